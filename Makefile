@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SAMPLE := samples/csv_profile/profile.wfsl
+
+.PHONY: run test lint bench
+
+run: .venv/.installed
+	$(BIN)/wfdesigner $(SAMPLE)
+
+test: .venv/.installed-dev
+	QT_QPA_PLATFORM=offscreen $(BIN)/pytest -q -n 2
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.installed-benchmarks
+	$(BIN)/python benchmarks/run.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[$*]"
+	touch $@

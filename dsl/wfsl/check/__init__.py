@@ -1,0 +1,1 @@
+"""Finds the problems in a program without running any of it."""

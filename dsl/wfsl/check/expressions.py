@@ -1,0 +1,248 @@
+"""Checks the names in an expression and works out its type, as far as that can be known before a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from wfsl.check.report import Report
+from wfsl.model.expressions import (
+    Call,
+    Chain,
+    Comprehension,
+    Conditional,
+    Expression,
+    Field,
+    Index,
+    ListOf,
+    Literal,
+    Name,
+    Record,
+    Unary,
+)
+from wfsl.model.functions import FUNCTIONS
+from wfsl.model.program import Definition, constant
+from wfsl.model.types import (
+    ANY,
+    BOOL,
+    BUILT_IN_TYPES,
+    DURATION,
+    FOLDER,
+    INT,
+    LIST,
+    NUMBERS,
+    REAL,
+    RECORD,
+    TEXT,
+    TEXTS,
+    Type,
+    list_of,
+)
+from wfsl.problems import did_you_mean, listing
+from wfsl.values import show
+
+_FAULT_FIELDS = {"kind": TEXT, "message": TEXT, "task": TEXT, "exit_code": ANY, "stderr": TEXT, "attempt": INT}
+_FAULT_FIELDS |= {"site": ANY}
+_CONVERSIONS = {
+    ("int", "real"): "use `round(…)` or `int(…)`",
+    ("int", "text"): "use `int(…)`",
+    ("real", "text"): "use `real(…)`",
+    **{("text", number): "use `text(…)`" for number in NUMBERS},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """What an expression may name at one place."""
+
+    report: Report
+    values: Mapping[str, Type] = field(default_factory=dict)
+    tasks: Mapping[str, Definition] = field(default_factory=dict)
+    batched: frozenset[str] = frozenset()  # tasks under a `times`, whose outputs may read as lists here
+    allows_secrets: bool = False
+
+    def with_values(self, values: Mapping[str, Type]) -> "Scope":
+        return replace(self, values={**self.values, **values}) if values else self
+
+    def expect(self, expression: Expression | None, expected: Type, what: str) -> Type:
+        if expression is None:
+            return ANY
+        found = self.type_of(expression)
+        if isinstance(expression, ListOf) and expected.item:
+            for item in expression.items:
+                self.expect(item, expected.item, f"an item of {what}")
+        elif not expected.may_hold(found):
+            message = f"{what} must be `{expected}`, but this is `{found}`"
+            self.report.error(expression.at, "type-mismatch", message, _CONVERSIONS.get((expected.base, found.base)))
+        elif expected.choices and (value := constant(expression)) is not None and value not in expected.choices:
+            choices = [str(choice) for choice in expected.choices]
+            fix = did_you_mean(str(value), choices) or f"it may be {listing(choices, 'or')}"
+            self.report.error(expression.at, "type-mismatch", f"{show(value)} is not a `{expected}`", fix)
+        return found
+
+    def type_of(self, expression: Expression) -> Type:
+        match expression:
+            case Literal():
+                return BUILT_IN_TYPES[expression.type]
+            case Name():
+                return self._name(expression)
+            case Field():
+                return self._field(expression)
+            case Chain():
+                return self._chain(expression)
+            case Call():
+                return self._call(expression)
+            case ListOf():
+                return list_of(_common([self.type_of(item) for item in expression.items]))
+            case Comprehension():
+                item = self.expect(expression.source, LIST, "what follows `in`").item or ANY
+                inner = self.with_values({expression.variable: item})
+                inner.expect(expression.condition, BOOL, "a condition")
+                return list_of(inner.type_of(expression.item))
+            case Record():
+                self.report.distinct(expression.fields, "the field")
+                for entry in expression.fields:
+                    self.type_of(entry.value)
+                return RECORD
+            case Index():
+                subject = self.type_of(expression.subject)
+                if subject.base in (*NUMBERS, "bool"):
+                    self.report.error(expression.at, "type-mismatch", f"`{subject}` has no items")
+                self.expect(expression.index, {"list": INT, "record": TEXT}.get(subject.base, ANY), "this index")
+                return subject.item or ANY
+            case Unary(operator="not"):
+                self.expect(expression.operand, BOOL, "what follows `not`")
+                return BOOL
+            case Unary():
+                return self.expect(expression.operand, REAL, f"what follows `{expression.operator}`")
+            case Conditional():
+                self.expect(expression.condition, BOOL, "a condition")
+                return _common([self.type_of(expression.then), self.type_of(expression.otherwise)])
+
+    def task_named(self, mention: Expression) -> Definition | None:
+        if not isinstance(mention, Name):
+            self.report.error(mention.at, "unknown-task", "expected the name of a task")
+        elif mention.name in self.tasks:
+            return self.tasks[mention.name]
+        else:
+            is_top_level = mention.name in self.report.program.tasks or mention.name in self.report.program.workflows
+            fix = f"use it first: `task {mention.name.lower()} = {mention.name}`" if is_top_level else None
+            self.report.unknown(mention, "task", self.tasks, fix=fix)
+        return None
+
+    def state_named(self, mention: Expression, task: Definition, *also: str) -> None:
+        states = (*task.structure.states, *also)
+        if not isinstance(mention, Name):
+            self.report.error(mention.at, "unknown-state", "expected the name of a state")
+        elif task.is_known and mention.name not in states:
+            self.report.unknown(mention, "state", states, owner=task.layers[0].name)
+
+    def _name(self, name: Name) -> Type:
+        if name.name in self.values:
+            return self.values[name.name]
+        if name.name == "here":
+            return FOLDER
+        if name.name == "signal":
+            return RECORD
+        if task := self.tasks.get(name.name):
+            fix = f"read one of its outputs, as in `{name.name}.{task.fields[0]}`"
+            self.report.error(name.at, "unknown-name", f"`{name.name}` is a task, not a value", fix)
+        else:
+            self.report.unknown(name, "name", [*self.values, *self.tasks, "here"], fix="if it is text, quote it")
+        return ANY
+
+    def _field(self, read: Field) -> Type:
+        match read.subject:
+            case Name(name=name) if name in self.tasks and (
+                name not in self.values or read.name in self.tasks[name].fields
+            ):
+                found = self._output(self.tasks[name], read)
+                return ANY if name in self.batched else found
+            case Call(function="last", arguments=(task,)):
+                return self._output(definition, read) if (definition := self.task_named(task)) else ANY
+            case Name(name=name) if name not in self.values and name not in ("signal", "here") and self.tasks:
+                self.report.unknown(read.subject, "task", [*self.tasks, *self.values])
+                return ANY
+        subject = self.expect(read.subject, RECORD, f"what comes before `.{read.name}`")
+        if subject.lineage == ("fault",) and read.name not in _FAULT_FIELDS:
+            self.report.unknown(_last_word(read), "field", _FAULT_FIELDS, owner="fault")
+        return _FAULT_FIELDS.get(read.name, ANY) if subject.lineage == ("fault",) else ANY
+
+    def _output(self, task: Definition, read: Field) -> Type:
+        for output in task.outputs:
+            if output.name == read.name:
+                found = self.report.program.resolve(output.type)
+                return list_of(found) if task.each else found
+        if read.name in task.fields:
+            return replace(RECORD, lineage=("fault",)) if read.name == "fault" else LIST
+        if task.is_known:
+            self.report.unknown(_last_word(read), "output", task.fields, owner=task.layers[0].name)
+        return ANY
+
+    def _chain(self, chain: Chain) -> Type:
+        if chain.operators[0] in ("and", "or"):
+            for operand in chain.operands:
+                self.expect(operand, BOOL, f"each side of `{chain.operators[0]}`")
+            return BOOL
+        result, *rest = types = [self.type_of(operand) for operand in chain.operands]
+        if chain.operators[0] == "??":
+            return _common(types)
+        for left, operator, right in zip(types, chain.operators, rest, strict=False):
+            is_arithmetic = operator in ("+", "-", "*", "/", "**")
+            left = result if is_arithmetic else left
+            combined = _arithmetic(left, operator, right) if is_arithmetic else _comparison(left, operator, right)
+            if combined is None:
+                fix = None
+                if operator == "+" and "list" in (left.base, right.base):
+                    fix = "`concat(a, b)` joins lists"
+                elif operator == "+" and "text" in (left.base, right.base):
+                    fix = "`text(…)` turns a value into text"
+                self.report.error(chain.at, "type-mismatch", f"`{operator}` cannot take `{left}` and `{right}`", fix)
+            result = combined or ANY
+        return result
+
+    def _call(self, call: Call) -> Type:
+        name, arguments = call.function, call.arguments
+        signature = FUNCTIONS.get(name)
+        if signature is None:
+            self.report.unknown(Name(call.at, name), "function", FUNCTIONS)
+            return ANY
+        if not signature.accepts(len(arguments)):
+            message = f"`{name}` cannot take {len(arguments)} argument{'s' * (len(arguments) != 1)}"
+            self.report.error(call.at, "wrong-arguments", message, f"write {signature.usage}")
+        elif name in ("runs", "last"):
+            if (task := self.task_named(arguments[0])) and len(arguments) > 1:
+                self.state_named(arguments[1], task, "emitted")
+        elif name == "secret" and not self.allows_secrets:
+            self.report.error(call.at, "misplaced-secret", "a secret may stand only in a URL, `header` or `env`")
+        else:
+            for position, argument in enumerate(arguments):
+                expected = signature.takes[min(position, len(signature.takes) - 1)]
+                self.expect(argument, expected, f"argument {position + 1} of {signature.usage}")
+        return signature.gives
+
+
+def _last_word(read: Field) -> Name:
+    return Name(getattr(read.at, "children", [read.at])[-1], read.name)
+
+
+def _common(types: list[Type]) -> Type:
+    return types[0] if len(set(types)) == 1 else ANY
+
+
+def _arithmetic(left: Type, operator: str, right: Type) -> Type | None:
+    bases = {left.base, right.base}
+    if operator == "+" and bases - {"any"} and bases <= {*TEXTS, "any"}:
+        return TEXT
+    if not bases <= {*NUMBERS, "any"}:
+        return None
+    if operator == "/":
+        return REAL
+    return next((kind for kind in (ANY, DURATION, REAL) if kind.base in bases), INT)
+
+
+def _comparison(left: Type, operator: str, right: Type) -> Type | None:
+    bases = {left.base, right.base} - {"any"}
+    if operator in ("in", "not in"):
+        fits = right.base in ("any", "list") or (right.base in (*TEXTS, "record") and left.base in (*TEXTS, "any"))
+    else:
+        fits = bases <= {*NUMBERS} or bases <= {*TEXTS} or (operator in ("==", "!=") and len(bases) == 1)
+    return BOOL if fits else None

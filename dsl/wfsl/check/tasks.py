@@ -1,0 +1,214 @@
+"""Checks a task: its inputs, its operation and its properties."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from wfsl.check.expressions import Scope
+from wfsl.check.parameters import check_assignments, check_declared, check_in_order, types_of
+from wfsl.check.report import Report
+from wfsl.check.shell import check_shell
+from wfsl.model.declarations import Declared, Operation, Resource, Task
+from wfsl.model.expressions import Assignment, names_in
+from wfsl.model.program import Definition, constant
+from wfsl.model.structures import CANCELLED
+from wfsl.model.types import ANY, BOOL, DURATION, INT, LIST, PATHS, REAL, TEXT, Type
+from wfsl.problems import listing
+
+BUILT_IN_SITES = ("processes", "threads")
+
+_SETTINGS = {"enough": REAL, "at least": REAL, "priority": REAL, "cost": REAL, "memory": REAL, "stateful": BOOL}
+_SETTINGS |= dict.fromkeys(("timeout", "patience", "deadline"), DURATION)
+_SETTINGS |= dict.fromkeys(("limit", "cores", "buffer", "checkpoint every"), INT)
+_OPERATION_VALUES = {"command": LIST, "wait": DURATION, "takes": DURATION, "fails": REAL}
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What the enclosing workflow offers a task. At the top level it offers nothing."""
+
+    variables: dict[str, Type]
+    resources: dict[str, Resource]
+    releasable: Collection[str]
+
+
+def check_task(scope: Scope, definition: Definition, around: Surroundings) -> None:
+    report, task = scope.report, definition.layers[0]
+    check_declared(report, task.inputs, "the input")
+    check_declared(report, task.outputs, "the output")
+    if task.structure and task.structure.name not in report.program.structures:
+        report.unknown(task.structure, "structure", report.program.structures)
+    inputs = _check_inputs(scope, definition)
+    with_inputs = scope.with_values(inputs)
+    outputs = types_of(report.program, definition.outputs)
+    with_outputs = with_inputs.with_values(outputs)
+    _check_operations(with_inputs, definition, inputs, outputs)
+    for operation in task.operations:
+        if operation.kind == "shell":
+            check_shell(report, operation, _shell_variables(scope, task, inputs, outputs))
+    _check_settings(with_inputs, definition)
+    _check_claims(report, task, around)
+    report.distinct(task.checks, "the check")
+    for check in task.checks:
+        with_outputs.expect(check.value, BOOL, "a check")
+    for assignment in task.sets:
+        _check_set(with_outputs, assignment, around.variables, inputs | outputs)
+    for entry in (*task.env, *task.headers):
+        replace(with_inputs, allows_secrets=True).type_of(entry.value)
+    if task.site:
+        sites = [*BUILT_IN_SITES, *(s.name for s in report.program.sections if s.kind in ("site", "group"))]
+        if task.site.name not in sites:
+            report.unknown(task.site, "site", sites)
+
+
+def _check_inputs(scope: Scope, definition: Definition) -> dict[str, Type]:
+    """Gives the types of the inputs and of the `for each` item."""
+    program, task = scope.report.program, definition.layers[0]
+    inputs = types_of(program, definition.inputs)
+    if each := task.each:
+        # The list may read the inputs that are the same for every copy.
+        given = {p.name: p.value for p in task.inputs} | {a.name: a.value for a in task.arguments}
+        per_copy = {name for name, value in given.items() if value and each.name in names_in(value)}
+        shared = {name: held for name, held in inputs.items() if name != each.name and name not in per_copy}
+        item = scope.with_values(shared).expect(each.value, LIST, "what follows `in`").item or ANY
+        is_input = each.name in inputs and all(argument.name != each.name for argument in task.arguments)
+        if is_input and not inputs[each.name].may_hold(item):
+            message = f"the input `{each.name}` must be `{inputs[each.name]}`, but these items are `{item}`"
+            scope.report.error(each.value.at, "type-mismatch", message)
+        scope = scope.with_values({each.name: item})
+        if inputs.get(each.name, ANY) == ANY:
+            inputs[each.name] = item
+    if task.uses and definition.is_known:
+        check_assignments(scope, task.arguments, types_of(program, definition.inputs), "input", task.uses.name)
+    elif task.uses and task.uses.name not in program.tasks:
+        scope.report.unknown(task.uses, "task or workflow", [*program.tasks, *program.workflows])
+    elif not scope.tasks:
+        check_in_order(scope, task.inputs)
+    else:
+        for declared in task.inputs:
+            scope.expect(declared.value, inputs[declared.name], f"the input `{declared.name}`")
+    return inputs
+
+
+def _check_operations(scope: Scope, definition: Definition, inputs: dict[str, Type], outputs: dict[str, Type]) -> None:
+    report, task, structure = scope.report, definition.layers[0], definition.structure
+    seen = set()
+    for operation in (*task.operations, *task.stand_ins):
+        state = operation.state.name if operation.state else structure.working_state
+        role = operation.kind if operation.kind in ("takes", "gives", "fails") else "an operation"
+        if operation.state:
+            scope.state_named(operation.state, definition)
+        elif len(structure.onward(structure.initial)) > 1:
+            message = f"`{structure.initial}` leads to several states, so this must say which it belongs to"
+            report.error(operation.at, "bad-operation", message, f"begin it with `in {state}`")
+        if state == CANCELLED:
+            report.error(operation.at, "bad-operation", "nothing runs in `cancelled`", "use a rule on that state")
+        if (state, role) in seen and role not in ("gives", "fails"):
+            report.error(operation.at, "duplicate", f"`{task.name}` already has {role} in `{state}`", "keep one")
+        if task.uses and role == "an operation":
+            report.error(operation.at, "bad-operation", f"`{task.name}` does what `{task.uses.name}` does, and no more")
+        seen.add((state, role))
+        _check_operation(scope, operation, definition, inputs, outputs)
+    for output in task.outputs:
+        if outputs[output.name].base in PATHS:
+            scope.expect(output.value, TEXT, "a file's name")
+        elif output.value:
+            fix = f"write `compute {output.name} = …` in the task"
+            report.error(output.value.at, "bad-output", "only a `file` or `folder` output has a value here", fix)
+    if task.operations and all(operation.kind in ("compute", "wait", "send") for operation in task.operations):
+        given = {assignment.name for operation in task.operations for assignment in operation.assignments}
+        if given <= outputs.keys() and (never := [output for output in task.outputs if output.name not in given]):
+            message = f"nothing in `{task.name}` gives {listing(output.name for output in never)}"
+            report.warning(never[0].at, "missing-output", message, "`compute` it")
+
+
+def _check_operation(
+    scope: Scope, operation: Operation, definition: Definition, inputs: dict[str, Type], outputs: dict[str, Type]
+) -> None:
+    report, task = scope.report, definition.layers[0]
+    paths = {name: held for name, held in outputs.items() if held.base in PATHS}
+    # An operation reads what those of earlier states gave, and a program reads the paths that it must create.
+    readable = paths if operation.kind == "command" else {}
+    if len(definition.operations) > 1:
+        readable = {name: held for name, held in outputs.items() if name not in scope.values} | readable
+    scope = replace(scope.with_values(readable), allows_secrets=operation.kind in ("sql", "http"))
+    scope.expect(operation.value, _OPERATION_VALUES.get(operation.kind, TEXT), f"the value of `{operation.kind}`")
+    report.distinct(operation.assignments, "the output")
+    for assignment in operation.assignments:
+        known = outputs | {"next": outputs.get("next", TEXT)} if assignment.name == "next" else outputs
+        if definition.is_known:
+            check_assignments(scope, [assignment], known, "output", task.name)
+        if assignment.name not in scope.values:
+            scope = scope.with_values({assignment.name: known.get(assignment.name, ANY)})
+    if operation.kind == "python":
+        module, _, function = (operation.text or "").partition(":")
+        if not all(part.isidentifier() for part in (*module.split("."), *function.split("."))) or module[-3:] == ".py":
+            fix = 'for `solve` in steps.py, write "steps:solve"'
+            report.error(operation.at, "bad-operation", 'expected "module:function"', fix)
+    if operation.kind in ("shell", "command"):
+        for output in task.outputs:
+            if output.name in paths and output.name in inputs:
+                message = f"`{output.name}` names both an input and a path that the program must create"
+                report.error(output.at, "duplicate", message, "rename one of them")
+
+
+def _shell_variables(
+    scope: Scope, task: Task, inputs: dict[str, Type], outputs: dict[str, Type]
+) -> list[tuple[Declared, Type]]:
+    variables: list[tuple[Declared, Type]] = [
+        (o, outputs[o.name]) for o in task.outputs if outputs[o.name].base in PATHS
+    ]
+    scope = scope.with_values({task.each.name: inputs[task.each.name]} if task.each else {})
+    for given in task.inputs:
+        variables.append(
+            (
+                given,
+                scope.type_of(given.value) if given.value and not given.type and scope.tasks else inputs[given.name],
+            )
+        )
+    if task.each and all(given.name != task.each.name for given in task.inputs):
+        variables.append((Declared(task.each.at, task.each.name), inputs[task.each.name]))
+    return variables
+
+
+def _check_settings(scope: Scope, definition: Definition) -> None:
+    report, task = scope.report, definition.layers[0]
+    report.distinct(task.settings, "the property")
+    for setting in task.settings:
+        name, value = setting.name, constant(setting.value)
+        scope.expect(setting.value, _SETTINGS[name], f"`{name}`")
+        least = 1 if _SETTINGS[name] == INT else 0
+        if isinstance(value, int | float) and value < least and name != "priority":
+            report.error(setting.value.at, "bad-value", f"`{name}` must be {least} or more")
+        if name in ("enough", "at least"):
+            if not definition.each:
+                report.error(setting.at, "bad-property", f"`{name}` needs a `for each`")
+            elif name == "enough" and task.setting("at least"):
+                report.error(setting.at, "bad-property", "`enough` and `at least` exclude each other", "keep one")
+            elif isinstance(value, float) and value > 1:
+                report.error(setting.value.at, "bad-value", "expected a whole count, or a share of up to 100%")
+    if task.each and any(layer.each for layer in definition.layers[1:]):
+        report.error(task.each.at, "duplicate", "the task that this uses has a `for each` already", "use a workflow")
+
+
+def _check_claims(report: Report, task: Task, around: Surroundings) -> None:
+    for claim in task.claims:
+        known = around.releasable if claim.verb == "releases" else around.resources
+        if claim.resource not in known:
+            fix = f"declare it: `resource {claim.resource}`"
+            report.unknown(Declared(claim.at, claim.resource), "resource", known, fix=fix)
+        elif claim.verb != "releases":
+            declared = around.resources[claim.resource].capacity
+            capacity = constant(declared) if declared else 1
+            if isinstance(capacity, int) and (claim.count or 1) > capacity:
+                message = f"`{claim.resource}` has a capacity of {capacity}, so `{task.name}` can never start"
+                report.warning(claim.at, "never-served", message, "raise the capacity")
+
+
+def _check_set(scope: Scope, assignment: Assignment, variables: dict[str, Type], own: dict[str, Type]) -> None:
+    name = assignment.name
+    if name not in variables:
+        scope.report.unknown(assignment, "variable", variables, fix=f"declare it in the workflow: `var {name} = …`")
+    elif name in own:
+        message = f"the task's own `{name}` hides the variable of that name"
+        scope.report.error(assignment.at, "hidden-variable", message, "rename one of them")
+    scope.expect(assignment.value, variables.get(name, ANY), f"the variable `{name}`")

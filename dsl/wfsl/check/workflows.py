@@ -1,0 +1,56 @@
+"""Checks a workflow and all that it holds."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from wfsl.check.expressions import Scope
+from wfsl.check.flow import check_flow
+from wfsl.check.parameters import check_declared, check_in_order, types_of
+from wfsl.check.report import Report
+from wfsl.check.rules import batched_tasks, check_rule
+from wfsl.check.tasks import Surroundings, check_task
+from wfsl.model.declarations import Resource, Workflow
+from wfsl.model.program import constant
+from wfsl.model.types import INT
+
+# After these the graph is not the one that its author meant, and its faults would only be echoes.
+_BREAK_THE_GRAPH = ("unknown-task", "duplicate", "bad-target", "bad-trigger")
+
+
+def check_workflow(report: Report, workflow: Workflow, releasable: Collection[str]) -> None:
+    program, known_before = report.program, len(report.problems)
+    check_declared(report, (*workflow.inputs, *workflow.variables), "the name")
+    check_declared(report, workflow.outputs, "the output")
+    report.distinct(workflow.tasks, "the task")
+    report.unreserved(workflow.tasks)
+    report.distinct(workflow.resources, "the resource")
+    scope = check_in_order(Scope(report), (*workflow.inputs, *workflow.variables))
+    for resource in workflow.resources:
+        check_resource(scope, resource)
+
+    definitions = [program.define(task) for task in workflow.tasks]
+    tasks = {definition.layers[0].name: definition for definition in reversed(definitions)}
+    scope = replace(scope, tasks=tasks)
+    for output in workflow.outputs:
+        scope.expect(output.value, program.resolve(output.type), f"`{output.name}`")
+    batched: dict[str, frozenset[str]] = {}
+    for rule in workflow.rules:
+        check_rule(scope, rule, workflow)
+        for target in rule.targets if (names := batched_tasks(rule.trigger)) else ():
+            batched[target.name] = batched.get(target.name, names) | names
+    resources = program.resources | {resource.name: resource for resource in workflow.resources}
+    around = Surroundings(types_of(program, workflow.variables), resources, releasable)
+    for definition in definitions:
+        names = batched.get(definition.layers[0].name, frozenset())
+        check_task(replace(scope, batched=names) if names else scope, definition, around)
+
+    is_whole = not any(statement.rule == "member" for statement in program.unread)
+    is_whole &= all(target.is_ending or target.name in tasks for rule in workflow.rules for target in rule.targets)
+    if is_whole and not any(problem.code in _BREAK_THE_GRAPH for problem in report.problems[known_before:]):
+        check_flow(report, workflow, tasks)
+
+
+def check_resource(scope: Scope, resource: Resource) -> None:
+    scope.expect(resource.capacity, INT, "a capacity")
+    if resource.capacity and isinstance(capacity := constant(resource.capacity), int) and capacity < 0:
+        scope.report.error(resource.capacity.at, "bad-value", "a capacity cannot be negative")

@@ -1,0 +1,11 @@
+"""The stated limits. Each is far above real use, and is there so that a mistake is refused quickly."""
+
+FORMAT_VERSION = 1
+FILE_BYTES = 10_000_000
+NESTING = 100  # of brackets, operators, values and imports
+RECURSION = 2_000  # workflow instances inside one another
+LIVE_ACTIVATIONS = 500_000
+LIST_ITEMS = 1_000_000
+VALUE_SIZE = 16_000_000  # characters of text, plus eight for every other item
+INTEGER_DIGITS = 4_000
+EXPRESSION_STEPS = 10_000_000  # items that the comprehensions of one expression may touch

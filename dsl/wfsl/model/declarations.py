@@ -1,0 +1,139 @@
+"""What a file declares. The `at` of a named declaration is its name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from wfsl.model.expressions import Assignment, Element, Expression, Name
+from wfsl.model.rules import Rule
+from wfsl.model.structures import Structure
+
+
+@dataclass(frozen=True, slots=True)
+class Declared(Element):
+    name: str
+
+    @property
+    def folder(self) -> Path:
+        """What `here` means in this declaration."""
+        return self.at.statement.path.parent
+
+
+@dataclass(frozen=True, slots=True)
+class TypeName(Element):
+    name: str
+    item: "TypeName | None" = None
+
+
+@dataclass(frozen=True, slots=True)
+class TypeDeclaration(Declared):
+    parent: TypeName
+    choices: tuple[Expression, ...] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter(Declared):
+    """An input, an output or a variable."""
+
+    type: TypeName | None
+    value: Expression | None
+
+
+@dataclass(frozen=True, slots=True)
+class Resource(Declared):
+    label: str | None
+    capacity: Expression | None
+
+
+@dataclass(frozen=True, slots=True)
+class Operation(Element):
+    """An operation or a part of a stand-in. `kind` is its keyword, or `wait signal`.
+
+    `text` is its quoted part (or the fault of `fails`), and `value` its expression.
+    """
+
+    kind: str
+    state: Name | None = None
+    text: str | None = None
+    value: Expression | None = None
+    assignments: tuple[Assignment, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Claim(Element):
+    """`verb` is `needs`, `keeps` or `releases`."""
+
+    verb: str
+    resource: str
+    count: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Task(Declared):
+    """A task defined in place, or with `uses` a use of a top-level task or a workflow."""
+
+    label: str | None = None
+    inputs: tuple[Parameter, ...] = ()
+    outputs: tuple[Parameter, ...] = ()
+    structure: Name | None = None
+    uses: Name | None = None
+    arguments: tuple[Assignment, ...] = ()
+    operations: tuple[Operation, ...] = ()
+    stand_ins: tuple[Operation, ...] = ()
+    each: Assignment | None = None
+    settings: tuple[Assignment, ...] = ()  # the properties with one value, named by their keywords
+    sets: tuple[Assignment, ...] = ()
+    checks: tuple[Assignment, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    env: tuple[Assignment, ...] = ()
+    headers: tuple[Assignment, ...] = ()
+    carry: tuple[str, ...] = ()
+    site: Name | None = None
+
+    def setting(self, name: str) -> Expression | None:
+        return next((setting.value for setting in self.settings if setting.name == name), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Workflow(Declared):
+    label: str | None
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    variables: tuple[Parameter, ...] = ()
+    resources: tuple[Resource, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    rules: tuple[Rule, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Placement(Element):
+    node: str
+    x: float
+    y: float
+
+
+@dataclass(frozen=True, slots=True)
+class Layout(Declared):
+    """Positions in the workflow or structure of this name."""
+
+    placements: tuple[Placement, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Import(Element):
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Version(Element):
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Section(Declared):
+    """A scenario, planner, monitor, site or group, with the first word of each of its lines."""
+
+    kind: str
+    words: tuple[str, ...]
+
+
+Declaration = Workflow | Task | Structure | TypeDeclaration | Resource | Layout | Import | Version | Section

@@ -1,0 +1,165 @@
+"""A file with all that it imports, and the look-ups that the checker, the kernel and the diagrams share."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from wfsl import limits
+from wfsl.model.declarations import (
+    Declaration,
+    Layout,
+    Operation,
+    Parameter,
+    Resource,
+    Section,
+    Task,
+    TypeDeclaration,
+    TypeName,
+    Workflow,
+)
+from wfsl.model.expressions import Assignment, Expression, Literal, Unary
+from wfsl.model.rules import InState, Target
+from wfsl.model.structures import BUILT_IN_STRUCTURES, SIMPLE, Structure
+from wfsl.model.types import ANY, BUILT_IN_TYPES, Type, list_of
+from wfsl.problems import Location, Problem
+from wfsl.syntax.tree import Statement, Syntax, SyntaxTree
+
+_Named = TypeVar("_Named", Workflow, Task, Structure, TypeDeclaration, Resource, Layout)
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """A task with its uses followed to the end."""
+
+    layers: tuple[Task, ...]  # the task, then each top-level task that it uses; an earlier one's property wins
+    workflow: Workflow | None  # what a compound task runs
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    structure: Structure
+    is_known: bool  # false if it uses something that is not declared
+
+    @property
+    def each(self) -> Assignment | None:
+        return next((layer.each for layer in self.layers if layer.each), None)
+
+    @property
+    def fields(self) -> list[str]:
+        """What may follow the task's name and a dot. This also tells `t.x` of a task from that of a value."""
+        each = ["items", "failed_items"] if self.each else []
+        return [*(output.name for output in self.outputs), *each, "fault"]
+
+    def starts_at(self, target: Target) -> bool:
+        """Whether enabling this target makes a new activation, rather than opening a gate of a live one."""
+        return target.state is None or target.state.name == self.structure.initial
+
+    def states_of(self, leaf: InState) -> tuple[str, ...]:
+        return (leaf.state.name,) if leaf.state else self.structure.success
+
+    @property
+    def operations(self) -> dict[str, tuple[Task, Operation]]:
+        """The operation of each state that has one, with the layer that wrote it."""
+        return {
+            operation.state.name if operation.state else self.structure.working_state: (layer, operation)
+            for layer in reversed(self.layers)
+            for operation in layer.operations
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """It may have errors, so that a draft can be drawn. `wfsl.load` returns only programs without."""
+
+    path: Path
+    trees: dict[Path, SyntaxTree]
+    declarations: tuple[Declaration, ...]  # the main file's come first
+    reading_problems: tuple[Problem, ...] = ()
+    unread: tuple[Statement, ...] = ()  # the statements that those problems are in
+    _types: dict[str, Type] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def workflows(self) -> dict[str, Workflow]:
+        return self._named(Workflow)
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        return self._named(Task)
+
+    @cached_property
+    def structures(self) -> dict[str, Structure]:
+        return self._named(Structure) | BUILT_IN_STRUCTURES
+
+    @cached_property
+    def types(self) -> dict[str, TypeDeclaration]:
+        return self._named(TypeDeclaration)
+
+    @cached_property
+    def resources(self) -> dict[str, Resource]:
+        return self._named(Resource)
+
+    @cached_property
+    def layouts(self) -> dict[str, Layout]:
+        return self._named(Layout)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return [declaration for declaration in self.declarations if isinstance(declaration, Section)]
+
+    @property
+    def main(self) -> Workflow | None:
+        """The workflow that runs: the first in the main file."""
+        return next((flow for flow in self.workflows.values() if flow.at.statement.path == self.path), None)
+
+    def locate(self, syntax: Syntax) -> Location:
+        return self.trees[syntax.statement.path].locate(syntax)
+
+    def define(self, task: Task) -> Definition:
+        layers = [task]
+        while (uses := layers[-1].uses) and uses.name in self.tasks and len(layers) <= limits.NESTING:
+            layers.append(self.tasks[uses.name])
+        workflow = self.workflows.get(uses.name) if uses else None
+        source, shape = workflow or layers[-1], layers[-1].structure
+        structure = self.structures.get(shape.name) if shape else SIMPLE
+        is_known = bool(structure and (workflow or not uses))
+        return Definition(tuple(layers), workflow, source.inputs, source.outputs, structure or SIMPLE, is_known)
+
+    def workflows_used_by(self, workflow: Workflow) -> list[Workflow]:
+        """The workflow itself, then those inside it at any depth."""
+        found, names = [workflow], {workflow.name}
+        for outer in found:
+            for task in outer.tasks:
+                if task.uses and (inner := self.define(task).workflow) and inner.name not in names:
+                    names.add(inner.name)
+                    found.append(inner)
+        return found
+
+    def resolve(self, written: TypeName | None, depth: int = 0) -> Type:
+        """A type that is missing, unknown or declared in terms of itself is `any`."""
+        if written is None or depth > limits.NESTING:
+            return ANY
+        if declared := self.types.get(written.name):
+            if written.name not in self._types:
+                parent = self.resolve(declared.parent, depth + 1)
+                choices = tuple(map(constant, declared.choices)) if declared.choices else parent.choices
+                self._types[written.name] = replace(parent, lineage=(written.name, *parent.lineage), choices=choices)
+            return self._types[written.name]
+        if written.item:
+            return list_of(self.resolve(written.item, depth + 1))
+        return BUILT_IN_TYPES.get(written.name.lower(), ANY)
+
+    def _named(self, kind: type[_Named]) -> dict[str, _Named]:
+        found: dict[str, _Named] = {}
+        for declaration in self.declarations:
+            if isinstance(declaration, kind):
+                found.setdefault(declaration.name, declaration)
+        return found
+
+
+def constant(expression: Expression | None) -> bool | int | float | str | None:
+    """The value of a literal, perhaps with a sign, and otherwise None."""
+    match expression:
+        case Literal(value=value):
+            return value
+        case Unary(operator="-", operand=Literal(value=int() | float() as number)):
+            return -number
+    return None

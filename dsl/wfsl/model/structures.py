@@ -1,0 +1,69 @@
+"""State diagrams: the built-in ones, and the shape of those that users draw."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+from wfsl.syntax.tree import Syntax
+
+CANCELLED = "cancelled"
+EMITTED = "emitted"  # marked at each `yield`; a task never rests in it
+
+
+@dataclass(frozen=True)
+class Structure:
+    name: str
+    initial: str
+    transitions: tuple[tuple[str, str], ...]
+    success: tuple[str, ...]
+    failure: tuple[str, ...]
+    label: str | None = None
+    at: Syntax | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def states(self) -> tuple[str, ...]:
+        drawn = [state for transition in self.transitions for state in transition]
+        return tuple(dict.fromkeys([self.initial, *drawn, *self.success, *self.failure, CANCELLED]))
+
+    @cached_property
+    def successors(self) -> dict[str, tuple[str, ...]]:
+        found: dict[str, dict[str, None]] = {state: {} for state in self.states}
+        for source, target in self.transitions:
+            found[source][target] = None
+        return {state: tuple(targets) for state, targets in found.items()}
+
+    def onward(self, state: str) -> tuple[str, ...]:
+        """The successors that are not failures."""
+        return tuple(target for target in self.successors[state] if target not in self.failure)
+
+    def is_final(self, state: str) -> bool:
+        return state in self.success or state in self.failure or state == CANCELLED
+
+    @cached_property
+    def working_state(self) -> str:
+        """The state that an operation without `in` belongs to."""
+        return next(iter(self.onward(self.initial)), self.initial)
+
+    def reachable_from(self, state: str) -> set[str]:
+        found, frontier = set(), [state]
+        while frontier:
+            fresh = [target for target in self.successors[frontier.pop()] if target not in found]
+            found.update(fresh)
+            frontier += fresh
+        return found
+
+
+def _built_in(name: str, path: tuple[str, ...], failure: str) -> Structure:
+    transitions = (*pairwise(path), *((state, failure) for state in path[1:-1]))
+    return Structure(name, path[0], transitions, path[-1:], (failure,))
+
+
+SIMPLE = _built_in("simple", ("initial", "executing", "done"), "failed")
+BUILT_IN_STRUCTURES = {
+    structure.name: structure
+    for structure in (
+        SIMPLE,
+        _built_in("transactional", ("initial", "executing", "committed"), "aborted"),
+        _built_in("two_phase", ("initial", "executing", "prepared", "committed"), "aborted"),
+    )
+}

@@ -1,0 +1,90 @@
+"""Reads expressions."""
+
+from unicodedata import normalize
+
+from wfsl import limits
+from wfsl.model.expressions import (
+    Assignment,
+    Call,
+    Chain,
+    Comprehension,
+    Conditional,
+    Expression,
+    Field,
+    Index,
+    ListOf,
+    Literal,
+    Name,
+    Record,
+    Unary,
+)
+from wfsl.syntax.literals import read_number, read_string
+from wfsl.syntax.tree import Mistake, Node, Token
+
+_CONSTANTS = {"true": (True, "bool"), "false": (False, "bool"), "none": (None, "any")}
+
+
+def identifier(token: Token) -> str:
+    """Names that look alike are alike, however an editor composed their accents."""
+    return token.text if token.text.isascii() else normalize("NFC", token.text)
+
+
+def mention(token: Token) -> Name:
+    return Name(token, identifier(token))
+
+
+def first_name(node: Node) -> Token:
+    return node.tokens("NAME")[0]
+
+
+def name_or_text(token: Token) -> str:
+    return read_string(token) if token.type == "STRING" else identifier(token)
+
+
+def assignment(node: Node, depth: int = 0) -> Assignment:
+    return Assignment(node.first, name_or_text(node.first), expression(node.nodes()[-1], depth))
+
+
+def assignments(node: Node | None) -> tuple[Assignment, ...]:
+    return tuple(assignment(child) for child in node.nodes() if child.kind == "assignment") if node else ()
+
+
+def refuse_past_limit(node: Node, depth: int) -> None:
+    if depth > limits.NESTING:
+        raise Mistake(node.first, f"this nests deeper than the limit of {limits.NESTING}", code="limit")
+
+
+def expression(node: Node, depth: int = 0) -> Expression:
+    refuse_past_limit(node, depth)
+    match node.kind:
+        case "name":
+            return Name(node, identifier(node.first))
+        case "number":
+            return Literal(node, *read_number(node.first, node.token("UNIT")))
+        case "string":
+            return Literal(node, read_string(node.first), "text")
+        case "constant":
+            return Literal(node, *_CONSTANTS[node.first.keyword])
+        case "record":
+            return Record(node, tuple(assignment(entry, depth + 1) for entry in node.nodes()))
+    parts = tuple([expression(child, depth + 1) for child in node.nodes() if child.kind != "not_in"])
+    match node.kind:
+        case "bracketed":
+            return parts[0]
+        case "list":
+            return ListOf(node, parts)
+        case "call":
+            return Call(node, node.first.keyword, parts)
+        case "field":
+            return Field(node, parts[0] if parts else Name(node.first, "signal"), identifier(first_name(node)))
+        case "index":
+            return Index(node, *parts)
+        case "unary":
+            return Unary(node, node.first.keyword, parts[0])
+        case "conditional":
+            return Conditional(node, *parts)
+        case "comprehension":
+            condition = parts[2] if len(parts) > 2 else None
+            return Comprehension(node, parts[0], identifier(first_name(node)), parts[1], condition)
+    operators = (mark.keyword if isinstance(mark, Token) else "not in" for mark in node.children[1::2])
+    return Chain(node, parts, tuple(operators))

@@ -1,0 +1,91 @@
+"""Reads a file and those that it imports."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from wfsl import limits
+from wfsl.model.declarations import Declaration, Import, Version
+from wfsl.model.program import Program
+from wfsl.problems import InvalidWorkflow, Location, Problem, did_you_mean, short_path
+from wfsl.reading.declarations import declarations
+from wfsl.syntax.statements import parse
+from wfsl.syntax.tree import Mistake, SyntaxTree
+
+
+def read_text(path: Path) -> str:
+    """A file's exact text: its line ends and its byte-order mark stay as they are."""
+
+    def refusal(code: str, message: str, fix: str | None = None, line: int = 1) -> InvalidWorkflow:
+        return InvalidWorkflow([Problem("error", code, message, Location(path, line), fix)])
+
+    try:
+        with path.open("rb") as file:
+            content = file.read(limits.FILE_BYTES + 1)
+    except FileNotFoundError:
+        neighbours = [neighbour.name for neighbour in path.parent.glob("*.wfsl")]
+        fix = did_you_mean(path.name, neighbours)
+        raise refusal("missing-file", f"there is no file `{short_path(path)}`", fix) from None
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise refusal("unreadable-file", f"cannot read `{short_path(path)}`: {cause}") from None
+    if len(content) > limits.FILE_BYTES:
+        message = f"`{path.name}` is larger than the limit of {limits.FILE_BYTES // 10**6} MB"
+        raise refusal("limit", message, "split it with `import`, or keep data in files of its own")
+    try:
+        return content.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise refusal("encoding", f"`{path.name}` is not UTF-8 text", "save it as UTF-8", line) from None
+
+
+def read_program(path: str | os.PathLike[str], read: Callable[[Path], str] = read_text) -> Program:
+    """Fails only if the main file cannot be read. `read` may supply texts that are not on disk."""
+    main = Path(os.path.realpath(path))
+    reader = _Reader(read)
+    reader.add(main, read(main), ())
+    trees, mistakes = reader.trees, reader.mistakes
+    problems = [Problem("error", m.code, m.message, trees[m.at.statement.path].locate(m.at), m.fix) for m in mistakes]
+    return Program(main, trees, tuple(reader.declarations), tuple(problems), tuple(m.at.statement for m in mistakes))
+
+
+class _Reader:
+    def __init__(self, read: Callable[[Path], str]) -> None:
+        self.read = read
+        self.trees: dict[Path, SyntaxTree] = {}
+        self.declarations: list[Declaration] = []
+        self.mistakes: list[Mistake] = []
+
+    def add(self, path: Path, text: str, importers: tuple[Path, ...]) -> None:
+        tree = self.trees[path] = parse(text, path)
+        found, mistakes = declarations(tree)
+        first = found[0] if found else None
+        if isinstance(first, Version) and first.number > limits.FORMAT_VERSION:
+            message = f"this file is in format {first.number}, and this release reads {limits.FORMAT_VERSION}"
+            found, mistakes = [], [Mistake(first.at, message, "upgrade wfstudio", "version")]
+        self.declarations += found
+        for position, declaration in enumerate(found):
+            if isinstance(declaration, Version) and position > 0:
+                mistakes.append(Mistake(declaration.at, "`wfsl` must be the first statement", code="version"))
+            elif isinstance(declaration, Import):
+                try:
+                    self.follow(declaration, (*importers, path))
+                except Mistake as mistake:
+                    mistakes.append(mistake)
+        self.mistakes += mistakes
+
+    def follow(self, line: Import, importers: tuple[Path, ...]) -> None:
+        path = Path(os.path.realpath(importers[-1].parent / line.path.replace("\\", "/").replace("\0", "")))
+        if path in importers:
+            circle = " → ".join(file.name for file in (*importers[importers.index(path) :], path))
+            fix = "move what they share into a file of its own"
+            raise Mistake(line.at, f"these files import each other in a cycle: {circle}", fix, "cyclic-import")
+        if len(importers) > limits.NESTING:
+            raise Mistake(line.at, f"imports nest deeper than the limit of {limits.NESTING}", code="limit")
+        if path not in self.trees:
+            try:
+                text = self.read(path)
+            except InvalidWorkflow as error:
+                cause = error.problems[0]
+                raise Mistake(line.at, cause.message, cause.fix, cause.code) from None
+            self.add(path, text, importers)

@@ -1,0 +1,71 @@
+"""The values that strings and numbers spell, and the spelling of values."""
+
+import json
+import math
+import re
+import textwrap
+from decimal import Decimal
+
+from wfsl import limits
+from wfsl.syntax import lexicon
+from wfsl.syntax.tree import LINE_END, Mistake, Token
+
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[ \t]*\n\s*|.)")
+_ESCAPED = {"b": "\b", "t": "\t", "n": "\n", "f": "\f", "r": "\r", "e": "\x1b", '"': '"', "\\": "\\"}
+
+
+def read_string(token: Token) -> str:
+    text = token.text
+    if text.startswith(('"""', "'''")):
+        first_line, line_end, rest = LINE_END.sub("\n", text[3:-3]).partition("\n")
+        body = (first_line + line_end if first_line.strip() or not line_end else "") + textwrap.dedent(rest)
+    else:
+        body = text[1:-1]
+    return _ESCAPE.sub(lambda escape: _unescape(escape[1], token), body) if text[0] == '"' else body
+
+
+def _unescape(code: str, token: Token) -> str:
+    if code in _ESCAPED:
+        return _ESCAPED[code]
+    if "\n" in code:
+        return ""
+    if len(code) > 1 and (point := int(code[1:], 16)) <= 0x10FFFF and not 0xD800 <= point <= 0xDFFF:
+        return chr(point)
+    raise Mistake(token, f"`\\{code}` is not an escape", "write `\\\\` for a backslash, or use 'single quotes'")
+
+
+def read_number(token: Token, unit: Token | None = None) -> tuple[int | float, str]:
+    """A number's value and the name of its type."""
+    is_whole = token.text.replace("_", "").isdigit()
+    if len(token.text) > limits.INTEGER_DIGITS:
+        raise Mistake(token, f"a number may have {limits.INTEGER_DIGITS:,} digits at most", code="limit")
+    if is_whole and unit is None:
+        return int(token.text), "int"
+    scale = 1 if unit is None else (lexicon.SECONDS | lexicon.BYTES).get(unit.keyword, 0.01)
+    if not math.isfinite(float(token.text) * scale):
+        raise Mistake(token, "this number is too large", code="limit")
+    # Decimal arithmetic, so that 30% is exactly what 0.3 is.
+    exact = Decimal(repr(float(token.text))) * Decimal(repr(scale))
+    if unit is None or unit.text == "%":
+        return float(exact), "real"
+    if unit.keyword in lexicon.BYTES:
+        return round(exact), "int"
+    return (int(exact) if exact == int(exact) else float(exact)), "duration"
+
+
+def read_count(token: Token) -> int:
+    count, _ = read_number(token)
+    if not isinstance(count, int) or count < 1:
+        raise Mistake(token, "a count must be a whole number, 1 or more", code="bad-count")
+    return count
+
+
+def spell_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def spell_duration(seconds: float) -> str:
+    """To three figures, in the largest unit that fits."""
+    fitting = [unit for unit, size in lexicon.SECONDS.items() if abs(seconds) >= size]
+    unit = fitting[-1] if fitting else "ms" if seconds else "s"
+    return f"{float(f'{seconds / lexicon.SECONDS[unit]:.3g}'):g} {unit}"

@@ -1,0 +1,202 @@
+"""The lossless tree: every character of a file is in it, comments and mistakes included.
+
+Offsets inside a statement count from that statement's start, so a statement that an edit did not touch serves
+the next tree as it is. `SyntaxTree.span` gives offsets in the file.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from wfsl.problems import Location
+
+LINE_END = re.compile(r"\r\n|\r|\n")
+BYTE_ORDER_MARK = "\ufeff"
+
+
+class Token:
+    __slots__ = ("start", "statement", "text", "type")
+
+    def __init__(self, type: str, text: str, start: int, statement: "Statement") -> None:
+        self.type = type
+        self.text = text
+        self.start = start
+        self.statement = statement
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def keyword(self) -> str:
+        return self.text.lower()
+
+    def __repr__(self) -> str:
+        return f"{self.type}({self.text!r})"
+
+
+class Node:
+    """A use of the grammar rule named `kind`."""
+
+    __slots__ = ("children", "kind")
+
+    def __init__(self, kind: str, children: "list[Syntax]") -> None:
+        self.kind = kind
+        self.children = children
+
+    @property
+    def first(self) -> Token:
+        return self._outermost(0)
+
+    @property
+    def start(self) -> int:
+        return self.first.start
+
+    @property
+    def end(self) -> int:
+        return self._outermost(-1).end
+
+    @property
+    def statement(self) -> "Statement":
+        return self.first.statement
+
+    @property
+    def text(self) -> str:
+        return self.statement.text[self.start : self.end]
+
+    def nodes(self) -> "list[Node]":
+        return [child for child in self.children if isinstance(child, Node)]
+
+    def node(self, kind: str) -> "Node | None":
+        for child in self.children:
+            if isinstance(child, Node) and child.kind == kind:
+                return child
+        return None
+
+    def tokens(self, type: str) -> list[Token]:
+        return [child for child in self.children if isinstance(child, Token) and child.type == type]
+
+    def token(self, type: str) -> Token | None:
+        for child in self.children:
+            if isinstance(child, Token) and child.type == type:
+                return child
+        return None
+
+    def walk(self) -> "Iterator[tuple[Node, Syntax]]":
+        """Everything below this node in the text's order, each with its parent."""
+        stack = [(self, child) for child in reversed(self.children)]
+        while stack:
+            parent, child = stack.pop()
+            yield parent, child
+            if isinstance(child, Node):
+                stack += [(child, below) for below in reversed(child.children)]
+
+    def _outermost(self, side: int) -> Token:
+        found: Syntax = self
+        while isinstance(found, Node):
+            found = found.children[side]
+        return found
+
+    def __repr__(self) -> str:
+        return f"{self.kind}{self.children}"
+
+
+Syntax = Node | Token
+
+
+class Mistake(Exception):
+    """Text that cannot be read."""
+
+    def __init__(self, at: Syntax, message: str, fix: str | None = None, code: str = "syntax") -> None:
+        super().__init__(message)
+        self.at = at
+        self.message = message
+        self.fix = fix
+        self.code = code
+
+
+class Statement:
+    """One statement, without the space around it. It has either a `node` or a `mistake`."""
+
+    __slots__ = ("mistake", "node", "path", "rule", "text")
+
+    def __init__(self, text: str, rule: str, path: Path) -> None:
+        self.text = text
+        self.rule = rule
+        self.path = path
+        self.node: Node | None = None
+        self.mistake: Mistake | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A workflow or a layout: a head that ends in `{`, statements with the space between them, and `}`."""
+
+    head: Statement
+    body: tuple[Statement | str, ...]
+    close: Statement | None
+
+    @property
+    def statements(self) -> list[Statement]:
+        return [part for part in self.body if isinstance(part, Statement)]
+
+
+@dataclass(frozen=True)
+class SyntaxTree:
+    path: Path
+    parts: tuple[Block | Statement | str, ...]
+
+    def pieces(self) -> Iterator[Statement | str]:
+        for part in self.parts:
+            if isinstance(part, Block):
+                yield part.head
+                yield from part.body
+                yield part.close or ""
+            else:
+                yield part
+
+    @cached_property
+    def text(self) -> str:
+        return "".join([piece if isinstance(piece, str) else piece.text for piece in self.pieces()])
+
+    @cached_property
+    def offsets(self) -> dict[Statement, int]:
+        """Where each statement starts, in the text's order."""
+        offsets, position = {}, 0
+        for piece in self.pieces():
+            if isinstance(piece, Statement):
+                offsets[piece] = position
+            position += len(piece if isinstance(piece, str) else piece.text)
+        return offsets
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        found = [statement.mistake for statement in self.offsets if statement.mistake]
+        for part in self.parts:
+            if isinstance(part, Block) and part.close is None and part.head.node and not found:
+                found.append(Mistake(part.head.node.children[-1], "this `{` is never closed", "add a `}`"))
+        return found
+
+    @property
+    def line_end(self) -> str:
+        first = LINE_END.search(self.text)
+        return first[0] if first else "\n"
+
+    def span(self, syntax: Syntax) -> tuple[int, int]:
+        offset = self.offsets[syntax.statement]
+        return offset + syntax.start, offset + syntax.end
+
+    def locate(self, syntax: Syntax) -> Location:
+        start, end = self.span(syntax)
+        line = bisect_right(self._line_starts, start)
+        line_start = self._line_starts[line - 1]
+        line_end = LINE_END.search(self.text, line_start)
+        source_line = self.text[line_start : line_end.start() if line_end else None]
+        return Location(self.path, line, start - line_start + 1, start, end, source_line)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [int(self.text.startswith(BYTE_ORDER_MARK)), *(end.end() for end in LINE_END.finditer(self.text))]
