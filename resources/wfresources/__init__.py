@@ -1,0 +1,1 @@
+"""Themes and icons. Nothing here imports Qt, so exported pictures share the window's colours."""

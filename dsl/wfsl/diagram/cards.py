@@ -1,0 +1,67 @@
+"""What a task's card says."""
+
+from wfsl.diagram import lettering
+from wfsl.diagram.graph import CARD_TEXT_WIDTH, Node, title_lines
+from wfsl.model.declarations import Operation, Workflow
+from wfsl.model.expressions import ListOf
+from wfsl.model.program import Definition, Program, constant
+
+
+def card(definition: Definition, planned: set[str]) -> Node:
+    task, inner = definition.layers[0], definition.workflow
+    operation = next((operation for _, operation in definition.operations.values()), None)
+    label = next((layer.label for layer in definition.layers if layer.label and layer.label.strip()), task.name)
+    kind = "missing" if not definition.is_known else "workflow" if inner else operation.kind if operation else "none"
+    detail = _detail(definition, operation)
+    if inner and detail == label:
+        detail = "subworkflow"
+    each = f"for each {definition.each.name} in {definition.each.value.at.text}" if definition.each else ""
+    names = {layer.name for layer in definition.layers} | {inner.name if inner else task.name}
+    return Node(
+        task.name,
+        "card",
+        kind,
+        title_lines(label),
+        description="\n".join(filter(None, dict.fromkeys([label, task.name, detail, each]))),
+        detail=lettering.shorten(detail, lettering.SMALL_SIZE, CARD_TEXT_WIDTH),
+        inner=inner.name if inner else None,
+        is_repeated=bool(definition.each),
+        has_planner=bool(names & planned) or ("any" in planned and not inner),
+    )
+
+
+def missing_card(name: str) -> Node:
+    return Node(name, "card", "missing", title_lines(name), f"No task is named {name}", "not declared")
+
+
+def planned_names(program: Program, workflow: Workflow) -> set[str]:
+    """What planners are written for, as this workflow names it."""
+    statements = [section.at.statement.node for section in program.sections if section.kind == "planner"]
+    subjects = [part for node in statements if node for part in node.nodes() if part.kind == "subject"]
+    return {subject.text.removeprefix(f"{workflow.name}.") for subject in subjects}
+
+
+def _detail(definition: Definition, operation: Operation | None) -> str:
+    claims = [claim for layer in definition.layers for claim in layer.claims if claim.verb != "releases"]
+    if claims:
+        return ", ".join(f"{claim.count} {claim.resource}" if claim.count else claim.resource for claim in claims)
+    if uses := definition.layers[-1].uses:
+        return uses.name
+    if len(definition.operations) > 1:
+        return definition.structure.label or definition.structure.name
+    if operation:
+        return _summary(operation)
+    return next((part.at.text for layer in definition.layers for part in layer.stand_ins if part.kind == "takes"), "")
+
+
+def _summary(operation: Operation) -> str:
+    match operation:
+        case Operation(kind="python" | "shell" | "sql", text=str(text)):
+            return text.strip()
+        case Operation(kind="command", value=ListOf(items=words)):
+            return " ".join(str(constant(word) or word.at.text) for word in words)
+        case Operation(kind="human"):
+            return str(constant(operation.value) or "asks a person")
+        case Operation(kind="compute"):
+            return "compute " + ", ".join(assignment.name for assignment in operation.assignments)
+    return operation.at.text

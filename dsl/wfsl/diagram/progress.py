@@ -1,0 +1,29 @@
+"""What a run has made of one task: the overlay on its card."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from wfresources.themes import PHASES
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    phase: str
+    succeeded: int = 0
+    total: int = 1
+
+    @classmethod
+    def of(cls, phase: str, activations: Mapping[str, int]) -> "Progress":
+        """`activations` counts those that are in each phase now."""
+        return cls(phase, activations.get("succeeded", 0), sum(activations.values()))
+
+    @property
+    def score(self) -> str:
+        """How many activations have succeeded, if there are several."""
+        if self.total <= 1:
+            return ""
+        return f"{self.total:,}×" if self.succeeded == self.total else f"{self.succeeded:,}/{self.total:,}"
+
+    @property
+    def note(self) -> str:
+        return f"{PHASES[self.phase].word} {self.score}".rstrip()

@@ -1,0 +1,162 @@
+"""Leads arrows at right angles around the nodes, wherever those stand, and seats their labels.
+
+Nearly every arrow has a good route with one free leg in the middle, so those are tried first, the cheapest first.
+Only an arrow that has none pays for a search of the maze.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from heapq import heapify, heappop, heappush
+from itertools import count, pairwise
+
+from wfsl.diagram.geometry import Point, Rect, Route, corners_of, hull
+from wfsl.diagram.graph import Arrow, ArrowKey, Diagram
+from wfsl.diagram.maze import through_the_maze
+from wfsl.diagram.ports import STUB, Port, entries, exits
+from wfsl.diagram.traffic import BEND, COLLISION, CONFUSION, LANE, Traffic
+
+_NO_SEAT = 320  # the cost of a route that has no room for its label
+_UPRIGHT_SEAT = 70  # of one whose label hides an upright leg
+_KINK = 150  # and of a leg too short to draw well
+_SHORTEST_LEG = 16
+_TRIALS = 12_000  # routes to weigh in one diagram, shared among its arrows
+
+
+def route_arrows(diagram: Diagram, boxes: Mapping[str, Rect]) -> tuple[dict[ArrowKey, Route], dict[ArrowKey, Rect]]:
+    """The route of every arrow, and the seat of every label."""
+    router = Router(diagram, boxes)
+    for arrow in sorted(diagram.arrows, key=router.precedence):
+        router.add(arrow)
+    return router.routes, router.labels
+
+
+class Router:
+    """Each arrow keeps clear of those added before it."""
+
+    def __init__(self, diagram: Diagram, boxes: Mapping[str, Rect]) -> None:
+        self.routes: dict[ArrowKey, Route] = {}
+        self.labels: dict[ArrowKey, Rect] = {}
+        self._nodes = diagram.nodes
+        self._boxes = boxes
+        self._traffic = Traffic(boxes)
+        self._leaving = Counter(arrow.source for arrow in diagram.arrows)
+        self._arriving = Counter(arrow.target for arrow in diagram.arrows)
+        self._trials = min(150, max(8, _TRIALS // max(1, len(diagram.arrows))))
+
+    def precedence(self, arrow: Arrow) -> tuple[bool, bool, bool, float]:
+        """The main line goes first and loops last, the short before the long, so that loops end up outside."""
+        source, target = self._boxes[arrow.source].centre, self._boxes[arrow.target].centre
+        is_aside = self._goes_back(arrow) or not arrow.leads_on
+        return is_aside, arrow.stroke != "plain", source.y != target.y, source.distance(target)
+
+    def add(self, arrow: Arrow) -> None:
+        route = self.routes[arrow.key] = self._best_route(arrow)
+        if arrow.lines:
+            self.labels[arrow.key] = self._seat(arrow, route) or self._traffic.seat_near(route, arrow.label_size)
+        self._traffic.add(arrow, route, self.labels.get(arrow.key))
+
+    def _goes_back(self, arrow: Arrow) -> bool:
+        return self._boxes[arrow.target].centre.x <= self._boxes[arrow.source].right
+
+    def _fans_out(self, arrow: Arrow) -> bool:
+        return self._leaving[arrow.source] >= self._arriving[arrow.target] or self._nodes[arrow.source].shape == "gate"
+
+    def _seat(self, arrow: Arrow, route: Route) -> Rect | None:
+        return self._traffic.seat_on(route, arrow.label_size, near_target=self._fans_out(arrow))
+
+    def _best_route(self, arrow: Arrow) -> Route:
+        source, target, goes_back = self._boxes[arrow.source], self._boxes[arrow.target], self._goes_back(arrow)
+        starts = exits(self._nodes[arrow.source], source, arrow.stroke, goes_back)
+        ends = entries(self._nodes[arrow.target], target, arrow.stroke, goes_back)
+        best: Route = ()
+        least, its_toll = float("inf"), float("inf")
+        for trial, (price, route) in enumerate(self._simple_routes(arrow, starts, ends)):
+            if price >= least or trial > self._trials * (1 if its_toll < CONFUSION else 5):
+                break
+            toll = self._traffic.toll(arrow, route, least - price)
+            if arrow.lines and price + toll < least:
+                toll += _seating_toll(route, self._seat(arrow, route))
+            if price + toll < least:
+                best, least, its_toll = route, price + toll, toll
+        is_buried = any(len(self._traffic.nodes.within(box)) > 1 for box in (source, target))
+        if its_toll >= COLLISION and not is_buried:
+            return through_the_maze(self._traffic, arrow, starts, ends) or best
+        return best
+
+    def _simple_routes(self, arrow: Arrow, starts: list[Port], ends: list[Port]) -> Iterator[tuple[float, Route]]:
+        """Routes with their prices on an empty page, the cheapest first. A family is spelt out only when it is due."""
+        order = count()
+        queue: list[tuple[float, int, Port, Port, Route | None]] = [
+            (_least_price(start, end), next(order), start, end, None) for start in starts for end in ends
+        ]
+        heapify(queue)
+        lanes: tuple[list[float], list[float]] | None = None
+        seen: set[Route] = set()
+
+        def offer(start: Port, end: Port, middles: list[tuple[Point, Point]]) -> None:
+            for middle in middles:
+                route = corners_of((start.at, start.stub, *middle, end.stub, end.at))
+                if route not in seen and _fits(route, start, end):
+                    seen.add(route)
+                    heappush(queue, (_price(route, start, end), next(order), start, end, route))
+
+        while queue:
+            price, _, start, end, route = heappop(queue)
+            a, b = start.stub, end.stub
+            if route:
+                yield price, route
+            elif route is None:
+                # The two routes that turn right at a stub come first: they are the ones that form trunks.
+                turns = [Point(a.x, b.y), Point(b.x, a.y)][:: 1 if self._fans_out(arrow) else -1]
+                offer(start, end, [(turn, turn) for turn in turns])
+                heappush(queue, (price + 1, next(order), start, end, ()))
+            else:
+                lanes = lanes or self._lanes(arrow)
+                columns, rows = _around(a.x, b.x) + lanes[0], _around(a.y, b.y) + lanes[1]
+                offer(start, end, [(Point(x, a.y), Point(x, b.y)) for x in columns])
+                offer(start, end, [(Point(a.x, y), Point(b.x, y)) for y in rows])
+
+    def _lanes(self, arrow: Arrow) -> tuple[list[float], list[float]]:
+        """The lines that run just outside the nodes between an arrow's ends."""
+        ends = hull([self._boxes[arrow.source], self._boxes[arrow.target]])
+        near = [
+            box for box, _ in self._traffic.nodes.within(Rect(ends.left, ends.top - 400, ends.right, ends.bottom + 400))
+        ]
+        headroom = STUB + (arrow.label_size.height // 2 if arrow.lines else 0)
+        columns = {x for box in near for x in (box.left - STUB, box.right + STUB)}
+        rows = {y for box in near for y in (box.top - headroom, box.bottom + headroom)}
+        whole, (x, y) = hull(near), ends.centre
+        outside = [
+            edge
+            for step in range(0, 5 * STUB, STUB)
+            for edge in (whole.top - headroom - step, whole.bottom + headroom + step)
+        ]
+        return sorted(columns, key=lambda c: abs(c - x))[:8], sorted(rows, key=lambda r: abs(r - y))[:12] + outside
+
+
+def _seating_toll(route: Route, seat: Rect | None) -> float:
+    if seat is None:
+        return _NO_SEAT
+    return 0 if any(a.y == b.y == seat.centre.y for a, b in pairwise(route)) else _UPRIGHT_SEAT
+
+
+def _around(a: float, b: float) -> list[float]:
+    return [(a + b) // 2, *(stub + LANE * step for step in (1, -1, 2, -2, 3, -3) for stub in (a, b))]
+
+
+def _fits(route: Route, start: Port, end: Port) -> bool:
+    return (
+        len(route) > 1 and route[0].heading(route[1]) == start.outward and route[-1].heading(route[-2]) == end.outward
+    )
+
+
+def _price(route: Route, start: Port, end: Port) -> float:
+    lengths = [a.distance(b) for a, b in pairwise(route)]
+    kinks = sum(length < _SHORTEST_LEG for length in lengths)
+    return sum(lengths) + BEND * (len(route) - 2) + _KINK * kinks + start.reluctance + end.reluctance
+
+
+def _least_price(start: Port, end: Port) -> float:
+    is_straight = start.at.heading(end.at) == start.outward
+    bends = 1 if bool(start.outward.x) != bool(end.outward.x) else 0 if is_straight else 2
+    return start.at.distance(end.at) + BEND * bends + start.reluctance + end.reluctance
