@@ -35,10 +35,10 @@ def conform(value: Value, expected: Type, folder: str) -> Value:
     """The value as its type holds it. Relative paths start from the folder."""
     if type(value) is not bool and value is not None:
         size_of(value)
-    return _conform(value, expected, folder)
+    return as_type(value, expected, folder)
 
 
-def _conform(value: Value, expected: Type, folder: str) -> Value:
+def as_type(value: Value, expected: Type, folder: str) -> Value:
     base = expected.base
     if base == "int" and type(value) is float and value.is_integer():
         value = int(value)
@@ -49,11 +49,11 @@ def _conform(value: Value, expected: Type, folder: str) -> Value:
     if base in PATHS:
         if not value or "\0" in value:
             raise BadValue(f"expected the path of a {base}, but got {describe(value)}")
-        return os.path.normpath(os.path.join(folder, value))  # noqa: PTH118
+        return path_in(folder, value)
     if item := expected.item:
         is_plain = item.base != "any" and item.base not in PATHS and not item.item and item.choices is None
         if not (is_plain and set(map(type, value)).issubset(_PYTHON_TYPES[item.base])):
-            return [_conform(element, item, folder) for element in value]
+            return [as_type(element, item, folder) for element in value]
     return value
 
 
@@ -86,6 +86,14 @@ def require_room(items: int = 0, size: int = 0) -> None:
         raise BadValue(f"a list is longer than the limit of {limits.LIST_ITEMS:,} items")
     if size > limits.VALUE_SIZE:
         raise BadValue(f"a value is larger than the limit of {limits.VALUE_SIZE // 10**6} MB; pass it as a file")
+
+
+def path_in(folder: str, path: str) -> str:
+    return os.path.normpath(os.path.join(folder, path))  # noqa: PTH118
+
+
+def last_part(path: str) -> str:
+    return os.path.basename(os.path.normpath(path))  # noqa: PTH119
 
 
 def as_text(value: Value) -> str:

@@ -88,7 +88,9 @@ def _operation(node: Node, state: Name | None) -> Operation:
     kind = "wait signal" if node.token("SIGNAL") else node.first.keyword
     text = node.token("STRING") or node.token("NAME")
     values = [expression(child) for child in node.nodes() if child.kind != "assignment"]
-    return Operation(node, kind, state, name_or_text(text) if text else None, values[0] if values else None, assignments(node))
+    return Operation(
+        node, kind, state, name_or_text(text) if text else None, values[0] if values else None, assignments(node)
+    )
 
 
 def _claim(verb: str, node: Node) -> Claim:

@@ -1,0 +1,54 @@
+"""The kernel's list of things to do. Steps are named here and taken in `kernel.py`, so that nothing recurses."""
+
+from heapq import heapify, heappop, heappush
+
+from wfexec.kernel.state import Appointment, World
+
+
+class Step:
+    ENTERED = "entered"
+    HEARD = "heard"
+    SERVE = "serve"
+    START = "start"
+    WORK = "work"
+    PROCEED = "proceed"
+    CONCLUDE = "conclude"
+    FAULT = "fault"
+    DESCEND = "descend"
+    PASS_THROUGH = "pass through"
+    TIME_OUT = "time out"
+    GIVE_UP = "give up"
+    DELAY_OVER = "delay over"
+
+
+def post(world: World, step: str, subject: object) -> Appointment:
+    appointment = Appointment(step, subject)
+    world.agenda.append(appointment)
+    return appointment
+
+
+def post_at(world: World, time: float, step: str, subject: object) -> Appointment:
+    appointment = Appointment(step, subject, time)
+    world.serial += 1
+    heappush(world.timers, (time, world.serial, appointment))
+    return appointment
+
+
+def call_off(world: World, appointment: Appointment | None) -> None:
+    if appointment is None or appointment.subject is None:
+        return
+    appointment.subject = None
+    if appointment.time is not None:
+        world.dead_timers += 1
+        if world.dead_timers > 64 + len(world.timers) // 2:
+            world.timers = [timer for timer in world.timers if timer[2].subject is not None]
+            heapify(world.timers)
+            world.dead_timers = 0
+
+
+def next_timer(world: World) -> float | None:
+    timers = world.timers
+    while timers and timers[0][2].subject is None:
+        heappop(timers)
+        world.dead_timers -= 1
+    return timers[0][0] if timers else None

@@ -1,0 +1,189 @@
+"""Compiles a task, with all that it uses, into a `TaskPlan`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from wfexec.kernel import quantities
+from wfexec.kernel.expressions import Finish, Names
+from wfexec.kernel.functions import SECRET_MARK
+from wfexec.kernel.messages import Phase
+from wfexec.kernel.operators import number, truth
+from wfexec.kernel.plan import CheckPlan, EachPlan, Evaluator, InputPlan, OperationPlan, Shape, TaskPlan
+from wfsl.model.declarations import Declared, Operation, Parameter, Task
+from wfsl.model.expressions import Assignment, Call, Literal, names_in, walk
+from wfsl.model.program import Definition, constant
+from wfsl.model.structures import CANCELLED, EMITTED, Structure
+from wfsl.model.types import PATHS
+from wfsl.values import BadValue, Value
+
+_EXTERNAL = ("python", "shell", "command", "sql", "http")
+_SETTINGS: dict[str, Finish] = {
+    **dict.fromkeys(("timeout", "patience", "deadline"), quantities.duration),
+    **dict.fromkeys(("enough", "at least"), quantities.count_or_share),
+    "limit": quantities.count,
+    "priority": number,
+}
+_OPERATION_VALUES: dict[str, Finish] = {"command": quantities.words, "wait": quantities.duration}
+
+
+@cache
+def shape_of(structure: Structure) -> Shape:
+    phases = dict.fromkeys(structure.states, Phase.EXECUTING) | {structure.initial: Phase.QUEUED}
+    phases |= dict.fromkeys(structure.success, Phase.SUCCEEDED) | dict.fromkeys(structure.failure, Phase.FAILED)
+    phases[CANCELLED] = Phase.CANCELLED
+    anywhere = {CANCELLED, EMITTED, *structure.failure}
+    ahead = {
+        state: frozenset(() if structure.is_final(state) else structure.reachable_from(state) | anywhere)
+        for state in structure.states
+    }
+    onward = {state: structure.onward(state) for state in structure.states}
+    finals = structure.success, structure.failure
+    return Shape(structure.initial, phases, structure.successors, onward, ahead, *finals, structure.at is not None)
+
+
+def compile_defaults(names: Names, parameters: Sequence[Parameter]) -> list[InputPlan]:
+    """Parameters whose values may each read those before it."""
+    plans: list[InputPlan] = []
+    for parameter in parameters:
+        value = names.with_local(plan.name for plan in plans).compile_if_given(parameter.value)
+        held = names.program.resolve(parameter.type)
+        plans.append(InputPlan(parameter.name, held, value, names.folder, _is_optional(parameter), reads_inputs=True))
+    return plans
+
+
+def compile_task(around: Names, definition: Definition) -> TaskPlan:
+    return _TaskCompiler(around, definition).compile()
+
+
+class _TaskCompiler:
+    def __init__(self, around: Names, definition: Definition) -> None:
+        self.definition = definition
+        self.task = definition.layers[0]
+        self.around = replace(around, owner=f"{around.owner}.{self.task.name}")
+        self.outputs = {output.name: around.program.resolve(output.type) for output in definition.outputs}
+        self.each = definition.each
+        self.inputs = [*(given.name for given in definition.inputs), *([self.each.name] if self.each else [])]
+
+    def names(self, writer: Declared, *local: str) -> Names:
+        """What a declaration's own expressions see: a top-level one sees nothing of the workflow that uses it."""
+        around = self.around
+        if writer is not self.task:
+            around = Names(around.program, around.owner, str(writer.folder), streams=around.streams)
+        return around.with_local(local)
+
+    def compile(self) -> TaskPlan:
+        definition, shape = self.definition, shape_of(self.definition.structure)
+        plan = TaskPlan(self.task.name, shape, self.compile_inputs(), self.outputs, self.compile_operations(shape), {})
+        for layer in reversed(definition.layers):
+            self.add_properties(plan, layer)
+        source = definition.workflow or definition.layers[-1]
+        for output in definition.outputs:
+            if self.outputs[output.name].base in PATHS and not definition.workflow:
+                names = self.names(source, *self.inputs)
+                plan.file_names[output.name] = names.compile_if_given(output.value, quantities.text)
+        first = shape.initial if shape.initial in plan.operations else (shape.onward[shape.initial] or ("",))[0]
+        is_certain = first == shape.initial or len(shape.onward[shape.initial]) == 1
+        plan.starts_externally = is_certain and first in plan.operations and plan.operations[first].is_external
+        return plan
+
+    def compile_inputs(self) -> list[InputPlan]:
+        definition, item = self.definition, [self.each.name] if self.each else []
+        source = definition.workflow or definition.layers[-1]
+        plans: list[InputPlan] = []
+        for parameter in definition.inputs:
+            given = [
+                (layer, a.value) for layer in definition.layers for a in layer.arguments if a.name == parameter.name
+            ]
+            writer, value = given[0] if given else (source, parameter.value)
+            if parameter.name in item and not given:
+                value = None
+            reads_inputs = not given and writer is not self.task
+            readable = [plan.name for plan in plans] if reads_inputs else item if getattr(writer, "each", None) else []
+            per_copy = {plan.name for plan in plans if plan.is_per_copy} if reads_inputs else set(readable)
+            names = self.names(writer, *readable)
+            plans.append(
+                InputPlan(
+                    parameter.name,
+                    names.program.resolve(parameter.type),
+                    names.compile_if_given(value),
+                    names.folder,
+                    _is_optional(parameter),
+                    reads_inputs,
+                    is_per_copy=bool(per_copy & names_in(value)) if value else parameter.name in item,
+                )
+            )
+        return plans
+
+    def compile_operations(self, shape: Shape) -> dict[str, OperationPlan]:
+        definition = self.definition
+        written = definition.operations
+        if not written:
+            inner = definition.workflow.name if definition.workflow else ""
+            operation = OperationPlan("workflow" if inner else "nothing", self.around.folder, workflow=inner)
+            return {definition.structure.working_state: operation}
+        plans = {state: self.compile_operation(*found, len(written) > 1) for state, found in written.items()}
+        for state, plan in plans.items():
+            plan.is_last = not (shape.ahead[state] - set(shape.failure)) & plans.keys()
+        return plans
+
+    def compile_operation(self, layer: Task, operation: Operation, has_siblings: bool) -> OperationPlan:
+        names = self.names(layer, *self.inputs)
+        if has_siblings:
+            names = names.with_local([name for name in self.outputs if not names.has(name)])
+        if operation.kind == "command":
+            names = names.with_local(name for name, held in self.outputs.items() if held.base in PATHS)
+        plan = OperationPlan(
+            operation.kind, names.folder, operation.text or "", is_external=operation.kind in _EXTERNAL
+        )
+        plan.value = names.compile_if_given(operation.value, _OPERATION_VALUES.get(operation.kind, quantities.text))
+        for assignment in operation.assignments:
+            is_readable = assignment.name not in self.inputs and assignment.name not in names.values
+            plan.assignments.append((assignment.name, names.compile(assignment.value), is_readable))
+            names = names.with_local([assignment.name] if is_readable else [])
+        return plan
+
+    def add_properties(self, plan: TaskPlan, layer: Task) -> None:
+        names = self.names(layer, *self.inputs)
+        if layer.each:
+            shared = [given.name for given in plan.inputs if not given.is_per_copy]
+            items = self.names(layer, *shared).compile(layer.each.value, quantities.items)
+            plan.each = EachPlan(layer.each.name, items, is_input=not self.task.uses)
+        for setting in layer.settings:
+            if setting.name in _SETTINGS:
+                plan.settings[setting.name] = names.compile(setting.value, _SETTINGS[setting.name])
+        plan.env += [(entry.name, _with_secrets(names, entry)) for entry in layer.env]
+        plan.site = layer.site.name if layer.site else plan.site
+        if layer.checks or layer.sets:
+            names = names.with_local(self.outputs)
+            plan.sets += [(assignment.name, names.compile(assignment.value)) for assignment in layer.sets]
+            for check in layer.checks:
+                read = sorted(names_in(check.value) & names.local)
+                holds, outputs = names.compile(check.value, truth), frozenset(read).intersection(self.outputs)
+                plan.checks.append(CheckPlan(check.name, holds, check.value.at.text, read, outputs))
+        for claim in layer.claims:
+            if claim.verb == "releases":
+                plan.releases += ((claim.resource, claim.count),)
+                continue
+            amount = (claim.resource, claim.count or 1)
+            plan.claims = tuple(sorted((Counter(dict(plan.claims)) + Counter(dict([amount]))).items()))
+            plan.keeps += (amount,) if claim.verb == "keeps" else ()
+
+
+def _is_optional(parameter: Parameter) -> bool:
+    return isinstance(parameter.value, Literal) and parameter.value.value is None
+
+
+def _with_secrets(names: Names, entry: Assignment) -> Evaluator:
+    """Gives text and the names of secrets in turn. Only the secrets that the expression itself names may appear."""
+    calls = [part for part in walk(entry.value) if isinstance(part, Call) and part.function == "secret"]
+    named = {constant(call.arguments[0]) for call in calls}
+
+    def parts(value: Value) -> list[str]:
+        pieces = quantities.word(value).split(SECRET_MARK)
+        if len(pieces) % 2 == 0 or not named.issuperset(pieces[1::2]):
+            raise BadValue("a program's environment cannot hold the character NUL")
+        return pieces
+
+    return names.compile(entry.value, parts)

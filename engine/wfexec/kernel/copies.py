@@ -1,0 +1,82 @@
+"""`for each`: the whole follows its copies from state to state, and rules see only the whole."""
+
+from dataclasses import replace
+
+from wfexec.kernel import lifecycle
+from wfexec.kernel.messages import Phase
+from wfexec.kernel.state import Activation, Copies, Doing, World
+from wfsl.values import Values, show
+
+
+def follow(world: World, whole: Activation, copy: Activation, state: str, outputs: Values) -> None:
+    copies, shape = whole.copies, whole.task.shape
+    if copies is None or whole.doing == Doing.ENDED:
+        return
+    phase = shape.phases[state]
+    if phase in Phase.FINAL:
+        del copies.live[copy.index]
+    if phase == Phase.FAILED:
+        copies.failed[copy.index] = copy
+        for passed in copies.passed.values():
+            passed.pop(copy.index, None)
+        if len(copies.items) - len(copies.failed) < copies.needed and whole.fault is None and copy.fault:
+            message = f"{copy.fault.message} (for the item {show(copies.items[copy.index], 200)})"
+            whole.fault, whole.wanted = replace(copy.fault, message=message), state
+            lifecycle.hold(world, whole)
+    elif phase == Phase.SUCCEEDED:
+        copies.passed.setdefault(shape.success[0], {})[copy.index] = outputs
+        whole.wanted = whole.wanted if whole.fault else state
+    elif not whole.has_started:
+        whole.has_started = True
+        lifecycle.enter(world, whole, state)
+    elif state not in shape.onward[shape.initial]:
+        copies.passed.setdefault(state, {})[copy.index] = outputs
+    if whole.fault:
+        _fail_when_still(world, whole, copies)
+    else:
+        _keep_up(world, whole, copies)
+
+
+def pass_through(world: World, whole: Activation) -> None:
+    """With nothing to do, the whole takes the first way to success."""
+    shape = whole.task.shape
+    whole.has_started = True
+    whole.outputs = {name: [] for name in (*whole.task.outputs, "items", "failed_items")}
+    state = next(iter(shape.onward[whole.state]), shape.success[0])
+    while state not in shape.success:
+        lifecycle.enter(world, whole, state)
+        state = next(iter(shape.onward[state]), shape.success[0])
+    lifecycle.end(world, whole, state)
+
+
+def _fail_when_still(world: World, whole: Activation, copies: Copies) -> None:
+    """Running copies may finish, so that their work is not lost, unless they could wait for ever."""
+    task = whole.task
+    may_wait = task.gated or any(operation.kind == "wait signal" for operation in task.operations.values())
+    if may_wait or not any(copy.doing in (Doing.WORKING, Doing.ENDED) for copy in copies.live.values()):
+        lifecycle.end(world, whole, whole.wanted or task.shape.failure[0])
+        if may_wait:
+            lifecycle.cancel_inside(world, whole)
+
+
+def _keep_up(world: World, whole: Activation, copies: Copies) -> None:
+    shape, surviving = whole.task.shape, len(copies.items) - len(copies.failed)
+    for state, passed in copies.passed.items():
+        if len(passed) == surviving > 0 and state not in shape.success and state in shape.ahead[whole.state]:
+            whole.outputs = _gather(whole, copies, passed)
+            lifecycle.enter(world, whole, state)
+    succeeded = copies.passed.get(shape.success[0], {})
+    if not copies.live or (copies.stops_early and len(succeeded) >= copies.needed):
+        whole.outputs = _gather(whole, copies, succeeded)
+        lifecycle.end(world, whole, whole.wanted or shape.success[0])
+        lifecycle.cancel_inside(world, whole)
+
+
+def _gather(whole: Activation, copies: Copies, passed: dict[int, Values]) -> Values:
+    order = sorted(passed)
+    given = [name for name in whole.task.outputs if all(name in outputs for outputs in passed.values())]
+    return {
+        "items": [copies.items[index] for index in order],
+        "failed_items": [copies.items[index] for index in sorted(copies.failed)],
+        **{name: [passed[index][name] for index in order] for name in given},
+    }

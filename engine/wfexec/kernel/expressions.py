@@ -1,0 +1,238 @@
+"""Compiles an expression into a closure over a `Scope`. Every name is looked up once, here."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from wfexec.kernel import functions, operators
+from wfexec.kernel.messages import Fault, Faulty
+from wfexec.kernel.operators import NotThere, in_range, number, truth
+from wfexec.kernel.plan import Evaluator
+from wfexec.kernel.state import Scope
+from wfsl import limits
+from wfsl.model.expressions import (
+    Call,
+    Chain,
+    Comprehension,
+    Conditional,
+    Expression,
+    Field,
+    Index,
+    ListOf,
+    Literal,
+    Name,
+    Record,
+    Unary,
+)
+from wfsl.model.functions import FUNCTIONS
+from wfsl.model.program import Definition, Program
+from wfsl.values import BadValue, Value, Values, as_type, describe
+
+Finish = Callable[[Value], Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    """The names in reach at one place in a program."""
+
+    program: Program
+    owner: str  # the workflow or task, which names its random streams
+    folder: str
+    tasks: Mapping[str, Definition] = field(default_factory=dict)
+    values: frozenset[str] = frozenset()
+    local: frozenset[str] = frozenset()
+    is_repeated: bool = False  # inside a comprehension
+    streams: Counter[str] = field(default_factory=Counter)
+
+    def with_local(self, names: Iterable[str]) -> "Names":
+        local = self.local.union(names)
+        return self if local == self.local else replace(self, local=local)
+
+    def has(self, name: str) -> bool:
+        return name in self.local or name in self.values
+
+    def new_stream(self, text: str) -> str:
+        name = f"{self.owner}/{''.join(text.split())}"
+        self.streams[name] += 1
+        return f"{name}/{self.streams[name]}"
+
+    def compile(self, expression: Expression, finish: Finish | None = None) -> Evaluator:
+        """The closure raises only `Faulty`. `finish` may refuse or convert the value."""
+        evaluate, program = self._compile(expression), self.program
+
+        def evaluated(scope: Scope) -> Value:
+            scope.instance.world.fuel = limits.EXPRESSION_STEPS
+            try:
+                return finish(evaluate(scope)) if finish else evaluate(scope)
+            except BadValue as error:
+                at, text = program.locate(expression.at), " ".join(expression.at.text.split())
+                shown = text if len(text) <= 80 else text[:79] + "…"
+                raise Faulty(Fault("expression", f"{error}, in `{shown}` at {at.path.name}:{at.line}")) from None
+
+        return evaluated
+
+    def compile_if_given(self, expression: Expression | None, finish: Finish | None = None) -> Evaluator | None:
+        return self.compile(expression, finish) if expression else None
+
+    def _compile(self, expression: Expression) -> Evaluator:
+        match expression:
+            case Literal(value=value):
+                return lambda scope: value
+            case Name():
+                return self._name(expression.name)
+            case Field():
+                return self._field(expression)
+            case Chain():
+                return _chain([self._compile(operand) for operand in expression.operands], expression.operators)
+            case Call():
+                return self._call(expression)
+            case Comprehension():
+                return self._comprehension(expression)
+            case ListOf():
+                items = [self._compile(item) for item in expression.items]
+                return lambda scope: [item(scope) for item in items]
+            case Record():
+                fields = [(entry.name, self._compile(entry.value)) for entry in expression.fields]
+                return lambda scope: {name: value(scope) for name, value in fields}
+            case Index():
+                subject, index = self._compile(expression.subject), self._compile(expression.index)
+                return lambda scope: operators.item(subject(scope), index(scope))
+            case Unary(operator=sign):
+                operand = self._compile(expression.operand)
+                if sign == "not":
+                    return lambda scope: not truth(operand(scope))
+                return lambda scope: number(operand(scope)) * (-1 if sign == "-" else 1)
+            case Conditional():
+                then, condition, otherwise = map(
+                    self._compile, (expression.then, expression.condition, expression.otherwise)
+                )
+                return lambda scope: then(scope) if truth(condition(scope)) else otherwise(scope)
+
+    def _name(self, name: str) -> Evaluator:
+        if name in self.local:
+            return lambda scope: _there(scope.local, name, f"`{name}` has no value yet")
+        if name in self.values:
+            return lambda scope: scope.instance.values[name]
+        if name == "signal":
+            return lambda scope: _there(scope.seen, name, "no signal opened this rule")
+        folder = self.folder
+        return lambda scope: folder
+
+    def _field(self, read: Field) -> Evaluator:
+        name = read.name
+        if isinstance(read.subject, Name) and (task := read.subject.name) in self.tasks:  # noqa: SIM102
+            if not self.has(task) or name in self.tasks[task].fields:
+                return _output(task, name)
+        subject = self._compile(read.subject)
+        return lambda scope: operators.field(subject(scope), name)
+
+    def _comprehension(self, expression: Comprehension) -> Evaluator:
+        inner = replace(self.with_local([expression.variable]), is_repeated=True)
+        source, item, variable = self._compile(expression.source), inner._compile(expression.item), expression.variable
+        condition = inner._compile(expression.condition) if expression.condition else None
+
+        def comprehension(scope: Scope) -> list[Value]:
+            values = source(scope)
+            if type(values) is not list:
+                raise BadValue(f"expected a list after `in`, but got {describe(values)}")
+            _spend(scope, len(values))
+            scope, results = scope.with_local(dict(scope.local)), []
+            for scope.local[variable] in values:
+                if condition is None or truth(condition(scope)):
+                    results.append(result := item(scope))
+                    if type(result) is str:
+                        _spend(scope, len(result) // 8)
+            return results
+
+        return comprehension
+
+    def _call(self, call: Call) -> Evaluator:
+        name, signature = call.function, FUNCTIONS[call.function]
+        if name == "now":
+            return lambda scope: scope.instance.world.now
+        if name in ("runs", "last"):
+            task, *state = (argument.name for argument in call.arguments if isinstance(argument, Name))
+            if name == "last":
+                return lambda scope: _there(scope.instance.last, task, f"`{task}` has not succeeded yet")
+            keys = [(task, counted) for counted in state or self.tasks[task].structure.success]
+            return lambda scope: sum([scope.instance.runs.get(key, 0) for key in keys])
+        takes = signature.takes + signature.takes[-1:] * len(call.arguments)
+        arguments = list(zip(map(self._compile, call.arguments), takes, strict=False))
+        stream = self.new_stream(call.at.text) if signature.is_random else None
+        function, is_repeated = (functions.RANDOM if stream else functions.PURE)[name], self.is_repeated
+
+        def called(scope: Scope) -> Value:
+            given = [argument(scope) for argument, _ in arguments]
+            try:
+                given = [as_type(value, held, "") for value, (_, held) in zip(given, arguments, strict=True)]
+                result = function(scope.instance.world.stream(stream), *given) if stream else function(*given)
+            except (BadValue, OverflowError, TypeError) as error:
+                raise BadValue(f"`{name}`: {error}") from None
+            if is_repeated and name != "len":
+                _spend(scope, sum([len(value) for value in (*given, result) if type(value) in (list, str)]) // 8)
+            return in_range(result)
+
+        return called
+
+
+def _there(values: Values, name: str, otherwise: str) -> Value:
+    if name not in values:
+        raise NotThere(otherwise)
+    return values[name]
+
+
+def _spend(scope: Scope, steps: int) -> None:
+    world = scope.instance.world
+    world.fuel -= steps
+    if world.fuel < 0:
+        raise BadValue(f"this takes more steps than the limit of {limits.EXPRESSION_STEPS:,}; use a `python` task")
+
+
+def _output(task: str, name: str) -> Evaluator:
+    def output(scope: Scope) -> Value:
+        is_named = scope.rule is not None and task in scope.rule.named
+        values = (scope.seen if is_named else scope.instance.last).get(task)
+        if values is not None and name in values:
+            return values[name]
+        cause = "did not open this rule" if is_named else "has not succeeded yet"
+        cause = cause if values is None else "failed" if "fault" in values else "did not give it"
+        raise NotThere(f"`{task}.{name}` is not there, because `{task}` {cause} (`??` gives a fallback)")
+
+    return output
+
+
+def _chain(operands: list[Evaluator], signs: tuple[str, ...]) -> Evaluator:
+    first, *rest = operands
+    if signs[0] == "and":
+        return lambda scope: all(truth(operand(scope)) for operand in operands)
+    if signs[0] == "or":
+        return lambda scope: any(truth(operand(scope)) for operand in operands)
+    if signs[0] == "??":
+        return lambda scope: _first_there(operands, scope)
+    table = operators.ARITHMETIC | operators.COMPARISONS
+    steps = [(table[sign], operand) for sign, operand in zip(signs, rest, strict=True)]
+
+    def calculated(scope: Scope) -> Value:
+        value = first(scope)
+        for apply, operand in steps:
+            value = apply(value, operand(scope))
+        return value
+
+    def compared(scope: Scope) -> bool:
+        left = first(scope)
+        for holds, operand in steps:  # noqa: SIM110 (each operand is read once, and serves two comparisons)
+            if not holds(left, left := operand(scope)):
+                return False
+        return True
+
+    return calculated if signs[0] in operators.ARITHMETIC else compared
+
+
+def _first_there(operands: list[Evaluator], scope: Scope) -> Value:
+    for operand in operands[:-1]:
+        try:
+            if (value := operand(scope)) is not None:
+                return value
+        except NotThere:
+            continue
+    return operands[-1](scope)

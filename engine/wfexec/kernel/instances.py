@@ -1,0 +1,174 @@
+"""How a workflow instance begins, and how it is found to be done, failed or stuck."""
+
+from wfexec.kernel import explain, gates, lifecycle, queues, rules, signals, starting
+from wfexec.kernel.agenda import Step, post
+from wfexec.kernel.attempts import passed_inputs
+from wfexec.kernel.messages import Event, Fault, Faulty
+from wfexec.kernel.plan import FlowPlan, Join, Leaf
+from wfexec.kernel.state import NOTHING, Activation, Case, Doing, Instance, Pool, Scope, Token, World
+from wfsl import limits
+from wfsl.problems import listing
+from wfsl.values import Values
+
+
+def begin_case(world: World, workflow: str, inputs: Values) -> None:
+    case = world.cases[world.case_count] = Case(world.case_count)
+    world.case_count += 1
+    case.root = _begin(world, world.plan.flows[workflow], case, None, inputs)
+
+
+def descend(world: World, subject: tuple[Activation, str]) -> None:
+    parent, workflow = subject
+    if parent.instance.depth >= limits.RECURSION:
+        message = f"`{workflow}` is nested deeper than the limit of {limits.RECURSION:,}; does its recursion ever stop?"
+        lifecycle.fail(world, parent, Fault("limit", message))
+    else:
+        parent.child = _begin(world, world.plan.flows[workflow], parent.instance.case, parent, passed_inputs(parent))
+
+
+def _begin(world: World, flow: FlowPlan, case: Case, parent: Activation | None, inputs: Values) -> Instance:
+    prefix, address, depth = (
+        (f"{parent.path}/", f"{parent.address}/", parent.instance.depth + 1) if parent else ("", "", 0)
+    )
+    instance = Instance(world, flow, case, parent, prefix, address, depth, dict(inputs), [0] * (Doing.ENDED + 1))
+    try:
+        _furnish(world, instance)
+    except Faulty as faulty:
+        lifecycle.doom(world, instance, faulty.fault)
+    else:
+        rules.announce(world, instance, flow.start_leaves, Token("start", 0, NOTHING))
+    return instance
+
+
+def _furnish(world: World, instance: Instance) -> None:
+    flow, values = instance.flow, instance.values
+    scope = Scope(instance, local=values)
+    if instance.parent is None:
+        starting.evaluate_inputs(flow.inputs, scope, dict(values), values)
+    for name, variable in flow.variables.items():
+        values[name] = starting.checked(variable, variable.value(scope), flow.folder) if variable.value else None
+    for name, capacity in world.plan.resources if not world.pools else ():
+        world.pools[name] = Pool(name, size := capacity(scope), size)
+    for name, capacity in flow.resources:
+        instance.pools[name] = Pool(name, size := capacity(scope), size)
+    if flow.signal_leaves:
+        leaves: dict[str, list[Leaf]] = {}
+        for leaf in flow.signal_leaves:
+            leaves.setdefault(leaf.signal(scope) if leaf.signal else "", []).append(leaf)
+        signals.listen(world, instance, leaves)
+
+
+def review(world: World, instance: Instance) -> None:
+    instance.is_under_review = False
+    if instance.is_closed:
+        return
+    if instance.gates and not instance.is_stopping and (openings := gates.reconsider(instance)) is not None:
+        rules.apply_all(world, instance, openings)
+        instance.request_review()
+        return
+    counts = instance.counts
+    if counts[Doing.WORKING]:
+        return
+    if instance.fault is None and not instance.is_stopping:
+        if counts[Doing.QUEUED] or counts[Doing.LISTENING] or instance.delays:
+            return
+        if instance.results is None or instance.live or explain.unfilled_batches(instance):
+            if awaits_signal(instance):
+                return
+            lifecycle.doom(world, instance, Fault("stuck", explain.why_stuck(instance)))
+    _finish(world, instance)
+
+
+def awaits_signal(instance: Instance) -> bool:
+    """Whether a signal could still move the instance on."""
+
+    def could_open(node: Leaf | Join) -> bool:
+        if isinstance(node, Leaf):
+            return node.signal is not None
+        held = instance.gates[node].inboxes if node in instance.gates else {}
+        coming = [any(map(could_open, feeds)) for feeds in node.feeds]
+        needed = node.count if node.kind in ("and", "of") else 1
+        return any(coming) and sum(comes or slot in held for slot, comes in enumerate(coming)) >= needed
+
+    return bool(instance.counts[Doing.LISTENING]) or any(
+        (leaf.rule.source.verb == "enables" or instance.live) and any(map(could_open, leaf.rule.roots))
+        for leaf in instance.flow.signal_leaves
+    )
+
+
+def _finish(world: World, instance: Instance) -> None:
+    outputs = NOTHING
+    if instance.fault is None:
+        try:
+            outputs = _outputs(instance)
+        except Faulty as faulty:
+            lifecycle.doom(world, instance, faulty.fault)
+    if instance.gates and instance.fault is None and not instance.is_stopping:
+        for message in explain.leftovers(instance):
+            world.record("warning", instance, {"message": message})
+    lifecycle.close(world, instance)
+    for activation in instance.activations() if instance.live else ():
+        for one in activation.copies.live.values() if activation.copies else (activation,):
+            lifecycle.interrupt(world, one)
+            lifecycle.release(world, one)
+    fault, parent = instance.fault, instance.parent
+    if parent is None:
+        data = {"fault": fault.to_json()} if fault else {"outputs": outputs}
+        end_case(world, instance.case, "failed" if fault else "done", data)
+    elif fault:
+        parent.pending = post(world, Step.FAULT, (parent, fault))
+    else:
+        parent.pending = post(world, Step.CONCLUDE, (parent, outputs))
+
+
+def _outputs(instance: Instance) -> Values:
+    flow, results = instance.flow, instance.results or NOTHING
+    if missing := [output.name for output in flow.outputs if output.name not in results and output.value is None]:
+        raise Faulty(Fault("output", f"`{flow.name}` ended without a value for {listing(missing)}"))
+    outputs = {}
+    for output in flow.outputs:
+        value = output.value(Scope(instance)) if output.value and output.name not in results else results[output.name]
+        outputs[output.name] = starting.checked(output, value, flow.folder, "output")
+    return outputs
+
+
+def end_case(world: World, case: Case, state: str, data: Values) -> None:
+    queues.give_back(world, tuple(case.kept))
+    case.kept.clear()
+    del world.cases[case.number]
+    if state == "failed":
+        world.last_failed = case
+    world.events.append(Event(world.now, "end", state=state, data={"case": case.number, **data}))
+
+
+def cancel_case(world: World, case: Case) -> None:
+    if root := case.root:
+        lifecycle.close(world, root)
+        for activation in root.activations():
+            lifecycle.cancel(world, activation)
+    end_case(world, case, "cancelled", {})
+
+
+def break_standstill(world: World) -> bool:
+    """With nothing running and no timer set, fails one instance that can never go on. False if there is none."""
+    for case in world.cases.values():
+        innermost = [
+            found for found in explain.instances_of(case) if not found.is_closed and not found.counts[Doing.WORKING]
+        ]
+        for instance in innermost:
+            if cause := _failure_above(instance):
+                message = f"it was still waiting when the work around it failed: {cause.message}"
+                lifecycle.doom(world, instance, Fault("stuck", message))
+                return True
+        if innermost and not any(map(awaits_signal, innermost)):
+            lifecycle.doom(world, innermost[0], Fault("stuck", explain.why_stuck(innermost[0])))
+            return True
+    return False
+
+
+def _failure_above(instance: Instance) -> Fault | None:
+    while parent := instance.parent:
+        instance = parent.instance
+        if fault := instance.fault or (parent.whole and parent.whole.fault):
+            return fault
+    return None

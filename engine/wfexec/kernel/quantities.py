@@ -1,0 +1,59 @@
+"""Holds the values of properties and clauses to what each must be."""
+
+from wfexec.kernel.operators import number
+from wfsl.model.types import INT, LIST, TEXT
+from wfsl.values import BadValue, Value, as_text, as_type, conform, describe, timestamp
+
+
+def duration(value: Value) -> float:
+    if not 0 <= number(value) < 1e15:
+        raise BadValue(f"a duration cannot be {'negative' if value < 0 else 'this long'}, and this is {value} s")
+    return float(value)
+
+
+def count(value: Value, least: int = 1) -> int:
+    whole: int = as_type(value, INT, "")
+    if whole < least:
+        raise BadValue(f"expected {least} or more, but got {whole}")
+    return whole
+
+
+def capacity(value: Value) -> int:
+    return count(value, 0)
+
+
+def count_or_share(value: Value) -> float:
+    """A whole number is a count, and a real one is a share."""
+    if type(value) is float and 0 <= value <= 1:
+        return value
+    return count(value, 0)
+
+
+def moment(value: Value) -> tuple[float, bool]:
+    """A time, and whether it is a date rather than a value of `now()`."""
+    return (timestamp(value), True) if type(value) is str else (number(value), False)
+
+
+def text(value: Value) -> str:
+    checked: str = as_type(value, TEXT, "")
+    return checked
+
+
+def items(value: Value) -> list[Value]:
+    checked: list[Value] = conform(value, LIST, "")
+    return checked
+
+
+def word(value: Value) -> str:
+    """A value as a program receives it."""
+    if type(value) is float and value.is_integer() and abs(value) < 1e15:
+        value = int(value)
+    return "" if value is None else as_text(value)
+
+
+def words(value: Value) -> list[str]:
+    """A command line, with inner lists spliced in."""
+    line = [part for item in items(value) for part in (words(item) if type(item) is list and item else [item])]
+    if None in line:
+        raise BadValue(f"a command cannot hold {describe(None)}")
+    return [word(part) for part in line if part != []]

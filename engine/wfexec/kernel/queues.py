@@ -1,0 +1,104 @@
+"""Who gets a resource next: higher priority, then earlier deadline, then arrival."""
+
+from heapq import heappop, heappush
+
+from wfexec.kernel.agenda import Step, post
+from wfexec.kernel.state import NO_DEADLINE, Activation, Demands, Lane, World
+
+
+def join_queue(world: World, activation: Activation, demands: Demands, by_arrival: bool = False) -> None:
+    lane = demands[0][0].lanes.get(demands)
+    if lane is None:
+        lane = Lane(demands, [])
+        for pool, _ in demands:
+            pool.lanes[demands] = lane
+    join_lane(world, activation, lane, by_arrival)
+    if can_take(demands):
+        _stir(world, demands)
+
+
+def join_lane(world: World, activation: Activation, lane: Lane, by_arrival: bool = False) -> None:
+    activation.lane = lane
+    activation.ticket = ticket = world.next_serial()
+    if by_arrival:
+        heappush(lane.heap, (0, NO_DEADLINE, activation.id, ticket, activation))
+    else:
+        heappush(lane.heap, (-activation.priority, activation.deadline, activation.id, ticket, activation))
+
+
+def leave_queue(world: World, activation: Activation) -> None:
+    lane = activation.lane
+    if lane is None:
+        return
+    activation.lane, activation.ticket = None, 0
+    heap = lane.heap
+    while heap and heap[0][3] != heap[0][4].ticket:
+        heappop(heap)
+    if lane is not world.slots:
+        if not heap:
+            for pool, _ in lane.demands:
+                del pool.lanes[lane.demands]
+        _stir(world, lane.demands)
+
+
+def can_take(demands: Demands) -> bool:
+    for pool, amount in demands:  # noqa: SIM110 (a hot path)
+        if pool.free < amount:
+            return False
+    return True
+
+
+def take(demands: Demands) -> None:
+    for pool, amount in demands:
+        pool.free -= amount
+
+
+def give_back(world: World, demands: Demands) -> None:
+    for pool, amount in demands:
+        pool.free += amount
+    _stir(world, demands)
+
+
+def serve_next(world: World) -> Activation | None:
+    """Grants the best request that can be served."""
+    best: Lane | None = None
+    for pool in world.stirred:
+        for lane in pool.lanes.values() if pool.free else ():
+            if (best is None or lane.heap[0] < best.heap[0]) and can_take(lane.demands) and not _overtakes(lane):
+                best = lane
+    if best is None:
+        world.stirred.clear()
+        return None
+    activation = best.heap[0][4]
+    take(best.demands)
+    activation.holds += best.demands
+    leave_queue(world, activation)
+    return activation
+
+
+def serve_slot(world: World) -> Activation | None:
+    slots = world.slots
+    if not (slots.heap and can_take(slots.demands)):
+        return None
+    activation = slots.heap[0][4]
+    take(slots.demands)
+    activation.has_slot = True
+    leave_queue(world, activation)
+    return activation
+
+
+def _overtakes(lane: Lane) -> bool:
+    """Whether an earlier request is short of something that this one would take."""
+    for pool, _ in lane.demands:
+        for other in pool.lanes.values():
+            if other.heap[0] < lane.heap[0] and dict(other.demands)[pool] > pool.free:
+                return True
+    return False
+
+
+def _stir(world: World, demands: Demands) -> None:
+    for pool, _ in demands:
+        if pool.lanes and pool.free:
+            if not world.stirred:
+                post(world, Step.SERVE, world)
+            world.stirred[pool] = None

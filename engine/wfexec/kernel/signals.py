@@ -1,0 +1,59 @@
+"""Signals within a case. Every rule that listens gets a token, and the task that has waited longest takes it too."""
+
+from collections import deque
+
+from wfexec.kernel.agenda import Step, post
+from wfexec.kernel.messages import Event
+from wfexec.kernel.plan import Leaf
+from wfexec.kernel.state import Activation, Appointment, Case, Doing, Instance, World
+from wfsl.values import Values
+
+
+def send(world: World, case: Case, name: str, fields: Values) -> None:
+    world.events.append(Event(world.now, "signal", data={"name": name, "fields": fields}))
+    listeners = case.listeners.get(name, {})
+    for instance, leaves in listeners.items():
+        world.entries.append(Appointment(Step.HEARD, (instance, leaves, fields)))
+    if name in case.waiters:
+        waiter = next(iter(case.waiters[name].values()))
+        stop_waiting(waiter)
+        waiter.set_doing(Doing.WORKING)
+        waiter.pending = post(world, Step.CONCLUDE, (waiter, fields))
+    elif not listeners:
+        case.mailbox.setdefault(name, deque()).append(fields)
+
+
+def await_signal(world: World, activation: Activation, name: str) -> None:
+    case = activation.instance.case
+    if kept := case.mailbox.get(name):
+        activation.pending = post(world, Step.CONCLUDE, (activation, kept.popleft()))
+    else:
+        activation.signal = name
+        activation.set_doing(Doing.LISTENING)
+        case.waiters.setdefault(name, {})[activation.id] = activation
+
+
+def stop_waiting(activation: Activation) -> None:
+    if (name := activation.signal) is not None:
+        waiters = activation.instance.case.waiters
+        del waiters[name][activation.id]
+        if not waiters[name]:
+            del waiters[name]
+        activation.signal = None
+
+
+def listen(world: World, instance: Instance, leaves: dict[str, list[Leaf]]) -> None:
+    instance.signals = tuple(leaves)
+    for name, named_leaves in leaves.items():
+        instance.case.listeners.setdefault(name, {})[instance] = named_leaves
+        for fields in instance.case.mailbox.pop(name, ()):
+            world.entries.append(Appointment(Step.HEARD, (instance, named_leaves, fields)))
+
+
+def stop_listening(instance: Instance) -> None:
+    listeners = instance.case.listeners
+    for name in instance.signals:
+        del listeners[name][instance]
+        if not listeners[name]:
+            del listeners[name]
+    instance.signals = ()

@@ -1,0 +1,107 @@
+"""Writes the kernel's state as JSON, and reads it back.
+
+The state is a graph, so it is written as a table with a row for each object and container. `[n]` refers to row n.
+Parts of the plan are named by their place in it, so a snapshot is read with the program that made it.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from random import Random
+from typing import Any
+
+from wfexec.kernel import state
+from wfexec.kernel.messages import Fault
+from wfexec.kernel.plan import Plan
+from wfexec.kernel.state import World
+from wfsl.values import Values
+
+VERSION = 1
+
+_CLASSES: dict[str, Any] = {
+    name: kind
+    for name, kind in vars(state).items()
+    if is_dataclass(kind) and (kind.__module__ == state.__name__ or kind is Fault)
+}
+_FIELDS = {name: [field.name for field in fields(kind)] for name, kind in _CLASSES.items()}
+_CONTAINERS: dict[str, Any] = {"list": list, "deque": deque, "dict": dict, "Random": Random}
+
+
+class UnreadableSnapshot(Exception):
+    pass
+
+
+def write(world: World) -> Values:
+    places = {id(part): place for place, part in enumerate(_parts(world.plan))}
+    numbers, objects = {id(world): 0}, list[Any]([world])
+
+    def refer(value: Any) -> Any:
+        if value is None or type(value) in (bool, int, float, str):
+            return value
+        if id(value) not in numbers:
+            numbers[id(value)] = len(objects)
+            objects.append(value)
+        return [numbers[id(value)]]
+
+    rows: list[list[Any]] = []
+    for one in objects:
+        kind = type(one).__name__
+        if id(one) in places:
+            rows.append(["plan", places[id(one)]])
+        elif kind == "Random":
+            rows.append([kind, *one.getstate()[1]])
+        elif kind == "dict":
+            rows.append([kind, *(refer(part) for item in one.items() for part in item)])
+        else:
+            rows.append([kind, *map(refer, [getattr(one, name) for name in _FIELDS[kind]] if kind in _FIELDS else one)])
+    return {"version": VERSION, "fields": _FIELDS, "parts": len(places), "rows": rows}
+
+
+def read(snapshot: Values, plan: Plan) -> World:
+    parts = list(_parts(plan))
+    if snapshot.get("version") != VERSION or snapshot["fields"] != _FIELDS:
+        raise UnreadableSnapshot(f"this snapshot is in format {snapshot.get('version')}, not {VERSION}")
+    if snapshot["parts"] != len(parts):
+        raise UnreadableSnapshot("this snapshot was made with another program")
+    rows = snapshot["rows"]
+    objects = [_shell(row, parts) for row in rows]
+
+    def follow(value: Any) -> Any:
+        if type(value) is not list:
+            return value
+        if objects[value[0]] is None:  # a tuple, which cannot be made before its items
+            objects[value[0]] = tuple(map(follow, rows[value[0]][1:]))
+        return objects[value[0]]
+
+    for one, (kind, *cells) in zip(objects, rows, strict=True):
+        values = [follow(cell) for cell in cells]
+        if kind in _FIELDS:
+            for name, value in zip(_FIELDS[kind], values, strict=True):
+                object.__setattr__(one, name, value)
+        elif kind == "dict":
+            one.update(zip(values[::2], values[1::2], strict=True))
+        elif kind == "Random":
+            one.setstate((Random.VERSION, tuple(values), None))
+        elif kind in _CONTAINERS:
+            one.extend(values)
+    world: World = objects[0]
+    return world
+
+
+def _shell(row: list[Any], parts: list[object]) -> Any:
+    kind = row[0]
+    if kind in _CLASSES:
+        return object.__new__(_CLASSES[kind])
+    if kind == "plan":
+        return parts[row[1]]
+    return None if kind == "tuple" else _CONTAINERS[kind]()
+
+
+def _parts(plan: Plan) -> Iterator[object]:
+    yield plan
+    for flow in plan.flows.values():
+        yield flow
+        yield from flow.tasks.values()
+        for rule in flow.rules:
+            yield from (rule, *rule.leaves, *rule.joins)
+            yield from (target for branch in rule.branches for target in branch.targets)

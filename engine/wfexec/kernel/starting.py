@@ -1,0 +1,191 @@
+"""From being enabled to leaving the initial state: inputs, copies, and the three queues."""
+
+import math
+
+from wfexec.kernel import lifecycle, queues
+from wfexec.kernel.agenda import Step, call_off, post, post_at
+from wfexec.kernel.messages import Fault, Faulty
+from wfexec.kernel.plan import EachPlan, InputPlan, TaskPlan
+from wfexec.kernel.state import NO_DEADLINE, NOTHING, Activation, Copies, Demands, Doing, Pool, Scope, World
+from wfsl import limits
+from wfsl.values import BadValue, Value, Values, conform
+
+# An activation passes these in turn, and keeps what it got from each.
+_LIMIT, _RESOURCES, _SLOT, _READY = range(4)
+
+
+def enable(world: World, task: TaskPlan, scope: Scope, given: Values) -> None:
+    instance = scope.instance
+    activation = _new_activation(world, task, scope)
+    instance.live.setdefault(task, {})[activation.id] = activation
+    try:
+        if task.inputs:
+            shared = [plan for plan in task.inputs if not plan.is_per_copy or plan.name in given]
+            activation.scope = scope.with_local(evaluate_inputs(shared, scope, given, {}))
+        if task.each:
+            _make_copies(world, activation, task.each)
+            return
+    except Faulty as faulty:
+        _arrive(world, activation, NOTHING, faulty.fault)
+    else:
+        _arrive(world, activation, activation.scope.local)
+
+
+def evaluate_inputs(plans: list[InputPlan], scope: Scope, given: Values, inputs: Values) -> Values:
+    """Adds each input to `inputs`: the value given, or else its own expression's."""
+    own = scope.with_local(inputs)
+    for plan in plans:
+        if plan.name in given:
+            value, folder = given[plan.name], scope.instance.flow.folder
+        else:
+            value, folder = plan.value(own if plan.reads_inputs else scope) if plan.value else None, plan.folder
+        inputs[plan.name] = checked(plan, value, folder)
+    return inputs
+
+
+def checked(plan: InputPlan, value: Value, folder: str, fault_kind: str = "expression") -> Value:
+    if value is None and plan.is_optional:
+        return None
+    try:
+        return conform(value, plan.type, folder)
+    except BadValue as error:
+        raise Faulty(Fault(fault_kind, f"`{plan.name}`: {error}")) from None
+
+
+def _new_activation(world: World, task: TaskPlan, scope: Scope) -> Activation:
+    world.live_count += 1
+    activation = Activation(world.next_serial(), task, scope.instance, scope, task.shape.initial, NOTHING)
+    activation.set_doing(Doing.QUEUED)
+    return activation
+
+
+def _arrive(world: World, activation: Activation, inputs: Values, fault: Fault | None = None) -> None:
+    data: Values = {"inputs": inputs} if inputs else {}
+    instance = activation.instance
+    if activation.whole or instance.address != instance.prefix:
+        data["path"] = activation.address
+    lifecycle.enter(world, activation, activation.state, data)
+    try:
+        if fault:
+            raise Faulty(fault)
+        if world.live_count > limits.LIVE_ACTIVATIONS:
+            raise Faulty(_too_many())
+        if not activation.copies:
+            _rank(world, activation)
+            seek_start(world, activation)
+    except Faulty as faulty:
+        lifecycle.fail(world, activation, faulty.fault)
+
+
+def _too_many() -> Fault:
+    return Fault("limit", f"more tasks would be live at once than the limit of {limits.LIVE_ACTIVATIONS:,}")
+
+
+def _rank(world: World, activation: Activation) -> None:
+    settings, parent = activation.task.settings, activation.instance.parent
+    activation.priority, activation.deadline = (parent.priority, parent.deadline) if parent else (0, NO_DEADLINE)
+    if "priority" in settings:
+        activation.priority = settings["priority"](activation.scope)
+    if "deadline" in settings:
+        activation.deadline = world.now + settings["deadline"](activation.scope)
+
+
+def _make_copies(world: World, whole: Activation, each: EachPlan) -> None:
+    task, shared = whole.task, whole.scope.local
+    items = each.items(whole.scope)
+    if world.live_count + len(items) > limits.LIVE_ACTIVATIONS:
+        raise Faulty(_too_many())
+    bound = task.settings.get("enough") or task.settings.get("at least")
+    needed = bound(whole.scope) if bound and items else len(items)
+    needed = math.ceil(needed * len(items) - 1e-9) if type(needed) is float else needed
+    if needed > len(items):
+        raise Faulty(Fault("not_enough", f"{needed} copies must succeed, and there are only {len(items)} items"))
+    whole.copies = copies = Copies(items, needed, stops_early="enough" in task.settings)
+    _arrive(world, whole, shared)
+    if not items or (copies.stops_early and not needed):
+        whole.pending = post(world, Step.PASS_THROUGH, whole)
+        return
+    whole.set_doing(Doing.FOLLOWING)
+    own_plans = [plan for plan in task.inputs if plan.name not in shared]
+    is_item = any(plan.name == each.variable and plan.value is None for plan in own_plans)
+    for index, item in enumerate(items):
+        named = {each.variable: item}
+        copy = copies.live[index] = _new_activation(world, task, whole.scope.with_local(named))
+        copy.whole, copy.index = whole, index
+        try:
+            inputs = named | evaluate_inputs(own_plans, copy.scope, named if is_item else NOTHING, dict(shared))
+        except Faulty as faulty:
+            _arrive(world, copy, named, faulty.fault)
+            continue
+        copy.scope.local = inputs
+        # What all copies share is journalled once, with the whole.
+        _arrive(world, copy, {name: value for name, value in inputs.items() if name not in shared})
+
+
+def seek_start(world: World, activation: Activation) -> None:
+    """May raise `Faulty`."""
+    task, whole = activation.task, activation.whole
+    if activation.instance.fault or (whole and whole.fault):
+        activation.set_doing(Doing.HELD)
+        return
+    if task.gated and activation.state not in task.operations:
+        onward, opened = task.shape.onward[activation.state], (whole or activation).opened
+        if all(state in task.gated and state not in opened for state in onward):
+            activation.set_doing(Doing.AT_GATE)
+            return
+    if activation.doing != Doing.QUEUED:
+        activation.set_doing(Doing.QUEUED)
+    if "patience" in task.settings:
+        patience = task.settings["patience"](activation.scope)
+        activation.alarm = post_at(world, world.now + patience, Step.GIVE_UP, activation)
+    if "limit" in task.settings and task not in activation.instance.pools:
+        limit = task.settings["limit"](activation.scope)
+        activation.instance.pools[task] = Pool(f"its limit of {limit}", limit, limit)
+    if queue_next(world, activation):
+        activation.pending = post(world, Step.START, activation)
+
+
+def queue_next(world: World, activation: Activation) -> bool:
+    """Joins the next queue that the activation must pass. True if there is none."""
+    task, stage = activation.task, activation.stage
+    if stage <= _LIMIT and "limit" in task.settings:
+        pool = activation.instance.pools[task]
+        if pool.lanes or not pool.free:
+            activation.stage = _RESOURCES
+            queues.join_queue(world, activation, ((pool, 1),), by_arrival=True)
+            return False
+        pool.free -= 1
+        activation.holds += ((pool, 1),)
+    if stage <= _RESOURCES and task.claims:
+        activation.stage = _SLOT
+        queues.join_queue(world, activation, _demands(world, activation, task.claims))
+        return False
+    if stage <= _SLOT and task.starts_externally:
+        activation.stage = _READY
+        queues.join_lane(world, activation, world.slots)
+        return False
+    return True
+
+
+def _demands(world: World, activation: Activation, claims: tuple[tuple[str, int], ...]) -> Demands:
+    own = activation.instance.pools
+    return tuple([(own.get(name) or world.pools[name], amount) for name, amount in claims])
+
+
+def mark_started(world: World, activation: Activation) -> None:
+    activation.has_started = True
+    activation.set_doing(Doing.WORKING)
+    if activation.alarm:
+        call_off(world, activation.alarm)
+        activation.alarm = None
+    if keeps := activation.task.keeps:
+        holds = dict(activation.holds)
+        for pool, amount in _demands(world, activation, keeps):
+            holds[pool] -= amount
+            activation.instance.case.kept.append((pool, amount))
+        activation.holds = tuple(holds.items())
+
+
+def give_up(world: World, activation: Activation) -> None:
+    names = [pool.name for pool, _ in activation.lane.demands] if activation.lane else []
+    lifecycle.fail(world, activation, Fault("abandoned", f"it ran out of patience waiting for {' and '.join(names)}"))
