@@ -38,3 +38,15 @@ def nested_picture(program: Program, workflow: Workflow) -> Picture:
                 level.opened[key] = _Level(inner, (*level.ancestry, inner.name))
                 levels.append(level.opened[key])
     return top.picture()
+
+
+def ways_in(program: Program, root: str) -> dict[str, tuple[str, ...]]:
+    """For each workflow that the root uses, the shortest chain of compound tasks that leads to it."""
+    ways: dict[str, tuple[str, ...]] = {root: ()}
+    names = [root]
+    for name in names:
+        for task in program.workflows[name].tasks:
+            if task.uses and (inner := program.define(task).workflow) and inner.name not in ways:
+                ways[inner.name] = (*ways[name], task.name)
+                names.append(inner.name)
+    return ways

@@ -9,7 +9,7 @@ from wfsl.diagram.graph import Arrow
 BEND = 40
 CROSSING = 140
 MIXED_STROKES = 110  # running together with an arrow that is drawn in another style
-GRAZE = 300
+GRAZE = 600
 CONFUSION = 1_500  # running along an unrelated arrow, or through a label
 COLLISION = 100_000
 

@@ -1,0 +1,1 @@
+"""What an attempt does, wherever it runs: it takes a `Launch`, and gives outputs or a fault."""

@@ -1,0 +1,50 @@
+"""Imports the module of a `python` operation. One beside the workflow file wins over any other of its name."""
+
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from zlib import crc32
+
+from wfexec.kernel.messages import Fault, Faulty
+from wfsl.problems import did_you_mean
+
+_path_lock = threading.Lock()
+
+
+def find_function(reference: str, here: str) -> Callable[..., object]:
+    module, _, name = reference.partition(":")
+    found: object = import_module(_importable_name(module, here))
+    for part in name.split("."):
+        if not hasattr(found, part):
+            fix = did_you_mean(part, dir(found))
+            raise Faulty(Fault("exception", f"`{module}` has no `{name}`" + (f"; {fix}" if fix else "")))
+        found = getattr(found, part)
+    if not callable(found):
+        raise Faulty(Fault("exception", f"`{reference}` is not a function"))
+    return found
+
+
+def _importable_name(module: str, here: str) -> str:
+    with _path_lock:
+        if here not in sys.path:
+            sys.path.insert(0, here)
+    top = module.partition(".")[0]
+    beside, loaded = PathFinder.find_spec(top, [here]), sys.modules.get(top)
+    is_taken = getattr(loaded, "__file__", None) if loaded else top in sys.builtin_module_names
+    if beside and beside.origin and (loaded or is_taken) and is_taken != beside.origin:
+        return f"{_package_of(here)}.{module}"
+    return module
+
+
+@cache
+def _package_of(folder: str) -> str:
+    """The folder as a package, for its modules whose own names are taken."""
+    name = f"_beside_{crc32(folder.encode(errors='surrogateescape')):08x}"
+    package = sys.modules[name] = ModuleType(name)
+    package.__path__ = [folder]
+    package.__spec__ = ModuleSpec(name, None, is_package=True)
+    return name

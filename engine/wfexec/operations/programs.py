@@ -1,0 +1,115 @@
+"""`shell` and `command`: a program in a folder of its own."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
+
+from wfexec import system
+from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.quantities import word
+from wfexec.operations.logs import Log, Tail
+from wfexec.operations.printed import printed_outputs
+from wfexec.operations.surroundings import environment, make_room_for, with_real_paths
+from wfsl import limits
+from wfsl.values import Value, Values
+
+_VARIABLES = ".inputs.sh"
+_LINGER = 0.5  # how long a process that was left in the background may keep the pipes open
+
+
+class Program:
+    def __init__(self, launch: Launch, log: Log) -> None:
+        self._launch, self._log = launch, log
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._enders: list[threading.Thread] = []
+
+    def run(self) -> Values:
+        """May raise `Faulty`."""
+        launch, printed = self._launch, Tail(limits.VALUE_SIZE)
+        process = self._start()
+        pumps = [_pump(process.stdout, printed.write, self._log.write), _pump(process.stderr, self._log.write_error)]
+        code = process.wait()
+        for ender in self._enders:
+            ender.join()
+        for pump in pumps:
+            pump.join(_LINGER)
+        if code or self._enders:
+            subject = "the script" if launch.kind == "shell" else f"`{launch.arguments[0]}`"
+            raise Faulty(Fault("exit", f"{subject} {system.describe_exit(code)}", exit_code=code))
+        made = {name: path for name, path in launch.paths.items() if not launch.is_partial or Path(path).exists()}
+        return with_real_paths(printed_outputs(launch, printed) | made, launch, launch.folder)
+
+    def halt(self, grace: float) -> None:
+        """From any thread. `run` ends once the whole tree has."""
+        with self._lock:
+            pid = self._process.pid if self._process else None
+            ender = threading.Thread(target=system.end_tree, args=(pid, self._launch.folder, grace), daemon=True)
+            ender.start()
+            self._enders.append(ender)
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        launch = self._launch
+        # Making the folder claims the attempt: a second launch of the same key fails here.
+        Path(launch.folder).mkdir(parents=True)
+        self._log.write(b"")
+        for path in launch.paths.values():
+            make_room_for(path, launch)
+        command = _shell_command(launch) if launch.kind == "shell" else _command(launch)
+        env = os.environ | environment(launch) | {system.MARK: launch.folder, "PWD": launch.folder}
+        with self._lock:
+            if self._enders:
+                raise Faulty(Fault("lost", "it was stopped before it began"))
+            try:
+                self._process = subprocess.Popen(
+                    command, 0, None, subprocess.DEVNULL, subprocess.PIPE, subprocess.PIPE,
+                    cwd=launch.folder, env=env, **system.APART,
+                )  # fmt: skip
+            except (OSError, ValueError) as error:
+                # The codes are those that a shell would give.
+                code = 127 if isinstance(error, FileNotFoundError) else 126
+                cause = "there is no such program" if code == 127 else getattr(error, "strerror", error)
+                raise Faulty(Fault("exit", f"cannot start `{command[0]}`: {cause}", exit_code=code)) from None
+            return self._process
+
+
+def _command(launch: Launch) -> list[str]:
+    if not launch.arguments:
+        raise Faulty(Fault("expression", "the command is empty"))
+    program, *arguments = launch.arguments
+    # The attempt's folder is new, so a relative path can only mean one beside the workflow file.
+    return [str(Path(launch.here, program)) if os.path.dirname(program) else program, *arguments]  # noqa: PTH120
+
+
+def _shell_command(launch: Launch) -> list[str]:
+    """Values go through a file of quoted assignments: the environment holds no arrays, and little text."""
+    variables = {"here": launch.here} | launch.inputs | launch.paths
+    lines = "".join(_assignment(name, value) for name, value in variables.items())
+    Path(launch.folder, _VARIABLES).write_bytes(lines.encode(errors="surrogateescape"))
+    script = f"source ./{_VARIABLES}; {launch.text}"
+    return [shutil.which("bash") or "bash", "-euo", "pipefail", "-c", script, launch.task]
+
+
+def _assignment(name: str, value: Value) -> str:
+    quoted = " ".join(shlex.quote(word(item)) for item in (value if type(value) is list else [value]))
+    if "\0" in quoted:
+        raise Faulty(Fault("expression", f"`{name}` holds the character NUL, which no shell variable can"))
+    return f"{name}=({quoted})\n" if type(value) is list else f"{name}={quoted}\n"
+
+
+def _pump(pipe: IO[bytes] | None, *sinks: Callable[[bytes], None]) -> threading.Thread:
+    def drain() -> None:
+        assert pipe
+        with pipe:
+            while chunk := pipe.read(1 << 16):
+                for sink in sinks:
+                    sink(chunk)
+
+    thread = threading.Thread(target=drain, daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,49 @@
+"""What every kind of operation needs from the machine that it runs on: variables, and paths for its files."""
+
+import os
+from pathlib import Path
+
+from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.operations.logs import LOG_NAME
+from wfsl.model.types import PATHS, Type
+from wfsl.values import Value, Values
+
+
+def environment(launch: Launch) -> dict[str, str]:
+    """The task's `env`. Secrets are read only here, so that the engine never holds them."""
+    return {
+        name: "".join(_secret(part) if index % 2 else part for index, part in enumerate(parts))
+        for name, parts in launch.env.items()
+    }
+
+
+def _secret(name: str) -> str:
+    if name not in os.environ:
+        raise Faulty(Fault("expression", f"the secret `{name}` is not set; export it before the run"))
+    return os.environ[name]
+
+
+def make_room_for(path: str, launch: Launch) -> None:
+    if Path(path) == Path(launch.folder, LOG_NAME):
+        raise Faulty(Fault("output", f"an output cannot be named {LOG_NAME}, which is the attempt's own log"))
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+
+
+def with_real_paths(outputs: Values, launch: Launch, start: str) -> Values:
+    """Every `file` and `folder` among the outputs must exist. A relative one is sought in `start`, then `here`."""
+
+    def real(name: str, value: Value, held: Type) -> Value:
+        if held.item and type(value) is list:
+            return [real(name, item, held.item) for item in value]
+        if held.base not in PATHS or type(value) is not str or not value:
+            return value
+        places = [Path(start, value), Path(launch.here, value)]
+        path = next(filter(os.path.exists, places), None)
+        if path is None:
+            raise Faulty(Fault("output", f"it did not create the {held.base} `{name}`: there is no {places[0]}"))
+        if path.is_dir() != (held.base == "folder"):
+            raise Faulty(Fault("output", f"the output `{name}` must be a {held.base}, and {path} is not"))
+        return str(path.absolute())
+
+    paths = {name: held for name, held in launch.outputs.items() if held.holds_paths and name in outputs}
+    return outputs | {name: real(name, outputs[name], held) for name, held in paths.items()}

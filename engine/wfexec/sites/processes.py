@@ -1,0 +1,157 @@
+"""A pool of local worker processes. Whatever a step does to its worker, the engine and the other steps go on."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from wfexec import system, wire
+from wfexec.kernel.messages import Fault, Faulted, Launch, Started
+from wfexec.operations.attempt import Report, with_log
+from wfexec.operations.logs import Log
+from wfexec.sites.site import Exchange
+
+_FAREWELL = 2  # seconds for an idle worker to exit by itself
+_PIPE_CHUNKS = 16  # more than a pipe holds, so that a thread which prints for ever cannot keep the engine reading
+
+
+class Processes:
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        # A worker serves one folder, so that two folders' modules of the same name never meet.
+        self._idle: dict[str, list[_Worker]] = {}
+        self._busy: dict[int, _Worker] = {}
+
+    def submit(self, launch: Launch) -> None:
+        idle = self._idle.setdefault(launch.here, [])
+        while idle and idle[-1].is_ending:
+            idle.pop()
+        try:
+            worker = idle.pop() if idle else _Worker(self._exchange, self._take_report)
+        except OSError as error:
+            self._exchange.post(Faulted(launch.key, Fault("rejected", f"cannot start a worker process: {error}")))
+        else:
+            self._busy[launch.key] = worker
+            worker.take(launch)
+
+    def halt(self, key: int, grace: float) -> None:
+        if worker := self._busy.get(key):
+            worker.halt(grace)
+
+    def close(self) -> None:
+        workers = [*self._busy.values(), *(worker for idle in self._idle.values() for worker in idle)]
+        for worker in workers:
+            worker.dismiss()
+        for worker in workers:
+            worker.see_off()
+
+    def _take_report(self, launch: Launch, report: Report) -> None:
+        self._idle[launch.here].append(self._busy.pop(launch.key))
+        self._exchange.post(report)
+
+
+class _Worker:
+    """The engine's end of one worker process."""
+
+    def __init__(self, exchange: Exchange, deliver: Callable[[Launch, Report], None]) -> None:
+        self._exchange, self._deliver = exchange, deliver
+        self._mark = f"worker {os.urandom(8).hex()}"
+        command = system.python_command("wfexec.sites.worker", *map(str, sys.path))
+        self._process, self._channel = system.start_with_channel(command, os.environ | {system.MARK: self._mark})
+        assert self._process.stdin and self._process.stdout
+        self._lifeline, self._output = self._process.stdin, system.Outflow(self._process.stdout)
+        self._received = bytearray()
+        self._launch: Launch | None = None
+        self._log: Log | None = None
+        self.is_ending = False
+        exchange.watch(self._channel, self._receive)
+        exchange.watch(self._output.file, self._copy_output)
+
+    def take(self, launch: Launch) -> None:
+        self._launch = launch
+        with suppress(OSError):  # its death is noticed on reading
+            self._channel.sendall(json.dumps(wire.to_json(launch)).encode() + b"\n")
+
+    def halt(self, grace: float) -> None:
+        if self._launch and self._launch.kind != "python" and not self.is_ending:
+            with suppress(OSError):
+                self._lifeline.write(f"{self._launch.key} {grace}\n".encode())
+        else:
+            self._end(grace)
+
+    def dismiss(self) -> None:
+        self._exchange.forget(self._channel)
+        self._channel.close()
+
+    def see_off(self) -> None:
+        try:
+            self._process.wait(_FAREWELL)
+        except subprocess.TimeoutExpired:
+            system.end_tree(self._process.pid, self._mark, 0)
+            self._process.wait()
+        self._close_pipes()
+
+    def _receive(self) -> None:
+        if self.is_ending:
+            return
+        try:
+            chunk = self._channel.recv(1 << 16)
+        except OSError:
+            chunk = b""
+        if not chunk:
+            self._end(0)
+        self._received += chunk
+        if chunk.endswith(b"\n"):
+            lines, self._received = self._received.splitlines(), bytearray()
+            for line in lines:
+                news = wire.from_json(json.loads(line))
+                self._exchange.post(news) if type(news) is Started else self._report(news)
+
+    def _copy_output(self) -> bool:
+        chunk = None if self._output.file.closed else self._output.read()
+        if chunk == b"":
+            self._exchange.forget(self._output.file)
+        elif chunk and self._launch:
+            self._log = self._log or Log(self._launch.folder)
+            self._log.write_error(chunk)
+        return bool(chunk)
+
+    def _report(self, report: Report) -> None:
+        for _ in range(_PIPE_CHUNKS):
+            if not self._copy_output():
+                break
+        if launch := self._launch:
+            log, self._launch, self._log = self._log, None, None
+            self._deliver(launch, with_log(report, log) if log else report)
+
+    def _end(self, grace: float) -> None:
+        """Ends the worker with all that it started, and then reports its attempt as lost."""
+        launch, has_died = self._launch, not grace and not self.is_ending
+        self.is_ending = True
+        self.dismiss()
+
+        def end() -> None:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(0.2 * has_died)  # so that its own exit code is the one reported
+            system.end_tree(self._process.pid, self._mark, grace)
+            if launch and launch.kind != "python":
+                system.end_tree(None, launch.folder, grace)
+            self._process.wait()
+            self._exchange.call_soon(self._ended)
+
+        threading.Thread(target=end, daemon=True).start()
+
+    def _ended(self) -> None:
+        if launch := self._launch:
+            code = self._process.returncode
+            message = f"its worker process {system.describe_exit(code)}"
+            self._report(Faulted(launch.key, Fault("lost", message, exit_code=code)))
+        self._close_pipes()
+
+    def _close_pipes(self) -> None:
+        self._exchange.forget(self._output.file)
+        self._output.file.close()
+        self._lifeline.close()

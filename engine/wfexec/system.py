@@ -1,0 +1,154 @@
+"""All that depends on the operating system: starting processes apart from ours, and ending their trees."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import psutil
+
+# Every process of an attempt inherits this variable, by which one that has left its parent and session is found.
+MARK = "WFEXEC_ATTEMPT"
+_UNKILLABLE_AFTER = 5
+_NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afs", "lustre", "gpfs", "beegfs", "ceph", "9p", "fuse.", "webdav")
+
+# Options that put a new process out of reach of our terminal and its Ctrl-C.
+APART: dict[str, Any]
+if sys.platform == "win32":
+    APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+else:
+    APART = {"start_new_session": True}
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    """-P keeps files in the current folder from standing in for modules."""
+    return [sys.executable, "-P", "-u", "-m", module, *arguments]
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def interrupting_signals() -> list[signal.Signals]:
+    if sys.platform == "win32":
+        return [signal.SIGINT, signal.SIGBREAK]
+    is_under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *([] if is_under_nohup else [signal.SIGHUP])]
+
+
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"ended with exit code {code}"
+    names = {int(number): number.name for number in signal.Signals}
+    return f"was killed by {names.get(-code, f'signal {-code}')} ({signal.strsignal(-code)})"
+
+
+def is_on_network(path: Path) -> bool:
+    import psutil
+
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if path.is_relative_to(mount.mountpoint)]
+    nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
+    return nearest is None or nearest.fstype.startswith(_NETWORK_FILE_SYSTEMS) or "remote" in nearest.opts.split(",")
+
+
+# ---- Channels
+
+
+def start_with_channel(command: list[str], env: dict[str, str]) -> tuple["subprocess.Popen[bytes]", socket.socket]:
+    """The child gets its end from `inherited_channel`. All that it prints comes through one pipe."""
+    ours, theirs = socket.socketpair()
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with theirs:
+        if sys.platform == "win32":
+            process = subprocess.Popen(command, bufsize=0, env=env, **pipes, **APART)
+            ticket = theirs.share(process.pid).hex()
+        else:
+            process = subprocess.Popen(command, bufsize=0, env=env, pass_fds=[theirs.fileno()], **pipes, **APART)
+            ticket = str(theirs.fileno())
+        assert process.stdin
+        process.stdin.write(f"{ticket}\n".encode())
+    return process, ours
+
+
+def inherited_channel(stdin: IO[bytes]) -> socket.socket:
+    ticket = stdin.readline().decode()
+    if sys.platform == "win32":
+        return socket.fromshare(bytes.fromhex(ticket))
+    channel = socket.socket(fileno=int(ticket))
+    # A child that kept it open would hide this process's death.
+    channel.set_inheritable(False)
+    os.register_at_fork(after_in_child=lambda: channel.fileno() < 0 or os.close(channel.detach()))
+    return channel
+
+
+class Outflow:
+    """A pipe that a selector can watch, and that is read without waiting."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        if sys.platform == "win32":
+            # Windows selects only on sockets.
+            near, far = socket.socketpair()
+            threading.Thread(target=_forward, args=(pipe, far), daemon=True).start()
+            near.setblocking(False)
+            pipe = near.makefile("rb", buffering=0)
+            near.close()
+        else:
+            os.set_blocking(pipe.fileno(), False)
+        self.file = pipe
+
+    def read(self) -> bytes | None:
+        """None while nothing is there, and no bytes at its end."""
+        return self.file.read(1 << 16)
+
+
+def _forward(pipe: IO[bytes], far: socket.socket) -> None:
+    with pipe, far, suppress(OSError):
+        while chunk := pipe.read(1 << 16):
+            far.sendall(chunk)
+
+
+# ---- Process trees
+
+
+def end_tree(leader: int | None, mark: str, grace: float) -> None:
+    """Ends a session's leader and all that came from it: TERM, then KILL after `grace` seconds. Spares the caller."""
+    import psutil
+
+    deadline, pause = time.monotonic() + grace, 0.005
+    told: set[psutil.Process] = set()
+    while (members := _members(leader, mark, told)) and time.monotonic() < deadline + _UNKILLABLE_AFTER:
+        is_overdue = time.monotonic() >= deadline
+        # What a process starts in order to tidy up is left alone for as long as that process lives.
+        if is_overdue or told.isdisjoint(members):
+            told.update(members)
+            for member in members:
+                with suppress(psutil.Error):
+                    member.kill() if is_overdue else member.terminate()
+        time.sleep(pause := min(pause * 2, 0.25))
+
+
+def _members(leader: int | None, mark: str, known: "set[psutil.Process]") -> "list[psutil.Process]":
+    """Parents come before their children, so that none starts new work when it sees a child die."""
+    import psutil
+
+    children: dict[int, list[psutil.Process]] = {}
+    found: dict[int, psutil.Process] = {}
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if (process := psutil.Process(pid)).status() == psutil.STATUS_ZOMBIE:
+                continue
+            children.setdefault(process.ppid(), []).append(process)
+            session = pid if sys.platform == "win32" else os.getsid(pid)
+            if session == leader or process in known or process.environ().get(MARK) == mark:
+                found[pid] = process
+    members = sorted(found.values(), key=lambda process: (process.pid != leader, process.pid))
+    for member in members:
+        members += [child for child in children.pop(member.pid, ()) if child.pid not in found]
+    return [member for member in members if member.pid != os.getpid()]
