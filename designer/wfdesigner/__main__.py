@@ -1,0 +1,4 @@
+from wfdesigner import main
+
+if __name__ == "__main__":
+    main()

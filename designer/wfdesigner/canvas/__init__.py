@@ -1,0 +1,1 @@
+"""Paints a sheet, and lets the user move about it."""

@@ -1,0 +1,197 @@
+"""Cards, pills and gates."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QTransform
+from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
+
+from wfdesigner.canvas.ink import (
+    ANY_PRINT_ZOOM,
+    NO_PEN,
+    SMALL_PRINT_ZOOM,
+    draw_icon,
+    draw_lines,
+    faded,
+    pen,
+    width_of,
+    zoom_of,
+)
+from wfdesigner.document.draft import wording_of
+from wfdesigner.look import font
+from wfdesigner.widgets import plain_tip
+from wfresources.icons import ICONS
+from wfresources.themes import Theme, Tone
+from wfsl import Problem
+from wfsl.diagram.geometry import Rect
+from wfsl.diagram.graph import CARD_TEXT_LEFT, CARD_TEXT_WIDTH, PILL_TEXT_LEFT, Node
+from wfsl.diagram.lettering import SMALL_LEADING, SMALL_SIZE, TITLE_LEADING, TITLE_SIZE
+from wfsl.diagram.progress import Progress
+
+_RADIUS = 10
+_OVERHANG = 14  # of badges and the ring of the selection
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """All that the file says about a node's look. An item is kept for as long as this stays equal."""
+
+    node: Node
+    box: Rect
+    problems: tuple[Problem, ...] = ()
+
+
+class NodeItem(QGraphicsRectItem):
+    """Its origin is its centre. Its rectangle only bounds the painting, which saves a call into Python each frame."""
+
+    def __init__(self, figure: Figure, theme: Theme) -> None:
+        box = figure.box
+        self.body = QRectF(-box.width / 2, -box.height / 2, box.width, box.height)
+        super().__init__(self.body.adjusted(-_OVERHANG, -_OVERHANG, _OVERHANG, _OVERHANG))
+        self.figure, self.node, self.theme = figure, figure.node, theme
+        self.progress: Progress | None = None
+        self.is_chosen = False
+        self.setPos(*box.centre)
+        self.setZValue(2)
+        self.setToolTip(plain_tip("\n".join([self.node.description, *map(wording_of, figure.problems)])))
+
+    @property
+    def tone(self) -> Tone:
+        return self.theme.phases[self.progress.phase] if self.progress else self.theme.tone_of(self.node.kind)
+
+    def show_progress(self, progress: Progress | None) -> None:
+        if progress != self.progress:
+            self.progress = progress
+            self.update()
+
+    def show_chosen(self, is_chosen: bool) -> None:
+        self.is_chosen = is_chosen
+        self.update()
+
+    def shape(self) -> QPainterPath:
+        return self.outline()
+
+    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
+        zoom = zoom_of(painter)
+        if self.is_chosen:
+            painter.setPen(pen(self.theme.accent, 2))
+            painter.setBrush(faded(self.theme.accent, 0.14))
+            painter.drawPath(self.outline(margin=5))
+        if zoom < ANY_PRINT_ZOOM:
+            painter.fillPath(self.outline(), QColor(self.tone.line))
+            return
+        self.paint_behind(painter)
+        painter.setPen(pen(self.tone.line, 1.6 if self.progress else 1.2))
+        painter.setBrush(QColor(self.tone.fill))
+        painter.drawPath(self.outline())
+        self.paint_face(painter, zoom)
+
+    def outline(self, margin: float = 0) -> QPainterPath:
+        path, radius = QPainterPath(), self.radius + margin
+        path.addRoundedRect(self.body.adjusted(-margin, -margin, margin, margin), radius, radius)
+        return path
+
+    @property
+    def radius(self) -> float:
+        return _RADIUS
+
+    def paint_behind(self, painter: QPainter) -> None:
+        for depth in (1, 2):
+            painter.fillPath(self.outline(margin=depth - 0.5).translated(0, depth), QColor(10, 15, 30, 9))
+
+    def paint_face(self, painter: QPainter, zoom: float) -> None:
+        """A plain node has nothing on it."""
+
+
+class Card(NodeItem):
+    def paint_behind(self, painter: QPainter) -> None:
+        super().paint_behind(painter)
+        if self.node.is_repeated:
+            painter.setPen(pen(self.tone.line, 1))
+            painter.setBrush(QColor(self.tone.fill))
+            for depth in (2, 1):
+                painter.drawRoundedRect(self.body.adjusted(7 * depth, 20, -7 * depth, 4 * depth), 8, 8)
+
+    def paint_face(self, painter: QPainter, zoom: float) -> None:
+        self._paint_tile(painter)
+        self._paint_words(painter, has_detail=bool(self.node.detail) and zoom >= SMALL_PRINT_ZOOM)
+        self._paint_marks(painter)
+        if self.progress:
+            self._paint_badge(painter, self.progress)
+
+    def _paint_tile(self, painter: QPainter) -> None:
+        tile = QRectF(self.body.left() + 11, -17, 34, 34)
+        colour = self.tone.line if self.progress or self.node.kind == "missing" else self.theme.accent
+        painter.setPen(NO_PEN)
+        painter.setBrush(faded(colour, 0.13))
+        painter.drawRoundedRect(tile, 8, 8)
+        draw_icon(painter, self.node.kind, tile.center(), 21, colour)
+
+    def _paint_words(self, painter: QPainter, has_detail: bool) -> None:
+        height = len(self.node.lines) * TITLE_LEADING
+        top = -(height + (SMALL_LEADING + 2) * has_detail) / 2
+        title = QRectF(self.body.left() + CARD_TEXT_LEFT, top, CARD_TEXT_WIDTH, height)
+        draw_lines(painter, self.node.lines, title, font(TITLE_SIZE, QFont.Weight.DemiBold), self.theme.text)
+        if has_detail:
+            below = QRectF(title.left(), title.bottom() + 2, CARD_TEXT_WIDTH, SMALL_LEADING)
+            draw_lines(painter, [self.node.detail], below, font(SMALL_SIZE), self.theme.quiet_text)
+
+    def _paint_marks(self, painter: QPainter) -> None:
+        """They sit on the top edge at the left, clear of the ports and of the badge."""
+        marks = [("inside", self.theme.accent)] if self.node.inner else []
+        if self.node.has_planner:
+            marks.append(("planner", self.theme.quiet_text))
+        if severities := {problem.severity for problem in self.figure.problems}:
+            worst, phase = ("error", "failed") if "error" in severities else ("warning", "queued")
+            marks.append((worst, self.theme.phases[phase].line))
+        for number, (name, colour) in enumerate(marks):
+            centre = QPointF(self.body.left() + 18 + 21 * number, self.body.top())
+            painter.setPen(pen(colour, 1))
+            painter.setBrush(QColor(self.theme.card))
+            painter.drawEllipse(centre, 9, 9)
+            draw_icon(painter, name, centre, 13, colour)
+
+    def _paint_badge(self, painter: QPainter, progress: Progress) -> None:
+        face = font(SMALL_SIZE, QFont.Weight.DemiBold)
+        words = width_of(progress.score, face) + 5 if progress.score else 0
+        badge = QRectF(self.body.right() - 28 - words, self.body.top() - 10, 20 + words, 20)
+        painter.setPen(NO_PEN)
+        painter.setBrush(QColor(self.tone.line))
+        painter.drawRoundedRect(badge, 10, 10)
+        draw_icon(painter, progress.phase, badge.topLeft() + QPointF(10, 10), 13, self.theme.panel)
+        if progress.score:
+            draw_lines(painter, [progress.score], badge.adjusted(18, 0, 0, 0), face, self.theme.panel)
+
+
+class Pill(NodeItem):
+    @property
+    def radius(self) -> float:
+        return 18
+
+    def paint_face(self, painter: QPainter, zoom: float) -> None:
+        colour = self.theme.quiet_text if self.tone.line == self.theme.outline else self.tone.line
+        draw_icon(painter, self.node.kind, QPointF(self.body.left() + 19, 0), 16, colour)
+        height = len(self.node.lines) * TITLE_LEADING
+        words = QRectF(self.body.left() + PILL_TEXT_LEFT, -height / 2, self.body.width() - PILL_TEXT_LEFT - 8, height)
+        draw_lines(painter, self.node.lines, words, font(TITLE_SIZE, QFont.Weight.Medium), self.theme.text)
+
+
+class Gate(NodeItem):
+    def outline(self, margin: float = 0) -> QPainterPath:
+        path, half = QPainterPath(), self.body.width() * 0.385 + margin
+        path.addRoundedRect(QRectF(-half, -half, 2 * half, 2 * half), 5 + margin, 5 + margin)
+        return QTransform().rotate(45).map(path)
+
+    def paint_face(self, painter: QPainter, zoom: float) -> None:
+        if self.node.kind in ICONS:
+            draw_icon(painter, self.node.kind, QPointF(), 18, self.theme.text)
+        else:
+            face = font(SMALL_SIZE + 1, QFont.Weight.Bold)
+            draw_lines(painter, self.node.lines, QRectF(-14, -8, 28, 16), face, self.theme.text, centred=True)
+
+
+def item_for(figure: Figure, theme: Theme) -> NodeItem:
+    item = {"card": Card, "pill": Pill, "gate": Gate}[figure.node.shape](figure, theme)
+    if figure.node.shape == "card":
+        item.setCursor(Qt.CursorShape.PointingHandCursor)
+    return item

@@ -1,0 +1,81 @@
+"""The theme as Qt wants it: fonts, icons, the palette and the style sheet."""
+
+from functools import cache
+
+import qtawesome
+from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QIcon, QPainterPath, QPalette, QTransform
+from PySide6.QtWidgets import QApplication
+
+from wfresources.icons import ICON_SET, ICONS
+from wfresources.themes import DARK, LIGHT, THEMES, Theme
+
+_GLYPH_SIZE = 96
+
+
+class Appearance(QObject):
+    """Follows the system's light or dark scheme, unless the user has chosen one."""
+
+    changed = Signal(Theme)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._settings = QSettings("wfstudio", "wfdesigner")
+        self.choice = str(self._settings.value("theme", "system"))
+        QApplication.setStyle("Fusion")
+        QApplication.setFont(font(13))
+        QApplication.styleHints().colorSchemeChanged.connect(self.apply)
+
+    @property
+    def theme(self) -> Theme:
+        is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        return THEMES.get(self.choice, DARK if is_dark else LIGHT)
+
+    def choose(self, choice: str) -> None:
+        self.choice = choice
+        self._settings.setValue("theme", choice)
+        self.apply()
+
+    def apply(self) -> None:
+        QApplication.setPalette(_palette(self.theme))
+        self.changed.emit(self.theme)
+
+
+@cache
+def font(size: int, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
+    """Unhinted, so that text keeps its width at every zoom."""
+    face = QFont()
+    face.setFamilies(["Inter", *QApplication.font().families()])
+    face.setPixelSize(size)
+    face.setWeight(weight)
+    face.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    face.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return face
+
+
+def icon(name: str, colour: str, disabled: str | None = None) -> QIcon:
+    return QIcon(qtawesome.icon(f"{ICON_SET}.{ICONS[name]}", color=colour, color_disabled=disabled or colour))
+
+
+@cache
+def outline_of_icon(name: str, size: float) -> QPainterPath:
+    """The icon as a shape around the origin, so that an exported picture needs no icon font."""
+    path = QPainterPath()
+    path.addText(0, 0, qtawesome.font(ICON_SET, _GLYPH_SIZE), qtawesome.charmap(f"{ICON_SET}.{ICONS[name]}"))
+    path.translate(-path.boundingRect().center())
+    return QTransform.fromScale(size / _GLYPH_SIZE, size / _GLYPH_SIZE).map(path)
+
+
+def _palette(theme: Theme) -> QPalette:
+    palette, role = QPalette(QColor(theme.panel), QColor(theme.panel)), QPalette.ColorRole
+    colours = {
+        theme.text: (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
+        theme.card: (role.Base, role.ToolTipBase),
+        theme.accent: (role.Highlight, role.Link, role.Accent),
+        theme.faint_text: (role.PlaceholderText,),
+    }
+    for colour, roles in colours.items():
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    palette.setColor(role.HighlightedText, QColor(theme.on_accent))
+    return palette

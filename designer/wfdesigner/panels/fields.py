@@ -1,0 +1,173 @@
+"""A field for each type of value. What a field holds is text until the engine reads it."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+import wfexec
+from wfdesigner.look import icon
+from wfdesigner.widgets import small_button
+from wfresources.themes import Theme
+from wfsl.model.types import ANY, PATHS, Type
+from wfsl.values import Value, as_text
+
+_EXAMPLES = {"int": "A whole number", "real": "A number", "duration": "Such as 90 s or 2 h", "record": '{"name": 1}'}
+
+
+class Field(QWidget):
+    """Left empty, it has no `entries`, and the input takes its default."""
+
+    def __init__(self, type: Type, folder: Path) -> None:
+        super().__init__()
+        self.type, self.folder = type, folder
+
+    def entries(self) -> list[str]:
+        raise NotImplementedError
+
+    def fill(self, entries: list[str]) -> None:
+        raise NotImplementedError
+
+    def value(self) -> Value:
+        """Raises `Refusal` with the reason."""
+        return wfexec.read_input(self.entries()[0], self.type, self.folder)
+
+
+def field_for(type: Type, default: str | None, folder: Path, theme: Theme) -> Field:
+    if type.choices is not None:
+        return ChoiceField(type, default, folder, {as_text(choice): as_text(choice) for choice in type.choices})
+    if type.base == "bool":
+        return ChoiceField(type, default, folder, {"true": "Yes", "false": "No"})
+    return ListField(type, default, folder, theme) if type.base == "list" else LineField(type, default, folder)
+
+
+class LineField(Field):
+    def __init__(self, type: Type, default: str | None, folder: Path) -> None:
+        super().__init__(type, folder)
+        self.line = QLineEdit(placeholderText=default or _EXAMPLES.get(type.base, ""), maxLength=1_000_000)
+        self.setFocusProxy(self.line)
+        row = _row(self, self.line)
+        if type.base in PATHS:
+            browse = QPushButton("Browse…", autoDefault=False)
+            browse.clicked.connect(self._browse)
+            row.addWidget(browse)
+
+    def entries(self) -> list[str]:
+        return [self.line.text()] if self.line.text() else []
+
+    def fill(self, entries: list[str]) -> None:
+        self.line.setText("".join(entries))
+
+    def _browse(self) -> None:
+        start = str(self.folder / self.line.text())
+        if self.type.base == "folder":
+            chosen = QFileDialog.getExistingDirectory(self, "Choose a folder", start)
+        else:
+            chosen, _ = QFileDialog.getOpenFileName(self, "Choose a file", start)
+        if chosen:
+            self.fill([_near(chosen, self.folder)])
+            self.line.setFocus()
+
+
+class ChoiceField(Field):
+    def __init__(self, type: Type, default: str | None, folder: Path, captions: dict[str, str]) -> None:
+        super().__init__(type, folder)
+        self.box = QComboBox()
+        if default not in captions:
+            self.box.addItem(f"Default: {default}" if default else "Choose…")
+        for entry, caption in captions.items():
+            self.box.addItem(caption, entry)
+        self.fill([default or ""])
+        self.setFocusProxy(self.box)
+        _row(self, self.box)
+
+    def entries(self) -> list[str]:
+        return [] if self.box.currentData() is None else [self.box.currentData()]
+
+    def fill(self, entries: list[str]) -> None:
+        self.box.setCurrentIndex(max(0, self.box.findData("".join(entries))))
+
+
+class ListField(Field):
+    """A row for each item. Empty rows do not count."""
+
+    def __init__(self, type: Type, default: str | None, folder: Path, theme: Theme) -> None:
+        super().__init__(type, folder)
+        self.items: list[Field] = []
+        self._item_type, self._default, self._theme = type.item or ANY, default, theme
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(5)
+        buttons = QHBoxLayout()
+        self._column.addLayout(buttons)
+        offers = {"Add a row": lambda: self._add_row().setFocus(), "Add files…": self._browse}
+        for caption in list(offers)[: 1 + (self._item_type.base == "file")]:
+            button = QPushButton(icon("add", theme.accent), caption, autoDefault=False)
+            button.setProperty("role", "link")
+            button.clicked.connect(offers[caption])
+            buttons.addWidget(button)
+        buttons.addStretch()
+        self._add_row()
+
+    def entries(self) -> list[str]:
+        return [entry for item in self.items for entry in item.entries()]
+
+    def fill(self, entries: list[str]) -> None:
+        for item in self.items[:]:
+            self._remove_row(item)
+        for entry in entries or [""]:
+            self._add_row().fill([entry])
+
+    def value(self) -> Value:
+        values = []
+        for number, item in enumerate(self.items, start=1):
+            try:
+                values += [item.value()] if item.entries() else []
+            except wfexec.Refusal as refusal:
+                raise wfexec.Refusal(f"row {number}: {refusal}") from None
+        return values
+
+    def _add_row(self) -> Field:
+        hint = None if self.items else self._default
+        if self._item_type.base == "list":
+            item: Field = LineField(self._item_type, hint or "[1, 2]", self.folder)
+        else:
+            item = field_for(self._item_type, hint, self.folder, self._theme)
+        remove, row = small_button("Remove this row"), QWidget()
+        remove.setIcon(icon("remove", self._theme.quiet_text))
+        remove.clicked.connect(lambda: self._remove_row(item))
+        _row(row, item).addWidget(remove)
+        self._column.insertWidget(len(self.items), row)
+        self.items.append(item)
+        self.setFocusProxy(self.items[0])
+        return item
+
+    def _remove_row(self, item: Field) -> None:
+        self.items.remove(item)
+        if row := item.parentWidget():
+            self._column.removeWidget(row)
+            row.hide()
+            row.deleteLater()
+
+    def _browse(self) -> None:
+        chosen, _ = QFileDialog.getOpenFileNames(self, "Choose files", str(self.folder))
+        self.fill([*self.entries(), *(_near(path, self.folder) for path in chosen)])
+        self.setFocus()
+
+
+def _row(holder: QWidget, first: QWidget) -> QHBoxLayout:
+    row = QHBoxLayout(holder)
+    row.setContentsMargins(0, 0, 0, 0)
+    row.addWidget(first, stretch=1)
+    return row
+
+
+def _near(path: str, folder: Path) -> str:
+    return str(Path(path).relative_to(folder)) if Path(path).is_relative_to(folder) else path

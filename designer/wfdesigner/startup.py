@@ -1,0 +1,81 @@
+"""Starts Qt, or says why it cannot start. Left to itself, Qt aborts the process."""
+
+import ctypes
+import os
+import re
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+_BAD_USAGE = 2
+_WITHOUT_A_WINDOW = "Without a window, `wfexec FILE` runs a workflow and `wfexec export FILE -o OUT.png` draws it."
+_MISSING_LIBRARY = re.compile(r"(lib[\w.+-]+?)\.so\.(\d+): cannot open shared object file")
+_ODDLY_NAMED_PACKAGES = {"libglib-2.0": "libglib2.0-0", "libgthread-2.0": "libglib2.0-0"}
+
+
+def start_qt(headless: bool) -> "QApplication":
+    if not headless and _lacks_a_display():
+        refuse(_advice("there is no display", "Start it from a desktop session, or connect with `ssh -X`."))
+    try:
+        from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        refuse(advice_on_loading(str(error)))
+    plugins = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath))
+    complaints: list[str] = []
+
+    def intercept(kind: QtMsgType, _context: object, message: str) -> None:
+        complaints.append(message)
+        if kind == QtMsgType.QtFatalMsg:
+            print(_diagnosis(plugins, complaints), file=sys.stderr, flush=True)
+            os._exit(_BAD_USAGE)  # Qt aborts as soon as this returns, and no exception can pass through it
+
+    qInstallMessageHandler(intercept)
+    application = QApplication(["wfdesigner", *(["-platform", "offscreen"] if headless else [])])
+    qInstallMessageHandler(None)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never gets a turn in Qt's loop
+    return application
+
+
+def refuse(message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    raise SystemExit(_BAD_USAGE)
+
+
+def advice_on_loading(error: str) -> str:
+    """What to do about a complaint of the dynamic loader."""
+    if not (missing := _MISSING_LIBRARY.search(error)):
+        return _advice(
+            f"Qt did not load ({error})", "Install it again: pip install --force-reinstall PySide6-Essentials"
+        )
+    name, version = missing.groups()
+    package = _ODDLY_NAMED_PACKAGES.get(name, f"{name.lower()}{'-' * name[-1].isdigit()}{version}")
+    remedy = f"Install it. On Debian or Ubuntu: sudo apt install {package}"
+    return _advice(f"Qt needs the system library {name}.so.{version}", remedy)
+
+
+def _lacks_a_display() -> bool:
+    return sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
+
+
+def _diagnosis(plugins: Path, complaints: list[str]) -> str:
+    """Qt blames libxcb-cursor for every failure under X11, so the loader is asked what is really missing."""
+    platform = os.environ.get("QT_QPA_PLATFORM", "")
+    if sys.platform == "linux" and platform in ("", "xcb"):
+        try:
+            ctypes.CDLL(str(plugins / "platforms" / "libqxcb.so"))
+        except OSError as error:
+            return advice_on_loading(str(error))
+        display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+        cause = f"the display `{display}` does not answer" if display else "there is no display"
+        return _advice(cause, "Start it from a desktop session, or connect with `ssh -X`.")
+    remedy = f"QT_QPA_PLATFORM is `{platform}`: correct it or unset it." if platform else "Install PySide6 again."
+    return _advice(complaints[0].strip(), remedy)
+
+
+def _advice(cause: str, remedy: str) -> str:
+    return f"wfdesigner cannot start: {cause}.\n{remedy}\n{_WITHOUT_A_WINDOW}"

@@ -1,0 +1,1 @@
+"""Puts the parts together: the main window, its menus and its bar."""

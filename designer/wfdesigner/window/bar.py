@@ -1,0 +1,74 @@
+"""The bar above the canvas: Run and Stop, the breadcrumbs, and the state of the run."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QWidget
+
+from wfdesigner.document.document import Document
+from wfdesigner.panels.reports import RUN_PHASES
+from wfdesigner.running.monitor import Monitor
+from wfdesigner.widgets import Chip, Surface, button_for, plain_caption, plain_label
+from wfdesigner.window.commands import Commands
+from wfsl.diagram import lettering
+
+_MOST_CRUMBS = 5
+
+
+class Bar(Surface):
+    def __init__(self, document: Document, monitor: Monitor, commands: Commands) -> None:
+        super().__init__("bar")
+        self._monitor = monitor
+        self.breadcrumbs, self.chip = Breadcrumbs(document), Chip()
+        row = QHBoxLayout(self)
+        row.setContentsMargins(14, 6, 14, 9)
+        row.setSpacing(8)
+        row.addWidget(button_for(commands.run, "primary"))
+        row.addWidget(button_for(commands.stop, "secondary"))
+        row.addSpacing(10)
+        row.addWidget(self.breadcrumbs, stretch=1)
+        row.addWidget(self.chip)
+        row.addWidget(button_for(commands.find))
+        monitor.state_changed.connect(self._show_state)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        state = self._monitor.state
+        self.chip.show_state((state or "").capitalize(), RUN_PHASES.get(state, "cancelled") if state else None)
+
+
+class Breadcrumbs(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(0, 0, 0, 0)
+        self._row.setSpacing(4)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        document.changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        while item := self._row.takeAt(0):
+            if widget := item.widget():
+                widget.hide()
+                widget.deleteLater()
+        if (sheet := self._document.sheet) is None:
+            return
+        *outer, current = (lettering.shorten(title, lettering.TITLE_SIZE, 260) for title in sheet.trail)
+        first_kept = len(sheet.trail) - _MOST_CRUMBS + 1
+        for depth, title in enumerate(outer):
+            if depth == 0 or depth >= first_kept:
+                crumb = QToolButton()
+                crumb.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+                crumb.setText(plain_caption(title))
+                crumb.setProperty("role", "crumb")
+                crumb.clicked.connect(partial(self._go_out_to, depth))
+                self._row.addWidget(crumb)
+                self._row.addWidget(plain_label("›  …  ›" if depth == 0 and first_kept > 1 else "›", "quiet"))
+        here = plain_label(current, "name")
+        here.setIndent(6)
+        self._row.addWidget(here, stretch=1)
+
+    def _go_out_to(self, depth: int) -> None:
+        if sheet := self._document.sheet:
+            self._document.go_to(sheet.place.at_depth(depth))

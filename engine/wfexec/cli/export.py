@@ -1,0 +1,104 @@
+"""`wfexec export`: a workflow or a state diagram as a picture."""
+
+from pathlib import Path
+
+import click
+from wfexec.cli.options import file_argument, store_option
+
+import wfexec
+import wfsl
+from wfsl.diagram.formats import FORMATS, render
+from wfsl.diagram.nesting import nested_picture, ways_in
+from wfsl.diagram.picture import Picture, arrange
+from wfsl.diagram.progress import Progress
+from wfsl.diagram.structures import structure_diagram
+from wfsl.model.declarations import Workflow
+from wfsl.model.structures import Structure
+from wfsl.problems import did_you_mean, listing
+
+_LATEST = "latest"
+_BATCH = 10_000  # events
+
+
+@click.command()
+@file_argument
+@click.option("-o", "--out", required=True, type=Path, metavar="OUT", help="Ends in .png, .svg, .pdf or .dot.")
+@click.option("--workflow", metavar="NAME", help="Draw this workflow instead of the first.")
+@click.option("--structure", metavar="NAME", help="Draw the states of this structure, or of the task with this path.")
+@click.option(
+    "--run", "run_id", is_flag=False, flag_value=_LATEST, metavar="[RUN]", help="Colour by a run (default: the latest)."
+)
+@store_option
+def export(
+    file: Path, out: Path, workflow: str | None, structure: str | None, run_id: str | None, store: str | None
+) -> None:
+    """Draw a workflow or a state diagram."""
+    format = out.suffix.lower().removeprefix(".")
+    if format not in FORMATS:
+        endings = listing((f".{known}" for known in FORMATS), "or")
+        raise wfexec.Refusal(f"cannot tell what to write from the name `{out.name}`; end it with {endings}")
+    if run_id is None:
+        content = render(_picture(wfsl.load(file), workflow, structure), format)
+    elif structure is None:
+        content = _render_run(
+            wfexec.open_run(file, None if run_id == _LATEST else run_id, store=store), workflow, format
+        )
+    else:
+        raise wfexec.Refusal("--run colours workflows, not state diagrams; leave out --run or --structure")
+    try:
+        out.write_bytes(content)
+    except OSError as error:
+        raise wfexec.Refusal(f"cannot write `{out}`: {error.strerror}") from None
+
+
+def _picture(program: wfsl.Program, workflow: str | None, structure: str | None) -> Picture:
+    if structure is None:
+        return nested_picture(program, _workflow_named(program, workflow))
+    return arrange(structure_diagram(program, _structure_named(program, structure, workflow)))
+
+
+def _workflow_named(program: wfsl.Program, name: str | None) -> Workflow:
+    if found := program.main if name is None else program.workflows.get(name):
+        return found
+    if name is None:
+        raise wfexec.Refusal(f"`{program.path.name}` has no workflow; --structure NAME draws a state diagram")
+    raise _unknown("workflow", name, list(program.workflows))
+
+
+def _structure_named(program: wfsl.Program, name: str, workflow: str | None) -> Structure:
+    if name in program.structures:
+        return program.structures[name]
+    scope = _workflow_named(program, workflow) if workflow else program.main
+    tasks = program.tasks | {task.name: task for task in (scope.tasks if scope else ())}
+    known = [*program.structures, *tasks]
+    for step in name.split("/"):
+        if step not in tasks:
+            raise _unknown("structure or task", step, known or list(program.structures))
+        definition = program.define(tasks[step])
+        tasks = {task.name: task for task in (definition.workflow.tasks if definition.workflow else ())}
+        known = list(tasks)
+    return definition.structure
+
+
+def _unknown(kind: str, name: str, known: list[str]) -> Exception:
+    hint = did_you_mean(name, known) or (f"there is {listing(known)}" if known else "the file has none")
+    return wfexec.Refusal(f"no {kind} is named `{name}`; {hint}")
+
+
+def _render_run(run: "wfexec.Run", workflow: str | None, format: str) -> bytes:
+    """Draws the text that ran, since the file may have changed since."""
+    program = run.program()
+    shown = _workflow_named(program, workflow or run.workflow)
+    if (way := ways_in(program, run.workflow).get(shown.name)) is None:
+        raise wfexec.Refusal(f"run {run.id} ran `{run.workflow}`, which does not use `{shown.name}`")
+    prefix = "".join(f"{task}/" for task in way)
+    tally, last = wfexec.Tally(), 0
+    while events := run.events(after=last, limit=_BATCH):
+        tally.add(events)
+        last = events[-1].seq
+    progress = {
+        path.removeprefix(prefix): Progress.of(phase, activations)
+        for path, activations in tally.phases.items()
+        if path.startswith(prefix) and (phase := tally.phase(path))
+    }
+    return render(nested_picture(program, shown), format, progress)
