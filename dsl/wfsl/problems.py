@@ -71,6 +71,10 @@ def listing(words: Iterable[str], conjunction: str = "and", most: int = 12) -> s
     return f" {conjunction} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def short_path(path: Path) -> str:
     folder = Path.cwd()
     return str(path.relative_to(folder) if path.is_relative_to(folder) else path)

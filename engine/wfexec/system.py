@@ -84,7 +84,7 @@ def inherited_channel(stdin: IO[bytes]) -> socket.socket:
     channel = socket.socket(fileno=int(ticket))
     # A child that kept it open would hide this process's death.
     channel.set_inheritable(False)
-    os.register_at_fork(after_in_child=lambda: channel.fileno() < 0 or os.close(channel.detach()))
+    os.register_at_fork(after_in_child=lambda: os.close(channel.detach()) if channel.fileno() >= 0 else None)
     return channel
 
 

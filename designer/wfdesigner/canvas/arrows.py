@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterPathStroker, Q
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
 
 from wfdesigner.canvas.ink import SMALL_PRINT_ZOOM, draw_lines, pen, rect_of, zoom_of
-from wfdesigner.look import font, plain_tip
+from wfdesigner.look import font
+from wfdesigner.widgets import plain_tip
 from wfresources.themes import DASHES, Theme
 from wfsl.diagram.geometry import Rect, Route, rounded
 from wfsl.diagram.graph import Arrow, Stroke

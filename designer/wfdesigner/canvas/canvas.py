@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
 
 from wfdesigner.canvas.finder import Finder
 from wfdesigner.canvas.legend import Legend
@@ -13,7 +13,7 @@ from wfdesigner.canvas.scene import Scene
 from wfdesigner.canvas.view import View, Viewpoint
 from wfdesigner.document.document import Document
 from wfdesigner.document.draft import Place
-from wfdesigner.look import plain_label
+from wfdesigner.widgets import Surface, button_for, plain_label
 from wfresources.themes import Theme
 from wfsl.diagram.progress import Progress
 
@@ -31,7 +31,8 @@ class Canvas(QWidget):
         self.finder, self.legend, self.minimap = Finder(document), Legend(self.scene), Minimap(self.scene, self.view)
         self._nothing_to_draw = plain_label("This file has no workflow to draw.", "quiet")
         self._zoom = plain_label(role="small")
-        self._controls = QHBoxLayout(QFrame(self, objectName="floating"))
+        self._toolbox = Surface("floating")
+        self._controls = QHBoxLayout(self._toolbox)
         self._arrange()
         self.view.clicked.connect(document.select)
         self.view.double_clicked.connect(document.enter)
@@ -45,9 +46,7 @@ class Canvas(QWidget):
     def offer(self, *actions: QAction) -> None:
         """Gives each action a floating button. The zoom stands after the first."""
         for action in actions:
-            button = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
-            button.setDefaultAction(action)
-            self._controls.addWidget(button)
+            self._controls.addWidget(button_for(action))
         self._controls.insertWidget(1, self._zoom)
 
     def wear(self, theme: Theme) -> None:
@@ -71,9 +70,7 @@ class Canvas(QWidget):
         whole.addLayout(floating, 0, 0)
         floating.setContentsMargins(14, 14, 14, 14)
         floating.setRowStretch(0, 1)
-        controls = self._controls.parentWidget()
-        assert controls
-        floating.addWidget(controls, 1, 0, _Side.AlignLeft)
+        floating.addWidget(self._toolbox, 1, 0, _Side.AlignLeft)
         floating.addWidget(self.legend, 0, 0, _Side.AlignLeft | _Side.AlignBottom)
         floating.addWidget(self.minimap, 0, 0, 2, 1, _Side.AlignRight | _Side.AlignBottom)
         floating.addWidget(self.finder, 0, 0, _Side.AlignHCenter | _Side.AlignTop)

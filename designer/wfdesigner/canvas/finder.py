@@ -2,20 +2,20 @@
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QVBoxLayout
+from PySide6.QtWidgets import QLineEdit, QListWidget, QVBoxLayout
 
 from wfdesigner.document.document import Document
 from wfdesigner.document.search import Match, find_tasks
-from wfdesigner.look import plain_label
+from wfdesigner.widgets import Surface, plain_label
 
 _MOST_MATCHES = 8
 
 
-class Finder(QFrame):
+class Finder(Surface):
     dismissed = Signal()
 
     def __init__(self, document: Document) -> None:
-        super().__init__(objectName="floating")
+        super().__init__("floating")
         self._document = document
         self._matches: list[Match] = []
         self._query = QLineEdit(placeholderText="Find a task")

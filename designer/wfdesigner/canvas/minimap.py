@@ -2,18 +2,18 @@
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QTransform
-from PySide6.QtWidgets import QFrame
 
 from wfdesigner.canvas.ink import faded, pen, rect_of
 from wfdesigner.canvas.scene import Scene
 from wfdesigner.canvas.view import View
+from wfdesigner.widgets import Surface
 
 _PADDING = 10
 
 
-class Minimap(QFrame):
+class Minimap(Surface):
     def __init__(self, scene: Scene, view: View) -> None:
-        super().__init__(objectName="floating")
+        super().__init__("floating")
         self._scene, self._view = scene, view
         self._nodes: QPixmap | None = None
         self.setFixedSize(184, 112)

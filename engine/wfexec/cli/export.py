@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import click
-from wfexec.cli.options import file_argument, store_option
 
 import wfexec
 import wfsl
+from wfexec.cli.options import file_argument, store_option
+from wfexec.runtime.request import workflow_named
 from wfsl.diagram.formats import FORMATS, render
 from wfsl.diagram.nesting import nested_picture, ways_in
 from wfsl.diagram.picture import Picture, arrange
@@ -17,7 +18,6 @@ from wfsl.model.structures import Structure
 from wfsl.problems import did_you_mean, listing
 
 _LATEST = "latest"
-_BATCH = 10_000  # events
 
 
 @click.command()
@@ -58,11 +58,9 @@ def _picture(program: wfsl.Program, workflow: str | None, structure: str | None)
 
 
 def _workflow_named(program: wfsl.Program, name: str | None) -> Workflow:
-    if found := program.main if name is None else program.workflows.get(name):
-        return found
-    if name is None:
+    if name is None and program.main is None:
         raise wfexec.Refusal(f"`{program.path.name}` has no workflow; --structure NAME draws a state diagram")
-    raise _unknown("workflow", name, list(program.workflows))
+    return workflow_named(program, name)
 
 
 def _structure_named(program: wfsl.Program, name: str, workflow: str | None) -> Structure:
@@ -73,16 +71,12 @@ def _structure_named(program: wfsl.Program, name: str, workflow: str | None) -> 
     known = [*program.structures, *tasks]
     for step in name.split("/"):
         if step not in tasks:
-            raise _unknown("structure or task", step, known or list(program.structures))
+            hint = did_you_mean(step, known) or f"there is {listing(known or program.structures)}"
+            raise wfexec.Refusal(f"no structure or task is named `{step}`; {hint}")
         definition = program.define(tasks[step])
         tasks = {task.name: task for task in (definition.workflow.tasks if definition.workflow else ())}
         known = list(tasks)
     return definition.structure
-
-
-def _unknown(kind: str, name: str, known: list[str]) -> Exception:
-    hint = did_you_mean(name, known) or (f"there is {listing(known)}" if known else "the file has none")
-    return wfexec.Refusal(f"no {kind} is named `{name}`; {hint}")
 
 
 def _render_run(run: "wfexec.Run", workflow: str | None, format: str) -> bytes:
@@ -92,10 +86,8 @@ def _render_run(run: "wfexec.Run", workflow: str | None, format: str) -> bytes:
     if (way := ways_in(program, run.workflow).get(shown.name)) is None:
         raise wfexec.Refusal(f"run {run.id} ran `{run.workflow}`, which does not use `{shown.name}`")
     prefix = "".join(f"{task}/" for task in way)
-    tally, last = wfexec.Tally(), 0
-    while events := run.events(after=last, limit=_BATCH):
-        tally.add(events)
-        last = events[-1].seq
+    tally = wfexec.Tally()
+    tally.follow(run)
     progress = {
         path.removeprefix(prefix): Progress.of(phase, activations)
         for path, activations in tally.phases.items()

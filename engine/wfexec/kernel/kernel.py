@@ -46,6 +46,15 @@ class Kernel:
         return snapshot.write(self._world)
 
     @property
+    def now(self) -> float:
+        return self._world.now
+
+    @property
+    def has_cases(self) -> bool:
+        """Whether any has begun and not ended."""
+        return bool(self._world.cases)
+
+    @property
     def wake_time(self) -> float | None:
         """When the kernel next wants a `Tick`."""
         world = self._world

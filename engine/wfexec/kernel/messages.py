@@ -112,6 +112,8 @@ Effect = Launch | Halt
 
 # ---- Events
 
+EVENT_KINDS = ("state", "whole", "attempt", "rule", "delay", "signal", "warning", "pause", "end", "input")
+
 
 @dataclass(slots=True)
 class Event:

@@ -89,7 +89,7 @@ def _environment_set(variables: dict[str, str]) -> Iterator[None]:
             os.environ.update(before)
 
 
-def _named(returned: Any, launch: Launch, offered: Values) -> Mapping[str, Value]:
+def _named(returned: Any, launch: Launch, offered: Values) -> Values:
     if returned is None and (offered or launch.is_partial):
         return {}
     wanted = [name for name in launch.outputs if name not in offered] or list(launch.outputs)

@@ -38,7 +38,8 @@ class Threads:
         if self._busy > self._threads:
             self._threads += 1
             threading.Thread(target=self._serve, daemon=True).start()
-        self._errands.put((launch.key, log, program.run if program else partial(functions.call, launch, log.write_error)))
+        operation = program.run if program else partial(functions.call, launch, log.write_error)
+        self._errands.put((launch.key, log, operation))
         if launch.is_timed:
             self._exchange.post(Started(launch.key))
 

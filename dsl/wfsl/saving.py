@@ -1,0 +1,23 @@
+"""Replaces a file so that a crash leaves either the old one or the new."""
+
+import os
+import shutil
+from pathlib import Path
+
+
+def save(path: Path, content: bytes) -> None:
+    """Follows links and keeps permissions. May raise `OSError`."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{os.urandom(6).hex()}.saving")
+    if target.exists():
+        target.open("r+b").close()  # replacing would get round a file that is read-only
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

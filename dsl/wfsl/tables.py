@@ -1,0 +1,96 @@
+"""Reads a table with known column names from CSV text, as spreadsheets save it and as people type it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from wfsl import limits
+from wfsl.problems import counted, did_you_mean, listing
+
+_SEPARATORS = ",;\t|"
+_ROWS_SEARCHED = 50  # for the header, and for the separator that fits best
+Row = tuple[int, list[str]]  # with its line
+
+
+class BadTable(Exception):
+    """The message names the cause."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    rows: dict[int, dict[str, str]]  # by line and column name
+    has_decimal_comma: bool
+
+
+def read_table(text: str, names: Sequence[str]) -> Table:
+    """The header is the row that holds the most of the names. What stands above it is a title."""
+    if "\0" in text:
+        raise BadTable("it is not CSV text; save it as CSV in UTF-8")
+    csv.field_size_limit(limits.VALUE_SIZE)
+    separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator, names))
+    header = _header(list(islice(_rows(text, separator, strict=False), _ROWS_SEARCHED)), names)
+    if header is None:
+        raise BadTable("it is empty")
+    columns = _columns(header, names)
+    rows: dict[int, dict[str, str]] = {}
+    for line, cells in _rows(text, separator, strict=True):
+        if line <= header[0] or cells == header[1]:
+            continue
+        if any(cell for position, cell in enumerate(cells) if position not in columns):
+            raise BadTable(f"line {line} has a cell under no heading; quote a cell that holds `{separator}`")
+        if len(cells) <= max(columns):
+            raise BadTable(f"line {line} has {counted(len(cells), 'cell')}, and the header has {max(columns) + 1}")
+        rows[line] = {name: cells[position] for position, name in columns.items()}
+    if not rows:
+        raise BadTable("it has a header and no rows")
+    return Table(rows, has_decimal_comma=separator == ";")
+
+
+def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
+    """Those that are not blank."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise BadTable(f"line {line} has a quotation mark out of place ({error})") from None
+
+
+def _fit(text: str, separator: str, names: Sequence[str]) -> tuple[int, int]:
+    """How many names the header has, and then how few rows are wider than it."""
+    rows = list(islice(_rows(text, separator, strict=False), _ROWS_SEARCHED))
+    line, header = _header(rows, names) or (0, [])
+    return _known(header, names), -sum(len(cells) > len(header) for at, cells in rows if at > line)
+
+
+def _header(rows: list[Row], names: Sequence[str]) -> Row | None:
+    return max(rows, key=lambda row: _known(row[1], names), default=None)
+
+
+def _known(cells: list[str], names: Sequence[str]) -> int:
+    return len({_loose(cell) for cell in cells} & {_loose(name) for name in names})
+
+
+def _columns(header: Row, names: Sequence[str]) -> dict[int, str]:
+    line, cells = header
+    columns: dict[int, str] = {}
+    for position, cell in enumerate(cells):
+        alike = [cell] if cell in names else [name for name in names if _loose(name) == _loose(cell)]
+        if cell and len(alike) != 1:
+            hint = did_you_mean(cell, names) or f"the columns may be {listing(names) or 'none'}"
+            raise BadTable(f"line {line} has the unknown column `{cell[:80]}`; {hint}")
+        if cell and alike[0] in columns.values():
+            raise BadTable(f"line {line} has the column `{alike[0]}` twice")
+        if cell:
+            columns[position] = alike[0]
+    return columns
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name.casefold())

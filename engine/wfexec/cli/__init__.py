@@ -1,0 +1,5 @@
+"""The `wfexec` command."""
+
+from wfexec.cli.program import main
+
+__all__ = ["main"]

@@ -1,0 +1,123 @@
+"""A run's inputs, from NAME=VALUE words, a JSON file, or the rows of a table."""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from wfexec.refusal import Refusal
+from wfexec.runtime.inputs import about_input, checked_inputs, input_types, read_input, require_known
+from wfexec.runtime.request import Request
+from wfsl.model.types import ANY, PATHS, TEXTS, Type
+from wfsl.spelling import read_json
+from wfsl.tables import BadTable, read_table
+from wfsl.values import BadValue, Value, Values
+
+_LARGEST_FILE = 100_000_000  # bytes
+
+
+def inputs_in_words(request: Request, words: Sequence[str]) -> Values:
+    """A word without `=` goes on a list of paths, as it does when a shell expands `files= *.csv`."""
+    types = input_types(request.program, request.workflow)
+    texts: dict[str, list[str]] = {}
+    name = None
+    for word in words:
+        head, equals, text = word.partition("=")
+        if equals and (head in types or not os.path.lexists(word)):
+            require_known(name := head, request.workflow)
+            texts.setdefault(name, []).append(text)
+        elif name and types[name].item and types[name].holds_paths:
+            texts[name].append(word)
+        else:
+            example = f", such as {next(iter(types))}={word}" if types else f"; `{request.workflow.name}` takes none"
+            raise Refusal(f"`{word}` is not an input; write NAME=VALUE{example}")
+    return {name: _value(name, given, types[name], Path.cwd()) for name, given in texts.items()}
+
+
+def inputs_in_json(request: Request, path: Path) -> Values:
+    """Relative paths start from the file's folder."""
+    with about(f"`{path}`"):
+        try:
+            given = read_json(_text_of(path))
+        except BadValue as error:
+            raise Refusal(str(error)) from None
+        if not isinstance(given, dict):
+            raise Refusal('it must hold one JSON object, such as {"name": "Ada"}')
+        types = input_types(request.program, request.workflow)
+        for name, value in given.items():
+            if isinstance(value, str) and types.get(name, ANY).base == "duration":  # JSON has no way to write units
+                given[name] = _value(name, [value], types[name], path.parent)
+        return checked_inputs(request.program, request.workflow, given, path.parent)
+
+
+def inputs_in_table(request: Request, path: Path) -> dict[int, Values]:
+    """By line. An empty cell leaves its input to the default."""
+    types = input_types(request.program, request.workflow)
+    required_texts = {p.name for p in request.workflow.inputs if not p.value and types[p.name].base == "text"}
+    with about(f"`{path}`"):
+        try:
+            table = read_table(_text_of(path), list(types))
+        except BadTable as error:
+            raise Refusal(str(error)) from None
+    cases: dict[int, Values] = {}
+    for line, cells in table.rows.items():
+        with about(f"`{path}`, line {line}"):
+            cases[line] = {
+                name: _value(name, [cell], types[name], path.parent, table.has_decimal_comma)
+                for name, cell in cells.items()
+                if cell or name in required_texts
+            }
+    return cases
+
+
+@contextmanager
+def about(place: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"{place}: {refusal}") from None
+
+
+def _text_of(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_LARGEST_FILE + 1)
+        if len(content) > _LARGEST_FILE:
+            raise Refusal(f"it is larger than the limit of {_LARGEST_FILE // 10**6} MB")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise Refusal(f"cannot read it: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise Refusal("it is not UTF-8 text; save it as UTF-8") from None
+
+
+def _value(name: str, texts: list[str], type: Type, folder: Path, has_decimal_comma: bool = False) -> Value:
+    with about_input(name):
+        if type.base == "list":
+            return [item for text in texts for item in _items(text, type, folder, has_decimal_comma)]
+        if len(texts) > 1:
+            raise Refusal(f"it is given {len(texts)} times, but it is one `{type}`, not a list")
+        return read_input(texts[0], type, folder, has_decimal_comma)
+
+
+def _items(text: str, type: Type, folder: Path, has_decimal_comma: bool) -> Iterator[Value]:
+    """A JSON list, the paths that match a pattern, or one item."""
+    item = type.item or ANY
+    if not text:
+        return
+    if text.lstrip().startswith("[") and not (item.base in PATHS and os.path.lexists(folder / text)):
+        if item.base == "list":  # then it may be one item or the whole
+            with suppress(Refusal):
+                yield from read_input(text, type, folder)
+                return
+        elif item.base not in TEXTS or text.rstrip().endswith("]"):
+            yield from read_input(text, type, folder)
+            return
+    if item.base in PATHS and glob.escape(text) != text and not os.path.lexists(folder / text):
+        matches = sorted(glob.glob(os.path.expanduser(text), root_dir=folder, recursive=True))  # noqa: PTH111, PTH207
+        if not matches:
+            raise Refusal(f"no {item.base} matches `{text}`")
+        yield from (read_input(match, item, folder) for match in matches)
+    else:
+        yield read_input(text, item, folder, has_decimal_comma)

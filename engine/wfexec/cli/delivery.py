@@ -1,0 +1,75 @@
+"""`--out`: copies a run's results out of the store."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from wfexec.refusal import Refusal
+from wfexec.runtime.request import Request
+from wfsl.model.declarations import Parameter
+from wfsl.model.program import constant
+from wfsl.model.types import PATHS, Type
+from wfsl.values import Value, Values
+
+INDEX = "outputs.json"
+
+
+def require_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise Refusal(f"cannot write to `{folder}`: `{nearest.name}` is not a folder")
+    if not os.access(nearest, os.W_OK):
+        raise Refusal(f"cannot write to `{folder}`: permission denied")
+
+
+def deliver(request: Request, outputs: Values, folder: Path) -> Values:
+    """The outputs, with the paths of their copies. What the run has read is never overwritten."""
+    folder = Path(os.path.realpath(folder))
+    results = dict.fromkeys(_paths_in(request, request.workflow.outputs, outputs))
+    defaults = [constant(parameter.value) for parameter in request.workflow.inputs]
+    read = [*request.setup.sources, *_paths_in(request, request.workflow.inputs, request.setup.inputs)]
+    read += [request.workflow.folder / default for default in defaults if isinstance(default, str)]
+    taken = {str(path).casefold() for path in (*read, *results, folder / INDEX)}
+    copies: dict[Path, str] = {}
+    names: dict[str, Iterator[Path]] = {}  # kept, so that many files of one name are numbered in linear time
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for source in results:
+            target = source
+            if folder != source.parent and not folder.is_relative_to(source):
+                offers = names.setdefault(source.name, _names_for(source, folder))
+                target = next(path for path in offers if str(path).casefold() not in taken and not path.is_symlink())
+                shutil.copytree(source, target, dirs_exist_ok=True) if source.is_dir() else shutil.copy2(source, target)
+            taken.add(str(target).casefold())
+            copies[source] = str(target)
+        types = {output.name: request.program.resolve(output.type) for output in request.workflow.outputs}
+        delivered = {name: _moved(value, types[name], copies) for name, value in outputs.items()}
+        (folder / INDEX).write_text(json.dumps(delivered, indent=2) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise Refusal(f"the run is done, but its results could not be copied to `{folder}`: {error}") from None
+    return delivered
+
+
+def _names_for(source: Path, folder: Path) -> Iterator[Path]:
+    yield folder / source.name
+    stem, dot, endings = source.name.partition(".")
+    for number in count(2):
+        yield folder / f"{stem}-{number}{dot}{endings}"
+
+
+def _paths_in(request: Request, parameters: tuple[Parameter, ...], values: Values) -> Iterator[Path]:
+    found = [(values.get(parameter.name), request.program.resolve(parameter.type)) for parameter in parameters]
+    for value, type in found:
+        if value and type.item:
+            found += [(item, type.item) for item in value]
+        elif value and type.base in PATHS:
+            yield Path(os.path.realpath(value))
+
+
+def _moved(value: Value, type: Type, copies: dict[Path, str]) -> Value:
+    if value and type.item:
+        return [_moved(item, type.item, copies) for item in value]
+    return copies[Path(os.path.realpath(value))] if value and type.base in PATHS else value

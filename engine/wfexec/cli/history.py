@@ -1,0 +1,85 @@
+"""`runs`, `status` and `cancel`: commands on runs that are in the store."""
+
+from pathlib import Path
+
+import click
+
+import wfexec
+from wfexec.cli import wording
+from wfexec.cli.options import file_argument, json_option, run_argument, store_option
+from wfexec.cli.output import in_columns, print_json, say
+from wfexec.kernel.messages import Phase
+from wfsl.values import show
+
+
+@click.command()
+@file_argument
+@run_argument
+@store_option
+@json_option
+def runs(file: Path, run_id: str | None, store: str | None, as_json: bool) -> None:
+    """List a file's runs, oldest first."""
+    found = [wfexec.open_run(file, run_id, store=store)] if run_id else wfexec.runs(file, store=store)
+    rows = [
+        {"run": run.id, "state": run.state(), "workflow": run.workflow, "started": run.started, "inputs": run.inputs}
+        for run in found
+    ]
+    if as_json:
+        print_json({"runs": rows})
+    elif not found:
+        say(f"{file} has no runs")
+    else:
+        table = [("RUN", "STARTED", "STATE", "WORKFLOW", "INPUTS")]
+        for run, row in zip(found, rows, strict=True):
+            inputs = " ".join(f"{name}={show(value, 40)}" for name, value in run.inputs.items())
+            table.append((run.id, wording.clock(run.started), str(row["state"]), run.workflow, inputs))
+        say(*in_columns(table))
+
+
+@click.command()
+@file_argument
+@run_argument
+@click.option("--task", "path", metavar="PATH", help="Tell of one task, such as diagnose/xray or review[2].")
+@store_option
+@json_option
+def status(file: Path, run_id: str | None, path: str | None, store: str | None, as_json: bool) -> None:
+    """Tell how a run or one of its tasks stands."""
+    run = wfexec.open_run(file, run_id, store=store)
+    if path is None:
+        _report(run, as_json)
+    elif as_json:
+        print_json(run.status().to_json() | {"task": run.task(path).to_json()})
+    else:
+        say(f"run {run.id}: {run.state()}", *wording.task_in_words(run.task(path)))
+
+
+@click.command()
+@file_argument
+@run_argument
+@store_option
+@json_option
+def cancel(file: Path, run_id: str | None, store: str | None, as_json: bool) -> None:
+    """Stop a run, with every process that it started."""
+    run = wfexec.open_run(file, run_id, store=store)
+    run.cancel()
+    if (state := run.state()) != "cancelled":
+        raise wfexec.Refusal(f"run {run.id} had already ended: it is {state}")
+    if as_json:
+        print_json(run.status().to_json())
+    else:
+        say(f"run {run.id} is cancelled")
+
+
+def _report(run: "wfexec.Run", as_json: bool) -> None:
+    found, tally = run.status(), wfexec.Tally()
+    if found.state not in ("done", "cancelled"):
+        tally.follow(run)
+    live = {
+        task: unfinished
+        for task, counts in tally.phases.items()
+        if (unfinished := {phase: count for phase, count in counts.items() if count and phase not in Phase.FINAL})
+    }
+    if as_json:
+        print_json(found.to_json() | {"live": live})
+    else:
+        say(*wording.status_in_words(run, found, live))

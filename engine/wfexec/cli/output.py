@@ -1,0 +1,37 @@
+"""Results go to standard output, and all else to standard error. Users' text never acts on the terminal."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from wfexec.operations.logs import printable
+
+
+class Exit:
+    DONE, FAILED, BAD_INPUT, WAITING, INTERRUPTED = 0, 1, 2, 3, 130
+
+
+def say(*lines: str) -> None:
+    if lines:
+        print(printable("\n".join(lines)), flush=True)
+
+
+def tell(*lines: str) -> None:
+    """A reader that has gone away does not stop a run."""
+    with suppress(OSError, ValueError):
+        if lines and sys.stderr:
+            print(printable("\n".join(lines)), file=sys.stderr, flush=True)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for text in lines for line in text.split("\n")]
+
+
+def in_columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

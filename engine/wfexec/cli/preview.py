@@ -1,0 +1,40 @@
+"""`--dry-run`: what a request would run."""
+
+from wfexec.cli.output import in_columns, indented
+from wfexec.monitoring.paths import definitions_by_path
+from wfexec.runtime.request import Request
+from wfsl.model.program import Definition
+from wfsl.values import Values, show
+
+_WIDTH = 90
+
+
+def preview_as_json(request: Request) -> Values:
+    setup = request.setup
+    head: Values = {"run": None, "state": "ready", "outputs": {}, "fault": None, "tasks": {}, "stand_ins": []}
+    warnings = [problem.message for problem in request.warnings]
+    plan = {"workflow": request.workflow.name, "inputs": setup.inputs, "jobs": setup.jobs, "site": setup.site}
+    return head | {"warnings": warnings, **plan, "would_run": _work(request)}
+
+
+def preview_in_words(request: Request, has_tasks: bool) -> list[str]:
+    setup = request.setup
+    defaults = {given.name: f"{given.value.at.text} (default)" for given in request.workflow.inputs if given.value}
+    inputs = defaults | {name: show(value, _WIDTH) for name, value in setup.inputs.items()}
+    lines = [f"{request.workflow.name} would run on {setup.site}, with up to {setup.jobs} at once"]
+    lines += indented(f"{name} = {text}" for name, text in inputs.items())
+    return [*lines, "tasks:", *indented(in_columns(list(_work(request).items())))] if has_tasks else lines
+
+
+def _work(request: Request) -> dict[str, str]:
+    return {path: _what_it_does(found) for path, found in definitions_by_path(request.program, request.workflow.name)}
+
+
+def _what_it_does(definition: Definition) -> str:
+    parts = [operation.at.text for _, operation in definition.operations.values()]
+    if each := definition.each:
+        parts.insert(0, f"for each {each.name} in {each.value.at.text}")
+    if definition.workflow:
+        parts.append(f"runs {definition.workflow.name}")
+    text = " ".join("; ".join(parts).split()) or "nothing"
+    return text if len(text) <= _WIDTH else f"{text[: _WIDTH - 1]}…"

@@ -1,0 +1,94 @@
+"""Finds the command that is meant, and turns every way in which it can end into an exit code."""
+
+import gc
+import io
+import os
+import sys
+import tempfile
+import traceback
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from wfexec.cli.output import Exit, print_json, tell
+from wfexec.refusal import Refusal
+from wfsl.problems import InvalidWorkflow, did_you_mean
+from wfsl.values import Values
+
+# Each is imported only when it is used, so that `check` never pays for the database.
+_HOMES = {
+    "run": "run",
+    **dict.fromkeys(("check", "fmt", "stubs"), "source"),
+    **dict.fromkeys(("runs", "status", "cancel"), "history"),
+    "log": "log",
+    "export": "export",
+}
+_OWN_OPTIONS = ("-h", "--help", "--version")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_HOMES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"wfexec.cli.{_HOMES[cmd_name]}"), cmd_name) if cmd_name in _HOMES else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] in (*_HOMES, *_OWN_OPTIONS):
+            return super().parse_args(ctx, args)
+        if args[0].isalpha() and not os.path.lexists(args[0]):
+            fix = did_you_mean(args[0], [*_HOMES, *(path.name for path in Path().glob("*.wfsl"))])
+            raise Refusal(f"there is no command or file `{args[0]}`; {fix or 'see `wfexec --help`'}")
+        return super().parse_args(ctx, ["run", *args])
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="wfstudio")
+def wfexec() -> None:
+    """Runs workflow files. `wfexec FILE [NAME=VALUE]...` is short for `wfexec run FILE ...`.
+
+    Exit codes: 0 done, 1 failed or cancelled, 2 bad input, 3 waiting for a signal, 130 interrupted.
+    """
+
+
+def main() -> NoReturn:
+    # Reading a file makes many objects and no garbage, so the collector is called far less often than by default.
+    gc.set_threshold(200_000, 20, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        code = wfexec.main(prog_name="wfexec", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = _refused(error.format_message())
+    except InvalidWorkflow as error:
+        tell(str(error))
+        first = next(problem for problem in error.problems if problem.severity == "error")
+        code = _refused(first.message, {"problems": [problem.to_json() for problem in error.problems]})
+    except Refusal as refusal:
+        tell(f"error: {refusal}")
+        code = _refused(str(refusal))
+    except (click.Abort, KeyboardInterrupt):
+        code = Exit.INTERRUPTED
+    except Exception as error:
+        code = _crashed(error)
+    sys.exit(code)
+
+
+def _refused(message: str, more: Values | None = None) -> int:
+    if "--json" in sys.argv[1:]:
+        print_json({"state": "refused", "error": message} | (more or {}))
+    return Exit.BAD_INPUT
+
+
+def _crashed(error: Exception) -> int:
+    if isinstance(error, OSError | MemoryError):
+        tell(f"error: {error or 'there is not enough memory'}")
+        return Exit.FAILED
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="wfexec-", suffix=".log", delete=False) as file:
+        traceback.print_exception(error, file=file)
+    tell(f"error: wfexec met a fault of its own ({type(error).__name__}: {error}); the details are in {file.name}")
+    return Exit.FAILED

@@ -1,0 +1,82 @@
+"""`check`, `fmt` and `stubs`: commands that work on the text and run nothing."""
+
+from pathlib import Path
+
+import click
+
+import wfsl
+from wfexec.cli.options import file_argument, json_option
+from wfexec.cli.output import Exit, print_json, say, tell
+from wfexec.operations.steps import all_tasks, python_problems
+from wfexec.operations.stubs import missing_functions
+from wfexec.refusal import Refusal
+from wfsl.check.program import check_program
+from wfsl.problems import counted, listing, short_path
+from wfsl.reading.files import read_program, read_text
+from wfsl.saving import save
+
+
+@click.command()
+@file_argument
+@json_option
+def check(file: Path, as_json: bool) -> int:
+    """Report every problem in a file and its imports."""
+    problems = _problems_in(file)
+    errors = sum(problem.severity == "error" for problem in problems)
+    if as_json:
+        print_json({"problems": [problem.to_json() for problem in problems], "sound": None})
+    else:
+        tell(*map(str, problems))
+        counts = {"error": errors, "warning": len(problems) - errors}
+        say(f"{file}: {', '.join(counted(n, word) for word, n in counts.items() if n) or 'no problems'}")
+    return Exit.BAD_INPUT if errors else Exit.DONE
+
+
+def _problems_in(file: Path) -> list[wfsl.Problem]:
+    try:
+        program = read_program(file)
+    except wfsl.InvalidWorkflow as error:
+        return list(error.problems)
+    # Only warnings, because a file that is just drawn or simulated needs no Python.
+    return [*check_program(program), *python_problems(program, all_tasks(program), "warning")]
+
+
+@click.command()
+@file_argument
+@click.option("--check", "only_checks", is_flag=True, help="Change nothing, and exit with 1 if the file is untidy.")
+def fmt(file: Path, only_checks: bool) -> int:
+    """Tidy a file's spacing, and keep its comments."""
+    text = read_text(file)
+    tidied = wfsl.tidy(text, file)
+    if tidied == text:
+        tell(f"{file} is tidy")
+    elif only_checks:
+        tell(f"{file} is not tidy")
+        return Exit.FAILED
+    else:
+        _write(file, tidied.encode())
+        tell(f"tidied {file}")
+    return Exit.DONE
+
+
+@click.command()
+@file_argument
+@json_option
+def stubs(file: Path, as_json: bool) -> None:
+    """Write Python skeletons for the functions that are missing."""
+    additions = missing_functions(wfsl.load(file))
+    for addition in additions:
+        _write(addition.path, addition.content)
+    if as_json:
+        print_json({"written": {str(addition.path): addition.names for addition in additions}})
+    else:
+        lines = [f"added {listing(addition.names)} to {short_path(addition.path)}" for addition in additions]
+        say(*lines or ["no function is missing"])
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save(path, content)
+    except OSError as error:
+        raise Refusal(f"cannot write `{short_path(path)}`: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""What anyone may learn of a run, from any process, while it goes on or afterwards."""

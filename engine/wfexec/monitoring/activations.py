@@ -1,0 +1,44 @@
+"""Gathers a task's events into its activations."""
+
+from wfexec.kernel.messages import Event, Fault, Phase
+from wfexec.monitoring.paths import covers, plain, with_addresses
+from wfexec.monitoring.reports import Activation, Attempt
+from wfexec.store.record import Record
+
+
+def activations_of(record: Record, path: str, default_site: str) -> tuple[list[Activation], list[Activation]]:
+    """Those that do the work, and the wholes of a `for each` task."""
+    task = plain(path)
+    workers: dict[int | None, Activation] = {}
+    wholes: dict[int | None, Activation] = {}
+    latest_whole: Activation | None = None
+    for event, address in with_addresses(record.events(kinds=("state", "whole", "attempt"), task=task)):
+        if event.task != task:
+            continue
+        found = wholes if event.kind == "whole" else workers
+        if event.kind == "attempt":
+            key, site, folder = (event.data[name] for name in ("key", "site", "folder"))
+            found[event.activation].attempts.append(Attempt(key, site or default_site, folder))
+        elif event.activation in found:
+            _move(found[event.activation], event, record.started + event.time)
+        else:
+            # What all copies share is journalled with their whole, just before them.
+            shared = latest_whole.inputs if latest_whole and found is workers else {}
+            inputs = shared | event.data.get("inputs", {})
+            new = Activation(address, event.state or "", Phase.QUEUED, inputs, record.started + event.time)
+            found[event.activation], latest_whole = new, new if found is wholes else latest_whole
+    return _at(path, workers), _at(path, wholes)
+
+
+def _at(path: str, activations: dict[int | None, Activation]) -> list[Activation]:
+    return [activation for activation in activations.values() if covers(path, activation.path)]
+
+
+def _move(activation: Activation, event: Event, moment: float) -> None:
+    activation.state, activation.phase = event.state or "", event.phase or ""
+    if activation.phase in Phase.FINAL:
+        activation.ended = moment
+        activation.outputs = event.data.get("outputs", {})
+        activation.fault = Fault(**event.data["fault"]) if "fault" in event.data else None
+    elif activation.started is None:
+        activation.started = moment

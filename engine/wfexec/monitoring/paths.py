@@ -1,0 +1,63 @@
+"""Task paths as users write them: `diagnose/xray`, or `review[2]/read` for one copy."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from wfexec.kernel.messages import Event
+from wfexec.refusal import Refusal
+from wfsl.model.declarations import Workflow
+from wfsl.model.program import Definition, Program
+from wfsl.problems import did_you_mean, listing
+
+_INDEX = re.compile(r"\[\d+\]")
+
+
+def plain(path: str) -> str:
+    return _INDEX.sub("", path)
+
+
+def require_task(program: Program, workflow: str, path: str) -> None:
+    names = plain(path).split("/")
+    for depth, name in enumerate(names):
+        outer = "/".join(names[:depth])
+        flow = workflow_at(program, workflow, outer)
+        if name not in (known := [task.name for task in flow.tasks] if flow else []):
+            inner = [found for found, _ in definitions_by_path(program, workflow) if found.endswith(f"/{name}")]
+            hint = f"did you mean `{inner[0]}`?" if inner else did_you_mean(name, known)
+            hint = hint or (f"it has {listing(known)}" if known else "it has no tasks inside")
+            raise Refusal(f"`{outer or workflow}` has no task `{name}`; {hint}")
+
+
+def workflow_at(program: Program, workflow: str, path: str) -> Workflow | None:
+    """The one that the compound task at this path runs. The empty path is the top."""
+    flow = program.workflows.get(workflow)
+    for name in filter(None, path.split("/")):
+        task = next((task for task in flow.tasks if task.name == name), None) if flow else None
+        flow = program.define(task).workflow if task else None
+    return flow
+
+
+def definitions_by_path(program: Program, workflow: str) -> Iterator[tuple[str, Definition]]:
+    """A workflow that is used in several places is listed under the nearest."""
+    levels, seen = [("", program.workflows[workflow])], {workflow}
+    for prefix, flow in levels:
+        for task in flow.tasks:
+            yield prefix + task.name, (definition := program.define(task))
+            if (inner := definition.workflow) and inner.name not in seen:
+                seen.add(inner.name)
+                levels.append((f"{prefix}{task.name}/", inner))
+
+
+def with_addresses(events: Iterable[Event]) -> Iterator[tuple[Event, str]]:
+    """Each event with its task's path, in which copies have their indices."""
+    addresses: dict[int | None, str] = {}
+    for event in events:
+        if event.phase and "path" in event.data:
+            addresses[event.activation] = event.data["path"]
+        yield event, addresses.get(event.activation, event.task or "")
+
+
+def covers(path: str, address: str) -> bool:
+    """Whether an address is at or inside a path. A name without an index stands for every copy."""
+    wanted, found = path.split("/"), address.split("/")
+    return len(found) >= len(wanted) and all(a in (b, plain(b)) for a, b in zip(wanted, found, strict=False))

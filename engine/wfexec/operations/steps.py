@@ -1,0 +1,80 @@
+"""A program's `python` operations, held against the functions that they name."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from wfexec.operations import sources
+from wfsl.model.declarations import Operation, Task
+from wfsl.model.program import Definition, Program
+from wfsl.model.types import PATHS
+from wfsl.problems import Problem, Severity, did_you_mean, listing, short_path
+
+_Complaint = tuple[str, str, str | None]  # a problem's code, message and fix
+_STUBS = "`wfexec stubs` writes a skeleton"
+
+
+@dataclass(frozen=True, slots=True)
+class PythonStep:
+    definition: Definition
+    operation: Operation
+    folder: Path
+    module: str
+    name: str
+    paths: tuple[str, ...]  # its `file` and `folder` outputs, for which the function may take a path
+
+    @property
+    def keywords(self) -> list[str]:
+        """Those that the function is always called with."""
+        names, each = [given.name for given in self.definition.inputs], self.definition.each
+        is_item_passed = each and not self.definition.layers[0].uses and each.name not in names
+        return [*names, each.name] if each and is_item_passed else names
+
+
+def all_tasks(program: Program) -> list[Task]:
+    return [*program.tasks.values(), *(task for flow in program.workflows.values() for task in flow.tasks)]
+
+
+def python_steps(program: Program, tasks: list[Task]) -> Iterator[PythonStep]:
+    for definition in map(program.define, tasks):
+        for layer, operation in definition.operations.values():
+            module, _, name = (operation.text or "").partition(":")
+            is_well_formed = all(part.isidentifier() for part in f"{module}.{name}".split("."))
+            if operation.kind == "python" and is_well_formed:
+                paths = tuple(o.name for o in definition.outputs if program.resolve(o.type).base in PATHS)
+                yield PythonStep(definition, operation, layer.folder, module, name, paths)
+
+
+def python_problems(program: Program, tasks: list[Task], severity: Severity) -> list[Problem]:
+    # Each module is sought and read once, however many tasks name it.
+    module_beside, about_absent = cache(sources.module_beside), cache(_about_absent_module)
+    problems: dict[Problem, None] = {}
+    for step in python_steps(program, tasks):
+        module = module_beside(step.module, step.folder)
+        for code, message, fix in _about_module(step, module) if module else about_absent(step.module, step.folder):
+            problems[Problem(severity, code, message, program.locate(step.operation.at), fix)] = None
+    return list(problems)
+
+
+def _about_absent_module(name: str, folder: Path) -> list[_Complaint]:
+    if sources.can_be_imported(name, folder):
+        return []
+    fix = did_you_mean(name, (path.stem for path in folder.glob("*.py"))) or _STUBS
+    return [("missing-function", f"there is no Python module `{name}` beside the file or installed", fix)]
+
+
+def _about_module(step: PythonStep, module: sources.Module) -> Iterator[_Complaint]:
+    if module.flaw:
+        yield "python-syntax", f"cannot read `{short_path(module.path)}`: {module.flaw}", None
+    elif not module.may_have(name := step.name.partition(".")[0]):
+        fix = did_you_mean(name, module.bindings) or _STUBS
+        yield "missing-function", f"`{module.path.name}` has no function `{name}`", fix
+    elif function := module.function(step.name):
+        names, required = sources.parameters_of(function)
+        for name in step.keywords if function.args.kwarg is None else ():
+            if name not in names:
+                yield "python-signature", f"the function `{step.name}` takes no `{name}`", did_you_mean(name, names)
+        if lacking := [name for name in required if name not in (*step.keywords, *step.paths)]:
+            message = f"the function `{step.name}` needs {listing(lacking)}, which the task does not give"
+            yield "python-signature", message, "add it to the task's inputs, or give it a default"

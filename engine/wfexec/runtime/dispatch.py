@@ -1,0 +1,71 @@
+"""Carries the kernel's effects to the sites, and their news back."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from wfexec.kernel.messages import Effect, Faulted, Launch, Started
+from wfexec.sites.registry import Opener
+from wfexec.sites.site import Exchange, News, Site
+
+GRACE = 10  # seconds from TERM to KILL
+# Attempts that began together and end within this many seconds share a commit, which costs about as much.
+_GATHERING = 0.001
+
+
+class Dispatcher:
+    def __init__(self, openers: dict[str, Opener], default: str) -> None:
+        self._exchange = Exchange()
+        self._openers, self._default = openers, default
+        self._sites: dict[str, Site] = {}
+        self._running: dict[int, str] = {}  # each attempt's site
+        self._newest: set[int] = set()
+
+    @property
+    def running(self) -> list[int]:
+        return list(self._running)
+
+    def act(self, effects: list[Effect]) -> None:
+        self._newest.clear()
+        for effect in effects:
+            if isinstance(effect, Launch):
+                name = self._running[effect.key] = effect.site or self._default
+                self._newest.add(effect.key)
+                self._site(name).submit(effect)
+            elif effect.key in self._running:
+                self._site(self._running[effect.key]).halt(effect.key, GRACE)
+
+    def wait(self, timeout: float) -> list[News]:
+        """May come back early with nothing."""
+        news = self._collect(timeout)
+        deadline = time.monotonic() + _GATHERING
+        while news and self._newest and time.monotonic() < deadline:
+            news += self._collect(_GATHERING)
+        return news
+
+    def halt_all(self, grace: float) -> None:
+        for key, name in list(self._running.items()):
+            self._site(name).halt(key, grace)
+
+    def call_soon(self, call: Callable[[], object]) -> None:
+        self._exchange.call_soon(call)
+
+    def close(self) -> None:
+        for site in reversed(self._sites.values()):
+            site.close()
+        self._exchange.close()
+
+    def _collect(self, timeout: float) -> list[News]:
+        news = self._exchange.wait(timeout)
+        for report in news:
+            if type(report) is not Started:
+                self._newest.discard(report.key)
+                site = self._running.pop(report.key, None)
+                if type(report) is Faulted:
+                    report.fault = replace(report.fault, site=site)
+        return news
+
+    def _site(self, name: str) -> Site:
+        if name not in self._sites:
+            self._sites[name] = self._openers[name](self._exchange)
+        return self._sites[name]

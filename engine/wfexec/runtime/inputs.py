@@ -1,0 +1,89 @@
+"""Holds a run's inputs to what its workflow declares, before anything runs."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from wfexec.refusal import Refusal
+from wfsl.model.declarations import Workflow
+from wfsl.model.program import Program
+from wfsl.model.types import PATHS, Type
+from wfsl.problems import did_you_mean, listing, short_path
+from wfsl.spelling import read_value
+from wfsl.values import BadValue, Value, Values, conform
+
+
+def read_input(text: str, type: Type, folder: str | os.PathLike[str], has_decimal_comma: bool = False) -> Value:
+    """A value as a person types it. Relative paths start from `folder`. Raises `Refusal` with the reason."""
+    try:
+        value = read_value(text, type, has_decimal_comma)
+    except BadValue as error:
+        raise Refusal(str(error)) from None
+    return _checked(os.path.expanduser(value) if type.base in PATHS else value, type, folder)  # noqa: PTH111
+
+
+def input_types(program: Program, workflow: Workflow) -> dict[str, Type]:
+    return {parameter.name: program.resolve(parameter.type) for parameter in workflow.inputs}
+
+
+def require_known(name: str, workflow: Workflow) -> None:
+    known = [parameter.name for parameter in workflow.inputs]
+    if name not in known:
+        hint = did_you_mean(name, known) or (f"it takes {listing(known)}" if known else "it takes none")
+        raise Refusal(f"`{workflow.name}` has no input `{name}`; {hint}")
+
+
+def checked_inputs(program: Program, workflow: Workflow, given: Mapping[str, object], folder: Path) -> Values:
+    """Those that are given, as their types hold them."""
+    types, inputs = input_types(program, workflow), {}
+    optional = {p.name for p in workflow.inputs if p.value and p.value.at.text.lower() == "none"}
+    for name, value in given.items():
+        require_known(name, workflow)
+        with about_input(name):
+            inputs[name] = None if value is None and name in optional else _checked(value, types[name], folder)
+    return inputs
+
+
+def require_complete(program: Program, workflow: Workflow, inputs: Values) -> None:
+    if missing := [p for p in workflow.inputs if p.value is None and p.name not in inputs]:
+        example = " ".join(f"{p.name}={str(program.resolve(p.type)).upper()}" for p in missing)
+        raise Refusal(f"`{workflow.name}` needs a value for {listing(p.name for p in missing)}; add {example}")
+
+
+@contextmanager
+def about_input(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"the input `{name}`: {refusal}") from None
+
+
+def _checked(value: object, type: Type, folder: str | os.PathLike[str]) -> Value:
+    try:
+        value = conform(json.loads(json.dumps(value, default=_path_as_text)), type, str(Path(folder).absolute()))
+    except (BadValue, TypeError, ValueError, RecursionError) as error:
+        raise Refusal(str(error)) from None
+    if type.holds_paths:
+        _require_paths(value, type)
+    return value
+
+
+def _path_as_text(value: object) -> Value:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    raise BadValue(f"a `{type(value).__name__}` cannot be stored; give numbers, text, paths, lists and mappings")
+
+
+def _require_paths(value: Value, type: Type) -> None:
+    if type.item:
+        for item in value:
+            _require_paths(item, type.item)
+    elif not os.path.exists(value):  # noqa: PTH110 (`Path.exists` raises for a name that is too long)
+        path = Path(value)
+        neighbours = os.listdir(path.parent) if os.access(path.parent, os.R_OK) and path.parent.is_dir() else []  # noqa: PTH208
+        fix = did_you_mean(path.name, neighbours)
+        raise Refusal(f"there is no {type.base} `{short_path(path)}`" + (f"; {fix}" if fix else ""))
+    elif Path(value).is_dir() != (type.base == "folder"):
+        raise Refusal(f"`{short_path(Path(value))}` is not a {type.base}")

@@ -1,0 +1,59 @@
+"""The tables. docs/journal.md says what they hold."""
+
+from sqlalchemy import BigInteger, Column, Float, Integer, MetaData, Table, Text
+
+VERSION = 1
+
+metadata = MetaData()
+
+store_format = Table("store_format", metadata, Column("version", Integer, primary_key=True))
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("file", Text, nullable=False, index=True),
+    Column("workflow", Text, nullable=False),
+    Column("started", Float, nullable=False),
+    Column("state", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# Apart from `runs`, so that a change of state does not write the sources again.
+setups = Table(
+    "setups",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("seed", Text, nullable=False),
+    Column("jobs", Integer, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("inputs", Text, nullable=False),
+    Column("sources", Text, nullable=False),
+)
+
+# One tree and no index, so that a commit touches as few pages as it can.
+events = Table(
+    "events",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    Column("time", Float, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("task", Text),
+    Column("state", Text),
+    Column("phase", Text),
+    Column("activation", BigInteger),
+    Column("data", Text),
+    sqlite_with_rowid=False,
+)
+
+# What other processes ask of a run's engine.
+requests = Table(
+    "requests",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("run", Integer, nullable=False, index=True),
+    Column("input", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
