@@ -1,6 +1,7 @@
 """All that depends on the operating system: starting processes apart from ours, and ending their trees."""
 
 import os
+import selectors
 import signal
 import socket
 import subprocess
@@ -25,6 +26,10 @@ if sys.platform == "win32":
     APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 else:
     APART = {"start_new_session": True}
+
+
+# For a few descriptors that are soon closed: the default selector costs more to set up than it saves.
+Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 def python_command(module: str, *arguments: str) -> list[str]:

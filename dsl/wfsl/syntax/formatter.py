@@ -55,9 +55,10 @@ def tidy(tree: SyntaxTree) -> str:
 def _join(words: list[_Word]) -> str:
     text, previous = words[0].text, words[0]
     for word in words[1:]:
+        is_after_label = word.text == "(" and previous.text[-1] in "'\""
         if word.text.startswith("#"):
             text += "  "
-        elif previous.space_after and word.space_before and previous.text + word.text != "{}":
+        elif previous.space_after and (word.space_before or is_after_label) and previous.text + word.text != "{}":
             text += " "
         text, previous = text + word.text, word
     return text

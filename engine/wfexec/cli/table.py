@@ -38,8 +38,8 @@ def live_table(title: str, tally: Tally) -> Live:
 def _rows(tally: Tally, room: int) -> list[RenderableType]:
     """Drawn in a thread of Rich's, so it works on copies."""
     phases = {task: tally.phase(task) or Phase.QUEUED for task in list(tally.phases)}
-    urgency = list(_LOOKS)
-    shown = set(sorted(list(phases)[::-1], key=lambda task: urgency.index(phases[task]))[:room])
+    urgency = list(reversed(_LOOKS))
+    shown = set(sorted(phases, key=lambda task: urgency.index(phases[task]))[-room:])
     table = Table.grid(*(Column(no_wrap=True) for _ in range(4)), padding=(0, 2, 0, 0))
     for task in filter(shown.__contains__, phases):
         (glyph, colour), counts = _LOOKS[phases[task]], tally.phases[task].copy()

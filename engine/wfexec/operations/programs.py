@@ -1,13 +1,17 @@
 """`shell` and `command`: a program in a folder of its own."""
 
+import math
 import os
+import selectors
 import shlex
 import shutil
 import subprocess
 import threading
+import time
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
-from typing import IO
 
 from wfexec import system
 from wfexec.kernel.messages import Fault, Faulty, Launch
@@ -23,8 +27,9 @@ _LINGER = 0.5  # how long a process that was left in the background may keep the
 
 
 class Program:
-    def __init__(self, launch: Launch, log: Log) -> None:
-        self._launch, self._log = launch, log
+    def __init__(self, launch: Launch, log: Log, inherited: dict[str, str]) -> None:
+        """`inherited` is the environment that the site began with."""
+        self._launch, self._log, self._inherited = launch, log, inherited
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._enders: list[threading.Thread] = []
@@ -33,12 +38,14 @@ class Program:
         """May raise `Faulty`."""
         launch, printed = self._launch, Tail(limits.VALUE_SIZE)
         process = self._start()
-        pumps = [_pump(process.stdout, printed.write, self._log.write), _pump(process.stderr, self._log.write_error)]
-        code = process.wait()
+
+        def take_output(chunk: bytes) -> None:
+            printed.write(chunk)
+            self._log.write(chunk)
+
+        code = _drain(process, take_output, self._log.write_error)
         for ender in self._enders:
             ender.join()
-        for pump in pumps:
-            pump.join(_LINGER)
         if code or self._enders:
             subject = "the script" if launch.kind == "shell" else f"`{launch.arguments[0]}`"
             raise Faulty(Fault("exit", f"{subject} {system.describe_exit(code)}", exit_code=code))
@@ -60,8 +67,8 @@ class Program:
         self._log.write(b"")
         for path in launch.paths.values():
             make_room_for(path, launch)
-        command = _shell_command(launch) if launch.kind == "shell" else _command(launch)
-        env = os.environ | environment(launch) | {system.MARK: launch.folder, "PWD": launch.folder}
+        command = _shell_command(launch, self._inherited) if launch.kind == "shell" else _command(launch)
+        env = self._inherited | environment(launch) | {system.MARK: launch.folder, "PWD": launch.folder}
         with self._lock:
             if self._enders:
                 raise Faulty(Fault("lost", "it was stopped before it began"))
@@ -86,13 +93,19 @@ def _command(launch: Launch) -> list[str]:
     return [str(Path(launch.here, program)) if os.path.dirname(program) else program, *arguments]  # noqa: PTH120
 
 
-def _shell_command(launch: Launch) -> list[str]:
+def _shell_command(launch: Launch, inherited: dict[str, str]) -> list[str]:
     """Values go through a file of quoted assignments: the environment holds no arrays, and little text."""
     variables = {"here": launch.here} | launch.inputs | launch.paths
     lines = "".join(_assignment(name, value) for name, value in variables.items())
     Path(launch.folder, _VARIABLES).write_bytes(lines.encode(errors="surrogateescape"))
     script = f"source ./{_VARIABLES}; {launch.text}"
-    return [shutil.which("bash") or "bash", "-euo", "pipefail", "-c", script, launch.task]
+    return [_bash(inherited.get("PATH")), "-euo", "pipefail", "-c", script, launch.task]
+
+
+@cache
+def _bash(search_path: str | None) -> str:
+    """Sought here, so that a task which sets its own PATH still has a shell."""
+    return shutil.which("bash", path=search_path) or "bash"
 
 
 def _assignment(name: str, value: Value) -> str:
@@ -102,14 +115,21 @@ def _assignment(name: str, value: Value) -> str:
     return f"{name}=({quoted})\n" if type(value) is list else f"{name}={quoted}\n"
 
 
-def _pump(pipe: IO[bytes] | None, *sinks: Callable[[bytes], None]) -> threading.Thread:
-    def drain() -> None:
-        assert pipe
-        with pipe:
-            while chunk := pipe.read(1 << 16):
-                for sink in sinks:
+def _drain(process: "subprocess.Popen[bytes]", *sinks: Callable[[bytes], None]) -> int:
+    """Copies standard output and standard error until the process has ended, and gives its exit code."""
+    assert process.stdout and process.stderr
+    pipes = map(system.Outflow, (process.stdout, process.stderr))
+    with system.Selector() as selector, ExitStack() as closing:
+        for pipe, sink in zip(pipes, sinks, strict=True):
+            selector.register(closing.enter_context(pipe.file), selectors.EVENT_READ, (pipe, sink))
+        deadline = math.inf
+        while selector.get_map() and time.monotonic() < deadline:
+            for key, _ in selector.select(_LINGER):
+                pipe, sink = key.data
+                if chunk := pipe.read():
                     sink(chunk)
-
-    thread = threading.Thread(target=drain, daemon=True)
-    thread.start()
-    return thread
+                elif chunk is not None:
+                    selector.unregister(pipe.file)
+            if deadline == math.inf and process.poll() is not None:
+                deadline = time.monotonic() + _LINGER
+    return process.wait()

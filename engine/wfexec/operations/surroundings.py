@@ -24,9 +24,11 @@ def _secret(name: str) -> str:
 
 
 def make_room_for(path: str, launch: Launch) -> None:
-    if Path(path) == Path(launch.folder, LOG_NAME):
+    folder, name = os.path.split(path)
+    if (folder, name) == (launch.folder, LOG_NAME):
         raise Faulty(Fault("output", f"an output cannot be named {LOG_NAME}, which is the attempt's own log"))
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    if not os.path.isdir(folder):  # noqa: PTH112
+        Path(folder).mkdir(parents=True, exist_ok=True)
 
 
 def with_real_paths(outputs: Values, launch: Launch, start: str) -> Values:

@@ -9,7 +9,7 @@ from wfexec.sites.registry import Opener
 from wfexec.sites.site import Exchange, News, Site
 
 GRACE = 10  # seconds from TERM to KILL
-# Attempts that began together and end within this many seconds share a commit, which costs about as much.
+# Functions that began together and end within this many seconds share a commit, which costs about as much.
 _GATHERING = 0.001
 
 
@@ -30,7 +30,8 @@ class Dispatcher:
         for effect in effects:
             if isinstance(effect, Launch):
                 name = self._running[effect.key] = effect.site or self._default
-                self._newest.add(effect.key)
+                if effect.kind == "python":
+                    self._newest.add(effect.key)
                 self._site(name).submit(effect)
             elif effect.key in self._running:
                 self._site(self._running[effect.key]).halt(effect.key, GRACE)

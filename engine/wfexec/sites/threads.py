@@ -1,6 +1,7 @@
 """Runs attempts in threads of the engine. A function that is halted can only be abandoned."""
 
 import json
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -25,6 +26,7 @@ class Threads:
         self._exchange = exchange
         self._errands: SimpleQueue[tuple[int, Log, Callable[[], Values]] | None] = SimpleQueue()
         self._running: dict[int, tuple[Log, Program | None]] = {}
+        self._environment = dict(os.environ)
         self._threads = self._busy = 0
         self._streams = sys.stdout, sys.stderr
         sys.stdout, sys.stderr = _Diverted(sys.stdout), _Diverted(sys.stderr)
@@ -32,7 +34,7 @@ class Threads:
     def submit(self, launch: Launch) -> None:
         # A copy, so that a function which changes its inputs changes nobody else's.
         launch, log = wire.from_json(json.loads(json.dumps(wire.to_json(launch)))), Log(launch.folder)
-        program = None if launch.kind == "python" else Program(launch, log)
+        program = None if launch.kind == "python" else Program(launch, log, self._environment)
         self._running[launch.key] = log, program
         self._busy += 1
         if self._busy > self._threads:

@@ -31,6 +31,7 @@ class Worker:
         self._early_halts: dict[int, float] = {}  # the lifeline may overtake the channel
         self._is_calling = False
         self._home, self._pid = os.getcwd(), os.getpid()  # noqa: PTH109
+        self._environment = dict(os.environ)
         self._output = os.dup(1)
         self._streams = self._open_streams()
 
@@ -77,7 +78,7 @@ class Worker:
     def _run(self, launch: Launch) -> Report:
         log = Log(launch.folder)
         with self._lock:
-            program = Program(launch, log)
+            program = Program(launch, log, self._environment)
             self._programs = {launch.key: program}
             if launch.key in self._early_halts:
                 program.halt(self._early_halts.pop(launch.key))
