@@ -1,0 +1,69 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+import wfexec
+import wfsl
+from support import ROOT
+
+SAMPLES = sorted(ROOT.glob("samples/*/*.wfsl"))
+PROFILE, SOLVE = ROOT / "samples/csv_profile/profile.wfsl", ROOT / "samples/heat_plate/solve.wfsl"
+CLEAN = "name,born,mass\nAda,2001-12-25,61.5\nBo,1999-03-04,\n<b>Cy</b>,2003-01-31,70.5\nAda,2001-12-25,61.5\n"
+SQUARE = "columns = 21\nrows = 21\n[edges]\ntop = 100\nbottom = 0\nleft = 0\nright = 0\n"
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.parent.name)
+def test_a_sample_is_tidy_and_runs_as_it_is(project, sample):
+    shutil.copytree(sample.parent, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".wfexec"))
+    assert wfsl.tidy(sample.read_text("utf-8")) == sample.read_text("utf-8")
+    result = project.json(sample.name)
+    assert (result["state"], result["warnings"]) == ("done", [])
+
+
+def profile(project, *texts):
+    files = [project.write(f"{name}.csv", text) for name, text in zip("ab", texts, strict=False)]
+    return wfexec.run(PROFILE, {"files": files}, store="store")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace(",", "\t").replace("\n", "\r\n"),
+        "Patients, week 4;;\n\n" + CLEAN.replace(",", ";").replace(".", ",") + ";;\n",
+        CLEAN.replace("2001-12-25", "25/12/2001").replace("1999-03-04", "4/3/1999").replace("2003-01-31", "31/1/2003"),
+    ],
+    ids=["clean", "tabs", "title and decimal commas", "days first"],
+)
+def test_the_profile_is_right_however_the_file_was_saved(project, text):
+    outputs = profile(project, text).outputs
+    report = Path(outputs["report"]).read_text("utf-8")
+    assert (outputs["rows"], outputs["concerns"]) == (4, ["a.csv has 1 repeated row"])
+    assert "<td>mass</td><td>number</td><td>1</td><td>2</td><td>min 61.5 · median 61.5 · mean 64.5 · max 70.5" in report
+    assert "from 1999-03-04 · to 2003-01-31" in report
+    assert "<b>" not in report
+
+
+def test_the_profile_tells_of_doubts_and_of_files_that_disagree(project):
+    assert profile(project, "day,n\n3/4/2020,1\n", "day,N\n2020-01-01,one\n").outputs["concerns"] == [
+        "a.csv, day: the day and the month of `3/4/2020` could be either way round",
+        "n is number in a.csv but text in b.csv",
+    ]
+
+
+def test_an_empty_file_fails_the_profile_by_name(project):
+    assert "b.csv is empty" in profile(project, CLEAN, "").fault.message
+
+
+def test_the_solver_meets_the_known_answer(project):
+    """By symmetry, the centre of a square with one hot edge is at a quarter of that edge's temperature."""
+    inputs = {"plate": project.write("square.toml", SQUARE), "tolerance": 1e-6}
+    outputs = wfexec.run(SOLVE, inputs, store="store").outputs
+    assert abs(outputs["centre"] - 25) <= outputs["error"] <= 1e-6
+    assert outputs["rounds"] > 1
+
+
+def test_a_solver_that_has_not_converged_gives_no_result(project):
+    status = wfexec.run(SOLVE, {"most_rounds": 2}, store="store")
+    assert (status.fault.kind, status.outputs, status.tasks["relax"]) == ("not_converged", {}, {"done": 2})

@@ -1,0 +1,138 @@
+"""What the tests share: a kernel in virtual time, and a folder in which real commands run."""
+
+import json
+import subprocess
+import sys
+import textwrap
+import time
+from collections import Counter
+from pathlib import Path
+
+import psutil
+
+from wfexec.kernel.compiler import compile_program
+from wfexec.kernel.kernel import Kernel
+from wfexec.kernel.messages import Begin, Phase, Tick
+from wfsl.api import refuse_errors
+from wfsl.check.program import check_program
+from wfsl.reading.files import read_program
+
+ROOT = Path(__file__).parent.parent
+WFEXEC = [sys.executable, "-m", "wfexec"]
+
+
+def program_of(text):
+    return read_program("/flows/draft.wfsl", lambda path: text)
+
+
+def problems_of(text):
+    return check_program(program_of(text))
+
+
+class Play:
+    """Runs a workflow that needs no site until it is at rest. With `rebuilds`, the kernel is restored at each step."""
+
+    def __init__(self, text, seed=0, rebuilds=False, **inputs):
+        program = program_of(text)
+        refuse_errors(check_program(program))
+        self.plan, self.rebuilds = compile_program(program), rebuilds
+        self.kernel, self.events, self.effects = Kernel.new(self.plan, seed=seed), [], []
+        self.give(Begin(program.main.name, inputs))
+
+    def give(self, message):
+        self._step(self.kernel.now, message)
+        while (wake_time := self.kernel.wake_time) is not None:
+            self._step(wake_time, Tick())
+
+    def _step(self, now, message):
+        events, effects = self.kernel.step(now, message)
+        self.events += events
+        self.effects += effects
+        if self.rebuilds:
+            self.kernel = Kernel.restore(self.plan, json.loads(json.dumps(self.kernel.snapshot())))
+
+    @property
+    def ending(self):
+        return next((event for event in self.events if event.kind == "end"), None)
+
+    @property
+    def outputs(self):
+        assert self.ending.state == "done", self.ending.data
+        return self.ending.data["outputs"]
+
+    @property
+    def fault(self):
+        assert self.ending.state == "failed", self.ending.data
+        return self.ending.data["fault"]
+
+    @property
+    def warnings(self):
+        return [event.data["message"] for event in self.events if event.kind == "warning"]
+
+    def entries(self, task=None, state=None):
+        return [e for e in self.events if e.kind == "state" and task in (None, e.task) and state in (None, e.state)]
+
+    def times(self, task, state="executing"):
+        return [event.time for event in self.entries(task, state)]
+
+    def endings(self, task):
+        return Counter(event.state for event in self.entries(task) if event.phase in Phase.FINAL)
+
+    def inputs(self, task):
+        return [event.data.get("inputs") for event in self.entries(task) if event.phase == Phase.QUEUED]
+
+
+def one_task(task, signature="", ending="end"):
+    """A workflow around a task named `t`."""
+    return f"workflow W{signature} {{\n    task t {task}\n    start enables t\n    t enables {ending}\n}}\n"
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(textwrap.dedent(text).encode())
+        return path
+
+    def flow(self, text, steps=None):
+        if steps is not None:
+            self.write("steps.py", steps)
+        return self.write("flow.wfsl", text)
+
+    def wfexec(self, *arguments, code=0):
+        command = [*WFEXEC, *map(str, arguments)]
+        done = subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        assert done.returncode == code, done.stderr
+        assert 'wfexec/cli/program.py", line' not in done.stderr
+        return done
+
+    def json(self, *arguments, code=0):
+        return json.loads(self.wfexec(*arguments, "--json", code=code).stdout)
+
+    def start(self, *arguments):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([*WFEXEC, *arguments], cwd=self.folder, text=True, start_new_session=True, **pipes)
+
+    def pids(self, count):
+        """Those that steps have added to the file `pids`, once there are so many."""
+        path = self.folder / "pids"
+        eventually(lambda: path.exists() and path.read_text().count("\n") >= count)
+        return [int(word) for word in path.read_text().split()]
+
+
+def eventually(condition, patience=60):
+    deadline = time.monotonic() + patience
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
