@@ -75,6 +75,7 @@ def main() -> NoReturn:
         code = Exit.INTERRUPTED
     except Exception as error:
         code = _crashed(error)
+    gc.freeze()  # or leaving would begin by taking the model apart
     sys.exit(code)
 
 
