@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -39,6 +40,13 @@ def python_command(module: str, *arguments: str) -> list[str]:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def stay_awake_for(is_ready: Callable[[], object], seconds: float) -> None:
+    """Polls instead of sleeping, because waking an idle core takes longer than a quick step does."""
+    deadline = time.monotonic() + seconds
+    while not is_ready() and time.monotonic() < deadline:
+        time.sleep(0) if sys.platform == "win32" else os.sched_yield()
 
 
 def interrupting_signals() -> list[signal.Signals]:

@@ -16,7 +16,8 @@ def test_a_queue_serves_priority_then_deadline_then_arrival(requests):
     found = Play(f"""resource desk
     workflow W -> (order: list) {{
         var order: list = []
-        task t(n: int, p: int, d: int) {{ needs desk; priority p; deadline d; wait 1 s; set order = concat(order, [n]) }}
+        task t(n: int, p: int, d: int) {{ needs desk; priority p; deadline d; wait 1 s
+            set order = concat(order, [n]) }}
         start enables {targets}
         t enables end(order = order)
     }}""")

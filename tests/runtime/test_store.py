@@ -18,7 +18,8 @@ def test_a_step_finds_its_own_start_in_the_journal(project):
     steps = """
         import sqlite3
         def f():
-            return sqlite3.connect(".wfexec/runs.db").execute("select kind, state from events where task = 't'").fetchall()
+            store = sqlite3.connect(".wfexec/runs.db")
+            return store.execute("select kind, state from events where task = 't'").fetchall()
     """
     status = wfexec.run(project.flow(one_task('-> (x) { python "steps:f" }', " -> (x)", "end(x = t.x)"), steps))
     assert status.outputs["x"] == [["state", "initial"], ["state", "executing"], ["attempt", None]]

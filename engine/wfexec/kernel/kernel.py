@@ -97,14 +97,12 @@ def _take(world: World, message: Input) -> None:
 def _run(world: World) -> None:
     entries, reviews, agenda = world.entries, world.reviews, world.agenda
     budget = _STEPS_AT_ONCE
-    while True:
+    while budget > -_STEPS_AT_ONCE:
         if entries:
             appointment = entries.popleft()
         elif reviews:
             instances.review(world, reviews.popleft())
             budget -= 1
-            if budget < -_STEPS_AT_ONCE:
-                return
             continue
         elif agenda and budget > 0:
             appointment = agenda.popleft()
@@ -122,8 +120,7 @@ def _run(world: World) -> None:
             appointment.subject = None
             _STEPS[appointment.step](world, subject)
         budget -= 1
-        if budget < -_STEPS_AT_ONCE:
-            return
+    agenda.append(Appointment(Step.SERVE, None))  # asks for a `Tick`, as a slot or a standstill may be all that is left
 
 
 def _use_slot(world: World, activation: Activation) -> None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from wfexec import system
 from wfexec.kernel.messages import Effect, Faulted, Launch, Started
 from wfexec.sites.registry import Opener
 from wfexec.sites.site import Exchange, News, Site
@@ -11,6 +12,7 @@ from wfexec.sites.site import Exchange, News, Site
 GRACE = 10  # seconds from TERM to KILL
 # Functions that began together and end within this many seconds share a commit, which costs about as much.
 _GATHERING = 0.001
+_QUICK = 0.0003  # seconds in which a function that does next to nothing answers
 
 
 class Dispatcher:
@@ -38,6 +40,8 @@ class Dispatcher:
 
     def wait(self, timeout: float) -> list[News]:
         """May come back early with nothing."""
+        if len(self._newest) == 1:
+            system.stay_awake_for(self._exchange.is_ready, min(timeout, _QUICK))
         news = self._collect(timeout)
         deadline = time.monotonic() + _GATHERING
         while news and self._newest and time.monotonic() < deadline:

@@ -54,6 +54,9 @@ class Exchange:
         news, self._news = self._news, []
         return news
 
+    def is_ready(self) -> bool:
+        return bool(self._news or self._selector.select(0))
+
     def close(self) -> None:
         self._selector.close()
         self._bell.close()

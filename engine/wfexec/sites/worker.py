@@ -11,8 +11,10 @@ import os
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 from functools import partial
+from select import select
 from typing import IO
 
 from wfexec import system, wire
@@ -21,6 +23,8 @@ from wfexec.operations import functions
 from wfexec.operations.attempt import Report, report_of, with_log
 from wfexec.operations.logs import Log
 from wfexec.operations.programs import Program
+
+_QUICK = 0.001  # seconds
 
 
 class Worker:
@@ -41,7 +45,10 @@ class Worker:
                 launch = wire.from_json(json.loads(line))
                 if launch.is_timed:
                     self._send(Started(launch.key))
+                began = time.monotonic()
                 self._send(self._call(launch) if launch.kind == "python" else self._run(launch))
+                if time.monotonic() - began < _QUICK:  # then the next launch is likely to come as quickly
+                    system.stay_awake_for(lambda: select([self._channel], [], [], 0)[0], _QUICK)
 
     def hold(self, lifeline: IO[bytes]) -> None:
         for line in lifeline:
@@ -69,6 +76,9 @@ class Worker:
         os.chdir(self._home)
         if (sys.stdout, sys.stderr) != self._streams or sys.stdout.closed or sys.stderr.closed:
             self._streams = self._open_streams()
+        else:
+            os.dup2(self._output, 1)
+            os.dup2(self._output, 2)
 
     def _open_streams(self) -> tuple[IO[str], IO[str]]:
         raw = [io.FileIO(os.dup2(self._output, descriptor), "w", closefd=False) for descriptor in (1, 2)]
