@@ -12,6 +12,7 @@ from wfsl.problems import counted, did_you_mean, listing
 
 _SEPARATORS = ",;\t|"
 _ROWS_SEARCHED = 50  # for the header, and for the separator that fits best
+_TOTALS = ("total", "totals", "total:", "grandtotal", "sum")
 Row = tuple[int, list[str]]  # with its line
 
 
@@ -46,6 +47,9 @@ def read_table(text: str, names: Sequence[str]) -> Table:
         rows[line] = {name: cells[position] for position, name in columns.items()}
     if not rows:
         raise BadTable("it has a header and no rows")
+    last, cells_by_name = next(reversed(rows.items()))
+    if len(rows) > 1 and _loose(first := next(filter(None, cells_by_name.values()))) in _TOTALS:
+        raise BadTable(f"line {last} begins with `{first}` and looks like a row of totals; remove it, or move it up")
     return Table(rows, has_decimal_comma=separator == ";")
 
 

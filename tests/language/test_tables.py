@@ -69,3 +69,8 @@ def test_values_read_as_people_type_them(text, type, value):
 def test_a_doubtful_value_is_refused(text, type):
     with pytest.raises(BadValue, match=text):
         read_value(text, type)
+
+
+def test_a_row_of_totals_is_not_taken_for_a_case():
+    with pytest.raises(BadTable, match=r"line 4 .* totals"):
+        read_table("name,age\nAda,36\nBo,7\nTotal,43\n", ["name", "age"])
