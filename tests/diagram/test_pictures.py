@@ -35,9 +35,9 @@ def words_in(svg):
 
 
 def assert_tidy(picture):
-    for a, b in combinations([*picture.boxes.values(), *picture.labels.values()], 2):
+    for a, b in combinations([*picture.boxes.values(), *(c.seat for c in picture.courses.values() if c.seat)], 2):
         assert not a.overlaps(b)
-    for (source, target, _), route in picture.routes.items():
+    for (source, target, _), (route, *_) in picture.courses.items():
         assert picture.boxes[source].grown(1).overlaps(between(route[0], route[0]))
         assert picture.boxes[target].grown(1).overlaps(between(route[-1], route[-1]))
         for a, b in pairwise(route):

@@ -80,4 +80,4 @@ def _figures(sheet: Sheet) -> dict[str, Figure]:
 
 def _tracks(sheet: Sheet) -> list[Track]:
     picture = sheet.picture
-    return [Track(arrow, picture.routes[arrow.key], picture.labels.get(arrow.key)) for arrow in picture.diagram.arrows]
+    return [Track(arrow, *picture.courses[arrow.key][:2]) for arrow in picture.diagram.arrows]

@@ -36,7 +36,7 @@ def lay_out(draft: Draft, place: Place) -> Sheet:
 
 def _arranged(diagram: Diagram) -> Picture:
     """Graphviz holds the interpreter's lock while it works, so a long job would freeze the window from any thread."""
-    if sum(node.saved is None for node in diagram.nodes.values()) <= _MOST_NODES_FOR_A_THREAD:
+    if len(diagram.nodes) - len(diagram.saved) <= _MOST_NODES_FOR_A_THREAD:
         return arrange(diagram)
     with get_context("spawn").Pool(1) as pool:
         return pool.apply(arrange, (diagram,))

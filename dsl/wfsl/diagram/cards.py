@@ -1,13 +1,31 @@
 """What a task's card says."""
 
+from functools import lru_cache
+from typing import cast
+
 from wfsl.diagram import lettering
 from wfsl.diagram.graph import CARD_TEXT_WIDTH, Node, title_lines
-from wfsl.model.declarations import Operation, Workflow
+from wfsl.model.declarations import Operation, Task, Workflow
 from wfsl.model.expressions import ListOf
 from wfsl.model.program import Definition, Program, constant
+from wfsl.model.structures import SIMPLE
+from wfsl.syntax.tree import Statement
 
 
-def card(definition: Definition, planned: set[str]) -> Node:
+def card(program: Program, task: Task, planned: frozenset[str]) -> Node:
+    if task.uses or task.structure:
+        return _card(program.define(task), planned)
+    return _self_contained_card(task.at.statement, planned)
+
+
+@lru_cache(maxsize=20_000)
+def _self_contained_card(statement: Statement, planned: frozenset[str]) -> Node:
+    """Remembered, so that an edit draws only the cards that it touches."""
+    task = cast("Task", statement.meaning)
+    return _card(Definition((task,), None, task.inputs, task.outputs, SIMPLE, True), planned)
+
+
+def _card(definition: Definition, planned: frozenset[str]) -> Node:
     task, inner = definition.layers[0], definition.workflow
     operation = next((operation for _, operation in definition.operations.values()), None)
     label = next((layer.label for layer in definition.layers if layer.label and layer.label.strip()), task.name)
@@ -34,11 +52,11 @@ def missing_card(name: str) -> Node:
     return Node(name, "card", "missing", title_lines(name), f"No task is named {name}", "not declared")
 
 
-def planned_names(program: Program, workflow: Workflow) -> set[str]:
+def planned_names(program: Program, workflow: Workflow) -> frozenset[str]:
     """What planners are written for, as this workflow names it."""
     statements = [section.at.statement.node for section in program.sections if section.kind == "planner"]
     subjects = [part for node in statements if node for part in node.nodes() if part.kind == "subject"]
-    return {subject.text.removeprefix(f"{workflow.name}.") for subject in subjects}
+    return frozenset(subject.text.removeprefix(f"{workflow.name}.") for subject in subjects)
 
 
 def _detail(definition: Definition, operation: Operation | None) -> str:
@@ -50,11 +68,11 @@ def _detail(definition: Definition, operation: Operation | None) -> str:
     if len(definition.operations) > 1:
         return definition.structure.label or definition.structure.name
     if operation:
-        return _summary(operation)
+        return summary_of(operation)
     return next((part.at.text for layer in definition.layers for part in layer.stand_ins if part.kind == "takes"), "")
 
 
-def _summary(operation: Operation) -> str:
+def summary_of(operation: Operation) -> str:
     match operation:
         case Operation(kind="python" | "shell" | "sql", text=str(text)):
             return text.strip()

@@ -110,7 +110,7 @@ class _Sheet:
             )
 
     def write_arrow(self, graph: pydot.Graph, arrow: Arrow) -> None:
-        route, colour = self.picture.routes[arrow.key], LIGHT.strokes[arrow.stroke]
+        (route, seat, _), colour = self.picture.courses[arrow.key], LIGHT.strokes[arrow.stroke]
         neck = route[-1].towards(route[-2], min(_ARROWHEAD, route[-1].distance(route[-2]) / 2))
         spline = " ".join(map(self.position, rounded((*route[:-1], neck))))
         dashes = DASHES[arrow.stroke]
@@ -120,8 +120,8 @@ class _Sheet:
             style="solid" if not dashes else "dashed" if dashes[0] > 1 else "dotted",
             arrowhead={"cancel": "dot", "delay": "empty"}.get(arrow.stroke, "normal"),
         )
-        if arrow.lines:
-            seat, ink = self.picture.labels[arrow.key], LIGHT.quiet_text if arrow.stroke == "plain" else colour
+        if seat:
+            ink = LIGHT.quiet_text if arrow.stroke == "plain" else colour
             text = _attributes(label="\n".join(arrow.lines), fontcolor=ink)
             if self.typeset:
                 tag = _attributes(shape="box", style="rounded,filled", fillcolor=LIGHT.card, color=LIGHT.rule)

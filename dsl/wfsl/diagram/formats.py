@@ -9,6 +9,7 @@ import pygraphviz
 from wfsl.diagram.dot import to_dot
 from wfsl.diagram.picture import Picture, scale_for
 from wfsl.diagram.progress import Progress
+from wfsl.diagram.ranking import GRAPHVIZ
 
 FORMATS = ("png", "svg", "pdf", "dot")
 
@@ -19,7 +20,7 @@ def render(picture: Picture, format: str, progress: Mapping[str, Progress] | Non
     graph = pygraphviz.AGraph(string=to_dot(picture, progress or {}, typeset=True))
     graph.graph_attr.update(outputorder="edgesfirst", dpi=72 * scale_for(picture.bounds.grown(30), format))
     graph.has_layout = True
-    with _without_library_chatter():
+    with GRAPHVIZ, _without_library_chatter():
         return bytes(graph.draw(format=format))
 
 

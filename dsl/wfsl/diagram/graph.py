@@ -1,7 +1,8 @@
 """What a diagram shows. It holds plain values only, so two can be compared and one can go to another process."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 from wfsl.diagram import lettering
 from wfsl.diagram.geometry import Point, Size
@@ -14,10 +15,10 @@ CARD_TEXT_LEFT = 54  # the icon stands before it
 CARD_TEXT_WIDTH = 134
 GATE_SIZE = Size(44, 44)
 PILL_TEXT_LEFT = 32
+_REMEMBERED = 20_000
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(NamedTuple):
     """`key` is the name that a `layout` line gives it, and outlasts edits elsewhere in the file.
 
     `kind` is, for a card, its operation, `workflow`, `none` or `missing`; for a pill, `start`, an ending, `signal`,
@@ -33,31 +34,23 @@ class Node:
     inner: str | None = None  # the workflow that a compound task runs
     is_repeated: bool = False
     has_planner: bool = False
-    rule: int | None = None  # of a gate or a signal, in `Workflow.rules`
-    saved: Point | None = None  # its centre
+    is_fixed: bool = False  # it only illustrates, and is neither moved nor connected
 
     @property
     def size(self) -> Size:
-        if self.shape == "gate":
-            return GATE_SIZE
-        text = lettering.size_of(self.lines, lettering.TITLE_SIZE, lettering.TITLE_LEADING)
-        if self.shape == "pill":
-            return Size(_even(PILL_TEXT_LEFT + text.width + 14), _even(text.height + 19))
-        return Size(CARD_WIDTH, _even(max(64, text.height + lettering.SMALL_LEADING + 24)))
+        return GATE_SIZE if self.shape == "gate" else _size(self.shape, self.lines, self.detail)
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
-    """The part of a rule that an arrow draws."""
+class Origin(NamedTuple):
+    """The part of a rule that a node or an arrow draws."""
 
     rule: int  # in `Workflow.rules`
-    leaf: int | None = None  # in `leaves(rule.trigger)`, if the arrow leaves one
-    branch: int | None = None  # in `Rule.branches`, if the arrow reaches a target
+    path: tuple[int, ...] | None  # through the operands to the trigger that it is or leaves; None for the choice
+    branch: int | None = None  # in `Rule.branches`, if an arrow reaches a target
     target: int | None = None  # in `Branch.targets`
 
 
-@dataclass(frozen=True, slots=True)
-class Arrow:
+class Arrow(NamedTuple):
     source: str
     target: str
     twin: int = 0  # tells apart the arrows that join the same two nodes
@@ -65,7 +58,6 @@ class Arrow:
     lines: tuple[str, ...] = ()  # its wrapped label
     description: str = ""
     leads_on: bool = True  # false if it only acts on work that has begun, and so says nothing of what comes first
-    origin: Origin | None = None
 
     @property
     def key(self) -> "ArrowKey":
@@ -78,6 +70,7 @@ class Arrow:
 
 
 ArrowKey = tuple[str, str, int]
+Key = str | ArrowKey
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,14 +79,27 @@ class Diagram:
     title: str
     nodes: dict[str, Node]  # the first is where it starts
     arrows: tuple[Arrow, ...]
+    saved: dict[str, Point] = field(default_factory=dict)  # the centres that the file gives
+    origins: dict[Key, Origin] = field(default_factory=dict)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def title_lines(label: str) -> tuple[str, ...]:
     return lettering.wrap(label, lettering.TITLE_SIZE, CARD_TEXT_WIDTH, most_lines=40)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def label_lines(*phrases: str) -> tuple[str, ...]:
     return tuple(line for phrase in phrases for line in lettering.wrap(phrase, lettering.SMALL_SIZE, 150, most_lines=3))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _size(shape: Shape, lines: tuple[str, ...], detail: str) -> Size:
+    text = lettering.size_of(lines, lettering.TITLE_SIZE, lettering.TITLE_LEADING)
+    if shape == "card":
+        return Size(CARD_WIDTH, _even(max(64, text.height + lettering.SMALL_LEADING + 24)))
+    width = max(text.width, lettering.width_of(detail, lettering.SMALL_SIZE))
+    return Size(_even(PILL_TEXT_LEFT + width + 14), _even(text.height + 19 + lettering.SMALL_LEADING * bool(detail)))
 
 
 def _even(length: float) -> int:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from math import sqrt
 
 from wfsl.diagram import lettering
-from wfsl.diagram.geometry import Point, Rect, Route, Size, between, hull
+from wfsl.diagram.geometry import Point, Rect, Size, hull
 from wfsl.diagram.graph import ArrowKey, Diagram, Node
 from wfsl.diagram.placing import place
-from wfsl.diagram.routing import route_arrows
+from wfsl.diagram.routing import Course, route_arrows
+from wfsl.diagram.traffic import CLEARANCE
 
 _FRAME_PADDING = 24
+_MOST_MOVED = 100  # nodes; past it, asking which arrows they disturb costs as much as routing all
 _MOST_PIXELS, _LONGEST_IMAGE = 50_000_000, 30_000
 _LONGEST_PAGE = 14_000  # points; PDF readers refuse more
 
@@ -19,10 +21,13 @@ _LONGEST_PAGE = 14_000  # points; PDF readers refuse more
 class Picture:
     diagram: Diagram
     boxes: dict[str, Rect]
-    routes: dict[ArrowKey, Route]
-    labels: dict[ArrowKey, Rect]
+    courses: dict[ArrowKey, Course]
     bounds: Rect
     insides: "Mapping[str, Picture]" = field(default_factory=dict)  # of the compound tasks that are drawn open
+
+    @property
+    def centres(self) -> dict[str, Point]:
+        return {key: box.centre for key, box in self.boxes.items() if not self.diagram.nodes[key].is_fixed}
 
     def offset_of_inside(self, key: str) -> Point:
         """How far an inner picture is moved to stand in its frame."""
@@ -30,13 +35,27 @@ class Picture:
         return Point(frame.centre.x - inside.centre.x, frame.bottom - _FRAME_PADDING - inside.bottom)
 
 
-def arrange(diagram: Diagram, insides: Mapping[str, Picture] | None = None) -> Picture:
+def arrange(diagram: Diagram, insides: Mapping[str, Picture] | None = None, before: Picture | None = None) -> Picture:
+    """Arrows that nothing has disturbed since `before` stay as they were."""
     insides = insides or {}
     sizes = {key: _frame(node, insides[key]) if key in insides else node.size for key, node in diagram.nodes.items()}
     boxes = place(diagram, sizes)
-    routes, labels = route_arrows(diagram, boxes)
-    corners = [between(point, point) for route in routes.values() for point in route]
-    return Picture(diagram, boxes, routes, labels, hull([*boxes.values(), *labels.values(), *corners]), insides)
+    courses = route_arrows(diagram, boxes, _undisturbed(diagram, boxes, before) if before else {})
+    bounds = hull([*boxes.values(), *[course.extent for course in courses.values()]])
+    return Picture(diagram, boxes, courses, bounds, insides)
+
+
+def _undisturbed(diagram: Diagram, boxes: dict[str, Rect], before: Picture) -> dict[ArrowKey, Course]:
+    moved = {key for key, _ in boxes.items() ^ before.boxes.items()}
+    if len(moved) > _MOST_MOVED:
+        return {}
+    # An arrow near a place that was left may have a better way now.
+    spots = [found[key].grown(CLEARANCE) for key in moved for found in (boxes, before.boxes) if key in found]
+    same = set(before.diagram.arrows).intersection(diagram.arrows)
+    courses = {a.key: before.courses[a.key] for a in same if a.source not in moved and a.target not in moved}
+    for spot in spots:
+        courses = {key: course for key, course in courses.items() if not spot.overlaps(course.extent)}
+    return courses
 
 
 def scale_for(page: Rect, format: str) -> float:

@@ -1,7 +1,7 @@
 """Decides where each node stands. One with a saved position stands there, and the rest keep out of its way."""
 
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from itertools import count
 from statistics import median_low
 
@@ -14,13 +14,22 @@ _ELBOW_ROOM = 20
 _SLIGHT = 30  # an arrow that climbs less than this looks crooked
 
 
+def is_by_hand(diagram: Diagram, saved: Container[str]) -> bool:
+    """Whether most cards have positions, so that the rest go beside them and nothing is ranked."""
+    own = [node for node in diagram.nodes.values() if not node.is_fixed]
+    cards = [node for node in own if node.shape == "card"] or own
+    return 2 * sum([node.key in saved for node in cards]) > len(cards)
+
+
 def place(diagram: Diagram, sizes: Mapping[str, Size]) -> dict[str, Rect]:
     """`sizes` may exceed the nodes' own, to make room for what is drawn inside them."""
+    saved = _spread(diagram, sizes)
+    if len(saved) == len(diagram.nodes):
+        return {key: around(centre, sizes[key]) for key, centre in saved.items()}
     floor = _Floor(sizes)
-    for key, centre in _spread(diagram, sizes).items():
+    for key, centre in saved.items():
         floor.put(key, centre)
-    cards = [node for node in diagram.nodes.values() if node.shape == "card"] or list(diagram.nodes.values())
-    if 2 * sum(node.saved is not None for node in cards) > len(cards):
+    if is_by_hand(diagram, saved):
         _place_by_neighbours(diagram, floor)
     else:
         for key, centre in _straightened(diagram, ranked_centres(diagram, sizes)).items():
@@ -48,7 +57,7 @@ class _Floor:
 
 def _spread(diagram: Diagram, sizes: Mapping[str, Size]) -> dict[str, Point]:
     """The saved positions, pushed apart by as much as any node has grown."""
-    saved = {key: node.saved for key, node in diagram.nodes.items() if node.saved}
+    saved = diagram.saved
     columns: dict[float, float] = defaultdict(float)
     rows: dict[float, float] = defaultdict(float)
     for key, centre in saved.items():
@@ -59,7 +68,7 @@ def _spread(diagram: Diagram, sizes: Mapping[str, Size]) -> dict[str, Point]:
     def pushed(at: float, growths: dict[float, float]) -> float:
         return at + sum(growth * ((at > line) - (at < line)) for line, growth in growths.items())
 
-    return {key: Point(pushed(x, columns), pushed(y, rows)) for key, (x, y) in saved.items()}
+    return {key: Point(pushed(x, columns), pushed(y, rows)) for key, (x, y) in saved.items()} if columns else saved
 
 
 def _straightened(diagram: Diagram, centres: dict[str, Point]) -> dict[str, Point]:
@@ -88,7 +97,7 @@ def _place_by_neighbours(diagram: Diagram, floor: _Floor) -> None:
             floor.put_near(stray, Point(drawn.left + width / 2, drawn.bottom + _GAP + height / 2))
             frontier.append(stray)
         for arrow in touching[frontier.popleft()]:
-            for key in {arrow.source, arrow.target}.difference(floor.boxes):
+            for key in [end for end in (arrow.source, arrow.target) if end not in floor.boxes]:
                 floor.put_near(key, _beside_neighbours(key, touching[key], floor))
                 frontier.append(key)
 

@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
+from threading import Lock
 
 from wfsl.diagram.geometry import Point, Size
 from wfsl.diagram.graph import Arrow, Diagram
 
+GRAPHVIZ = Lock()  # it keeps its work in global variables
 _POINTS_PER_INCH = 72
 _COLUMN_GAP = 60
 _ROW_GAP = 48
@@ -37,15 +40,22 @@ def forward_arrows(diagram: Diagram) -> list[Arrow]:
 
 
 def ranked_centres(diagram: Diagram, sizes: Mapping[str, Size]) -> dict[str, Point]:
-    import pygraphviz  # slow to load, and a file with saved positions never needs it
-
-    graph = pygraphviz.AGraph(string=_skeleton(diagram, sizes))
-    graph.layout("dot")
-    found = {key: graph.get_node(f"n{n}").attr["pos"].split(",") for n, key in enumerate(diagram.nodes)}
-    centres = {key: Point(float(x), -float(y)) for key, (x, y) in found.items()}  # its y grows upwards
+    centres = dict(zip(diagram.nodes, _solved(_skeleton(diagram, sizes), len(diagram.nodes)), strict=True))
     left = min(centre.x - sizes[key].width / 2 for key, centre in centres.items()) - _MARGIN
     top = min(centre.y - sizes[key].height / 2 for key, centre in centres.items()) - _MARGIN
     return {key: Point(round(x - left), round(y - top)) for key, (x, y) in centres.items()}
+
+
+@lru_cache(maxsize=16)
+def _solved(skeleton: str, count: int) -> list[Point]:
+    import pygraphviz  # slow to load, and a file with saved positions never needs it
+
+    with GRAPHVIZ:
+        graph = pygraphviz.AGraph(string=skeleton)
+        graph.layout("dot")
+        found = [graph.get_node(f"n{number}").attr["pos"].split(",") for number in range(count)]
+        graph.close()
+    return [Point(float(x), -float(y)) for x, y in found]  # its y grows upwards
 
 
 def _skeleton(diagram: Diagram, sizes: Mapping[str, Size]) -> str:

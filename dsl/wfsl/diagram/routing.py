@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from heapq import heapify, heappop, heappush
 from itertools import count, pairwise
+from typing import NamedTuple
 
-from wfsl.diagram.geometry import Point, Rect, Route, corners_of, hull
+from wfsl.diagram.geometry import Point, Rect, Route, between, corners_of, hull
 from wfsl.diagram.graph import Arrow, ArrowKey, Diagram
 from wfsl.diagram.maze import through_the_maze
 from wfsl.diagram.ports import STUB, Port, entries, exits
@@ -19,29 +20,44 @@ _NO_SEAT = 320  # the cost of a route that has no room for its label
 _UPRIGHT_SEAT = 70  # of one whose label hides an upright leg
 _KINK = 150  # and of a leg too short to draw well
 _SHORTEST_LEG = 16
+_SURROUNDINGS = 600  # further than any route strays from its ends
 _TRIALS = 12_000  # routes to weigh in one diagram, shared among its arrows
 
 
-def route_arrows(diagram: Diagram, boxes: Mapping[str, Rect]) -> tuple[dict[ArrowKey, Route], dict[ArrowKey, Rect]]:
-    """The route of every arrow, and the seat of every label."""
-    router = Router(diagram, boxes)
-    for arrow in sorted(diagram.arrows, key=router.precedence):
-        router.add(arrow)
-    return router.routes, router.labels
+class Course(NamedTuple):
+    """Where one arrow runs."""
+
+    route: Route
+    seat: Rect | None  # of its label
+    extent: Rect  # of both
+
+
+def route_arrows(
+    diagram: Diagram, boxes: Mapping[str, Rect], kept: Mapping[ArrowKey, Course]
+) -> dict[ArrowKey, Course]:
+    """The arrows that are not `kept` find their way among those that are."""
+    arrows = {arrow.key: arrow for arrow in diagram.arrows}
+    courses, new = dict(kept), [arrow for key, arrow in arrows.items() if key not in kept]
+    if not new:
+        return courses
+    area = hull(boxes[end] for arrow in new for end in (arrow.source, arrow.target)).grown(_SURROUNDINGS)
+    traffic = Traffic({key: box for key, box in boxes.items() if area.overlaps(box)})
+    for key, course in kept.items():
+        if area.overlaps(course.extent):
+            traffic.add(arrows[key], course.route, course.seat)
+    router = Router(diagram, boxes, traffic, trials=min(150, max(8, _TRIALS // len(new))))
+    for arrow in sorted(new, key=router.precedence):
+        courses[arrow.key] = router.add(arrow)
+    return courses
 
 
 class Router:
     """Each arrow keeps clear of those added before it."""
 
-    def __init__(self, diagram: Diagram, boxes: Mapping[str, Rect]) -> None:
-        self.routes: dict[ArrowKey, Route] = {}
-        self.labels: dict[ArrowKey, Rect] = {}
-        self._nodes = diagram.nodes
-        self._boxes = boxes
-        self._traffic = Traffic(boxes)
-        self._leaving = Counter(arrow.source for arrow in diagram.arrows)
-        self._arriving = Counter(arrow.target for arrow in diagram.arrows)
-        self._trials = min(150, max(8, _TRIALS // max(1, len(diagram.arrows))))
+    def __init__(self, diagram: Diagram, boxes: Mapping[str, Rect], traffic: Traffic, trials: int) -> None:
+        self._nodes, self._boxes, self._traffic, self._trials = diagram.nodes, boxes, traffic, trials
+        self._leaving = Counter([arrow.source for arrow in diagram.arrows])
+        self._arriving = Counter([arrow.target for arrow in diagram.arrows])
 
     def precedence(self, arrow: Arrow) -> tuple[bool, bool, bool, float]:
         """The main line goes first and loops last, the short before the long, so that loops end up outside."""
@@ -49,11 +65,11 @@ class Router:
         is_aside = self._goes_back(arrow) or not arrow.leads_on
         return is_aside, arrow.stroke != "plain", source.y != target.y, source.distance(target)
 
-    def add(self, arrow: Arrow) -> None:
-        route = self.routes[arrow.key] = self._best_route(arrow)
-        if arrow.lines:
-            self.labels[arrow.key] = self._seat(arrow, route) or self._traffic.seat_near(route, arrow.label_size)
-        self._traffic.add(arrow, route, self.labels.get(arrow.key))
+    def add(self, arrow: Arrow) -> Course:
+        route = self._best_route(arrow)
+        seat = (self._seat(arrow, route) or self._traffic.seat_near(route, arrow.label_size)) if arrow.lines else None
+        self._traffic.add(arrow, route, seat)
+        return Course(route, seat, hull([*map(between, route, route[1:]), *filter(None, [seat])]))
 
     def _goes_back(self, arrow: Arrow) -> bool:
         return self._boxes[arrow.target].centre.x <= self._boxes[arrow.source].right

@@ -1,18 +1,16 @@
 """Draws a workflow's tasks and rules as nodes and arrows. A draft with errors draws as far as it was read."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import count
-from zlib import crc32
+from typing import NamedTuple
 
 from wfsl.diagram import lettering
 from wfsl.diagram.cards import card, missing_card, planned_names
 from wfsl.diagram.geometry import Point
-from wfsl.diagram.graph import Arrow, Diagram, Node, Origin, Stroke, label_lines, title_lines
+from wfsl.diagram.graph import Arrow, Diagram, Key, Node, Origin, Stroke, label_lines, title_lines
+from wfsl.diagram.keys import gate_keys
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program, constant
-from wfsl.model.rules import Branch, Gate, InState, Rule, Signal, Start, Target, Trigger
+from wfsl.model.rules import ENDINGS, Branch, Gate, InState, Rule, Signal, Start, Target, Trigger
 from wfsl.model.structures import CANCELLED
 
 # The glyph and the meaning of each kind of gate.
@@ -33,45 +31,47 @@ _TERMINALS = {
     "stop": "Ends the workflow at once, and cancels the rest",
     "fail": "Fails the workflow, and cancels the rest",
 }
-_LONGEST_KEY = 60
 
 
 def workflow_diagram(program: Program, workflow: Workflow) -> Diagram:
-    sketch = _Sketch(program, workflow)
+    sketch, planned = Sketch(program, workflow), planned_names(program, workflow)
+    sketch.mention("start")
+    sketch.nodes |= {name: card(program, task, planned) for name, task in sketch.tasks.items()}
     for index, rule in enumerate(workflow.rules):
-        sketch.add_rule(index, rule)
-    if not sketch.nodes.keys() & {"end", "stop"}:
-        sketch.mention("end")
-    nodes = with_saved_positions(program, workflow.name, sketch.nodes)
-    return Diagram(workflow.name, lettering.one_line(workflow.label or workflow.name), nodes, tuple(sketch.arrows))
+        tail = sketch.add_opening(index, rule)
+        for branch_index, branch in enumerate(rule.branches):
+            for target_index, target in enumerate(branch.targets):
+                sketch.add_target(Origin(index, tail.path, branch_index, target_index), rule, tail, branch, target)
+    saved = saved_positions(program, workflow.name)
+    for ending in ENDINGS:
+        if ending in saved or (ending == "end" and "stop" not in sketch.nodes):
+            sketch.mention(ending)
+    saved = {key: saved[key] for key in sketch.nodes if key in saved}
+    title = lettering.one_line(workflow.label or workflow.name)
+    return Diagram(workflow.name, title, sketch.nodes, tuple(sketch.arrows), saved, sketch.origins)
 
 
-def with_saved_positions(program: Program, name: str, nodes: dict[str, Node]) -> dict[str, Node]:
+def saved_positions(program: Program, name: str) -> dict[str, Point]:
     placements = program.layouts[name].placements if name in program.layouts else ()
-    saved = {placement.node: Point(round(placement.x), round(placement.y)) for placement in placements}
-    return {key: replace(node, saved=saved[key]) if key in saved else node for key, node in nodes.items()}
+    return {placement.node: Point(round(placement.x), round(placement.y)) for placement in placements}
 
 
-@dataclass(frozen=True, slots=True)
-class _Tail:
+class Tail(NamedTuple):
     """Where an arrow leaves from."""
 
     node: str
-    leaf: int | None = None
+    path: tuple[int, ...] | None
     phrase: str = ""
     is_failure: bool = False
 
 
-class _Sketch:
+class Sketch:
     def __init__(self, program: Program, workflow: Workflow) -> None:
-        self.tasks = {task.name: program.define(task) for task in workflow.tasks}
+        self.program, self.keys = program, gate_keys(workflow)
+        self.tasks = {task.name: task for task in workflow.tasks}
         self.nodes: dict[str, Node] = {}
         self.arrows: list[Arrow] = []
-        self.namesakes: Counter[str] = Counter()
-        self.twins: Counter[tuple[str, str]] = Counter()
-        self.mention("start")
-        planned = planned_names(program, workflow)
-        self.nodes |= {name: card(definition, planned) for name, definition in self.tasks.items()}
+        self.origins: dict[Key, Origin] = {}
 
     def mention(self, name: str) -> str:
         if name in _TERMINALS:
@@ -80,74 +80,79 @@ class _Sketch:
             self.nodes[name] = missing_card(name)
         return name
 
-    def add_rule(self, index: int, rule: Rule) -> None:
-        tail = self.add_trigger(index, rule, rule.trigger, count())
-        if rule.choice:
-            key = self.fresh_key(f"{rule.choice} of after {_spelling(rule.trigger)}")
-            self.nodes[key] = _gate(key, f"choose {rule.choice}", index)
-            self.join(index, rule, tail, key)
-            tail = _Tail(key)
-        for branch_index, branch in enumerate(rule.branches):
-            for target_index, target in enumerate(branch.targets):
-                origin = Origin(index, tail.leaf, branch_index, target_index)
-                self.add_target(origin, rule, tail, branch, target)
+    def add_opening(self, index: int, rule: Rule) -> Tail:
+        """The trigger and the choice: all that comes before the targets."""
+        tail = self.add_trigger(index, rule, rule.trigger, ())
+        if not rule.choice:
+            return tail
+        key = self.add_gate(Origin(index, None), f"choose {rule.choice}")
+        self.join(index, rule, tail, key)
+        return Tail(key, None)
 
-    def add_trigger(self, index: int, rule: Rule, trigger: Trigger, leaf_numbers: Iterator[int]) -> _Tail:
-        match trigger:
-            case Start():
-                return _Tail("start", next(leaf_numbers))
-            case InState(task=task, state=None):
-                return _Tail(self.mention(task.name), next(leaf_numbers))
-            case InState(task=task, state=state) if state:
-                failures = self.tasks[task.name].structure.failure if task.name in self.tasks else ()
-                is_failure = state.name in (*failures, CANCELLED)
-                return _Tail(self.mention(task.name), next(leaf_numbers), state.name, is_failure)
-            case Signal(name=name):
-                key, label = self.fresh_key(_spelling(trigger)), str(constant(name) or name.at.text)
-                self.nodes[key] = Node(key, "pill", "signal", title_lines(label), f"Signal {label}", rule=index)
-                return _Tail(key, next(leaf_numbers))
+    def add_trigger(self, index: int, rule: Rule, trigger: Trigger, path: tuple[int, ...]) -> Tail:
+        if isinstance(trigger, InState | Start):
+            return self.add_leaf(trigger, path)
+        if isinstance(trigger, Signal):
+            key, label = self.keys[Origin(index, path)], str(constant(trigger.name) or trigger.name.at.text)
+            self.nodes[key] = Node(key, "pill", "signal", title_lines(label), f"Signal {label}")
+            self.origins[key] = Origin(index, path)
+            return Tail(key, path)
         assert isinstance(trigger, Gate)
-        key = self.fresh_key(_spelling(trigger))
-        self.nodes[key] = _gate(key, trigger.kind, index, trigger.count, len(trigger.operands))
-        for operand in trigger.operands:
-            self.join(index, rule, self.add_trigger(index, rule, operand, leaf_numbers), key)
-        return _Tail(key)
+        key = self.add_gate(Origin(index, path), trigger.kind, trigger.count, len(trigger.operands))
+        for slot, operand in enumerate(trigger.operands):
+            self.join(index, rule, self.add_trigger(index, rule, operand, (*path, slot)), key)
+        return Tail(key, path)
 
-    def join(self, index: int, rule: Rule, tail: _Tail, gate: str) -> None:
+    def add_leaf(self, leaf: InState | Start, path: tuple[int, ...]) -> Tail:
+        if isinstance(leaf, Start):
+            return Tail("start", path)
+        name = self.mention(leaf.task.name)
+        if leaf.state is None:
+            return Tail(name, path)
+        failures = self.program.define(self.tasks[name]).structure.failure if name in self.tasks else ()
+        return Tail(name, path, leaf.state.name, leaf.state.name in (*failures, CANCELLED))
+
+    def add_gate(self, origin: Origin, kind: str, count: int = 1, operands: int = 1) -> str:
+        key = self.keys[origin]
+        self.nodes[key], self.origins[key] = gate(key, kind, count, operands), origin
+        return key
+
+    def join(self, index: int, rule: Rule, tail: Tail, gate: str) -> None:
         stroke: Stroke = "failure" if tail.is_failure else "plain"
-        self.add_arrow(
-            rule, Arrow(tail.node, gate, 0, stroke, label_lines(tail.phrase), origin=Origin(index, tail.leaf))
-        )
+        self.add_arrow(Origin(index, tail.path), rule, tail.node, gate, stroke, label_lines(tail.phrase))
 
-    def add_target(self, origin: Origin, rule: Rule, tail: _Tail, branch: Branch, target: Target) -> None:
-        definition = self.tasks.get(target.name)
-        starts = definition.starts_at(target) if definition else True
+    def add_target(self, origin: Origin, rule: Rule, tail: Tail, branch: Branch, target: Target) -> None:
+        task = self.tasks.get(target.name) if target.state else None
+        starts = self.program.define(task).starts_at(target) if task else True
         cancels, is_delayed = rule.verb == "cancels", bool(branch.after or branch.at_time)
         stroke: Stroke = "cancel" if cancels else "failure" if tail.is_failure else "delay" if is_delayed else "plain"
         arrival = "cancels" if cancels else f"→ {target.state.name}" if target.state and not starts else ""
-        lines = label_lines(tail.phrase, *_clauses(rule, branch), arrival)
-        leads_on = starts and not cancels
-        self.add_arrow(rule, Arrow(tail.node, self.mention(target.name), 0, stroke, lines, "", leads_on, origin))
+        lines = label_lines(tail.phrase, *clauses(rule, branch), arrival)
+        self.add_arrow(origin, rule, tail.node, self.mention(target.name), stroke, lines, starts and not cancels)
 
-    def add_arrow(self, rule: Rule, arrow: Arrow) -> None:
-        ends = arrow.source, arrow.target
-        self.arrows.append(replace(arrow, twin=self.twins[ends], description=rule.at.statement.text[:400]))
-        self.twins[ends] += 1
+    def add_arrow(
+        self,
+        origin: Origin,
+        rule: Rule,
+        source: str,
+        target: str,
+        stroke: Stroke,
+        lines: tuple[str, ...],
+        leads_on: bool = True,
+    ) -> None:
+        twin = 0
+        while (source, target, twin) in self.origins:
+            twin += 1
+        self.origins[source, target, twin] = origin
+        self.arrows.append(Arrow(source, target, twin, stroke, lines, rule.at.statement.text[:400], leads_on))
 
-    def fresh_key(self, spelling: str) -> str:
-        """It always holds a space, so it is never a task's name."""
-        if len(spelling) > _LONGEST_KEY:
-            spelling = f"{spelling[: _LONGEST_KEY - 10]}… {crc32(spelling.encode()):08x}"
-        self.namesakes[spelling] += 1
-        return spelling if self.namesakes[spelling] == 1 else f"{spelling} #{self.namesakes[spelling]}"
 
-
-def _gate(key: str, kind: str, rule: int, count: int = 1, operands: int = 1) -> Node:
+def gate(key: str, kind: str, count: int = 1, operands: int = 1) -> Node:
     glyph, meaning = (text.format(count=count, operands=operands) for text in GATES[kind])
-    return Node(key, "gate", kind, (glyph if len(glyph) <= 5 else "n",), meaning, rule=rule)
+    return Node(key, "gate", kind, (glyph if len(glyph) <= 5 else "n",), meaning)
 
 
-def _clauses(rule: Rule, branch: Branch) -> Iterator[str]:
+def clauses(rule: Rule, branch: Branch) -> Iterator[str]:
     for word, value in (
         ("if ", branch.condition),
         ("", branch.chance),
@@ -160,25 +165,3 @@ def _clauses(rule: Rule, branch: Branch) -> Iterator[str]:
         yield "otherwise"
     if (held := rule.only_while) and held.state:
         yield "while it lasts" if held == rule.trigger else f"while {held.task.name} is {held.state.name}"
-
-
-def _spelling(trigger: Trigger, is_operand: bool = False) -> str:
-    """The trigger in one fixed spelling, so that tidying a file or reordering its rules moves no gate."""
-    match trigger:
-        case Start():
-            return "start"
-        case InState():
-            return str(trigger)
-        case Signal(name=name):
-            return f"signal {lettering.one_line(str(constant(name) or ''.join(name.at.text.split())))}"
-    parts = [_spelling(operand, is_operand=True) for operand in trigger.operands]
-    if trigger.kind in ("and", "or"):
-        joined = f" {trigger.kind} ".join(parts)
-        return f"({joined})" if is_operand else joined
-    wording = {
-        "of": "{n} of ({x})",
-        "some of": "some of ({x})",
-        "times": "{n} times {x}",
-        "up to": "up to {n} times {x}",
-    }
-    return wording.get(trigger.kind, "once {x}").format(n=trigger.count, x=", ".join(parts))

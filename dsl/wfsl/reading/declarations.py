@@ -1,6 +1,7 @@
 """Reads the statements of a file."""
 
 from dataclasses import replace
+from typing import cast
 
 from wfsl.model.declarations import (
     Declaration,
@@ -32,7 +33,9 @@ def declarations(tree: SyntaxTree) -> tuple[list[Declaration], list[Mistake]]:
 
     def read(statement: Statement) -> Meaning | None:
         try:
-            return _meaning(statement.node) if statement.node else None
+            if statement.meaning is None and statement.node:
+                statement.meaning = _meaning(statement.node)
+            return cast("Meaning | None", statement.meaning)
         except Mistake as mistake:
             mistakes.append(mistake)
             return None

@@ -39,25 +39,36 @@ def read_text(path: Path) -> str:
         raise refusal("encoding", f"`{path.name}` is not UTF-8 text", "save it as UTF-8", line) from None
 
 
-def read_program(path: str | os.PathLike[str], read: Callable[[Path], str] = read_text) -> Program:
-    """Fails only if the main file cannot be read. `read` may supply texts that are not on disk."""
+def read_program(
+    path: str | os.PathLike[str], read: Callable[[Path], str] = read_text, earlier: Program | None = None
+) -> Program:
+    """Fails only if the main file cannot be read. `read` may supply texts that are not on disk.
+
+    Statements that an `earlier` program holds are not read again.
+    """
     main = Path(os.path.realpath(path))
-    reader = _Reader(read)
+    reader = _Reader(read, earlier.trees if earlier else {})
     reader.add(main, read(main), ())
     trees, mistakes = reader.trees, reader.mistakes
     problems = [Problem("error", m.code, m.message, trees[m.at.statement.path].locate(m.at), m.fix) for m in mistakes]
     return Program(main, trees, tuple(reader.declarations), tuple(problems), tuple(m.at.statement for m in mistakes))
 
 
+def with_text(program: Program, text: str) -> Program:
+    """The same program after an edit of its main file."""
+    texts = {path: tree.text for path, tree in program.trees.items()} | {program.path: text}
+    return read_program(program.path, lambda path: texts[path] if path in texts else read_text(path), program)
+
+
 class _Reader:
-    def __init__(self, read: Callable[[Path], str]) -> None:
-        self.read = read
+    def __init__(self, read: Callable[[Path], str], earlier: dict[Path, SyntaxTree]) -> None:
+        self.read, self.earlier = read, earlier
         self.trees: dict[Path, SyntaxTree] = {}
         self.declarations: list[Declaration] = []
         self.mistakes: list[Mistake] = []
 
     def add(self, path: Path, text: str, importers: tuple[Path, ...]) -> None:
-        tree = self.trees[path] = parse(text, path)
+        tree = self.trees[path] = parse(text, path, self.earlier.get(path))
         found, mistakes = declarations(tree)
         first = found[0] if found else None
         if isinstance(first, Version) and first.number > limits.FORMAT_VERSION:

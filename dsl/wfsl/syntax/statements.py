@@ -1,11 +1,13 @@
 """Cuts a file into statements, and parses those that an earlier tree does not already hold."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from pathlib import Path
 
 from wfsl.syntax import lexicon
 from wfsl.syntax.parser import parse_statement
+from wfsl.syntax.splice import difference
 from wfsl.syntax.tree import BYTE_ORDER_MARK, Block, Statement, SyntaxTree
 
 _GAP = re.compile(rf"(?:[\s;]++|{lexicon.COMMENT})*+")
@@ -31,10 +33,21 @@ class _Cutter:
         self.text = text
         self.path = path
         self.position = 0
+        self.untouched: dict[int, Statement] = {}  # by where they start now
         self.reusable: dict[tuple[str, str], list[Statement]] = defaultdict(list)
         if previous and previous.path == path:
-            for statement in reversed(previous.offsets):
-                self.reusable[statement.rule, statement.text].append(statement)
+            self.recall(previous)
+
+    def recall(self, previous: SyntaxTree) -> None:
+        change = difference(previous.text, self.text)
+        statements, starts = list(previous.offsets), list(previous.offsets.values())
+        # Where a statement ends depends on how the next one begins, so those just before the change are cut again.
+        first, last = max(0, bisect_right(starts, change.start) - 2), bisect_left(starts, change.end)
+        shift = len(self.text) - len(previous.text)
+        moved = [start + shift for start in starts[last:]]
+        self.untouched = dict(zip(starts[:first] + moved, statements[:first] + statements[last:], strict=True))
+        for statement in reversed(statements[first:last]):
+            self.reusable[statement.rule, statement.text].append(statement)
 
     def top_level(self) -> list[Block | Statement | str]:
         parts: list[Block | Statement | str] = []
@@ -68,6 +81,9 @@ class _Cutter:
         return taken
 
     def statement(self, rule: str, opens_block: bool = False) -> Statement:
+        if (same := self.untouched.get(self.position)) and same.rule == rule:
+            self.position += len(same.text)
+            return same
         text = self.take(max(self.statement_end(opens_block), self.position + 1))
         known = self.reusable.get((rule, text))
         return known.pop() if known else parse_statement(text, rule, self.path)

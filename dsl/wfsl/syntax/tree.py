@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from wfsl.problems import Location
@@ -121,7 +122,7 @@ class Mistake(Exception):
 class Statement:
     """One statement, without the space around it. It has either a `node` or a `mistake`."""
 
-    __slots__ = ("mistake", "node", "path", "rule", "text")
+    __slots__ = ("meaning", "mistake", "node", "path", "rule", "text")
 
     def __init__(self, text: str, rule: str, path: Path) -> None:
         self.text = text
@@ -129,6 +130,7 @@ class Statement:
         self.path = path
         self.node: Node | None = None
         self.mistake: Mistake | None = None
+        self.meaning: object = None  # kept by the reader, for the next tree that holds this statement
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,12 +167,9 @@ class SyntaxTree:
     @cached_property
     def offsets(self) -> dict[Statement, int]:
         """Where each statement starts, in the text's order."""
-        offsets, position = {}, 0
-        for piece in self.pieces():
-            if isinstance(piece, Statement):
-                offsets[piece] = position
-            position += len(piece if isinstance(piece, str) else piece.text)
-        return offsets
+        pieces = list(self.pieces())
+        starts = accumulate([len(piece if isinstance(piece, str) else piece.text) for piece in pieces], initial=0)
+        return {piece: start for piece, start in zip(pieces, starts, strict=False) if not isinstance(piece, str)}
 
     @property
     def mistakes(self) -> list[Mistake]:
