@@ -15,6 +15,9 @@ from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Begin, Phase, Tick
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
+from wfsl.diagram.workflows import workflow_diagram
+from wfsl.edit.revision import Revision
+from wfsl.edit.wiring import Wiring
 from wfsl.reading.files import read_program
 
 ROOT = Path(__file__).parent.parent
@@ -27,6 +30,28 @@ def program_of(text):
 
 def problems_of(text):
     return check_program(program_of(text))
+
+
+def edited(source, edit):
+    """The text after an edit of a text or a file."""
+    revision = Revision(program_of(source) if isinstance(source, str) else read_program(source))
+    edit(revision)
+    revision.settle()
+    return revision.tree.text
+
+
+def wired(text, edit):
+    def wire(revision):
+        wiring = Wiring(revision, "W")
+        edit(wiring, workflow_diagram(revision.program, wiring.workflow))
+        wiring.commit()
+
+    return edited(text, wire)
+
+
+def rules_after(rules, edit):
+    text = wired(f"workflow W {{\n    task a; task b; task c; task d\n    {rules}\n}}\n", edit)
+    return " | ".join(rule.at.text for rule in program_of(text).main.rules)
 
 
 class Play:

@@ -8,8 +8,10 @@ if TYPE_CHECKING:
     from wfexec.api import open_run, run, runs, submit
     from wfexec.kernel.messages import Event, Fault
     from wfexec.monitoring.handle import Run
+    from wfexec.monitoring.narration import Narrator
     from wfexec.monitoring.reports import Activation, Attempt, Status, TaskStatus
     from wfexec.monitoring.tally import Tally
+    from wfexec.operations.signatures import Signature, functions_in, signature_of
     from wfexec.refusal import Refusal
     from wfexec.runtime.inputs import read_input
 
@@ -18,15 +20,19 @@ __all__ = [
     "Attempt",
     "Event",
     "Fault",
+    "Narrator",
     "Refusal",
     "Run",
+    "Signature",
     "Status",
     "Tally",
     "TaskStatus",
+    "functions_in",
     "open_run",
     "read_input",
     "run",
     "runs",
+    "signature_of",
     "submit",
 ]
 
@@ -37,6 +43,8 @@ __getattr__ = lazy_exports(
         "wfexec.monitoring.handle": ["Run"],
         "wfexec.monitoring.reports": ["Activation", "Attempt", "Status", "TaskStatus"],
         "wfexec.monitoring.tally": ["Tally"],
+        "wfexec.monitoring.narration": ["Narrator"],
+        "wfexec.operations.signatures": ["Signature", "functions_in", "signature_of"],
         "wfexec.refusal": ["Refusal"],
         "wfexec.runtime.inputs": ["read_input"],
     }

@@ -41,9 +41,10 @@ def submit(
     site: str | None = None,
     seed: int | None = None,
     store: Place | None = None,
+    text: str | None = None,
 ) -> Run:
-    """Starts a run in a process of its own, which outlives this one."""
-    return Run(detach(Request.of(path, workflow, jobs, site, seed).given(inputs or {}), Catalogue(path, store)))
+    """Starts a run in a process of its own, which outlives this one. `text` runs in place of what the file holds."""
+    return Run(detach(Request.of(path, workflow, jobs, site, seed, text).given(inputs or {}), Catalogue(path, store)))
 
 
 def open_run(path: Place, run: str | None = None, *, store: Place | None = None) -> Run:

@@ -100,3 +100,9 @@ def test_a_kernel_that_is_saved_and_restored_at_every_step_does_the_same(tree, t
     rules = f"{spelt(tree)} enables opened(saw = uniform(0, 1))\n2 of (a, b, c) enables opened\n"
     rules += "some of (c, d) enables opened"
     assert play(rules, times, rebuilds=True).events == play(rules, times).events
+
+
+def test_a_join_tells_what_it_holds():
+    play = Play("workflow W { task a; task b { wait 1 s }; start enables a, b; start or (a and b) enables end }")
+    held = [(e.time, e.data["path"], e.data["has"], e.data["needs"]) for e in play.events if e.kind == "gate"]
+    assert held == [(0, [1], 1, 2), (1, [1], 0, 2)]

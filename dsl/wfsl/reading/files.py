@@ -54,6 +54,12 @@ def read_program(
     return Program(main, trees, tuple(reader.declarations), tuple(problems), tuple(m.at.statement for m in mistakes))
 
 
+def program_from(text: str, path: str | os.PathLike[str]) -> Program:
+    """As if the file held this text."""
+    main = Path(os.path.realpath(path))
+    return read_program(main, lambda wanted: text if wanted == main else read_text(wanted))
+
+
 def with_text(program: Program, text: str) -> Program:
     """The same program after an edit of its main file."""
     texts = {path: tree.text for path, tree in program.trees.items()} | {program.path: text}

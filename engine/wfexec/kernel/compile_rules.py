@@ -14,7 +14,7 @@ _WATCHFUL = ("of", "some of", "up to")
 def add_rule(flow: FlowPlan, names: Names, source: Rule) -> None:
     rule = RulePlan(len(flow.rules), source, names.new_stream(source.trigger.at.text) if source.choice else "")
     flow.rules.append(rule)
-    rule.roots = _wire(flow, names, rule, source.trigger, None, 0, is_ordered=False)
+    rule.roots = _wire(flow, names, rule, source.trigger, None, 0, (), is_ordered=False)
     rule.named = frozenset([leaf.task.name for leaf in rule.leaves if leaf.task])
     rule.branches = [_branch(flow, names, rule, index, branch) for index, branch in enumerate(source.branches)]
     if (guard := source.only_while) and guard.state:
@@ -23,18 +23,30 @@ def add_rule(flow: FlowPlan, names: Names, source: Rule) -> None:
 
 
 def _wire(
-    flow: FlowPlan, names: Names, rule: RulePlan, trigger: Trigger, parent: Join | None, slot: int, is_ordered: bool
+    flow: FlowPlan,
+    names: Names,
+    rule: RulePlan,
+    trigger: Trigger,
+    parent: Join | None,
+    slot: int,
+    path: tuple[int, ...],
+    is_ordered: bool,
 ) -> list[Leaf | Join]:
     """Gives the leaves and joins that feed this slot."""
     if isinstance(trigger, Gate) and trigger.kind in ("or", "once"):
-        return [fed for part in trigger.operands for fed in _wire(flow, names, rule, part, parent, slot, is_ordered)]
+        wired = [
+            _wire(flow, names, rule, part, parent, slot, (*path, n), is_ordered)
+            for n, part in enumerate(trigger.operands)
+        ]
+        return [fed for feeds in wired for fed in feeds]
     if isinstance(trigger, Gate):
         parts = trigger.operands
         kept = frozenset(index for index, part in enumerate(parts) if isinstance(part, Gate) and part.kind == "once")
         count = len(parts) if trigger.kind == "and" else trigger.count
-        join = Join(rule, parent, slot, trigger.kind, count, [" ".join(part.at.text.split()) for part in parts], kept)
+        texts = [" ".join(part.at.text.split()) for part in parts]
+        join = Join(rule, parent, slot, trigger.kind, count, texts, kept, path)
         is_ordered = is_ordered or trigger.kind in _ORDERED
-        join.feeds = [_wire(flow, names, rule, part, join, index, is_ordered) for index, part in enumerate(parts)]
+        join.feeds = [_wire(flow, names, rule, part, join, n, (*path, n), is_ordered) for n, part in enumerate(parts)]
         rule.joins.append(join)
         if join.kind in _WATCHFUL:
             flow.watchful.append(join)

@@ -96,7 +96,8 @@ def withdraw(instance: Instance, task: TaskPlan, activation: int, openings: Open
 
 def clear(instance: Instance, rule: RulePlan) -> None:
     for join in rule.joins:
-        instance.gates.pop(join, None)
+        if instance.gates.pop(join, None):
+            _report(instance, join, 0)
     for leaf in rule.leaves:
         if leaf.task in instance.early:
             instance.early[leaf.task].pop(leaf, None)
@@ -128,6 +129,14 @@ def _open_while_ready(instance: Instance, join: Join, gate: Gate, openings: Open
         _open(instance, join, gate, slots, openings)
     if not gate.inboxes and not gate.owed:
         del instance.gates[join]
+    is_batch = join.kind in ("times", "up to") and gate.inboxes
+    _report(instance, join, len(gate.inboxes[0]) if is_batch else len(gate.inboxes))
+
+
+def _report(instance: Instance, join: Join, held: int) -> None:
+    needs = len(join.feeds) if join.kind == "some of" else join.count
+    data = {"rule": join.rule.index, "path": list(join.path), "has": held, "needs": needs}
+    instance.world.record("gate", instance, data)
 
 
 def _ready_slots(join: Join, gate: Gate) -> list[int]:

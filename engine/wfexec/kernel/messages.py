@@ -112,7 +112,7 @@ Effect = Launch | Halt
 
 # ---- Events
 
-EVENT_KINDS = ("state", "whole", "attempt", "rule", "delay", "signal", "warning", "pause", "end", "input")
+EVENT_KINDS = ("state", "whole", "attempt", "gate", "rule", "delay", "signal", "warning", "pause", "end", "input")
 
 
 @dataclass(slots=True)

@@ -116,6 +116,7 @@ class Join:
     count: int
     texts: list[str]  # of each slot
     kept: frozenset[int]  # the slots under `once`
+    path: tuple[int, ...]  # through the operands of the trigger
     feeds: list[list[Leaf | Join]] = field(default_factory=list)  # of each slot
 
 

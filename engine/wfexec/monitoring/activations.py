@@ -26,6 +26,7 @@ def activations_of(record: Record, path: str, default_site: str) -> tuple[list[A
             shared = latest_whole.inputs if latest_whole and found is workers else {}
             inputs = shared | event.data.get("inputs", {})
             new = Activation(address, event.state or "", Phase.QUEUED, inputs, record.started + event.time)
+            new.history.append((new.enabled, new.state, new.phase))
             found[event.activation], latest_whole = new, new if found is wholes else latest_whole
     return _at(path, workers), _at(path, wholes)
 
@@ -36,6 +37,7 @@ def _at(path: str, activations: dict[int | None, Activation]) -> list[Activation
 
 def _move(activation: Activation, event: Event, moment: float) -> None:
     activation.state, activation.phase = event.state or "", event.phase or ""
+    activation.history.append((moment, activation.state, activation.phase))
     if activation.phase in Phase.FINAL:
         activation.ended = moment
         activation.outputs = event.data.get("outputs", {})

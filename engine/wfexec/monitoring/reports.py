@@ -41,6 +41,7 @@ class Activation:
     outputs: Values = field(default_factory=dict)
     fault: Fault | None = None
     attempts: list[Attempt] = field(default_factory=list)
+    history: list[tuple[float, str, str]] = field(default_factory=list)  # each state entered: moment, name, phase
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,7 +58,17 @@ class Module:
 
 
 def module_beside(name: str, here: Path) -> Module | None:
-    spec = _spec(name, PathFinder.find_spec(name.partition(".")[0], [str(here)]))
+    return _module_on(name, [str(here)])
+
+
+def module_of(name: str, here: Path) -> Module | None:
+    """Beside the workflow file, or else installed."""
+    return _module_on(name, [str(here), *sys.path])
+
+
+def _module_on(name: str, path: list[str]) -> Module | None:
+    PathFinder.invalidate_caches()  # a window lives on while modules come and go
+    spec = _spec(name, PathFinder.find_spec(name.partition(".")[0], path))
     return Module(Path(spec.origin)) if spec and spec.origin and spec.origin.endswith(".py") else None
 
 

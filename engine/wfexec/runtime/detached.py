@@ -22,8 +22,9 @@ ENGINE_LOG = "engine.log"
 def detach(request: Request, catalogue: Catalogue) -> Record:
     """Returns once the run is stored and its engine holds the lock."""
     setup = request.setup
+    path = request.program.path
     order = {
-        "request": [str(request.program.path), request.workflow.name, setup.jobs, setup.site, setup.seed],
+        "request": [str(path), request.workflow.name, setup.jobs, setup.site, setup.seed, setup.sources[path]],
         "inputs": setup.inputs,
         "store": catalogue.place,
         "import_path": list(map(str, sys.path)),

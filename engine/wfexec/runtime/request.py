@@ -18,7 +18,7 @@ from wfsl.check.program import check_program
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
 from wfsl.problems import Problem, did_you_mean, listing
-from wfsl.reading.files import read_program
+from wfsl.reading.files import program_from, read_program
 
 MOST_JOBS = 1_000
 
@@ -32,10 +32,16 @@ class Request:
 
     @classmethod
     def of(
-        cls, path: str | os.PathLike[str], workflow: str | None, jobs: int | None, site: str | None, seed: int | None
+        cls,
+        path: str | os.PathLike[str],
+        workflow: str | None,
+        jobs: int | None,
+        site: str | None,
+        seed: int | None,
+        text: str | None = None,
     ) -> Self:
         """It has no inputs yet. Raises `InvalidWorkflow` or `Refusal`."""
-        program = read_program(path)
+        program = read_program(path) if text is None else program_from(text, path)
         refuse_errors(problems := check_program(program))
         chosen = workflow_named(program, workflow)
         refuse_errors(problems := problems + obstacles(program, chosen))

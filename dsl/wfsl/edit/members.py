@@ -1,0 +1,81 @@
+"""Adds, changes and removes a file's declarations, one at a time."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from wfsl.diagram.geometry import Point
+from wfsl.edit import layout
+from wfsl.edit.extracting import new_workflow_name
+from wfsl.edit.revision import Revision
+from wfsl.edit.specs import HeadSpec, Pair, ResourceSpec, TaskSpec
+from wfsl.edit.words import BadEdit, quoted, unused
+from wfsl.model.declarations import Task
+from wfsl.syntax.formatter import INDENT
+
+START, END = Point(80, 200), Point(680, 200)
+
+
+def blank_text(name: str) -> str:
+    positions = [f"{INDENT}{key} at {x}, {y}" for key, (x, y) in (("start", START), ("end", END))]
+    return "\n".join([*_blank_workflow(name), "", f"layout {name} {{", *positions, "}", ""])
+
+
+def add_workflow(revision: Revision, label: str) -> str:
+    name = new_workflow_name(revision.program, label)
+    revision.add_declaration(_blank_workflow(name))
+    revision.settle()
+    layout.place(revision, name, {"start": START, "end": END})
+    revision.settle()
+    return name
+
+
+def task_named(revision: Revision, workflow: str | None, name: str) -> Task:
+    """With no workflow, a top-level task."""
+    tasks = revision.workflow(workflow).tasks if workflow else revision.program.tasks.values()
+    if task := next((task for task in tasks if task.name == name), None):
+        return task
+    raise BadEdit(f"there is no task named `{name}`")
+
+
+def change_task(revision: Revision, workflow: str | None, name: str, change: Callable[[TaskSpec], TaskSpec]) -> None:
+    task = task_named(revision, workflow, name)
+    revision.rewrite(task.at.statement, change(TaskSpec.of(task)).lines())
+    revision.settle()
+
+
+def change_head(revision: Revision, workflow: str, change: Callable[[HeadSpec], HeadSpec]) -> None:
+    flow = revision.workflow(workflow)
+    revision.rewrite(flow.at.statement, change(HeadSpec.of(flow)).lines())
+    revision.settle()
+
+
+def add_variable(revision: Revision, workflow: str) -> None:
+    flow = revision.workflow(workflow)
+    variable = Pair(unused("total", {value.name for value in (*flow.inputs, *flow.variables)}), "0", "int")
+    revision.add_member(revision.block_of(flow), "variable", [f"var {variable}"])
+
+
+def add_resource(revision: Revision, workflow: str | None, spec: ResourceSpec) -> str:
+    """With no workflow, one that all share."""
+    own = revision.workflow(workflow).resources if workflow else ()
+    spec = replace(spec, name=unused(spec.name, {*revision.program.resources, *(held.name for held in own)}))
+    if workflow:
+        revision.add_member(revision.block_of(revision.workflow(workflow)), "resource", spec.lines())
+    else:
+        revision.add_declaration(spec.lines())
+    revision.settle()
+    return spec.name
+
+
+def add_import(revision: Revision, path: Path) -> None:
+    here, path = revision.program.path.parent, path.resolve()
+    if path not in revision.program.trees:
+        written = Path(os.path.relpath(path, here) if path.drive == here.drive else path).as_posix()
+        revision.add_import(f"import {quoted(written)}")
+        revision.settle()
+
+
+def _blank_workflow(name: str) -> list[str]:
+    return [f"workflow {name} {{", f"{INDENT}start enables end", "}"]

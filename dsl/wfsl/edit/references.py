@@ -1,0 +1,107 @@
+"""Finds what the statements of a workflow mention, by the rules of scope that the checker follows."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from wfsl.edit.specs import node_of
+from wfsl.model.declarations import Task, Workflow
+from wfsl.model.program import Program
+from wfsl.reading.expressions import first_name, identifier
+from wfsl.syntax.tree import Node, Statement, Token
+
+_SEE_OUTPUTS = ("check", "set")
+
+
+class Reference(NamedTuple):
+    """`name` is a value's, a resource's or a task's. `detail` is the task's output, state or input, if one is named.
+
+    A `value` is read and a `variable` is set. `output` is `t.x` or `last(t).x`, `history` is any other `runs` or
+    `last`, `wire` is a task in a trigger or a target, and `argument` is an input that a target gives.
+    """
+
+    kind: Literal["value", "variable", "resource", "output", "history", "wire", "argument"]
+    at: Node
+    name: Token
+    detail: Token | None = None
+
+    @property
+    def subject(self) -> str:
+        return identifier(self.name)
+
+    @property
+    def part(self) -> str:
+        return identifier(self.detail) if self.detail else ""
+
+
+def statements_of(workflow: Workflow) -> list[Statement]:
+    members = (workflow, *workflow.variables, *workflow.resources, *workflow.tasks, *workflow.rules)
+    return [member.at.statement for member in members]
+
+
+class Finder:
+    def __init__(self, program: Program, workflow: Workflow | None) -> None:
+        """With no workflow, it reads top-level tasks."""
+        self._program = program
+        self._tasks = {task.name: task for task in workflow.tasks} if workflow else {}
+        self._values = {value.name for value in (*workflow.inputs, *workflow.variables)} if workflow else set()
+
+    def mentioning(self, word: str, statements: list[Statement]) -> Iterator[Reference]:
+        """All the references of those statements that may hold the word."""
+        for statement in statements:
+            if word in statement.text or not word.isascii():
+                yield from self.within(statement)
+
+    def within(self, statement: Statement, sees_inputs: bool = False) -> Iterator[Reference]:
+        """With `sees_inputs`, a task's reads of its own inputs count as values too."""
+        node, task = node_of(statement), statement.meaning
+        if not isinstance(task, Task):
+            yield from self._walk(node, frozenset())
+            return
+        definition, item = self._program.define(task), frozenset([task.each.name] if task.each else [])
+        inputs = item | {given.name for given in definition.inputs if not sees_inputs}
+        outputs = frozenset(output.name for output in definition.outputs)
+        for part in node.nodes():
+            for inner in part.nodes() if part.kind == "properties" else [part]:
+                if part.kind in ("inputs", "use"):
+                    yield from () if sees_inputs and self._tasks else self._walk(inner, item)
+                elif inner.kind == "each":
+                    yield from self._walk(inner, inputs - item)
+                else:
+                    yield from self._walk(inner, inputs | outputs if inner.kind in _SEE_OUTPUTS else inputs)
+
+    def _walk(self, node: Node, local: frozenset[str]) -> Iterator[Reference]:
+        inner = node.nodes()
+        match node.kind:
+            case "name" if identifier(node.first) not in local:
+                yield Reference("value", node, node.first)
+            case "field" if inner and (task := self._task_read(inner[0], identifier(first_name(node)), local)):
+                yield Reference("output", node, task, first_name(node))
+                return
+            case "call" if node.first.keyword in ("runs", "last") and inner:
+                yield Reference("history", node, inner[0].first, inner[1].first if len(inner) > 1 else None)
+                return
+            case "comprehension":
+                for place, part in enumerate(inner):
+                    yield from self._walk(part, local if place == 1 else local | {identifier(first_name(node))})
+                return
+            case "state":
+                yield Reference("wire", node, *node.tokens("NAME"))
+            case "leaf" | "target" if node.first.type != "LSQB":
+                yield Reference("wire", node, node.first)
+                for given in inner[0].nodes() if inner else ():
+                    yield Reference("argument", given, node.first, given.first)
+            case "claim":
+                yield Reference("resource", node, first_name(node))
+            case "set":
+                yield from (Reference("variable", one, one.first) for one in inner)
+        for part in inner:
+            yield from self._walk(part, local)
+
+    def _task_read(self, subject: Node, field: str, local: frozenset[str]) -> Token | None:
+        if subject.kind == "call" and subject.first.keyword == "last" and subject.nodes():
+            return subject.nodes()[0].first
+        name = identifier(subject.first)
+        if subject.kind != "name" or name not in self._tasks:
+            return None
+        is_also_a_value = name in local or name in self._values
+        return subject.first if not is_also_a_value or field in self._program.define(self._tasks[name]).fields else None

@@ -1,0 +1,168 @@
+"""Collects replacements in a file, and reads the result."""
+
+import re
+from collections.abc import Sequence
+
+from wfsl.edit.merging import comments_in, merged
+from wfsl.edit.words import BadEdit
+from wfsl.model.declarations import Declared, Import, Version, Workflow
+from wfsl.model.program import Program
+from wfsl.reading.files import with_text
+from wfsl.syntax import lexicon
+from wfsl.syntax.formatter import INDENT
+from wfsl.syntax.parser import parse_statement
+from wfsl.syntax.splice import Splice
+from wfsl.syntax.tree import LINE_END, Block, Statement, Syntax, SyntaxTree
+
+_REST_OF_LINE = re.compile(rf"[ \t;]*+(?:{lexicon.COMMENT})?(?=[\r\n]|\Z)")
+_SEPARATOR = re.compile(r"[ \t;]*")
+_MARGIN = re.compile(r"[ \t]*")
+# The kinds of statement in a workflow, in the order in which new ones are put.
+_MEMBERS = ("variable", "resource", "task", "rule")
+
+
+class Revision:
+    """Replacements wait until `settle`, so each of them is placed by the same `program`."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._splices: list[Splice] = []
+
+    @property
+    def tree(self) -> SyntaxTree:
+        return self.program.trees[self.program.path]
+
+    def settle(self) -> Program:
+        if self._splices:
+            text, position = self.tree.text, 0
+            pieces: list[str] = []
+            for splice in sorted(self._splices, key=lambda splice: splice[:2]):
+                assert splice.start >= position, "two replacements overlap"
+                pieces += text[position : splice.start], splice.text
+                position = splice.end
+            program = with_text(self.program, "".join(pieces) + text[position:])
+            if len(program.reading_problems) > len(self.program.reading_problems):
+                known = {problem.message for problem in self.program.reading_problems}
+                raise BadEdit(min((problem.message for problem in program.reading_problems), key=known.__contains__))
+            self.program, self._splices = program, []
+        return self.program
+
+    def workflow(self, name: str) -> Workflow:
+        if name not in self.program.workflows:
+            raise BadEdit(f"there is no workflow named `{name}`")
+        self.start_of(self.program.workflows[name].at.statement)
+        return self.program.workflows[name]
+
+    def start_of(self, statement: Statement) -> int:
+        if statement.path != self.program.path:
+            raise BadEdit(f"this is written in {statement.path.name}; open that file to change it")
+        return self.tree.offsets[statement]
+
+    def block_of(self, declared: Declared) -> Block:
+        head = declared.at.statement
+        self.start_of(head)
+        return next(part for part in self.tree.parts if isinstance(part, Block) and part.head is head)
+
+    def replace(self, syntax: Syntax, text: str) -> None:
+        offset = self.start_of(syntax.statement)
+        if text != syntax.text:
+            self._splices.append(Splice(offset + syntax.start, offset + syntax.end, text))
+
+    def rewrite(self, statement: Statement, lines: Sequence[str]) -> None:
+        start, new_line = self.start_of(statement), self._new_line(statement)
+        new = parse_statement(self._joined(lines, new_line), statement.rule, statement.path)
+        if new.mistake:
+            raise BadEdit(new.mistake.message)
+        self._splices.append(Splice(start, start + len(statement.text), merged(statement, new, new_line)))
+
+    def remove(self, first: Statement, last: Statement | None = None, keeps_comments: bool = True) -> None:
+        """From one statement to another, or one alone. Its comments stay behind."""
+        text, start, new_line = self.tree.text, self.start_of(first), self._new_line(first)
+        end = self._end_of(last or first)
+        line_start, rest = self._line_start(start), _REST_OF_LINE.match(text, end)
+        if rest and not text[line_start:start].strip(" \t\ufeff"):
+            comments = comments_in(text[start : rest.end()]) if keeps_comments else []
+            start = self._end_of_line_before(line_start) if line_start else start
+            while last and text[start - 1 : start] in ("\n", "\r"):  # the blank lines that set a block apart
+                start -= 1
+            self._splices.append(Splice(start, rest.end(), "".join(new_line + comment for comment in comments)))
+        else:
+            comments = comments_in(text[start:end]) if keeps_comments else []
+            self._splices.append(Splice(start, self._past_separator(end), "".join(c + new_line for c in comments)))
+
+    def cut(self, statement: Statement) -> list[str]:
+        """Removes a statement with the comments above it and beside it, and gives their lines."""
+        text, start, lines = self.tree.text, self.start_of(statement), [statement.text]
+        line_start, rest = self._line_start(start), _REST_OF_LINE.match(text, self._end_of(statement))
+        if not rest or text[line_start:start].strip():
+            self.remove(statement, keeps_comments=False)
+            return lines
+        lines[0] += rest[0]
+        start = self._end_of_line_before(line_start)
+        earlier = max((at + len(one.text) for one, at in self.tree.offsets.items() if at < start), default=0)
+        while (above := self._line_start(start)) > earlier and text[above:start].lstrip().startswith("#"):
+            lines.insert(0, text[above:start].lstrip())
+            start = self._end_of_line_before(above)
+        self._splices.append(Splice(start, rest.end(), ""))
+        return lines
+
+    def add_member(self, block: Block, kind: str, lines: Sequence[str]) -> None:
+        """After the last of its kind. A layout has one kind, so there it comes last."""
+        kinds, statements = _MEMBERS[: _MEMBERS.index(kind) + 1] if kind in _MEMBERS else (kind,), block.statements
+        anchor = next((one for one in reversed(statements) if one.node and one.node.kind in kinds), block.head)
+        outer = self._new_line(block.head)
+        inner = self._new_line(statements[0]) if statements else outer
+        new_line = inner if inner != outer else outer + INDENT
+        added, end = new_line + self._joined(lines, new_line), self._end_of(anchor)
+        if rest := _REST_OF_LINE.match(self.tree.text, end):
+            self._splices.append(Splice(rest.end(), rest.end(), added))
+        else:
+            end = self._past_separator(end)
+            self._splices.append(Splice(end, end, added + (outer if self.tree.text[end] == "}" else new_line)))
+
+    def add_declaration(self, lines: Sequence[str], is_layout: bool = False) -> None:
+        """At the end of the file, but before its layouts."""
+        parts = [part for part in self.tree.parts if not isinstance(part, str)]
+        while parts and not is_layout and isinstance(parts[-1], Block) and parts[-1].head.text[:6].lower() == "layout":
+            parts.pop()
+        self._add_after((parts[-1].close if isinstance(parts[-1], Block) else parts[-1]) if parts else None, lines, 2)
+
+    def add_import(self, line: str) -> None:
+        own = [one for one in self.program.declarations if isinstance(one, Import | Version)]
+        anchors = [one.at.statement for one in own if one.at.statement.path == self.program.path]
+        self._add_after(anchors[-1] if anchors else None, [line], 1)
+
+    def _add_after(self, anchor: Statement | None, lines: Sequence[str], line_ends: int) -> None:
+        text, line_end = self.tree.text, self.tree.line_end
+        added = self._joined(lines, line_end)
+        if anchor is None:
+            start = int(text.startswith("\ufeff"))
+            self._splices.append(Splice(start, start, added + line_end * (1 + bool(text[start:]))))
+        else:
+            rest = _REST_OF_LINE.match(text, self._end_of(anchor))
+            end = rest.end() if rest else self._past_separator(self._end_of(anchor))
+            self._splices.append(Splice(end, end, line_end * line_ends + added + line_end * (not rest)))
+
+    def _joined(self, lines: Sequence[str], new_line: str) -> str:
+        """Line ends inside a line belong to a string or to brackets, and keep their own indentation."""
+        line_end = self.tree.line_end
+        first, *rest = (LINE_END.sub(line_end, line) if "\r" not in line else line for line in lines)
+        return first + "".join(new_line + line if line else line_end for line in rest)
+
+    def _new_line(self, statement: Statement) -> str:
+        margin = _MARGIN.match(self.tree.text, self._line_start(self.start_of(statement)))
+        return self.tree.line_end + (margin[0] if margin else "")
+
+    def _end_of(self, statement: Statement) -> int:
+        return self.start_of(statement) + len(statement.text)
+
+    def _past_separator(self, position: int) -> int:
+        found = _SEPARATOR.match(self.tree.text, position)
+        return found.end() if found else position
+
+    def _line_start(self, position: int) -> int:
+        after_feed = self.tree.text.rfind("\n", 0, position) + 1
+        return max(after_feed, self.tree.text.rfind("\r", after_feed, position) + 1)
+
+    def _end_of_line_before(self, line_start: int) -> int:
+        return line_start - (2 if self.tree.text[line_start - 2 : line_start] == "\r\n" else 1)

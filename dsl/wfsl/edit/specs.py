@@ -1,0 +1,226 @@
+"""Declarations as plain parts that can be changed and spelt again. Expressions stay text, as they were written."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self, TypeVar
+
+from wfsl.model.declarations import Declared
+from wfsl.reading.expressions import first_name, identifier
+from wfsl.syntax.formatter import INDENT
+from wfsl.syntax.literals import read_string
+from wfsl.syntax.tree import Node, Statement, Syntax, Token
+
+OPERATIONS = ("python", "shell", "command", "compute", "wait", "wait signal", "send", "human", "sql", "http", "compose")
+CLAIMS = ("needs", "keeps", "releases")
+_Item = TypeVar("_Item")
+_NOWHERE = Statement("", "", Path())
+_WIDTH = 100
+_TEMPLATES = {
+    "sql": "sql {text} on {value}",
+    "for each": "for each {text} in {value}",
+    "header": "header {text} = {value}",
+    "check": "check {text}: {value}",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A parameter, a variable or an assignment. In a claim, `value` is the count."""
+
+    name: str
+    value: str = ""
+    type: str = ""
+    at: Syntax | None = field(default=None, compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.name + (f": {self.type}" if self.type else "") + (f" = {self.value}" if self.value else "")
+
+    @classmethod
+    def of(cls, node: Node) -> Self:
+        if node.kind == "claim":
+            return cls(identifier(first_name(node)), text_of(node.token("NUMBER")), at=node)
+        value = node.children[-1].text if node.token("EQUAL") else ""
+        return cls(identifier(node.first), value, text_of(node.node("type_name")), node)
+
+
+Pairs = tuple[Pair, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Property:
+    """`word` is its keywords, `text` its name or its string with the quotes, and `value` its expression."""
+
+    word: str
+    value: str = ""
+    text: str = ""
+    items: Pairs = ()
+    state: str = ""
+    at: Syntax | None = field(default=None, compare=False, repr=False)
+
+    def __str__(self) -> str:
+        if self.word in _TEMPLATES:
+            body = _TEMPLATES[self.word].format(text=self.text, value=self.value)
+        elif self.word in CLAIMS:
+            body = f"{self.word} " + ", ".join(f"{item.value} {item.name}".lstrip() for item in self.items)
+        elif self.word == "fails" and self.text:
+            body = f"fails {self.value} with {self.text}"
+        else:
+            body = " ".join(filter(None, [self.word, self.text, self.value, commas(self.items)]))
+        return f"in {self.state} {body}" if self.state else body
+
+    @property
+    def string(self) -> str:
+        return unquoted(self.text)
+
+    @classmethod
+    def of(cls, node: Node) -> "Property":
+        if node.kind == "in_state":
+            return replace(cls.of(node.nodes()[0]), state=identifier(first_name(node)), at=node)
+        if node.kind == "carry":
+            return cls("carry", items=tuple(Pair(token.text) for token in node.tokens("STRING")), at=node)
+        keywords = []
+        for child in node.children:
+            if not isinstance(child, Token) or child.type in ("NAME", "STRING"):
+                break
+            keywords.append(child.keyword)
+        items = tuple(Pair.of(part) for part in node.nodes() if part.kind in ("assignment", "claim"))
+        value = node.nodes()[0].text if node.nodes() and not items else ""
+        return cls(" ".join(keywords), value, text_of(node.token("STRING") or node.token("NAME")), items, at=node)
+
+
+@dataclass(frozen=True, slots=True)
+class TaskSpec:
+    name: str
+    label: str = ""  # with its quotes
+    inputs: Pairs = ()
+    outputs: Pairs = ()
+    structure: str = ""
+    uses: str = ""
+    arguments: Pairs = ()
+    properties: tuple[Property, ...] = ()
+    is_tall: bool = False  # its properties stand on lines of their own
+
+    @classmethod
+    def of(cls, task: Declared) -> Self:
+        node = node_of(task.at.statement)
+        use, shape, block = node.node("use"), node.node("shape"), node.node("properties")
+        return cls(
+            task.name,
+            text_of(node.token("STRING")),
+            pairs_in(node.node("inputs")),
+            pairs_in(node.node("outputs")),
+            identifier(first_name(shape)) if shape else "",
+            identifier(first_name(use)) if use else "",
+            pairs_in(use.node("arguments")) if use else (),
+            tuple(map(Property.of, block.nodes())) if block else (),
+            is_tall(block),
+        )
+
+    def lines(self) -> list[str]:
+        head = f"task {self.name} {self.label}".rstrip()
+        if self.uses:
+            head += f" = {self.uses}{bracketed(self.arguments)}"
+        else:
+            head += _signature(self.label, self.inputs, self.outputs) + (self.structure and f" is {self.structure}")
+        return block_lines(head, self.properties, self.is_tall) if self.properties else [head]
+
+    def find(self, *words: str, state: str = "") -> Property | None:
+        return next((one for one in self.properties if one.word in words and one.state == state), None)
+
+    def swapped(self, old: Property | None, new: Property | None) -> Self:
+        """Adds if there is no old one, and removes if there is no new one."""
+        at = self.properties.index(old) if old else len(self.properties)
+        return replace(self, properties=spliced(self.properties, at, new))
+
+
+@dataclass(frozen=True, slots=True)
+class HeadSpec:
+    """A workflow's first line."""
+
+    name: str
+    label: str = ""
+    inputs: Pairs = ()
+    outputs: Pairs = ()
+
+    @classmethod
+    def of(cls, workflow: Declared) -> Self:
+        node = node_of(workflow.at.statement)
+        inputs, outputs = pairs_in(node.node("inputs")), pairs_in(node.node("outputs"))
+        return cls(workflow.name, text_of(node.token("STRING")), inputs, outputs)
+
+    def lines(self) -> list[str]:
+        head = f"workflow {self.name} {self.label}".rstrip()
+        return [f"{head}{_signature(self.label, self.inputs, self.outputs)} {{"]
+
+
+@dataclass(frozen=True, slots=True)
+class ResourceSpec:
+    name: str
+    label: str = ""
+    capacity: str = ""
+
+    @classmethod
+    def of(cls, resource: Declared) -> Self:
+        node = node_of(resource.at.statement)
+        capacity = node.node("capacity")
+        return cls(resource.name, text_of(node.token("STRING")), capacity.children[1].text if capacity else "")
+
+    def lines(self) -> list[str]:
+        return [f"resource {self.name} {self.label}".rstrip() + (self.capacity and f" {{ capacity {self.capacity} }}")]
+
+
+def unquoted(text: str) -> str:
+    return read_string(Token("STRING", text, 0, _NOWHERE)) if text[:1] in ("'", '"') else text
+
+
+def node_of(statement: Statement) -> Node:
+    assert statement.node, "the model holds only statements that could be read"
+    return statement.node
+
+
+def text_of(syntax: Syntax | None) -> str:
+    return syntax.text if syntax else ""
+
+
+def pairs_in(node: Node | None) -> Pairs:
+    return tuple(map(Pair.of, node.nodes())) if node else ()
+
+
+def commas(parts: Iterable[object]) -> str:
+    return ", ".join(map(str, parts))
+
+
+def bracketed(pairs: Pairs) -> str:
+    return f"({commas(pairs)})" if pairs else ""
+
+
+def assigned(pairs: Pairs, name: str, value: str) -> Pairs:
+    """With no value, the name is left out."""
+    at = next((index for index, pair in enumerate(pairs) if pair.name == name), len(pairs))
+    return spliced(pairs, at, Pair(name, value) if value else None)
+
+
+def value_in(pairs: Pairs, name: str) -> str:
+    return next((pair.value for pair in pairs if pair.name == name), "")
+
+
+def spliced(items: tuple[_Item, ...], index: int, item: _Item | None) -> tuple[_Item, ...]:
+    return (*items[:index], *([] if item is None else [item]), *items[index + 1 :])
+
+
+def is_tall(block: Node | None) -> bool:
+    return bool(block and ("\n" in block.text or "\r" in block.text))
+
+
+def block_lines(head: str, items: Sequence[object], is_tall: bool) -> list[str]:
+    if not items:
+        return [f"{head} {{}}"]
+    flat = f"{head} {{ {'; '.join(map(str, items))} }}"
+    if is_tall or len(flat) > _WIDTH or "\n" in flat:
+        return [f"{head} {{", *(f"{INDENT}{item}" for item in items), "}"]
+    return [flat]
+
+
+def _signature(label: str, inputs: Pairs, outputs: Pairs) -> str:
+    return " " * bool(label and inputs) + bracketed(inputs) + (f" -> {bracketed(outputs)}" if outputs else "")

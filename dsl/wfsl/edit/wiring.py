@@ -1,0 +1,141 @@
+"""A workflow that is open for changes to its graph. They reach the text together, at `commit`."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from wfsl.diagram.geometry import Point
+from wfsl.diagram.graph import Origin
+from wfsl.diagram.keys import gate_keys
+from wfsl.diagram.workflows import saved_positions
+from wfsl.edit import layout
+from wfsl.edit.revision import Revision
+from wfsl.edit.rule_specs import Path, RuleSpec
+from wfsl.edit.specs import TaskSpec
+from wfsl.edit.words import BadEdit, unused
+from wfsl.model.rules import InState, Rule, leaves
+from wfsl.syntax.tree import Statement
+
+
+class Wiring:
+    """Rules keep their numbers until `commit`, so the origins of a diagram stay good through any number of changes."""
+
+    def __init__(self, revision: Revision, workflow: str, shown: Mapping[str, Point] | None = None) -> None:
+        """Nodes that are `shown` without a line in the layout get one, so that nothing jumps."""
+        self.revision, self.workflow = revision, revision.workflow(workflow)
+        self.positions = {**(shown or {}), **saved_positions(revision.program, workflow)}
+        self.tasks = {task.name: task for task in self.workflow.tasks}
+        self.added: dict[str, list[str]] = {}  # the lines of each new task
+        self._removed: set[str] = set()
+        self._cut: set[Statement] = set()
+        self._keys = gate_keys(self.workflow)
+        self._changed: dict[int, RuleSpec | None] = {}
+        self._count = len(self.workflow.rules)
+
+    def has_task(self, name: str) -> bool:
+        return name in self.added or (name in self.tasks and name not in self._removed)
+
+    def add_task(self, spec: TaskSpec, at: Point | None = None) -> str:
+        """Gives the name that it got."""
+        name = unused(spec.name, {*self.tasks, *self.added})
+        self.added[name] = replace(spec, name=name).lines()
+        if at:
+            self.positions[name] = at
+        return name
+
+    def remove_task(self, name: str) -> None:
+        self._removed.add(name)
+        self.positions.pop(name, None)
+
+    def cut_task(self, name: str) -> list[str]:
+        """Removes it with its comments, and gives their lines."""
+        self.remove_task(name)
+        self._cut.add(statement := self.tasks[name].at.statement)
+        return self.revision.cut(statement)
+
+    def cut_rule(self, index: int) -> list[str]:
+        self.set_rule(index, None)
+        self._cut.add(statement := self.workflow.rules[index].at.statement)
+        return self.revision.cut(statement)
+
+    def rule(self, index: int) -> RuleSpec | None:
+        if index in self._changed:
+            return self._changed[index]
+        return RuleSpec.of(self.workflow.rules[index], self._gate_positions.get(index))
+
+    def existing_rule(self, index: int) -> RuleSpec:
+        if index >= self._count or (spec := self.rule(index)) is None:
+            raise BadEdit("that rule is gone")
+        return spec
+
+    def set_rule(self, index: int, spec: RuleSpec | None) -> None:
+        self._changed[index] = spec
+
+    def add_rule(self, spec: RuleSpec) -> int:
+        self._changed[self._count] = spec
+        self._count += 1
+        return self._count - 1
+
+    def rules_about(self, names: Collection[str]) -> dict[int, RuleSpec]:
+        """Those that may name any of these tasks or endings, in any role."""
+        found = {index for name in names for index in self._mentions(name)} | self._changed.keys()
+        return {index: spec for index in sorted(found) if (spec := self.rule(index))}
+
+    def commit(self) -> None:
+        revision, name = self.revision, self.workflow.name
+        block, rules = revision.block_of(self.workflow), self.workflow.rules
+        gone = [task.at.statement for task in self.workflow.tasks if task.name in self._removed]
+        gone += [rules[index].at.statement for index, spec in self._changed.items() if index < len(rules) and not spec]
+        for statement in set(gone) - self._cut:
+            revision.remove(statement)
+        tasks = [line for task, lines in self.added.items() if task not in self._removed for line in lines]
+        if tasks:
+            revision.add_member(block, "task", tasks + [""] * (not self.tasks and bool(rules)))
+        for index, spec in sorted(self._changed.items()):
+            if index >= len(rules) and spec:
+                revision.add_member(block, "rule", spec.lines())
+            elif spec and spec != RuleSpec.of(rules[index]):
+                revision.rewrite(rules[index].at.statement, spec.lines())
+        named = {key: at for key, at in self.positions.items() if key.isidentifier()}
+        layout.place(revision, name, named, gone=self._removed)
+        if (gates := self._new_gate_positions()) != self._saved_gate_positions() or self._renames_gates():
+            layout.place_gates(revision, name, gates)
+        revision.settle()
+
+    def _mentions(self, name: str) -> list[int]:
+        def names_it(rule: Rule) -> bool:
+            if name == "start" or any(target.name == name for target in rule.targets):
+                return True
+            parts = (*leaves(rule.trigger), rule.only_while)
+            return any(isinstance(part, InState) and part.task.name == name for part in parts)
+
+        word = name.lower()
+        rules = enumerate(self.workflow.rules)
+        return [
+            i for i, rule in rules if (not word.isascii() or word in rule.at.statement.text.lower()) and names_it(rule)
+        ]
+
+    @cached_property
+    def _gate_positions(self) -> dict[int, dict[Path | None, Point]]:
+        found: dict[int, dict[Path | None, Point]] = defaultdict(dict)
+        for origin, key in self._keys.items():
+            if key in self.positions:
+                found[origin.rule][origin.path] = self.positions[key]
+        return found
+
+    def _saved_gate_positions(self) -> dict[Origin, Point]:
+        return layout.gate_positions(self.revision, self.workflow.name) if self._keys else {}
+
+    def _renames_gates(self) -> bool:
+        return any(origin.rule in self._changed for origin in self._keys)
+
+    def _new_gate_positions(self) -> dict[Origin, Point]:
+        gone = sorted(index for index, spec in self._changed.items() if spec is None)
+        by_rule = self._gate_positions | {i: spec.positions if spec else {} for i, spec in self._changed.items()}
+        return {
+            Origin(index - bisect_left(gone, index), path): at
+            for index, positions in by_rule.items()
+            for path, at in positions.items()
+        }
