@@ -14,7 +14,7 @@ from wfdesigner import startup
     "out",
     type=click.Path(path_type=Path, readable=False),
     metavar="OUT",
-    help="Write the canvas's picture as .png, .svg or .pdf, and open no window.",
+    help="Write the canvas's picture as .png, .svg, .pdf or .dot, and open no window.",
 )
 @click.version_option(package_name="wfstudio")
 def main(file: Path | None, out: Path | None) -> None:
@@ -40,7 +40,7 @@ def _open_window(file: Path | None) -> int:
 
     window = MainWindow()
     if file:
-        window.open(file)
+        window.filing.open(file)
     window.show()
     return application.exec()
 

@@ -1,16 +1,30 @@
 """The theme as Qt wants it: fonts, icons, the palette and the style sheet."""
 
+import json
 from functools import cache
 
+import platformdirs
 import qtawesome
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QIcon, QPainterPath, QPalette, QTransform
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainterPath, QPalette, QTransform
 from PySide6.QtWidgets import QApplication
 
 from wfresources.icons import ICON_SET, ICONS
 from wfresources.themes import DARK, LIGHT, THEMES, Theme
 
 _GLYPH_SIZE = 96
+
+
+def settings() -> QSettings:
+    return QSettings(str(platformdirs.user_config_path("wfstudio") / "designer.ini"), QSettings.Format.IniFormat)
+
+
+def remembered(key: str) -> list[str]:
+    return list(map(str, json.loads(str(settings().value(key, "[]")))))
+
+
+def remember(key: str, values: list[str]) -> None:
+    settings().setValue(key, json.dumps(values))
 
 
 class Appearance(QObject):
@@ -20,7 +34,7 @@ class Appearance(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._settings = QSettings("wfstudio", "wfdesigner")
+        self._settings = settings()
         self.choice = str(self._settings.value("theme", "system"))
         QApplication.setStyle("Fusion")
         QApplication.setFont(font(13))
@@ -53,6 +67,15 @@ def font(size: int, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
     return face
 
 
+@cache
+def code_font() -> QFont:
+    face = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    face.setStyleHint(QFont.StyleHint.Monospace)
+    face.setPixelSize(12)
+    return face
+
+
+@cache
 def icon(name: str, colour: str, disabled: str | None = None) -> QIcon:
     return QIcon(qtawesome.icon(f"{ICON_SET}.{ICONS[name]}", color=colour, color_disabled=disabled or colour))
 

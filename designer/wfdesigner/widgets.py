@@ -2,9 +2,9 @@
 
 from html import escape
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QToolButton
+from PySide6.QtCore import QAbstractItemModel, Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QTableView, QToolButton
 
 
 class Surface(QFrame):
@@ -31,6 +31,33 @@ class Chip(QLabel):
             self.style().polish(self)  # a style sheet does not watch properties
 
 
+class Table(QTableView):
+    """Whole rows that are only read. The last column takes the room that is left."""
+
+    def __init__(self, model: QAbstractItemModel, widths: list[int]) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.placeholder = ""
+        self.setModel(model)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(24)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self.horizontalHeader().setStretchLastSection(True)
+        self.horizontalHeader().setHighlightSections(False)
+        for column, width in enumerate(widths[:-1]):
+            self.setColumnWidth(column, width)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.model().rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(self.palette().placeholderText().color())
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.placeholder)
+
+
 def button_for(action: QAction, role: str = "") -> QToolButton:
     """With a `role` it shows its words too. It leaves the focus on the canvas."""
     button = QToolButton()
@@ -55,6 +82,10 @@ def plain_label(text: str = "", role: str = "", wraps: bool = False) -> QLabel:
     label.setText(text)
     label.setProperty("role", role)
     return label
+
+
+def sentence(message: str) -> str:
+    return message[:1].upper() + message[1:1500]
 
 
 def plain_tip(text: str) -> str:

@@ -1,9 +1,11 @@
 """The colours of the light and the dark theme, and what else tells states and arrows apart."""
 
 from dataclasses import dataclass
-from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import NamedTuple
+
+_HERE = Path(__file__).parent
 
 
 class Tone(NamedTuple):
@@ -57,12 +59,12 @@ class Theme:
             return Tone(self.accent, self.accent_fill)
         return Tone(self.quiet_text if kind in ("end", "stop") else self.outline, self.card)
 
-    @property
-    def style_sheet(self) -> str:
+    def style_sheet(self, font: str, code_font: str) -> str:
         tones = {
             f"{name}_{part}": colour for name, tone in self.phases.items() for part, colour in tone._asdict().items()
         }
-        return Template(files(__package__).joinpath("window.qss").read_text("utf-8")).substitute(vars(self), **tones)
+        more = {"font": font, "code_font": code_font, "arrow": (_HERE / "arrow.svg").as_posix()}
+        return Template((_HERE / "window.qss").read_text("utf-8")).substitute(vars(self) | tones | more)
 
 
 LIGHT = Theme(

@@ -1,7 +1,5 @@
 """Arrows and their labels."""
 
-from dataclasses import dataclass
-
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterPathStroker, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
@@ -13,30 +11,34 @@ from wfresources.themes import DASHES, Theme
 from wfsl.diagram.geometry import Rect, Route, rounded
 from wfsl.diagram.graph import Arrow, Stroke
 from wfsl.diagram.lettering import SMALL_SIZE
+from wfsl.diagram.routing import Course
 
 _HEAD_LENGTH = 9
 
 
-@dataclass(frozen=True, slots=True)
-class Track:
-    """All that the file says about an arrow's look. Its items are kept for as long as this stays equal."""
-
-    arrow: Arrow
-    route: Route
-    seat: Rect | None
-
-
-def items_for(track: Track, theme: Theme) -> list[QGraphicsItem]:
+class ArrowItems:
     """The line and the head are left to Qt to paint, as a thousand of them may be in view."""
-    stroke = track.arrow.stroke
-    line, head = _Line(line_along(track.route)), QGraphicsPathItem(head_of(track.route, stroke))
-    line.setPen(pen_for(stroke, theme))
-    head.setPen(pen(theme.strokes[stroke], 1.2))
-    head.setBrush(fill_for(stroke, theme))
-    items: list[QGraphicsItem] = [line, head, *([_Label(track.arrow, track.seat, theme)] if track.seat else [])]
-    for item in items:
-        item.setToolTip(plain_tip(track.arrow.description))
-    return items
+
+    def __init__(self, arrow: Arrow, course: Course, theme: Theme) -> None:
+        self.arrow, self.course, self._theme = arrow, course, theme
+        self._line, self._head = _Line(line_along(course.route)), QGraphicsPathItem(head_of(course.route, arrow.stroke))
+        self.items: list[QGraphicsItem] = [self._line, self._head]
+        self.items += [_Label(arrow, course.seat, theme)] if course.seat else []
+        self.show_chosen(False)
+        for item in self.items:
+            item.setToolTip(plain_tip(arrow.description))
+
+    def show_chosen(self, is_chosen: bool) -> None:
+        stroke, theme = self.arrow.stroke, self._theme
+        ink = pen_for(stroke, theme)
+        if is_chosen:
+            ink.setColor(theme.accent)
+            ink.setWidthF(2.6)
+        self._line.setPen(ink)
+        self._head.setPen(pen(theme.accent if is_chosen else theme.strokes[stroke], 1.2))
+        self._head.setBrush(QColor(theme.accent) if is_chosen else fill_for(stroke, theme))
+        for item in (self._line, self._head):
+            item.setZValue(0.5 * is_chosen)
 
 
 def pen_for(stroke: Stroke, theme: Theme) -> QPen:

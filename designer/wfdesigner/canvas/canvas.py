@@ -1,20 +1,26 @@
 """The view with the controls that float over it, tied to a document."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
 
-from wfdesigner.canvas.finder import Finder
+from wfdesigner.canvas.ink import ANY_PRINT_ZOOM
 from wfdesigner.canvas.legend import Legend
 from wfdesigner.canvas.minimap import Minimap
+from wfdesigner.canvas.pad import Pad
+from wfdesigner.canvas.pointer import Pointer
+from wfdesigner.canvas.prompts import Prompts
 from wfdesigner.canvas.scene import Scene
+from wfdesigner.canvas.tokens import Tokens
 from wfdesigner.canvas.view import View, Viewpoint
 from wfdesigner.document.document import Document
 from wfdesigner.document.draft import Place
+from wfdesigner.editing.choosing import attempt
 from wfdesigner.widgets import Surface, button_for, plain_label
 from wfresources.themes import Theme
+from wfsl.diagram.graph import ArrowKey
 from wfsl.diagram.progress import Progress
 
 _Side = Qt.AlignmentFlag
@@ -24,22 +30,27 @@ class Canvas(QWidget):
     def __init__(self, document: Document, theme: Theme) -> None:
         super().__init__()
         self._document = document
-        self._progress: Mapping[str, Progress] = {}
+        self._place: Place | None = None
+        self._fits_next = False
         self._viewpoints: dict[Place, Viewpoint | None] = {}
         self.scene = Scene(theme, self)
         self.view = View(self.scene)
-        self.finder, self.legend, self.minimap = Finder(document), Legend(self.scene), Minimap(self.scene, self.view)
-        self._nothing_to_draw = plain_label("This file has no workflow to draw.", "quiet")
-        self._zoom = plain_label(role="small")
+        self.tokens, self.pad, self.prompts = Tokens(self.scene), Pad(self.view), Prompts(document, self.view)
+        self.pointer = self.view.handler = Pointer(document, self.scene, self.view, self.prompts)
+        self.legend, self.minimap = Legend(self.scene), Minimap(self.scene, self.view)
+        self.hint, self._zoom = plain_label(role="hint", wraps=True), plain_label(role="small")
         self._toolbox = Surface("floating")
         self._controls = QHBoxLayout(self._toolbox)
         self._arrange()
-        self.view.clicked.connect(document.select)
-        self.view.double_clicked.connect(document.enter)
-        self.view.moved.connect(self._show_zoom)
-        self.finder.dismissed.connect(self._leave_finder)
+        self.view.moved.connect(self._follow_view)
+        self.view.busy.connect(self._place_pad)
+        self.view.escaped.connect(lambda: document.select(()))
+        self.view.tabbed.connect(lambda: self.prompts.ask_what_to_add(None if document.chosen else self.view.pointed))
+        self.view.nudged.connect(self._nudge)
         document.opened.connect(self._start_afresh)
+        document.revised.connect(self._show_hint)
         document.changed.connect(self._show_sheet)
+        document.checked.connect(self._show_problems)
         document.selected.connect(self._show_selection)
         document.revealed.connect(self.view.reveal)
 
@@ -50,55 +61,98 @@ class Canvas(QWidget):
         self._controls.insertWidget(1, self._zoom)
 
     def wear(self, theme: Theme) -> None:
-        self.scene.show_sheet(self.scene.sheet, theme)
-        self.show_progress(self._progress)
+        self.scene.show_picture(self.scene.picture, theme)
+        self._show_problems()
         self._show_selection()
         self.view.viewport().update()
 
-    def show_progress(self, progress: Mapping[str, Progress]) -> None:
-        self._progress = progress
+    def fit_next_picture(self) -> None:
+        self._fits_next = True
+        self.view.fit()
+
+    def show_run(self, progress: Mapping[str, Progress], travelled: Iterable[ArrowKey] = ()) -> None:
         self.scene.show_progress(progress)
+        if self.view.zoom >= ANY_PRINT_ZOOM:
+            self.tokens.send(travelled, self.view.visible)
 
     def _arrange(self) -> None:
         self._zoom.setFixedWidth(40)
         self._zoom.setAlignment(_Side.AlignCenter)
+        self.hint.setAlignment(_Side.AlignCenter)
+        self.hint.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._controls.setContentsMargins(4, 4, 4, 4)
         self._controls.setSpacing(2)
-        whole, floating = QGridLayout(self), QGridLayout()
+        whole, floating = QGridLayout(self), QGridLayout(self.view)
         whole.setContentsMargins(0, 0, 0, 0)
-        whole.addWidget(self.view, 0, 0)
-        whole.addLayout(floating, 0, 0)
+        whole.addWidget(self.view)
+        floating.setSizeConstraint(QGridLayout.SizeConstraint.SetNoConstraint)
         floating.setContentsMargins(14, 14, 14, 14)
         floating.setRowStretch(0, 1)
         floating.addWidget(self._toolbox, 1, 0, _Side.AlignLeft)
         floating.addWidget(self.legend, 0, 0, _Side.AlignLeft | _Side.AlignBottom)
         floating.addWidget(self.minimap, 0, 0, 2, 1, _Side.AlignRight | _Side.AlignBottom)
-        floating.addWidget(self.finder, 0, 0, _Side.AlignHCenter | _Side.AlignTop)
-        floating.addWidget(self._nothing_to_draw, 0, 0, _Side.AlignCenter)
-        for overlay in (self.legend, self.minimap, self.finder, self._nothing_to_draw):
+        floating.addWidget(self.hint, 0, 0, _Side.AlignTop)
+        for overlay in (self.legend, self.minimap, self.hint):
             overlay.hide()
-        self.view.lower()
 
     def _start_afresh(self) -> None:
         self._viewpoints.clear()
-        self.scene.show_sheet(None, self.scene.theme)
+        self._place = None
 
     def _show_sheet(self) -> None:
-        if self.scene.sheet:
-            self._viewpoints[self.scene.sheet.place] = self.view.viewpoint
         sheet = self._document.sheet
-        self.scene.show_sheet(sheet, self.scene.theme)
-        self.show_progress(self._progress)
+        place = sheet.place if sheet else None
+        self.view.cancel_gesture()
+        if self._place and place != self._place:
+            self._viewpoints[self._place] = self.view.viewpoint
+        self.scene.show_picture(sheet.picture if sheet else None, self.scene.theme)
+        if place == self._place:
+            self.view.fit() if self._fits_next else self.view.hold_still()
+        else:
+            self._place = place
+            self.tokens.clear()
+            self.prompts.namer.conclude(is_accepted=False)
+            self.view.look_from(self._viewpoints.get(place) if place else None)
+        self._fits_next = False
+        self._show_problems()
         self._show_selection()
-        self._nothing_to_draw.setVisible(sheet is None)
-        self.view.look_from(self._viewpoints.get(sheet.place) if sheet else None)
+        self._show_hint()
+
+    def _show_problems(self) -> None:
+        workflow = self._document.sheet.workflow if self._document.sheet else None
+        self.scene.show_problems(self._document.findings.blame.get(workflow.name, {}) if workflow else {})
 
     def _show_selection(self) -> None:
         self.scene.show_selection(self._document.selection)
+        self.pad.offer(self.prompts.pad_options(), self.scene.theme.text)
+        self._place_pad()
 
-    def _show_zoom(self) -> None:
+    def _place_pad(self) -> None:
+        key = self._document.chosen
+        is_wanted = isinstance(key, str) and key in self.scene.nodes and not self.view.is_dragging
+        self.pad.stand_by(self.view.rect_of(key) if is_wanted and isinstance(key, str) else None)
+
+    def _show_hint(self) -> None:
+        draft, sheet, words = self._document.draft, self._document.sheet, ""
+        if draft and draft.is_broken:
+            shown = "the last good picture" if sheet and sheet.draft is not draft else "what could be read"
+            line = draft.program.reading_problems[0].location.line
+            words = f"The source has a syntax error on line {line}, so this is {shown}."
+        elif draft and sheet is None:
+            words = "Laying it out…" if draft.program.main else "This file has no workflow to draw."
+        elif sheet and (flow := sheet.workflow) and flow.at.statement.path != self._document.path:
+            words = f"This workflow is written in {flow.at.statement.path.name}. Open that file to change it."
+        elif sheet and flow and not flow.tasks:
+            words = "Add your first step: drag a task from the palette onto the arrow, or click Start and use its pad."
+        self.hint.setText(words)
+        self.hint.setVisible(bool(words))
+
+    def _follow_view(self) -> None:
         self._zoom.setText(f"{max(0.01, self.view.zoom):.0%}")
+        self._place_pad()
 
-    def _leave_finder(self) -> None:
-        self.finder.hide()
-        self.view.setFocus()
+    def _nudge(self, across: int, down: int) -> None:
+        if any(isinstance(key, str) for key in self._document.selection):
+            attempt(self._document, lambda hands: hands.nudge(across, down))
+        else:
+            self.view.pan_by(QPoint(-across, -down) * 6)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStyleOptionGraphicsItem
 
 from wfdesigner.canvas import arrows
 from wfdesigner.canvas.ink import NO_PEN, draw_icon, draw_lines, pen
-from wfdesigner.canvas.nodes import Figure, Gate
+from wfdesigner.canvas.nodes import Gate
 from wfdesigner.canvas.scene import Scene
 from wfdesigner.look import font
 from wfdesigner.widgets import Surface
@@ -14,7 +14,7 @@ from wfresources.themes import PHASES
 from wfsl.diagram.geometry import Point, around
 from wfsl.diagram.graph import GATE_SIZE, Node, Stroke
 
-_STROKES: dict[Stroke, str] = {"plain": "Then", "failure": "If it fails", "delay": "After a delay", "cancel": "Cancels"}
+STROKES: dict[Stroke, str] = {"plain": "Then", "failure": "If it fails", "delay": "After a delay", "cancel": "Cancels"}
 _GATES = {
     "and": ("", "Wait for all"),
     "or": ("or", "After each"),
@@ -52,7 +52,7 @@ class Legend(Surface):
             spots = self._list(painter, 1, 0, "Gates", [meaning for _, meaning in _GATES.values()])
             for kind, spot in zip(_GATES, spots, strict=True):
                 self._paint_gate(painter, kind, spot)
-            for stroke, spot in zip(_STROKES, self._list(painter, 0, 6, "Arrows", [*_STROKES.values()]), strict=True):
+            for stroke, spot in zip(STROKES, self._list(painter, 0, 6, "Arrows", [*STROKES.values()]), strict=True):
                 self._paint_arrow(painter, stroke, spot)
             for mark, spot in zip(_MARKS, self._list(painter, 1, 6, "Cards", [*_MARKS.values()]), strict=True):
                 draw_icon(painter, mark, spot, 17, theme.quiet_text)
@@ -66,11 +66,11 @@ class Legend(Surface):
         return [QPointF(left + 17, words.top() + (number + 0.5) * _ROW) for number in range(len(meanings))]
 
     def _paint_gate(self, painter: QPainter, kind: str, spot: QPointF) -> None:
-        figure = Figure(Node(kind, "gate", kind, (_GATES[kind][0],)), around(Point(0, 0), GATE_SIZE))
+        node = Node(kind, "gate", kind, (_GATES[kind][0],))
         painter.save()
         painter.translate(spot)
         painter.scale(0.58, 0.58)
-        Gate(figure, self._scene.theme).paint(painter, QStyleOptionGraphicsItem())
+        Gate(node, around(Point(0, 0), GATE_SIZE), self._scene.theme).paint(painter, QStyleOptionGraphicsItem())
         painter.restore()
 
     def _paint_arrow(self, painter: QPainter, stroke: Stroke, spot: QPointF) -> None:

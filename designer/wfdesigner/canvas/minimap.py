@@ -1,6 +1,6 @@
 """The whole picture in small, with a frame round the part in view. Pressing it moves the view there."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QTransform
 
 from wfdesigner.canvas.ink import faded, pen, rect_of
@@ -9,6 +9,7 @@ from wfdesigner.canvas.view import View
 from wfdesigner.widgets import Surface
 
 _PADDING = 10
+_REDRAW_MS = 200  # so that neither an edit nor a busy run waits for it
 
 
 class Minimap(Surface):
@@ -16,10 +17,12 @@ class Minimap(Surface):
         super().__init__("floating")
         self._scene, self._view = scene, view
         self._nodes: QPixmap | None = None
-        self.setFixedSize(184, 112)
+        self.setFixedSize(160, 96)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("Minimap")
-        scene.restyled.connect(self._forget_nodes)
+        self._redrawing = QTimer(self, singleShot=True, interval=_REDRAW_MS)
+        self._redrawing.timeout.connect(self._forget_nodes)
+        scene.restyled.connect(lambda: None if self._redrawing.isActive() else self._redrawing.start())
         view.moved.connect(self._follow_view)
 
     def _forget_nodes(self) -> None:
@@ -28,7 +31,7 @@ class Minimap(Surface):
 
     def _follow_view(self) -> None:
         """It has nothing to add while everything is in view."""
-        is_needed = self._scene.sheet is not None and not self._view.visible.contains(self._scene.bounds)
+        is_needed = self._scene.picture is not None and not self._view.visible.contains(self._scene.bounds)
         self.setVisible(is_needed or (self.isVisible() and self.underMouse()))
         self.update()
 
@@ -45,7 +48,7 @@ class Minimap(Surface):
         with QPainter(pixmap) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for item in self._scene.nodes.values():
-                spot = shrinking.mapRect(rect_of(item.figure.box))
+                spot = shrinking.mapRect(rect_of(item.box))
                 painter.fillRect(spot.adjusted(-0.3, -0.3, 0.3, 0.3), QColor(item.tone.line))
         return pixmap
 

@@ -1,8 +1,6 @@
 """Cards, pills and gates."""
 
-from dataclasses import dataclass
-
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QTransform
 from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
 
@@ -17,7 +15,7 @@ from wfdesigner.canvas.ink import (
     width_of,
     zoom_of,
 )
-from wfdesigner.document.draft import wording_of
+from wfdesigner.document.findings import wording_of
 from wfdesigner.look import font
 from wfdesigner.widgets import plain_tip
 from wfresources.icons import ICONS
@@ -32,41 +30,38 @@ _RADIUS = 10
 _OVERHANG = 14  # of badges and the ring of the selection
 
 
-@dataclass(frozen=True, slots=True)
-class Figure:
-    """All that the file says about a node's look. An item is kept for as long as this stays equal."""
-
-    node: Node
-    box: Rect
-    problems: tuple[Problem, ...] = ()
-
-
 class NodeItem(QGraphicsRectItem):
     """Its origin is its centre. Its rectangle only bounds the painting, which saves a call into Python each frame."""
 
-    def __init__(self, figure: Figure, theme: Theme) -> None:
-        box = figure.box
+    def __init__(self, node: Node, box: Rect, theme: Theme) -> None:
         self.body = QRectF(-box.width / 2, -box.height / 2, box.width, box.height)
         super().__init__(self.body.adjusted(-_OVERHANG, -_OVERHANG, _OVERHANG, _OVERHANG))
-        self.figure, self.node, self.theme = figure, figure.node, theme
+        self.node, self.box, self.theme = node, box, theme
+        self.problems: list[Problem] = []
         self.progress: Progress | None = None
         self.is_chosen = False
         self.setPos(*box.centre)
         self.setZValue(2)
-        self.setToolTip(plain_tip("\n".join([self.node.description, *map(wording_of, figure.problems)])))
+        self.setToolTip(plain_tip(node.description))
 
     @property
     def tone(self) -> Tone:
         return self.theme.phases[self.progress.phase] if self.progress else self.theme.tone_of(self.node.kind)
 
     def show_progress(self, progress: Progress | None) -> None:
-        if progress != self.progress:
-            self.progress = progress
+        self.progress = progress
+        self.update()
+
+    def show_problems(self, problems: list[Problem]) -> None:
+        if problems is not self.problems:
+            self.problems = problems
+            self.setToolTip(plain_tip("\n".join([self.node.description, *map(wording_of, problems)])))
             self.update()
 
     def show_chosen(self, is_chosen: bool) -> None:
-        self.is_chosen = is_chosen
-        self.update()
+        if is_chosen != self.is_chosen:
+            self.is_chosen = is_chosen
+            self.update()
 
     def shape(self) -> QPainterPath:
         return self.outline()
@@ -102,6 +97,19 @@ class NodeItem(QGraphicsRectItem):
     def paint_face(self, painter: QPainter, zoom: float) -> None:
         """A plain node has nothing on it."""
 
+    def paint_badge(self, painter: QPainter, phase: str, words: str, right: float) -> float:
+        """On the top edge. Gives where its left end is."""
+        face = font(SMALL_SIZE, QFont.Weight.DemiBold)
+        width = 20 + (width_of(words, face) + 5 if words else 0)
+        badge = QRectF(right - width, self.body.top() - 10, width, 20)
+        painter.setPen(NO_PEN)
+        painter.setBrush(QColor(self.theme.phases[phase].line))
+        painter.drawRoundedRect(badge, 10, 10)
+        draw_icon(painter, phase, badge.topLeft() + QPointF(10, 10), 13, self.theme.panel)
+        if words:
+            draw_lines(painter, [words], badge.adjusted(18, 0, 0, 0), face, self.theme.panel)
+        return badge.left()
+
 
 class Card(NodeItem):
     def paint_behind(self, painter: QPainter) -> None:
@@ -116,8 +124,10 @@ class Card(NodeItem):
         self._paint_tile(painter)
         self._paint_words(painter, has_detail=bool(self.node.detail) and zoom >= SMALL_PRINT_ZOOM)
         self._paint_marks(painter)
-        if self.progress:
-            self._paint_badge(painter, self.progress)
+        if progress := self.progress:
+            left = self.paint_badge(painter, progress.phase, progress.score, self.body.right() - 8)
+            if progress.queued and progress.phase != "queued":
+                self.paint_badge(painter, "queued", f"{progress.queued:,}", left - 4)
 
     def _paint_tile(self, painter: QPainter) -> None:
         tile = QRectF(self.body.left() + 11, -17, 34, 34)
@@ -141,7 +151,7 @@ class Card(NodeItem):
         marks = [("inside", self.theme.accent)] if self.node.inner else []
         if self.node.has_planner:
             marks.append(("planner", self.theme.quiet_text))
-        if severities := {problem.severity for problem in self.figure.problems}:
+        if severities := {problem.severity for problem in self.problems}:
             worst, phase = ("error", "failed") if "error" in severities else ("warning", "queued")
             marks.append((worst, self.theme.phases[phase].line))
         for number, (name, colour) in enumerate(marks):
@@ -150,17 +160,6 @@ class Card(NodeItem):
             painter.setBrush(QColor(self.theme.card))
             painter.drawEllipse(centre, 9, 9)
             draw_icon(painter, name, centre, 13, colour)
-
-    def _paint_badge(self, painter: QPainter, progress: Progress) -> None:
-        face = font(SMALL_SIZE, QFont.Weight.DemiBold)
-        words = width_of(progress.score, face) + 5 if progress.score else 0
-        badge = QRectF(self.body.right() - 28 - words, self.body.top() - 10, 20 + words, 20)
-        painter.setPen(NO_PEN)
-        painter.setBrush(QColor(self.tone.line))
-        painter.drawRoundedRect(badge, 10, 10)
-        draw_icon(painter, progress.phase, badge.topLeft() + QPointF(10, 10), 13, self.theme.panel)
-        if progress.score:
-            draw_lines(painter, [progress.score], badge.adjusted(18, 0, 0, 0), face, self.theme.panel)
 
 
 class Pill(NodeItem):
@@ -171,9 +170,16 @@ class Pill(NodeItem):
     def paint_face(self, painter: QPainter, zoom: float) -> None:
         colour = self.theme.quiet_text if self.tone.line == self.theme.outline else self.tone.line
         draw_icon(painter, self.node.kind, QPointF(self.body.left() + 19, 0), 16, colour)
-        height = len(self.node.lines) * TITLE_LEADING
-        words = QRectF(self.body.left() + PILL_TEXT_LEFT, -height / 2, self.body.width() - PILL_TEXT_LEFT - 8, height)
+        height, below = len(self.node.lines) * TITLE_LEADING, SMALL_LEADING * bool(self.node.detail)
+        left, width = self.body.left() + PILL_TEXT_LEFT, self.body.width() - PILL_TEXT_LEFT - 8
+        words = QRectF(left, -(height + below) / 2, width, height)
         draw_lines(painter, self.node.lines, words, font(TITLE_SIZE, QFont.Weight.Medium), self.theme.text)
+        if below:
+            detail = QRectF(left, words.bottom(), width, below)
+            draw_lines(painter, [self.node.detail], detail, font(SMALL_SIZE), self.theme.quiet_text)
+        if self.progress:
+            count = f"{self.progress.total:,}" * (self.progress.total > 1)
+            self.paint_badge(painter, self.progress.phase, count, self.body.right() - 2)
 
 
 class Gate(NodeItem):
@@ -183,15 +189,20 @@ class Gate(NodeItem):
         return QTransform().rotate(45).map(path)
 
     def paint_face(self, painter: QPainter, zoom: float) -> None:
-        if self.node.kind in ICONS:
+        if held := self.progress:  # a join that is half open fills from below
+            painter.save()
+            painter.setClipPath(self.outline())
+            level = self.body.height() * min(1, held.succeeded / held.total)
+            painter.fillRect(self.body.adjusted(0, self.body.height() - level, 0, 0), faded(self.tone.line, 0.35))
+            painter.restore()
+            words, face = f"{held.succeeded}/{held.total}", font(SMALL_SIZE + 1, QFont.Weight.Bold)
+            draw_lines(painter, [words], QRectF(-15, -8, 30, 16), face, self.theme.text, centred=True)
+        elif self.node.kind in ICONS:
             draw_icon(painter, self.node.kind, QPointF(), 18, self.theme.text)
         else:
             face = font(SMALL_SIZE + 1, QFont.Weight.Bold)
             draw_lines(painter, self.node.lines, QRectF(-14, -8, 28, 16), face, self.theme.text, centred=True)
 
 
-def item_for(figure: Figure, theme: Theme) -> NodeItem:
-    item = {"card": Card, "pill": Pill, "gate": Gate}[figure.node.shape](figure, theme)
-    if figure.node.shape == "card":
-        item.setCursor(Qt.CursorShape.PointingHandCursor)
-    return item
+def item_for(node: Node, box: Rect, theme: Theme) -> NodeItem:
+    return {"card": Card, "pill": Pill, "gate": Gate}[node.shape](node, box, theme)

@@ -10,13 +10,17 @@ from PySide6.QtSvg import QSvgGenerator
 
 from wfdesigner.canvas.ink import rect_of
 from wfdesigner.canvas.scene import Scene
-from wfdesigner.document.draft import read_draft
-from wfdesigner.document.sheet import Sheet, lay_out
+from wfdesigner.document.draft import Draft
+from wfdesigner.document.sheet import lay_out
 from wfresources.themes import LIGHT
-from wfsl import InvalidWorkflow, Problem
-from wfsl.diagram.picture import scale_for
+from wfsl import Problem
+from wfsl.api import refuse_errors
+from wfsl.check.program import check_program
+from wfsl.diagram.picture import Picture, scale_for
 from wfsl.diagram.progress import Progress
+from wfsl.reading.files import read_program
 
+FORMATS = ("png", "svg", "pdf", "dot")
 _MARGIN = 32
 _Paint = Callable[[QPaintDevice], None]
 
@@ -25,25 +29,42 @@ class ExportError(Exception):
     """The message names the cause."""
 
 
-def export_file(file: Path, out: Path) -> tuple[Problem, ...]:
+def export_file(file: Path, out: Path) -> list[Problem]:
     """Draws a file's main workflow, and returns the problems that it has."""
-    draft = read_draft(file)
-    if place := draft.nearest(None):
-        export_sheet(lay_out(draft, place), {}, out)
-        return draft.problems
-    raise InvalidWorkflow(draft.problems) if draft.has_errors else ExportError(f"`{file}` has no workflow to draw")
+    draft = Draft(read_program(file))
+    problems = check_program(draft.program)
+    if (place := draft.nearest(None)) is None:
+        refuse_errors(problems)
+        raise ExportError(f"`{file}` has no workflow to draw")
+    export_picture(lay_out(draft, place).picture, {}, out)
+    return problems
 
 
-def export_sheet(sheet: Sheet, progress: Mapping[str, Progress], out: Path) -> None:
-    format = out.suffix.lower().removeprefix(".")
-    if format not in _WRITERS:
-        raise ExportError(f"cannot tell what to write from the name `{out.name}`; end it with .png, .svg or .pdf")
+def export_picture(picture: Picture, progress: Mapping[str, Progress], out: Path, scale: float = 2) -> None:
+    if (format := out.suffix.lower().removeprefix(".")) not in FORMATS:
+        raise ExportError(f"cannot tell what to write from the name `{out.name}`; end it with .png, .svg, .pdf or .dot")
+    try:
+        out.write_bytes(rendered(picture, progress, format, scale))
+    except OSError as error:
+        raise ExportError(f"cannot write `{out}`: {error.strerror}") from None
+
+
+def size_of(picture: Picture, format: str, scale: float) -> QSize:
+    page = picture.bounds.grown(_MARGIN)
+    scale = scale_for(page, format, scale)
+    return QSize(ceil(page.width * scale), ceil(page.height * scale))
+
+
+def rendered(picture: Picture, progress: Mapping[str, Progress], format: str, scale: float = 2) -> bytes:
+    """`scale` is pixels to the unit, for PNG."""
+    if format == "dot":
+        from wfsl.diagram.dot import to_dot  # slow to load
+
+        return to_dot(picture, progress).encode()
     scene = Scene(LIGHT, is_on_screen=False)
-    scene.show_sheet(sheet, LIGHT)
+    scene.show_picture(picture, LIGHT)
     scene.show_progress(progress)
-    page = sheet.picture.bounds.grown(_MARGIN)
-    scale = scale_for(page, format)
-    size = QSize(ceil(page.width * scale), ceil(page.height * scale))
+    page, size = picture.bounds.grown(_MARGIN), size_of(picture, format, scale)
 
     def paint(device: QPaintDevice) -> None:
         target = QRectF(0, 0, size.width(), size.height())
@@ -55,10 +76,7 @@ def export_sheet(sheet: Sheet, progress: Mapping[str, Progress], out: Path) -> N
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     _WRITERS[format](buffer, size, paint)
-    try:
-        out.write_bytes(buffer.data().data())
-    except OSError as error:
-        raise ExportError(f"cannot write `{out}`: {error.strerror}") from None
+    return bytes(buffer.data().data())
 
 
 def _write_png(buffer: QBuffer, size: QSize, paint: _Paint) -> None:

@@ -1,8 +1,8 @@
 """The window onto the scene: panning, zooming and pointing."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from PySide6.QtCore import QMargins, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QMargins, QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QBrush,
     QColor,
@@ -20,8 +20,9 @@ from PySide6.QtWidgets import QGraphicsView
 
 from wfdesigner.canvas.gestures import Gesture, Pan
 from wfdesigner.canvas.ink import NO_PEN, rect_of
-from wfdesigner.canvas.nodes import NodeItem
 from wfdesigner.canvas.scene import Scene
+from wfsl.diagram.geometry import Point
+from wfsl.diagram.graph import Key
 
 _LEAST_ZOOM, _MOST_ZOOM = 0.002, 4.0
 _READABLE_ZOOM = 0.6
@@ -36,14 +37,27 @@ class Viewpoint(NamedTuple):
     zoom: float
 
 
+class Handler(Protocol):
+    def press(self, pixel: QPoint, at: Point, modifiers: Qt.KeyboardModifier) -> Gesture | None: ...
+
+    def double_click(self, at: Point) -> None: ...
+
+    def hover(self, at: Point | None) -> None: ...
+
+
 class View(QGraphicsView):
     moved = Signal()
-    clicked = Signal(object)  # a node's key, or None for the empty canvas
-    double_clicked = Signal(str)
+    busy = Signal()  # a drag has begun or ended
+    escaped = Signal()
+    tabbed = Signal()
+    nudged = Signal(int, int)
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
+        self.handler: Handler | None = None
+        self.is_dragging = False
         self._scene = scene
+        self._pointed: Point | None = None
         self._is_fitted = True  # and stays so through resizes, until the user moves it
         self._is_space_down = False
         self._gesture: Gesture | None = None
@@ -53,6 +67,7 @@ class View(QGraphicsView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.BoundingRectViewportUpdate)
         self.setAccessibleName("Canvas")
+        self.viewport().setMouseTracking(True)
         QPixmapCache.setCacheLimit(_PIXMAP_CACHE_KB)
 
     @property
@@ -62,6 +77,15 @@ class View(QGraphicsView):
     @property
     def visible(self) -> QRectF:
         return self.viewportTransform().inverted()[0].mapRect(QRectF(self.viewport().rect()))
+
+    @property
+    def middle(self) -> Point:
+        return self.point_at(self.viewport().rect().center())
+
+    @property
+    def pointed(self) -> Point:
+        """Where the pointer is, or else the middle."""
+        return self._pointed or self.middle
 
     @property
     def viewpoint(self) -> Viewpoint | None:
@@ -81,11 +105,31 @@ class View(QGraphicsView):
     def look_at(self, centre: QPointF) -> None:
         self.look_from(Viewpoint(centre, self.zoom))
 
-    def reveal(self, key: str) -> None:
-        box = rect_of(self._scene.nodes[key].figure.box)
+    def hold_still(self) -> None:
+        """An edit never moves the view, and from then on neither does a resize."""
+        self._is_fitted = False
+
+    def reveal(self, key: Key) -> None:
+        box = rect_of(
+            self._scene.nodes[key].box if isinstance(key, str) else self._scene.arrows[key].course.extent.grown(1)
+        )
         if self.zoom < _READABLE_ZOOM / 2 or not self.visible.contains(box):
             self.look_from(Viewpoint(box.center(), max(self.zoom, _READABLE_ZOOM)))
-        self.setFocus()
+
+    def keep_in_view(self, key: str) -> None:
+        """Pans no further than it must."""
+        room, node = self.viewport().rect().marginsRemoved(_FIT_MARGINS), self.rect_of(key)
+        across = max(room.left() - node.left(), min(0, room.right() - node.right()))
+        down = max(room.top() - node.top(), min(0, room.bottom() - node.bottom()))
+        if across or down:
+            self.pan_by(QPoint(across, down))
+
+    def rect_of(self, key: str) -> QRect:
+        return self.mapFromScene(rect_of(self._scene.nodes[key].box)).boundingRect()
+
+    def point_at(self, pixel: QPoint) -> Point:
+        at = self.mapToScene(pixel)
+        return Point(at.x(), at.y())
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         """`about` is a place in the viewport that keeps what it shows."""
@@ -99,8 +143,32 @@ class View(QGraphicsView):
         self.verticalScrollBar().setValue(self.verticalScrollBar().value() - pixels.y())
         self.moved.emit()
 
-    def key_at(self, position: QPoint) -> str | None:
-        return next((item.node.key for item in self.items(position) if isinstance(item, NodeItem)), None)
+    def begin_gesture(self, gesture: Gesture | None) -> None:
+        self.cancel_gesture()
+        self._gesture = gesture
+
+    def drag_to(self, pixel: QPoint) -> None:
+        if self._gesture:
+            self._set_dragging(True)
+            self._gesture.move(pixel, self.point_at(pixel))
+
+    def finish_gesture(self) -> None:
+        gesture, self._gesture = self._gesture, None
+        if gesture:
+            gesture.finish()
+        self._set_dragging(False)
+
+    def cancel_gesture(self) -> bool:
+        gesture, self._gesture = self._gesture, None
+        if gesture:
+            gesture.cancel()
+        self._set_dragging(False)
+        return gesture is not None
+
+    def _set_dragging(self, is_dragging: bool) -> None:
+        if is_dragging != self.is_dragging:
+            self.is_dragging = is_dragging
+            self.busy.emit()
 
     def _overview(self) -> Viewpoint:
         room, bounds = self.viewport().rect().marginsRemoved(_FIT_MARGINS), self._scene.bounds
@@ -139,40 +207,52 @@ class View(QGraphicsView):
             self.pan_by(step.transposed() if is_sideways else step)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        position = event.position().toPoint()
-        points = event.button() == Qt.MouseButton.LeftButton and not self._is_space_down
-        key = self.key_at(position)
-        self._gesture = Pan(position, self.pan_by, on_click=lambda: self.clicked.emit(key) if points else None)
+        pixel, button = event.position().toPoint(), event.button()
+        self.setFocus()
+        if button == Qt.MouseButton.MiddleButton or (button == Qt.MouseButton.LeftButton and self._is_space_down):
+            self.begin_gesture(Pan(pixel, self.pan_by))
+        elif button == Qt.MouseButton.LeftButton and self.handler:
+            self.begin_gesture(self.handler.press(pixel, self.point_at(pixel), event.modifiers()))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointed = self.point_at(event.position().toPoint())
         if self._gesture:
-            self._gesture.move(event.position().toPoint())
-        else:
-            super().mouseMoveEvent(event)
+            self.drag_to(event.position().toPoint())
+        elif self.handler:
+            self.handler.hover(self._pointed)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        gesture, self._gesture = self._gesture, None
-        if gesture:
-            gesture.finish()
+        self.finish_gesture()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (key := self.key_at(event.position().toPoint())):
-            self.double_clicked.emit(key)
+        if event.button() == Qt.MouseButton.LeftButton and self.handler and not self._is_space_down:
+            self.handler.double_click(self.point_at(event.position().toPoint()))
         else:
             self.mousePressEvent(event)
 
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointed = None
+        if self.handler:
+            self.handler.hover(None)
+
+    def event(self, event: QEvent) -> bool:
+        """Tab adds. Shift+Tab still leaves the canvas."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Tab:
+            self.tabbed.emit()
+            return True
+        return super().event(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        steps = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
+        steps = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
         key = event.keyCombination().key()
         if key == Qt.Key.Key_Space:
             self._is_space_down = True
-        elif key == Qt.Key.Key_Escape and self._gesture:
-            self._gesture.cancel()
-            self._gesture = None
         elif key == Qt.Key.Key_Escape:
-            self.clicked.emit(None)
+            if not self.cancel_gesture():
+                self.escaped.emit()
         elif key in steps:
-            self.pan_by(QPoint(*steps[key]) * 60)
+            length = 1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 10
+            self.nudged.emit(*(length * step for step in steps[key]))
         else:
             event.ignore()
 

@@ -1,1 +1,1 @@
-"""The open file and the place in it that is on show. No widgets."""
+"""The open text with its history, the place in it that is on show, and its file. No widgets."""

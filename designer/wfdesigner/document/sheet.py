@@ -4,39 +4,70 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 
 from wfdesigner.document.draft import Draft, Place
-from wfsl import Problem
 from wfsl.diagram import lettering
 from wfsl.diagram.graph import Diagram
 from wfsl.diagram.picture import Picture, arrange
+from wfsl.diagram.placing import is_by_hand
 from wfsl.diagram.structures import structure_diagram
 from wfsl.diagram.workflows import workflow_diagram
+from wfsl.model.declarations import Workflow
+from wfsl.model.program import Definition
 
+_FEW = 25  # nodes to place and route within a frame or two
 _MOST_NODES_FOR_A_THREAD = 200
 
 
 @dataclass(frozen=True, slots=True)
 class Sheet:
+    draft: Draft
     place: Place
-    trail: tuple[str, ...]  # the titles of the levels that lead here, and this one's
     picture: Picture
-    problems: dict[str, list[Problem]]  # by node
+
+    @property
+    def diagram(self) -> Diagram:
+        return self.picture.diagram
+
+    @property
+    def workflow(self) -> Workflow | None:
+        """None in a state diagram."""
+        return self.draft.workflow_at(self.place)
+
+    @property
+    def owner(self) -> Definition | None:
+        """The task that this place is inside."""
+        return self.draft.definitions_along(self.place)[-1] if self.place.tasks else None
+
+    @property
+    def trail(self) -> list[str]:
+        """The titles of the levels that lead here, and this one's."""
+        root = self.draft.program.workflows[self.place.workflow]
+        steps = [step.layers[0] for step in self.draft.definitions_along(self.place)]
+        return [lettering.one_line(root.label or root.name), *(lettering.one_line(s.label or s.name) for s in steps)]
+
+
+def diagram_at(draft: Draft, place: Place, shows_gates: bool = False) -> Diagram:
+    if workflow := draft.workflow_at(place):
+        return workflow_diagram(draft.program, workflow)
+    task, around = draft.definitions_along(place)[-1], draft.workflow_at(place.at_depth(-1))
+    return structure_diagram(draft.program, task.structure, task, around if shows_gates else None)
+
+
+def is_quick(diagram: Diagram, before: Picture | None) -> bool:
+    """Whether so little is left to lay out that the window can wait for it."""
+    if len(diagram.nodes) <= _FEW:
+        return True
+    if before is None or not is_by_hand(diagram, diagram.saved):
+        return False
+    return len(diagram.saved.items() - before.diagram.saved.items()) <= _FEW
 
 
 def lay_out(draft: Draft, place: Place) -> Sheet:
-    program, along = draft.program, draft.definitions_along(place)
-    root = program.workflows[place.workflow]
-    titles = [root.label or root.name, *(step.layers[0].label or step.layers[0].name for step in along)]
-    if workflow := draft.workflow_at(place):
-        diagram = workflow_diagram(program, workflow)
-        problems = {task: found for (owner, task), found in draft.blame.items() if owner == workflow.name}
-    else:
-        diagram, problems = structure_diagram(program, along[-1].structure), {}
-    return Sheet(place, tuple(map(lettering.one_line, titles)), _arranged(diagram), problems)
+    return Sheet(draft, place, picture_of(diagram_at(draft, place)))
 
 
-def _arranged(diagram: Diagram) -> Picture:
+def picture_of(diagram: Diagram, before: Picture | None = None) -> Picture:
     """Graphviz holds the interpreter's lock while it works, so a long job would freeze the window from any thread."""
-    if len(diagram.nodes) - len(diagram.saved) <= _MOST_NODES_FOR_A_THREAD:
-        return arrange(diagram)
+    if len(diagram.nodes) <= _MOST_NODES_FOR_A_THREAD or is_by_hand(diagram, diagram.saved):
+        return arrange(diagram, before=before)
     with get_context("spawn").Pool(1) as pool:
         return pool.apply(arrange, (diagram,))

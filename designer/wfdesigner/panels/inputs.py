@@ -29,6 +29,7 @@ class InputsForm(QDialog):
     """Once accepted, `values` holds the inputs that were given. The engine works out the defaults."""
 
     def __init__(self, program: Program, workflow: Workflow, theme: Theme, parent: QWidget) -> None:
+        """The workflow must have inputs."""
         super().__init__(parent)
         self.values: Values = {}
         self.questions: dict[str, Question] = {}

@@ -1,28 +1,30 @@
-"""What the side panel says, as plain values: of a workflow, a task, or what a run has made of either."""
+"""What the side panel says, as plain values: what a run has made of a workflow or a task."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from time import time
 from typing import NamedTuple
 
 import wfexec
-from wfdesigner.document.draft import wording_of
+from wfdesigner.document.draft import Draft, Place
 from wfresources.themes import PHASES
-from wfsl import Problem, Program
-from wfsl.diagram.graph import Node
-from wfsl.model.declarations import Parameter, Workflow
-from wfsl.model.program import Definition
+from wfsl import Program
+from wfsl.model.declarations import Parameter
+from wfsl.model.structures import Structure
+from wfsl.syntax.literals import spell_duration
 from wfsl.values import Value, Values, show
 
 RUN_PHASES = {
     "done": "succeeded",
     "failed": "failed",
     "running": "executing",
+    "replaying": "executing",
     "starting": "queued",
     "waiting": "queued",
 }
-_LONGEST_VALUE, _MOST_FILES = 600, 8
+_LONGEST_VALUE, _MOST_FILES, _LOG_LINES = 600, 8, 200
 
 
 class Row(NamedTuple):
@@ -49,79 +51,88 @@ class Report:
     state: str = ""
     shown: int = 0  # which of the activations
     activations: int = 0
+    structure: Structure | None = None
+    visited: tuple[str, ...] = ()
 
 
-def about_workflow(workflow: Workflow) -> Report:
-    count = len(workflow.tasks)
-    hint = Section("", text="Click a card to see what it does, and double-click to go inside. F5 runs the workflow.")
-    sections = (_declared("Inputs", workflow.inputs), _declared("Outputs", workflow.outputs), hint)
-    return Report(workflow.label or workflow.name, f"Workflow of {count:,} task{'s' * (count != 1)}", sections)
-
-
-def about_node(node: Node) -> Report:
-    title = "Gate" if node.shape == "gate" else " ".join(node.lines)
-    return Report(title, node.key if node.shape == "gate" else "", (Section("", text=node.description),))
-
-
-def about_task(definition: Definition, path: str, problems: list[Problem]) -> Report:
-    task = definition.layers[0]
-    work = [operation.at.text for _, operation in definition.operations.values()]
-    if each := definition.each:
-        work.insert(0, f"for each {each.name} in {each.value.at.text}")
-    if definition.workflow:
-        work.append(f"runs {definition.workflow.name}")
-    sections = (
-        Section("Problems", text="\n".join(map(wording_of, problems)), is_alarm=True),
-        Section("What it does", text="\n".join(work) or "Nothing", is_code=bool(work)),
-        _declared("Inputs", definition.inputs),
-        _declared("Outputs", definition.outputs),
-    )
-    return Report(task.label or task.name, path, sections)
-
-
-def about_run(program: Program, workflow: Workflow, run: "wfexec.Run", status: "wfexec.Status | None") -> Report:
+def about_run(
+    program: Program, run: "wfexec.Run", status: "wfexec.Status | None", moment: float | None, is_outdated: bool
+) -> Report:
+    """At a `moment` of a replay, its end is still to come."""
+    workflow, status = program.workflows[run.workflow], status if moment is None else None
     sections = [
         _values("Inputs", run.inputs, _file_names(program, workflow.inputs)),
         Section("Times", (Row("Started", _clock(run.started)),)),
+        Section("", text="The workflow has been changed since this run." * is_outdated),
     ]
     if status:
         outputs = _values("Outputs", status.outputs or {}, _file_names(program, workflow.outputs))
         log = Section("Log", text=status.fault.stderr.rstrip() if status.fault else "", is_code=True)
         sections[:0] = [_fault(status.fault), log, outputs, Section("Warnings", text="\n".join(status.warnings))]
-    state = status.state if status else "running"
+    state = status.state if status else "running" if moment is None else "replaying"
     title, phase = workflow.label or workflow.name, RUN_PHASES.get(state, "cancelled")
     return Report(title, f"Run {run.id}", tuple(sections), phase, state.capitalize())
 
 
-def about_task_in_run(
-    at_rest: Report, program: Program, definition: Definition, run: "wfexec.Run", path: str, wish: int | None
+def about_task(
+    program: Program, run: "wfexec.Run", tasks: tuple[str, ...], wish: int | None, moment: float | None
 ) -> Report:
-    """Reads the store, so it is for a background job. `wish` picks an activation."""
-    status = run.task(path)
-    waiting = Section("Waits for", text="\n".join(status.waits_for))
-    if not (activations := status.activations):
-        return replace(at_rest, sections=(waiting, *at_rest.sections), phase="cancelled", state="Not started")
+    """Reads the store, so it is for a background job. `wish` picks an activation, and `moment` one of a replay."""
+    along, path = Draft(program).definitions_along(Place(run.workflow, tasks)), "/".join(tasks)
+    if len(along) < len(tasks):
+        return Report(tasks[-1], sections=(Section("", text="The workflow had no such task when this run began."),))
+    definition, status, until = along[-1], run.task(path), time() if moment is None else run.started + moment
+    title, waiting = (
+        definition.layers[0].label or tasks[-1],
+        Section("Waits for", text="\n".join(status.waits_for * (moment is None))),
+    )
+    activations = (
+        status.activations
+        if moment is None
+        else [_as_of(one, until) for one in status.activations if one.enabled <= until]
+    )
+    if not activations:
+        return Report(title, path, (waiting,), "cancelled", "Not started", structure=definition.structure)
     shown = _most_telling(activations) if wish is None else min(wish, len(activations) - 1)
     activation = activations[shown]
-    log = run.log_tail(activation.attempts[-1]) if activation.attempts else ""
+    log = run.log_tail(activation.attempts[-1], _LOG_LINES) if activation.attempts else ""
     sections = (
         _fault(activation.fault),
         waiting,
         _values("Inputs", activation.inputs or {}, _file_names(program, definition.inputs)),
         _values("Outputs", activation.outputs or {}, _file_names(program, definition.outputs)),
-        _times(activation),
+        _times(activation, until),
+        Section("Attempts", tuple(map(_attempt, count(1), activation.attempts))),
         Section("Log", text=log.rstrip(), is_code=True),
     )
-    is_built_in = definition.structure.name == "simple"
-    state = PHASES[activation.phase].word if is_built_in else activation.state.capitalize()
-    return Report(at_rest.title, activation.path, sections, activation.phase, state, shown, len(activations))
+    state = PHASES[activation.phase].word if definition.structure.name == "simple" else activation.state.capitalize()
+    visited = tuple(name for _, name, _ in activation.history)
+    return Report(
+        title,
+        activation.path,
+        sections,
+        activation.phase,
+        state,
+        shown,
+        len(activations),
+        definition.structure,
+        visited,
+    )
 
 
-def duration(seconds: float) -> str:
-    for unit, length in (("d", 86_400), ("h", 3_600), ("min", 60), ("s", 1)):
-        if seconds >= length:
-            return f"{seconds / length:.1f} {unit}"
-    return f"{max(0, seconds) * 1000:.0f} ms"
+def _as_of(activation: "wfexec.Activation", moment: float) -> "wfexec.Activation":
+    if len(history := [entry for entry in activation.history if entry[0] <= moment]) == len(activation.history):
+        return activation
+    started = activation.started if len(history) > 1 else None
+    unfinished = replace(activation, history=history, started=started, ended=None, outputs={}, fault=None)
+    return replace(
+        unfinished, state=history[-1][1], phase=history[-1][2], attempts=activation.attempts if started else []
+    )
+
+
+def _attempt(number: int, attempt: "wfexec.Attempt") -> Row:
+    folder = Path(attempt.folder)
+    return Row(f"{number} · {attempt.site}", *((folder.name, folder) if folder.is_dir() else ("left no files", None)))
 
 
 def _most_telling(activations: "list[wfexec.Activation]") -> int:
@@ -130,14 +141,6 @@ def _most_telling(activations: "list[wfexec.Activation]") -> int:
     if "executing" in phases:
         return phases.index("executing")
     return max((number for number, phase in enumerate(phases) if phase == "failed"), default=len(phases) - 1)
-
-
-def _declared(heading: str, parameters: tuple[Parameter, ...]) -> Section:
-    def wording(parameter: Parameter) -> str:
-        parts = [part.at.text for part in (parameter.type, parameter.value) if part]
-        return " = ".join(parts)[:_LONGEST_VALUE] or "any"
-
-    return Section(heading, tuple(Row(parameter.name, wording(parameter)) for parameter in parameters))
 
 
 def _file_names(program: Program, parameters: tuple[Parameter, ...]) -> set[str]:
@@ -156,6 +159,8 @@ def _rows(name: str, value: Value, holds_files: bool) -> list[Row]:
         rows = [Row("", Path(item).name or item, Path(item)) for item in items[:_MOST_FILES]]
         more = [Row("", f"and {len(items) - _MOST_FILES:,} more")] if len(items) > _MOST_FILES else []
         return [rows[0]._replace(name=name), *rows[1:], *more]
+    if items is value and 0 < len(items) <= _MOST_FILES and all(isinstance(item, str) for item in items):
+        return [Row(name * (not number), item[:_LONGEST_VALUE]) for number, item in enumerate(items)]
     is_short_text = isinstance(value, str) and 0 < len(value) <= _LONGEST_VALUE
     return [Row(name, value if is_short_text else show(value, _LONGEST_VALUE))]
 
@@ -169,12 +174,12 @@ def _fault(fault: "wfexec.Fault | None") -> Section:
     return Section("Fault", tuple(rows), fault.message[:4000], is_alarm=True)
 
 
-def _times(activation: "wfexec.Activation") -> Section:
+def _times(activation: "wfexec.Activation", now: float) -> Section:
     moments = {"Enabled": activation.enabled, "Started": activation.started, "Ended": activation.ended}
     rows = [Row(name, _clock(moment)) for name, moment in moments.items() if moment is not None]
     if activation.started is not None:
-        name, until = ("Took", activation.ended) if activation.ended is not None else ("So far", time())
-        rows.append(Row(name, duration(until - activation.started)))
+        name, until = ("Took", activation.ended) if activation.ended is not None else ("So far", now)
+        rows.append(Row(name, spell_duration(max(0, until - activation.started))))
     return Section("Times", tuple(rows))
 
 

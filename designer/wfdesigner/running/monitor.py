@@ -1,23 +1,26 @@
-"""Follows one run's events in batches. Only their summary reaches the interface thread."""
+"""Follows one run's events in batches, whoever started it and whenever."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 import wfexec
 from wfdesigner.background import Background
-from wfsl import InvalidWorkflow
-from wfsl.diagram.progress import Progress
+from wfdesigner.running.playhead import Playhead
+from wfdesigner.running.recording import Recording, line_of
+from wfsl import InvalidWorkflow, Program
 from wfsl.values import Values
 
-_BATCH = 2_000  # events
+_BATCH = 1_500  # events
 _PAUSE_MS = 60
 
 
 @dataclass(frozen=True, slots=True)
 class _News:
-    progress: dict[str, Progress]  # of the tasks that have changed
+    lines: list[tuple[Any, ...]]
     is_behind: bool
     status: "wfexec.Status | None"  # once the run has ended and every event has been read
 
@@ -26,34 +29,32 @@ class _Reader:
     """Used by one background job at a time."""
 
     def __init__(self, run: "wfexec.Run") -> None:
-        self.run = run
-        self._tally = wfexec.Tally()
+        self.run, self.program, self.was_live = run, run.program(), run.state() == "running"
+        self._narrator = wfexec.Narrator(self.program, run.workflow)
         self._last = 0
 
     def read(self) -> _News:
         has_ended = self.run.state() != "running"  # asked first, so that no event can slip in after the last batch
         events = self.run.events(after=self._last, limit=_BATCH)
-        self._tally.add(events)
         self._last = events[-1].seq if events else self._last
-        phases = {path: self._tally.phase(path) for path in {event.task for event in events if event.task}}
-        progress = {path: Progress.of(phase, self._tally.phases[path]) for path, phase in phases.items() if phase}
+        lines = [line_of(event, self._narrator) for event in events if event.kind != "input"]
         is_behind = len(events) == _BATCH
-        return _News(progress, is_behind, self.run.status() if has_ended and not is_behind else None)
+        return _News(lines, is_behind, self.run.status() if has_ended and not is_behind else None)
 
 
 class Monitor(QObject):
-    """`state` is None before any run, then `starting`, `running`, perhaps `stopping`, and the run's last state."""
+    """`state` is None with no run, then `starting` or `loading`, `running`, perhaps `stopping`, and its last state."""
 
     state_changed = Signal()
-    progressed = Signal()
+    recorded = Signal()
     failed = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.state: str | None = None
-        self.workflow: str | None = None
         self.status: wfexec.Status | None = None
-        self.progress: dict[str, Progress] = {}
+        self.is_own = False  # this window started it
+        self.playhead = Playhead(self)
         self._reader: _Reader | None = None
         self._following, self._cancelling = Background(self), Background(self)
         self._timer = QTimer(self, singleShot=True)
@@ -64,14 +65,19 @@ class Monitor(QObject):
         return self._reader.run if self._reader else None
 
     @property
+    def program(self) -> Program | None:
+        """The text that ran."""
+        return self._reader.program if self._reader else None
+
+    @property
     def is_live(self) -> bool:
         return self.state in ("starting", "running", "stopping")
 
-    def start(self, path: Path, workflow: str, inputs: Values) -> None:
-        self.forget()
-        self.workflow = workflow
-        self._enter("starting")
-        self._following.ask(lambda: _Reader(wfexec.submit(path, inputs, workflow=workflow)), self._follow, self._fail)
+    def start(self, path: Path, text: str, workflow: str, inputs: Values, store: Path | None = None) -> None:
+        self._begin("starting", lambda: wfexec.submit(path, inputs, workflow=workflow, text=text, store=store))
+
+    def watch(self, run: "wfexec.Run") -> None:
+        self._begin("loading", lambda: run)
 
     def stop(self) -> None:
         self._enter("stopping")
@@ -82,16 +88,23 @@ class Monitor(QObject):
         """Stops looking. The run itself goes on."""
         self._timer.stop()
         self._following.drop()
-        self._reader, self.workflow, self.status, self.progress = None, None, None, {}
-        self.progressed.emit()
+        self._reader, self.status, self.is_own = None, None, False
         self._enter(None)
+        self.playhead.load(Recording())
+        self.recorded.emit()
+
+    def _begin(self, state: str, find: Callable[[], "wfexec.Run"]) -> None:
+        self.forget()
+        self.is_own = state == "starting"
+        self._enter(state)
+        self._following.ask(lambda: _Reader(find()), self._follow, self._fail)
 
     def _follow(self, reader: _Reader) -> None:
         self._reader = reader
         if self.state == "stopping":
             self.stop()
         else:
-            self._enter("running")
+            self._enter("running" if reader.was_live or self.is_own else "loading")
         self._read()
 
     def _read(self) -> None:
@@ -99,9 +112,10 @@ class Monitor(QObject):
             self._following.ask(self._reader.read, self._take, self._fail)
 
     def _take(self, news: _News) -> None:
-        if news.progress:
-            self.progress |= news.progress
-            self.progressed.emit()
+        if news.lines:
+            self.playhead.recording.extend(news.lines)
+            self.playhead.catch_up(is_quiet=self.state == "loading")
+            self.recorded.emit()
         if news.status:
             self.status = news.status
             self._enter(news.status.state)

@@ -1,4 +1,4 @@
-"""The bar above the canvas: Run and Stop, the breadcrumbs, and the state of the run."""
+"""The bar above the canvas: Run and Stop, the breadcrumbs, the state of the run, and the choice of view."""
 
 from functools import partial
 
@@ -20,6 +20,7 @@ class Bar(Surface):
         super().__init__("bar")
         self._monitor = monitor
         self.breadcrumbs, self.chip = Breadcrumbs(document), Chip()
+        self._gates = button_for(commands.gates, "secondary")
         row = QHBoxLayout(self)
         row.setContentsMargins(14, 6, 14, 9)
         row.setSpacing(8)
@@ -28,7 +29,16 @@ class Bar(Surface):
         row.addSpacing(10)
         row.addWidget(self.breadcrumbs, stretch=1)
         row.addWidget(self.chip)
-        row.addWidget(button_for(commands.find))
+        row.addWidget(self._gates)
+        for action in (commands.undo, commands.redo, commands.find):
+            row.addWidget(button_for(action))
+        row.addWidget(views := Surface("segments"))
+        segments = QHBoxLayout(views)
+        segments.setContentsMargins(2, 2, 2, 2)
+        segments.setSpacing(0)
+        for action in commands.views.actions():
+            segments.addWidget(button_for(action, "segment"))
+        document.changed.connect(lambda: self._gates.setVisible(bool(document.sheet and not document.sheet.workflow)))
         monitor.state_changed.connect(self._show_state)
         self._show_state()
 
@@ -41,6 +51,7 @@ class Breadcrumbs(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self._trail: list[str] = []
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(0, 0, 0, 0)
         self._row.setSpacing(4)
@@ -48,14 +59,17 @@ class Breadcrumbs(QWidget):
         document.changed.connect(self._follow)
 
     def _follow(self) -> None:
+        before, self._trail = self._trail, self._document.sheet.trail if self._document.sheet else []
+        if self._trail == before:
+            return
         while item := self._row.takeAt(0):
             if widget := item.widget():
                 widget.hide()
                 widget.deleteLater()
-        if (sheet := self._document.sheet) is None:
+        if not self._trail:
             return
-        *outer, current = (lettering.shorten(title, lettering.TITLE_SIZE, 260) for title in sheet.trail)
-        first_kept = len(sheet.trail) - _MOST_CRUMBS + 1
+        *outer, current = (lettering.shorten(title, lettering.TITLE_SIZE, 260) for title in self._trail)
+        first_kept = len(self._trail) - _MOST_CRUMBS + 1
         for depth, title in enumerate(outer):
             if depth == 0 or depth >= first_kept:
                 crumb = QToolButton()

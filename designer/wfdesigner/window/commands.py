@@ -6,45 +6,92 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 from wfdesigner.look import icon
 from wfresources.themes import Theme
 
+_EDGES = {"left": "Left", "centre": "Centres", "right": "Right", "top": "Top", "middle": "Middles", "bottom": "Bottom"}
+
 
 class Commands:
     def __init__(self, window: QMainWindow) -> None:
         self._icons: dict[QAction, str] = {}
-        file, view, run = (window.menuBar().addMenu(title) for title in ("&File", "&View", "&Run"))
-        self.open = self._add(file, "&Open…", "Ctrl+O")
-        self.reload = self._add(file, "&Reload", "Ctrl+R")
-        self.export = self._add(file, "&Export Picture…", "Ctrl+E")
-        file.addSeparator()
-        self.quit = self._add(file, "&Quit", "Ctrl+Q")
-        self.find = self._add(view, "&Find Task…", "Ctrl+F", icon_name="find")
-        self.enter = self._add(view, "Go &Inside", "Alt+Down")
-        self.leave = self._add(view, "Go &Out", "Alt+Up", "Backspace")
-        self.workflows = view.addMenu("&Workflow")
-        view.addSeparator()
-        self.zoom_in = self._add(view, "Zoom I&n", "Ctrl++", "Ctrl+=", icon_name="zoom in")
-        self.zoom_out = self._add(view, "Zoom O&ut", "Ctrl+-", icon_name="zoom out")
-        self.fit = self._add(view, "Fit to Win&dow", "Ctrl+0", icon_name="fit")
-        view.addSeparator()
-        self.legend = self._add(view, "&Legend", icon_name="legend")
-        self.legend.setCheckable(True)
-        self.themes, themes = QActionGroup(window), view.addMenu("&Theme")
-        for choice in ("system", "light", "dark"):
-            action = self.themes.addAction(self._add(themes, f"&{choice.capitalize()}"))
-            action.setCheckable(True)
-            action.setData(choice)
+        file, edit, view, arrange, run, help = map(
+            window.menuBar().addMenu, ("&File", "&Edit", "&View", "&Arrange", "&Run", "&Help")
+        )
+        self._add_file(file)
+        self._add_edit(edit)
+        self._add_view(view)
+        self._add_arrange(arrange)
         self.run = self._add(run, "&Run", "F5")
         self.stop = self._add(run, "&Stop", "Shift+F5", icon_name="stop")
-        self.need_a_picture = (self.export, self.find, self.zoom_in, self.zoom_out, self.fit, self.legend)
+        self.try_task = self._add(run, "&Try This Task", "Ctrl+F5")
+        self.keys = self._add(help, "&Gestures and Keys", "F1")
+        self.legend = self._add(help, "&Legend", icon_name="legend", is_switch=True)
 
     def wear(self, theme: Theme) -> None:
         for action, name in self._icons.items():
             action.setIcon(icon(name, theme.quiet_text, theme.faint_text))
         self.run.setIcon(icon("start", theme.on_accent, theme.faint_text))
 
-    def _add(self, menu: QMenu, text: str, *shortcuts: str, icon_name: str | None = None) -> QAction:
+    def _add_file(self, menu: QMenu) -> None:
+        self.new = self._add(menu, "&New", "Ctrl+N")
+        self.open = self._add(menu, "&Open…", "Ctrl+O")
+        self.close = self._add(menu, "&Close", "Ctrl+W")
+        menu.addSeparator()
+        self.save = self._add(menu, "&Save", "Ctrl+S")
+        self.save_as = self._add(menu, "Save &As…", "Ctrl+Shift+S")
+        menu.addSeparator()
+        self.export = self._add(menu, "&Export Picture…", "Ctrl+E")
+        self.copy_picture = self._add(menu, "Copy &Picture", "Ctrl+Shift+C")
+        menu.addSeparator()
+        self.quit = self._add(menu, "&Quit", "Ctrl+Q")
+
+    def _add_edit(self, menu: QMenu) -> None:
+        self.undo = self._add(menu, "&Undo", "Ctrl+Z", icon_name="undo")
+        self.redo = self._add(menu, "&Redo", "Ctrl+Shift+Z", "Ctrl+Y", icon_name="redo")
+        menu.addSeparator()
+        self.cut = self._add(menu, "Cu&t", "Ctrl+X")
+        self.copy = self._add(menu, "&Copy", "Ctrl+C")
+        self.paste = self._add(menu, "&Paste", "Ctrl+V")
+        self.duplicate = self._add(menu, "Dup&licate", "Ctrl+D")
+        self.delete = self._add(menu, "&Delete", "Delete", "Backspace")
+        self.mend = self._add(menu, "Delete and &Mend", "Ctrl+Delete", "Ctrl+Backspace")
+        self.select_all = self._add(menu, "Select &All", "Ctrl+A")
+        menu.addSeparator()
+        self.add = self._add(menu, "Add…\tTab")
+        self.rename = self._add(menu, "Re&name", "F2")
+        self.extract = self._add(menu, "&Extract as Subworkflow", "Ctrl+G")
+        self.inline = self._add(menu, "&Inline Subworkflow", "Ctrl+Shift+G")
+
+    def _add_view(self, menu: QMenu) -> None:
+        self.views = QActionGroup(menu)
+        for number, title in enumerate(("Canvas", "Split", "Source"), start=1):
+            self.views.addAction(self._add(menu, title, f"Ctrl+{number}", is_switch=True))
+        menu.addSeparator()
+        self.find = self._add(menu, "&Find Task…", "Ctrl+F", icon_name="find")
+        self.enter = self._add(menu, "Go &Inside", "Alt+Down")
+        self.leave = self._add(menu, "Go &Out", "Alt+Up")
+        self.gates = self._add(menu, "Show &Gates", is_switch=True)
+        menu.addSeparator()
+        self.zoom_in = self._add(menu, "Zoom I&n", "Ctrl++", "Ctrl+=", icon_name="zoom in")
+        self.zoom_out = self._add(menu, "Zoom O&ut", "Ctrl+-", icon_name="zoom out")
+        self.fit = self._add(menu, "Fit to Win&dow", "Ctrl+0", icon_name="fit")
+        menu.addSeparator()
+        self.themes, themes = QActionGroup(menu), menu.addMenu("&Theme")
+        for choice in ("system", "light", "dark"):
+            self.themes.addAction(self._add(themes, f"&{choice.capitalize()}", is_switch=True)).setData(choice)
+
+    def _add_arrange(self, menu: QMenu) -> None:
+        self.align = {edge: self._add(menu, f"Align {title}") for edge, title in _EDGES.items()}
+        menu.addSeparator()
+        self.distribute = [self._add(menu, f"Distribute {way}") for way in ("Across", "Down")]
+        menu.addSeparator()
+        self.lay_out = self._add(menu, "&Lay Out Again", "Ctrl+L")
+
+    def _add(
+        self, menu: QMenu, text: str, *shortcuts: str, icon_name: str | None = None, is_switch: bool = False
+    ) -> QAction:
         action = menu.addAction(text)
         action.setShortcuts([QKeySequence(shortcut) for shortcut in shortcuts])
         action.setIconVisibleInMenu(False)
+        action.setCheckable(is_switch)
         if shortcuts:
             action.setToolTip(
                 f"{action.iconText()} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"

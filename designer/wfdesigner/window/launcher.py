@@ -1,12 +1,27 @@
-"""The way from F5 to a run: read the file again, ask for the inputs, start."""
+"""The way from F5 to a run, and from a task to its trial. What runs is the text on show, saved or not."""
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QWidget
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QDialog, QPushButton, QVBoxLayout, QWidget
+
+from wfdesigner.background import Background
 from wfdesigner.document.document import Document
+from wfdesigner.document.findings import findings_of, wording_of
 from wfdesigner.look import Appearance
+from wfdesigner.panels import reports
 from wfdesigner.panels.inputs import InputsForm
+from wfdesigner.panels.reports import Report, Section
+from wfdesigner.panels.status import ReportView
 from wfdesigner.running.monitor import Monitor
+from wfresources.themes import Theme
+from wfsl import Program
+from wfsl.edit.trials import trial_of
+from wfsl.model.declarations import Task, Workflow
+from wfsl.values import Values
 
 
 class Launcher(QObject):
@@ -15,36 +30,94 @@ class Launcher(QObject):
     def __init__(self, document: Document, monitor: Monitor, appearance: Appearance, window: QWidget) -> None:
         super().__init__(window)
         self.form: InputsForm | None = None
+        self.trial: Trial | None = None
         self._document, self._monitor, self._appearance, self._window = document, monitor, appearance, window
         self._answers: dict[str, dict[str, list[str]]] = {}  # by workflow, from its last run
-        document.opened.connect(self._forget_answers)
+        document.opened.connect(lambda: self._answers.clear())
 
     def launch(self) -> None:
-        """The engine runs what is on disk, so the canvas has to show that."""
-        if self._document.path:
-            self._document.open(self._document.path, then=self._ask)
-
-    def _forget_answers(self) -> None:
-        self._answers.clear()
-
-    def _ask(self) -> None:
         draft, sheet = self._document.draft, self._document.sheet
-        if draft is None or sheet is None or self.form or self._monitor.is_live:
+        if draft is None or sheet is None or self._monitor.is_live:
+            return
+        if self._document.check_now().has_errors:
+            self.refused.emit("this workflow cannot run until the errors under Problems are put right.")
             return
         program, name = draft.program, sheet.place.workflow
-        if draft.has_errors:
-            self.refused.emit("This workflow cannot run until the errors below are put right.")
-        elif program.workflows[name].inputs:
-            self.form = InputsForm(program, program.workflows[name], self._appearance.theme, self._window)
-            self.form.recall(self._answers.get(name, {}))
-            self.form.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            self.form.finished.connect(self._conclude)
-            self.form.open()
-        else:
-            self._monitor.start(program.path, name, {})
+        self._ask(program, program.workflows[name], partial(self._monitor.start, program.path, draft.text, name))
 
-    def _conclude(self, is_accepted: int) -> None:
-        form, self.form = self.form, None
-        if is_accepted and form and (path := self._document.path) and (sheet := self._document.sheet):
-            self._answers[sheet.place.workflow] = form.answers()
-            self._monitor.start(path, sheet.place.workflow, form.values)
+    def try_task(self, task: Task) -> None:
+        if (sheet := self._document.sheet) is None or sheet.workflow is None:
+            return
+        program = trial_of(sheet.draft.program, sheet.workflow, task)
+        if errors := [problem for problem in findings_of(program).problems if problem.severity == "error"]:
+            self.refused.emit(f"`{task.name}` cannot be tried yet: {wording_of(errors[0])}")
+        elif program.main:
+            self._ask(program, program.main, partial(self._begin_trial, program, program.main))
+
+    def _ask(self, program: Program, workflow: Workflow, start: Callable[[Values], None]) -> None:
+        def conclude(is_accepted: int) -> None:
+            form, self.form = self.form, None
+            if is_accepted and form:
+                self._answers[workflow.name] = form.answers()
+                start(form.values)
+
+        if not workflow.inputs:
+            start({})
+        elif self.form is None:
+            self.form = InputsForm(program, workflow, self._appearance.theme, self._window)
+            self.form.recall(self._answers.get(workflow.name, {}))
+            self.form.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            self.form.finished.connect(conclude)
+            self.form.open()
+
+    def _begin_trial(self, program: Program, workflow: Workflow, inputs: Values) -> None:
+        self.trial = Trial(program, workflow, inputs, self._appearance.theme, self._window)
+        self.trial.open()
+
+
+class Trial(QDialog):
+    """One task's run, in a store of its own that goes with the dialog."""
+
+    def __init__(self, program: Program, workflow: Workflow, inputs: Values, theme: Theme, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._task, self._store = (
+            workflow.tasks[0].name,
+            TemporaryDirectory(prefix="wfstudio-trial-", ignore_cleanup_errors=True),
+        )
+        self.monitor, self.view, self._button = Monitor(self), ReportView(theme), QPushButton("Stop")
+        self._reading, self._timer = Background(self), QTimer(self, interval=400)
+        self.setWindowTitle(f"Trying {self._task}")
+        self.resize(480, 500)
+        column = QVBoxLayout(self)
+        column.addWidget(self.view)
+        column.addWidget(self._button, alignment=Qt.AlignmentFlag.AlignRight)
+        self.view.wear(theme)
+        self.view.show_report(Report(self._task, phase="queued", state="Starting"))
+        self._button.clicked.connect(self.reject)
+        self._timer.timeout.connect(lambda: None if self._reading.is_busy else self._follow())
+        self.monitor.state_changed.connect(self._follow)
+        self.monitor.failed.connect(self._fail)
+        self.monitor.start(
+            program.path, program.trees[program.path].text, workflow.name, inputs, Path(self._store.name)
+        )
+
+    def reject(self) -> None:
+        if self.monitor.is_live:
+            self.monitor.stop()
+        else:
+            self._reading.drop()
+            self._store.cleanup()
+            super().reject()
+
+    def _follow(self) -> None:
+        monitor = self.monitor
+        self._button.setText("Stop" if monitor.is_live else "Close")
+        self._timer.start() if monitor.is_live else self._timer.stop()
+        if monitor.run and monitor.program:
+            work = partial(reports.about_task, monitor.program, monitor.run, (self._task,), None, None)
+            self._reading.ask(work, self.view.show_report, self._fail)
+
+    def _fail(self, error: object) -> None:
+        self.view.show_report(
+            Report(self._task, sections=(Section("", text=str(error), is_alarm=True),), phase="failed", state="Refused")
+        )

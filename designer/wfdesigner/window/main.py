@@ -1,72 +1,78 @@
 """The main window. It owns the document and the monitor, and joins them to the widgets and the commands."""
 
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QFontInfo
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QVBoxLayout, QWidget
 
-from wfdesigner.canvas.canvas import Canvas
-from wfdesigner.canvas.printing import ExportError, export_sheet
+import wfexec
 from wfdesigner.document.document import Document
-from wfdesigner.document.draft import Place
-from wfdesigner.look import Appearance, icon
-from wfdesigner.panels.inspector import Inspector
-from wfdesigner.panels.problems import Problems
+from wfdesigner.editing.parts import Part
+from wfdesigner.look import Appearance, code_font, font, icon
+from wfdesigner.running.lookout import Lookout
 from wfdesigner.running.monitor import Monitor
 from wfdesigner.window.bar import Bar
 from wfdesigner.window.commands import Commands
+from wfdesigner.window.editing import Editing
+from wfdesigner.window.exporting import ExportDialog, copy_picture
+from wfdesigner.window.filing import Filing, ask
+from wfdesigner.window.help import show_gestures
 from wfdesigner.window.launcher import Launcher
-from wfdesigner.window.notices import Notice, Welcome
+from wfdesigner.window.notices import Notice
+from wfdesigner.window.welcome import Welcome
+from wfdesigner.window.workspace import Workspace
 from wfresources.themes import Theme
-from wfsl.diagram.progress import Progress
+from wfsl import Problem
 
 _ZOOM_STEP = 1.25
-_PICTURES = {"PNG image (*.png)": ".png", "SVG drawing (*.svg)": ".svg", "PDF document (*.pdf)": ".pdf"}
+_Role = QMessageBox.ButtonRole
 
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.appearance, self.document, self.monitor = Appearance(self), Document(self), Monitor(self)
-        self.commands = Commands(self)
-        self.launcher = Launcher(self.document, self.monitor, self.appearance, self)
-        theme = self.appearance.theme
+        self.setAcceptDrops(True)
+        self.appearance, self.document = Appearance(self), Document(self)
+        self.monitor, self.lookout, self.commands = Monitor(self), Lookout(self), Commands(self)
         self.bar, self.notice = Bar(self.document, self.monitor, self.commands), Notice()
-        self.canvas, self.problems = Canvas(self.document, theme), Problems(self.document, theme)
-        self.inspector = Inspector(self.document, self.monitor, theme)
-        self._welcome = Welcome(self.commands.open)
-        upper = _split(Qt.Orientation.Horizontal, self.canvas, self.inspector, 310)
-        self._workspace = _split(Qt.Orientation.Vertical, upper, self.problems, 130)
+        self.filing = Filing(self.document, self.notice, self)
+        self.launcher = Launcher(self.document, self.monitor, self.appearance, self)
+        self.workspace = Workspace(self.document, self.monitor, self.lookout, self.appearance.theme)
+        self.welcome, self.canvas = Welcome(self.filing, self.appearance.theme), self.workspace.canvas
+        self.editing = Editing(self.document, self.canvas, self.commands)
         self._closes_after_run = False
         self._arrange()
         self._bind_commands()
         self._bind_news()
         self.appearance.apply()
-        self._follow_document()
-
-    def open(self, path: Path) -> None:
-        self.notice.hide()
-        self.document.open(path)
+        self.commands.views.actions()[0].trigger()
+        self._follow_file()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.monitor.is_live:
+        event.ignore()
+        if not (self._closes_after_run or self.filing.may_leave()):
             return
-        box = QMessageBox(
-            QMessageBox.Icon.NoIcon, "A run is going", "Stop the run, or let it go on without the window?"
-        )
-        box.setParent(self, Qt.WindowType.Dialog)
-        stop = box.addButton("Stop It", QMessageBox.ButtonRole.DestructiveRole)
-        leave = box.addButton("Leave It Running", QMessageBox.ButtonRole.AcceptRole)
-        box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
-        box.exec()
-        if box.clickedButton() is stop and self.monitor.is_live:
-            self._closes_after_run = True
-            self.monitor.stop()
-            event.ignore()
-        else:
-            event.setAccepted(box.clickedButton() in (stop, leave))
+        if self.monitor.is_live:
+            answers = {
+                "Leave It Running": _Role.AcceptRole,
+                "Stop It": _Role.DestructiveRole,
+                "Cancel": _Role.RejectRole,
+            }
+            answer = ask(self, "A run is going", "Stop the run, or let it go on without the window?", answers)
+            if answer == "Stop It" and self.monitor.is_live:
+                self._closes_after_run = True
+                self.monitor.stop()
+            if answer in ("", "Cancel") or self._closes_after_run:
+                return
+        self.filing.keeper.close()
+        event.accept()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.toLocalFile().lower().endswith(".wfsl") for url in event.mimeData().urls()[:1]))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.filing.open(Path(event.mimeData().urls()[0].toLocalFile()))
 
     def _arrange(self) -> None:
         self.setCentralWidget(page := QWidget())
@@ -75,125 +81,147 @@ class MainWindow(QMainWindow):
         column.setSpacing(0)
         column.addWidget(self.bar)
         column.addWidget(self.notice)
-        column.addWidget(self._welcome, stretch=1)
-        column.addWidget(self._workspace, stretch=1)
+        column.addWidget(self.welcome, stretch=1)
+        column.addWidget(self.workspace, stretch=1)
         self.canvas.offer(self.commands.zoom_out, self.commands.zoom_in, self.commands.fit, self.commands.legend)
-        room = self.screen().availableSize() * 0.92
-        self.resize(min(1480, room.width()), min(860, room.height()))
+        self.canvas.view.setAcceptDrops(False)
+        self.canvas.prompts.may_use = self._may_use
+        room = self.screen().availableSize()
+        self.resize(min(1560, room.width()), min(920, room.height() - 30))
 
     def _bind_commands(self) -> None:
-        commands, document, view = self.commands, self.document, self.canvas.view
-        deeds = {
-            commands.open: self._choose_file,
-            commands.reload: self._reload,
+        commands, document, filing, view = self.commands, self.document, self.filing, self.canvas.view
+        deeds: dict[QAction, Callable[[], object]] = {
+            commands.new: filing.new,
+            commands.open: filing.choose,
+            commands.close: filing.close,
+            commands.save: filing.save,
+            commands.save_as: filing.save_as,
             commands.export: self._export,
+            commands.copy_picture: self._copy_picture,
             commands.quit: self.close,
-            commands.find: self.canvas.finder.begin,
-            commands.enter: lambda: document.enter(document.selection),
+            commands.find: self._find,
+            commands.enter: lambda: document.enter(document.chosen),
             commands.leave: document.leave,
             commands.zoom_in: lambda: view.zoom_by(_ZOOM_STEP),
             commands.zoom_out: lambda: view.zoom_by(1 / _ZOOM_STEP),
             commands.fit: view.fit,
-            commands.run: self.launcher.launch,
+            commands.run: self._run,
             commands.stop: self.monitor.stop,
+            commands.try_task: self._try_chosen,
+            commands.keys: lambda: show_gestures(self),
         }
         for action, deed in deeds.items():
-            action.triggered.connect(deed)
-        commands.run.triggered.connect(self.notice.hide)
+            action.triggered.connect(lambda *_, deed=deed: deed())
         commands.legend.toggled.connect(self.canvas.legend.setVisible)
-        commands.workflows.aboutToShow.connect(self._list_workflows)
+        commands.gates.toggled.connect(self._show_gates)
+        commands.views.triggered.connect(lambda action: self.workspace.show_view(action.text()))
         commands.themes.triggered.connect(lambda action: self.appearance.choose(action.data()))
 
     def _bind_news(self) -> None:
+        document, workspace = self.document, self.workspace
         self.appearance.changed.connect(self._wear)
-        self.document.opened.connect(self.monitor.forget)
-        self.document.opened.connect(self.canvas.view.setFocus)
-        self.document.changed.connect(self._follow_document)
-        self.document.selected.connect(self._enable_commands)
-        self.monitor.progressed.connect(self._colour_canvas)
+        for deed in (self.monitor.forget, self.notice.hide, self._follow_file, self.canvas.view.setFocus):
+            document.opened.connect(deed)
+        document.revised.connect(self.notice.hide)
+        document.changed.connect(self._follow_file)
+        self.filing.keeper.changed.connect(self._follow_file)
+        self.filing.about_to_save.connect(workspace.commit_typing)
         self.monitor.state_changed.connect(self._follow_run)
-        for signal in (self.document.failed, self.monitor.failed, self.launcher.refused):
-            signal.connect(self.notice.say)
+        self.lookout.sighted.connect(self._attach)
+        workspace.inspector.trial_asked.connect(self.launcher.try_task)
+        workspace.drawer.problems.chosen.connect(self._go_to_problem)
+        for signal in (document.failed, self.monitor.failed, self.launcher.refused):
+            signal.connect(self.notice.warn)
 
     def _wear(self, theme: Theme) -> None:
-        self.setStyleSheet(theme.style_sheet)
+        self.setStyleSheet(theme.style_sheet(font(13).families()[-1], QFontInfo(code_font()).family()))
         self.setWindowIcon(icon("workflow", theme.accent))
-        for part in (self.commands, self.canvas, self.inspector, self.problems):
+        for part in (self.commands, self.workspace, self.welcome):
             part.wear(theme)
         for action in self.commands.themes.actions():
             action.setChecked(action.data() == self.appearance.choice)
 
-    def _follow_document(self) -> None:
-        path = self.document.path
-        self.setWindowTitle(f"{path.name} – wfdesigner" if path else "wfdesigner")
-        self._welcome.setVisible(path is None)
-        self._workspace.setVisible(path is not None)
-        self._colour_canvas()
-        self._enable_commands()
+    def _follow_file(self) -> None:
+        commands, keeper = self.commands, self.filing.keeper
+        is_open, is_drawn = self.document.draft is not None, self.document.sheet is not None
+        name = keeper.file.name if keeper.file else "Untitled"
+        self.setWindowTitle(f"{name}{'*' * keeper.is_modified} – wfdesigner" if is_open else "wfdesigner")
+        self.welcome.setVisible(not is_open)
+        for widget in (self.workspace, self.bar):
+            widget.setVisible(is_open)
+        if is_open and self.focusWidget() in (None, self.welcome.new, self.welcome.recent, self.welcome.samples):
+            self.canvas.view.setFocus()
+        self.lookout.watch(keeper.file)
+        for action in (commands.close, commands.save, commands.save_as, *commands.views.actions()):
+            action.setEnabled(is_open)
+        for action in (
+            commands.export,
+            commands.copy_picture,
+            commands.find,
+            commands.legend,
+            commands.fit,
+            commands.zoom_in,
+            commands.zoom_out,
+        ):
+            action.setEnabled(is_drawn)
+        commands.run.setEnabled(is_drawn and not self.monitor.is_live)
+        commands.stop.setEnabled(self.monitor.state in ("starting", "running"))
 
     def _follow_run(self) -> None:
-        self._enable_commands()
+        self._follow_file()
         if self._closes_after_run and not self.monitor.is_live:
             self.close()
         elif self.monitor.status:
-            self.document.select(None)  # which puts the run's outputs or fault in the side panel
+            self.lookout.look()
 
-    def _progress(self) -> dict[str, Progress]:
-        sheet = self.document.sheet
-        return self.monitor.progress if sheet and sheet.place.workflow == self.monitor.workflow else {}
+    def _run(self) -> None:
+        self.notice.hide()
+        self.workspace.commit_typing()
+        if self.document.check_now().has_errors:
+            self.workspace.drawer.open("Problems")
+        elif not self.filing.has_home("run it"):
+            return
+        self.launcher.launch()
 
-    def _colour_canvas(self) -> None:
-        self.canvas.show_progress(self._progress())
+    def _try_chosen(self) -> None:
+        self.workspace.commit_typing()
+        sheet, key = self.document.sheet, self.document.chosen
+        if sheet and isinstance(key, str) and (definition := sheet.draft.definition_at(sheet.place, key)):
+            self.launcher.try_task(definition.layers[0])
 
-    def _enable_commands(self) -> None:
-        commands, document, sheet = self.commands, self.document, self.document.sheet
-        for action in commands.need_a_picture:
-            action.setEnabled(sheet is not None)
-        commands.reload.setEnabled(document.path is not None)
-        commands.workflows.setEnabled(bool(document.draft and document.draft.program.workflows))
-        commands.enter.setEnabled(document.can_enter(document.selection))
-        commands.leave.setEnabled(bool(sheet and sheet.place.tasks))
-        commands.run.setEnabled(sheet is not None and not self.monitor.is_live)
-        commands.stop.setEnabled(self.monitor.state in ("starting", "running"))
+    def _attach(self, run: "wfexec.Run") -> None:
+        is_known = self.monitor.run and self.monitor.run.id == run.id
+        if not (is_known or self.monitor.is_live or self.monitor.playhead.moment is not None):
+            self.monitor.watch(run)
 
-    def _list_workflows(self) -> None:
-        menu, draft, sheet = self.commands.workflows, self.document.draft, self.document.sheet
-        menu.clear()
-        for name in draft.program.workflows if draft else ():
-            action = menu.addAction(name, partial(self.document.go_to, Place(name)))
-            action.setCheckable(True)
-            action.setChecked(bool(sheet and sheet.place.workflow == name))
+    def _may_use(self, part: Part) -> bool:
+        return part.path in (None, self.document.path) or self.filing.has_home("use the library")
 
-    def _reload(self) -> None:
-        if self.document.path:
-            self.open(self.document.path)
+    def _find(self) -> None:
+        if not self.canvas.isVisible():
+            self.commands.views.actions()[1].trigger()
+        self.canvas.prompts.find()
 
-    def _choose_file(self) -> None:
-        folder = self.document.path.parent if self.document.path else Path.cwd()
-        chosen, _ = QFileDialog.getOpenFileName(
-            self, "Open a workflow", str(folder), "Workflows (*.wfsl);;All files (*)"
-        )
-        if chosen:
-            self.open(Path(chosen))
+    def _show_gates(self, are_shown: bool) -> None:
+        self.canvas.fit_next_picture()
+        self.document.show_gates(are_shown)
+
+    def _go_to_problem(self, problem: Problem) -> None:
+        at = problem.location
+        if not self.document.is_drawn and not self.workspace.source.isVisible():
+            self.commands.views.actions()[1].trigger()
+        self.document.go_to_text(at.path, at.start)
+        if at.path == self.document.path and self.workspace.source.isVisible():
+            self.workspace.source.go_to(at.start)
+
+    def _copy_picture(self) -> None:
+        if sheet := self.document.sheet:
+            copy_picture(sheet.picture, self.workspace.progress)
 
     def _export(self) -> None:
-        if (path := self.document.path) is None or (sheet := self.document.sheet) is None:
-            return
-        dialog = QFileDialog(self, "Export the picture", str(path.with_suffix(".png")), ";;".join(_PICTURES))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("png")
-        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(_PICTURES[kind]))
-        if dialog.exec():
-            try:
-                export_sheet(sheet, self._progress(), Path(dialog.selectedFiles()[0]))
-            except ExportError as error:
-                self.notice.say(str(error))
-
-
-def _split(orientation: Qt.Orientation, main: QWidget, side: QWidget, side_size: int) -> QSplitter:
-    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=1)
-    splitter.addWidget(main)
-    splitter.addWidget(side)
-    splitter.setStretchFactor(0, 1)
-    splitter.setSizes([side_size, side_size])
-    return splitter
+        if (sheet := self.document.sheet) and (path := self.document.path):
+            dialog = ExportDialog(sheet.picture, self.workspace.progress, path, self)
+            dialog.exported.connect(self.notice.tell)
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()

@@ -58,11 +58,11 @@ def _undisturbed(diagram: Diagram, boxes: dict[str, Rect], before: Picture) -> d
     return courses
 
 
-def scale_for(page: Rect, format: str) -> float:
-    """Pixels or points to the unit: sharp, unless the file would then be too large to open."""
+def scale_for(page: Rect, format: str, wished: float = 2) -> float:
+    """Pixels or points to the unit: as wished for a PNG, unless the file would then be too large to open."""
     longest = max(page.width, page.height)
     if format == "png":
-        return min(2, _LONGEST_IMAGE / longest, sqrt(_MOST_PIXELS / (page.width * page.height)))
+        return min(wished, _LONGEST_IMAGE / longest, sqrt(_MOST_PIXELS / (page.width * page.height)))
     return min(1, _LONGEST_PAGE / longest) if format == "pdf" else 1
 
 

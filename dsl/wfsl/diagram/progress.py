@@ -11,11 +11,12 @@ class Progress:
     phase: str
     succeeded: int = 0
     total: int = 1
+    queued: int = 0
 
     @classmethod
     def of(cls, phase: str, activations: Mapping[str, int]) -> "Progress":
         """`activations` counts those that are in each phase now."""
-        return cls(phase, activations.get("succeeded", 0), sum(activations.values()))
+        return cls(phase, activations.get("succeeded", 0), sum(activations.values()), activations.get("queued", 0))
 
     @property
     def score(self) -> str:

@@ -1,6 +1,7 @@
 """Draws arrows: between tasks, out of choices, into joins."""
 
 from dataclasses import dataclass, replace
+from math import inf
 
 from wfsl.diagram.geometry import Point
 from wfsl.diagram.graph import Origin
@@ -13,7 +14,7 @@ from wfsl.model.rules import ENDINGS, InState, leaves
 End = str | Origin  # a task or a terminal by its name, or a gate or a signal by its place in a rule
 JOINS = {"all": "and", "any": "or", "taken": "some of"}
 _FIRST_DELAY = "10 min"
-_JOIN_GAP = 160  # from the centre of a card to a gate before it
+_JOIN_GAP = 180  # from the centre of a card to a gate beside it
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,7 +206,7 @@ def _feed(wiring: Wiring, gate: Origin, trigger: TriggerSpec, join: str, source:
 
 def _join(wiring: Wiring, target: str, trigger: TriggerSpec, kind: str, source: End) -> None:
     """Arrows that loop back or that carry a failure stay apart: to wait for them would be to wait for ever."""
-    triggers, home = [], None
+    triggers, home, spot = [], None, _room_for_gate(wiring, target, kind)
     arguments: dict[str, Pair] = {}
     for index, number, place in reversed(arrivals(wiring, target)):
         rule = wiring.existing_rule(index)
@@ -222,10 +223,20 @@ def _join(wiring: Wiring, target: str, trigger: TriggerSpec, kind: str, source: 
             wiring.set_rule(index, with_target(rule, number, place, TargetSpec(step)))
             triggers.append(leaf(step))
     gate = joined(kind, *reversed(triggers), trigger)
-    if gate.position is None and (at_target := wiring.positions.get(target)):
-        gate = replace(gate, position=Point(at_target.x - _JOIN_GAP + 60 * (target in ENDINGS), at_target.y))
+    gate = replace(gate, position=gate.position or spot)
     new = plain_rule(gate, TargetSpec(target, arguments=tuple(arguments.values())))
     wiring.add_rule(new) if home is None else wiring.set_rule(home, new)
+
+
+def _room_for_gate(wiring: Wiring, target: str, kind: str) -> Point | None:
+    is_there = any(wiring.existing_rule(index).trigger.kind == kind for index, *_ in arrivals(wiring, target))
+    if is_there or (at := wiring.positions.get(target)) is None:
+        return None
+    spot = Point(at.x - _JOIN_GAP + 60 * (target in ENDINGS), at.y)
+    crowding = [other.x for other in wiring.positions.values() if other.x < at.x and abs(other.y - at.y) < 200]
+    width = max(0, max(crowding, default=-inf) + _JOIN_GAP - spot.x)
+    wiring.make_room(at.x, width)
+    return Point(spot.x + width, spot.y)
 
 
 def _trigger_at(wiring: Wiring, source: End, link: Link) -> TriggerSpec:

@@ -153,7 +153,7 @@ def _make_room(wiring: Wiring, name: str, copy: _Copy) -> None:
         return
     left = min(copy.positions[one].x for one in copy.names) if copy.names else 0
     width = max((copy.positions[one].x - left for one in copy.names), default=0)
-    wiring.positions |= {key: Point(at.x + width, at.y) for key, at in wiring.positions.items() if at.x > home.x}
+    wiring.make_room(home.x + 1, width)
     level = copy.positions["start"].y
     for one in sorted(copy.names):
         wiring.positions[one] = Point(home.x + copy.positions[one].x - left, home.y + copy.positions[one].y - level)

@@ -1,7 +1,7 @@
 """Adds, changes and removes a file's declarations, one at a time."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from wfsl.edit.extracting import new_workflow_name
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import HeadSpec, Pair, ResourceSpec, TaskSpec
 from wfsl.edit.words import BadEdit, quoted, unused
-from wfsl.model.declarations import Task
+from wfsl.model.declarations import Declared, Task
 from wfsl.syntax.formatter import INDENT
 
 START, END = Point(80, 200), Point(680, 200)
@@ -69,12 +69,26 @@ def add_resource(revision: Revision, workflow: str | None, spec: ResourceSpec) -
     return spec.name
 
 
+def put_variable(revision: Revision, workflow: str, name: str, new: Pair | None) -> None:
+    _put(revision, revision.workflow(workflow).variables, name, [f"var {new}"] if new else None)
+
+
+def put_resource(revision: Revision, workflow: str | None, name: str, new: ResourceSpec | None) -> None:
+    known = revision.workflow(workflow).resources if workflow else revision.program.resources.values()
+    _put(revision, known, name, new.lines() if new else None)
+
+
 def add_import(revision: Revision, path: Path) -> None:
     here, path = revision.program.path.parent, path.resolve()
     if path not in revision.program.trees:
         written = Path(os.path.relpath(path, here) if path.drive == here.drive else path).as_posix()
         revision.add_import(f"import {quoted(written)}")
         revision.settle()
+
+
+def _put(revision: Revision, known: Iterable[Declared], name: str, lines: list[str] | None) -> None:
+    for statement in [one.at.statement for one in known if one.name == name][:1]:
+        revision.rewrite(statement, lines) if lines else revision.remove(statement)
 
 
 def _blank_workflow(name: str) -> list[str]:

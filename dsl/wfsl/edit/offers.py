@@ -5,6 +5,7 @@ from wfsl.model.functions import FUNCTIONS
 from wfsl.model.program import Program
 from wfsl.model.rules import InState, leaves
 from wfsl.model.types import ANY, BUILT_IN_TYPES, Type, list_of
+from wfsl.syntax.parser import terminals
 
 
 def upstream_of(workflow: Workflow, names: list[str]) -> list[str]:
@@ -42,6 +43,16 @@ def fitting(sources: dict[str, Type], wanted: Type) -> list[str]:
 def words_in(program: Program, workflow: Workflow | None) -> list[str]:
     sources = sources_in(program, workflow, [task.name for task in workflow.tasks]) if workflow else {}
     return [*sources, *(f"{name}(" for name in FUNCTIONS), "here", "true", "false", "none"]
+
+
+def names_in_source(program: Program) -> list[str]:
+    """Whatever may be written anywhere: the file's own names first."""
+    flows = program.workflows.values()
+    own = [one.name for flow in flows for one in (*flow.tasks, *flow.resources)]
+    own += [word for flow in flows for word in words_in(program, flow)]
+    own += [*program.workflows, *program.tasks, *program.structures, *program.resources, *program.types]
+    own += [state for structure in program.structures.values() for state in structure.states]
+    return [*own, *(word for word in terminals() if word.isalpha()), *BUILT_IN_TYPES]
 
 
 def type_names(program: Program) -> list[str]:

@@ -60,6 +60,18 @@ class Wiring:
         self._cut.add(statement := self.workflow.rules[index].at.statement)
         return self.revision.cut(statement)
 
+    def make_room(self, x: float, width: float) -> None:
+        """Moves all that stands at `x` or beyond to the right."""
+
+        def pushed(at: Point | None) -> Point | None:
+            return Point(at.x + width, at.y) if at and at.x >= x else at
+
+        self.positions = {key: pushed(at) or at for key, at in self.positions.items()}
+        vars(self).pop("_gate_positions", None)
+        for index, spec in self._changed.items():
+            if spec and (trigger := spec.trigger.mapped(lambda _, part: replace(part, position=pushed(part.position)))):
+                self._changed[index] = replace(spec, trigger=trigger, position=pushed(spec.position))
+
     def rule(self, index: int) -> RuleSpec | None:
         if index in self._changed:
             return self._changed[index]

@@ -1,0 +1,42 @@
+"""A draft's problems, and the tasks that they lie in."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wfsl import Problem, Program
+from wfsl.check.program import check_program
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    program: Program | None = None  # the one that was checked; the text may have moved on since
+    problems: tuple[Problem, ...] = ()
+    blame: dict[str, dict[str, list[Problem]]] = field(default_factory=dict)  # by workflow and task
+
+    @property
+    def has_errors(self) -> bool:
+        return any(problem.severity == "error" for problem in self.problems)
+
+
+def findings_of(program: Program) -> Findings:
+    problems = tuple(check_program(program))
+    spans: dict[Path, list[tuple[int, int, str, str]]] = defaultdict(list)
+    for workflow in program.workflows.values() if problems else ():
+        for task in workflow.tasks:
+            statement = task.at.statement
+            start = program.trees[statement.path].offsets[statement]
+            spans[statement.path].append((start, start + len(statement.text), workflow.name, task.name))
+    blame: dict[str, dict[str, list[Problem]]] = {}
+    for problem in problems:
+        at, tasks = problem.location, spans[problem.location.path]
+        if after := bisect_right(tasks, at.start, key=lambda span: span[0]):
+            _, end, workflow_name, task_name = tasks[after - 1]
+            if at.start < end:
+                blame.setdefault(workflow_name, {}).setdefault(task_name, []).append(problem)
+    return Findings(program, problems, blame)
+
+
+def wording_of(problem: Problem) -> str:
+    return f"{problem.message}; {problem.fix}" if problem.fix else problem.message

@@ -1,0 +1,157 @@
+"""Ties the document to its file: opening, saving, changes on disk, and unsaved edits that a crash left."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+
+from wfdesigner.background import Background
+from wfdesigner.document import recovery
+from wfdesigner.document.document import Document
+from wfdesigner.document.findings import wording_of
+from wfdesigner.document.recovery import Locker, Unsaved, digest
+from wfsl import InvalidWorkflow, Program
+from wfsl.edit.members import blank_text
+from wfsl.reading.files import program_from, read_program, read_text
+from wfsl.saving import save
+from wfsl.syntax.splice import difference
+
+_KEEP_AFTER_MS, _SETTLE_MS = 300, 150
+
+
+class Keeper(QObject):
+    changed = Signal()  # the name, or whether there are unsaved edits
+    conflicted = Signal()  # the file has changed on disk under unsaved edits; answer with `reload` or `ignore_disk`
+    recovered = Signal(bool)  # whether the file has changed since those edits were made
+    failed = Signal(str)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.file: Path | None = None  # None until it is first saved
+        self.locker = Locker()
+        self._document = document
+        self._on_disk: str | None = ""  # as far as the user knows; None if the file has gone
+        self._reading = Background(self)
+        self._watcher = QFileSystemWatcher(self)
+        self._keep_timer = QTimer(self, singleShot=True, interval=_KEEP_AFTER_MS)
+        self._look_timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._keep_timer.timeout.connect(self._keep)
+        self._look_timer.timeout.connect(self.look_at_disk)
+        self._watcher.fileChanged.connect(lambda _: self._look_timer.start())
+        self._watcher.directoryChanged.connect(lambda _: self._look_timer.start())
+        document.revised.connect(self._follow)
+
+    @property
+    def is_modified(self) -> bool:
+        return self._document.draft is not None and self._document.text != self._on_disk
+
+    def new(self) -> None:
+        self._reading.drop()
+        self._begin(program_from(blank_text("Main"), Path.home() / "untitled.wfsl"), None)
+
+    def open(self, path: Path) -> None:
+        self._reading.ask(lambda: read_program(path), lambda program: self._begin(program, program.path), self._fail)
+
+    def close(self) -> None:
+        """Gives up the unsaved edits."""
+        self._reading.drop()
+        self.file, self._on_disk = None, ""
+        self._document.load(None)
+        self.locker.clear()
+
+    def save(self, path: Path) -> bool:
+        text = self._document.text
+        try:
+            save(path, text.encode())
+        except OSError as error:
+            self.failed.emit(f"`{path}` could not be saved: {error.strerror}. Your edits are still here.")
+            return False
+        self.file, self._on_disk = path.resolve(), text
+        if self.file != self._document.path:
+            self._document.adopt(program_from(text, path))
+        self._keep()
+        self._follow()
+        return True
+
+    def is_stale(self) -> bool:
+        """Whether saving would overwrite a change that the user has not been told of."""
+        return self.file is not None and self._read() not in (self._on_disk, None)
+
+    def look_at_disk(self) -> None:
+        draft = self._document.draft
+        if self.file is None or draft is None:
+            return
+        if (text := self._read()) in (None, self._document.text):
+            self._on_disk = text
+        elif text != self._on_disk:
+            self.conflicted.emit() if self.is_modified and self._on_disk is not None else self.reload()
+        fresh = program_from(self._document.text, self.file) if self._imports_have_changed(draft.program) else None
+        if fresh and {p: t.text for p, t in fresh.trees.items()} != {p: t.text for p, t in draft.program.trees.items()}:
+            self._document.adopt(fresh)
+        self._follow()
+
+    def reload(self) -> None:
+        """It is a step in the history, so undoing brings back what was here."""
+        if (text := self._read()) is not None:
+            self._on_disk = text
+            self._document.retype(difference(self._document.text, text), is_by_key=False)
+            self._follow()
+
+    def ignore_disk(self) -> None:
+        self._on_disk = self._read()
+
+    def recover(self, copy: Path, unsaved: Unsaved) -> None:
+        has_changed = unsaved.path is not None and unsaved.base != digest(self._document.text)
+        is_news = unsaved.text != self._document.text
+        self._document.retype(difference(self._document.text, unsaved.text), is_by_key=False)
+        if self._keep():
+            recovery.discard(copy)
+        if is_news:
+            self.recovered.emit(has_changed)
+
+    def _begin(self, program: Program, file: Path | None) -> None:
+        self.locker.clear()
+        self.file, self._on_disk = file, program.trees[program.path].text
+        self._document.load(program)
+        left = [found for found in self.locker.orphans().items() if file and found[1].path == str(file)]
+        if left:
+            self.recover(*left[0])
+
+    def _follow(self) -> None:
+        if not self._keep_timer.isActive():
+            self._keep_timer.start()
+        trees = self._document.draft.program.trees if self._document.draft and self.file else {}
+        # Folders too, because most editors replace a file, which ends the watch on it.
+        wanted = {str(path) for file in trees for path in (file, file.parent) if path.exists()}
+        watched = {*self._watcher.files(), *self._watcher.directories()}
+        for path in watched - wanted:
+            self._watcher.removePath(path)
+        for path in wanted - watched:
+            self._watcher.addPath(path)
+        self.changed.emit()
+
+    def _keep(self) -> bool:
+        try:
+            if self.is_modified:
+                self.locker.keep(
+                    Unsaved(str(self.file) if self.file else None, digest(self._on_disk or ""), self._document.text)
+                )
+            else:
+                self.locker.clear()
+        except OSError as error:
+            self.failed.emit(f"unsaved edits cannot be kept safe from a crash: {error}")
+            return False
+        return True
+
+    def _imports_have_changed(self, program: Program) -> bool:
+        imported = (item for item in program.trees.items() if item[0] != program.path)
+        lacks_one = any(problem.code == "missing-file" for problem in program.reading_problems)
+        return lacks_one or any(self._read(path) != tree.text for path, tree in imported)
+
+    def _read(self, path: Path | None = None) -> str | None:
+        try:
+            return read_text(file) if (file := path or self.file) else None
+        except InvalidWorkflow:
+            return None
+
+    def _fail(self, error: Exception) -> None:
+        self.failed.emit(wording_of(error.problems[0]) if isinstance(error, InvalidWorkflow) else repr(error))

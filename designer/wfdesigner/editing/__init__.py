@@ -1,0 +1,1 @@
+"""What each gesture does to the text. No widgets."""

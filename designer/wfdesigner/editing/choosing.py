@@ -1,0 +1,33 @@
+"""Picks the hands for the sheet that is on show."""
+
+from collections.abc import Callable
+
+from wfdesigner.document.document import Document
+from wfdesigner.editing.flow_hands import FlowHands
+from wfdesigner.editing.hands import Hands
+from wfdesigner.editing.state_hands import StateHands
+from wfsl.edit.words import BadEdit
+
+
+def hands_on(document: Document) -> Hands | None:
+    """None while the picture is not that of the text."""
+    if (sheet := document.sheet) is None or not document.is_drawn or sheet.draft.is_broken:
+        return None
+    return (FlowHands if sheet.workflow else StateHands)(document, sheet)
+
+
+def attempt(document: Document, deed: Callable[[Hands], object]) -> bool:
+    """A refusal goes to the document's listeners."""
+    try:
+        if (hands := hands_on(document)) is None:
+            is_broken = document.draft and document.draft.is_broken
+            raise BadEdit("put the syntax error right, or undo it, first" if is_broken else "there is no picture yet")
+        deed(hands)
+    except BadEdit as refusal:
+        document.failed.emit(str(refusal))
+        return False
+    return True
+
+
+def attempt_in_flow(document: Document, deed: Callable[[FlowHands], object]) -> bool:
+    return attempt(document, lambda hands: deed(hands) if isinstance(hands, FlowHands) else None)

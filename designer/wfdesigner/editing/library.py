@@ -1,0 +1,85 @@
+"""Reusable tasks, structures and workflows: the built-in ones, and those in the user's folders."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from wfdesigner.editing.parts import Part
+from wfresources.folders import LIBRARY
+from wfsl import InvalidWorkflow, Program
+from wfsl.edit import members
+from wfsl.edit.revision import Revision
+from wfsl.edit.specs import HeadSpec, TaskSpec, bracketed
+from wfsl.edit.words import BadEdit
+from wfsl.model.declarations import Task, Workflow
+from wfsl.model.structures import Structure
+from wfsl.problems import listing
+from wfsl.reading.files import read_program
+
+_MOST_FILES, _MOST_FOLDERS = 500, 5_000
+
+
+def parts_in_folder(folder: Path) -> list[Part]:
+    """Files that cannot be read are passed over."""
+    found: list[Part] = []
+    for path in islice(_files_under(folder), _MOST_FILES):
+        try:
+            found += parts_of(read_program(path))
+        except InvalidWorkflow:
+            continue
+    return found
+
+
+def parts_of(program: Program) -> list[Part]:
+    """Those of its main file."""
+    found = []
+    for one in program.declarations:
+        if isinstance(one, Task | Workflow | Structure) and one.at and one.at.statement.path == program.path:
+            kind = "structure" if isinstance(one, Structure) else "use"
+            found.append(Part(kind, one.label or spaced(one.name), _hint(one), name=one.name, path=program.path))
+    return found
+
+
+def bring_in(revision: Revision, path: Path) -> None:
+    """Imports a library file. A built-in one is copied beside the workflow first, so that its folder can move."""
+    if path.parent == LIBRARY:
+        path = _copy_beside(path, revision.program.path.parent / "library")
+    if path in revision.program.trees:
+        return
+    known = {*revision.program.workflows, *revision.program.tasks, *revision.program.structures}
+    if clashes := [part.name for part in parts_of(read_program(path)) if part.name in known]:
+        raise BadEdit(f"{path.name} declares {listing(clashes)}, and so does this file; rename yours first")
+    members.add_import(revision, path)
+
+
+def spaced(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).capitalize()
+
+
+def _copy_beside(path: Path, folder: Path) -> Path:
+    """A copy that is there already may have been changed, and stays."""
+    try:
+        folder.mkdir(exist_ok=True)
+        for source in LIBRARY.glob(f"{path.stem}*"):
+            if not (folder / source.name).exists():
+                shutil.copyfile(source, folder / source.name)
+    except OSError as error:
+        raise BadEdit(f"cannot copy {path.name} to `{folder}`: {error.strerror}") from None
+    return (folder / path.name).resolve()
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in islice(os.walk(folder), _MOST_FOLDERS):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(".wfsl"))
+
+
+def _hint(declared: Task | Workflow | Structure) -> str:
+    if isinstance(declared, Structure):
+        return "States: " + ", ".join(declared.states[:-1])
+    spec = TaskSpec.of(declared) if isinstance(declared, Task) else HeadSpec.of(declared)
+    kind = "Task" if isinstance(declared, Task) else "Workflow"
+    return f"{kind} {declared.name}{bracketed(spec.inputs)}" + f" → {bracketed(spec.outputs)}" * bool(spec.outputs)

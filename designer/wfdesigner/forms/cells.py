@@ -1,0 +1,266 @@
+"""A widget for each kind of cell. It shows the document's value, unless its user is in the middle of changing it."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QWheelEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QPushButton,
+    QSizePolicy,
+    QWidget,
+)
+
+from wfdesigner.completion import Completion
+from wfdesigner.forms.rows import Cell
+from wfdesigner.look import code_font, icon
+from wfdesigner.widgets import plain_caption, plain_tip
+from wfsl.edit.words import quoted
+
+Commit = Callable[[Cell, str], bool]  # tells whether the value was taken
+_QUANTITY = re.compile(r"(\d[\d_]*(?:\.\d+)?)\s*([a-zA-Z%]+)")
+_NUMBER = re.compile(r"\d+(?:\.\d+|,\d\d?)?")
+_USUAL_UNITS = ("min", "GB", "%")
+_MOST_OFFERS = 30
+_KEEPS_EDITING = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
+
+
+class Line(QLineEdit):
+    def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
+        super().__init__(maxLength=1_000_000)
+        self.cell, self._commit, self._folder = cell, commit, folder
+        self.spell: Callable[[str], str] = str
+        self._shown = ""
+        self._completion: Completion | None = None
+        self.setMinimumWidth(36)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        if cell.offers:
+            arrow = icon("offers", self.palette().placeholderText().color().name())
+            self.addAction(arrow, QLineEdit.ActionPosition.TrailingPosition).triggered.connect(self.open_offers)
+        self.textEdited.connect(self._complete)
+
+    def show_cell(self, cell: Cell, text: str | None = None) -> None:
+        """A value over several lines is shown on one, and stays as it is unless it is changed."""
+        is_same, self.cell = cell.value == self.cell.value, cell
+        self._shown = re.sub(r"\s*[\r\n]\s*", " ", cell.value if text is None else text)
+        self.setPlaceholderText(cell.hint)
+        self.setToolTip(plain_tip(cell.value or cell.hint) if len(cell.value or cell.hint) > 20 else "")
+        if not (self.isModified() and is_same) and self.text() != self._shown:
+            self.revert()
+            self.setCursorPosition(0)
+
+    def revert(self) -> None:
+        self.setText(self._shown)
+
+    def flush(self) -> None:
+        if self.isModified() and (self.text() == self._shown or self._commit(self.cell, self.spell(self.text()))):
+            self.setModified(False)
+
+    def open_offers(self) -> None:
+        menu, offers = QMenu(self), self.cell.offers() if self.cell.offers else []
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for offer in offers[:_MOST_OFFERS]:
+            menu.addAction(plain_caption(offer), partial(self._take, offer))
+        if not offers:
+            menu.addAction("Nothing here fits yet").setEnabled(False)
+        if self.cell.browses:
+            menu.addAction("Browse…", self._browse)
+        menu.setMinimumWidth(self.width())
+        menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent):
+            is_history = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
+            if event.type() == QEvent.Type.ShortcutOverride and is_history and not self.isModified():
+                return False  # it is the document's
+            if event.type() == QEvent.Type.KeyPress and self._completion and self._completion.takes(event):
+                return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.flush()
+        elif event.key() == Qt.Key.Key_Escape:
+            self.revert()
+        elif event.key() == Qt.Key.Key_Down and self.cell.offers:
+            self.open_offers()
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() not in _KEEPS_EDITING:
+            self.flush()
+
+    def _take(self, value: str) -> None:
+        self.setModified(False)
+        self._commit(self.cell, value)
+
+    def _complete(self) -> None:
+        if self.cell.words:
+            self._completion = self._completion or Completion(self, self._insert)
+            self._completion.offer(self.text()[: self.cursorPosition()], self.cell.words, self.rect())
+
+    def _insert(self, typed: int, word: str) -> None:
+        self.cursorBackward(True, typed)
+        self.insert(word)
+
+    def _browse(self) -> None:
+        folder = self._folder()
+        if self.cell.browses == "files":
+            chosen = QFileDialog.getOpenFileNames(self, "Choose files", str(folder))[0]
+        elif self.cell.browses == "file":
+            chosen = [QFileDialog.getOpenFileName(self, "Choose a file", str(folder))[0]]
+        else:
+            chosen = [QFileDialog.getExistingDirectory(self, "Choose a folder", str(folder))]
+        paths = [
+            Path(os.path.relpath(one, folder) if Path(one).is_relative_to(folder) else one) for one in chosen if one
+        ]
+        if text := ", ".join(quoted(path.as_posix()) for path in paths):
+            self._take(f"[{text}]" if self.cell.browses == "files" else text)
+
+
+class Quantity(QWidget):
+    """A number with its unit beside it. Anything else that is typed is an expression."""
+
+    def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
+        super().__init__()
+        self.line, self.unit = Line(cell, commit, folder), _Box()
+        self.line.setAccessibleName(cell.name)
+        self.line.spell = self._spell
+        self.unit.addItems(cell.units)
+        self.unit.setAccessibleName(f"{cell.name} unit")
+        self.unit.setCurrentText(next(unit for unit in cell.units if unit in _USUAL_UNITS))
+        self.unit.activated.connect(lambda: self.line.text() and commit(self.line.cell, self._spell(self.line.text())))
+        self.setFocusProxy(self.line)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(4)
+        row.addWidget(self.line, stretch=1)
+        row.addWidget(self.unit)
+
+    def show_cell(self, cell: Cell) -> None:
+        found = _QUANTITY.fullmatch(cell.value)
+        unit = next((unit for unit in cell.units if found and unit.lower() == found[2].lower()), None)
+        if unit:
+            self.unit.setCurrentText(unit)
+        self.unit.setVisible(bool(unit) or not cell.value)
+        self.line.show_cell(cell, found[1] if found and unit else None)
+
+    def _spell(self, typed: str) -> str:
+        unit = self.unit.currentText()
+        return (
+            f"{typed.strip().replace(',', '.')}{' ' * (unit != '%')}{unit}"
+            if _NUMBER.fullmatch(typed.strip())
+            else typed
+        )
+
+
+class Script(QPlainTextEdit):
+    def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
+        super().__init__(tabChangesFocus=True)
+        self.cell, self._commit = cell, commit
+        self.setFont(code_font())
+        self.setFixedHeight(96)
+
+    def show_cell(self, cell: Cell) -> None:
+        is_same, self.cell = cell.value == self.cell.value, cell
+        if not (self.document().isModified() and is_same) and self.toPlainText() != cell.value:
+            self.revert()
+
+    def revert(self) -> None:
+        self.setPlainText(self.cell.value)
+        self.document().setModified(False)
+
+    def flush(self) -> None:
+        if self.document().isModified() and self._commit(self.cell, self.toPlainText()):
+            self.document().setModified(False)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() not in _KEEPS_EDITING:
+            self.flush()
+
+
+class _Box(QComboBox):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling the form changes nothing."""
+        event.ignore()
+
+
+class Choice(_Box):
+    def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
+        super().__init__()
+        self.cell = cell
+        self.setMinimumWidth(50)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMaxVisibleItems(16)
+        self.activated.connect(lambda index: self._choose(list(self.cell.options)[index], commit))
+
+    def show_cell(self, cell: Cell) -> None:
+        if not self.count() or list(cell.options.items()) != list(self.cell.options.items()):
+            self.clear()
+            self.addItems(list(cell.options.values()))
+        self.cell = cell
+        self.setCurrentIndex(list(cell.options).index(cell.value))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(420, self.view().sizeHintForColumn(0) + 28))
+        super().showPopup()
+
+    def _choose(self, value: str, commit: Commit) -> None:
+        if value != self.cell.value and not commit(self.cell, value):
+            self.show_cell(self.cell)
+
+
+class Button(QPushButton):
+    def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
+        super().__init__(plain_caption(cell.name))
+        self.cell = cell
+        self.setProperty("role", "link")
+        self.clicked.connect(lambda: commit(self.cell, ""))
+
+    def show_cell(self, cell: Cell) -> None:
+        self.cell = cell
+
+
+class Note(QLabel):
+    def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setProperty("role", "small")
+        self.setMinimumWidth(1)
+
+    def show_cell(self, cell: Cell) -> None:
+        self.setText(cell.value)
+
+
+CellWidget = Line | Quantity | Script | Choice | Button | Note
+_WIDGETS: dict[str, type[CellWidget]] = {
+    "line": Line,
+    "script": Script,
+    "choice": Choice,
+    "button": Button,
+    "note": Note,
+}
+
+
+def widget_for(cell: Cell, commit: Commit, folder: Callable[[], Path]) -> CellWidget:
+    widget = (Quantity if cell.units else _WIDGETS[cell.kind])(cell, commit, folder)
+    if not cell.units:
+        widget.setAccessibleName(cell.name)
+    return widget

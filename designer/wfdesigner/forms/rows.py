@@ -1,0 +1,82 @@
+"""What a form is made of. A `commit` or a `deed` changes the document, or raises `BadEdit`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from wfsl.syntax.tree import Syntax
+
+Commit = Callable[[str], object]
+DURATIONS, SIZES, SHARES = ("ms", "s", "min", "h", "d"), ("kB", "MB", "GB", "TB"), ("%",)
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    kind: Literal["line", "script", "choice", "button", "note"]
+    name: str  # for screen readers; a button's or a note's words
+    value: str = ""
+    commit: Commit = lambda _: None
+    hint: str = ""
+    words: Callable[[], Sequence[str]] | None = None  # to complete with
+    offers: Callable[[], Sequence[str]] | None = None  # whole values, in a menu
+    options: Mapping[str, str] = field(default_factory=dict)  # of a choice, with their captions
+    units: tuple[str, ...] = ()
+    browses: str = ""  # for a `file`, `files` or a `folder`
+    stretch: int = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A row with no label and `is_detail` belongs to the one above."""
+
+    label: str
+    cells: tuple[Cell, ...]
+    remove: Callable[[], object] | None = None
+    at: Syntax | None = None  # problems in this stretch of text are shown under it
+    is_detail: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    title: str
+    rows: Sequence[Row]
+    is_open: bool = True  # until the user says otherwise
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    title: str
+    groups: Sequence[Group] = ()
+    spans: Sequence[Syntax] = ()  # the statements that it speaks for
+
+
+def row(label: str, *cells: Cell, remove: Callable[[], object] | None = None, at: Syntax | None = None) -> Row:
+    return Row(label, cells, remove, at)
+
+
+def detail(label: str, *cells: Cell, at: Syntax | None = None) -> Row:
+    return Row(label, cells, None, at, is_detail=True)
+
+
+def choice(name: str, value: str, options: Mapping[str, str] | Iterable[str], commit: Commit, stretch: int = 3) -> Cell:
+    """A value that is not among the options is shown all the same."""
+    captions = dict(options) if isinstance(options, Mapping) else {option: option for option in options}
+    return Cell(
+        "choice",
+        name,
+        value,
+        commit,
+        options={value: value} | captions if value not in captions else captions,
+        stretch=stretch,
+    )
+
+
+def buttons(deeds: Mapping[str, Callable[[], object]]) -> Row:
+    def button(caption: str, deed: Callable[[], object]) -> Cell:
+        return Cell("button", caption, commit=lambda _: deed(), stretch=0)
+
+    return Row("", tuple(button(caption, deed) for caption, deed in deeds.items()))
+
+
+def note(words: str) -> Row:
+    return Row("", (Cell("note", "note", words),))

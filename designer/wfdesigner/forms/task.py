@@ -1,0 +1,287 @@
+"""The form of a task."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from wfdesigner.editing import parts
+from wfdesigner.editing.choosing import attempt
+from wfdesigner.forms.desk import Desk, required, with_new
+from wfdesigner.forms.properties import Bench
+from wfdesigner.forms.rows import DURATIONS, SIZES, Cell, Form, Group, Row, buttons, choice, detail, note, row
+from wfdesigner.forms.work import stand_in_rows, work_rows
+from wfsl.check.tasks import BUILT_IN_SITES
+from wfsl.edit import members, renaming, words
+from wfsl.edit.connecting import Link
+from wfsl.edit.revision import Revision
+from wfsl.edit.specs import CLAIMS, Pair, Pairs, Property, ResourceSpec, assigned, node_of, unquoted, value_in
+from wfsl.model.declarations import Task
+from wfsl.model.types import LIST, PATHS, TEXT, Type
+
+_CLAIM_WORDS = {"needs": "Needs", "keeps": "Keeps", "releases": "Releases"}
+_Put = Callable[[Pair | None, str], None]
+
+
+def task_form(desk: Desk, task: Task, extras: dict[str, Callable[[], object]]) -> Form:
+    """`extras` are the window's own buttons for it."""
+    bench = Bench.of(desk, task)
+    spec, working = bench.spec, bench.definition.structure.working_state
+
+    def group(title: str, rows: list[Row], *present: str) -> Group:
+        return Group(title, rows, is_open=any(one.word in present for one in spec.properties))
+
+    groups = [
+        Group(
+            "", [desk.label(spec.label, lambda label: bench.change(lambda s: replace(s, label=label))), _name(bench)]
+        ),
+        Group("What it does", [*work_rows(bench, working, may_use=True), *([buttons(extras)] if extras else [])]),
+        Group("Inputs", _arguments(bench) if spec.uses else _inputs(bench)),
+        Group("Outputs", _outputs(bench)),
+        group("Repeat", _repeating(bench), "for each", "limit"),
+        group("Who, and how soon", _queueing(bench), *CLAIMS, "priority", "deadline", "patience"),
+        group("If it fails", _failing(bench), "timeout", "check", "carry"),
+        group("Afterwards", _afterwards(bench), "set"),
+        Group("States", _states(bench), is_open=bool(spec.structure)),
+        group("Stand-in", stand_in_rows(bench, working), "takes", "gives", "fails"),
+        group("Where it runs", _placing(bench), "on", "cores", "memory", "cost", "env", "header"),
+        group("As a stream", _streaming(bench), "stateful", "buffer", "checkpoint every"),
+    ]
+    return Form("Task" if desk.workflow else "Shared task", groups, [node_of(task.at.statement)])
+
+
+def _name(bench: Bench) -> Row:
+    def rename(typed: str) -> None:
+        if (workflow := bench.workflow) is None:
+            bench.desk.revise(lambda revision: renaming.rename_declaration(revision, bench.task.name, typed))
+        else:
+            bench.desk.document.revise(lambda r: [renaming.rename_task(r, workflow, bench.task.name, typed)])
+
+    return row("Name", Cell("line", "Name", bench.task.name, rename))
+
+
+def _inputs(bench: Bench) -> list[Row]:
+    def change(changed: Callable[[Pairs], Pairs]) -> None:
+        bench.change(lambda spec: replace(spec, inputs=changed(spec.inputs)))
+
+    def rename(revision: Revision, old: str, new: str) -> str:
+        return renaming.rename_input(revision, members.task_named(revision, bench.workflow, bench.task.name), old, new)
+
+    types = [bench.desk.program.resolve(given.type) for given in bench.task.inputs]
+    desk = replace(bench.desk, local=[bench.task.each.name] if bench.task.each else [])
+    rows = desk.parameters("Input", bench.spec.inputs, types, change, rename, lambda held: ("From", held))
+    return [*rows, buttons({"Add an input": lambda: change(lambda pairs: with_new(pairs, "value"))})]
+
+
+def _arguments(bench: Bench) -> list[Row]:
+    arguments, declared = bench.spec.arguments, {given.name: given for given in bench.definition.inputs}
+    desk = replace(bench.desk, local=[bench.task.each.name] if bench.task.each else [])
+
+    def argument(name: str) -> Row:
+        def commit(value: str) -> None:
+            bench.change(lambda spec: replace(spec, arguments=assigned(spec.arguments, name, value)))
+
+        given = declared.get(name)
+        hint, held = (
+            given.value.at.text if given and given.value else "",
+            desk.program.resolve(given.type if given else None),
+        )
+        cell = desk.expression(f"{name} value", value_in(arguments, name), commit, hint, held=held)
+        return row(name, cell, at=next((pair.at for pair in arguments if pair.name == name), None))
+
+    return list(map(argument, dict.fromkeys([*declared, *(pair.name for pair in arguments)]))) or [
+        note("It takes none.")
+    ]
+
+
+def _outputs(bench: Bench) -> list[Row]:
+    def change(changed: Callable[[Pairs], Pairs]) -> None:
+        bench.change(lambda spec: replace(spec, outputs=changed(spec.outputs)))
+
+    def rename(revision: Revision, old: str, new: str) -> str:
+        return renaming.rename_output(revision, members.task_named(revision, bench.workflow, bench.task.name), old, new)
+
+    types = [bench.desk.program.resolve(output.type) for output in bench.definition.outputs]
+    if bench.spec.uses:
+        given = ", ".join(
+            f"{output.name}: {held}" for output, held in zip(bench.definition.outputs, types, strict=True)
+        )
+        return [note(given or "It gives none.")]
+
+    def file_name(held: Type) -> tuple[str, Type]:
+        return "Named" * (held.base in PATHS), TEXT
+
+    rows = bench.desk.parameters("Output", bench.spec.outputs, types, change, rename, file_name)
+    return [*rows, buttons({"Add an output": lambda: change(lambda pairs: with_new(pairs, "result"))})]
+
+
+def _repeating(bench: Bench) -> list[Row]:
+    each = bench.spec.find("for each")
+
+    def put_list(value: str) -> None:
+        bench.put(each, replace(each or Property("for each", text="item"), value=value) if value else None)
+
+    items = bench.desk.expression(
+        "For each of", each.value if each else "", put_list, "no list: it runs once", held=LIST
+    )
+    rows = [row("For each of", items, at=each.at if each else None)]
+    if each:
+        item = Cell("line", "Item", each.text, lambda typed: bench.put(each, replace(each, text=words.a_name(typed))))
+        rows += [
+            row("Called", item),
+            bench.setting("enough", "Enough", "all"),
+            bench.setting("at least", "At least", "all; or 90%"),
+        ]
+    return [*rows, bench.setting("limit", "At once", "no limit")]
+
+
+def _queueing(bench: Bench) -> list[Row]:
+    desk = bench.desk
+    known = [*(held.name for held in (desk.workflow.resources if desk.workflow else ())), *desk.program.resources]
+
+    def claim(word: str, item: Pair, put: _Put) -> Row:
+        count = Cell(
+            "line", "How many", item.value, lambda n: put(replace(item, value=words.a_count(n)), word), "1", stretch=1
+        )
+        resource = choice("Resource", item.name, known, lambda name: put(replace(item, name=name), word))
+        verb = choice("Claim", word, _CLAIM_WORDS, partial(put, item))
+        return row("", verb, count, resource, remove=lambda: put(None, word), at=item.at)
+
+    def add(revision: Revision, name: str | None) -> None:
+        claimed = Pair(name or members.add_resource(revision, None, ResourceSpec("worker", capacity="1")))
+        members.change_task(
+            revision, bench.workflow, bench.task.name, lambda s: s.swapped(None, Property("needs", items=(claimed,)))
+        )
+
+    free = [name for name in known if all(name != item.name for _, item, _ in bench.items(*CLAIMS))]
+    deeds = {"Add a need": lambda: desk.revise(partial(add, name=free[0]))} if free else {}
+    return [
+        *(claim(*found) for found in bench.items(*CLAIMS)),
+        buttons(deeds | {"Add a new resource": lambda: desk.revise(partial(add, name=None))}),
+        bench.setting("priority", "Priority", "0; higher goes first"),
+        bench.setting("deadline", "Deadline", "none", DURATIONS),
+        bench.setting("patience", "Gives up after", "never", DURATIONS),
+    ]
+
+
+def _failing(bench: Bench) -> list[Row]:
+    def check(old: Property) -> list[Row]:
+        name = Cell(
+            "line", "Check name", old.text, lambda typed: bench.put(old, replace(old, text=words.a_name(typed)))
+        )
+        test = bench.desk.expression(
+            "Check", old.value, lambda value: bench.put(old, replace(old, value=required(value)))
+        )
+        return [row("Check", name, remove=lambda: bench.put(old, None)), detail("Must hold", test, at=old.at)]
+
+    def carried(word: str, item: Pair, put: _Put) -> Row:
+        pattern = Cell(
+            "line", "Files to carry", unquoted(item.name), lambda typed: put(Pair(words.quoted(typed)), word)
+        )
+        return row("Carry over", pattern, remove=lambda: put(None, word))
+
+    checks = [one for one in bench.spec.properties if one.word == "check"]
+    fresh = Property("check", "true", words.unused("plausible", {one.text for one in checks}))
+    deeds: dict[str, Callable[[], object]] = {
+        "Add a check": lambda: bench.put(None, fresh),
+        "Add files to carry": lambda: bench.put(None, Property("carry", items=(Pair('"*.chk"'),))),
+    }
+    handler = partial(
+        attempt, bench.desk.document, lambda h: h.add(parts.TASK, None, bench.task.name, None, Link("failure"))
+    )
+    return [
+        bench.setting("timeout", "Timeout", "none", DURATIONS),
+        *(one for old in checks for one in check(old)),
+        *(carried(*found) for found in bench.items("carry")),
+        buttons(deeds),
+        *([buttons({"Add a task for if it fails": handler})] if bench.workflow else []),
+    ]
+
+
+def _afterwards(bench: Bench) -> list[Row]:
+    names = [variable.name for variable in bench.desk.workflow.variables] if bench.desk.workflow else []
+
+    def assignment(word: str, item: Pair, put: _Put) -> list[Row]:
+        variable = choice("Variable", item.name, names, lambda name: put(replace(item, name=name), word))
+        value = bench.desk.expression("Set to", item.value, lambda text: put(replace(item, value=required(text)), word))
+        return [row("Set", variable, remove=lambda: put(None, word)), detail("To", value, at=item.at)]
+
+    rows = [one for found in bench.items("set") for one in assignment(*found)]
+    if not names:
+        return [
+            *rows,
+            note("It can set the workflow's variables, once there are some. Click the empty canvas to add one."),
+        ]
+    return [
+        *rows,
+        buttons({"Add an assignment": lambda: bench.put(None, Property("set", items=(Pair(names[0], names[0]),)))}),
+    ]
+
+
+def _states(bench: Bench) -> list[Row]:
+    structure, document = bench.definition.structure, bench.desk.document
+    rows = [note(" → ".join(state for state in structure.states[:-1] if state not in structure.failure))]
+    if not bench.spec.uses:
+
+        def commit(name: str) -> None:
+            bench.change(lambda spec: replace(spec, structure=name * (name != "simple")))
+
+        picked = choice("Structure", bench.spec.structure or "simple", bench.desk.program.structures, commit)
+        rows.insert(0, row("Structure", picked, at=node_of(bench.task.at.statement).node("shape")))
+    if bench.workflow and not bench.definition.workflow:
+        rows.append(buttons({"Open its state diagram": lambda: document.enter(bench.task.name)}))
+    return rows
+
+
+def _placing(bench: Bench) -> list[Row]:
+    desk, site = bench.desk, bench.spec.find("on")
+    sites = [*BUILT_IN_SITES, *(one.name for one in desk.program.sections if one.kind in ("site", "group"))]
+
+    def variable(word: str, item: Pair, put: _Put) -> Row:
+        name = Cell(
+            "line", "Environment name", item.name, lambda typed: put(replace(item, name=words.a_name(typed)), word)
+        )
+        value = desk.expression(
+            "Environment value", item.value, lambda text: put(replace(item, value=required(text)), word)
+        )
+        return row("", name, value, remove=lambda: put(None, word), at=item.at)
+
+    def header(old: Property) -> Row:
+        name = Cell(
+            "line", "Header name", old.string, lambda typed: bench.put(old, replace(old, text=words.quoted(typed)))
+        )
+        value = desk.expression(
+            "Header value", old.value, lambda text: bench.put(old, replace(old, value=required(text)))
+        )
+        return row("", name, value, remove=lambda: bench.put(old, None), at=old.at)
+
+    def put_site(name: str) -> None:
+        bench.put(site, Property("on", text=name) if name else None)
+
+    deeds = {"Add to its environment": lambda: bench.put(None, Property("env", items=(Pair("NAME", '""'),)))}
+    if any(operation.kind == "http" for _, operation in bench.definition.operations.values()):
+        deeds["Add a header"] = lambda: bench.put(None, Property("header", '"application/json"', '"Accept"'))
+    return [
+        row(
+            "Site",
+            choice("Site", site.text if site else "", {"": "The run's own"} | {name: name for name in sites}, put_site),
+        ),
+        bench.setting("cores", "Cores", "1"),
+        bench.setting("memory", "Memory", "any", SIZES),
+        bench.setting("cost", "Cost", "1"),
+        *(variable(*found) for found in bench.items("env")),
+        *(header(one) for one in bench.spec.properties if one.word == "header"),
+        buttons(deeds),
+    ]
+
+
+def _streaming(bench: Bench) -> list[Row]:
+    old = bench.spec.find("stateful")
+
+    def commit(answer: str) -> None:
+        bench.put(old, Property("stateful") if answer == "Yes" else None)
+
+    return [
+        row("Keeps state", choice("Keeps state", "Yes" if old else "No", ("No", "Yes"), commit)),
+        bench.setting("buffer", "Buffer", "1000"),
+        bench.setting("checkpoint every", "Saves every", "never"),
+    ]

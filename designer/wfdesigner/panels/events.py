@@ -1,0 +1,127 @@
+"""A run's events as a table with filters."""
+
+from bisect import bisect_left
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QShowEvent
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from wfdesigner.running.monitor import Monitor
+from wfdesigner.running.recording import Line, Recording
+from wfdesigner.widgets import Table, plain_label
+from wfresources.themes import PHASES, Theme
+from wfsl.problems import counted
+
+_Index = QModelIndex | QPersistentModelIndex
+_KINDS = {
+    "All events": (),
+    "States": ("state", "whole"),
+    "Rules and gates": ("rule", "gate", "delay"),
+    "Attempts": ("attempt",),
+    "Signals": ("signal",),
+    "Warnings and endings": ("warning", "pause", "end"),
+}
+_COLUMNS = {"Time": 84, "Task": 190, "Event": 110, "Detail": 0}
+_UPDATE_MS = 200
+
+
+class Events(QWidget):
+    chosen = Signal(object)  # a line
+
+    def __init__(self, monitor: Monitor, theme: Theme) -> None:
+        super().__init__()
+        self.model, self._playhead = _Model(theme), monitor.playhead
+        self.table = Table(self.model, list(_COLUMNS.values()))
+        self.query = QLineEdit(placeholderText="Filter by task or words", clearButtonEnabled=True)
+        self.kinds, self.phases, self._count = QComboBox(), QComboBox(), plain_label(role="small")
+        self.kinds.addItems(list(_KINDS))
+        self.phases.addItems(["Any state", *(phase.word for phase in PHASES.values())])
+        column, filters = QVBoxLayout(self), QHBoxLayout()
+        column.setContentsMargins(10, 6, 10, 0)
+        column.setSpacing(2)
+        self.query.setMaximumWidth(260)
+        for widget in (self.query, self.kinds, self.phases, self._count):
+            filters.addWidget(widget)
+        filters.addStretch()
+        column.addLayout(filters)
+        column.addWidget(self.table)
+        self._timer = QTimer(self, singleShot=True, interval=_UPDATE_MS)
+        self._timer.timeout.connect(self._follow)
+        for signal in (
+            self.query.textChanged,
+            self.kinds.currentIndexChanged,
+            self.phases.currentIndexChanged,
+            monitor.playhead.moved,
+        ):
+            signal.connect(lambda _: None if self._timer.isActive() else self._timer.start())
+        self.table.activated.connect(lambda index: self.chosen.emit(self.model.line(index.row())))
+
+    def wear(self, theme: Theme) -> None:
+        self.model.theme = theme
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
+
+    def _follow(self) -> None:
+        if not self.isVisible():
+            return
+        bar, playhead = self.table.verticalScrollBar(), self._playhead
+        was_at_end, phase = bar.value() == bar.maximum(), [None, *PHASES][self.phases.currentIndex()]
+        self.model.follow(
+            playhead.recording, (self.query.text().strip().casefold(), _KINDS[self.kinds.currentText()], phase)
+        )
+        self._count.setText(counted(len(self.model.shown), "event"))
+        if playhead.moment is not None:
+            self.table.selectRow(max(0, bisect_left(self.model.shown, playhead.position) - 1))
+        elif was_at_end:
+            self.table.scrollToBottom()
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.theme = theme
+        self.shown: list[int] = []
+        self._recording, self._seen = Recording(), 0
+        self._filter: tuple[str, tuple[str, ...], str | None] = ("", (), None)
+
+    def line(self, row: int) -> Line:
+        return self._recording[self.shown[row]]
+
+    def follow(self, recording: Recording, filter: tuple[str, tuple[str, ...], str | None]) -> None:
+        if recording is not self._recording or filter != self._filter:
+            self.beginResetModel()
+            self._recording, self._filter, self._seen, self.shown = recording, filter, 0, []
+            self.endResetModel()
+        (words, kinds, wanted), lines = filter, enumerate(recording.lines[self._seen :], self._seen)
+        new = [
+            number
+            for number, (_, kind, task, state, phase, _, note, _) in lines
+            if (not kinds or kind in kinds)
+            and wanted in (None, phase)
+            and (not words or words in f"{task or ''} {state or kind} {note}".casefold())
+        ]
+        self._seen = len(recording.lines)
+        if new:
+            self.beginInsertRows(QModelIndex(), len(self.shown), len(self.shown) + len(new) - 1)
+            self.shown += new
+            self.endInsertRows()
+
+    def rowCount(self, parent: _Index | None = None) -> int:
+        return len(self.shown)
+
+    def columnCount(self, parent: _Index | None = None) -> int:
+        return len(_COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        return list(_COLUMNS)[section] if role == 0 and orientation == Qt.Orientation.Horizontal else None
+
+    def data(self, index: _Index, role: int = 0) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole:
+            line = self.line(index.row())
+            what = line.state if line.phase else " ".join(filter(None, [line.kind, line.state]))
+            return (f"{line.time:,.3f} s", line.task or "", what, line.note)[index.column()]
+        if role == Qt.ItemDataRole.ForegroundRole and index.column() == 2 and (phase := self.line(index.row()).phase):
+            return QColor(self.theme.phases[phase].line)
+        return None

@@ -1,0 +1,61 @@
+"""Every workflow of the file with its tasks. A click goes there."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QShowEvent
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from wfdesigner.document.document import Document
+from wfdesigner.document.locating import place_of
+from wfdesigner.look import font, icon
+from wfresources.themes import Theme
+from wfsl.diagram.cards import card
+from wfsl.diagram.lettering import one_line
+
+
+class Outline(QListWidget):
+    def __init__(self, document: Document, theme: Theme) -> None:
+        super().__init__()
+        self._document, self._theme = document, theme
+        self._entries: list[tuple[str, str | None, str, str]] = []  # workflow, task, caption, icon
+        self.setAccessibleName("Outline")
+        self.setObjectName("shelf")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.itemClicked.connect(self._go)
+        self.itemActivated.connect(self._go)
+        document.checked.connect(self._fill)
+        document.selected.connect(self._mark)
+
+    def wear(self, theme: Theme) -> None:
+        self._theme, self._entries = theme, []
+        self._fill()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._fill()
+
+    def _fill(self) -> None:
+        if not (self.isVisible() and (sheet := self._document.sheet)):
+            return
+        program = sheet.draft.program
+        entries: list[tuple[str, str | None, str, str]] = []
+        for flow in program.workflows.values():
+            entries.append((flow.name, None, one_line(flow.label or flow.name), ""))
+            nodes = [card(program, task, frozenset()) for task in flow.tasks]
+            entries += [(flow.name, node.key, node.description.partition("\n")[0], node.kind) for node in nodes]
+        if entries != self._entries:
+            self._entries = entries
+            self.clear()
+            for _, task, caption, kind in entries:
+                item = QListWidgetItem(caption, self)
+                item.setIcon(icon(kind, self._theme.accent)) if task else item.setFont(font(13, QFont.Weight.DemiBold))
+        self._mark()
+
+    def _mark(self) -> None:
+        sheet = self._document.sheet
+        here = (sheet.diagram.name, self._document.chosen) if sheet and self.isVisible() else None
+        self.setCurrentRow(next((row for row, entry in enumerate(self._entries) if entry[:2] == here), -1))
+
+    def _go(self, item: QListWidgetItem) -> None:
+        workflow, task, *_ = self._entries[self.row(item)]
+        if (sheet := self._document.sheet) and (flow := sheet.draft.program.workflows.get(workflow)):
+            self._document.select(())
+            self._document.go_to(place_of(sheet.draft, sheet.place, flow), reveal=task)

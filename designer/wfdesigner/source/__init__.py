@@ -1,0 +1,1 @@
+"""The text itself, beside the canvas."""

@@ -1,0 +1,83 @@
+"""The panels under the canvas, with the controls of a replay beside their tabs."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout
+
+from wfdesigner.document.document import Document
+from wfdesigner.document.draft import Place
+from wfdesigner.panels.events import Events
+from wfdesigner.panels.problems import Problems
+from wfdesigner.panels.runs import Runs
+from wfdesigner.panels.timeline import Timeline
+from wfdesigner.panels.transport import Transport
+from wfdesigner.running.lookout import Lookout
+from wfdesigner.running.monitor import Monitor
+from wfdesigner.running.recording import Line
+from wfdesigner.widgets import Surface
+from wfresources.themes import Theme
+
+_TITLES = ("Problems", "Events", "Runs", "Timeline")
+_BAR = 36
+
+
+class Drawer(Surface):
+    """A click on the open tab shuts it."""
+
+    opened = Signal()
+
+    def __init__(self, document: Document, monitor: Monitor, lookout: Lookout, theme: Theme) -> None:
+        super().__init__("drawer")
+        self._document, self._monitor = document, monitor
+        self.problems, self.events = Problems(document, theme), Events(monitor, theme)
+        self.runs, self.timeline = Runs(lookout, monitor, theme), Timeline(monitor, theme)
+        self.transport, self.tabs, self._pages = Transport(monitor, theme), QTabBar(drawBase=False), QStackedWidget()
+        for title, page in zip(_TITLES, (self.problems, self.events, self.runs, self.timeline), strict=True):
+            self.tabs.addTab(title)
+            self._pages.addWidget(page)
+        column, bar = QVBoxLayout(self), QHBoxLayout()
+        column.setContentsMargins(4, 0, 4, 0)
+        column.setSpacing(0)
+        bar.addWidget(self.tabs)
+        bar.addStretch()
+        bar.addWidget(self.transport)
+        column.addLayout(bar)
+        column.addWidget(self._pages, stretch=1)
+        self.tabs.tabBarClicked.connect(self._click)
+        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        self.events.chosen.connect(self._go_to_event)
+        self.timeline.chosen.connect(self._go_to_task)
+        document.checked.connect(self._count_problems)
+        self._set_open(False)
+
+    def wear(self, theme: Theme) -> None:
+        for part in (self.problems, self.events, self.runs, self.timeline, self.transport):
+            part.wear(theme)
+
+    def open(self, title: str) -> None:
+        self.tabs.setCurrentIndex(_TITLES.index(title))
+        self._set_open(True)
+
+    def _click(self, index: int) -> None:
+        self._set_open(self._pages.isHidden() or index != self.tabs.currentIndex())
+
+    def _set_open(self, is_open: bool) -> None:
+        was_shut = self._pages.isHidden()
+        self._pages.setVisible(is_open)
+        self.setMinimumHeight(_BAR)
+        self.setMaximumHeight(10_000 if is_open else _BAR)
+        if is_open and was_shut:
+            self.opened.emit()
+
+    def _count_problems(self) -> None:
+        count = len(self._document.findings.problems)
+        self.tabs.setTabText(0, f"Problems ({count:,})" if count else "Problems")
+
+    def _go_to_event(self, line: Line) -> None:
+        self._monitor.playhead.seek(line.time)
+        if line.task:
+            self._go_to_task(line.task)
+
+    def _go_to_task(self, path: str) -> None:
+        *outer, task = path.split("/")
+        if run := self._monitor.run:
+            self._document.go_to(Place(run.workflow, tuple(outer)), reveal=task)

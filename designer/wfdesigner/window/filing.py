@@ -1,0 +1,140 @@
+"""The File menu's questions: where to save, and what becomes of unsaved edits."""
+
+import shutil
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from wfdesigner.document.document import Document
+from wfdesigner.document.keeper import Keeper
+from wfdesigner.look import remember, remembered
+from wfdesigner.window.notices import Notice
+from wfsl.edit.words import unused
+
+_KINDS = "Workflows (*.wfsl);;All files (*)"
+_MOST_RECENT = 8
+_Role = QMessageBox.ButtonRole
+
+
+def ask(parent: QWidget, title: str, words: str, answers: dict[str, QMessageBox.ButtonRole]) -> str:
+    """The first answer is the default. Closing the box gives the one that rejects."""
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, words, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    buttons = {caption: box.addButton(caption, role) for caption, role in answers.items()}
+    box.setDefaultButton(default := next(iter(buttons.values())))
+    default.setProperty("role", "primary")
+    box.exec()
+    box.deleteLater()
+    return next((caption for caption, button in buttons.items() if button is box.clickedButton()), "")
+
+
+class Filing(QObject):
+    about_to_save = Signal()  # what is being typed should be committed
+
+    def __init__(self, document: Document, notice: Notice, window: QWidget) -> None:
+        super().__init__(window)
+        self.keeper = Keeper(document)
+        self._document, self._notice, self._window = document, notice, window
+        self._is_asking = False
+        self.keeper.failed.connect(notice.warn)
+        self.keeper.recovered.connect(self._tell_of_recovery)
+        self.keeper.conflicted.connect(self._ask_about_disk, Qt.ConnectionType.QueuedConnection)
+        document.opened.connect(self._remember)
+
+    def new(self) -> None:
+        if self.may_leave():
+            self.keeper.new()
+
+    def open(self, path: Path) -> None:
+        if self.may_leave():
+            self.keeper.open(path)
+
+    def choose(self) -> None:
+        folder = self.keeper.file.parent if self.keeper.file else Path.cwd()
+        if chosen := QFileDialog.getOpenFileName(self._window, "Open a workflow", str(folder), _KINDS)[0]:
+            self.open(Path(chosen))
+
+    def close(self) -> None:
+        if self.may_leave():
+            self.keeper.close()
+
+    def save(self) -> bool:
+        self.about_to_save.emit()
+        if self.keeper.file is None:
+            return self.save_as()
+        if self.keeper.is_stale():
+            answers = {"Cancel": _Role.RejectRole, "Overwrite": _Role.DestructiveRole}
+            if (
+                ask(
+                    self._window,
+                    "Changed on disk",
+                    f"{self.keeper.file.name} has been changed by another program.",
+                    answers,
+                )
+                != "Overwrite"
+            ):
+                return False
+        elif not self.keeper.is_modified:
+            return True
+        return self.keeper.save(self.keeper.file)
+
+    def save_as(self, reason: str = "Save the workflow") -> bool:
+        self.about_to_save.emit()
+        main = self._document.draft.program.main if self._document.draft else None
+        proposal = self.keeper.file or Path.cwd() / f"{main.name.lower() if main else 'workflow'}.wfsl"
+        dialog = QFileDialog(self._window, reason, str(proposal), _KINDS, acceptMode=QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("wfsl")
+        is_saved = bool(dialog.exec()) and self.keeper.save(Path(dialog.selectedFiles()[0]))
+        dialog.deleteLater()
+        self._remember()
+        return is_saved
+
+    def has_home(self, purpose: str) -> bool:
+        """Runs and library files are kept beside the workflow, so it needs a folder first."""
+        return self.keeper.file is not None or self.save_as(f"Save the workflow, to {purpose}")
+
+    def may_leave(self) -> bool:
+        self.about_to_save.emit()
+        if not self.keeper.is_modified:
+            return True
+        answers = {"Save": _Role.AcceptRole, "Discard": _Role.DestructiveRole, "Cancel": _Role.RejectRole}
+        name = self.keeper.file.name if self.keeper.file else "This workflow"
+        answer = ask(self._window, "Unsaved edits", f"{name} has edits that are not saved.", answers)
+        return self.save() if answer == "Save" else answer == "Discard"
+
+    def copy_sample(self, sample: Path) -> None:
+        """Into a new folder, so that nothing is overwritten."""
+        if parent := QFileDialog.getExistingDirectory(
+            self._window, "Choose where your copy of the sample goes", str(Path.home())
+        ):
+            try:
+                folder = Path(parent, unused(sample.parent.name, {path.name for path in Path(parent).iterdir()}))
+                skipped = shutil.ignore_patterns(".*", "__pycache__")
+                shutil.copytree(sample.parent, folder, ignore=skipped, copy_function=shutil.copyfile)
+            except OSError as error:
+                self._notice.warn(f"the sample could not be copied to `{parent}`: {error.strerror or error}")
+            else:
+                self.open(folder / sample.name)
+
+    def _remember(self) -> None:
+        if file := self.keeper.file:
+            remember("recent", list(dict.fromkeys([str(file), *remembered("recent")]))[:_MOST_RECENT])
+
+    def _ask_about_disk(self) -> None:
+        if self._is_asking or self.keeper.file is None or not self.keeper.is_stale():
+            return
+        self._is_asking = True
+        words = f"{self.keeper.file.name} has been changed by another program, and you have unsaved edits here."
+        answer = ask(
+            self._window, "Changed on disk", words, {"Keep Mine": _Role.RejectRole, "Reload": _Role.DestructiveRole}
+        )
+        self._is_asking = False
+        self.keeper.reload() if answer == "Reload" else self.keeper.ignore_disk()
+
+    def _tell_of_recovery(self, has_changed: bool) -> None:
+        caveat = " The file has changed since you made them, and saving would replace that change." * has_changed
+        self._notice.tell(
+            f"Your unsaved edits were recovered.{caveat}",
+            ("Discard Them", self.keeper.reload) if self.keeper.file else None,
+        )

@@ -1,0 +1,90 @@
+"""The panels round the canvas, and the run laid over it."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+
+from wfdesigner.canvas.canvas import Canvas
+from wfdesigner.document.document import Document
+from wfdesigner.panels.inspector import Inspector
+from wfdesigner.panels.library import Library
+from wfdesigner.panels.outline import Outline
+from wfdesigner.panels.palette import Palette
+from wfdesigner.running.lookout import Lookout
+from wfdesigner.running.monitor import Monitor
+from wfdesigner.running.overlay import Overlay
+from wfdesigner.source.editor import Source
+from wfdesigner.window.drawer import Drawer
+from wfresources.themes import Theme
+from wfsl.diagram.progress import Progress
+
+_SIDEBAR, _INSPECTOR, _DRAWER = 206, 320, 200
+
+
+class Workspace(QSplitter):
+    def __init__(self, document: Document, monitor: Monitor, lookout: Lookout, theme: Theme) -> None:
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
+        self._document, self._monitor = document, monitor
+        self._overlay: Overlay | None = None
+        self.progress: dict[str, Progress] = {}  # by node
+        self.canvas, self.source = Canvas(document, theme), Source(document, theme)
+        self.parts, self.library = Palette(document, self.canvas), Library(document, self.canvas)
+        self.outline, self.sidebar = Outline(document, theme), QTabWidget(documentMode=True)
+        self.inspector, self.drawer = Inspector(document, monitor, theme), Drawer(document, monitor, lookout, theme)
+        self.canvas.prompts.library = self.library.offered
+        self.sidebar.setObjectName("sidebar")
+        self.sidebar.setUsesScrollButtons(False)
+        for title, page in {"Palette": self.parts, "Library": self.library, "Outline": self.outline}.items():
+            self.sidebar.addTab(page, title)
+        self._middle = _row(self.canvas, self.source)
+        upper = _row(self.sidebar, self._middle, self.inspector)
+        upper.setStretchFactor(1, 1)
+        upper.setSizes([_SIDEBAR, _INSPECTOR, _INSPECTOR])
+        upper.setCollapsible(0, True)
+        self.addWidget(upper)
+        self.addWidget(self.drawer)
+        self.setStretchFactor(0, 1)
+        self.drawer.opened.connect(lambda: self.setSizes([self.height() - _DRAWER, _DRAWER]))
+        document.changed.connect(self._show_run)
+        monitor.playhead.moved.connect(self._show_run)
+
+    def wear(self, theme: Theme) -> None:
+        for part in (self.canvas, self.source, self.parts, self.outline, self.inspector, self.drawer):
+            part.wear(theme)
+        self.library.restock()
+        self._show_run()
+
+    def show_view(self, view: str) -> None:
+        """`Canvas`, `Split` or `Source`. Two views need the sidebar's room."""
+        self.canvas.setVisible(view != "Source")
+        self.source.setVisible(view != "Canvas")
+        self.sidebar.setVisible(view == "Canvas" or (view == "Split" and self.width() > 1500))
+        self._middle.setSizes([1000, 1000])
+        (self.canvas.view if view == "Canvas" else self.source).setFocus()
+
+    def commit_typing(self) -> None:
+        self.canvas.prompts.namer.conclude()
+        self.inspector.form.flush()
+
+    def _show_run(self, played: range = range(0)) -> None:
+        sheet, run, program, playhead = (
+            self._document.sheet,
+            self._monitor.run,
+            self._monitor.program,
+            self._monitor.playhead,
+        )
+        if not (sheet and run and program and sheet.place.workflow == run.workflow):
+            self._overlay = None
+        elif self._overlay is None or self._overlay.sheet is not sheet:
+            self._overlay = Overlay(sheet, program)
+        had_any, self.progress = bool(self.progress), self._overlay.progress(playhead.tableau) if self._overlay else {}
+        if self._overlay or had_any:
+            self.canvas.show_run(
+                self.progress, self._overlay.travelled(playhead.recording, played) if self._overlay else ()
+            )
+
+
+def _row(*parts: QWidget) -> QSplitter:
+    splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
+    for part in parts:
+        splitter.addWidget(part)
+    return splitter

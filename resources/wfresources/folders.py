@@ -1,0 +1,8 @@
+"""Where the built-in library and the samples lie."""
+
+from pathlib import Path
+
+_HERE = Path(__file__).resolve().parent
+LIBRARY = _HERE / "library"
+# A wheel carries the samples inside this package. A checkout has them at its top.
+SAMPLES = _HERE / "samples" if (_HERE / "samples").is_dir() else _HERE.parents[1] / "samples"
