@@ -11,6 +11,21 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
+def own_settings(tmp_path, monkeypatch):
+    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+
+
+@pytest.fixture
+def user(qtbot, own_settings, project):
+    """Someone at a window in which no file is open."""
+    from user import User
+
+    yield (someone := User(project))
+    someone.leave()
+
+
+@pytest.fixture
 def project(tmp_path, monkeypatch):
     """An empty folder, with a space in its name, that is also the current one."""
     folder = tmp_path / "a project"

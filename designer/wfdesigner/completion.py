@@ -32,7 +32,7 @@ class Completion(QCompleter):
             return False
         if event.key() == Qt.Key.Key_Tab and not popup.currentIndex().isValid():
             popup.setCurrentIndex(self.completionModel().index(0, 0))
-        elif event.key() != Qt.Key.Key_Escape and not popup.currentIndex().isValid():
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not popup.selectionModel().hasSelection():
             popup.hide()
             return False
         event.ignore()

@@ -16,7 +16,7 @@ ICONS = {
     "send": "send-outline",
     "compose": "auto-fix",
     "workflow": "sitemap-outline",
-    "none": "checkbox-blank-circle-outline",
+    "none": "card-outline",
     "missing": "help",
     # Marks
     "repeated": "layers-triple-outline",
@@ -57,6 +57,8 @@ ICONS = {
     "zoom out": "minus",
     "fit": "fit-to-screen-outline",
     "legend": "map-legend",
+    "choice": "rhombus-outline",
+    "choices": "rhombus-split-outline",
     "use": "puzzle-outline",
     "structure": "state-machine",
     "leaf": "arrow-right-thin",

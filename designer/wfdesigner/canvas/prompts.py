@@ -75,7 +75,7 @@ class Prompts:
             found = [part for part in offered if query.casefold() in part.title.casefold()]
             found.sort(key=lambda part: not part.title.casefold().startswith(query.casefold()))
             named = offered[0]._replace(title=f"{offered[0].title} “{query}”", label=query)
-            return [Option(p.title, p.kind, partial(add, p), p.hint) for p in [*found, *[named] * bool(query)]]
+            return [Option(p.title, p.icon, partial(add, p), p.hint) for p in [*found, *[named] * bool(query)]]
 
         self.picker.begin("Search, or type a name", search, self._anchor(at))
 
@@ -118,7 +118,7 @@ class Prompts:
             following = []
         elif node.kind.startswith("choose"):
             following.remove(parts.CHOICE)
-        options = [Option(f"Append: {part.title}", part.kind, partial(self.append, part)) for part in following]
+        options = [Option(f"Append: {part.title}", part.icon, partial(self.append, part)) for part in following]
         if node.shape == "card":
             options.append(
                 Option(

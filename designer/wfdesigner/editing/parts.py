@@ -18,6 +18,10 @@ class Part(NamedTuple):
     name: str = ""  # of the declaration that it uses
     path: Path | None = None  # the file that declares it
 
+    @property
+    def icon(self) -> str:
+        return {"choose one": "choice", "choose some": "choices"}.get(self.kind, self.kind)
+
 
 TASK = Part("none", "Task", "A step; say later what it does")
 CHOICE = Part("choose one", "Choice", "Takes one of several branches")

@@ -31,7 +31,7 @@ class Shelf(QListWidget):
             heading.setFlags(Qt.ItemFlag.NoItemFlags)
             heading.setFont(font(11, QFont.Weight.DemiBold))
             for part in parts:
-                item = QListWidgetItem(icon(part.kind, self._canvas.scene.theme.accent), part.title, self)
+                item = QListWidgetItem(icon(part.icon, self._canvas.scene.theme.accent), part.title, self)
                 item.setToolTip(plain_tip(part.hint))
             self.parts += [None, *parts]
 

@@ -13,7 +13,6 @@ from wfsl.diagram.picture import arrange
 from wfsl.diagram.workflows import workflow_diagram
 from wfsl.edit import layout, renaming
 from wfsl.edit.connecting import arrivals, without_target
-from wfsl.edit.merging import comments_in
 from wfsl.edit.references import Finder, Reference, statements_of
 from wfsl.edit.removing import bypass
 from wfsl.edit.revision import Revision
@@ -44,9 +43,7 @@ def inline(revision: Revision, workflow: str, name: str, shown: Mapping[str, Poi
     _redirect(revision, outer, task, copy)
     if is_last_use and program.main is not program.workflows[task.uses.name]:
         block = revision.block_of(revision.program.workflows[task.uses.name])
-        revision.remove(block.head, block.close, keeps_comments=False)
-        for comment in comments_in(block.head.text):
-            revision.add_member(revision.block_of(revision.workflow(workflow)), "rule", [comment])
+        revision.remove(block.head, block.close, moved="\n".join(copy.lines))
         layout.remove_layout(revision, task.uses.name)
     revision.add_member(revision.block_of(revision.workflow(workflow)), "task", copy.lines)
     revision.settle()

@@ -18,8 +18,11 @@ def merged(old: Statement, new: Statement, new_line: str) -> str:
     result = parse_statement(text, new.rule, new.path).node
     if result is None or _words(result) != _words(new.node):
         text = new.text
-    homeless = Counter(comments_in(old.text)) - Counter(comments_in(text))
-    return "".join(comment + new_line for comment in homeless.elements()) + text
+    return "".join(comment + new_line for comment in comments_lost(old.text, text)) + text
+
+
+def comments_lost(old: str, new: str) -> list[str]:
+    return list((Counter(comments_in(old)) - Counter(comments_in(new))).elements())
 
 
 def comments_in(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from wfsl.edit.merging import comments_in, merged
+from wfsl.edit.merging import comments_lost, merged
 from wfsl.edit.words import BadEdit
 from wfsl.model.declarations import Declared, Import, Version, Workflow
 from wfsl.model.program import Program
@@ -75,19 +75,19 @@ class Revision:
             raise BadEdit(new.mistake.message)
         self._splices.append(Splice(start, start + len(statement.text), merged(statement, new, new_line)))
 
-    def remove(self, first: Statement, last: Statement | None = None, keeps_comments: bool = True) -> None:
-        """From one statement to another, or one alone. Its comments stay behind."""
+    def remove(self, first: Statement, last: Statement | None = None, moved: str = "") -> None:
+        """From one statement to another, or one alone. Its comments stay behind, but for those in text that has `moved`."""
         text, start, new_line = self.tree.text, self.start_of(first), self._new_line(first)
         end = self._end_of(last or first)
         line_start, rest = self._line_start(start), _REST_OF_LINE.match(text, end)
         if rest and not text[line_start:start].strip(" \t\ufeff"):
-            comments = comments_in(text[start : rest.end()]) if keeps_comments else []
+            comments = comments_lost(text[start : rest.end()], moved)
             start = self._end_of_line_before(line_start) if line_start else start
             while last and text[start - 1 : start] in ("\n", "\r"):  # the blank lines that set a block apart
                 start -= 1
             self._splices.append(Splice(start, rest.end(), "".join(new_line + comment for comment in comments)))
         else:
-            comments = comments_in(text[start:end]) if keeps_comments else []
+            comments = comments_lost(text[start:end], moved)
             self._splices.append(Splice(start, self._past_separator(end), "".join(c + new_line for c in comments)))
 
     def cut(self, statement: Statement) -> list[str]:
@@ -95,7 +95,7 @@ class Revision:
         text, start, lines = self.tree.text, self.start_of(statement), [statement.text]
         line_start, rest = self._line_start(start), _REST_OF_LINE.match(text, self._end_of(statement))
         if not rest or text[line_start:start].strip():
-            self.remove(statement, keeps_comments=False)
+            self.remove(statement, moved=statement.text)
             return lines
         lines[0] += rest[0]
         start = self._end_of_line_before(line_start)

@@ -1,0 +1,201 @@
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtGui import QImage, QTextCursor
+from PySide6.QtWidgets import QApplication
+
+import wfexec
+from support import eventually
+from wfdesigner.window.exporting import ExportDialog
+from wfresources.folders import LIBRARY
+
+FLOW = "# 𝔸 ward\u00a0round\n"
+FLOW += 'workflow W {\n\ttask a "😀 First" ; task b\n\tstart enables a\n\ta enables b\n\tb enables end\n}'
+SAVED_AS = [FLOW, "\ufeff" + FLOW.replace("\n", "\r\n"), FLOW.replace("\n", "\r"), FLOW.replace("{\n", "{\r\n")]
+
+
+def opened(user, text):
+    (path := user.project.folder / "flow.wfsl").write_bytes(text.encode())
+    return user.open(path)
+
+
+def put_cursor_after(user, words):
+    source = user.workspace.source
+    source.moveCursor(QTextCursor.MoveOperation.Start)
+    assert source.find(words)
+    source.moveCursor(QTextCursor.MoveOperation.Right)
+
+
+@pytest.mark.parametrize("text", SAVED_AS, ids=["lf", "crlf with mark", "cr", "mixed"])
+def test_saving_changes_only_what_was_typed(user, text):
+    path = opened(user, text)
+    user.press("Ctrl+2")
+    user.will_answer(copy := path.with_name("copy.wfsl"))
+    user.press("Ctrl+Shift+S")
+    assert copy.read_bytes() == text.encode()
+    user.come_back()
+    put_cursor_after(user, "task b")
+    user.type(" { wait 1 s }")
+    user.type("task c", then="Ctrl+S")
+    line_end = user.document.draft.program.trees[copy].line_end
+    assert copy.read_bytes() == text.replace("task b", f"task b {{ wait 1 s }}{line_end}\ttask c").encode()
+    assert "c" in user.canvas.scene.nodes
+
+
+def test_the_source_and_the_canvas_share_selection_and_history(user):
+    opened(user, FLOW)
+    user.press("Ctrl+2")
+    source = user.workspace.source
+    put_cursor_after(user, "a enables b")
+    user.until(lambda: user.document.chosen == ("a", "b", 0))
+    user.type(" after 5 s", then=None)
+    assert user.canvas.scene.arrows["a", "b", 0].arrow.stroke == "delay"
+    user.come_back()
+    user.click("b")
+    assert source.extraSelections()[0].cursor.selectedText() == "task b"
+    user.press("F2")
+    user.type("z")
+    assert "a enables z after 5 s" in source.toPlainText()
+    user.click(source)
+    user.press("Ctrl+Z", "Ctrl+Z")
+    assert user.text == FLOW and not user.window.commands.undo.isEnabled()
+
+
+def test_a_syntax_error_keeps_the_last_good_picture_and_still_saves(user):
+    path = opened(user, FLOW)
+    user.press("Ctrl+2")
+    put_cursor_after(user, "task b")
+    user.type(" (", then="Ctrl+S")
+    assert "b" in user.canvas.scene.nodes and "last good picture" in user.canvas.hint.text()
+    assert user.until(lambda: user.workspace.source.problems)[0].location.line in (3, 4)
+    user.drag("a", "b")
+    assert path.read_text() == user.text == FLOW.replace("task b", "task b (")
+
+
+def test_the_source_completes_names(user):
+    opened(user, FLOW.replace("task b", "task b; task biopsy"))
+    user.press("Ctrl+3")
+    put_cursor_after(user, "a enables b")
+    user.type(", bio", then="Tab")
+    assert "a enables b, biopsy\n" in user.text
+
+
+@pytest.mark.parametrize("answer", [None, "Reload", "Keep Mine"])
+def test_a_change_on_disk_reloads_and_asks_first_if_there_are_edits(user, answer):
+    path = opened(user, FLOW)
+    if answer:
+        user.click("a")
+        user.press("Right")
+    mine, theirs, waiting = (
+        user.text,
+        FLOW.replace("task b", "task b; task c"),
+        user.will_answer(answer) if answer else [],
+    )
+    user.project.write("new", theirs).replace(path)
+    user.until(lambda: not waiting and (answer == "Keep Mine" or user.text == theirs))
+    assert (user.text, user.window.filing.keeper.is_modified) == (
+        (mine, True) if answer == "Keep Mine" else (theirs, False)
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "closes", "saves"), [("Cancel", False, False), ("Discard", True, False), ("Save", True, True)]
+)
+def test_closing_asks_about_unsaved_edits(user, answer, closes, saves):
+    path = opened(user, FLOW)
+    user.click("a")
+    user.press("Delete")
+    user.pause(0.4)
+    user.will_answer(answer)
+    assert (user.window.close(), path.read_text() != FLOW) == (closes, saves)
+    assert user.window.filing.keeper.locker.orphans() == {}
+
+
+def test_a_save_that_fails_loses_nothing(user):
+    opened(user, FLOW)
+    assert not user.window.filing.keeper.save(user.project.folder / "absent" / "flow.wfsl")
+    assert "could not be saved" in user.notice and user.text == FLOW
+
+
+def test_unsaved_edits_survive_a_kill(user, tmp_path):
+    path = user.project.flow(FLOW)
+    script = f"""
+from pathlib import Path
+from PySide6.QtWidgets import QApplication
+from wfdesigner.window.main import MainWindow
+from wfsl.syntax.splice import Splice
+application, window = QApplication([]), MainWindow()
+type_a_mark = lambda: window.document.text.startswith("# ") and window.document.retype(Splice(0, 0, "#"))
+window.document.checked.connect(type_a_mark)
+window.filing.open(Path({str(path)!r}))
+application.exec()
+"""
+    with subprocess.Popen([sys.executable, "-c", script]) as other:
+        try:
+            eventually(lambda: list(tmp_path.glob("XDG_STATE_HOME/wfstudio/unsaved/*.json")))
+            assert user.window.filing.keeper.locker.orphans() == {}
+        finally:
+            other.kill()
+    user.open(path)
+    assert (user.text, path.read_text()) == ("#" + FLOW, FLOW) and "recovered" in user.notice
+    user.push("Discard Them")
+    assert user.text == FLOW
+
+
+def test_a_sample_is_copied_and_then_offered_as_recent(user, project):
+    user.will_answer(project.folder)
+    user.click(user.row_of(user.window.welcome.samples, "Profile CSV files"))
+    user.until(lambda: user.document.is_drawn)
+    assert user.document.path == project.folder / "csv_profile/profile.wfsl"
+    assert (project.folder / "csv_profile/data/march.csv").exists()
+    user.come_back()
+    user.press("Ctrl+W")
+    user.click(user.row_of(user.window.welcome.recent, "profile.wfsl"))
+    user.until(lambda: "profile.wfsl" in user.window.windowTitle())
+
+
+def test_what_is_dragged_from_a_library_is_imported_and_runs(user, project):
+    project.write("mine/more/own.wfsl", 'task Greet "Greet the ward" { wait 1 ms }')
+    path, library = (
+        opened(user, "workflow W -> (sums: file = archive_folder.checksums) { start enables end }"),
+        user.workspace.library,
+    )
+    user.workspace.sidebar.setCurrentWidget(library)
+    library.set_folders([str(project.folder / "mine")])
+    user.until(lambda: any(part.name == "Greet" for part in library.offered()))
+    user.drag(user.row_of(library.shelf, "Archive a folder"), ("start", "end", 0))
+    user.fill("folder value", "mine/more")
+    library.query.setText("GREET")
+    assert [part.name for part in library.shelf.parts if part] == ["Greet"]
+    user.click(user.row_of(library.shelf, "Greet the ward"))
+    user.press("Ctrl+S")
+    assert user.text.startswith('import "library/files.wfsl"\nimport "mine/more/own.wfsl"\n')
+    status = wfexec.run(path)
+    assert (project.folder / status.outputs["sums"]).read_text().endswith("  own.wfsl\n")
+    assert status.tasks["greet"] == {"done": 1}
+
+
+def test_the_built_in_tasks_do_what_they_say(project):
+    project.write("a.txt", "one\r\ntwo\n")
+    path = project.flow(f"""import {(LIBRARY / "files.wfsl").as_posix()!r}
+        workflow W -> (lines: int = count.lines) {{
+            task join = JoinFiles(sources = [here + "/a.txt", here + "/a.txt"])
+            task count = CountLines(source = join.joined)
+            start enables join; join enables count; count enables end
+        }}""")
+    assert wfexec.run(path).outputs == {"lines": 4}
+
+
+def test_the_picture_leaves_in_every_format_at_the_chosen_scale(user, project):
+    opened(user, FLOW)
+    for name, scale in (("a.png", "1×"), ("b.png", "3×"), ("a.svg", ""), ("a.pdf", ""), ("a.dot", "")):
+        user.window.commands.export.trigger()
+        dialog = user.window.findChildren(ExportDialog)[-1]
+        dialog.scale.setCurrentText(scale)
+        dialog.write(project.folder / name)
+    assert QImage("b.png").width() == pytest.approx(3 * QImage("a.png").width(), abs=3)
+    assert "First" in (project.folder / "a.dot").read_text() and "First" in (project.folder / "a.svg").read_text()
+    assert (project.folder / "a.pdf").read_bytes().startswith(b"%PDF")
+    user.window.commands.copy_picture.trigger()
+    assert QApplication.clipboard().image().width() == pytest.approx(2 * QImage("a.png").width(), abs=2)

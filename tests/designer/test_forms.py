@@ -1,0 +1,154 @@
+import pytest
+
+from support import ROOT, problems_of
+from wfdesigner.forms.choosing import form_for
+from wfdesigner.forms.view import RowView
+from wfsl.edit.words import BadEdit
+
+FLOW = """workflow W(limit: real = 2.5) {
+    task read -> (table: file, rows: int, title: text) { shell 'touch "$table"; echo {}' }
+    task t(n: int = 1) -> (r: int) { compute r = n * 2 }
+    task later -> (m: int) { compute m = 1 }
+
+    start enables read
+    read enables t
+    t enables later
+    later enables end
+}
+"""
+
+
+@pytest.fixture
+def user(user):
+    user.open(FLOW)
+    user.click("t")
+    return user
+
+
+def errors(user):
+    return [row.error.text() for row in user.workspace.inspector.findChildren(RowView) if row.error.isVisible()]
+
+
+def test_an_input_is_offered_only_upstream_outputs_of_its_type(user):
+    assert user.control("n value").cell.offers() == ["read.rows"]
+    user.push("n value")
+    user.press("Down", "Down", "Return")
+    assert "task t(n: int = read.rows)" in user.text
+
+
+def test_a_number_takes_the_unit_beside_it(user):
+    user.push("If it fails")
+    user.fill("Timeout", "1,5")
+    user.choose("Timeout unit", "h")
+    assert "compute r = n * 2; timeout 1.5 h }" in user.text
+    user.fill("Timeout", "")
+    assert user.text == FLOW
+
+
+def test_mistakes_show_under_their_field_and_lose_nothing(user):
+    user.fill("compute r", "n *")
+    assert user.text == FLOW and user.control("compute r").text() == "n *" and len(errors(user)) == 1
+    user.fill("compute r", "read.row")
+    assert "read.row }" in user.text
+    assert "did you mean `rows`" in user.until(lambda: errors(user))[0]
+    assert user.control("compute r").hasFocus()
+
+
+def test_an_expression_is_completed(user):
+    user.push("compute r")
+    user.press("Ctrl+A")
+    user.type("read.ro", then="Tab")
+    user.come_back()
+    user.press("Return")
+    assert "compute r = read.rows }" in user.text
+
+
+def test_what_is_being_typed_is_saved(user):
+    user.push("Label")
+    user.type('Say "twice"', then="Ctrl+S")
+    assert """task t 'Say "twice"' (n""" in user.document.path.read_text()
+
+
+def test_picking_a_function_fills_in_its_signature_without_running_it(user, project):
+    project.write(
+        "fit.py", "open('ran', 'w')\ndef line(rows: int, limit: float, label='x') -> float:\n    return slope\n"
+    )
+    user.choose("What it does", "Calls a Python function")
+    assert user.control("Function").cell.offers() == ["fit:line"]
+    user.fill("Function", "fit:line")
+    assert 'task t(rows: int = read.rows, limit: real = limit, label: text = "x") -> (r: real)' in user.text
+    assert not (project.folder / "ran").exists()
+
+
+def test_a_task_is_tried_alone(user, project):
+    user.push("Try this task")
+    user.window.launcher.form.questions["n"].field.fill(["21"])
+    user.press("Return")
+    trial = user.window.launcher.trial
+    user.until(lambda: trial.view.report.phase == "succeeded" and not trial.monitor.is_live)
+    assert (trial.monitor.status.outputs, list(trial.monitor.status.tasks)) == ({"r": 42}, ["t"])
+    trial.reject()
+    assert user.text == FLOW and not (project.folder / ".wfexec").exists()
+
+
+def test_the_workflow_gets_variables_and_resources(user):
+    user.push("Who, and how soon")
+    user.push("Add a new resource")
+    user.fill("How many", "2")
+    user.click("t")
+    user.press("Escape")
+    user.fill("Resource name", "nurse")
+    user.fill("Capacity", "3")
+    user.push("Add a variable")
+    user.fill("Variable name", "sum")
+    user.click("t")
+    user.push("Afterwards")
+    user.push("Add an assignment")
+    user.fill("Set to", "sum + r")
+    assert "needs 2 nurse; set sum = sum + r" in user.text and "resource nurse { capacity 3 }" in user.text
+    assert problems_of(user.text) == []
+
+
+def test_plain_words_in_a_text_field_become_text(user):
+    user.fill("Input type", "text")
+    user.fill("n value", "ward 7")
+    assert 'n: text = "ward 7"' in user.text
+    user.fill("n value", "read.title")
+    assert "n: text = read.title" in user.text
+
+
+def test_no_control_of_any_form_is_dead_or_breaks_the_text(user):
+    """Each one changes the text, moves the view, or says why not."""
+    user.open(ROOT / "tests/designer/everything.wfsl")
+    document, original, asked, tried = user.document, user.text, [], 0
+    places = [document.sheet.place, document.sheet.place.inside("review")]
+
+    def cells(place, key):
+        document.go_to(place)
+        document.select([key] if key else [])
+        rows = [row for group in form_for(document, None, asked.append, asked.append).groups for row in group.rows]
+        for row in rows:
+            yield from [(f"remove {row.cells[0].name}", row.remove)] if row.remove else []
+            for cell in (cell for cell in row.cells if cell.kind != "note"):
+                values = (
+                    [value for value in cell.options if value != cell.value][:14] if cell.kind == "choice" else ["zz"]
+                )
+                yield from ((f"{cell.name}: {value}", lambda c=cell, v=value: c.commit(v)) for value in values)
+
+    for place in places:
+        document.go_to(place)
+        origins = {origin.rule: key for key, origin in document.sheet.diagram.origins.items()}
+        for key in [None, *(k for k in document.sheet.diagram.nodes if " " not in k), *origins.values()]:
+            for number in range(len(list(cells(place, key)))):
+                name, deed = list(cells(place, key))[number]
+                asked.clear()
+                try:
+                    deed()
+                except BadEdit as refusal:
+                    asked.append(refusal)
+                assert user.text != original or asked or document.sheet.place != place, (key, name)
+                assert not document.draft.is_broken and "# kept" in user.text, (key, name)
+                document.undo()
+                assert user.text == original
+                tried += 1
+    assert tried > 400

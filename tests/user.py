@@ -1,0 +1,177 @@
+"""Works the window with the mouse and the keyboard. Events enter at the window, as the system's do."""
+
+import time
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLineEdit, QWidget
+
+from wfdesigner.window.main import MainWindow
+from wfsl.diagram.geometry import Point
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+class User:
+    def __init__(self, project):
+        self.project, self.window = project, MainWindow()
+        self.document, self.canvas, self.workspace = self.window.document, self.window.canvas, self.window.workspace
+        self.window.resize(1500, 900)
+        self.window.show()
+        self.come_back()
+
+    def leave(self):
+        if self.window.monitor.is_live and self.window.monitor.run:
+            self.window.monitor.run.cancel()
+        self.window.monitor.forget()
+        self.window.filing.keeper.close()
+        self.window.close()
+        self.window.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        QApplication.clipboard().clear()
+
+    def come_back(self):
+        self.window.activateWindow()
+        self.until(self.window.isActiveWindow)
+
+    def open(self, source):
+        path = self.project.flow(source) if isinstance(source, str) else source
+        self.window.filing.open(path)
+        self.until(lambda: self.document.path == path.resolve() and self.document.is_drawn)
+        return path
+
+    def until(self, condition, patience=30):
+        deadline = time.monotonic() + patience
+        while not (found := condition()):
+            assert time.monotonic() < deadline, f"it never happened; the window says: {self.notice}"
+            self.pause(0.01)
+        return found
+
+    def pause(self, seconds=0.03):
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            QApplication.processEvents()
+            time.sleep(0.002)
+
+    # ---- What there is to see
+
+    @property
+    def text(self):
+        return self.document.text
+
+    @property
+    def notice(self):
+        return self.window.notice.label.text() if self.window.notice.isVisible() else ""
+
+    @property
+    def rules(self):
+        return [" ".join(rule.at.text.split()) for rule in self.document.sheet.workflow.rules]
+
+    def box(self, key):
+        return self.document.sheet.picture.boxes[key]
+
+    def spot(self, where):
+        """In the window: of a widget, a node, an arrow, a point of the picture, or itself."""
+        if isinstance(where, QPoint):
+            return where
+        if isinstance(where, QWidget):
+            return where.mapTo(self.window, where.rect().center())
+        if isinstance(where, str):
+            where = self.box(where).centre
+        elif not isinstance(where, Point):
+            a, b = self.document.sheet.picture.courses[where].route[-2:]
+            where = Point((a.x + b.x) / 2, (a.y + b.y) / 2)
+        return self.canvas.view.viewport().mapTo(self.window, self.canvas.view.mapFromScene(QPointF(*where)))
+
+    def row_of(self, view, caption):
+        item = next(view.item(n) for n in range(view.count()) if view.item(n).text().partition("\n")[0] == caption)
+        view.scrollToItem(item)
+        return view.viewport().mapTo(self.window, view.visualItemRect(item).center())
+
+    def control(self, name, nth=0, kind=QWidget):
+        """By what a screen reader calls it, or by its words. It is scrolled into view."""
+        self.pause()
+        found = [
+            widget
+            for widget in self.window.findChildren(kind)
+            if widget.isVisible()
+            and name in (widget.accessibleName(), isinstance(widget, QAbstractButton) and widget.text())
+        ]
+        widget = sorted(found, key=lambda one: self.spot(one).y())[nth]
+        if (form := self.workspace.inspector.form).isAncestorOf(widget):
+            form.ensureWidgetVisible(widget)
+        return widget
+
+    # ---- Hands
+
+    def click(self, where, modifiers=PLAIN, button=LEFT):
+        QTest.mouseClick(self.window.windowHandle(), button, modifiers, self.spot(where))
+        self.pause()
+
+    def double_click(self, where):
+        QTest.mouseDClick(self.window.windowHandle(), LEFT, PLAIN, self.spot(where))
+        self.pause()
+
+    def drag(self, start, end, before_release=None):
+        handle, start, end = self.window.windowHandle(), self.spot(start), self.spot(end)
+        QTest.mousePress(handle, LEFT, PLAIN, start)
+        for step in range(1, 5):
+            QTest.mouseMove(handle, start + (end - start) * step / 4)
+        if before_release:
+            before_release()
+        QTest.mouseRelease(handle, LEFT, PLAIN, end)
+        self.pause()
+
+    def connect(self, source, target):
+        self.drag(Point(self.box(source).right, self.box(source).centre.y), target)
+
+    def press(self, *keys):
+        for key in keys:
+            combination = QKeySequence(key)[0]
+            QTest.keyClick(self._focused(), combination.key(), combination.keyboardModifiers())
+            self.pause()
+
+    def type(self, text, then="Return"):
+        for letter in text:
+            QTest.keyClick(QApplication.focusWidget(), letter)
+        self.press(*[then] * bool(then))
+
+    def push(self, name, nth=0):
+        self.click(self.control(name, nth))
+
+    def fill(self, name, text, nth=0):
+        self.push(name, nth)
+        self.press("Ctrl+A", "Backspace")
+        self.type(text)
+        self.come_back()
+
+    def choose(self, name, caption, nth=0):
+        box = self.control(name, nth, QComboBox)
+        box.setCurrentText(caption)
+        assert box.currentText() == caption
+        box.activated.emit(box.currentIndex())
+        self.pause()
+
+    def will_answer(self, *answers):
+        """For the boxes that the next action opens: a button's words, or a path for a file dialog."""
+        waiting, timer = list(answers), QTimer(self.window, interval=20)
+
+        def answer():
+            if (box := QApplication.activeModalWidget()) is None:
+                return
+            if len(waiting) == 1:
+                timer.stop()
+            if isinstance(box, QFileDialog):
+                box.findChild(QLineEdit, "fileNameEdit").setText(str(waiting.pop(0)))
+                box.accept()
+            else:
+                words = waiting.pop(0)
+                next(button for button in box.findChildren(QAbstractButton) if button.text() == words).click()
+
+        timer.timeout.connect(answer)
+        timer.start()
+        return waiting
+
+    def _focused(self):
+        return (QApplication.activePopupWidget() or QApplication.activeModalWidget() or self.window).windowHandle()
