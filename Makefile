@@ -17,6 +17,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/.installed-benchmarks
+	$(BIN)/python benchmarks/designer.py
 	$(BIN)/python benchmarks/run.py
 
 $(BIN)/python:

@@ -2,17 +2,30 @@
 
 import json
 from functools import cache
+from importlib.metadata import files
+from pathlib import Path
 
 import platformdirs
-import qtawesome
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainterPath, QPalette, QTransform
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontDatabase,
+    QIcon,
+    QPainter,
+    QPainterPath,
+    QPalette,
+    QPixmap,
+    QRawFont,
+    QTransform,
+)
 from PySide6.QtWidgets import QApplication
 
 from wfresources.icons import ICON_SET, ICONS
 from wfresources.themes import DARK, LIGHT, THEMES, Theme
 
 _GLYPH_SIZE = 96
+_ICON_SIZES = (16, 18, 36, 64)
 
 
 def settings() -> QSettings:
@@ -77,16 +90,36 @@ def code_font() -> QFont:
 
 @cache
 def icon(name: str, colour: str, disabled: str | None = None) -> QIcon:
-    return QIcon(qtawesome.icon(f"{ICON_SET}.{ICONS[name]}", color=colour, color_disabled=disabled or colour))
+    made = QIcon()
+    for mode, ink in (
+        (QIcon.Mode.Normal, colour),
+        (QIcon.Mode.Selected, colour),
+        (QIcon.Mode.Disabled, disabled or colour),
+    ):
+        for size in _ICON_SIZES:
+            pixmap = QPixmap(size, size)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.fillPath(outline_of_icon(name, size).translated(size / 2, size / 2), QColor(ink))
+            made.addPixmap(pixmap, mode)
+    return made
 
 
 @cache
 def outline_of_icon(name: str, size: float) -> QPainterPath:
     """The icon as a shape around the origin, so that an exported picture needs no icon font."""
-    path = QPainterPath()
-    path.addText(0, 0, qtawesome.font(ICON_SET, _GLYPH_SIZE), qtawesome.charmap(f"{ICON_SET}.{ICONS[name]}"))
+    face, codes = _icon_font()
+    path = face.pathForGlyph(face.glyphIndexesForString(chr(int(codes[ICONS[name]], 16)))[0])
     path.translate(-path.boundingRect().center())
     return QTransform.fromScale(size / _GLYPH_SIZE, size / _GLYPH_SIZE).map(path)
+
+
+@cache
+def _icon_font() -> tuple[QRawFont, dict[str, str]]:
+    """One of QtAwesome's fonts. Importing that package would load them all, which takes a third of a second."""
+    found = {path.suffix: str(path.locate()) for path in files("qtawesome") or () if path.name.startswith(ICON_SET)}
+    return QRawFont(found[".ttf"], _GLYPH_SIZE), json.loads(Path(found[".json"]).read_bytes())
 
 
 def _palette(theme: Theme) -> QPalette:

@@ -1,6 +1,7 @@
 """Starts Qt, or says why it cannot start. Left to itself, Qt aborts the process."""
 
 import ctypes
+import gc
 import os
 import re
 import signal
@@ -25,6 +26,8 @@ def start_qt(headless: bool) -> "QApplication":
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         refuse(advice_on_loading(str(error)))
+    gc.set_threshold(50_000, 20, 100)  # a model is many objects and little garbage
+    sys.setswitchinterval(0.0005)  # each call into Qt may hand the interpreter to a background job for this long
     plugins = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath))
     complaints: list[str] = []
 

@@ -1,6 +1,6 @@
 """The icon of each thing, by its name in Material Design Icons, which QtAwesome carries."""
 
-ICON_SET = "mdi6"
+ICON_SET = "materialdesignicons6"  # how the names of its files begin
 
 ICONS = {
     # Cards

@@ -58,7 +58,8 @@ def is_quick(diagram: Diagram, before: Picture | None) -> bool:
         return True
     if before is None or not is_by_hand(diagram, diagram.saved):
         return False
-    return len(diagram.saved.items() - before.diagram.saved.items()) <= _FEW
+    new = diagram.saved.items() - before.diagram.saved.items()
+    return sum(key not in before.boxes or before.boxes[key].centre != at for key, at in new) <= _FEW
 
 
 def lay_out(draft: Draft, place: Place) -> Sheet:

@@ -20,7 +20,8 @@ def on_grid(at: Point) -> Point:
 
 def free_spot(boxes: Iterable[Rect], wish: Point, size: Size) -> Point:
     """The nearest below or above."""
-    column = [box for box in boxes if abs(box.centre.x - wish.x) < (box.width + size.width) / 2 + 2 * GRID]
+    reach = size.width / 2 + 2 * GRID
+    column = [box for box in boxes if box.left - reach < wish.x < box.right + reach]
     spots = (Point(wish.x, wish.y + side * step) for step in count(0, _ROW) for side in (1, -1))
     return next(spot for spot in spots if not any(map(around(spot, size).grown(2 * GRID).overlaps, column)))
 

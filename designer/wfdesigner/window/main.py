@@ -152,7 +152,7 @@ class MainWindow(QMainWindow):
             widget.setVisible(is_open)
         if is_open and self.focusWidget() in (None, self.welcome.new, self.welcome.recent, self.welcome.samples):
             self.canvas.view.setFocus()
-        self.lookout.watch(keeper.file)
+        self.lookout.watch(keeper.file if is_drawn else None)  # the picture comes first
         for action in (commands.close, commands.save, commands.save_as, *commands.views.actions()):
             action.setEnabled(is_open)
         for action in (

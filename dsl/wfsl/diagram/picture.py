@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import sqrt
 
 from wfsl.diagram import lettering
@@ -9,15 +10,15 @@ from wfsl.diagram.geometry import Point, Rect, Size, hull
 from wfsl.diagram.graph import ArrowKey, Diagram, Node
 from wfsl.diagram.placing import place
 from wfsl.diagram.routing import Course, route_arrows
-from wfsl.diagram.traffic import CLEARANCE
 
 _FRAME_PADDING = 24
-_MOST_MOVED = 100  # nodes; past it, asking which arrows they disturb costs as much as routing all
+_SKIRT = 28
+_MOST_SPOTS = 200  # past it, asking which arrows they disturb costs as much as routing all
 _MOST_PIXELS, _LONGEST_IMAGE = 50_000_000, 30_000
 _LONGEST_PAGE = 14_000  # points; PDF readers refuse more
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Picture:
     diagram: Diagram
     boxes: dict[str, Rect]
@@ -25,9 +26,10 @@ class Picture:
     bounds: Rect
     insides: "Mapping[str, Picture]" = field(default_factory=dict)  # of the compound tasks that are drawn open
 
-    @property
+    @cached_property
     def centres(self) -> dict[str, Point]:
-        return {key: box.centre for key, box in self.boxes.items() if not self.diagram.nodes[key].is_fixed}
+        saved, nodes = self.diagram.saved, self.diagram.nodes
+        return {key: saved.get(key) or box.centre for key, box in self.boxes.items() if not nodes[key].is_fixed}
 
     def offset_of_inside(self, key: str) -> Point:
         """How far an inner picture is moved to stand in its frame."""
@@ -46,15 +48,26 @@ def arrange(diagram: Diagram, insides: Mapping[str, Picture] | None = None, befo
 
 
 def _undisturbed(diagram: Diagram, boxes: dict[str, Rect], before: Picture) -> dict[ArrowKey, Course]:
-    moved = {key for key, _ in boxes.items() ^ before.boxes.items()}
-    if len(moved) > _MOST_MOVED:
+    """Arrows are known by the places of their ends, so renaming a node disturbs none."""
+    old = before.boxes
+    left = {key: box for key, box in old.items() if boxes.get(key) != box}
+    taken = {key: box for key, box in boxes.items() if old.get(key) != box}
+    # An arrow beside a place that was left may have a better way now.
+    spots = [box.grown(_SKIRT) for box in set(left.values()) ^ set(taken.values())]
+    if len(spots) > _MOST_SPOTS:
         return {}
-    # An arrow near a place that was left may have a better way now.
-    spots = [found[key].grown(CLEARANCE) for key in moved for found in (boxes, before.boxes) if key in found]
-    same = set(before.diagram.arrows).intersection(diagram.arrows)
-    courses = {a.key: before.courses[a.key] for a in same if a.source not in moved and a.target not in moved}
+    earlier = {box: key for key, box in left.items()}
+    was = {key: earlier.get(box, "") for key, box in taken.items()}
+    looks, courses = {arrow[:5] for arrow in before.diagram.arrows}, {}
+    for arrow in diagram.arrows:
+        look = arrow[:5]
+        if look[0] in was or look[1] in was:
+            look = (was.get(look[0], look[0]), was.get(look[1], look[1]), *look[2:])
+        if look in looks:
+            courses[arrow[:3]] = before.courses[look[:3]]
     for spot in spots:
-        courses = {key: course for key, course in courses.items() if not spot.overlaps(course.extent)}
+        for key in [key for key, course in courses.items() if spot.overlaps(course.extent) and course.touches(spot)]:
+            del courses[key]
     return courses
 
 

@@ -1,17 +1,21 @@
 """Decides where each node stands. One with a saved position stands there, and the rest keep out of its way."""
 
+from bisect import bisect_left, insort
 from collections import defaultdict, deque
 from collections.abc import Container, Mapping
+from functools import lru_cache
 from itertools import count
+from operator import itemgetter
 from statistics import median_low
 
-from wfsl.diagram.geometry import Atlas, Point, Rect, Size, around, hull
+from wfsl.diagram.geometry import Point, Rect, Size, around, hull
 from wfsl.diagram.graph import Arrow, Diagram
 from wfsl.diagram.ranking import forward_arrows, ranked_centres
 
 _GAP = 56  # between a node and the neighbour that it is put beside
 _ELBOW_ROOM = 20
 _SLIGHT = 30  # an arrow that climbs less than this looks crooked
+_box = lru_cache(maxsize=20_000)(around)  # an edit leaves nearly every box as it was
 
 
 def is_by_hand(diagram: Diagram, saved: Container[str]) -> bool:
@@ -24,11 +28,10 @@ def is_by_hand(diagram: Diagram, saved: Container[str]) -> bool:
 def place(diagram: Diagram, sizes: Mapping[str, Size]) -> dict[str, Rect]:
     """`sizes` may exceed the nodes' own, to make room for what is drawn inside them."""
     saved = _spread(diagram, sizes)
-    if len(saved) == len(diagram.nodes):
-        return {key: around(centre, sizes[key]) for key, centre in saved.items()}
-    floor = _Floor(sizes)
-    for key, centre in saved.items():
-        floor.put(key, centre)
+    boxes = {key: _box(centre, sizes[key]) for key, centre in saved.items()}
+    if len(boxes) == len(diagram.nodes):
+        return boxes
+    floor = _Floor(sizes, boxes)
     if is_by_hand(diagram, saved):
         _place_by_neighbours(diagram, floor)
     else:
@@ -39,20 +42,21 @@ def place(diagram: Diagram, sizes: Mapping[str, Size]) -> dict[str, Rect]:
 
 
 class _Floor:
-    def __init__(self, sizes: Mapping[str, Size]) -> None:
+    def __init__(self, sizes: Mapping[str, Size], boxes: dict[str, Rect]) -> None:
         self.sizes = sizes
-        self.boxes: dict[str, Rect] = {}
-        self.taken: Atlas[str] = Atlas()
-
-    def put(self, key: str, centre: Point) -> None:
-        self.boxes[key] = around(centre, self.sizes[key])
-        self.taken.add(self.boxes[key], key)
+        self.boxes = boxes
+        self._by_left = sorted(boxes.values())
+        self._widest = max(size.width for size in sizes.values())
 
     def put_near(self, key: str, wish: Point) -> None:
         """Takes the nearest free place below or above."""
-        spots = (Point(round(wish.x), round(wish.y) + side * step) for step in count(0, 54) for side in (1, -1))
-        size = self.sizes[key]
-        self.put(key, next(spot for spot in spots if not self.taken.within(around(spot, size).grown(_ELBOW_ROOM))))
+        size, x = self.sizes[key], round(wish.x)
+        left, right = x - size.width / 2 - _ELBOW_ROOM, x + size.width / 2 + _ELBOW_ROOM
+        first, last = (bisect_left(self._by_left, edge, key=itemgetter(0)) for edge in (left - self._widest, right))
+        column = self._by_left[first:last]
+        spots = (around(Point(x, round(wish.y) + side * step), size) for step in count(0, 54) for side in (1, -1))
+        self.boxes[key] = next(box for box in spots if not any(map(box.grown(_ELBOW_ROOM).overlaps, column)))
+        insort(self._by_left, self.boxes[key])
 
 
 def _spread(diagram: Diagram, sizes: Mapping[str, Size]) -> dict[str, Point]:
@@ -85,21 +89,24 @@ def _straightened(diagram: Diagram, centres: dict[str, Point]) -> dict[str, Poin
 
 def _place_by_neighbours(diagram: Diagram, floor: _Floor) -> None:
     """Grows a drawing that was arranged by hand outwards from the nodes that it has."""
-    touching: dict[str, list[Arrow]] = defaultdict(list)
-    for arrow in forward_arrows(diagram):
-        touching[arrow.source].append(arrow)
-        touching[arrow.target].append(arrow)
-    frontier, strays = deque(floor.boxes), iter(diagram.nodes)
-    while len(floor.boxes) < len(diagram.nodes):
-        if not frontier:
-            stray, drawn = next(key for key in strays if key not in floor.boxes), hull(floor.boxes.values())
-            width, height = floor.sizes[stray]
-            floor.put_near(stray, Point(drawn.left + width / 2, drawn.bottom + _GAP + height / 2))
-            frontier.append(stray)
-        for arrow in touching[frontier.popleft()]:
-            for key in [end for end in (arrow.source, arrow.target) if end not in floor.boxes]:
-                floor.put_near(key, _beside_neighbours(key, touching[key], floor))
-                frontier.append(key)
+    touching: dict[str, list[Arrow]] = {key: [] for key in diagram.nodes if key not in floor.boxes}
+    for arrow in [a for a in diagram.arrows if a.leads_on and (a.source in touching or a.target in touching)]:
+        for end in {arrow.source, arrow.target} & touching.keys():
+            touching[end].append(arrow)
+    frontier = deque(
+        key for key, arrows in touching.items() if any(end in floor.boxes for a in arrows for end in a[:2])
+    )
+    strays = iter(touching)
+    while key := frontier.popleft() if frontier else next(strays, None):
+        if key in floor.boxes:
+            continue
+        neighbours = [end for arrow in touching[key] for end in arrow[:2] if end != key]
+        if any(end in floor.boxes for end in neighbours):
+            floor.put_near(key, _beside_neighbours(key, touching[key], floor))
+        else:
+            drawn, (width, height) = hull(floor.boxes.values()), floor.sizes[key]
+            floor.put_near(key, Point(drawn.left + width / 2, drawn.bottom + _GAP + height / 2))
+        frontier += [end for end in neighbours if end not in floor.boxes]
 
 
 def _beside_neighbours(key: str, arrows: list[Arrow], floor: _Floor) -> Point:
@@ -109,6 +116,7 @@ def _beside_neighbours(key: str, arrows: list[Arrow], floor: _Floor) -> Point:
     before = [(floor.boxes[a.source], reach(a)) for a in arrows if a.source in floor.boxes]
     after = [(floor.boxes[a.target], reach(a)) for a in arrows if a.target in floor.boxes]
     earliest = max((box.right + gap for box, gap in before), default=None)
+    after = [(box, gap) for box, gap in after if not before or box.left > min(b.left for b, _ in before)]  # no loops
     latest = min((box.left - gap for box, gap in after), default=None)
     limits = [x for x in (earliest, latest) if x is not None]
     # A split lines up with what it follows, and a join with what follows it.

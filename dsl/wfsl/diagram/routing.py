@@ -5,10 +5,11 @@ Only an arrow that has none pays for a search of the maze.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from heapq import heapify, heappop, heappush
 from itertools import count, pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from wfsl.diagram.geometry import Point, Rect, Route, between, corners_of, hull
 from wfsl.diagram.graph import Arrow, ArrowKey, Diagram
@@ -16,11 +17,13 @@ from wfsl.diagram.maze import through_the_maze
 from wfsl.diagram.ports import STUB, Port, entries, exits
 from wfsl.diagram.traffic import BEND, COLLISION, CONFUSION, LANE, Traffic
 
+_Stage = Literal["ports", "lanes", "middle", "route"]
 _NO_SEAT = 320  # the cost of a route that has no room for its label
 _UPRIGHT_SEAT = 70  # of one whose label hides an upright leg
 _KINK = 150  # and of a leg too short to draw well
 _SHORTEST_LEG = 16
-_SURROUNDINGS = 600  # further than any route strays from its ends
+_SURROUNDINGS = 450  # further than any route strays from its ends
+_THOROUGH, _BEST_PORTS = 30, 3  # with fewer trials, an arrow tries so many ports and takes the first clean route
 _TRIALS = 12_000  # routes to weigh in one diagram, shared among its arrows
 
 
@@ -31,12 +34,15 @@ class Course(NamedTuple):
     seat: Rect | None  # of its label
     extent: Rect  # of both
 
+    def touches(self, area: Rect) -> bool:
+        return any(map(area.overlaps, [*map(between, self.route, self.route[1:]), *filter(None, [self.seat])]))
+
 
 def route_arrows(
     diagram: Diagram, boxes: Mapping[str, Rect], kept: Mapping[ArrowKey, Course]
 ) -> dict[ArrowKey, Course]:
     """The arrows that are not `kept` find their way among those that are."""
-    arrows = {arrow.key: arrow for arrow in diagram.arrows}
+    arrows = {arrow[:3]: arrow for arrow in diagram.arrows}
     courses, new = dict(kept), [arrow for key, arrow in arrows.items() if key not in kept]
     if not new:
         return courses
@@ -45,7 +51,7 @@ def route_arrows(
     for key, course in kept.items():
         if area.overlaps(course.extent):
             traffic.add(arrows[key], course.route, course.seat)
-    router = Router(diagram, boxes, traffic, trials=min(150, max(8, _TRIALS // len(new))))
+    router = Router(diagram, boxes, traffic, trials=min(150, _TRIALS // len(arrows)))
     for arrow in sorted(new, key=router.precedence):
         courses[arrow.key] = router.add(arrow)
     return courses
@@ -66,7 +72,7 @@ class Router:
         return is_aside, arrow.stroke != "plain", source.y != target.y, source.distance(target)
 
     def add(self, arrow: Arrow) -> Course:
-        route = self._best_route(arrow)
+        route = self._straight_route(arrow) or self._best_route(arrow)
         seat = (self._seat(arrow, route) or self._traffic.seat_near(route, arrow.label_size)) if arrow.lines else None
         self._traffic.add(arrow, route, seat)
         return Course(route, seat, hull([*map(between, route, route[1:]), *filter(None, [seat])]))
@@ -80,57 +86,79 @@ class Router:
     def _seat(self, arrow: Arrow, route: Route) -> Rect | None:
         return self._traffic.seat_on(route, arrow.label_size, near_target=self._fans_out(arrow))
 
+    def _straight_route(self, arrow: Arrow) -> Route | None:
+        """Most arrows have one that nothing could beat."""
+        source, target = self._boxes[arrow.source], self._boxes[arrow.target]
+        route = Point(source.right, source.centre.y), Point(target.left, target.centre.y)
+        if arrow.stroke != "plain" or route[0].y != route[1].y or route[1].x - route[0].x < _SHORTEST_LEG:
+            return None
+        return None if self._traffic.toll(arrow, route, 1) or (arrow.lines and not self._seat(arrow, route)) else route
+
     def _best_route(self, arrow: Arrow) -> Route:
         source, target, goes_back = self._boxes[arrow.source], self._boxes[arrow.target], self._goes_back(arrow)
         starts = exits(self._nodes[arrow.source], source, arrow.stroke, goes_back)
         ends = entries(self._nodes[arrow.target], target, arrow.stroke, goes_back)
+        if self._trials < _THOROUGH:
+            starts, ends = (sorted(ports, key=lambda port: port.reluctance)[:_BEST_PORTS] for ports in (starts, ends))
         best: Route = ()
         least, its_toll = float("inf"), float("inf")
-        for trial, (price, route) in enumerate(self._simple_routes(arrow, starts, ends)):
-            if price >= least or trial > self._trials * (1 if its_toll < CONFUSION else 5):
-                break
+        routes = self._simple_routes(arrow, starts, ends, lambda: least)
+        for trial, (price, route) in enumerate(routes):
             toll = self._traffic.toll(arrow, route, least - price)
             if arrow.lines and price + toll < least:
                 toll += _seating_toll(route, self._seat(arrow, route))
             if price + toll < least:
                 best, least, its_toll = route, price + toll, toll
+            patience = self._trials if self._trials >= _THOROUGH else 0
+            if trial >= (patience if its_toll < CONFUSION else max(40, 5 * patience)):
+                break
         is_buried = any(len(self._traffic.nodes.within(box)) > 1 for box in (source, target))
         if its_toll >= COLLISION and not is_buried:
             return through_the_maze(self._traffic, arrow, starts, ends) or best
         return best
 
-    def _simple_routes(self, arrow: Arrow, starts: list[Port], ends: list[Port]) -> Iterator[tuple[float, Route]]:
-        """Routes with their prices on an empty page, the cheapest first. A family is spelt out only when it is due."""
+    def _simple_routes(
+        self, arrow: Arrow, starts: list[Port], ends: list[Port], ceiling: Callable[[], float]
+    ) -> Iterator[tuple[float, Route]]:
+        """Routes with their prices on an empty page, from the cheapest to the ceiling. Each is made only when due."""
         order = count()
-        queue: list[tuple[float, int, Port, Port, Route | None]] = [
-            (_least_price(start, end), next(order), start, end, None) for start in starts for end in ends
+        queue: list[tuple[float, int, _Stage, Port, Port, Route]] = [
+            (_least_price(start, end), next(order), "ports", start, end, ()) for start in starts for end in ends
         ]
         heapify(queue)
-        lanes: tuple[list[float], list[float]] | None = None
+        lanes = cache(partial(self._lanes, arrow))
+        in_the_way = cache(partial(self._nodes_between, arrow))
         seen: set[Route] = set()
-
-        def offer(start: Port, end: Port, middles: list[tuple[Point, Point]]) -> None:
-            for middle in middles:
-                route = corners_of((start.at, start.stub, *middle, end.stub, end.at))
+        while queue and queue[0][0] < ceiling():
+            price, _, stage, start, end, points = heappop(queue)
+            if stage == "route":
+                yield price, points
+            elif stage == "middle":
+                route = corners_of((start.at, start.stub, *points, end.stub, end.at))
                 if route not in seen and _fits(route, start, end):
                     seen.add(route)
-                    heappush(queue, (_price(route, start, end), next(order), start, end, route))
-
-        while queue:
-            price, _, start, end, route = heappop(queue)
-            a, b = start.stub, end.stub
-            if route:
-                yield price, route
-            elif route is None:
+                    heappush(queue, (_price(route, start, end), next(order), "route", start, end, route))
+            elif stage == "ports":
                 # The two routes that turn right at a stub come first: they are the ones that form trunks.
-                turns = [Point(a.x, b.y), Point(b.x, a.y)][:: 1 if self._fans_out(arrow) else -1]
-                offer(start, end, [(turn, turn) for turn in turns])
-                heappush(queue, (price + 1, next(order), start, end, ()))
+                a, b = start.stub, end.stub
+                for turn in [Point(a.x, b.y), Point(b.x, a.y)][:: 1 if self._fans_out(arrow) else -1]:
+                    heappush(queue, (price, next(order), "middle", start, end, (turn,)))
+                heappush(queue, (price + 1, next(order), "lanes", start, end, ()))
             else:
-                lanes = lanes or self._lanes(arrow)
-                columns, rows = _around(a.x, b.x) + lanes[0], _around(a.y, b.y) + lanes[1]
-                offer(start, end, [(Point(x, a.y), Point(x, b.y)) for x in columns])
-                offer(start, end, [(Point(a.x, y), Point(b.x, y)) for y in rows])
+                a, b = start.stub, end.stub
+                for axis, lines in enumerate(lanes()):
+                    low, high = sorted((start.at[axis], end.at[axis]))
+                    for line in _around(a[axis], b[axis])[: None if self._trials >= _THOROUGH else 3] + lines:
+                        if any(_blocks(box, a, b, axis, line) for box in in_the_way()):
+                            continue
+                        middle = (Point(a.x, line), Point(b.x, line)) if axis else (Point(line, a.y), Point(line, b.y))
+                        detour = 2 * max(0, low - line, line - high)
+                        heappush(queue, (price + detour, next(order), "middle", start, end, middle))
+
+    def _nodes_between(self, arrow: Arrow) -> list[Rect]:
+        """A few of them, to rule out routes before they are made."""
+        area = hull([self._boxes[arrow.source], self._boxes[arrow.target]])
+        return [box for box, key in self._traffic.nodes.within(area) if key not in arrow[:2]][:4]
 
     def _lanes(self, arrow: Arrow) -> tuple[list[float], list[float]]:
         """The lines that run just outside the nodes between an arrow's ends."""
@@ -147,7 +175,21 @@ class Router:
             for step in range(0, 5 * STUB, STUB)
             for edge in (whole.top - headroom - step, whole.bottom + headroom + step)
         ]
-        return sorted(columns, key=lambda c: abs(c - x))[:8], sorted(rows, key=lambda r: abs(r - y))[:12] + outside
+        most = 12 if self._trials >= _THOROUGH else 4
+        return sorted(columns, key=lambda c: abs(c - x))[:most], sorted(rows, key=lambda r: abs(r - y))[
+            :most
+        ] + outside[:most]
+
+
+def _blocks(box: Rect, a: Point, b: Point, axis: int, line: float) -> bool:
+    """Whether the box is on the way from `a` out to a column (axis 0) or a row (1), along it, and in to `b`."""
+    low, high, other_low, other_high = box[axis], box[axis + 2], box[1 - axis], box[3 - axis]
+    if low < line < high and min(a[1 - axis], b[1 - axis]) < other_high and other_low < max(a[1 - axis], b[1 - axis]):
+        return True
+    return any(
+        other_low < at[1 - axis] < other_high and min(at[axis], line) < high and low < max(at[axis], line)
+        for at in (a, b)
+    )
 
 
 def _seating_toll(route: Route, seat: Rect | None) -> float:

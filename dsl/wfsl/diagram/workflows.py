@@ -1,6 +1,7 @@
 """Draws a workflow's tasks and rules as nodes and arrows. A draft with errors draws as far as it was read."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from wfsl.diagram import lettering
@@ -12,6 +13,7 @@ from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program, constant
 from wfsl.model.rules import ENDINGS, Branch, Gate, InState, Rule, Signal, Start, Target, Trigger
 from wfsl.model.structures import CANCELLED
+from wfsl.syntax.tree import Statement
 
 # The glyph and the meaning of each kind of gate.
 GATES = {
@@ -38,6 +40,11 @@ def workflow_diagram(program: Program, workflow: Workflow) -> Diagram:
     sketch.mention("start")
     sketch.nodes |= {name: card(program, task, planned) for name, task in sketch.tasks.items()}
     for index, rule in enumerate(workflow.rules):
+        if arrow := _lone_arrow(rule.at.statement):
+            sketch.mention(arrow.source)
+            sketch.mention(arrow.target)
+            sketch.put(Origin(index, (), 0, 0), arrow)
+            continue
         tail = sketch.add_opening(index, rule)
         for branch_index, branch in enumerate(rule.branches):
             for target_index, target in enumerate(branch.targets):
@@ -51,9 +58,24 @@ def workflow_diagram(program: Program, workflow: Workflow) -> Diagram:
     return Diagram(workflow.name, title, sketch.nodes, tuple(sketch.arrows), saved, sketch.origins)
 
 
+@lru_cache(maxsize=20_000)
+def _lone_arrow(statement: Statement) -> Arrow | None:
+    """Most rules are just `a enables b`. They look the same in any workflow, so an edit need not draw them again."""
+    match statement.meaning:
+        case Rule(trigger=InState(task=source, state=None), verb="enables", choice=None, branches=(branch,)) as rule:
+            if len(branch.targets) == 1 and not branch.targets[0].state and not any(clauses(rule, branch)):
+                return Arrow(source.name, branch.targets[0].name, description=statement.text[:400])
+    return None
+
+
 def saved_positions(program: Program, name: str) -> dict[str, Point]:
     placements = program.layouts[name].placements if name in program.layouts else ()
-    return {placement.node: Point(round(placement.x), round(placement.y)) for placement in placements}
+    return {placement.node: _point(placement.x, placement.y) for placement in placements}
+
+
+@lru_cache(maxsize=20_000)
+def _point(x: float, y: float) -> Point:
+    return Point(round(x), round(y))
 
 
 class Tail(NamedTuple):
@@ -140,11 +162,13 @@ class Sketch:
         lines: tuple[str, ...],
         leads_on: bool = True,
     ) -> None:
-        twin = 0
-        while (source, target, twin) in self.origins:
-            twin += 1
-        self.origins[source, target, twin] = origin
-        self.arrows.append(Arrow(source, target, twin, stroke, lines, rule.at.statement.text[:400], leads_on))
+        self.put(origin, Arrow(source, target, 0, stroke, lines, rule.at.statement.text[:400], leads_on))
+
+    def put(self, origin: Origin, arrow: Arrow) -> None:
+        while (key := arrow[:3]) in self.origins:
+            arrow = arrow._replace(twin=arrow.twin + 1)
+        self.origins[key] = origin
+        self.arrows.append(arrow)
 
 
 def gate(key: str, kind: str, count: int = 1, operands: int = 1) -> Node:

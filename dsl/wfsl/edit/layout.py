@@ -17,14 +17,13 @@ from wfsl.syntax.literals import spell_string
 def place(revision: Revision, name: str, positions: Mapping[str, Point], gone: Collection[str] = ()) -> None:
     layout, new = revision.program.layouts.get(name), dict(positions)
     for placement in layout.placements if layout else ():
-        statement = placement.at.statement
         if (at := positions.get(placement.node)) is None:
             if placement.node in gone:
-                revision.remove(statement)
+                revision.remove(placement.at.statement)
             continue
         new.pop(placement.node, None)
         if at != (placement.x, placement.y):
-            for written, number in zip(node_of(statement).nodes(), at, strict=True):
+            for written, number in zip(node_of(placement.at.statement).nodes(), at, strict=True):
                 revision.replace(written, str(round(number)))
     lines = [f"{spelling_of(key)} at {round(x)}, {round(y)}" for key, (x, y) in new.items()]
     if lines and layout:

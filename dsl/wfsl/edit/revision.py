@@ -76,7 +76,7 @@ class Revision:
         self._splices.append(Splice(start, start + len(statement.text), merged(statement, new, new_line)))
 
     def remove(self, first: Statement, last: Statement | None = None, moved: str = "") -> None:
-        """From one statement to another, or one alone. Its comments stay behind, but for those in text that has `moved`."""
+        """One statement, or all from one to another. Comments stay behind, unless they are in the `moved` text."""
         text, start, new_line = self.tree.text, self.start_of(first), self._new_line(first)
         end = self._end_of(last or first)
         line_start, rest = self._line_start(start), _REST_OF_LINE.match(text, end)

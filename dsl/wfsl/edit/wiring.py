@@ -110,10 +110,12 @@ class Wiring:
                 revision.add_member(block, "rule", spec.lines())
             elif spec and spec != RuleSpec.of(rules[index]):
                 revision.rewrite(rules[index].at.statement, spec.lines())
-        named = {key: at for key, at in self.positions.items() if key.isidentifier()}
-        layout.place(revision, name, named, gone=self._removed)
-        if (gates := self._new_gate_positions()) != self._saved_gate_positions() or self._renames_gates():
-            layout.place_gates(revision, name, gates)
+        if self._renames_gates():
+            named = {key: at for key, at in self.positions.items() if key.isidentifier()}
+            layout.place(revision, name, named, gone=self._removed)
+            layout.place_gates(revision, name, self._new_gate_positions())
+        else:
+            layout.place(revision, name, self.positions, gone=self._removed)
         revision.settle()
 
     def _mentions(self, name: str) -> list[int]:
@@ -137,11 +139,9 @@ class Wiring:
                 found[origin.rule][origin.path] = self.positions[key]
         return found
 
-    def _saved_gate_positions(self) -> dict[Origin, Point]:
-        return layout.gate_positions(self.revision, self.workflow.name) if self._keys else {}
-
     def _renames_gates(self) -> bool:
-        return any(origin.rule in self._changed for origin in self._keys)
+        has_gates = any(spec and (spec.choice or spec.trigger.kind != "leaf") for spec in self._changed.values())
+        return has_gates or any(origin.rule in self._changed for origin in self._keys)
 
     def _new_gate_positions(self) -> dict[Origin, Point]:
         gone = sorted(index for index, spec in self._changed.items() if spec is None)

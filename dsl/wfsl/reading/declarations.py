@@ -45,11 +45,11 @@ def declarations(tree: SyntaxTree) -> tuple[list[Declaration], list[Mistake]]:
         if isinstance(part, Statement):
             found.append(read(part))
         elif isinstance(part, Block):
-            found.append(_fill(read(part.head), [read(statement) for statement in part.statements]))
+            found.append(_fill(read(part.head), [one.meaning or read(one) for one in part.statements]))
     return [meaning for meaning in found if isinstance(meaning, Declaration)], mistakes
 
 
-def _fill(head: Meaning | None, body: list[Meaning | None]) -> Meaning | None:
+def _fill(head: Meaning | None, body: list[object]) -> Meaning | None:
     if isinstance(head, Layout):
         return replace(head, placements=tuple(line for line in body if isinstance(line, Placement)))
     if isinstance(head, Workflow):

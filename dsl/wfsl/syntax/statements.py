@@ -2,12 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from wfsl.syntax import lexicon
 from wfsl.syntax.parser import parse_statement
-from wfsl.syntax.splice import difference
 from wfsl.syntax.tree import BYTE_ORDER_MARK, Block, Statement, SyntaxTree
 
 _GAP = re.compile(rf"(?:[\s;]++|{lexicon.COMMENT})*+")
@@ -28,26 +27,52 @@ def parse(text: str, path: Path = Path("untitled.wfsl"), previous: SyntaxTree | 
     return SyntaxTree(path, tuple(_Cutter(text, path, previous).top_level()))
 
 
+class _Earlier:
+    """The statements of an earlier tree. Each may serve once in the new one."""
+
+    def __init__(self, tree: SyntaxTree) -> None:
+        self._tree = tree
+        self._by_text = {statement.text: statement for statement in reversed(tree.offsets)}
+        self._claimed: set[Statement | str] = set()
+        self._blocks = [part for part in tree.parts if isinstance(part, Block)]
+        self._block_starts = [tree.offsets[block.head] for block in self._blocks]
+
+    def claim(self, text: str, rule: str) -> Statement | None:
+        found = self._by_text.pop(text, None)
+        if found is None or found.rule != rule or found in self._claimed:
+            return None
+        self._claimed.add(found)
+        return found
+
+    def followers_of(self, statement: Statement, text: str, position: int) -> tuple[Sequence[Statement | str], int]:
+        """The rest of its block for as far as the new text has it at this position, and the position after that."""
+        offsets, old = self._tree.offsets, self._tree.text
+        if statement not in offsets:
+            return (), position
+        block = self._blocks[bisect_right(self._block_starts, offsets[statement]) - 1]
+        statements = block.statements
+
+        def end_of(one: Statement) -> int:
+            return offsets[one] + len(one.text)
+
+        start, first = end_of(statement), bisect_right(statements, offsets[statement], key=offsets.__getitem__)
+        changed = bisect_left(
+            statements, True, first, key=lambda one: not text.startswith(old[start : end_of(one)], position)
+        )
+        # Where a statement ends depends on what follows it, so the last two that stand are cut again.
+        kept = statements[first : max(first, changed - 2)]
+        if not kept or not self._claimed.isdisjoint(kept):
+            return (), position
+        self._claimed.update(kept)
+        return block.body[2 * first : 2 * (first + len(kept))], position + end_of(kept[-1]) - start
+
+
 class _Cutter:
     def __init__(self, text: str, path: Path, previous: SyntaxTree | None) -> None:
         self.text = text
         self.path = path
         self.position = 0
-        self.untouched: dict[int, Statement] = {}  # by where they start now
-        self.reusable: dict[tuple[str, str], list[Statement]] = defaultdict(list)
-        if previous and previous.path == path:
-            self.recall(previous)
-
-    def recall(self, previous: SyntaxTree) -> None:
-        change = difference(previous.text, self.text)
-        statements, starts = list(previous.offsets), list(previous.offsets.values())
-        # Where a statement ends depends on how the next one begins, so those just before the change are cut again.
-        first, last = max(0, bisect_right(starts, change.start) - 2), bisect_left(starts, change.end)
-        shift = len(self.text) - len(previous.text)
-        moved = [start + shift for start in starts[last:]]
-        self.untouched = dict(zip(starts[:first] + moved, statements[:first] + statements[last:], strict=True))
-        for statement in reversed(statements[first:last]):
-            self.reusable[statement.rule, statement.text].append(statement)
+        self.earlier = _Earlier(previous if previous and previous.path == path else SyntaxTree(path, ()))
 
     def top_level(self) -> list[Block | Statement | str]:
         parts: list[Block | Statement | str] = []
@@ -70,7 +95,9 @@ class _Cutter:
                 return Block(head, tuple(body), Statement(self.take(self.position + 1), "close", self.path))
             if self.position == len(self.text) or _NEXT_WORKFLOW.match(self.text, self.position):
                 return Block(head, tuple(body), None)
-            body.append(self.statement(rule))
+            body.append(statement := self.statement(rule))
+            followers, self.position = self.earlier.followers_of(statement, self.text, self.position)
+            body += followers
 
     def gap(self) -> str:
         found = _GAP.match(self.text, self.position)
@@ -81,12 +108,8 @@ class _Cutter:
         return taken
 
     def statement(self, rule: str, opens_block: bool = False) -> Statement:
-        if (same := self.untouched.get(self.position)) and same.rule == rule:
-            self.position += len(same.text)
-            return same
         text = self.take(max(self.statement_end(opens_block), self.position + 1))
-        known = self.reusable.get((rule, text))
-        return known.pop() if known else parse_statement(text, rule, self.path)
+        return self.earlier.claim(text, rule) or parse_statement(text, rule, self.path)
 
     def statement_end(self, opens_block: bool) -> int:
         text, end, scanned = self.text, self.position, self.position

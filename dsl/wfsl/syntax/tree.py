@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
+from typing import cast
 
 from wfsl.problems import Location
 
@@ -42,11 +43,13 @@ class Token:
 class Node:
     """A use of the grammar rule named `kind`."""
 
-    __slots__ = ("children", "kind")
+    __slots__ = ("children", "kind", "statement")
 
     def __init__(self, kind: str, children: "list[Syntax]") -> None:
         self.kind = kind
         self.children = children
+        if children:  # only a helper rule of the grammar can be empty, and none stays in the tree
+            self.statement: Statement = children[0].statement
 
     @property
     def first(self) -> Token:
@@ -59,10 +62,6 @@ class Node:
     @property
     def end(self) -> int:
         return self._outermost(-1).end
-
-    @property
-    def statement(self) -> "Statement":
-        return self.first.statement
 
     @property
     def text(self) -> str:
@@ -135,7 +134,7 @@ class Statement:
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """A workflow or a layout: a head that ends in `{`, statements with the space between them, and `}`."""
+    """A workflow or a layout: a head that ends in `{`, gaps and statements in turn, and `}`."""
 
     head: Statement
     body: tuple[Statement | str, ...]
@@ -143,7 +142,7 @@ class Block:
 
     @property
     def statements(self) -> list[Statement]:
-        return [part for part in self.body if isinstance(part, Statement)]
+        return cast("list[Statement]", list(self.body[1::2]))
 
 
 @dataclass(frozen=True)
@@ -151,25 +150,25 @@ class SyntaxTree:
     path: Path
     parts: tuple[Block | Statement | str, ...]
 
-    def pieces(self) -> Iterator[Statement | str]:
+    def pieces(self) -> list[Statement | str]:
+        found: list[Statement | str] = []
         for part in self.parts:
-            if isinstance(part, Block):
-                yield part.head
-                yield from part.body
-                yield part.close or ""
-            else:
-                yield part
+            found += (part.head, *part.body, part.close or "") if isinstance(part, Block) else (part,)
+        return found
 
     @cached_property
     def text(self) -> str:
-        return "".join([piece if isinstance(piece, str) else piece.text for piece in self.pieces()])
+        return "".join(self._texts)
 
     @cached_property
     def offsets(self) -> dict[Statement, int]:
         """Where each statement starts, in the text's order."""
-        pieces = list(self.pieces())
-        starts = accumulate([len(piece if isinstance(piece, str) else piece.text) for piece in pieces], initial=0)
-        return {piece: start for piece, start in zip(pieces, starts, strict=False) if not isinstance(piece, str)}
+        starts = accumulate(map(len, self._texts), initial=0)
+        return {piece: start for piece, start in zip(self.pieces(), starts, strict=False) if type(piece) is Statement}
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [piece if isinstance(piece, str) else piece.text for piece in self.pieces()]
 
     @property
     def mistakes(self) -> list[Mistake]:

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from wfexec.kernel.messages import Event, Phase
-from wfexec.monitoring.handle import Run
+
+if TYPE_CHECKING:  # the store is slow to load
+    from wfexec.monitoring.handle import Run
 
 _PAGE = 5_000  # events
 
@@ -35,7 +38,7 @@ class Tally:
             elif task not in self._repeated:
                 self._last[task] = phase
 
-    def follow(self, run: Run) -> None:
+    def follow(self, run: "Run") -> None:
         """Adds all of the run's events that it has not been shown by this method."""
         while events := run.events(after=self._followed, limit=_PAGE):
             self.add(events)
