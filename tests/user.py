@@ -85,7 +85,8 @@ class User:
         return self.canvas.view.viewport().mapTo(self.window, self.canvas.view.mapFromScene(QPointF(*where)))
 
     def row_of(self, view, caption):
-        item = next(view.item(n) for n in range(view.count()) if view.item(n).text().partition("\n")[0] == caption)
+        items = map(view.item, range(view.count()))
+        item = next(one for one in items if caption in (one.text(), one.data(Qt.ItemDataRole.AccessibleTextRole)))
         view.scrollToItem(item)
         return view.viewport().mapTo(self.window, view.visualItemRect(item).center())
 

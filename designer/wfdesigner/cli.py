@@ -1,6 +1,10 @@
 """The `wfdesigner` command. Qt is imported late, so that a machine without its libraries is told what to install."""
 
+import sys
+import tempfile
+import traceback
 from pathlib import Path
+from types import TracebackType
 
 import click
 
@@ -39,6 +43,17 @@ def _open_window(file: Path | None) -> int:
     from wfdesigner.window.main import MainWindow
 
     window = MainWindow()
+
+    def own_up(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        with tempfile.NamedTemporaryFile(
+            "w", encoding="utf-8", prefix="wfdesigner-", suffix=".log", delete=False
+        ) as log:
+            traceback.print_exception(kind, error, trace, file=log)
+        window.notice.warn(
+            f"wfdesigner met a fault of its own ({kind.__name__}: {error}); the details are in {log.name}"
+        )
+
+    sys.excepthook = own_up
     if file:
         window.filing.open(file)
     window.show()

@@ -43,6 +43,8 @@ ICONS = {
     # Phases
     "queued": "clock-outline",
     "executing": "play",
+    "repairing": "wrench",
+    "asking": "account",
     "succeeded": "check-bold",
     "failed": "close-thick",
     "cancelled": "minus-thick",

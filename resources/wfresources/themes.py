@@ -21,6 +21,8 @@ class Phase(NamedTuple):
 PHASES = {
     "queued": Phase("Queued", "…"),
     "executing": Phase("Executing", "▶"),
+    "repairing": Phase("Under repair", "↻"),
+    "asking": Phase("Waiting for a person", "?"),
     "succeeded": Phase("Succeeded", "✓"),
     "failed": Phase("Failed", "✕"),
     "cancelled": Phase("Cancelled", "–"),
@@ -86,6 +88,8 @@ LIGHT = Theme(
     phases={
         "queued": Tone("#a86f00", "#fff6df"),
         "executing": Tone("#0b72c4", "#e3f1fd"),
+        "repairing": Tone("#a8488a", "#faeaf5"),
+        "asking": Tone("#4b3fa8", "#edeafb"),
         "succeeded": Tone("#00855f", "#e4f6ef"),
         "failed": Tone("#c8480f", "#fdece4"),
         "cancelled": Tone("#6b7385", "#eceef2"),
@@ -111,6 +115,8 @@ DARK = Theme(
     phases={
         "queued": Tone("#e6b43c", "#37301c"),
         "executing": Tone("#5cb4f5", "#19324a"),
+        "repairing": Tone("#dc8fc2", "#3b2636"),
+        "asking": Tone("#c3b9ff", "#2c2850"),
         "succeeded": Tone("#3fc79a", "#18352f"),
         "failed": Tone("#f58a58", "#40271f"),
         "cancelled": Tone("#98a0b2", "#2b2f3a"),

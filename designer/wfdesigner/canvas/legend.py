@@ -18,6 +18,9 @@ STROKES: dict[Stroke, str] = {"plain": "Then", "failure": "If it fails", "delay"
 _GATES = {
     "and": ("", "Wait for all"),
     "or": ("or", "After each"),
+    "some of": ("", "Those that are taken"),
+    "times": ("3×", "In batches"),
+    "once": ("", "Once is enough"),
     "of": ("2/3", "The first few"),
     "choose one": ("", "One branch"),
     "choose some": ("", "All that apply"),
@@ -28,14 +31,14 @@ _MARKS = {
     "planner": "Has a planner",
     "error": "Has a problem",
 }
-_ROW, _COLUMN, _PADDING = 27, 150, 16
+_ROW, _COLUMN, _PADDING = 24, 168, 12
 
 
 class Legend(Surface):
     def __init__(self, scene: Scene) -> None:
         super().__init__("floating")
         self._scene = scene
-        self.setFixedSize(2 * _COLUMN + 2 * _PADDING, 11 * _ROW + 2 * _PADDING)
+        self.setFixedSize(2 * _COLUMN + 2 * _PADDING, 14 * _ROW + 2 * _PADDING)
         self.setAccessibleName("Legend")
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -43,7 +46,9 @@ class Legend(Surface):
         theme = self._scene.theme
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            spots = self._list(painter, 0, 0, "States", [phase.word for phase in PHASES.values()])
+            idle, *spots = self._list(painter, 0, 0, "States", ["Idle", *(phase.word for phase in PHASES.values())])
+            painter.setPen(pen(theme.outline, 1.2))
+            painter.drawEllipse(idle, 8, 8)
             for phase, spot in zip(PHASES, spots, strict=True):
                 painter.setPen(NO_PEN)
                 painter.setBrush(QColor(theme.phases[phase].line))
@@ -52,9 +57,9 @@ class Legend(Surface):
             spots = self._list(painter, 1, 0, "Gates", [meaning for _, meaning in _GATES.values()])
             for kind, spot in zip(_GATES, spots, strict=True):
                 self._paint_gate(painter, kind, spot)
-            for stroke, spot in zip(STROKES, self._list(painter, 0, 6, "Arrows", [*STROKES.values()]), strict=True):
+            for stroke, spot in zip(STROKES, self._list(painter, 0, 9, "Arrows", [*STROKES.values()]), strict=True):
                 self._paint_arrow(painter, stroke, spot)
-            for mark, spot in zip(_MARKS, self._list(painter, 1, 6, "Cards", [*_MARKS.values()]), strict=True):
+            for mark, spot in zip(_MARKS, self._list(painter, 1, 9, "Cards", [*_MARKS.values()]), strict=True):
                 draw_icon(painter, mark, spot, 17, theme.quiet_text)
 
     def _list(self, painter: QPainter, column: int, row: int, heading: str, meanings: list[str]) -> list[QPointF]:
@@ -69,7 +74,7 @@ class Legend(Surface):
         node = Node(kind, "gate", kind, (_GATES[kind][0],))
         painter.save()
         painter.translate(spot)
-        painter.scale(0.58, 0.58)
+        painter.scale(0.52, 0.52)
         Gate(node, around(Point(0, 0), GATE_SIZE), self._scene.theme).paint(painter, QStyleOptionGraphicsItem())
         painter.restore()
 

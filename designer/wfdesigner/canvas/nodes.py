@@ -121,8 +121,25 @@ class Card(NodeItem):
                 painter.drawRoundedRect(self.body.adjusted(7 * depth, 20, -7 * depth, 4 * depth), 8, 8)
 
     def paint_face(self, painter: QPainter, zoom: float) -> None:
-        self._paint_tile(painter)
-        self._paint_words(painter, has_detail=bool(self.node.detail) and zoom >= SMALL_PRINT_ZOOM)
+        if zoom >= SMALL_PRINT_ZOOM:
+            self._paint_tile(painter)
+            self._paint_words(painter, has_detail=bool(self.node.detail))
+        else:  # only the label, as large as it fits
+            leading = min(27, (self.body.height() - 10) / max(1, len(self.node.lines)))
+            area = QRectF(
+                self.body.left() + 8,
+                -leading * len(self.node.lines) / 2,
+                self.body.width() - 16,
+                leading * len(self.node.lines),
+            )
+            draw_lines(
+                painter,
+                self.node.lines,
+                area,
+                font(round(leading * 0.78), QFont.Weight.DemiBold),
+                self.theme.text,
+                True,
+            )
         self._paint_marks(painter)
         if progress := self.progress:
             left = self.paint_badge(painter, progress.phase, progress.score, self.body.right() - 8)

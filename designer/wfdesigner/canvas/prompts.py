@@ -77,7 +77,9 @@ class Prompts:
             named = offered[0]._replace(title=f"{offered[0].title} “{query}”", label=query)
             return [Option(p.title, p.icon, partial(add, p), p.hint) for p in [*found, *[named] * bool(query)]]
 
-        self.picker.begin("Search, or type a name", search, self._anchor(at))
+        key = self._document.chosen
+        beside = self._view.rect_of(key).topRight() + QPoint(20, 0) if at is None and isinstance(key, str) else None
+        self.picker.begin("Search, or type a name", search, beside or self._anchor(at))
 
     def connect(self, source: str, target: str, at: Point, link: Link) -> None:
         def join(how: str) -> bool:

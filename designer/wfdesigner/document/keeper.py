@@ -29,7 +29,8 @@ class Keeper(QObject):
         self.file: Path | None = None  # None until it is first saved
         self.locker = Locker()
         self._document = document
-        self._on_disk: str | None = ""  # as far as the user knows; None if the file has gone
+        self._on_disk = ""  # as far as the user knows
+        self._is_gone = False
         self._reading = Background(self)
         self._watcher = QFileSystemWatcher(self)
         self._keep_timer = QTimer(self, singleShot=True, interval=_KEEP_AFTER_MS)
@@ -42,7 +43,7 @@ class Keeper(QObject):
 
     @property
     def is_modified(self) -> bool:
-        return self._document.draft is not None and self._document.text != self._on_disk
+        return self._document.draft is not None and (self._document.text != self._on_disk or self._is_gone)
 
     def new(self) -> None:
         self._reading.drop()
@@ -65,7 +66,7 @@ class Keeper(QObject):
         except OSError as error:
             self.failed.emit(f"`{path}` could not be saved: {error.strerror}. Your edits are still here.")
             return False
-        self.file, self._on_disk = path.resolve(), text
+        self.file, self._on_disk, self._is_gone = path.resolve(), text, False
         if self.file != self._document.path:
             self._document.adopt(program_from(text, path))
         self._keep()
@@ -74,16 +75,17 @@ class Keeper(QObject):
 
     def is_stale(self) -> bool:
         """Whether saving would overwrite a change that the user has not been told of."""
-        return self.file is not None and self._read() not in (self._on_disk, None)
+        return self.file is not None and self.file.exists() and self._read() != self._on_disk
 
     def look_at_disk(self) -> None:
         draft = self._document.draft
         if self.file is None or draft is None:
             return
-        if (text := self._read()) in (None, self._document.text):
+        self._is_gone, text = not self.file.exists(), self._read()
+        if text == self._document.text:
             self._on_disk = text
-        elif text != self._on_disk:
-            self.conflicted.emit() if self.is_modified and self._on_disk is not None else self.reload()
+        elif text not in (None, self._on_disk):
+            self.conflicted.emit() if self.is_modified else self.reload()
         fresh = program_from(self._document.text, self.file) if self._imports_have_changed(draft.program) else None
         if fresh and {p: t.text for p, t in fresh.trees.items()} != {p: t.text for p, t in draft.program.trees.items()}:
             self._document.adopt(fresh)
@@ -97,7 +99,7 @@ class Keeper(QObject):
             self._follow()
 
     def ignore_disk(self) -> None:
-        self._on_disk = self._read()
+        self._on_disk = self._on_disk if (text := self._read()) is None else text
 
     def recover(self, copy: Path, unsaved: Unsaved) -> None:
         has_changed = unsaved.path is not None and unsaved.base != digest(self._document.text)
@@ -110,7 +112,7 @@ class Keeper(QObject):
 
     def _begin(self, program: Program, file: Path | None) -> None:
         self.locker.clear()
-        self.file, self._on_disk = file, program.trees[program.path].text
+        self.file, self._on_disk, self._is_gone = file, program.trees[program.path].text, False
         self._document.load(program)
         left = [found for found in self.locker.orphans().items() if file and found[1].path == str(file)]
         if left:
@@ -133,7 +135,7 @@ class Keeper(QObject):
         try:
             if self.is_modified:
                 self.locker.keep(
-                    Unsaved(str(self.file) if self.file else None, digest(self._on_disk or ""), self._document.text)
+                    Unsaved(str(self.file) if self.file else None, digest(self._on_disk), self._document.text)
                 )
             else:
                 self.locker.clear()

@@ -14,6 +14,7 @@ from wfsl.edit.revision import Revision
 from wfsl.edit.specs import Pair, Pairs, spliced, unquoted
 from wfsl.edit.words import BadEdit
 from wfsl.model.declarations import Workflow
+from wfsl.model.rules import Rule
 from wfsl.model.types import ANY, FILE, PATHS, TEXTS, Type
 
 ChangePairs = Callable[[Callable[[Pairs], Pairs]], object]
@@ -55,7 +56,7 @@ class Desk:
         if held is None:
             return cell
         browses = held.base if held.base in PATHS else "files" * (held.item == FILE)
-        return replace(cell, offers=lambda: self._offers(held), browses=browses, hint=hint or str(held))
+        return replace(cell, offers=lambda: self._offers(held), browses=browses, hint=hint or "not set")
 
     def label(self, value: str, commit: Commit) -> Row:
         cell = Cell(
@@ -107,6 +108,21 @@ class Desk:
             if re.split(r"\W", typed.lstrip("(["), maxsplit=1)[0] not in known:
                 return words.quoted(typed)
         return words.an_expression(typed)
+
+
+def given_by_arrows(rules: Sequence[Rule], name: str) -> dict[str, str]:
+    targets = (target for rule in rules for target in rule.targets if target.name == name)
+    return {given.name: " ".join(given.value.at.text.split()) for target in targets for given in target.arguments}
+
+
+def with_hints(rows: list[Row], given: dict[str, str]) -> list[Row]:
+    """A parameter that an arrow gives a value shows that, while it has none of its own."""
+
+    def hinted(one: Row) -> Row:
+        value = given.get(one.cells[0].name.removesuffix(" value")) if one.is_detail else None
+        return replace(one, cells=(replace(one.cells[0], hint=f"by arrow: {value}"),)) if value else one
+
+    return list(map(hinted, rows))
 
 
 def required(text: str) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 
 from wfdesigner.editing import parts
 from wfdesigner.editing.choosing import attempt
-from wfdesigner.forms.desk import Desk, required, with_new
+from wfdesigner.forms.desk import Desk, given_by_arrows, required, with_hints, with_new
 from wfdesigner.forms.properties import Bench
 from wfdesigner.forms.rows import DURATIONS, SIZES, Cell, Form, Group, Row, buttons, choice, detail, note, row
 from wfdesigner.forms.work import stand_in_rows, work_rows
@@ -69,6 +69,8 @@ def _inputs(bench: Bench) -> list[Row]:
     types = [bench.desk.program.resolve(given.type) for given in bench.task.inputs]
     desk = replace(bench.desk, local=[bench.task.each.name] if bench.task.each else [])
     rows = desk.parameters("Input", bench.spec.inputs, types, change, rename, lambda held: ("From", held))
+    rules = bench.desk.workflow.rules if bench.desk.workflow else ()
+    rows = with_hints(rows, given_by_arrows(rules, bench.task.name))
     return [*rows, buttons({"Add an input": lambda: change(lambda pairs: with_new(pairs, "value"))})]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from wfdesigner.forms.desk import Desk, with_new
+from wfdesigner.forms.desk import Desk, given_by_arrows, with_hints, with_new
 from wfdesigner.forms.rows import Cell, Form, Group, Row, buttons, detail, row
 from wfsl.edit import members, renaming
 from wfsl.edit.revision import Revision
@@ -63,17 +63,8 @@ def outputs_group(desk: Desk, workflow: Workflow) -> Group:
     rows = at_end.parameters(
         "Output", HeadSpec.of(workflow).outputs, types, change, rename, lambda held: ("From", held)
     )
-    given = {
-        a.name: a.value.at.text for rule in workflow.rules for t in rule.targets if t.name == "end" for a in t.arguments
-    }
-    rows = [_hinted(one, given) for one in rows]
+    rows = with_hints(rows, given_by_arrows(workflow.rules, "end"))
     return Group("Outputs", [*rows, buttons({"Add an output": lambda: change(lambda now: with_new(now, "result"))})])
-
-
-def _hinted(one: Row, given: dict[str, str]) -> Row:
-    """An output that an arrow gives shows that value while it has none of its own."""
-    value = given.get(one.cells[0].name.removesuffix(" value")) if one.is_detail else None
-    return replace(one, cells=(replace(one.cells[0], hint=" ".join(value.split())),)) if value else one
 
 
 def _variables(desk: Desk, workflow: Workflow) -> list[Row]:

@@ -22,6 +22,7 @@ _KINDS = {
     "Signals": ("signal",),
     "Warnings and endings": ("warning", "pause", "end"),
 }
+_PHASES = ("queued", "executing", "succeeded", "failed", "cancelled")
 _COLUMNS = {"Time": 84, "Task": 190, "Event": 110, "Detail": 0}
 _UPDATE_MS = 200
 
@@ -36,10 +37,11 @@ class Events(QWidget):
         self.query = QLineEdit(placeholderText="Filter by task or words", clearButtonEnabled=True)
         self.kinds, self.phases, self._count = QComboBox(), QComboBox(), plain_label(role="small")
         self.kinds.addItems(list(_KINDS))
-        self.phases.addItems(["Any state", *(phase.word for phase in PHASES.values())])
+        self.phases.addItems(["Any state", *(PHASES[phase].word for phase in _PHASES)])
         column, filters = QVBoxLayout(self), QHBoxLayout()
         column.setContentsMargins(10, 6, 10, 0)
         column.setSpacing(2)
+        filters.setSpacing(8)
         self.query.setMaximumWidth(260)
         for widget in (self.query, self.kinds, self.phases, self._count):
             filters.addWidget(widget)
@@ -67,7 +69,7 @@ class Events(QWidget):
         if not self.isVisible():
             return
         bar, playhead = self.table.verticalScrollBar(), self._playhead
-        was_at_end, phase = bar.value() == bar.maximum(), [None, *PHASES][self.phases.currentIndex()]
+        was_at_end, phase = bar.value() == bar.maximum(), [None, *_PHASES][self.phases.currentIndex()]
         self.model.follow(
             playhead.recording, (self.query.text().strip().casefold(), _KINDS[self.kinds.currentText()], phase)
         )

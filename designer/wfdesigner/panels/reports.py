@@ -162,7 +162,7 @@ def _rows(name: str, value: Value, holds_files: bool) -> list[Row]:
     if items is value and 0 < len(items) <= _MOST_FILES and all(isinstance(item, str) for item in items):
         return [Row(name * (not number), item[:_LONGEST_VALUE]) for number, item in enumerate(items)]
     is_short_text = isinstance(value, str) and 0 < len(value) <= _LONGEST_VALUE
-    return [Row(name, value if is_short_text else show(value, _LONGEST_VALUE))]
+    return [Row(name, value if is_short_text else show(value, _LONGEST_VALUE // 4))]
 
 
 def _fault(fault: "wfexec.Fault | None") -> Section:

@@ -101,9 +101,10 @@ class Timeline(QAbstractScrollArea):
         height = (_ROW - 6) / max(1, len(lanes))
         for number, lane in enumerate(lanes):
             y = top + 3 + number * height
-            for queued, left, right, phase in self._bars(lane, _MOST_BARS_A_ROW // len(lanes)):
-                if left - queued > 2:
-                    painter.fillRect(QRectF(queued, y + height / 2 - 1, left - queued, 1), colours["queued"])
+            bars = list(self._bars(lane, _MOST_BARS_A_ROW // len(lanes)))
+            for queued, left, _, _ in (bar for bar in bars if bar[1] - bar[0] > 2):
+                painter.fillRect(QRectF(queued, y + height / 2 - 1, left - queued, 1), colours["queued"])
+            for _, left, right, phase in bars:
                 painter.fillRect(QRectF(left, y, max(2, right - left - 1), max(1.5, height - 1)), colours[phase])
 
     def _bars(self, lane: Lane, most: int) -> Iterator[tuple[float, float, float, str]]:

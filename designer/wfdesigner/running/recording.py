@@ -32,7 +32,7 @@ def line_of(event: "wfexec.Event", narrator: "wfexec.Narrator") -> tuple[Any, ..
             data.get("has"),
             data.get("needs"),
         )
-    note = narrator.detail(event)[:300] if data else ""
+    note = narrator.detail(event)[:300] if data and event.kind != "attempt" else f"number {data['key']}" if data else ""
     return event.time, event.kind, event.task, event.state, event.phase, event.activation, note, rule
 
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QVBoxLayout, QWidget
 
 import wfexec
 from wfdesigner.document.document import Document
+from wfdesigner.document.draft import Place
 from wfdesigner.editing.parts import Part
 from wfdesigner.look import Appearance, code_font, font, icon
 from wfdesigner.running.lookout import Lookout
@@ -174,6 +175,8 @@ class MainWindow(QMainWindow):
             self.close()
         elif self.monitor.status:
             self.lookout.look()
+        elif (run := self.monitor.run) and (sheet := self.document.sheet) and sheet.place.workflow != run.workflow:
+            self.document.go_to(Place(run.workflow))
 
     def _run(self) -> None:
         self.notice.hide()

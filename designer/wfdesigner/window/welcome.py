@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QListWidget, QListWidgetItem, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QListWidget, QListWidgetItem, QPushButton, QVBoxLayout, QWidget
 
 from wfdesigner.document.recovery import Unsaved
 from wfdesigner.look import icon, remembered
@@ -107,7 +107,17 @@ class _List(QListWidget):
         self.clear()
         self._deeds = [deed for *_, deed in entries]
         for title, words, name, _ in entries:
-            QListWidgetItem(icon(name, theme.accent), f"{title}\n{words}", self).setToolTip(plain_tip(words))
+            item, lines = QListWidgetItem(icon(name, theme.accent), "", self), QVBoxLayout(holder := QWidget())
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, title)
+            item.setToolTip(plain_tip(words))
+            item.setSizeHint(QSize(0, 74 if len(words) > 46 and " " in words else 56))
+            lines.setContentsMargins(8, 0, 0, 0)
+            lines.setSpacing(1)
+            lines.addWidget(plain_label(title, "name"))
+            brief = words if " " in words else self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, 310)
+            lines.addWidget(plain_label(brief, "small", wraps=True))
+            holder.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+            self.setItemWidget(item, holder)
 
     def _choose(self, item: QListWidgetItem) -> None:
         self._deeds[self.row(item)]()

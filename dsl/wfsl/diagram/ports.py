@@ -22,7 +22,11 @@ class Port(NamedTuple):
 
 def exits(node: Node, box: Rect, stroke: Stroke, goes_back: bool) -> list[Port]:
     if goes_back:
-        return _ports(node, box, {_UP: 8 * (stroke == "failure"), _DOWN: 4, _RIGHT: 60, _LEFT: 400})
+        return _ports(
+            node,
+            box,
+            {_UP: 8 * (stroke == "failure"), _DOWN: 4, _RIGHT: 60, _LEFT: 60 if node.shape == "gate" else 400},
+        )
     if stroke in ("failure", "cancel"):
         return _ports(node, box, {_DOWN: 0, _UP: 10, _RIGHT: 70, _LEFT: 400})
     sideways = 0 if node.shape == "gate" else 130 if stroke == "plain" else 40

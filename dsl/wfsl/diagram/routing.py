@@ -21,7 +21,7 @@ _Stage = Literal["ports", "lanes", "middle", "route"]
 _NO_SEAT = 320  # the cost of a route that has no room for its label
 _UPRIGHT_SEAT = 70  # of one whose label hides an upright leg
 _KINK = 150  # and of a leg too short to draw well
-_SHORTEST_LEG = 16
+_SHORTEST_LEG = 22
 _SURROUNDINGS = 450  # further than any route strays from its ends
 _THOROUGH, _BEST_PORTS = 30, 3  # with fewer trials, an arrow tries so many ports and takes the first clean route
 _TRIALS = 12_000  # routes to weigh in one diagram, shared among its arrows
@@ -65,11 +65,13 @@ class Router:
         self._leaving = Counter([arrow.source for arrow in diagram.arrows])
         self._arriving = Counter([arrow.target for arrow in diagram.arrows])
 
-    def precedence(self, arrow: Arrow) -> tuple[bool, bool, bool, float]:
+    def precedence(self, arrow: Arrow) -> tuple[int, bool, bool, float]:
         """The main line goes first and loops last, the short before the long, so that loops end up outside."""
         source, target = self._boxes[arrow.source].centre, self._boxes[arrow.target].centre
-        is_aside = self._goes_back(arrow) or not arrow.leads_on
-        return is_aside, arrow.stroke != "plain", source.y != target.y, source.distance(target)
+        is_below = source.x == target.x and source.y < target.y
+        is_aside = (self._goes_back(arrow) and not is_below) or not arrow.leads_on
+        climbs_back = is_aside and target.y < source.y
+        return is_aside + climbs_back, arrow.stroke != "plain", source.y != target.y, source.distance(target)
 
     def add(self, arrow: Arrow) -> Course:
         route = self._straight_route(arrow) or self._best_route(arrow)

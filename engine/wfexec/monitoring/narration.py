@@ -26,7 +26,7 @@ class Narrator:
             if event.kind == "delay":
                 return f"{line} waits until {spell_duration(data['until'])}"
             if event.kind == "gate":
-                return f"{line} has {data['has']} of {data['needs']}"
+                return f"{line} holds {data['has']} of {data['needs']}" if data["has"] else f"{line} is clear"
             taken = [target.name for index in data["branches"] for target in rule.branches[index].targets]
             return f"{line} {rule.verb} {', '.join(taken)}"
         if event.kind == "attempt":
