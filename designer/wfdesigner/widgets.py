@@ -1,5 +1,6 @@
 """Small widgets that the style sheet knows, and the means of keeping users' text plain."""
 
+import re
 from html import escape
 
 from PySide6.QtCore import QAbstractItemModel, Qt
@@ -85,7 +86,8 @@ def plain_label(text: str = "", role: str = "", wraps: bool = False) -> QLabel:
 
 
 def sentence(message: str) -> str:
-    return message[:1].upper() + message[1:1500]
+    """The engine's messages quote names as a terminal would."""
+    return re.sub(r"`([^`\n]*)`", r"“\1”", message[:1].upper() + message[1:1500])
 
 
 def plain_tip(text: str) -> str:

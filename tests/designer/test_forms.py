@@ -50,7 +50,7 @@ def test_mistakes_show_under_their_field_and_lose_nothing(user):
     assert user.text == FLOW and user.control("compute r").text() == "n *" and len(errors(user)) == 1
     user.fill("compute r", "read.row")
     assert "read.row }" in user.text
-    assert "did you mean `rows`" in user.until(lambda: errors(user))[0]
+    assert "did you mean “rows”" in user.until(lambda: errors(user))[0]
     assert user.control("compute r").hasFocus()
 
 
@@ -130,6 +130,7 @@ def test_no_control_of_any_form_is_dead_or_breaks_the_text(user):
         for row in rows:
             yield from [(f"remove {row.cells[0].name}", row.remove)] if row.remove else []
             for cell in (cell for cell in row.cells if cell.kind != "note"):
+                assert all(isinstance(caption, str) for caption in cell.options.values())
                 values = (
                     [value for value in cell.options if value != cell.value][:14] if cell.kind == "choice" else ["zz"]
                 )

@@ -48,7 +48,7 @@ class Canvas(QWidget):
         self.view.tabbed.connect(lambda: self.prompts.ask_what_to_add(None if document.chosen else self.view.pointed))
         self.view.nudged.connect(self._nudge)
         document.opened.connect(self._start_afresh)
-        document.revised.connect(self._show_hint)
+        document.revised.connect(self._follow_text)
         document.changed.connect(self._show_sheet)
         document.checked.connect(self._show_problems)
         document.selected.connect(self._show_selection)
@@ -131,6 +131,11 @@ class Canvas(QWidget):
         key = self._document.chosen
         is_wanted = isinstance(key, str) and key in self.scene.nodes and not self.view.is_dragging
         self.pad.stand_by(self.view.rect_of(key) if is_wanted and isinstance(key, str) else None)
+
+    def _follow_text(self) -> None:
+        if (draft := self._document.draft) and (draft.is_broken or self._document.sheet is None):
+            self._show_hint()
+            self._show_selection()
 
     def _show_hint(self) -> None:
         draft, sheet, words = self._document.draft, self._document.sheet, ""

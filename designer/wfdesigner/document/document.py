@@ -66,7 +66,7 @@ class Document(QObject):
 
     def load(self, program: Program | None) -> None:
         self.history, self.findings, self.selection = History(), Findings(), ()
-        self.draft = self.sheet = self._place = None
+        self.draft, self.sheet, self._place = Draft(program) if program else None, None, None
         self._laying_out.drop()
         self._checking.drop()
         self.opened.emit()

@@ -2,11 +2,13 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from wfsl import Problem, Program
 from wfsl.check.program import check_program
+from wfsl.model.program import constant
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +23,7 @@ class Findings:
 
 
 def findings_of(program: Program) -> Findings:
-    problems = tuple(check_program(program))
+    problems = (*check_program(program), *_unfinished_branches(program))
     spans: dict[Path, list[tuple[int, int, str, str]]] = defaultdict(list)
     for workflow in program.workflows.values() if problems else ():
         for task in workflow.tasks:
@@ -36,6 +38,16 @@ def findings_of(program: Program) -> Findings:
             if at.start < end:
                 blame.setdefault(workflow_name, {}).setdefault(task_name, []).append(problem)
     return Findings(program, problems, blame)
+
+
+def _unfinished_branches(program: Program) -> Iterator[Problem]:
+    """A branch that is drawn starts as `if false`, which is valid and is rarely meant to stay."""
+    for rule in (rule for workflow in program.workflows.values() for rule in workflow.rules if rule.choice):
+        for test in (branch.condition for branch in rule.branches):
+            if test and constant(test) is False:
+                yield Problem(
+                    "warning", "never-taken", "this branch is never taken", program.locate(test.at), "say when"
+                )
 
 
 def wording_of(problem: Problem) -> str:

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from wfdesigner.completion import Completion
 from wfdesigner.forms.rows import Cell
 from wfdesigner.look import code_font, icon
-from wfdesigner.widgets import plain_caption, plain_tip
+from wfdesigner.widgets import plain_caption, plain_tip, sentence
 from wfsl.edit.words import quoted
 
 Commit = Callable[[Cell, str], bool]  # tells whether the value was taken
@@ -246,7 +246,7 @@ class Note(QLabel):
         self.setMinimumWidth(1)
 
     def show_cell(self, cell: Cell) -> None:
-        self.setText(cell.value)
+        self.setText(sentence(cell.value) if "`" in cell.value else cell.value)
 
 
 CellWidget = Line | Quantity | Script | Choice | Button | Note

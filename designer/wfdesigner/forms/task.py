@@ -227,7 +227,7 @@ def _states(bench: Bench) -> list[Row]:
         def commit(name: str) -> None:
             bench.change(lambda spec: replace(spec, structure=name * (name != "simple")))
 
-        picked = choice("Structure", bench.spec.structure or "simple", bench.desk.program.structures, commit)
+        picked = choice("Structure", bench.spec.structure or "simple", list(bench.desk.program.structures), commit)
         rows.insert(0, row("Structure", picked, at=node_of(bench.task.at.statement).node("shape")))
     if bench.workflow and not bench.definition.workflow:
         rows.append(buttons({"Open its state diagram": lambda: document.enter(bench.task.name)}))

@@ -125,7 +125,7 @@ def _about_function(bench: Bench, reference: str) -> list[Row]:
     try:
         wfexec.signature_of(reference, bench.desk.folder)
     except wfexec.Refusal as refusal:
-        return [note(f"{str(refusal)[:1].upper()}{str(refusal)[1:]}.")]
+        return [note(str(refusal))]
     return []
 
 

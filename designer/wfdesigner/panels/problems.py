@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 from wfdesigner.document.document import Document
 from wfdesigner.document.findings import wording_of
 from wfdesigner.look import icon
-from wfdesigner.widgets import plain_tip
+from wfdesigner.widgets import plain_tip, sentence
 from wfresources.themes import Theme
 
 _MOST_ROWS = 300
@@ -34,8 +34,8 @@ class Problems(QListWidget):
         self.clear()
         for problem in problems[:_MOST_ROWS]:
             at, colour = problem.location, tones["failed" if problem.severity == "error" else "queued"].line
-            where = f"Line {at.line}" if at.path == self._document.path else f"{at.path.name}, line {at.line}"
-            item = QListWidgetItem(icon(problem.severity, colour), f"{where}: {wording_of(problem)}", self)
+            where = f"Line {at.line}" if at.path == self._document.path else f"In {at.path.name}, line {at.line}"
+            item = QListWidgetItem(icon(problem.severity, colour), sentence(f"{where}: {wording_of(problem)}"), self)
             item.setToolTip(plain_tip(at.source_line.strip()))
         if not problems:
             QListWidgetItem(icon("succeeded", tones["succeeded"].line), "No problems", self)

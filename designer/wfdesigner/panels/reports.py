@@ -24,7 +24,7 @@ RUN_PHASES = {
     "starting": "queued",
     "waiting": "queued",
 }
-_LONGEST_VALUE, _MOST_FILES, _LOG_LINES = 600, 8, 200
+_LONGEST_VALUE, _MOST_FILES, _LOG_LINES, _LATEST_LINES = 600, 8, 200, 14
 
 
 class Row(NamedTuple):
@@ -95,15 +95,17 @@ def about_task(
         return Report(title, path, (waiting,), "cancelled", "Not started", structure=definition.structure)
     shown = _most_telling(activations) if wish is None else min(wish, len(activations) - 1)
     activation = activations[shown]
-    log = run.log_tail(activation.attempts[-1], _LOG_LINES) if activation.attempts else ""
+    printed = run.log_tail(activation.attempts[-1], _LOG_LINES) if activation.attempts else ""
+    log, is_telling = Section("Log", text=printed.rstrip(), is_code=True), activation.phase in ("failed", "executing")
     sections = (
         _fault(activation.fault),
         waiting,
+        *[replace(log, text="\n".join(log.text.splitlines()[-_LATEST_LINES:]))] * is_telling,
         _values("Inputs", activation.inputs or {}, _file_names(program, definition.inputs)),
         _values("Outputs", activation.outputs or {}, _file_names(program, definition.outputs)),
         _times(activation, until),
         Section("Attempts", tuple(map(_attempt, count(1), activation.attempts))),
-        Section("Log", text=log.rstrip(), is_code=True),
+        *[log] * (not is_telling),
     )
     state = PHASES[activation.phase].word if definition.structure.name == "simple" else activation.state.capitalize()
     visited = tuple(name for _, name, _ in activation.history)

@@ -22,8 +22,7 @@ def ask(parent: QWidget, title: str, words: str, answers: dict[str, QMessageBox.
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, words, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = {caption: box.addButton(caption, role) for caption, role in answers.items()}
-    box.setDefaultButton(default := next(iter(buttons.values())))
-    default.setProperty("role", "primary")
+    box.setDefaultButton(next(iter(buttons.values())))
     box.exec()
     box.deleteLater()
     return next((caption for caption, button in buttons.items() if button is box.clickedButton()), "")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QFontInfo
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QVBoxLayout, QWidget
 
 import wfexec
 from wfdesigner.document.document import Document
@@ -42,7 +42,7 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(self.document, self.monitor, self.lookout, self.appearance.theme)
         self.welcome, self.canvas = Welcome(self.filing, self.appearance.theme), self.workspace.canvas
         self.editing = Editing(self.document, self.canvas, self.commands)
-        self._closes_after_run = False
+        self._pages, self._closes_after_run = QStackedWidget(), False
         self._arrange()
         self._bind_commands()
         self._bind_news()
@@ -82,8 +82,9 @@ class MainWindow(QMainWindow):
         column.setSpacing(0)
         column.addWidget(self.bar)
         column.addWidget(self.notice)
-        column.addWidget(self.welcome, stretch=1)
-        column.addWidget(self.workspace, stretch=1)
+        column.addWidget(self._pages, stretch=1)
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.workspace)
         self.canvas.offer(self.commands.zoom_out, self.commands.zoom_in, self.commands.fit, self.commands.legend)
         self.canvas.view.setAcceptDrops(False)
         self.canvas.prompts.may_use = self._may_use
@@ -148,9 +149,8 @@ class MainWindow(QMainWindow):
         is_open, is_drawn = self.document.draft is not None, self.document.sheet is not None
         name = keeper.file.name if keeper.file else "Untitled"
         self.setWindowTitle(f"{name}{'*' * keeper.is_modified} – wfdesigner" if is_open else "wfdesigner")
-        self.welcome.setVisible(not is_open)
-        for widget in (self.workspace, self.bar):
-            widget.setVisible(is_open)
+        self._pages.setCurrentWidget(self.workspace if is_open else self.welcome)
+        self.bar.setVisible(is_open)
         if is_open and self.focusWidget() in (None, self.welcome.new, self.welcome.recent, self.welcome.samples):
             self.canvas.view.setFocus()
         self.lookout.watch(keeper.file if is_drawn else None)  # the picture comes first

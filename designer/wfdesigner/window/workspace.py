@@ -1,5 +1,7 @@
 """The panels round the canvas, and the run laid over it."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
@@ -45,6 +47,7 @@ class Workspace(QSplitter):
         self.setStretchFactor(0, 1)
         self.drawer.opened.connect(lambda: self.setSizes([self.height() - _DRAWER, _DRAWER]))
         document.changed.connect(self._show_run)
+        monitor.state_changed.connect(self._show_run)
         monitor.playhead.moved.connect(self._show_run)
 
     def wear(self, theme: Theme) -> None:
@@ -77,6 +80,10 @@ class Workspace(QSplitter):
         elif self._overlay is None or self._overlay.sheet is not sheet:
             self._overlay = Overlay(sheet, program)
         had_any, self.progress = bool(self.progress), self._overlay.progress(playhead.tableau) if self._overlay else {}
+        if self._monitor.status and playhead.moment is None:  # what a run left unfinished is not going on
+            self.progress |= {
+                key: replace(now, phase="queued") for key, now in self.progress.items() if now.phase == "executing"
+            }
         if self._overlay or had_any:
             self.canvas.show_run(
                 self.progress, self._overlay.travelled(playhead.recording, played) if self._overlay else ()

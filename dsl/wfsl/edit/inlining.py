@@ -24,6 +24,7 @@ from wfsl.model.declarations import Task, Workflow
 from wfsl.model.program import Program
 from wfsl.syntax.tree import LINE_END
 
+_LEAD = 200  # from `start` to a card right after it, and from a last card to `end`
 _ATOM = re.compile(r'[\w.]+|"[^"]*"')
 
 
@@ -148,8 +149,8 @@ def _redirect(revision: Revision, outer: Workflow, task: Task, copy: _Copy) -> N
 def _make_room(wiring: Wiring, name: str, copy: _Copy) -> None:
     if (home := wiring.positions.get(name)) is None:
         return
-    left = min(copy.positions[one].x for one in copy.names) if copy.names else 0
-    width = max((copy.positions[one].x - left for one in copy.names), default=0)
+    left = copy.positions["start"].x + _LEAD
+    width = max(0, max(at.x for at in copy.positions.values()) - _LEAD - left)
     wiring.make_room(home.x + 1, width)
     level = copy.positions["start"].y
     for one in sorted(copy.names):
