@@ -5,7 +5,7 @@ import time
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLineEdit, QListView, QWidget
 
 from wfdesigner.window.main import MainWindow
 from wfsl.diagram.geometry import Point
@@ -164,6 +164,7 @@ class User:
             if len(waiting) == 1:
                 timer.stop()
             if isinstance(box, QFileDialog):
+                box.findChild(QListView, "listView").clearSelection()  # or the proposed file would win
                 box.findChild(QLineEdit, "fileNameEdit").setText(str(waiting.pop(0)))
                 box.accept()
             else:
