@@ -89,3 +89,15 @@ def test_an_input_is_offered_upstream_outputs_of_its_type():
     program = program_of(SUMS)
     sources = sources_in(program, program.main, upstream_of(program.main, ["b"]))
     assert (fitting(sources, INT), fitting(sources, TEXT)) == (["a.x", "n"], ["a.word"])
+
+
+def test_a_task_that_is_needed_once_stays_so_when_extracted():
+    text = "workflow W { task a; task b; start enables a, b; once a and b enables end }"
+    nested = edited(text, lambda revision: extract(revision, "W", {"a"}, "Inner", {}))
+    assert "once inner and b enables end" in nested and problems_of(nested) == []
+
+
+def test_a_trial_asks_how_often_another_task_has_run():
+    program = program_of("workflow W { task a; task b -> (n: int) { compute n = runs(a) + 1 } }")
+    trial = trial_of(program, program.main, program.main.tasks[1])
+    assert Play(trial.trees[trial.path].text, runs_a=4).outputs == {"n": 5}

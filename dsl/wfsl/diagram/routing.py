@@ -1,7 +1,7 @@
 """Leads arrows at right angles around the nodes, wherever those stand, and seats their labels.
 
 Nearly every arrow has a good route with one free leg in the middle, so those are tried first, the cheapest first.
-Only an arrow that has none pays for a search of the maze.
+Only an arrow that has none pays for a search of the maze. In a vast diagram most arrows just follow the gutters.
 """
 
 from collections import Counter
@@ -11,6 +11,7 @@ from heapq import heapify, heappop, heappush
 from itertools import count, pairwise
 from typing import Literal, NamedTuple
 
+from wfsl.diagram.channels import along_the_gutters
 from wfsl.diagram.geometry import Point, Rect, Route, between, corners_of, hull
 from wfsl.diagram.graph import Arrow, ArrowKey, Diagram
 from wfsl.diagram.maze import through_the_maze
@@ -24,6 +25,8 @@ _KINK = 150  # and of a leg too short to draw well
 _SHORTEST_LEG = 22
 _SURROUNDINGS = 450  # further than any route strays from its ends
 _THOROUGH, _BEST_PORTS = 30, 3  # with fewer trials, an arrow tries so many ports and takes the first clean route
+_SEARCHES_IN_AN_EDIT, _SEARCHES_WHEN_VAST = 40, 60
+_FAR = 1_200
 _TRIALS = 12_000  # routes to weigh in one diagram, shared among its arrows
 
 
@@ -51,7 +54,13 @@ def route_arrows(
     for key, course in kept.items():
         if area.overlaps(course.extent):
             traffic.add(arrows[key], course.route, course.seat)
-    router = Router(diagram, boxes, traffic, trials=min(150, _TRIALS // len(arrows)))
+    trials = min(150, _TRIALS // len(arrows))
+    # Searching is rationed, so that neither a vast diagram nor an edit of one takes long.
+    if trials >= _THOROUGH:
+        searches = _SEARCHES_IN_AN_EDIT if kept else len(new)
+    else:
+        searches = 1 if kept else _SEARCHES_WHEN_VAST
+    router = Router(diagram, boxes, traffic, trials, searches)
     for arrow in sorted(new, key=router.precedence):
         courses[arrow.key] = router.add(arrow)
     return courses
@@ -60,8 +69,11 @@ def route_arrows(
 class Router:
     """Each arrow keeps clear of those added before it."""
 
-    def __init__(self, diagram: Diagram, boxes: Mapping[str, Rect], traffic: Traffic, trials: int) -> None:
+    def __init__(
+        self, diagram: Diagram, boxes: Mapping[str, Rect], traffic: Traffic, trials: int, searches: int
+    ) -> None:
         self._nodes, self._boxes, self._traffic, self._trials = diagram.nodes, boxes, traffic, trials
+        self._searches, self._rescues = searches, searches // 4 + 1
         self._leaving = Counter([arrow.source for arrow in diagram.arrows])
         self._arriving = Counter([arrow.target for arrow in diagram.arrows])
 
@@ -74,9 +86,15 @@ class Router:
         return is_aside + climbs_back, arrow.stroke != "plain", source.y != target.y, source.distance(target)
 
     def add(self, arrow: Arrow) -> Course:
-        route = self._straight_route(arrow) or self._best_route(arrow)
+        source, target = self._boxes[arrow.source], self._boxes[arrow.target]
+        route = self._straight_route(arrow)
+        if not route and self._searches and (self._trials >= _THOROUGH or source.centre.distance(target.centre) < _FAR):
+            self._searches -= 1
+            route = self._best_route(arrow)
+        is_minded = bool(route)
+        route = route or self._hasty_route(arrow)
         seat = (self._seat(arrow, route) or self._traffic.seat_near(route, arrow.label_size)) if arrow.lines else None
-        self._traffic.add(arrow, route, seat)
+        self._traffic.add(arrow, route if is_minded else (), seat)
         return Course(route, seat, hull([*map(between, route, route[1:]), *filter(None, [seat])]))
 
     def _goes_back(self, arrow: Arrow) -> bool:
@@ -95,6 +113,13 @@ class Router:
         if arrow.stroke != "plain" or route[0].y != route[1].y or route[1].x - route[0].x < _SHORTEST_LEG:
             return None
         return None if self._traffic.toll(arrow, route, 1) or (arrow.lines and not self._seat(arrow, route)) else route
+
+    def _hasty_route(self, arrow: Arrow) -> Route:
+        route, is_clear = along_the_gutters(self._traffic.nodes, self._boxes[arrow.source], self._boxes[arrow.target])
+        if is_clear or not self._rescues:
+            return route
+        self._rescues -= 1
+        return self._best_route(arrow) or route
 
     def _best_route(self, arrow: Arrow) -> Route:
         source, target, goes_back = self._boxes[arrow.source], self._boxes[arrow.target], self._goes_back(arrow)

@@ -129,8 +129,12 @@ class _Split:
         inside = [part for part in trigger.operands if part.tasks & names]
         if any(not part.tasks <= names for part in inside) or (trigger.kind == "of" and len(inside) > 1):
             raise BadEdit(f"the gate `{trigger}` cannot be cut in two; select all of its tasks or none")
-        outside = dict.fromkeys(leaf(self._task) if part in inside else part for part in trigger.operands)
-        return joined(trigger.kind, *inside), replace(trigger, operands=tuple(outside))
+        compound = leaf(self._task)
+        if all(part.kind == "once" for part in inside):
+            compound = TriggerSpec("once", operands=(compound,))
+        last = joined(trigger.kind, *(part.operands[0] if compound.operands else part for part in inside))
+        outside = dict.fromkeys(compound if part in inside else part for part in trigger.operands)
+        return last, replace(trigger, operands=tuple(outside))
 
 
 def _pass_values(revision: Revision, before: Program, outer: Workflow, names: set[str], task: str, inner: str) -> None:

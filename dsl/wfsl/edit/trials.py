@@ -6,6 +6,7 @@ from wfsl.edit.extracting import input_for, new_workflow_name
 from wfsl.edit.references import Finder
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import CLAIMS, HeadSpec, Pair, Pairs, TaskSpec
+from wfsl.edit.words import name_from
 from wfsl.model.declarations import Section, Task, Version, Workflow
 from wfsl.model.expressions import ListOf, Literal, Name, walk
 from wfsl.model.program import Program
@@ -70,5 +71,9 @@ def _with_outer_values(revision: Revision, program: Program, workflow: Workflow,
             given = input_for(program, workflow, read)
             inputs.setdefault(given.name, replace(given, value=_default(program, workflow, values.get(given.name))))
             revision.replace(read.at, given.name)
+        elif read.kind == "history":
+            is_count = read.at.first.keyword == "runs"
+            given = Pair(name_from(read.at.text), "0" * is_count, "int" if is_count else "record")
+            revision.replace(read.at, inputs.setdefault(given.name, given).name)
     revision.rewrite(trial.at.statement, replace(head, inputs=tuple(inputs.values())).lines())
     return revision.settle()
