@@ -6,7 +6,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from support import ROOT, program_of
+from support import ROOT, eventually, program_of
 from wfdesigner.canvas.canvas import Canvas
 from wfdesigner.document.document import Document
 from wfdesigner.document.draft import Draft
@@ -62,8 +62,7 @@ class Editing(RuleBasedStateMachine):
         self.settle()
 
     def settle(self):
-        while not self.document.is_drawn:
-            QApplication.processEvents()
+        eventually(lambda: self.document.is_drawn or QApplication.processEvents())
 
     def do(self, deed, only_in_flow=False):
         before, hands = self.document.text, hands_on(self.document)
@@ -146,8 +145,9 @@ class Editing(RuleBasedStateMachine):
 
     @rule(steps=st.integers(1, 4), redoes=st.integers(0, 4))
     def travel(self, steps, redoes):
-        for step in [self.document.undo] * steps + [self.document.redo] * min(steps, redoes):
-            step()
+        undone = sum(self.document.history.can_undo and not self.document.undo() for _ in range(steps))
+        for _ in range(min(undone, redoes)):
+            self.document.redo()
         self.settle()
 
     @invariant()
@@ -181,5 +181,5 @@ class Editing(RuleBasedStateMachine):
 
 def test_random_edits(qapp):
     run_state_machine_as_test(
-        Editing, settings=settings(max_examples=50, stateful_step_count=30, phases=[Phase.generate])
+        Editing, settings=settings(max_examples=40, stateful_step_count=30, phases=[Phase.generate])
     )

@@ -238,7 +238,8 @@ def _fits(route: Route, start: Port, end: Port) -> bool:
 def _price(route: Route, start: Port, end: Port) -> float:
     lengths = [a.distance(b) for a, b in pairwise(route)]
     kinks = sum(length < _SHORTEST_LEG for length in lengths)
-    return sum(lengths) + BEND * (len(route) - 2) + _KINK * kinks + start.reluctance + end.reluctance
+    bends = len(route) - 2
+    return sum(lengths) + BEND * (bends + max(0, bends - 2)) + _KINK * kinks + start.reluctance + end.reluctance
 
 
 def _least_price(start: Port, end: Port) -> float:
