@@ -199,3 +199,11 @@ def test_the_picture_leaves_in_every_format_at_the_chosen_scale(user, project):
     assert (project.folder / "a.pdf").read_bytes().startswith(b"%PDF")
     user.window.commands.copy_picture.trigger()
     assert QApplication.clipboard().image().width() == pytest.approx(2 * QImage("a.png").width(), abs=2)
+
+
+def test_an_empty_file_stays_empty_until_something_is_added(user, project):
+    user.window.filing.open(project.flow(""))
+    user.until(lambda: "no workflow yet" in user.canvas.hint.text())
+    assert not user.window.filing.keeper.is_modified
+    user.click(user.row_of(user.workspace.parts.shelf, "Wait"))
+    assert user.rules == ["start enables wait", "wait enables end"]

@@ -144,7 +144,11 @@ class Canvas(QWidget):
             line = draft.program.reading_problems[0].location.line
             words = f"The source has a syntax error on line {line}, so this is {shown}."
         elif draft and sheet is None:
-            words = "Laying it out…" if draft.program.main else "This file has no workflow to draw."
+            words = (
+                "Laying it out…"
+                if draft.program.main
+                else "This file has no workflow yet. Click a task in the palette to begin one."
+            )
         elif sheet and (flow := sheet.workflow) and flow.at.statement.path != self._document.path:
             words = f"This workflow is written in {flow.at.statement.path.name}. Open that file to change it."
         elif sheet and flow and not flow.tasks:

@@ -16,7 +16,9 @@ from wfdesigner.editing.flow_hands import FlowHands
 from wfdesigner.editing.parts import Part
 from wfsl.diagram.geometry import Point
 from wfsl.diagram.graph import ArrowKey
+from wfsl.edit import members
 from wfsl.edit.connecting import Link
+from wfsl.edit.revision import Revision
 
 _JOINS = {
     "all": ("Wait for all", "and", "Starts once every arrow has arrived"),
@@ -54,6 +56,7 @@ class Prompts:
     def append(self, part: Part, link: Link | None = None) -> None:
         """After the selected node or on the selected arrow, and otherwise in the middle of the view."""
         self.namer.conclude()
+        self._have_a_workflow()
         key, sheet = self._document.chosen, self._document.sheet
         if isinstance(key, str) and key not in ("end", "stop", "fail"):
             self.add(part, after=key, link=link)
@@ -66,6 +69,7 @@ class Prompts:
 
     def ask_what_to_add(self, at: Point | None, after: str | None = None, link: Link | None = None) -> None:
         """With no position, it is appended."""
+        self._have_a_workflow()
         if (hands := hands_on(self._document)) is None:
             return
         offered = [*hands.parts, *(self.library() if isinstance(hands, FlowHands) else ())]
@@ -132,6 +136,18 @@ class Prompts:
         if node.kind not in ("start", "end", "initial"):
             options.append(Option("Delete", "delete", partial(attempt, self._document, lambda hands: hands.delete())))
         return options
+
+    def _have_a_workflow(self) -> None:
+        def begin(revision: Revision) -> None:
+            members.add_workflow(revision, "Main")
+
+        if (
+            (draft := self._document.draft)
+            and not draft.is_broken
+            and self._document.sheet is None
+            and not draft.program.main
+        ):
+            self._document.revise(begin)
 
     def _take_name(self, key: str, typed: str) -> None:
         attempt(self._document, lambda hands: hands.rename(key, typed))

@@ -21,10 +21,6 @@ class Place:
     def at_depth(self, depth: int) -> "Place":
         return Place(self.workflow, self.tasks[:depth])
 
-    def path_of(self, task: str) -> str:
-        """The name by which a run knows a task here."""
-        return "/".join((*self.tasks, task))
-
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Draft:

@@ -86,7 +86,7 @@ class FormView(QScrollArea):
             heading.setProperty("role", "heading")
             heading.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            heading.clicked.connect(lambda is_checked=False: self._toggle(group.title))
+            heading.clicked.connect(lambda: self._toggle(group.title))
         heading.setChecked(is_open)
         heading.setIcon(icon("offers" if is_open else "next", self.palette().text().color().name()))
         return heading

@@ -99,5 +99,6 @@ class Inspector(QTabWidget):
         self._timer.start()
 
     def _follow_run(self) -> None:
-        if self._monitor.state in (None, "starting", "loading"):
+        is_typing = self.form.isAncestorOf(self.window().focusWidget() or self)
+        if self._monitor.state in (None, "starting") or (self._monitor.state == "loading" and not is_typing):
             self.setCurrentIndex(int(self._monitor.state is not None))
