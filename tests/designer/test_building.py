@@ -16,8 +16,8 @@ def test_two_levels_with_a_choice_a_join_a_loop_and_a_structure(user, project):
     # A choice that loops back until the third round
     user.push("Append: Choice")
     user.connect(choice := "one of after count_up", "count_up")
-    user.press("Return")
-    user.fill("Condition", "count_up.result < 3")
+    user.type("count_up.result < 3")
+    user.come_back()
 
     # Two tasks side by side after it, and a join
     user.press("Ctrl+0")
@@ -42,12 +42,13 @@ def test_two_levels_with_a_choice_a_join_a_loop_and_a_structure(user, project):
     user.press("Ctrl+G")
     user.type("Both sides")
     user.double_click("both_sides")
-    assert user.document.sheet.place.tasks == ("both_sides",)
+    assert user.document.sheet.diagram.name == "BothSides"
 
     # One of them gets a state of its own, with an operation
     user.double_click("left")
     user.drag(user.row_of(user.workspace.parts.shelf, "State"), ("executing", "done", 0))
     user.type("cooling")
+    assert user.box("executing").right < user.box("cooling").left < user.box("cooling").right < user.box("done").left
     user.choose("What it does", "Waits for a time")
     user.choose("For unit", "ms")
     user.fill("For", "20")

@@ -54,6 +54,30 @@ def test_mistakes_show_under_their_field_and_lose_nothing(user):
     assert user.control("compute r").hasFocus()
 
 
+def test_text_that_was_refused_stops_a_run_and_never_goes_in_silence(user):
+    user.fill("compute r", "n *")
+    user.press("F5")
+    assert user.window.launcher.form is None and "before running" in user.notice
+    user.push("Dismiss")
+    user.click("read")
+    assert "“n *” was not taken" in user.notice
+
+
+def test_an_input_without_a_value_marks_its_card_and_its_form(user):
+    user.push("Add an input")
+    user.until(lambda: user.canvas.scene.nodes["t"].problems)
+    assert "no value" in user.until(user.workspace.inspector.complaints.text)
+
+
+def test_the_drawer_shuts_and_gives_its_room_back(user):
+    drawer, height = user.workspace.drawer, user.canvas.height()
+    tab = drawer.tabs.mapTo(user.window, drawer.tabs.tabRect(0).center())
+    user.click(tab)
+    assert user.canvas.height() < height
+    user.click(drawer.tabs.mapTo(user.window, drawer.tabs.tabRect(0).center()))
+    assert user.canvas.height() == pytest.approx(height, abs=4)
+
+
 def test_an_expression_is_completed(user):
     user.push("compute r")
     user.press("Ctrl+A")
@@ -113,6 +137,8 @@ def test_plain_words_in_a_text_field_become_text(user):
     user.fill("Input type", "text")
     user.fill("n value", "ward 7")
     assert 'n: text = "ward 7"' in user.text
+    user.fill("n value", "read it, it's 5 o'clock")
+    assert """n: text = "read it, it's 5 o'clock\"""" in user.text
     user.fill("n value", "read.title")
     assert "n: text = read.title" in user.text
 

@@ -66,6 +66,10 @@ class Canvas(QWidget):
         self._show_selection()
         self.view.viewport().update()
 
+    def keep_selection_in_view(self) -> None:
+        if isinstance(key := self._document.chosen, str) and self.view.viewpoint and self.isVisible():
+            self.view.keep_in_view(key)
+
     def fit_next_picture(self) -> None:
         self._fits_next = True
         self.view.fit()

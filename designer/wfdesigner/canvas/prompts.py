@@ -31,6 +31,7 @@ class Prompts:
     def __init__(self, document: Document, view: View) -> None:
         self.picker, self.namer = Picker(view), Namer(view)
         self.library: Callable[[], Sequence[Part]] = tuple
+        self.ask_for: Callable[[str], None] = lambda field: None
         self.may_use: Callable[[Part], bool] = lambda part: True
         self._document, self._view = document, view
         self.picker.dismissed.connect(view.setFocus)
@@ -92,7 +93,8 @@ class Prompts:
         if (hands := hands_on(self._document)) is None or (
             likely := hands.suggested_join(source, target, link)
         ) is None:
-            join("any")
+            if join("any") and hands and hands.diagram.nodes[source].kind.startswith("choose"):
+                self.ask_for("Condition")
             return
         order = sorted(_JOINS, key=lambda how: how != likely)
         options = [Option(_JOINS[how][0], _JOINS[how][1], partial(join, how), _JOINS[how][2]) for how in order]

@@ -3,12 +3,20 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wfsl import Problem, Program
 from wfsl.check.program import check_program
 from wfsl.model.program import constant
+
+# The checker's own advice is about what to write.
+_FIXES = {
+    "unreachable-task": "draw an arrow to it",
+    "no-end": "draw arrows that lead from Start to End",
+    "missing-input": "say where it comes from, under the task's Inputs",
+    "missing-output": "give it a value in the inspector",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +31,7 @@ class Findings:
 
 
 def findings_of(program: Program) -> Findings:
-    problems = (*check_program(program), *_unfinished_branches(program))
+    problems = (*map(_for_the_canvas, check_program(program)), *_unfinished_branches(program))
     spans: dict[Path, list[tuple[int, int, str, str]]] = defaultdict(list)
     for workflow in program.workflows.values() if problems else ():
         for task in workflow.tasks:
@@ -37,7 +45,17 @@ def findings_of(program: Program) -> Findings:
             _, end, workflow_name, task_name = tasks[after - 1]
             if at.start < end:
                 blame.setdefault(workflow_name, {}).setdefault(task_name, []).append(problem)
+    lacking = {(p.location.path, p.location.start): p for p in problems if p.code == "missing-input"}
+    for workflow in program.workflows.values() if lacking else ():
+        for target in (target for rule in workflow.rules for target in rule.targets):
+            path = target.at.statement.path
+            if found := lacking.get((path, program.trees[path].span(target.at)[0])):
+                blame.setdefault(workflow.name, {}).setdefault(target.name, []).append(found)
     return Findings(program, problems, blame)
+
+
+def _for_the_canvas(problem: Problem) -> Problem:
+    return replace(problem, fix=_FIXES[problem.code]) if problem.fix and problem.code in _FIXES else problem
 
 
 def _unfinished_branches(program: Program) -> Iterator[Problem]:

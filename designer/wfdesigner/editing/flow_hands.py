@@ -1,19 +1,21 @@
 """Edits on the canvas of a workflow."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from wfdesigner.editing import library, parts, spacing
 from wfdesigner.editing.hands import Hands
 from wfdesigner.editing.parts import Part
+from wfsl import Program
 from wfsl.diagram.geometry import Point, Size, around, hull
 from wfsl.diagram.graph import ArrowKey, Key
 from wfsl.diagram.keys import gate_keys
 from wfsl.edit import connecting, copying, members, removing, words
 from wfsl.edit.connecting import End, Link
-from wfsl.edit.extracting import extract
+from wfsl.edit.extracting import extract, new_workflow_name
 from wfsl.edit.inlining import inline
-from wfsl.edit.renaming import rename_task
+from wfsl.edit.renaming import rename_declaration, rename_task
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import TaskSpec
 from wfsl.edit.wiring import Wiring
@@ -74,7 +76,9 @@ class FlowHands(Hands):
         following = [target]
         for key in following:
             following += [a.target for a in arrows if a.source == key and a.leads_on and a.target not in following]
-        return "any" if source in following or target in ENDINGS else "all"
+        if source in following:  # to wait for a loop would be to wait for ever
+            return None
+        return "any" if target in ENDINGS else "all"
 
     def insert(self, node: str, at: Point, arrow: ArrowKey) -> None:
         def edit(wiring: Wiring) -> list[Key]:
@@ -111,6 +115,8 @@ class FlowHands(Hands):
         def edit(revision: Revision) -> list[Key]:
             if label is not None:
                 members.change_task(revision, workflow, key, lambda spec: replace(spec, label=label))
+            if task.uses and _is_unnamed_stage(revision.program, task.uses.name):
+                rename_declaration(revision, task.uses.name, new_workflow_name(revision.program, typed))
             return [rename_task(revision, workflow, key, name)]
 
         self.document.revise(edit)
@@ -245,6 +251,12 @@ class FlowHands(Hands):
 
 def _is_named_after_label(task: Task) -> bool:
     return bool(task.label) and task.name.startswith(words.name_from(task.label or ""))
+
+
+def _is_unnamed_stage(program: Program, name: str) -> bool:
+    """A subworkflow that still has its first name takes that of its task."""
+    flow = program.workflows.get(name)
+    return bool(flow and flow.at.statement.path == program.path and re.fullmatch(r"Stage(_\d+)?", name))
 
 
 def _task_for(revision: Revision, part: Part) -> TaskSpec:

@@ -13,6 +13,7 @@ from wfsl.edit.renaming import rename_state
 from wfsl.edit.revision import Revision
 from wfsl.edit.words import BadEdit
 
+_ROOM = 130
 _FIRST_NAMES = {"state": "working", "success": "succeeded", "failure": "refused"}
 
 
@@ -41,13 +42,16 @@ class StateHands(Hands):
             states.set_role(revision, name, state, part.kind)
             return [state]
 
-        self.edit(edit, {state: spot})
+        self.edit(edit, self._with_room(state, spot, onto if part.kind == "state" else None))
 
     def connect(self, source: str, target: str, link: Link) -> None:
         self.edit(lambda revision, name: states.add_transition(revision, name, *self._own(source, target)))
 
     def insert(self, node: str, at: Point, arrow: ArrowKey) -> None:
-        self.edit(lambda revision, name: states.insert_state(revision, name, node, *self._own(*arrow[:2])), {node: at})
+        self.edit(
+            lambda revision, name: states.insert_state(revision, name, node, *self._own(*arrow[:2])),
+            self._with_room(node, at, arrow),
+        )
 
     def delete(self, mends: bool = False) -> None:
         keys = self.document.selection
@@ -78,6 +82,17 @@ class StateHands(Hands):
             return edit(revision, name)
 
         self.document.revise(revise)
+
+    def _with_room(self, state: str, at: Point, arrow: ArrowKey | None) -> dict[str, Point]:
+        """A state on an arrow pushes what follows to the right, far enough for a name and an operation."""
+        if (
+            arrow is None
+            or (source := self.picture.boxes[arrow[0]]).right > (target := self.picture.boxes[arrow[1]]).left
+        ):
+            return {state: at}
+        at = Point(max(at.x, source.right + _ROOM), source.centre.y if abs(source.centre.y - at.y) < 40 else at.y)
+        width, centres = max(0, at.x + _ROOM - target.left), self.picture.centres
+        return {key: Point(x + width, y) for key, (x, y) in centres.items() if x > source.right} | {state: at}
 
     @property
     def _taken(self) -> set[str]:

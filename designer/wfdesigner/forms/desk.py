@@ -103,11 +103,11 @@ class Desk:
 
     def _read(self, typed: str, held: Type | None) -> str:
         typed = typed.strip()
-        if typed and (held or ANY).base in TEXTS and not any(mark in typed for mark in "\"'"):
-            known = {word.partition(".")[0].rstrip("(") for word in self.words()} | {"signal"}
-            if re.split(r"\W", typed.lstrip("(["), maxsplit=1)[0] not in known:
-                return words.quoted(typed)
-        return words.an_expression(typed)
+        if not typed or (held or ANY).base not in TEXTS:
+            return words.an_expression(typed)
+        known = {word.partition(".")[0].rstrip("(") for word in self.words()} | {"signal"}
+        first = re.match(r"""[(\[]*(?:(["'])|(\w+)\s*(?:$|[.(\[+]|\?\?|if\b))""", typed)
+        return words.an_expression(typed) if first and (first[1] or first[2] in known) else words.quoted(typed)
 
 
 def given_by_arrows(rules: Sequence[Rule], name: str) -> dict[str, str]:

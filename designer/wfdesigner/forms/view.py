@@ -60,6 +60,11 @@ class FormView(QScrollArea):
         if isinstance(editor := self.focusWidget(), Line | Script):
             editor.flush()
 
+    @property
+    def refusal(self) -> str:
+        """About text that stands in a field and is not in the document."""
+        return next(filter(None, (view.refused_draft for view in self.rows.values())), "")
+
     def forget_drafts(self) -> None:
         for view in self.rows.values():
             view.forget_draft()
@@ -132,6 +137,12 @@ class RowView(QWidget):
         for cell, widget in zip(row.cells, self.cells, strict=True):
             widget.show_cell(cell)
         self._show_error()
+
+    @property
+    def refused_draft(self) -> str:
+        editors = (cell.focusProxy() or cell for cell in self.cells if self._refusal)
+        typed = next((editor.text() for editor in editors if isinstance(editor, Line) and editor.isModified()), None)
+        return "" if typed is None else f"“{typed}” was not taken: {self._refusal}"
 
     def forget_draft(self) -> None:
         self._refusal = ""

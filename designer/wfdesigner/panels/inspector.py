@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 
 from wfdesigner.document.document import Document
 from wfdesigner.document.findings import wording_of
+from wfdesigner.forms.cells import Line
 from wfdesigner.forms.choosing import form_for
 from wfdesigner.forms.rows import Form
 from wfdesigner.forms.view import FormView
@@ -55,6 +56,15 @@ class Inspector(QTabWidget):
         self.complaints.setVisible(bool(rest))
         self.form.show_form(form, placed)
 
+    def ask_for(self, name: str) -> None:
+        """Puts the cursor in the field of that name."""
+        self.setCurrentIndex(0)
+        self.refresh()
+        for field in (one for one in self.form.findChildren(Line) if one.isVisible() and one.accessibleName() == name):
+            field.setFocus()
+            field.selectAll()
+            self.form.ensureWidgetVisible(field)
+
     def _problems_of(self, form: Form, program: Program) -> tuple[dict[int, str], list[str]]:
         """Each goes under the narrowest row that it lies in, or else to the top."""
         if self._document.findings.program is not program:
@@ -69,7 +79,9 @@ class Inspector(QTabWidget):
             owners = [owner for span, owner in spans if span.start <= at.start < span.end and span.path == at.path]
             for owner in owners[:1]:
                 placed[owner].append(wording_of(problem))
-        rest = placed.pop(0, [])
+        sheet, rest = self._document.sheet, placed.pop(0, [])
+        blamed = self._document.findings.blame.get(sheet.diagram.name, {}) if sheet else {}
+        rest += [wording_of(one) for one in blamed.get(str(self._document.chosen), ()) if one.code == "missing-input"]
         return {owner: "\n".join(words) for owner, words in placed.items()}, rest
 
     def _arrange(self) -> None:
@@ -89,6 +101,8 @@ class Inspector(QTabWidget):
 
     def _change_subject(self) -> None:
         self._shared = None
+        if refusal := self.form.refusal:
+            self._document.failed.emit(refusal)
         self.form.forget_drafts()
         if not self.isAncestorOf(self.window().focusWidget() or self.window()):
             self.form.verticalScrollBar().setValue(0)

@@ -23,7 +23,7 @@ _BAR = 36
 class Drawer(Surface):
     """A click on the open tab shuts it."""
 
-    opened = Signal()
+    toggled = Signal()
 
     def __init__(self, document: Document, monitor: Monitor, lookout: Lookout, theme: Theme) -> None:
         super().__init__("drawer")
@@ -65,8 +65,8 @@ class Drawer(Surface):
         self._pages.setVisible(is_open)
         self.setMinimumHeight(_BAR)
         self.setMaximumHeight(10_000 if is_open else _BAR)
-        if is_open and was_shut:
-            self.opened.emit()
+        if is_open == was_shut:
+            self.toggled.emit()
 
     def _count_problems(self) -> None:
         count = len(self._document.findings.problems)

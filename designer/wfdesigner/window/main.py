@@ -128,7 +128,7 @@ class MainWindow(QMainWindow):
         document.revised.connect(self.notice.hide)
         document.changed.connect(self._follow_file)
         self.filing.keeper.changed.connect(self._follow_file)
-        self.filing.about_to_save.connect(workspace.commit_typing)
+        self.filing.about_to_save.connect(self._commit_typing)
         self.monitor.state_changed.connect(self._follow_run)
         self.lookout.sighted.connect(self._attach)
         workspace.inspector.trial_asked.connect(self.launcher.try_task)
@@ -178,9 +178,17 @@ class MainWindow(QMainWindow):
         elif (run := self.monitor.run) and (sheet := self.document.sheet) and sheet.place.workflow != run.workflow:
             self.document.go_to(Place(run.workflow))
 
+    def _commit_typing(self) -> None:
+        self.workspace.commit_typing()
+        if refusal := self.workspace.inspector.form.refusal:
+            self.notice.warn(refusal)
+
     def _run(self) -> None:
         self.notice.hide()
         self.workspace.commit_typing()
+        if refusal := self.workspace.inspector.form.refusal:
+            self.notice.warn(f"{refusal}. Correct that field, or press Escape in it, before running.")
+            return
         if self.document.check_now().has_errors:
             self.workspace.drawer.open("Problems")
         elif not self.filing.has_home("run it"):

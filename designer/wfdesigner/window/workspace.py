@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from wfdesigner.canvas.canvas import Canvas
@@ -33,6 +33,7 @@ class Workspace(QSplitter):
         self.outline, self.sidebar = Outline(document, theme), QTabWidget(documentMode=True)
         self.inspector, self.drawer = Inspector(document, monitor, theme), Drawer(document, monitor, lookout, theme)
         self.canvas.prompts.library = self.library.offered
+        self.canvas.prompts.ask_for = self.inspector.ask_for
         self.sidebar.setObjectName("sidebar")
         self.sidebar.setUsesScrollButtons(False)
         for title, page in {"Palette": self.parts, "Library": self.library, "Outline": self.outline}.items():
@@ -45,7 +46,7 @@ class Workspace(QSplitter):
         self.addWidget(upper)
         self.addWidget(self.drawer)
         self.setStretchFactor(0, 1)
-        self.drawer.opened.connect(lambda: self.setSizes([self.height() - _DRAWER, _DRAWER]))
+        self.drawer.toggled.connect(self._size_drawer)
         document.changed.connect(self._show_run)
         monitor.state_changed.connect(self._show_run)
         monitor.playhead.moved.connect(self._show_run)
@@ -63,6 +64,11 @@ class Workspace(QSplitter):
         self.sidebar.setVisible(view == "Canvas" or (view == "Split" and self.width() > 1500))
         self._middle.setSizes([1000, 1000])
         (self.canvas.view if view == "Canvas" else self.source).setFocus()
+        QTimer.singleShot(0, self, self.canvas.keep_selection_in_view)  # once the splitters have settled
+
+    def _size_drawer(self) -> None:
+        height = min(_DRAWER, self.drawer.maximumHeight())
+        self.setSizes([self.height() - height, height])
 
     def commit_typing(self) -> None:
         self.canvas.prompts.namer.conclude()

@@ -42,7 +42,8 @@ def fitting(sources: dict[str, Type], wanted: Type) -> list[str]:
 
 def words_in(program: Program, workflow: Workflow | None) -> list[str]:
     sources = sources_in(program, workflow, [task.name for task in workflow.tasks]) if workflow else {}
-    return [*sources, *(f"{name}(" for name in FUNCTIONS), "here", "true", "false", "none"]
+    tasks = [task.name for task in workflow.tasks] if workflow else []
+    return [*sources, *tasks, *(f"{name}(" for name in FUNCTIONS), "here", "true", "false", "none"]
 
 
 def names_in_source(program: Program) -> list[str]:
