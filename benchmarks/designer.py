@@ -121,6 +121,7 @@ def dragging(window: Any, keys: list[str]) -> float:
 def editing(window: Any) -> Iterator[Line]:
     from wfdesigner.editing import parts
     from wfdesigner.editing.choosing import hands_on
+    from wfdesigner.editing.hands import Landing
     from wfsl.edit.connecting import Link
     from wfsl.syntax.splice import Splice
 
@@ -128,7 +129,7 @@ def editing(window: Any) -> Iterator[Line]:
     edits: dict[str, Callable[[str], object]] = {
         "Move a card": lambda key: hands_on(document).nudge(0, 20),
         "Rename a task": lambda key: hands_on(document).rename(key, f"{key}_renamed"),
-        "Append a task": lambda key: hands_on(document).add(parts.TASK, None, after=key),
+        "Append a task": lambda key: hands_on(document).add(parts.TASK, Landing(after=key)),
         "Connect two": lambda key: hands_on(document).connect(key, key.replace("_17", "_19"), Link()),
         "Delete and mend": lambda key: hands_on(document).delete(mends=True),
         "Type in the source": lambda key: document.retype(Splice(at := document.text.index(f'Step {key}"'), at, "x")),

@@ -1,4 +1,4 @@
-"""Does slow work off the interface thread, and brings the results back to it."""
+"""Does slow work off the interface thread, or later and less often on it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -6,9 +6,21 @@ from functools import partial
 from threading import Thread
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal, Slot
+from PySide6.QtCore import QObject, Qt, QTimer, Signal, Slot
 
 _Result = TypeVar("_Result")
+
+
+class Throttle(QTimer):
+    """Does a deed a while after it is first asked for, and once, however often it is asked meanwhile."""
+
+    def __init__(self, parent: QObject, milliseconds: int, deed: Callable[[], object]) -> None:
+        super().__init__(parent, singleShot=True, interval=milliseconds)
+        self.timeout.connect(deed)
+
+    def ask(self, *_: object) -> None:
+        if not self.isActive():
+            self.start()
 
 
 class Background(QObject):

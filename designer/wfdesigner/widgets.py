@@ -4,7 +4,7 @@ import re
 from html import escape
 
 from PySide6.QtCore import QAbstractItemModel, Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QTableView, QToolButton
 
 
@@ -83,6 +83,10 @@ def plain_label(text: str = "", role: str = "", wraps: bool = False) -> QLabel:
     label.setText(text)
     label.setProperty("role", role)
     return label
+
+
+def is_undo_or_redo(event: QKeyEvent) -> bool:
+    return event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
 
 
 def sentence(message: str) -> str:

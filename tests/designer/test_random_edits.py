@@ -13,6 +13,7 @@ from wfdesigner.document.draft import Draft
 from wfdesigner.document.sheet import diagram_at
 from wfdesigner.editing.choosing import hands_on
 from wfdesigner.editing.flow_hands import FlowHands
+from wfdesigner.editing.hands import Landing
 from wfdesigner.forms.choosing import form_for
 from wfresources.themes import LIGHT
 from wfsl.diagram.geometry import Point
@@ -86,7 +87,7 @@ class Editing(RuleBasedStateMachine):
     @rule(part=picks, at=st.none() | points, how=st.integers(0, 2), pick=picks, link=links)
     def add(self, part, at, how, pick, link):
         after, onto = self.node(pick) if how == 1 else None, self.arrow(pick) if how == 2 else None
-        self.do(lambda hands: hands.add(one(hands.parts, part), at, after, onto, link))
+        self.do(lambda hands: hands.add(one(hands.parts, part), Landing(at, after, onto, link)))
 
     @rule(source=picks, goal=picks, link=links)
     def connect(self, source, goal, link):

@@ -1,8 +1,9 @@
 """The whole picture in small, with a frame round the part in view. Pressing it moves the view there."""
 
-from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QTransform
 
+from wfdesigner.background import Throttle
 from wfdesigner.canvas.ink import faded, pen, rect_of
 from wfdesigner.canvas.scene import Scene
 from wfdesigner.canvas.view import View
@@ -20,9 +21,7 @@ class Minimap(Surface):
         self.setFixedSize(160, 96)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("Minimap")
-        self._redrawing = QTimer(self, singleShot=True, interval=_REDRAW_MS)
-        self._redrawing.timeout.connect(self._forget_nodes)
-        scene.restyled.connect(lambda: None if self._redrawing.isActive() else self._redrawing.start())
+        scene.restyled.connect(Throttle(self, _REDRAW_MS, self._forget_nodes).ask)
         view.moved.connect(self._follow_view)
 
     def _forget_nodes(self) -> None:

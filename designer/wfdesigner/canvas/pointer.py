@@ -12,11 +12,13 @@ from wfdesigner.canvas.view import View
 from wfdesigner.document.document import Document
 from wfdesigner.editing import spacing
 from wfdesigner.editing.choosing import attempt, hands_on
+from wfdesigner.editing.hands import Landing
 from wfdesigner.editing.parts import Part
 from wfsl.diagram.geometry import Point, between
 from wfsl.diagram.graph import ArrowKey, Key
 from wfsl.diagram.picture import Picture
 from wfsl.edit.connecting import Link
+from wfsl.model.rules import ENDINGS
 
 _OUTSIDE, _INSIDE, _ARROW_REACH = 9, 6, 6  # pixels
 _LEAST_ZOOM_TO_CONNECT = 0.25
@@ -69,7 +71,7 @@ class Pointer:
 
     def carry(self, part: Part) -> Gesture | None:
         def drop(at: Point, node: str | None, arrow: ArrowKey | None) -> None:
-            self._prompts.add(part, None if node else at, node, arrow)
+            self._prompts.add(part, Landing(None if node else at, node, arrow))
 
         picture = self._scene.picture
         return Carry(self._scene, picture, self._view.viewport().rect().contains, drop) if picture else None
@@ -84,7 +86,7 @@ class Pointer:
             return None
         box, node = picture.boxes[key], picture.diagram.nodes[key]
         is_deep_inside = box.grown(-min(_INSIDE / zoom, box.height / 5)).overlaps(between(at, at))
-        return None if is_deep_inside or node.is_fixed or node.kind in ("end", "stop", "fail") else key
+        return None if is_deep_inside or node.is_fixed or node.kind in ENDINGS else key
 
     def _connect(self, source: str, target: str | None, at: Point) -> None:
         if target:

@@ -13,12 +13,13 @@ from wfdesigner.document.search import find_tasks
 from wfdesigner.editing import parts, spacing
 from wfdesigner.editing.choosing import attempt, hands_on
 from wfdesigner.editing.flow_hands import FlowHands
+from wfdesigner.editing.hands import Landing
 from wfdesigner.editing.parts import Part
 from wfsl.diagram.geometry import Point
-from wfsl.diagram.graph import ArrowKey
 from wfsl.edit import members
 from wfsl.edit.connecting import Link
 from wfsl.edit.revision import Revision
+from wfsl.model.rules import ENDINGS
 
 _JOINS = {
     "all": ("Wait for all", "and", "Starts once every arrow has arrived"),
@@ -37,17 +38,10 @@ class Prompts:
         self.picker.dismissed.connect(view.setFocus)
         self.namer.dismissed.connect(view.setFocus)
 
-    def add(
-        self,
-        part: Part,
-        at: Point | None = None,
-        after: str | None = None,
-        onto: ArrowKey | None = None,
-        link: Link | None = None,
-    ) -> None:
+    def add(self, part: Part, landing: Landing) -> None:
         """Something that has no name yet is ready to be given one."""
         self.namer.conclude()
-        if self.may_use(part) and attempt(self._document, lambda hands: hands.add(part, at, after, onto, link)):
+        if self.may_use(part) and attempt(self._document, lambda hands: hands.add(part, landing)):
             self._view.setFocus()
             if isinstance(key := self._document.chosen, str):
                 self._view.keep_in_view(key)
@@ -59,14 +53,14 @@ class Prompts:
         self.namer.conclude()
         self._have_a_workflow()
         key, sheet = self._document.chosen, self._document.sheet
-        if isinstance(key, str) and key not in ("end", "stop", "fail"):
-            self.add(part, after=key, link=link)
+        if isinstance(key, str) and key not in ENDINGS:
+            self.add(part, Landing(after=key, link=link or Link()))
         elif sheet and isinstance(key, tuple):
-            self.add(part, sheet.picture.courses[key].extent.centre, onto=key)
+            self.add(part, Landing(sheet.picture.courses[key].extent.centre, onto=key))
         elif sheet and len(sheet.diagram.arrows) == 1 and sheet.diagram.arrows[0][:2] == ("start", "end"):
-            self.add(part, after="start")
+            self.add(part, Landing(after="start"))
         elif sheet:
-            self.add(part, spacing.free_spot(sheet.picture.boxes.values(), self._view.middle, spacing.CARD))
+            self.add(part, Landing(spacing.free_spot(sheet.picture.boxes.values(), self._view.middle, spacing.CARD)))
 
     def ask_what_to_add(self, at: Point | None, after: str | None = None, link: Link | None = None) -> None:
         """With no position, it is appended."""
@@ -74,7 +68,8 @@ class Prompts:
         if (hands := hands_on(self._document)) is None:
             return
         offered = [*hands.parts, *(self.library() if isinstance(hands, FlowHands) else ())]
-        add = self.append if at is None else partial(self.add, at=spacing.on_grid(at), after=after, link=link)
+        landing = Landing(spacing.on_grid(at), after, link=link or Link()) if at else None
+        add = partial(self.add, landing=landing) if landing else self.append
 
         def search(query: str) -> list[Option]:
             found = [part for part in offered if query.casefold() in part.title.casefold()]
@@ -106,7 +101,7 @@ class Prompts:
     def find(self) -> None:
         def search(query: str) -> list[Option]:
             sheet = self._document.sheet
-            found = find_tasks(sheet.draft, sheet.place, query)[:50] if sheet else []
+            found = find_tasks(sheet.draft, sheet.place, query) if sheet else []
             return [Option(one.caption, "find", partial(self._document.go_to, one.place, one.task)) for one in found]
 
         self.picker.begin("Find a task", search, self._anchor(None))
@@ -122,7 +117,7 @@ class Prompts:
         if not isinstance(key, str) or hands is None or (node := hands.diagram.nodes[key]).is_fixed:
             return []
         following = [parts.TASK, parts.CHOICE, parts.END] if isinstance(hands, FlowHands) else list(parts.STATES)
-        if node.kind in ("end", "stop", "fail", "success", "failure"):
+        if node.kind in (*ENDINGS, "success", "failure"):
             following = []
         elif node.kind.startswith("choose"):
             following.remove(parts.CHOICE)

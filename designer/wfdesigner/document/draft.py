@@ -40,7 +40,7 @@ class Draft:
         found: list[Definition] = []
         workflow = self.program.workflows.get(place.workflow)
         for name in place.tasks:
-            task = next((task for task in workflow.tasks if task.name == name), None) if workflow else None
+            task = workflow.task(name) if workflow else None
             if task is None:
                 break
             found.append(self.program.define(task))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
-from wfdesigner.background import Background
+from wfdesigner.background import Background, Throttle
 from wfdesigner.document import recovery
 from wfdesigner.document.document import Document
 from wfdesigner.document.findings import wording_of
@@ -33,9 +33,8 @@ class Keeper(QObject):
         self._is_gone = False
         self._reading = Background(self)
         self._watcher = QFileSystemWatcher(self)
-        self._keep_timer = QTimer(self, singleShot=True, interval=_KEEP_AFTER_MS)
+        self._keeping = Throttle(self, _KEEP_AFTER_MS, self._keep)
         self._look_timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        self._keep_timer.timeout.connect(self._keep)
         self._look_timer.timeout.connect(self.look_at_disk)
         self._watcher.fileChanged.connect(lambda _: self._look_timer.start())
         self._watcher.directoryChanged.connect(lambda _: self._look_timer.start())
@@ -119,8 +118,7 @@ class Keeper(QObject):
             self.recover(*left[0])
 
     def _follow(self) -> None:
-        if not self._keep_timer.isActive():
-            self._keep_timer.start()
+        self._keeping.ask()
         trees = self._document.draft.program.trees if self._document.draft and self.file else {}
         # Folders too, because most editors replace a file, which ends the watch on it.
         wanted = {str(path) for file in trees for path in (file, file.parent) if path.exists()}

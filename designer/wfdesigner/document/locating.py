@@ -18,7 +18,7 @@ def statement_of(sheet: Sheet, key: Key) -> Statement | None:
         return at.statement if at else None
     if origin := sheet.diagram.origins.get(key):
         return workflow.rules[origin.rule].at.statement
-    return next((task.at.statement for task in workflow.tasks if task.name == key), None)
+    return task.at.statement if isinstance(key, str) and (task := workflow.task(key)) else None
 
 
 def shown_at(draft: Draft, here: Place, path: Path, offset: int) -> tuple[Place, Key | None] | None:

@@ -1,11 +1,12 @@
 """Edits on the canvas of a workflow."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from wfdesigner.editing import library, parts, spacing
-from wfdesigner.editing.hands import Hands
+from wfdesigner.editing.hands import Hands, Landing
 from wfdesigner.editing.parts import Part
 from wfsl import Program
 from wfsl.diagram.geometry import Point, Size, around, hull
@@ -34,17 +35,10 @@ class FlowHands(Hands):
     @property
     def tasks(self) -> set[str]:
         """The selected ones."""
-        return {key for key in self.boxes if self._task(key)}
+        return self.boxes.keys() & {task.name for task in flow.tasks} if (flow := self.sheet.workflow) else set()
 
-    def add(
-        self,
-        part: Part,
-        at: Point | None,
-        after: str | None = None,
-        onto: ArrowKey | None = None,
-        link: Link | None = None,
-    ) -> None:
-        link = link or Link()
+    def add(self, part: Part, landing: Landing) -> None:
+        at, after, onto, link = landing
         if after and not onto and link.stroke == "plain" and part.kind not in (*ENDINGS, "signal"):
             onto = self._way_out(after)
         if part.kind.startswith("choose"):
@@ -55,16 +49,16 @@ class FlowHands(Hands):
             spot = at or spacing.free_spot(
                 self.picture.boxes.values(), Point(box.left - 110, box.centre.y), spacing.PILL
             )
-            self._wire(lambda wiring: connecting.add_signal(wiring, self._name(target), spot), selects_gate=True)
+            self._add_gate(lambda wiring: connecting.add_signal(wiring, self._name(target), spot))
         elif part.kind in ENDINGS:
             self._add_ending(part.kind, at, after, link)
         else:
             self._add_task(part, at, after, onto, link)
 
     def connect(self, source: str, target: str, link: Link) -> None:
-        self._wire(
-            lambda wiring: connecting.connect(wiring, self._end(source), self._end(target), link), selects_arrow=True
-        )
+        self._wire(lambda wiring: connecting.connect(wiring, self._end(source), self._end(target), link))
+        if sheet := self.document.sheet:
+            self.document.select([key for key in sheet.picture.courses if key not in self.picture.courses][-1:])
 
     def suggested_join(self, source: str, target: str, link: Link) -> str | None:
         node, arrows = self.diagram.nodes[target], self.diagram.arrows
@@ -73,9 +67,12 @@ class FlowHands(Hands):
         ]
         if link.stroke in ("cancel", "failure") or not earlier or (node.shape == "gate" and "choose" not in node.kind):
             return None
+        onward: dict[str, list[str]] = defaultdict(list)
+        for arrow in arrows:
+            onward[arrow.source] += [arrow.target] * arrow.leads_on
         following = [target]
         for key in following:
-            following += [a.target for a in arrows if a.source == key and a.leads_on and a.target not in following]
+            following += onward.pop(key, ())
         if source in following:  # to wait for a loop would be to wait for ever
             return None
         return "any" if target in ENDINGS else "all"
@@ -136,9 +133,9 @@ class FlowHands(Hands):
     def duplicate(self) -> None:
         self.paste(*self.copy(), hull(self.boxes.values()).centre)
 
-    def extract(self, label: str = "Stage") -> None:
+    def extract(self) -> None:
         self.document.revise(
-            lambda revision: [extract(revision, self.diagram.name, self.tasks, label, self.picture.centres)]
+            lambda revision: [extract(revision, self.diagram.name, self.tasks, "Stage", self.picture.centres)]
         )
 
     def inline(self) -> None:
@@ -168,7 +165,7 @@ class FlowHands(Hands):
             spot = self._spot(wiring, spacing.GATE, at, source, onto, Link())
             connecting.add_choice(wiring, self._end(source), kind, spot, self.diagram.origins[onto] if onto else None)
 
-        self._wire(edit, selects_gate=True)
+        self._add_gate(edit)
 
     def _add_ending(self, ending: str, at: Point | None, after: str | None, link: Link) -> None:
         """A workflow has one of each, so one that arrows reach already is not moved to stand `after` a node."""
@@ -214,28 +211,25 @@ class FlowHands(Hands):
         centres = self.picture.centres
         return min(nodes, key=lambda key: ((centres[key].x < spot.x) != is_before, centres[key].distance(spot)))
 
-    def _wire(
-        self,
-        edit: Callable[[Wiring], list[Key] | None],
-        pins: bool = True,
-        selects_gate: bool = False,
-        selects_arrow: bool = False,
-    ) -> None:
-        name = self.diagram.name
-
-        def revise(revision: Revision) -> Sequence[Key] | None:
-            wiring = Wiring(revision, name, self.picture.centres if pins else None)
+    def _wire(self, edit: Callable[[Wiring], list[Key] | None], pins: bool = True) -> None:
+        def revise(revision: Revision) -> list[Key] | None:
+            wiring = Wiring(revision, self.diagram.name, self.picture.centres if pins else None)
             keys = edit(wiring)
             wiring.commit()
-            if selects_gate:
-                return [key for key in gate_keys(revision.workflow(name)).values() if key not in self.diagram.nodes][
-                    -1:
-                ]
             return keys
 
         self.document.revise(revise)
-        if selects_arrow and (sheet := self.document.sheet):
-            self.document.select([key for key in sheet.picture.courses if key not in self.picture.courses][-1:])
+
+    def _add_gate(self, edit: Callable[[Wiring], None]) -> None:
+        """A gate has no name to be selected by until its rule is written."""
+
+        def revise(revision: Revision) -> list[str]:
+            edit(wiring := Wiring(revision, self.diagram.name, self.picture.centres))
+            wiring.commit()
+            keys = gate_keys(revision.workflow(self.diagram.name)).values()
+            return [key for key in keys if key not in self.diagram.nodes][-1:]
+
+        self.document.revise(revise)
 
     def _end(self, key: str) -> End:
         return self.diagram.origins.get(key, key)
@@ -246,7 +240,7 @@ class FlowHands(Hands):
         return key
 
     def _task(self, key: Key | None) -> Task | None:
-        return next((task for task in flow.tasks if task.name == key), None) if (flow := self.sheet.workflow) else None
+        return flow.task(key) if isinstance(key, str) and (flow := self.sheet.workflow) else None
 
 
 def _is_named_after_label(task: Task) -> bool:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from wfdesigner.document.document import Document
 from wfdesigner.document.sheet import Sheet
@@ -11,7 +12,15 @@ from wfsl.diagram.geometry import Point, Rect, Size
 from wfsl.diagram.graph import ArrowKey, Key
 from wfsl.edit import layout
 from wfsl.edit.connecting import Link
-from wfsl.edit.revision import Revision
+
+
+class Landing(NamedTuple):
+    """Where something new goes: alone, `after` a node, or `onto` an arrow. With no position, one is found."""
+
+    at: Point | None = None
+    after: str | None = None
+    onto: ArrowKey | None = None
+    link: Link = Link()
 
 
 class Hands(ABC):
@@ -29,15 +38,7 @@ class Hands(ABC):
         return {key: self.picture.boxes[key] for key in nodes if not self.diagram.nodes[key].is_fixed}
 
     @abstractmethod
-    def add(
-        self,
-        part: Part,
-        at: Point | None,
-        after: str | None = None,
-        onto: ArrowKey | None = None,
-        link: Link | None = None,
-    ) -> None:
-        """Alone, or connected `after` a node, or `onto` an arrow. With no position it finds one."""
+    def add(self, part: Part, landing: Landing) -> None: ...
 
     @abstractmethod
     def connect(self, source: str, target: str, link: Link) -> None: ...
@@ -77,11 +78,7 @@ class Hands(ABC):
 
     def lay_out_again(self) -> None:
         """Without positions, the nodes are placed automatically."""
-
-        def forget(revision: Revision) -> None:
-            layout.remove_layout(revision, self.diagram.name)
-
-        self.document.revise(forget)
+        self.document.revise(lambda revision: layout.remove_layout(revision, self.diagram.name))
 
     def spot_after(self, source: str, size: Size, ignoring: str = "", gap: float = spacing.GAP) -> Point:
         box = self.picture.boxes[source]

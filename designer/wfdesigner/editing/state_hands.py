@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from wfdesigner.editing import parts, spacing
-from wfdesigner.editing.hands import Hands
+from wfdesigner.editing.hands import Hands, Landing
 from wfdesigner.editing.parts import Part
 from wfsl.diagram.geometry import Point
 from wfsl.diagram.graph import ArrowKey, Key
@@ -20,14 +20,8 @@ _FIRST_NAMES = {"state": "working", "success": "succeeded", "failure": "refused"
 class StateHands(Hands):
     parts = parts.STATES
 
-    def add(
-        self,
-        part: Part,
-        at: Point | None,
-        after: str | None = None,
-        onto: ArrowKey | None = None,
-        link: Link | None = None,
-    ) -> None:
+    def add(self, part: Part, landing: Landing) -> None:
+        at, after, onto, _ = landing
         if part.kind not in _FIRST_NAMES:
             raise BadEdit("a state diagram holds only states; go back out to add a task")
         state = words.unused(words.name_from(part.label or _FIRST_NAMES[part.kind], "state"), self._taken)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFileDialog,
@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from wfdesigner.completion import Completion
 from wfdesigner.forms.rows import Cell
 from wfdesigner.look import code_font, icon
-from wfdesigner.widgets import plain_caption, plain_tip, sentence
+from wfdesigner.widgets import is_undo_or_redo, plain_caption, plain_tip, sentence
 from wfsl.edit.words import quoted
 
 Commit = Callable[[Cell, str], bool]  # tells whether the value was taken
@@ -80,8 +80,7 @@ class Line(QLineEdit):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent):
-            is_history = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
-            if event.type() == QEvent.Type.ShortcutOverride and is_history and not self.isModified():
+            if event.type() == QEvent.Type.ShortcutOverride and is_undo_or_redo(event) and not self.isModified():
                 return False  # it is the document's
             if event.type() == QEvent.Type.KeyPress and self._completion and self._completion.takes(event):
                 return True

@@ -40,7 +40,7 @@ def form_for(
     desk = Desk(document, program, workflow)
     if key in sheet.diagram.origins:
         return rule_form(desk, workflow, sheet.diagram.origins[key])
-    if task := next((task for task in workflow.tasks if task.name == key), None):
+    if isinstance(key, str) and (task := workflow.task(key)):
         used = program.tasks.get(task.uses.name) if task.uses else None
         if used and shared:
             return task_form(Desk(document, program, None), used, {"Back to its use": partial(open_shared, None)})

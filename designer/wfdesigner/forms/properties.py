@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from wfdesigner.forms.desk import Desk
 from wfdesigner.forms.rows import Row, row
 from wfsl.edit import members
+from wfsl.edit.revision import Revision
 from wfsl.edit.specs import Pair, Property, TaskSpec, assigned, spliced, value_in
 from wfsl.model.declarations import Task
 from wfsl.model.program import Definition
@@ -32,6 +33,14 @@ class Bench:
     @property
     def workflow(self) -> str | None:
         return self.desk.workflow.name if self.desk.workflow else None
+
+    @property
+    def outer_desk(self) -> Desk:
+        """For the values of inputs, which see the item of `for each` and none of the task's own names."""
+        return replace(self.desk, local=[self.task.each.name] if self.task.each else [])
+
+    def task_in(self, revision: Revision) -> Task:
+        return members.task_named(revision, self.workflow, self.task.name)
 
     def change(self, change: Callable[[TaskSpec], TaskSpec]) -> None:
         self.desk.revise(lambda revision: members.change_task(revision, self.workflow, self.task.name, change))

@@ -217,7 +217,7 @@ class _Editor:
         """What the target may be given, each with its type and with what holds otherwise."""
         if target == "fail":
             return {"reason": (TEXT, ""), "kind": (TEXT, "failed")}
-        task = next((task for task in self.workflow.tasks if task.name == target), None)
+        task = self.workflow.task(target)
         declared = self.desk.program.define(task).inputs if task else self.workflow.outputs * (target in ENDINGS)
         own = {p.name: p.value for p in declared} | {
             given.name: given.value for given in (task.arguments if task else ())
@@ -232,5 +232,5 @@ class _Editor:
         return [task.name for task in self.workflow.tasks]
 
     def _states(self, name: str) -> tuple[str, ...]:
-        task = next((task for task in self.workflow.tasks if task.name == name), None)
+        task = self.workflow.task(name)
         return self.desk.program.define(task).structure.states if task else ()

@@ -6,6 +6,7 @@ from functools import partial
 
 from wfdesigner.editing import parts
 from wfdesigner.editing.choosing import attempt
+from wfdesigner.editing.hands import Landing
 from wfdesigner.forms.desk import Desk, given_by_arrows, required, with_hints, with_new
 from wfdesigner.forms.properties import Bench
 from wfdesigner.forms.rows import DURATIONS, SIZES, Cell, Form, Group, Row, buttons, choice, detail, note, row
@@ -64,10 +65,10 @@ def _inputs(bench: Bench) -> list[Row]:
         bench.change(lambda spec: replace(spec, inputs=changed(spec.inputs)))
 
     def rename(revision: Revision, old: str, new: str) -> str:
-        return renaming.rename_input(revision, members.task_named(revision, bench.workflow, bench.task.name), old, new)
+        return renaming.rename_input(revision, bench.task_in(revision), old, new)
 
     types = [bench.desk.program.resolve(given.type) for given in bench.task.inputs]
-    desk = replace(bench.desk, local=[bench.task.each.name] if bench.task.each else [])
+    desk = bench.outer_desk
     rows = desk.parameters("Input", bench.spec.inputs, types, change, rename, lambda held: ("From", held))
     rules = bench.desk.workflow.rules if bench.desk.workflow else ()
     rows = with_hints(rows, given_by_arrows(rules, bench.task.name))
@@ -76,7 +77,7 @@ def _inputs(bench: Bench) -> list[Row]:
 
 def _arguments(bench: Bench) -> list[Row]:
     arguments, declared = bench.spec.arguments, {given.name: given for given in bench.definition.inputs}
-    desk = replace(bench.desk, local=[bench.task.each.name] if bench.task.each else [])
+    desk = bench.outer_desk
 
     def argument(name: str) -> Row:
         def commit(value: str) -> None:
@@ -100,7 +101,7 @@ def _outputs(bench: Bench) -> list[Row]:
         bench.change(lambda spec: replace(spec, outputs=changed(spec.outputs)))
 
     def rename(revision: Revision, old: str, new: str) -> str:
-        return renaming.rename_output(revision, members.task_named(revision, bench.workflow, bench.task.name), old, new)
+        return renaming.rename_output(revision, bench.task_in(revision), old, new)
 
     types = [bench.desk.program.resolve(output.type) for output in bench.definition.outputs]
     if bench.spec.uses:
@@ -188,7 +189,7 @@ def _failing(bench: Bench) -> list[Row]:
         "Add files to carry": lambda: bench.put(None, Property("carry", items=(Pair('"*.chk"'),))),
     }
     handler = partial(
-        attempt, bench.desk.document, lambda h: h.add(parts.TASK, None, bench.task.name, None, Link("failure"))
+        attempt, bench.desk.document, lambda h: h.add(parts.TASK, Landing(after=bench.task.name, link=Link("failure")))
     )
     return [
         bench.setting("timeout", "Timeout", "none", DURATIONS),

@@ -3,10 +3,11 @@
 from bisect import bisect_left
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
+from wfdesigner.background import Throttle
 from wfdesigner.running.monitor import Monitor
 from wfdesigner.running.recording import Line, Recording
 from wfdesigner.widgets import Table, plain_label
@@ -48,15 +49,14 @@ class Events(QWidget):
         filters.addStretch()
         column.addLayout(filters)
         column.addWidget(self.table)
-        self._timer = QTimer(self, singleShot=True, interval=_UPDATE_MS)
-        self._timer.timeout.connect(self._follow)
+        following = Throttle(self, _UPDATE_MS, self._follow)
         for signal in (
             self.query.textChanged,
             self.kinds.currentIndexChanged,
             self.phases.currentIndexChanged,
             monitor.playhead.moved,
         ):
-            signal.connect(lambda _: None if self._timer.isActive() else self._timer.start())
+            signal.connect(following.ask)
         self.table.activated.connect(lambda index: self.chosen.emit(self.model.line(index.row())))
 
     def wear(self, theme: Theme) -> None:

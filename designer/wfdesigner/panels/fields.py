@@ -1,5 +1,6 @@
 """A field for each type of value. What a field holds is text until the engine reads it."""
 
+from abc import abstractmethod
 from pathlib import Path
 
 from PySide6.QtWidgets import (
@@ -29,11 +30,11 @@ class Field(QWidget):
         super().__init__()
         self.type, self.folder = type, folder
 
-    def entries(self) -> list[str]:
-        raise NotImplementedError
+    @abstractmethod
+    def entries(self) -> list[str]: ...
 
-    def fill(self, entries: list[str]) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def fill(self, entries: list[str]) -> None: ...
 
     def value(self) -> Value:
         """Raises `Refusal` with the reason."""

@@ -4,10 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from time import time
 
-from PySide6.QtCore import QLineF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QLineF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
+from wfdesigner.background import Throttle
 from wfdesigner.canvas.ink import faded, pen
 from wfdesigner.look import font
 from wfdesigner.running.monitor import Monitor
@@ -31,9 +32,8 @@ class Timeline(QAbstractScrollArea):
         self._window: tuple[float, float] | None = None  # None shows the whole run
         self.setAccessibleName("Timeline")
         self.setToolTip("Click to go to a moment. Ctrl+wheel zooms.")
-        self._timer = QTimer(self, singleShot=True, interval=100)
-        self._timer.timeout.connect(self.viewport().update)
-        monitor.playhead.moved.connect(self._redraw_soon)
+        self._redrawing = Throttle(self, 100, self.viewport().update)
+        monitor.playhead.moved.connect(self._redrawing.ask)
         monitor.state_changed.connect(self._start_afresh)
 
     def wear(self, theme: Theme) -> None:
@@ -55,11 +55,7 @@ class Timeline(QAbstractScrollArea):
 
     def _start_afresh(self) -> None:
         self._window = None
-        self._redraw_soon()
-
-    def _redraw_soon(self) -> None:
-        if not self._timer.isActive():
-            self._timer.start()
+        self._redrawing.ask()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         lanes, area, theme = self._playhead.recording.lanes, self.viewport().rect(), self._theme
@@ -79,7 +75,7 @@ class Timeline(QAbstractScrollArea):
                 painter.fillRect(QRectF(x, _AXIS, area.width(), area.height()), faded(theme.panel, 0.6))
                 painter.fillRect(QRectF(x - 1, _AXIS - 4, 2, area.height()), QColor(theme.accent))
         if self._monitor.is_live:
-            self._redraw_soon()
+            self._redrawing.ask()
 
     def _paint_axis(self, painter: QPainter) -> None:
         first, last = self._moment_at(_LEFT), self._moment_at(self.viewport().width() - _RIGHT)

@@ -7,7 +7,6 @@ from PySide6.QtGui import (
     QColor,
     QHelpEvent,
     QKeyEvent,
-    QKeySequence,
     QPainter,
     QPaintEvent,
     QResizeEvent,
@@ -24,7 +23,7 @@ from wfdesigner.document.locating import statement_of
 from wfdesigner.look import code_font
 from wfdesigner.source.highlighting import Highlighter
 from wfdesigner.source.positions import Positions, units_in
-from wfdesigner.widgets import plain_tip
+from wfdesigner.widgets import is_undo_or_redo, plain_tip
 from wfresources.themes import Theme
 from wfsl import Problem
 from wfsl.edit.offers import names_in_source
@@ -156,8 +155,7 @@ class Source(QPlainTextEdit):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent):
-            is_history = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
-            if event.type() == QEvent.Type.ShortcutOverride and is_history:
+            if event.type() == QEvent.Type.ShortcutOverride and is_undo_or_redo(event):
                 return False
             if event.type() == QEvent.Type.KeyPress and self.completion.takes(event):
                 return True

@@ -38,7 +38,7 @@ class Course(NamedTuple):
     extent: Rect  # of both
 
     def touches(self, area: Rect) -> bool:
-        return any(map(area.overlaps, [*map(between, self.route, self.route[1:]), *filter(None, [self.seat])]))
+        return any(map(area.overlaps, _areas(self.route, self.seat)))
 
 
 def route_arrows(
@@ -73,6 +73,7 @@ class Router:
         self, diagram: Diagram, boxes: Mapping[str, Rect], traffic: Traffic, trials: int, searches: int
     ) -> None:
         self._nodes, self._boxes, self._traffic, self._trials = diagram.nodes, boxes, traffic, trials
+        self._is_thorough = trials >= _THOROUGH
         self._searches, self._rescues = searches, searches // 4 + 1
         self._leaving = Counter([arrow.source for arrow in diagram.arrows])
         self._arriving = Counter([arrow.target for arrow in diagram.arrows])
@@ -88,14 +89,14 @@ class Router:
     def add(self, arrow: Arrow) -> Course:
         source, target = self._boxes[arrow.source], self._boxes[arrow.target]
         route = self._straight_route(arrow)
-        if not route and self._searches and (self._trials >= _THOROUGH or source.centre.distance(target.centre) < _FAR):
+        if not route and self._searches and (self._is_thorough or source.centre.distance(target.centre) < _FAR):
             self._searches -= 1
             route = self._best_route(arrow)
         is_minded = bool(route)
         route = route or self._hasty_route(arrow)
         seat = (self._seat(arrow, route) or self._traffic.seat_near(route, arrow.label_size)) if arrow.lines else None
         self._traffic.add(arrow, route if is_minded else (), seat)
-        return Course(route, seat, hull([*map(between, route, route[1:]), *filter(None, [seat])]))
+        return Course(route, seat, hull(_areas(route, seat)))
 
     def _goes_back(self, arrow: Arrow) -> bool:
         return self._boxes[arrow.target].centre.x <= self._boxes[arrow.source].right
@@ -125,7 +126,7 @@ class Router:
         source, target, goes_back = self._boxes[arrow.source], self._boxes[arrow.target], self._goes_back(arrow)
         starts = exits(self._nodes[arrow.source], source, arrow.stroke, goes_back)
         ends = entries(self._nodes[arrow.target], target, arrow.stroke, goes_back)
-        if self._trials < _THOROUGH:
+        if not self._is_thorough:
             starts, ends = (sorted(ports, key=lambda port: port.reluctance)[:_BEST_PORTS] for ports in (starts, ends))
         best: Route = ()
         least, its_toll = float("inf"), float("inf")
@@ -136,7 +137,7 @@ class Router:
                 toll += _seating_toll(route, self._seat(arrow, route))
             if price + toll < least:
                 best, least, its_toll = route, price + toll, toll
-            patience = self._trials if self._trials >= _THOROUGH else 0
+            patience = self._trials if self._is_thorough else 0
             if trial >= (patience if its_toll < CONFUSION else max(40, 5 * patience)):
                 break
         is_buried = any(len(self._traffic.nodes.within(box)) > 1 for box in (source, target))
@@ -175,7 +176,7 @@ class Router:
                 a, b = start.stub, end.stub
                 for axis, lines in enumerate(lanes()):
                     low, high = sorted((start.at[axis], end.at[axis]))
-                    for line in _around(a[axis], b[axis])[: None if self._trials >= _THOROUGH else 3] + lines:
+                    for line in _around(a[axis], b[axis])[: None if self._is_thorough else 3] + lines:
                         if any(_blocks(box, a, b, axis, line) for box in in_the_way()):
                             continue
                         middle = (Point(a.x, line), Point(b.x, line)) if axis else (Point(line, a.y), Point(line, b.y))
@@ -202,10 +203,13 @@ class Router:
             for step in range(0, 5 * STUB, STUB)
             for edge in (whole.top - headroom - step, whole.bottom + headroom + step)
         ]
-        most = 12 if self._trials >= _THOROUGH else 4
-        return sorted(columns, key=lambda c: abs(c - x))[:most], sorted(rows, key=lambda r: abs(r - y))[
-            :most
-        ] + outside[:most]
+        most = 12 if self._is_thorough else 4
+        nearest_rows = sorted(rows, key=lambda row: abs(row - y))[:most]
+        return sorted(columns, key=lambda column: abs(column - x))[:most], nearest_rows + outside[:most]
+
+
+def _areas(route: Route, seat: Rect | None) -> list[Rect]:
+    return [*map(between, route, route[1:]), *filter(None, [seat])]
 
 
 def _blocks(box: Rect, a: Point, b: Point, axis: int, line: float) -> bool:

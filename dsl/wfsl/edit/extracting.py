@@ -54,7 +54,7 @@ def input_for(program: Program, workflow: Workflow, read: Reference) -> Pair:
         may_be_none = declared.value is not None and declared.value.at.text.lower() == "none"
         held = ANY if may_be_none else program.resolve(declared.type)
         return Pair(read.subject, read.subject, str(held) * (held != ANY))
-    task = next((program.define(task) for task in workflow.tasks if task.name == read.subject), None)
+    task = program.define(found) if (found := workflow.task(read.subject)) else None
     output = next((output for output in task.outputs if output.name == read.part), None) if task else None
     held = program.resolve(output.type) if output and not is_doubted else ANY
     held = list_of(held) if task and task.each and not is_doubted else held

@@ -31,7 +31,7 @@ _ATOM = re.compile(r'[\w.]+|"[^"]*"')
 def inline(revision: Revision, workflow: str, name: str, shown: Mapping[str, Point]) -> list[str]:
     """Gives the names of the tasks that have come in."""
     program, outer = revision.program, revision.workflow(workflow)
-    task = next((task for task in outer.tasks if task.name == name), None)
+    task = outer.task(name)
     if task is None or task.uses is None or task.uses.name not in program.workflows:
         raise BadEdit("only a compound task can be inlined")
     if properties := TaskSpec.of(task).properties:
@@ -39,8 +39,7 @@ def inline(revision: Revision, workflow: str, name: str, shown: Mapping[str, Poi
     if outer in program.workflows_used_by(revision.workflow(task.uses.name)):
         raise BadEdit(f"`{task.uses.name}` uses itself, so it would never be done being inlined")
     copy = _Copy(program, outer, task, task.uses.name)
-    uses = [other for flow in program.workflows.values() for other in flow.tasks] + list(program.tasks.values())
-    is_last_use = sum(bool(other.uses and other.uses.name == task.uses.name) for other in uses) == 1
+    is_last_use = sum(bool(other.uses and other.uses.name == task.uses.name) for other in program.all_tasks) == 1
     _redirect(revision, outer, task, copy)
     if is_last_use and program.main is not program.workflows[task.uses.name]:
         block = revision.block_of(revision.program.workflows[task.uses.name])

@@ -33,8 +33,7 @@ def add_workflow(revision: Revision, label: str) -> str:
 
 def task_named(revision: Revision, workflow: str | None, name: str) -> Task:
     """With no workflow, a top-level task."""
-    tasks = revision.workflow(workflow).tasks if workflow else revision.program.tasks.values()
-    if task := next((task for task in tasks if task.name == name), None):
+    if task := revision.workflow(workflow).task(name) if workflow else revision.program.tasks.get(name):
         return task
     raise BadEdit(f"there is no task named `{name}`")
 

@@ -103,6 +103,9 @@ class Workflow(Declared):
     tasks: tuple[Task, ...] = ()
     rules: tuple[Rule, ...] = ()
 
+    def task(self, name: str) -> Task | None:
+        return next((task for task in self.tasks if task.name == name), None)
+
 
 @dataclass(frozen=True, slots=True)
 class Placement(Element):

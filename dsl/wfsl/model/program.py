@@ -110,6 +110,11 @@ class Program:
         """The workflow that runs: the first in the main file."""
         return next((flow for flow in self.workflows.values() if flow.at.statement.path == self.path), None)
 
+    @property
+    def all_tasks(self) -> list[Task]:
+        """The top-level ones, then those of each workflow."""
+        return [*self.tasks.values(), *(task for flow in self.workflows.values() for task in flow.tasks)]
+
     def locate(self, syntax: Syntax) -> Location:
         return self.trees[syntax.statement.path].locate(syntax)
 

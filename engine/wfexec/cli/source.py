@@ -7,7 +7,7 @@ import click
 import wfsl
 from wfexec.cli.options import file_argument, json_option
 from wfexec.cli.output import Exit, print_json, say, tell
-from wfexec.operations.steps import all_tasks, python_problems
+from wfexec.operations.steps import python_problems
 from wfexec.operations.stubs import missing_functions
 from wfexec.refusal import Refusal
 from wfsl.check.program import check_program
@@ -38,7 +38,7 @@ def _problems_in(file: Path) -> list[wfsl.Problem]:
     except wfsl.InvalidWorkflow as error:
         return list(error.problems)
     # Only warnings, because a file that is just drawn or simulated needs no Python.
-    return [*check_program(program), *python_problems(program, all_tasks(program), "warning")]
+    return [*check_program(program), *python_problems(program, program.all_tasks, "warning")]
 
 
 @click.command()

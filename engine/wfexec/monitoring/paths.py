@@ -32,7 +32,7 @@ def workflow_at(program: Program, workflow: str, path: str) -> Workflow | None:
     """The one that the compound task at this path runs. The empty path is the top."""
     flow = program.workflows.get(workflow)
     for name in filter(None, path.split("/")):
-        task = next((task for task in flow.tasks if task.name == name), None) if flow else None
+        task = flow.task(name) if flow else None
         flow = program.define(task).workflow if task else None
     return flow
 

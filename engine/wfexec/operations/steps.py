@@ -32,10 +32,6 @@ class PythonStep:
         return [*names, each.name] if each and is_item_passed else names
 
 
-def all_tasks(program: Program) -> list[Task]:
-    return [*program.tasks.values(), *(task for flow in program.workflows.values() for task in flow.tasks)]
-
-
 def python_steps(program: Program, tasks: list[Task]) -> Iterator[PythonStep]:
     for definition in map(program.define, tasks):
         for layer, operation in definition.operations.values():

@@ -5,7 +5,7 @@ from keyword import iskeyword
 from pathlib import Path
 
 from wfexec.operations import sources
-from wfexec.operations.steps import PythonStep, all_tasks, python_steps
+from wfexec.operations.steps import PythonStep, python_steps
 from wfexec.refusal import Refusal
 from wfsl.model.program import Program
 from wfsl.model.types import ANY, TEXTS, Type
@@ -23,7 +23,7 @@ class Addition:
 
 def missing_functions(program: Program) -> list[Addition]:
     skeletons: dict[Path, dict[str, str]] = {}
-    for step in python_steps(program, all_tasks(program)):
+    for step in python_steps(program, program.all_tasks):
         if path := _where_missing(step):
             skeletons.setdefault(path, {}).setdefault(step.name, _skeleton(program, step))
     return [Addition(path, list(new), _extended(path, list(new.values()))) for path, new in skeletons.items()]
