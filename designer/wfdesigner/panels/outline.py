@@ -19,6 +19,7 @@ class Outline(QListWidget):
         self._entries: list[tuple[str, str | None, str, str]] = []  # workflow, task, caption, icon
         self.setAccessibleName("Outline")
         self.setObjectName("shelf")
+        self.setWordWrap(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.itemClicked.connect(self._go)
         self.itemActivated.connect(self._go)
