@@ -1,6 +1,7 @@
 """What the tests share: a kernel in virtual time, and a folder in which real commands run."""
 
 import json
+import math
 import subprocess
 import sys
 import textwrap
@@ -12,7 +13,7 @@ import psutil
 
 from wfexec.kernel.compiler import compile_program
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Begin, Phase, Tick
+from wfexec.kernel.messages import Begin, Launch, Phase, Tick
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.diagram.workflows import workflow_diagram
@@ -55,26 +56,42 @@ def rules_after(rules, edit):
 
 
 class Play:
-    """Runs a workflow that needs no site until it is at rest. With `rebuilds`, the kernel is restored at each step."""
+    """Runs a workflow in virtual time until it is at rest. With `rebuilds`, the kernel is restored at each step.
 
-    def __init__(self, text, seed=0, rebuilds=False, **inputs):
+    `site` answers each effect with an input, or with None. `first` are inputs that come before the case begins.
+    """
+
+    def __init__(self, text, seed=0, rebuilds=False, site=None, first=(), jobs=1, **inputs):
         program = program_of(text)
         refuse_errors(check_program(program))
-        self.plan, self.rebuilds = compile_program(program), rebuilds
-        self.kernel, self.events, self.effects = Kernel.new(self.plan, seed=seed), [], []
-        self.give(Begin(program.main.name, inputs))
+        self.plan, self.rebuilds, self.site = compile_program(program), rebuilds, site or (lambda effect: None)
+        self.kernel, self.events, self.effects = Kernel.new(self.plan, seed=seed, jobs=jobs), [], []
+        self.give(*first, Begin(program.main.name, inputs))
 
-    def give(self, message):
-        self._step(self.kernel.now, message)
-        while (wake_time := self.kernel.wake_time) is not None:
-            self._step(wake_time, Tick())
+    def give(self, *messages, until=math.inf):
+        self._step(self.kernel.now, messages)
+        while (wake_time := self.kernel.wake_time) is not None and self.kernel.idle_until != math.inf:
+            if wake_time > until:
+                break
+            self._step(wake_time, [Tick()])
 
-    def _step(self, now, message):
-        events, effects = self.kernel.step(now, message)
-        self.events += events
-        self.effects += effects
-        if self.rebuilds:
-            self.kernel = Kernel.restore(self.plan, json.loads(json.dumps(self.kernel.snapshot())))
+    def _step(self, now, messages):
+        for message in (messages := list(messages)):
+            events, effects = self.kernel.step(now, message)
+            self.events += events
+            self.effects += effects
+            messages += filter(None, map(self.site, effects))
+            if self.rebuilds:
+                self.kernel = Kernel.restore(self.plan, json.loads(json.dumps(self.kernel.snapshot())))
+
+    def told(self, kind, field=None):
+        """The data of the events of a kind, or one field of those that have it."""
+        found = [event.data for event in self.events if event.kind == kind]
+        return [data[field] for data in found if field in data] if field else found
+
+    @property
+    def launches(self):
+        return [effect for effect in self.effects if isinstance(effect, Launch)]
 
     @property
     def ending(self):

@@ -4,6 +4,7 @@ FORMAT_VERSION = 1
 FILE_BYTES = 10_000_000
 NESTING = 100  # of brackets, operators, values and imports
 RECURSION = 2_000  # workflow instances inside one another
+REPAIR_DEPTH = 5  # repairs of repairs
 LIVE_ACTIVATIONS = 500_000
 LIST_ITEMS = 1_000_000
 VALUE_SIZE = 16_000_000  # characters of text, plus eight for every other item

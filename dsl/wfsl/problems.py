@@ -35,6 +35,9 @@ class Problem:
         lines = [f"{short_path(at.path)}:{at.line}:{at.column}: {self.severity}: {self.message}", *_excerpt(at)]
         return "\n    ".join([*lines, self.fix] if self.fix else lines)
 
+    def in_one_line(self) -> str:
+        return f"{self.location.path.name}:{self.location.line}: {self.message}" + (f"; {self.fix}" if self.fix else "")
+
     def to_json(self) -> dict[str, object]:
         return {
             "severity": self.severity,
@@ -69,6 +72,10 @@ def listing(words: Iterable[str], conjunction: str = "and", most: int = 12) -> s
     if len(quoted) > most:
         quoted[most:] = [f"{len(quoted) - most} more"]
     return f" {conjunction} ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
 def counted(number: int, noun: str) -> str:

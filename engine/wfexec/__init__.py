@@ -5,43 +5,55 @@ from typing import TYPE_CHECKING
 from wfsl.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from wfexec.api import open_run, run, runs, submit
+    from wfexec.api import open_run, resume, run, runs, submit
     from wfexec.kernel.messages import Event, Fault
     from wfexec.monitoring.handle import Run
+    from wfexec.monitoring.inbox import Question
     from wfexec.monitoring.narration import Narrator
-    from wfexec.monitoring.reports import Activation, Attempt, Status, TaskStatus
+    from wfexec.monitoring.reports import Activation, Attempt, Repair, Slip, Status, Stop, TaskStatus
     from wfexec.monitoring.tally import Tally
+    from wfexec.operations.running_task import Aborted, RunningTask, this_task
     from wfexec.operations.signatures import Signature, functions_in, signature_of
     from wfexec.refusal import Refusal
     from wfexec.runtime.inputs import read_input
 
 __all__ = [
+    "Aborted",
     "Activation",
     "Attempt",
     "Event",
     "Fault",
     "Narrator",
+    "Question",
     "Refusal",
+    "Repair",
     "Run",
+    "RunningTask",
     "Signature",
+    "Slip",
     "Status",
+    "Stop",
     "Tally",
     "TaskStatus",
     "functions_in",
     "open_run",
     "read_input",
+    "resume",
     "run",
     "runs",
     "signature_of",
     "submit",
+    "this_task",
 ]
 
 __getattr__ = lazy_exports(
     {
-        "wfexec.api": ["open_run", "run", "runs", "submit"],
+        "wfexec.api": ["open_run", "resume", "run", "runs", "submit"],
         "wfexec.kernel.messages": ["Event", "Fault"],
         "wfexec.monitoring.handle": ["Run"],
-        "wfexec.monitoring.reports": ["Activation", "Attempt", "Status", "TaskStatus"],
+        "wfexec.monitoring.reports": ["Activation", "Attempt", "Repair", "Slip", "Status", "Stop", "TaskStatus"],
+        "wfexec.monitoring.inbox": ["Question"],
+        "wfexec.operations.running_task": ["Aborted", "RunningTask", "this_task"],
         "wfexec.monitoring.tally": ["Tally"],
         "wfexec.monitoring.narration": ["Narrator"],
         "wfexec.operations.signatures": ["Signature", "functions_in", "signature_of"],

@@ -1,5 +1,16 @@
 """How the engine says no."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class Refusal(Exception):
     """A request cannot be carried out. The message names the cause."""
+
+
+@contextmanager
+def about(place: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"{place}: {refusal}") from None

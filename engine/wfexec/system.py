@@ -1,6 +1,7 @@
 """All that depends on the operating system: starting processes apart from ours, and ending their trees."""
 
 import os
+import select
 import selectors
 import signal
 import socket
@@ -42,6 +43,14 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def private_memory(process: "psutil.Process", is_exact: bool) -> int:
+    """Bytes that it has in memory, without mapped files. The exact figure shares out what forked processes share."""
+    usage = process.memory_info()
+    if sys.platform != "linux":
+        return usage.rss
+    return min(usage.rss - usage.shared, process.memory_full_info().pss) if is_exact else usage.rss - usage.shared
+
+
 def stay_awake_for(is_ready: Callable[[], object], seconds: float) -> None:
     """Polls instead of sleeping, because waking an idle core takes longer than a quick step does."""
     deadline = time.monotonic() + seconds
@@ -69,6 +78,37 @@ def is_on_network(path: Path) -> bool:
     mounts = [mount for mount in psutil.disk_partitions(all=True) if path.is_relative_to(mount.mountpoint)]
     nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
     return nearest is None or nearest.fstype.startswith(_NETWORK_FILE_SYSTEMS) or "remote" in nearest.opts.split(",")
+
+
+# ---- The terminal
+
+
+def has_terminal() -> bool:
+    """One that can be asked: a job in the background would be stopped for reading from it."""
+    if sys.platform == "win32" or not os.isatty(0):
+        return os.isatty(0)
+    try:
+        return os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:  # it is not the one that controls this process, so reading it is safe
+        return True
+
+
+def has_typed_line(timeout: float) -> bool:
+    if sys.platform == "win32":
+        import msvcrt
+
+        time.sleep(0 if msvcrt.kbhit() else timeout)
+        return msvcrt.kbhit()
+    return bool(select.select([0], [], [], timeout)[0])
+
+
+def discard_typing() -> None:
+    """So that half an answer does not go to the next question."""
+    if sys.platform != "win32":
+        import termios
+
+        with suppress(termios.error):
+            termios.tcflush(0, termios.TCIFLUSH)
 
 
 # ---- Channels

@@ -1,5 +1,6 @@
 """The kernel's inputs and effects as JSON, for the journal and for workers."""
 
+from dataclasses import MISSING, fields
 from typing import Any, get_args
 
 from wfexec.kernel.messages import Effect, Fault, Faulted, Input, Launch
@@ -8,33 +9,30 @@ from wfsl.values import Values
 
 _CLASSES: dict[str, Any] = {kind.__name__.lower(): kind for kind in (*get_args(Input), *get_args(Effect))}
 _NAMES = {kind: name for name, kind in _CLASSES.items()}
+_DEFAULTS = {
+    kind: [(one.name, one.default if one.default_factory is MISSING else one.default_factory()) for one in fields(kind)]
+    for kind in _NAMES
+}
 
 
 def to_json(message: Input | Effect) -> Values:
-    fields: Values = {"type": _NAMES[type(message)]}
-    for name in message.__slots__:
-        fields[name] = getattr(message, name)
+    """Fields that hold their defaults are left out."""
+    written: Values = {"type": _NAMES[type(message)]}
+    for name, default in _DEFAULTS[type(message)]:
+        if (value := getattr(message, name)) != default:
+            written[name] = value
     if isinstance(message, Faulted):
-        fields["fault"] = message.fault.to_json()
+        written["fault"] = message.fault.to_json()
     elif isinstance(message, Launch):
-        fields["outputs"] = {name: _bases(held) for name, held in message.outputs.items()}
-    return fields
+        written["outputs"] = {name: held.to_json() for name, held in message.outputs.items()}
+    return written
 
 
-def from_json(fields: Values) -> Any:
-    fields = dict(fields)
-    kind = _CLASSES[fields.pop("type")]
+def from_json(written: Values) -> Any:
+    written = dict(written)
+    kind = _CLASSES[written.pop("type")]
     if kind is Faulted:
-        fields["fault"] = Fault(**fields["fault"])
+        written["fault"] = Fault.from_json(written["fault"])
     elif kind is Launch:
-        fields["outputs"] = {name: _type(*bases) for name, bases in fields["outputs"].items()}
-    return kind(**fields)
-
-
-def _bases(held: Type) -> list[str]:
-    """All that a worker needs of a type. The kernel checks the rest."""
-    return [held.base, *(_bases(held.item) if held.item else ())]
-
-
-def _type(base: str, *inner: str) -> Type:
-    return Type(base, _type(*inner) if inner else None)
+        written["outputs"] = {name: Type.from_json(held) for name, held in written["outputs"].items()}
+    return kind(**written)

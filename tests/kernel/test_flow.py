@@ -77,7 +77,11 @@ def test_signals_wait_to_be_taken_and_carry_fields(play):
 
 def test_a_run_rests_until_a_signal_comes_from_outside(play):
     found = play(one_task('{ wait signal "go" }'))
-    assert (found.ending, found.kernel.is_at_rest, found.kernel.waits_of("t")) == (None, True, ['the signal "go"'])
+    assert (found.ending, found.kernel.awaits_outsiders, found.kernel.waits_of("t")) == (
+        None,
+        True,
+        ['the signal "go"'],
+    )
     found.give(Signalled("go", {}))
     assert found.ending.state == "done"
 

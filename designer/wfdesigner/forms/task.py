@@ -11,7 +11,6 @@ from wfdesigner.forms.desk import Desk, given_by_arrows, required, with_hints, w
 from wfdesigner.forms.properties import Bench
 from wfdesigner.forms.rows import DURATIONS, SIZES, Cell, Form, Group, Row, buttons, choice, detail, note, row
 from wfdesigner.forms.work import stand_in_rows, work_rows
-from wfsl.check.tasks import BUILT_IN_SITES
 from wfsl.edit import members, renaming, words
 from wfsl.edit.connecting import Link
 from wfsl.edit.revision import Revision
@@ -237,7 +236,7 @@ def _states(bench: Bench) -> list[Row]:
 
 def _placing(bench: Bench) -> list[Row]:
     desk, site = bench.desk, bench.spec.find("on")
-    sites = [*BUILT_IN_SITES, *(one.name for one in desk.program.sections if one.kind in ("site", "group"))]
+    sites = desk.program.site_names
 
     def variable(word: str, item: Pair, put: _Put) -> Row:
         name = Cell(

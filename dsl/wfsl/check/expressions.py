@@ -18,6 +18,7 @@ from wfsl.model.expressions import (
     Record,
     Unary,
 )
+from wfsl.model.faults import ANY_FAULT, FAULT_FIELDS
 from wfsl.model.functions import FUNCTIONS
 from wfsl.model.program import Definition, constant
 from wfsl.model.types import (
@@ -39,8 +40,7 @@ from wfsl.model.types import (
 from wfsl.problems import did_you_mean, listing
 from wfsl.values import show
 
-_FAULT_FIELDS = {"kind": TEXT, "message": TEXT, "task": TEXT, "exit_code": ANY, "stderr": TEXT, "attempt": INT}
-_FAULT_FIELDS |= {"site": ANY}
+_RECORDS = {"fault": FAULT_FIELDS}
 _CONVERSIONS = {
     ("int", "real"): "use `round(…)` or `int(…)`",
     ("int", "text"): "use `int(…)`",
@@ -58,6 +58,8 @@ class Scope:
     tasks: Mapping[str, Definition] = field(default_factory=dict)
     batched: frozenset[str] = frozenset()  # tasks under a `times`, whose outputs may read as lists here
     allows_secrets: bool = False
+    may_measure: bool = False
+    records: Mapping[str, Mapping[str, Type]] = field(default_factory=lambda: _RECORDS)  # those whose fields are known
 
     def with_values(self, values: Mapping[str, Type]) -> "Scope":
         return replace(self, values={**self.values, **values}) if values else self
@@ -162,9 +164,11 @@ class Scope:
                 self.report.unknown(read.subject, "task", [*self.tasks, *self.values])
                 return ANY
         subject = self.expect(read.subject, RECORD, f"what comes before `.{read.name}`")
-        if subject.lineage == ("fault",) and read.name not in _FAULT_FIELDS:
-            self.report.unknown(_last_word(read), "field", _FAULT_FIELDS, owner="fault")
-        return _FAULT_FIELDS.get(read.name, ANY) if subject.lineage == ("fault",) else ANY
+        if not subject.lineage or (fields := self.records.get(str(subject))) is None:
+            return ANY
+        if read.name not in fields:
+            self.report.unknown(_last_word(read), "field", fields, owner=str(subject))
+        return fields.get(read.name, ANY)
 
     def _output(self, task: Definition, read: Field) -> Type:
         for output in task.outputs:
@@ -213,11 +217,28 @@ class Scope:
                 self.state_named(arguments[1], task, "emitted")
         elif name == "secret" and not self.allows_secrets:
             self.report.error(call.at, "misplaced-secret", "a secret may stand only in a URL, `header` or `env`")
+        elif name == "secret" and not isinstance(constant(arguments[0]), str):
+            self.report.error(call.at, "wrong-arguments", "a secret's name is plain text", f"write {signature.usage}")
+        elif name == "faults":
+            self._faults(arguments)
+        elif signature.is_gauge and not self.may_measure:
+            message = f"only a monitor or a remedy can ask the machine for `{name}`"
+            self.report.error(call.at, "misplaced-gauge", message, "let a monitor `set` a reading")
         else:
             for position, argument in enumerate(arguments):
                 expected = signature.takes[min(position, len(signature.takes) - 1)]
                 self.expect(argument, expected, f"argument {position + 1} of {signature.usage}")
         return signature.gives
+
+    def _faults(self, arguments: tuple[Expression, ...]) -> None:
+        """Each is text, or a bare word that stands for itself."""
+        program = self.report.program
+        known = {"fault": [*program.fault_kinds, ANY_FAULT], "task": [task.name for task in program.all_tasks]}
+        for argument, (kind, names) in zip(arguments, known.items(), strict=False):
+            if not isinstance(argument, Name) or argument.name in self.values:
+                self.expect(argument, TEXT, f"the {kind}'s name")
+            elif argument.name not in names:
+                self.report.unknown(argument, kind, names)
 
 
 def _last_word(read: Field) -> Name:

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from wfsl import limits
 from wfsl.check.expressions import Scope
 from wfsl.check.parameters import check_type_name
+from wfsl.check.policies import check_monitor, check_planner
 from wfsl.check.report import Report
 from wfsl.check.structures import check_structure
 from wfsl.check.tasks import Surroundings, check_task
 from wfsl.check.workflows import check_resource, check_workflow
 from wfsl.model.declarations import Declared, Layout, Resource, Section, Task, TypeDeclaration, TypeName, Workflow
+from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Program, constant
 from wfsl.model.rules import ENDINGS
 from wfsl.model.structures import Structure
@@ -42,6 +44,10 @@ def check_program(program: Program) -> list[Problem]:
                 check_resource(Scope(report), declaration)
             case Layout():
                 _check_layout(report, declaration)
+            case Planner():
+                check_planner(report, declaration)
+            case Monitor():
+                check_monitor(report, declaration)
     if not program.declarations and not report.problems:
         fix = "begin with `workflow Name { start enables end }`"
         report.problems.append(
@@ -59,7 +65,8 @@ def _check_names(report: Report) -> None:
     report.distinct(
         (Declared(d.at, d.name) for d in declarations if isinstance(d, Structure) and d.at), "the structure"
     )
-    for kind in ("scenario", "monitor", "site", "group"):
+    report.distinct((d for d in declarations if isinstance(d, Monitor)), "the monitor")
+    for kind in ("scenario", "site", "group"):
         report.distinct((d for d in declarations if isinstance(d, Section) and d.kind == kind), f"the {kind}")
 
 

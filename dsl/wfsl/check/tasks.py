@@ -13,8 +13,10 @@ from wfsl.model.program import Definition, constant
 from wfsl.model.structures import CANCELLED
 from wfsl.model.types import ANY, BOOL, DURATION, INT, LIST, PATHS, REAL, TEXT, Type
 from wfsl.problems import listing
+from wfsl.sql import parameters_in, transaction_word_in
+from wfsl.values import show
 
-BUILT_IN_SITES = ("processes", "threads")
+HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 
 _SETTINGS = {"enough": REAL, "at least": REAL, "priority": REAL, "cost": REAL, "memory": REAL, "stateful": BOOL}
 _SETTINGS |= dict.fromkeys(("timeout", "patience", "deadline"), DURATION)
@@ -54,10 +56,8 @@ def check_task(scope: Scope, definition: Definition, around: Surroundings) -> No
         _check_set(with_outputs, assignment, around.variables, inputs | outputs)
     for entry in (*task.env, *task.headers):
         replace(with_inputs, allows_secrets=True).type_of(entry.value)
-    if task.site:
-        sites = [*BUILT_IN_SITES, *(s.name for s in report.program.sections if s.kind in ("site", "group"))]
-        if task.site.name not in sites:
-            report.unknown(task.site, "site", sites)
+    if task.site and task.site.name not in report.program.site_names:
+        report.unknown(task.site, "site", report.program.site_names)
 
 
 def _check_inputs(scope: Scope, definition: Definition) -> dict[str, Type]:
@@ -144,6 +144,17 @@ def _check_operation(
         if not all(part.isidentifier() for part in (*module.split("."), *function.split("."))) or module[-3:] == ".py":
             fix = 'for `solve` in steps.py, write "steps:solve"'
             report.error(operation.at, "bad-operation", 'expected "module:function"', fix)
+    if operation.kind == "http" and (operation.text or "").upper() not in HTTP_METHODS:
+        fix = f"write {listing(HTTP_METHODS, 'or')}"
+        report.error(operation.at, "bad-operation", f"{show(operation.text)} is not a method of HTTP", fix)
+    if operation.kind == "sql":
+        known = inputs | readable
+        if word := transaction_word_in(operation.text or ""):
+            message = f"the task is one transaction already, so `{word}` has no place in it"
+            report.error(operation.at, "bad-operation", message, "leave it out")
+        for name in dict.fromkeys(name for name in parameters_in(operation.text or "") if name not in known):
+            fix = report.suggest(name, known) or "add it to the task's inputs"
+            report.error(operation.at, "unknown-input", f"`{task.name}` has no input for `:{name}`", fix)
     if operation.kind in ("shell", "command"):
         for output in task.outputs:
             if output.name in paths and output.name in inputs:
@@ -179,6 +190,8 @@ def _check_settings(scope: Scope, definition: Definition) -> None:
         least = 1 if _SETTINGS[name] == INT else 0
         if isinstance(value, int | float) and value < least and name != "priority":
             report.error(setting.value.at, "bad-value", f"`{name}` must be {least} or more")
+        if name == "memory" and isinstance(value, int | float) and 0 <= value < 10**6:
+            report.warning(setting.value.at, "bad-value", "no job fits in so few bytes", "add a unit, as in `4 GB`")
         if name in ("enough", "at least"):
             if not definition.each:
                 report.error(setting.at, "bad-property", f"`{name}` needs a `for each`")

@@ -54,9 +54,7 @@ def missing_card(name: str) -> Node:
 
 def planned_names(program: Program, workflow: Workflow) -> frozenset[str]:
     """What planners are written for, as this workflow names it."""
-    statements = [section.at.statement.node for section in program.sections if section.kind == "planner"]
-    subjects = [part for node in statements if node for part in node.nodes() if part.kind == "subject"]
-    return frozenset(subject.text.removeprefix(f"{workflow.name}.") for subject in subjects)
+    return frozenset(subject.removeprefix(f"{workflow.name}.") for subject in program.planners)
 
 
 def _detail(definition: Definition, operation: Operation | None) -> str:

@@ -9,6 +9,7 @@ from wfsl.edit.specs import CLAIMS, HeadSpec, Pair, Pairs, TaskSpec
 from wfsl.edit.words import name_from
 from wfsl.model.declarations import Section, Task, Version, Workflow
 from wfsl.model.expressions import ListOf, Literal, Name, walk
+from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Program
 from wfsl.model.types import ANY, list_of
 from wfsl.reading.files import with_text
@@ -58,7 +59,8 @@ def _needed(program: Program, used: list[Workflow]) -> list[str]:
         if isinstance(part, Block) and any(flow.at.statement is part.head for flow in used):
             texts.append("".join(p if isinstance(p, str) else p.text for p in (part.head, *part.body)) + "}")
         elif isinstance(part, Statement) and not isinstance(meaning := part.meaning, Version):
-            texts += [part.text] * (not isinstance(meaning, Section) or meaning.kind in ("site", "group"))
+            is_scenario = isinstance(meaning, Section) and meaning.kind == "scenario"
+            texts += [part.text] * (not is_scenario and not isinstance(meaning, Planner | Monitor))
     return texts
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wfsl.model.expressions import Assignment, Element, Expression, Name
+from wfsl.model.policies import Monitor, Planner
 from wfsl.model.rules import Rule
 from wfsl.model.structures import Structure
 
@@ -133,10 +134,12 @@ class Version(Element):
 
 @dataclass(frozen=True, slots=True)
 class Section(Declared):
-    """A scenario, planner, monitor, site or group, with the first word of each of its lines."""
+    """A scenario, site or group, with the first word of each of its lines."""
 
     kind: str
     words: tuple[str, ...]
 
 
-Declaration = Workflow | Task | Structure | TypeDeclaration | Resource | Layout | Import | Version | Section
+Declaration = (
+    Workflow | Task | Structure | TypeDeclaration | Resource | Layout | Import | Version | Section | Planner | Monitor
+)

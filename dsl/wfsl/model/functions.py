@@ -13,6 +13,7 @@ class Signature:
     optional: int = 0
     repeats: bool = False  # the last argument may be given any number of times
     is_random: bool = False
+    is_gauge: bool = False  # it asks the machine
 
     def accepts(self, count: int) -> bool:
         return count >= len(self.takes) - self.optional and (self.repeats or count <= len(self.takes))
@@ -48,6 +49,9 @@ FUNCTIONS = {
         Signature("now()", (), REAL),
         Signature("runs(task) or runs(task, state)", (ANY, ANY), INT, optional=1),
         Signature("last(task)", (ANY,), Type("record")),
+        Signature("faults() or faults(kind) or faults(kind, task)", (ANY, ANY), INT, optional=2),
+        Signature("disk_free(folder)", (TEXT,), INT, is_gauge=True),
+        Signature("memory_free()", (), INT, is_gauge=True),
         Signature('secret("NAME")', (TEXT,), TEXT),
         Signature("chance(probability)", (REAL,), BOOL, is_random=True),
         Signature("pick(values) or pick(values, weights)", (LIST, list_of(REAL)), ANY, optional=1, is_random=True),

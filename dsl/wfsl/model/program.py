@@ -18,14 +18,17 @@ from wfsl.model.declarations import (
     TypeName,
     Workflow,
 )
-from wfsl.model.expressions import Assignment, Expression, Literal, Unary
+from wfsl.model.expressions import Assignment, Call, Expression, Literal, Unary, walk
+from wfsl.model.faults import LEVELS
+from wfsl.model.policies import Monitor, Planner
 from wfsl.model.rules import InState, Target
 from wfsl.model.structures import BUILT_IN_STRUCTURES, SIMPLE, Structure
 from wfsl.model.types import ANY, BUILT_IN_TYPES, Type, list_of
 from wfsl.problems import Location, Problem
 from wfsl.syntax.tree import Statement, Syntax, SyntaxTree
 
-_Named = TypeVar("_Named", Workflow, Task, Structure, TypeDeclaration, Resource, Layout)
+_Named = TypeVar("_Named", Workflow, Task, Structure, TypeDeclaration, Resource, Layout, Monitor)
+BUILT_IN_SITES = ("processes", "threads")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +78,11 @@ class Program:
     declarations: tuple[Declaration, ...]  # the main file's come first
     reading_problems: tuple[Problem, ...] = ()
     unread: tuple[Statement, ...] = ()  # the statements that those problems are in
+    policy_files: tuple[Path, ...] = ()  # a separate policy, then what only it imports
     _types: dict[str, Type] = field(default_factory=dict, init=False, repr=False)
+    _definitions: dict[int, tuple[Workflow, dict[str, Definition]]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @cached_property
     def workflows(self) -> dict[str, Workflow]:
@@ -105,6 +112,48 @@ class Program:
     def sections(self) -> list[Section]:
         return [declaration for declaration in self.declarations if isinstance(declaration, Section)]
 
+    @cached_property
+    def site_names(self) -> list[str]:
+        return [*BUILT_IN_SITES, *(section.name for section in self.sections if section.kind in ("site", "group"))]
+
+    @cached_property
+    def monitors(self) -> dict[str, Monitor]:
+        return self._named(Monitor)
+
+    @cached_property
+    def planners(self) -> dict[str, list[Planner]]:
+        """By subject. Those of a separate policy come first."""
+        found: dict[str, list[Planner]] = {}
+        planners = [declaration for declaration in self.declarations if isinstance(declaration, Planner)]
+        for planner in sorted(planners, key=lambda one: one.at.statement.path not in self.policy_files):
+            for subject in planner.subjects:
+                found.setdefault(str(subject), []).append(planner)
+        return found
+
+    @cached_property
+    def check_names(self) -> set[str]:
+        owners: list[Task | Planner] = [*self.all_tasks, *(one for some in self.planners.values() for one in some)]
+        return {check.name for owner in owners for check in owner.checks}
+
+    @cached_property
+    def fault_kinds(self) -> list[str]:
+        """Those that the engine or this text can raise."""
+        targets = [target for flow in self.workflows.values() for rule in flow.rules for target in rule.targets]
+        given = [a for target in targets if target.name == "fail" for a in target.arguments if a.name == "kind"]
+        chosen = [constant(kind.value) for kind in given]
+        chosen += [part.text for task in self.all_tasks for part in task.stand_ins]
+        chosen += [state for structure in self.structures.values() for state in structure.failure]
+        return list(dict.fromkeys([*LEVELS, *sorted(self.check_names), *map(str, filter(None, chosen))]))
+
+    @cached_property
+    def secrets(self) -> list[str]:
+        """The names that `secret` is given."""
+        places = [operation.value for task in self.all_tasks for operation in task.operations if operation.value]
+        places += [entry.value for task in self.all_tasks for entry in (*task.env, *task.headers)]
+        parts = [part for place in places for part in walk(place)]
+        calls = [part for part in parts if isinstance(part, Call) and part.function == "secret" and part.arguments]
+        return sorted({str(constant(call.arguments[0])) for call in calls})
+
     @property
     def main(self) -> Workflow | None:
         """The workflow that runs: the first in the main file."""
@@ -127,6 +176,13 @@ class Program:
         structure = self.structures.get(shape.name) if shape else SIMPLE
         is_known = bool(structure and (workflow or not uses))
         return Definition(tuple(layers), workflow, source.inputs, source.outputs, structure or SIMPLE, is_known)
+
+    def definitions_in(self, workflow: Workflow) -> dict[str, Definition]:
+        """By name. The first of a repeated name counts."""
+        if id(workflow) not in self._definitions:
+            found = {task.name: self.define(task) for task in reversed(workflow.tasks)}
+            self._definitions[id(workflow)] = workflow, found  # kept, so that its id stays its own
+        return self._definitions[id(workflow)][1]
 
     def workflows_used_by(self, workflow: Workflow) -> list[Workflow]:
         """The workflow itself, then those inside it at any depth."""

@@ -7,6 +7,7 @@ from itertools import pairwise
 from wfsl.syntax.tree import Syntax
 
 CANCELLED = "cancelled"
+PREPARED, COMMITTED = "prepared", "committed"
 EMITTED = "emitted"  # marked at each `yield`; a task never rests in it
 
 
@@ -63,7 +64,7 @@ BUILT_IN_STRUCTURES = {
     structure.name: structure
     for structure in (
         SIMPLE,
-        _built_in("transactional", ("initial", "executing", "committed"), "aborted"),
-        _built_in("two_phase", ("initial", "executing", "prepared", "committed"), "aborted"),
+        _built_in("transactional", ("initial", "executing", COMMITTED), "aborted"),
+        _built_in("two_phase", ("initial", "executing", PREPARED, COMMITTED), "aborted"),
     )
 }

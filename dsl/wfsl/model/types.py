@@ -1,6 +1,7 @@
 """Types with their names looked up, and which may stand for which."""
 
 from dataclasses import dataclass
+from typing import Any
 
 NUMBERS = ("int", "real", "duration")
 PATHS = ("file", "folder")
@@ -18,6 +19,15 @@ class Type:
         if self.lineage:
             return self.lineage[0]
         return f"list[{self.item}]" if self.item else self.base
+
+    def to_json(self) -> dict[str, Any]:
+        parts = {"item": self.item and self.item.to_json(), "lineage": self.lineage, "choices": self.choices}
+        return {"base": self.base} | {k: list(v) if isinstance(v, tuple) else v for k, v in parts.items() if v}
+
+    @classmethod
+    def from_json(cls, parts: dict[str, Any]) -> "Type":
+        item = cls.from_json(parts["item"]) if "item" in parts else None
+        return cls(parts["base"], item, tuple(parts.get("lineage", ())), tuple(parts.get("choices", ())) or None)
 
     @property
     def holds_paths(self) -> bool:

@@ -19,6 +19,7 @@ from wfsl.model.declarations import (
 from wfsl.model.rules import Rule
 from wfsl.model.structures import Structure
 from wfsl.reading.expressions import expression, first_name, identifier, name_or_text
+from wfsl.reading.policies import monitor, planner
 from wfsl.reading.rules import rule
 from wfsl.reading.tasks import label, parameter, parameters, task, type_name
 from wfsl.syntax.literals import read_count, read_number, read_string
@@ -81,7 +82,9 @@ def _meaning(node: Node) -> Meaning:
         case "structure":
             return _structure(node)
         case "planner":
-            return Section(node.first, node.nodes()[0].text, "planner", ())
+            return planner(node)
+        case "monitor":
+            return monitor(node)
     return _named(node)
 
 

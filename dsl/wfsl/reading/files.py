@@ -40,18 +40,25 @@ def read_text(path: Path) -> str:
 
 
 def read_program(
-    path: str | os.PathLike[str], read: Callable[[Path], str] = read_text, earlier: Program | None = None
+    path: str | os.PathLike[str],
+    read: Callable[[Path], str] = read_text,
+    earlier: Program | None = None,
+    policy: Path | None = None,
 ) -> Program:
-    """Fails only if the main file cannot be read. `read` may supply texts that are not on disk.
+    """Fails only if the main file or the policy cannot be read. `read` may supply texts that are not on disk.
 
     Statements that an `earlier` program holds are not read again.
     """
     main = Path(os.path.realpath(path))
     reader = _Reader(read, earlier.trees if earlier else {})
     reader.add(main, read(main), ())
+    own = len(reader.trees)
+    if policy and policy not in reader.trees:
+        reader.add(policy, read(policy), ())
     trees, mistakes = reader.trees, reader.mistakes
     problems = [Problem("error", m.code, m.message, trees[m.at.statement.path].locate(m.at), m.fix) for m in mistakes]
-    return Program(main, trees, tuple(reader.declarations), tuple(problems), tuple(m.at.statement for m in mistakes))
+    unread = tuple(mistake.at.statement for mistake in mistakes)
+    return Program(main, trees, tuple(reader.declarations), tuple(problems), unread, tuple(trees)[own:])
 
 
 def program_from(text: str, path: str | os.PathLike[str]) -> Program:
@@ -64,6 +71,12 @@ def with_text(program: Program, text: str) -> Program:
     """The same program after an edit of its main file."""
     texts = {path: tree.text for path, tree in program.trees.items()} | {program.path: text}
     return read_program(program.path, lambda path: texts[path] if path in texts else read_text(path), program)
+
+
+def with_policy(program: Program, policy: Path, read: Callable[[Path], str] = read_text) -> Program:
+    """The program's own texts as they are, with this policy in place of any other."""
+    own = {path: tree.text for path, tree in program.trees.items() if path not in program.policy_files}
+    return read_program(program.path, lambda path: own[path] if path in own else read(path), program, policy)
 
 
 class _Reader:

@@ -65,13 +65,13 @@ def _properties(block: Node) -> dict[str, Any]:
             case "env":
                 several["env"] += assignments(node)
             case "check" | "header":
-                several[f"{node.kind}s"].append(_named_value(node))
+                several[f"{node.kind}s"].append(named_value(node))
             case "claims":
                 several["claims"] += [_claim(node.first.keyword, claim) for claim in node.nodes()]
             case "carry":
                 several["carry"] += map(read_string, node.tokens("STRING"))
             case "each" if "each" not in single:
-                single["each"] = _named_value(node)
+                single["each"] = named_value(node)
             case "on_site" if "site" not in single:
                 single["site"] = mention(first_name(node))
             case _:
@@ -79,7 +79,7 @@ def _properties(block: Node) -> dict[str, Any]:
     return single | {name: tuple(values) for name, values in several.items()}
 
 
-def _named_value(node: Node) -> Assignment:
+def named_value(node: Node) -> Assignment:
     name = node.token("STRING") or first_name(node)
     return Assignment(name, name_or_text(name), expression(node.nodes()[0]))
 

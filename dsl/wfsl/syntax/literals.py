@@ -9,6 +9,7 @@ from decimal import Decimal
 from wfsl import limits
 from wfsl.syntax import lexicon
 from wfsl.syntax.tree import LINE_END, Mistake, Token
+from wfsl.values import show
 
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[ \t]*\n\s*|.)")
 _ESCAPED = {"b": "\b", "t": "\t", "n": "\n", "f": "\f", "r": "\r", "e": "\x1b", '"': '"', "\\": "\\"}
@@ -62,6 +63,31 @@ def read_count(token: Token) -> int:
 
 def spell_string(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
+
+
+def spell_value(value: object) -> str:
+    """As an expression."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(spell_value, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{spell_string(name)}: {spell_value(item)}" for name, item in value.items()) + "}"
+    return "none" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def spell_setting(name: str, value: object, width: int | None = None) -> str:
+    """The value of an input or an allowance, in its unit where that is exact. With a width, it is only to be shown."""
+    if name in ("memory", "timeout") and type(value) in (int, float) and isinstance(value, int | float):
+        spelled = spell_size(value) if name == "memory" else spell_duration(value)
+        amount, unit = spelled.split()
+        if width or math.isclose(float(amount) * (lexicon.SECONDS | lexicon.BYTES)[unit.lower()], value):
+            return spelled
+    return show(value, width) if width else spell_value(value)
+
+
+def spell_size(size: float) -> str:
+    """To three figures, in the largest unit that fits."""
+    unit = next((unit for unit in ("TB", "GB", "MB") if size >= lexicon.BYTES[unit.lower()]), "kB")
+    return f"{float(f'{size / lexicon.BYTES[unit.lower()]:.3g}'):g} {unit}"
 
 
 def spell_duration(seconds: float) -> str:

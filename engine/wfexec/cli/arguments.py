@@ -2,12 +2,12 @@
 
 import glob
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from wfexec.refusal import Refusal
-from wfexec.runtime.inputs import about_input, checked_inputs, input_types, read_input, require_known
+from wfexec.refusal import Refusal, about
+from wfexec.runtime.inputs import checked_inputs, input_types, read_input, require_known
 from wfexec.runtime.request import Request
 from wfsl.model.types import ANY, PATHS, TEXTS, Type
 from wfsl.spelling import read_json
@@ -18,21 +18,24 @@ _LARGEST_FILE = 100_000_000  # bytes
 
 
 def inputs_in_words(request: Request, words: Sequence[str]) -> Values:
+    return values_in_words(words, input_types(request.program, request.workflow), f"`{request.workflow.name}`", "input")
+
+
+def values_in_words(words: Sequence[str], types: Mapping[str, Type], owner: str, kind: str) -> Values:
     """A word without `=` goes on a list of paths, as it does when a shell expands `files= *.csv`."""
-    types = input_types(request.program, request.workflow)
     texts: dict[str, list[str]] = {}
     name = None
     for word in words:
         head, equals, text = word.partition("=")
         if equals and (head in types or not os.path.lexists(word)):
-            require_known(name := head, request.workflow)
+            require_known(name := head, types, owner, kind)
             texts.setdefault(name, []).append(text)
         elif name and types[name].item and types[name].holds_paths:
             texts[name].append(word)
         else:
-            example = f", such as {next(iter(types))}={word}" if types else f"; `{request.workflow.name}` takes none"
-            raise Refusal(f"`{word}` is not an input; write NAME=VALUE{example}")
-    return {name: _value(name, given, types[name], Path.cwd()) for name, given in texts.items()}
+            example = f", such as {next(iter(types))}={word}" if types else f"; {owner} takes none"
+            raise Refusal(f"`{word}` is not {'an' if kind[0] in 'io' else 'a'} {kind}; write NAME=VALUE{example}")
+    return {name: _value(name, given, types[name], Path.cwd(), kind=kind) for name, given in texts.items()}
 
 
 def inputs_in_json(request: Request, path: Path) -> Values:
@@ -71,14 +74,6 @@ def inputs_in_table(request: Request, path: Path) -> dict[int, Values]:
     return cases
 
 
-@contextmanager
-def about(place: str) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise Refusal(f"{place}: {refusal}") from None
-
-
 def _text_of(path: Path) -> str:
     try:
         with path.open("rb") as file:
@@ -92,8 +87,10 @@ def _text_of(path: Path) -> str:
         raise Refusal("it is not UTF-8 text; save it as UTF-8") from None
 
 
-def _value(name: str, texts: list[str], type: Type, folder: Path, has_decimal_comma: bool = False) -> Value:
-    with about_input(name):
+def _value(
+    name: str, texts: list[str], type: Type, folder: Path, has_decimal_comma: bool = False, kind: str = "input"
+) -> Value:
+    with about(f"the {kind} `{name}`"):
         if type.base == "list":
             return [item for text in texts for item in _items(text, type, folder, has_decimal_comma)]
         if len(texts) > 1:

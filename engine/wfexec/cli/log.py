@@ -20,7 +20,7 @@ from wfsl.model.program import Program
 from wfsl.problems import did_you_mean, listing
 
 _POLL = 0.1
-_RUN_STATES = ("waiting", "interrupted")
+_RUN_STATES = ("waiting", "interrupted", "running")
 
 
 @click.command()
@@ -45,7 +45,7 @@ def log(
     """Print a run's events."""
     record = Catalogue(file, store).find(run_id)
     program = stored_program(record)
-    if path is not None:
+    if path is not None and next(record.events(task=plain(path)), None) is None:
         require_task(program, record.workflow, path)
     _require_states(program, states)
     # The kernel's inputs repeat what the other events say in words.

@@ -4,6 +4,7 @@ from wfexec.cli.output import in_columns, indented
 from wfexec.monitoring.paths import definitions_by_path
 from wfexec.runtime.request import Request
 from wfsl.model.program import Definition
+from wfsl.problems import shortened
 from wfsl.values import Values, show
 
 _WIDTH = 90
@@ -37,4 +38,4 @@ def _what_it_does(definition: Definition) -> str:
     if definition.workflow:
         parts.append(f"runs {definition.workflow.name}")
     text = " ".join("; ".join(parts).split()) or "nothing"
-    return text if len(text) <= _WIDTH else f"{text[: _WIDTH - 1]}…"
+    return shortened(text, _WIDTH)

@@ -20,9 +20,12 @@ from wfsl.values import Values
 # Each is imported only when it is used, so that `check` never pays for the database.
 _HOMES = {
     "run": "run",
+    "resume": "resume",
     **dict.fromkeys(("check", "fmt", "stubs"), "source"),
     **dict.fromkeys(("runs", "status", "cancel"), "history"),
     "log": "log",
+    "faults": "faults",
+    **dict.fromkeys(("inbox", "answer", "signal"), "people"),
     "export": "export",
 }
 _OWN_OPTIONS = ("-h", "--help", "--version")
@@ -49,7 +52,7 @@ class _Commands(click.Group):
 def wfexec() -> None:
     """Runs workflow files. `wfexec FILE [NAME=VALUE]...` is short for `wfexec run FILE ...`.
 
-    Exit codes: 0 done, 1 failed or cancelled, 2 bad input, 3 waiting for a signal, 130 interrupted.
+    Exit codes: 0 done, 1 failed or cancelled, 2 bad input, 3 waiting for people or signals, 130 interrupted.
     """
 
 

@@ -10,29 +10,62 @@ from contextlib import contextmanager
 from wfexec.cli.output import tell
 from wfexec.cli.wording import counts_in_words
 from wfexec.kernel.messages import Event, Phase
-from wfexec.monitoring.tally import Tally
-from wfexec.runtime.engine import Watcher
 
 _BURST, _LINES_A_SECOND = 200, 10
 _SUMMARY_EVERY = 2  # seconds
+_SHOWN = {
+    "state": "",
+    "fault": "fault {fault[kind]}",
+    "remedy": "repairing with `{remedy}`, {use} of {budget}",
+    "question": "waiting for a person",
+    "policy": "version {version} of the policy holds",
+}
+
+
+class Progress:
+    """By itself it shows only warnings, as they come."""
+
+    def __init__(self) -> None:
+        self._held: list[str] | None = None
+
+    def add(self, events: list[Event]) -> None:
+        # Those at time 0 are of the text, and have been shown with their lines.
+        self.show(*(f"warning: {event.data['message']}" for event in events if event.kind == "warning" and event.time))
+
+    def show(self, *lines: str) -> None:
+        tell(*lines) if (held := self._held) is None else held.extend(lines)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leaves the terminal to a question."""
+        held: list[str] = []
+        self._held = held
+        try:
+            yield
+        finally:
+            self._held = None
+            self.show(*held)
 
 
 @contextmanager
-def showing_progress(title: str) -> Iterator[Watcher]:
-    if sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-        from wfexec.cli.table import live_table
+def showing_progress(title: str, is_quiet: bool) -> Iterator[Progress]:
+    if is_quiet:
+        yield Progress()
+    elif sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        from wfexec.cli.table import LiveTable
 
-        with live_table(title, tally := Tally()):
-            yield tally.add
+        with LiveTable(title) as table:
+            yield table
     else:
         tell(title)
-        yield _Lines().add
+        yield _Lines()
 
 
-class _Lines:
-    """A line for each start and each end. When they come too fast to read, a summary now and then stands in."""
+class _Lines(Progress):
+    """A line for each start, repair and end. When they come too fast to read, a summary now and then stands in."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._endings: Counter[str] = Counter()
         self._addresses: dict[int | None, str] = {}
         self._lines = 0
@@ -43,14 +76,17 @@ class _Lines:
         lines: list[str] = []
         allowed = _BURST + (now - self._began) * _LINES_A_SECOND
         for event in events:
-            if event.kind != "state":
+            if event.kind not in _SHOWN or "objection" in event.data:
                 continue
             if event.phase == Phase.QUEUED:
                 if "path" in event.data:
                     self._addresses[event.activation] = event.data["path"]
                 continue
             if self._lines + len(lines) < allowed:
-                lines.append(f"{event.time:8.2f} s  {self._addresses.get(event.activation, event.task)}: {event.state}")
+                subject = self._addresses.get(event.activation, event.task) or "the run"
+                lines.append(
+                    f"{event.time:8.2f} s  {subject}: {event.state or _SHOWN[event.kind].format_map(event.data)}"
+                )
             else:
                 has_skipped = True
             if event.phase in Phase.FINAL:
@@ -60,4 +96,5 @@ class _Lines:
         if has_skipped and now - self._summed_up >= _SUMMARY_EVERY:
             self._summed_up = now
             lines.append(f"{events[-1].time:8.2f} s  so far {counts_in_words(self._endings)} (some lines are left out)")
-        tell(*lines)
+        self.show(*lines)
+        super().add(events)

@@ -1,36 +1,30 @@
 """`run`: the command that a bare `wfexec FILE` means."""
 
-import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from wfexec.cli import arguments, delivery, wording
-from wfexec.cli.options import file_argument, json_option, store_option
-from wfexec.cli.output import Exit, indented, print_json, say, tell
+from wfexec.cli.attending import attend, exit_code
+from wfexec.cli.options import (
+    detach_option,
+    file_argument,
+    json_option,
+    policy_option,
+    quiet_option,
+    stay_option,
+    store_option,
+)
+from wfexec.cli.output import indented, print_json, say, tell
 from wfexec.cli.preview import preview_as_json, preview_in_words
-from wfexec.cli.progress import showing_progress
 from wfexec.monitoring.handle import Run
-from wfexec.monitoring.reports import Status
-from wfexec.refusal import Refusal
+from wfexec.refusal import Refusal, about
 from wfexec.runtime.detached import detach
-from wfexec.runtime.engine import Engine
-from wfexec.runtime.request import Request, random_seed
+from wfexec.runtime.opening import new_run
+from wfexec.runtime.request import Options, Request, random_seed
 from wfexec.store.catalogue import Catalogue
-from wfsl.syntax.literals import spell_duration
 from wfsl.values import Values
-
-# Of several runs, the first of these states that any of them is in gives the exit code.
-_EXIT_CODES = {
-    "interrupted": Exit.INTERRUPTED,
-    "failed": Exit.FAILED,
-    "cancelled": Exit.FAILED,
-    "waiting": Exit.WAITING,
-}
 
 
 @click.command()
@@ -43,9 +37,14 @@ _EXIT_CODES = {
 @click.option("--seed", type=int, metavar="N", help="Seed the random functions (default: a recorded random seed).")
 @click.option("--site", metavar="NAME", help="Where tasks without `on` run: processes (default) or threads.")
 @click.option("--dry-run", "is_dry", is_flag=True, help="Check everything, show what would run, and stop.")
-@click.option("--detach", "detaches", is_flag=True, help="Print the run's id, and leave it going in the background.")
+@policy_option
+@click.option(
+    "--inject", metavar="TASK=FAULT", multiple=True, help="Fault in place of an attempt, to try a policy. Repeatable."
+)
+@stay_option
+@detach_option
 @click.option("--out", type=Path, metavar="DIR", help="Copy the output files here, with an outputs.json.")
-@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+@quiet_option
 @store_option
 @json_option
 def run(
@@ -58,6 +57,9 @@ def run(
     seed: int | None,
     site: str | None,
     is_dry: bool,
+    policy: str | None,
+    inject: tuple[str, ...],
+    stays: bool,
     detaches: bool,
     out: Path | None,
     quiet: bool,
@@ -67,7 +69,7 @@ def run(
     """Run a workflow. A list is JSON, a repeated name, or a pattern such as 'data/*.csv'."""
     if detaches and (cases or out):
         raise Refusal(f"--detach leaves at once, so it cannot go with {'--cases' if cases else '--out'}")
-    bare = Request.of(file, workflow, jobs, site, seed)
+    bare = Request.of(file, Options(workflow, jobs, site, seed, policy, inject))
     given = (arguments.inputs_in_json(bare, inputs) if inputs else {}) | arguments.inputs_in_words(bare, words)
     requests = _requests_for_rows(bare, given, cases, seed) if cases else [bare.given(given)]
     catalogue = Catalogue(file, store)
@@ -82,7 +84,7 @@ def run(
             status = Run(detach(request, catalogue)).status()
             result, lines = replace(status, state="running").to_json(), [status.run]
         else:
-            status = _carry_out(request, catalogue, quiet)
+            status = attend(new_run(request, catalogue), quiet, stays)
             folder = out and (out / str(number) if cases else out)
             shown = delivery.deliver(request, status.outputs, folder) if folder and status.state == "done" else None
             result = status.to_json() | ({} if shown is None else {"delivered": shown})
@@ -94,44 +96,13 @@ def run(
             break
     if as_json:
         print_json({"runs": results} if cases else results[0])
-    return next((code for state, code in _EXIT_CODES.items() if any(r["state"] == state for r in results)), Exit.DONE)
+    return exit_code(result["state"] for result in results)
 
 
 def _requests_for_rows(bare: Request, shared: Values, table: Path, seed: int | None) -> list[Request]:
     """Every row is checked before any runs. Each has a seed of its own, so that the cases differ in their luck."""
     requests: list[Request] = []
     for line, row in arguments.inputs_in_table(bare, table).items():
-        with arguments.about(f"`{table}`, line {line}"):
+        with about(f"`{table}`, line {line}"):
             requests.append(bare.given(shared | row).seeded(random_seed() if seed is None else seed + len(requests)))
     return requests
-
-
-def _carry_out(request: Request, catalogue: Catalogue, quiet: bool) -> Status:
-    engine = Engine(request, catalogue)
-    run = Run(engine.record)
-    progress = nullcontext(lambda events: None) if quiet else showing_progress(f"run {run.id} of {run.workflow}")
-    with _standard_output_guarded(), progress as watcher:
-        engine.run(watcher)
-    status = run.status()
-    tell(*(f"warning: {warning}" for warning in status.warnings[len(request.warnings) :]))
-    if status.fault:
-        tell(*wording.fault_in_words(status.fault))
-    if not quiet or status.state != "done":
-        tell(f"{status.state} after {spell_duration(time.time() - run.started)}{_sequel(status)}")
-    return status
-
-
-def _sequel(status: Status) -> str:
-    return ": only a signal from outside could move it on" if status.state == "waiting" else ""
-
-
-@contextmanager
-def _standard_output_guarded() -> Iterator[None]:
-    """On the threads site, a step's own child process or C library would print into the result."""
-    kept = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 1)
-        os.close(kept)

@@ -18,10 +18,11 @@ from wfsl.saving import save
 
 @click.command()
 @file_argument
+@click.option("--policy", type=Path, metavar="FILE", help="Check this separate policy along with it.")
 @json_option
-def check(file: Path, as_json: bool) -> int:
+def check(file: Path, policy: Path | None, as_json: bool) -> int:
     """Report every problem in a file and its imports."""
-    problems = _problems_in(file)
+    problems = _problems_in(file, policy)
     errors = sum(problem.severity == "error" for problem in problems)
     if as_json:
         print_json({"problems": [problem.to_json() for problem in problems], "sound": None})
@@ -32,9 +33,9 @@ def check(file: Path, as_json: bool) -> int:
     return Exit.BAD_INPUT if errors else Exit.DONE
 
 
-def _problems_in(file: Path) -> list[wfsl.Problem]:
+def _problems_in(file: Path, policy: Path | None) -> list[wfsl.Problem]:
     try:
-        program = read_program(file)
+        program = read_program(file, policy=policy and policy.resolve())
     except wfsl.InvalidWorkflow as error:
         return list(error.problems)
     # Only warnings, because a file that is just drawn or simulated needs no Python.

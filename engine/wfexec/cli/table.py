@@ -3,7 +3,10 @@
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
+from typing import Self
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -11,13 +14,17 @@ from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
 from rich.text import Text
 
+from wfexec.cli.progress import Progress
 from wfexec.cli.wording import counts_in_words
-from wfexec.kernel.messages import Phase
+from wfexec.kernel.messages import Event, Phase
 from wfexec.monitoring.tally import Tally
+from wfexec.operations.logs import printable
 
 # When the terminal is too short for every task, those of the first phases here are shown.
 _LOOKS = {
     Phase.FAILED: ("✗", "red"),
+    Phase.ASKING: ("?", "magenta"),
+    Phase.REPAIRING: ("↻", "dark_orange"),
     Phase.EXECUTING: ("▶", "blue"),
     Phase.QUEUED: ("·", "yellow"),
     Phase.CANCELLED: ("-", "bright_black"),
@@ -25,14 +32,55 @@ _LOOKS = {
 }
 
 
-def live_table(title: str, tally: Tally) -> Live:
-    console, began = Console(file=sys.stderr), time.monotonic()
+class LiveTable(Progress):
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._title, self._tally, self._began = title, Tally(), time.monotonic()
+        self._console = Console(file=sys.stderr)
+        self._live: Live | None = None
+        self._is_over = False
 
-    def draw() -> RenderableType:
-        heading = Text.assemble((title, "bold"), f"  {timedelta(seconds=round(time.monotonic() - began))}")
-        return Group(heading, *_rows(tally, room=max(1, console.height - 4)))
+    def __enter__(self) -> Self:
+        self._start()
+        return self
 
-    return Live(console=console, get_renderable=draw, redirect_stdout=False, redirect_stderr=False)
+    def __exit__(self, *_: object) -> None:
+        self._is_over = True
+        self._stop(leaves_it=True)
+
+    def add(self, events: list[Event]) -> None:
+        self._tally.add(events)
+        super().add(events)
+
+    def show(self, *lines: str) -> None:
+        if self._live and lines:
+            self._console.print(Text(printable("\n".join(lines))))
+        else:
+            super().show(*lines)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._stop(leaves_it=False)
+        with super().paused():
+            yield
+        self._start()
+
+    def _start(self) -> None:
+        if not self._is_over:
+            self._live = Live(
+                console=self._console, get_renderable=self._draw, redirect_stdout=False, redirect_stderr=False
+            )
+            self._live.start(refresh=True)
+
+    def _stop(self, leaves_it: bool) -> None:
+        live, self._live = self._live, None
+        if live:
+            live.transient = not leaves_it
+            live.stop()
+
+    def _draw(self) -> RenderableType:
+        heading = Text.assemble((self._title, "bold"), f"  {timedelta(seconds=round(time.monotonic() - self._began))}")
+        return Group(heading, *_rows(self._tally, room=max(1, self._console.height - 4)))
 
 
 def _rows(tally: Tally, room: int) -> list[RenderableType]:

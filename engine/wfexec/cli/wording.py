@@ -1,16 +1,22 @@
 """Runs, tasks and faults in words."""
 
+import shlex
 import time
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from wfexec.cli.output import in_columns, indented
-from wfexec.kernel.messages import Fault
+from wfexec.kernel.messages import A_PERSON, Fault
 from wfexec.monitoring.handle import Run
-from wfexec.monitoring.reports import Activation, Status, TaskStatus
+from wfexec.monitoring.inbox import Question
+from wfexec.monitoring.paths import plain
+from wfexec.monitoring.reports import Activation, Repair, Slip, Status, TaskStatus
 from wfexec.operations.logs import LOG_NAME, end_of_log
-from wfsl.problems import counted, short_path
-from wfsl.syntax.literals import spell_duration
+from wfsl.model.types import Type
+from wfsl.problems import counted, listing, short_path
+from wfsl.syntax.literals import spell_duration, spell_setting
 from wfsl.values import Values, as_text, show
 
 _LOG_LINES, _MOST_ACTIVATIONS, _VALUE_WIDTH = 15, 20, 300
@@ -37,12 +43,85 @@ def fault_in_words(fault: Fault) -> list[str]:
     return lines + ([f"  the whole log: {short_path(Path(fault.log))}"] if fault.log else [])
 
 
+def repairs_in_words(repairs: Sequence[Repair]) -> list[str]:
+    """Results that are not what was asked for come first, and like ones share a line."""
+    stories = Counter(
+        (plain(repair.task), _story(repair))
+        for repair in sorted(repairs, key=lambda one: not (one.altered or one.source))
+    )
+    only = {(plain(repair.task), _story(repair)): repair.task for repair in repairs}
+    lines = [
+        f"{only[key] if times == 1 else f'{key[0]} ({times:,} times)'}: {key[1]}"
+        for key, times in islice(stories.items(), _MOST_ACTIVATIONS)
+    ]
+    more = [f"and {len(stories) - len(lines):,} more; --json gives them all"] * (len(stories) > len(lines))
+    return _part("repaired", lines + more)
+
+
+def _story(repair: Repair) -> str:
+    parts = [f"its result came from {repair.source}"] if repair.source == A_PERSON else []
+    parts += [f"its result came from the alternative `{repair.source}`"] if repair.source and not parts else []
+    changes = [
+        f"{name} = {show(change['to'], 60)} in place of {show(change['from'], 60)}"
+        for name, change in repair.altered.items()
+    ]
+    parts += (
+        [f"{'it had' if parts else 'its result came from'} altered inputs, {'; '.join(changes)}"] if changes else []
+    )
+    cause = f"after {', '.join(dict.fromkeys(repair.faults))}" if repair.faults else "as an earlier cure taught"
+    return f"{', and '.join(parts) or 'it succeeded with its inputs as given'} ({cause})"
+
+
+def command(*words: str) -> str:
+    return shlex.join(["wfexec", *words])
+
+
+def type_in_words(held: Type) -> str:
+    return (
+        " or ".join(map(as_text, held.choices)) if held.choices else "yes or no" if held.base == "bool" else str(held)
+    )
+
+
+def question_in_words(question: Question) -> list[str]:
+    inputs = [f"{name} = {spell_setting(name, value, _VALUE_WIDTH)}" for name, value in question.inputs.items()]
+    lines = fault_in_words(question.fault) if question.fault else [f"{question.task}: {question.text.strip()}"]
+    return lines + indented(inputs)
+
+
+def answers_in_words(file: str, task: str, question: Question, names_run: bool) -> list[str]:
+    """The commands that would answer it."""
+    start = command("answer", file, task, *["--run", question.run] * names_run)
+    outputs = "".join(f" {name}=<{type_in_words(held)}>" for name, held in question.outputs.items())
+    if not question.fault:
+        return [start + outputs]
+    inputs = "".join(f" [{name}=…]" for name in question.changeable)
+    return [f"{start} --retry{inputs}", f"{start} --supply{outputs}", f"{start} --fail"]
+
+
+def waiting_in_words(file: str, status: Status, questions: Sequence[Question]) -> list[str]:
+    tasks = listing(dict.fromkeys(question.task for question in questions))
+    lines = (
+        [f"a person is needed for {tasks}; see: {command('inbox', file)}"]
+        if questions
+        else [f"it needs a signal: {command('signal', file)} NAME"]
+    )
+    lines.append(f"then carry it on with: {command('resume', file, status.run)}")
+    if status.due is not None:
+        lines.append(
+            f"a timer comes due at {clock(status.due)}, and acts only in a live run: resume then, or now with --detach"
+        )
+    return indented(lines)
+
+
 def status_in_words(run: Run, status: Status, live: Mapping[str, Mapping[str, int]]) -> list[str]:
     """`live` counts the activations that have not ended, by task and phase."""
     lines = [f"run {run.id} of {run.workflow}: {status.state}", f"started {clock(run.started)}, seed {status.seed}"]
     counts = {task: {**status.tasks.get(task, {}), **live.get(task, {})} for task in {**status.tasks, **live}}
     lines += _part("tasks", in_columns([(task, counts_in_words(states)) for task, states in counts.items()]))
     lines += _part("inputs", _values(run.inputs)) + _part("outputs", outputs_in_words(status.outputs))
+    lines += repairs_in_words(status.repairs) + (
+        [f"its next timer is due at {clock(status.due)}"] if status.due else []
+    )
     return lines + _part("warnings", status.warnings) + (fault_in_words(status.fault) if status.fault else [])
 
 
@@ -64,10 +143,30 @@ def _activation(activation: Activation) -> list[str]:
         times.append(f"took {spell_duration(activation.ended - activation.started)}")
     lines = [", ".join(times), *_part("inputs", _values(activation.inputs))]
     lines += _part("outputs", _values(activation.outputs))
+    lines += _part(
+        "repairs",
+        [
+            line
+            for slip in activation.slips[-_MOST_ACTIVATIONS:]
+            if slip.remedy or slip.passed_over
+            for line in _slip(slip)
+        ],
+    )
     if activation.fault:
         return lines + fault_in_words(activation.fault)
     logs = [Path(attempt.folder, LOG_NAME) for attempt in activation.attempts]
     return lines + [f"log: {short_path(log)}" for log in logs if log.exists()]
+
+
+def _slip(slip: Slip) -> list[str]:
+    lines = [f"passed over `{remedy}`: {objection}" for remedy, objection in slip.passed_over]
+    lines += [
+        f"{'·' if stop.reached is None else '→'} {stop.text}{f' ({stop.note})' * bool(stop.note)}"
+        for stop in slip.stops
+    ]
+    ending = [f"{slip.outcome}: {slip.reason}".removesuffix(": ")] if slip.outcome else []
+    taken = f"; the remedy at {slip.place}, {slip.use} of {slip.budget}" if slip.remedy else ""
+    return [f"{slip.fault.kind} in attempt {slip.fault.attempt}{taken}", *indented(lines + ending)]
 
 
 def _values(values: Values) -> list[str]:

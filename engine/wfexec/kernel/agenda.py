@@ -17,6 +17,16 @@ class Step:
     DESCEND = "descend"
     PASS_THROUGH = "pass through"
     TIME_OUT = "time out"
+    PLAN = "plan"
+    FOLLOW = "follow"
+    SEND_FOR = "send for"
+    ERRAND_OVER = "errand over"
+    RESTART = "restart"
+    WIND_UP = "wind up"
+    SETTLE = "settle"
+    LOOK = "look"
+    ACT = "act"
+    ACTED = "acted"
     GIVE_UP = "give up"
     DELAY_OVER = "delay over"
 
@@ -24,6 +34,13 @@ class Step:
 def post(world: World, step: str, subject: object) -> Appointment:
     appointment = Appointment(step, subject)
     world.agenda.append(appointment)
+    return appointment
+
+
+def post_first(world: World, step: str, subject: object) -> Appointment:
+    """With the state entries, so that a fault which nothing repairs is known before anything else starts."""
+    appointment = Appointment(step, subject)
+    world.entries.append(appointment)
     return appointment
 
 

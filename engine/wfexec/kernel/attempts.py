@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from wfexec.kernel import lifecycle, queues
-from wfexec.kernel.agenda import Step, call_off, post, post_at
+from wfexec.kernel import lifecycle, pledges, queues
+from wfexec.kernel.agenda import Step, call_off, post, post_at, post_first
 from wfexec.kernel.messages import Event, Fault, Faulted, Faulty, Finished, Halt, Launch
 from wfexec.kernel.plan import OperationPlan
-from wfexec.kernel.state import Activation, Attempt, Scope, World
+from wfexec.kernel.state import Activation, Attempt, Doing, Scope, World
+from wfsl.model.structures import PREPARED
 from wfsl.model.types import TEXT
 from wfsl.syntax.literals import spell_duration
-from wfsl.values import Values, path_in
+from wfsl.values import Value, Values, path_in
 
 
 def passed_inputs(activation: Activation) -> Values:
@@ -20,29 +21,65 @@ def passed_inputs(activation: Activation) -> Values:
     return inputs
 
 
+def allowance(activation: Activation, name: str, scope: Scope) -> Value:
+    """Its `memory`, `cores` or `timeout`, as a remedy has set it or else as the task does."""
+    if activation.repair and name in activation.repair.allowances:
+        return activation.repair.allowances[name]
+    own = activation.task.settings.get(name)
+    return own(scope) if own else None
+
+
 def launch(world: World, activation: Activation, operation: OperationPlan, scope: Scope, timeout: float | None) -> None:
-    task, key = activation.task, world.keys + 1
-    folder = f"{world.workspace}{key}-{task.name[:40]}"
-    outputs, is_partial = task.outputs, task.shape.is_drawn or len(task.operations) > 1
-    if task.shape.is_drawn and len(task.shape.onward[activation.state]) > 1:
-        outputs = outputs | {"next": TEXT}
+    task, key, repair = activation.task, world.keys + 1, activation.repair
+    site, folder = (repair and repair.site) or task.site or world.site, f"{world.workspace}{key}-{task.name[:40]}"
     effect = Launch(
-        key, activation.address, task.site, operation.kind, operation.text, [], operation.folder, folder,
-        passed_inputs(activation), outputs, is_partial=is_partial, is_timed=timeout is not None,
+        key, activation.address, site, operation.kind, operation.text, operation.folder, folder,
+        passed_inputs(activation), task.outputs, secrets=world.policy.secrets, is_timed=timeout is not None,
     )  # fmt: skip
     for name, file_name in task.file_names.items():
         effect.paths[name] = activation.outputs.get(name) or _inside(folder, file_name(scope) if file_name else name)
     if operation.value:
         effect.arguments = operation.value(scope.with_local(scope.local | effect.paths))
-    if task.env:
+        effect.identity = _identity(activation) if operation.kind != "command" else ""
+    if task.env or task.headers:
         effect.env = {name: value(scope) for name, value in task.env}
+        effect.headers = {name: value(scope) for name, value in task.headers}
+    if task.settings or repair:
+        effect.memory, effect.cores = (allowance(activation, name, scope) or 0 for name in ("memory", "cores"))
+    if repair:
+        effect.retries, effect.carry = repair.retries, task.carry
+        effect.earlier_folders = list(repair.folders) if task.carry else []
+    if not task.shape.is_simple or len(task.operations) > 1:
+        _tell_of_states(effect, activation)
     world.keys = key
-    world.attempts[key] = activation.attempt = Attempt(key, activation, timeout)
+    world.attempts[key] = activation.attempt = Attempt(effect, activation, timeout)
+    activation.launch = effect
     world.effects.append(effect)
-    data: Values = {"key": key, "site": task.site, "folder": folder}
-    if effect.arguments:
+    data: Values = {"key": key, "site": site, "folder": folder}
+    if operation.kind == "command":
         data["command"] = effect.arguments
+    if effect.memory:
+        data["memory"] = effect.memory
     world.events.append(Event(world.now, "attempt", activation.path, None, None, activation.id, data))
+
+
+def _tell_of_states(effect: Launch, activation: Activation) -> None:
+    shape = activation.task.shape
+    effect.has_states, effect.is_partial = not activation.heading, shape.is_drawn or len(activation.task.operations) > 1
+    effect.prepares = shape.holds_pledges and PREPARED in shape.ahead[activation.heading or activation.state]
+    effect.earlier_outputs = activation.outputs if effect.kind == "sql" else {}
+    if shape.is_drawn and len(shape.onward[activation.state]) > 1:
+        effect.outputs = effect.outputs | {"next": TEXT}
+
+
+def _identity(activation: Activation) -> str:
+    """The same for every attempt of one request, also when the workflow around it is tried again."""
+    world, parts = activation.instance.world, [activation.heading or activation.performing or activation.state]
+    one: Activation | None = activation
+    while one and one.task.name:
+        parts.append(f"{one.task.name}#{(one.whole or one).round}[{one.index}]@{one.instance.errand}")
+        one = one.instance.parent
+    return f"{world.epoch!r}/{world.seed}/{activation.instance.case.number}/{'/'.join(reversed(parts))}"
 
 
 def _inside(folder: str, name: str) -> str:
@@ -61,31 +98,67 @@ def started(world: World, key: int) -> None:
 def time_out(world: World, subject: tuple[Activation, float]) -> None:
     activation, timeout = subject
     fault = Fault("timeout", f"it was stopped after its timeout of {spell_duration(timeout)}")
-    if attempt := activation.attempt:
-        # The fault waits for the process to be gone, so that whatever follows never overlaps it.
-        attempt.verdict = fault
-        world.effects.append(Halt(attempt.key))
+    if activation.attempt:
+        halt(world, activation.attempt, fault)
     else:
         lifecycle.cancel_inside(world, activation)
-        lifecycle.fail(world, activation, fault)
+        _fault(world, activation, fault)
+
+
+def halt(world: World, attempt: Attempt, verdict: Fault) -> None:
+    """The fault waits for the process to be gone, so that whatever follows never overlaps it."""
+    if attempt.verdict is None:
+        attempt.verdict = verdict
+        _unpark(world, attempt)
+        world.effects.append(Halt(attempt.launch.key))
 
 
 def reported(world: World, report: Finished | Faulted) -> None:
     """One report counts for each attempt. A repeated or late one does nothing."""
-    attempt = world.attempts.pop(report.key, None)
+    attempt, fault = world.attempts.pop(report.key, None), report.fault if type(report) is Faulted else None
     if attempt is None:
+        if fault and report.key in world.pledges:
+            _pledge_lost(world, report.key, fault)
         return
-    queues.give_back(world, world.slots.demands + attempt.holds)
+    if attempt.launch.settles:
+        pledges.settled(world, world.pledges[attempt.launch.settles], fault)
+        return
+    if world.parked:
+        _unpark(world, attempt)
+    queues.give_back(world, world.slots.demands + attempt.holds if attempt.has_slot else attempt.holds)
+    if report.pledge is not None:
+        pledges.take(world, attempt.launch, report.pledge, attempt.activation)
     if (activation := attempt.activation) is None:
         return
     activation.attempt, activation.has_slot = None, False
-    call_off(world, activation.alarm)
-    activation.alarm = None
-    if isinstance(report, Faulted):
-        verdict = attempt.verdict
-        fault = replace(report.fault, kind=verdict.kind, message=verdict.message) if verdict else report.fault
-        lifecycle.fail(world, activation, fault)
-    elif attempt.verdict:
-        lifecycle.fail(world, activation, attempt.verdict)
-    else:
+    if verdict := attempt.verdict:
+        fault = replace(fault, kind=verdict.kind, message=verdict.message) if fault else verdict
+    if fault:
+        _fault(world, activation, fault)
+    elif type(report) is Finished:
+        call_off(world, activation.alarm)
+        activation.alarm = None
         activation.pending = post(world, Step.CONCLUDE, (activation, report.outputs))
+
+
+def _fault(world: World, activation: Activation, fault: Fault) -> None:
+    lifecycle.interrupt(world, activation)
+    activation.set_doing(Doing.WORKING)
+    activation.pending = post_first(world, Step.FAULT, (activation, fault))
+
+
+def _unpark(world: World, attempt: Attempt) -> None:
+    if attempt.launch.key in world.parked and (activation := attempt.activation):
+        del world.parked[attempt.launch.key]
+        queues.leave_queue(world, activation)
+        call_off(world, activation.pending)
+        activation.set_doing(Doing.WORKING)
+
+
+def _pledge_lost(world: World, key: int, fault: Fault) -> None:
+    """Rules may have heard that it is prepared, so it is aborted and not repaired."""
+    pledge = world.pledges[key]
+    if pledge.commits is None and (activation := pledge.activation) and not lifecycle.is_committed(activation):
+        del world.pledges[key]
+        activation.pledges = tuple(other for other in activation.pledges if other is not pledge)
+        lifecycle.fail(world, activation, fault)

@@ -1,7 +1,7 @@
 """Compiles a task, with all that it uses, into a `TaskPlan`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -12,17 +12,19 @@ from wfexec.kernel.messages import Phase
 from wfexec.kernel.operators import number, truth
 from wfexec.kernel.plan import CheckPlan, EachPlan, Evaluator, InputPlan, OperationPlan, Shape, TaskPlan
 from wfsl.model.declarations import Declared, Operation, Parameter, Task
-from wfsl.model.expressions import Assignment, Call, Literal, names_in, walk
-from wfsl.model.program import Definition, constant
-from wfsl.model.structures import CANCELLED, EMITTED, Structure
+from wfsl.model.expressions import Assignment, Call, Expression, Literal, names_in, walk
+from wfsl.model.program import constant
+from wfsl.model.structures import CANCELLED, COMMITTED, EMITTED, SIMPLE, Structure
 from wfsl.model.types import PATHS
+from wfsl.model.wards import Ward
 from wfsl.values import BadValue, Value
 
 _EXTERNAL = ("python", "shell", "command", "sql", "http")
 _SETTINGS: dict[str, Finish] = {
     **dict.fromkeys(("timeout", "patience", "deadline"), quantities.duration),
     **dict.fromkeys(("enough", "at least"), quantities.count_or_share),
-    "limit": quantities.count,
+    **dict.fromkeys(("limit", "cores"), quantities.count),
+    "memory": quantities.size,
     "priority": number,
 }
 _OPERATION_VALUES: dict[str, Finish] = {"command": quantities.words, "wait": quantities.duration}
@@ -40,7 +42,9 @@ def shape_of(structure: Structure) -> Shape:
     }
     onward = {state: structure.onward(state) for state in structure.states}
     finals = structure.success, structure.failure
-    return Shape(structure.initial, phases, structure.successors, onward, ahead, *finals, structure.at is not None)
+    is_drawn = structure.at is not None
+    traits = is_drawn, structure is SIMPLE, not is_drawn or COMMITTED in structure.success
+    return Shape(structure.initial, phases, structure.successors, onward, ahead, *finals, *traits)
 
 
 def compile_defaults(names: Names, parameters: Sequence[Parameter]) -> list[InputPlan]:
@@ -53,13 +57,20 @@ def compile_defaults(names: Names, parameters: Sequence[Parameter]) -> list[Inpu
     return plans
 
 
-def compile_task(around: Names, definition: Definition) -> TaskPlan:
-    return _TaskCompiler(around, definition).compile()
+def compile_task(around: Names, ward: Ward) -> TaskPlan:
+    return _TaskCompiler(around, ward).compile()
+
+
+def compile_check(names: Names, check: Assignment, outputs: Iterable[str]) -> CheckPlan:
+    read = sorted(names_in(check.value) & names.local)
+    holds = names.compile(check.value, truth)
+    return CheckPlan(check.name, holds, check.value.at.text, read, frozenset(read).intersection(outputs))
 
 
 class _TaskCompiler:
-    def __init__(self, around: Names, definition: Definition) -> None:
-        self.definition = definition
+    def __init__(self, around: Names, ward: Ward) -> None:
+        self.ward = ward
+        self.definition = definition = ward.definition
         self.task = definition.layers[0]
         self.around = replace(around, owner=f"{around.owner}.{self.task.name}")
         self.outputs = {output.name: around.program.resolve(output.type) for output in definition.outputs}
@@ -75,7 +86,8 @@ class _TaskCompiler:
 
     def compile(self) -> TaskPlan:
         definition, shape = self.definition, shape_of(self.definition.structure)
-        plan = TaskPlan(self.task.name, shape, self.compile_inputs(), self.outputs, self.compile_operations(shape), {})
+        inputs, operations = self.compile_inputs(), self.compile_operations(shape)
+        plan = TaskPlan(self.task.name, self.ward, shape, inputs, self.outputs, operations, {})
         for layer in reversed(definition.layers):
             self.add_properties(plan, layer)
         source = definition.workflow or definition.layers[-1]
@@ -137,7 +149,10 @@ class _TaskCompiler:
         plan = OperationPlan(
             operation.kind, names.folder, operation.text or "", is_external=operation.kind in _EXTERNAL
         )
-        plan.value = names.compile_if_given(operation.value, _OPERATION_VALUES.get(operation.kind, quantities.text))
+        if operation.kind in ("sql", "http") and operation.value:
+            plan.value = _veiled(names, operation.value)
+        else:
+            plan.value = names.compile_if_given(operation.value, _OPERATION_VALUES.get(operation.kind, quantities.text))
         for assignment in operation.assignments:
             is_readable = assignment.name not in self.inputs and assignment.name not in names.values
             plan.assignments.append((assignment.name, names.compile(assignment.value), is_readable))
@@ -153,15 +168,14 @@ class _TaskCompiler:
         for setting in layer.settings:
             if setting.name in _SETTINGS:
                 plan.settings[setting.name] = names.compile(setting.value, _SETTINGS[setting.name])
-        plan.env += [(entry.name, _with_secrets(names, entry)) for entry in layer.env]
+        plan.env += [(entry.name, _veiled(names, entry.value)) for entry in layer.env]
+        plan.headers += [(entry.name, _veiled(names, entry.value)) for entry in layer.headers]
+        plan.carry += layer.carry
         plan.site = layer.site.name if layer.site else plan.site
         if layer.checks or layer.sets:
             names = names.with_local(self.outputs)
             plan.sets += [(assignment.name, names.compile(assignment.value)) for assignment in layer.sets]
-            for check in layer.checks:
-                read = sorted(names_in(check.value) & names.local)
-                holds, outputs = names.compile(check.value, truth), frozenset(read).intersection(self.outputs)
-                plan.checks.append(CheckPlan(check.name, holds, check.value.at.text, read, outputs))
+            plan.checks += [compile_check(names, check, self.outputs) for check in layer.checks]
         for claim in layer.claims:
             if claim.verb == "releases":
                 plan.releases += ((claim.resource, claim.count),)
@@ -175,15 +189,15 @@ def _is_optional(parameter: Parameter) -> bool:
     return isinstance(parameter.value, Literal) and parameter.value.value is None
 
 
-def _with_secrets(names: Names, entry: Assignment) -> Evaluator:
+def _veiled(names: Names, expression: Expression) -> Evaluator:
     """Gives text and the names of secrets in turn. Only the secrets that the expression itself names may appear."""
-    calls = [part for part in walk(entry.value) if isinstance(part, Call) and part.function == "secret"]
+    calls = [part for part in walk(expression) if isinstance(part, Call) and part.function == "secret"]
     named = {constant(call.arguments[0]) for call in calls}
 
     def parts(value: Value) -> list[str]:
         pieces = quantities.word(value).split(SECRET_MARK)
         if len(pieces) % 2 == 0 or not named.issuperset(pieces[1::2]):
-            raise BadValue("a program's environment cannot hold the character NUL")
+            raise BadValue("this text cannot hold the character NUL")
         return pieces
 
-    return names.compile(entry.value, parts)
+    return names.compile(expression, parts)

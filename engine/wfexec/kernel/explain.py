@@ -15,7 +15,7 @@ def instances_of(case: Case) -> Iterator[Instance]:
     found = [case.root] if case.root else []
     for instance in found:
         yield instance
-        found += [one.child for one in _workers(instance, *instance.failed) if one.child]
+        found += [one.child for one in workers(instance, *instance.failed) if one.child]
 
 
 def waits_of(case: Case, path: str) -> list[str]:
@@ -26,7 +26,7 @@ def waits_of(case: Case, path: str) -> list[str]:
         task = instance.flow.tasks.get(name)
         if task is None or path.rpartition("/")[0] not in (instance.prefix[:-1], instance.address[:-1]):
             continue
-        own = [one for one in _workers(instance, *instance.failed) if one.task is task]
+        own = [one for one in workers(instance, *instance.failed) if one.task is task]
         for one in own:
             if (not path.endswith("]") or one.address.endswith(path.rpartition("/")[2])) and (why := _waits(one)):
                 reasons[why] = None
@@ -36,7 +36,7 @@ def waits_of(case: Case, path: str) -> list[str]:
 
 
 def why_stuck(instance: Instance) -> str:
-    reasons = [f"`{one.address}` waits for {why}" for one in _workers(instance) if (why := _waits(one))]
+    reasons = [f"`{one.address}` waits for {why}" for one in workers(instance) if (why := _waits(one))]
     reasons += [_half_open(instance, join, gate) for join, gate in instance.gates.items() if gate.inboxes]
     if not reasons:
         endings = [rule for rule in instance.flow.rules if any(t.name in ("end", "stop") for t in rule.source.targets)]
@@ -57,7 +57,7 @@ def leftovers(instance: Instance) -> list[str]:
     ]
 
 
-def _workers(instance: Instance, *also: Activation) -> Iterator[Activation]:
+def workers(instance: Instance, *also: Activation) -> Iterator[Activation]:
     for activation in (*instance.activations(), *also):
         copies = activation.copies
         yield from (*copies.live.values(), *copies.failed.values()) if copies else (activation,)
@@ -66,7 +66,7 @@ def _workers(instance: Instance, *also: Activation) -> Iterator[Activation]:
 def _waits(activation: Activation) -> str | None:
     instance, task = activation.instance, activation.task
     if activation.doing == Doing.HELD:
-        return "nothing: a failure keeps it from starting"
+        return f"nothing: a failure keeps it from {'going on' if activation.has_started else 'starting'}"
     if lane := activation.lane:
         return " and ".join(
             f"{f'{amount} of ' * (amount > 1)}{pool.name if ' ' in pool.name else f'`{pool.name}`'}"
@@ -81,6 +81,10 @@ def _waits(activation: Activation) -> str | None:
         )
     if activation.signal is not None:
         return f'the signal "{activation.signal}"'
+    if activation.question is not None:
+        return "a person's answer"
+    if activation.is_committing:
+        return "its commit to hold"
     if (timer := activation.pending) and timer.subject is not None and timer.time is not None:
         return f"its time, {spell_duration(timer.time)} into the run"
     return None
@@ -94,7 +98,7 @@ def _before_enabling(instance: Instance, task: TaskPlan) -> Iterator[str]:
     delayed = [d for d in instance.delays.values() if any(t.task is task and t.kind == "task" for t, _ in d.calls)]
     for delay in delayed:
         if delay.timer and delay.timer.time is not None:
-            line = instance.world.plan.line_of(delay.rule.source)
+            line = instance.flow.line_of(delay.rule.source)
             yield f"the delay on line {line}, until {spell_duration(delay.timer.time)} into the run"
     for rule in task.targeted_by if not delayed else ():
         is_half_open = any(join in instance.gates for join in rule.joins)
@@ -106,13 +110,13 @@ def _rule_waits(instance: Instance, rule: RulePlan) -> str:
     held = [(join, instance.gates[join]) for join in rule.joins if join in instance.gates]
     lacking = " and ".join(_lacking(join, gate) for join, gate in held)
     trigger = " ".join(rule.source.trigger.at.text.split())
-    return f"{lacking or f'`{trigger}`'} (line {instance.world.plan.line_of(rule.source)})"
+    return f"{lacking or f'`{trigger}`'} (line {instance.flow.line_of(rule.source)})"
 
 
 def _half_open(instance: Instance, join: Join, gate: Gate) -> str:
     targets = listing(dict.fromkeys(target.name for target in join.rule.source.targets))
     held = listing(join.texts[slot] for slot in sorted(gate.inboxes))
-    line = instance.world.plan.line_of(join.rule.source)
+    line = instance.flow.line_of(join.rule.source)
     return f"the gate to {targets} on line {line} has {held} and lacks {_lacking(join, gate)}"
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from wfexec.kernel import functions, operators
+from wfexec.kernel import functions, gauges, operators, quantities
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.operators import NotThere, in_range, number, truth
 from wfexec.kernel.plan import Evaluator
@@ -24,11 +24,18 @@ from wfsl.model.expressions import (
     Record,
     Unary,
 )
+from wfsl.model.faults import ANY_FAULT
 from wfsl.model.functions import FUNCTIONS
 from wfsl.model.program import Definition, Program
+from wfsl.model.types import FOLDER
+from wfsl.problems import shortened
 from wfsl.values import BadValue, Value, Values, as_type, describe
 
 Finish = Callable[[Value], Value]
+
+
+class Absent(Faulty):
+    """An expression has read something that is not there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +73,8 @@ class Names:
                 return finish(evaluate(scope)) if finish else evaluate(scope)
             except BadValue as error:
                 at, text = program.locate(expression.at), " ".join(expression.at.text.split())
-                shown = text if len(text) <= 80 else text[:79] + "…"
-                raise Faulty(Fault("expression", f"{error}, in `{shown}` at {at.path.name}:{at.line}")) from None
+                fault = Fault("expression", f"{error}, in `{shortened(text, 80)}` at {at.path.name}:{at.line}")
+                raise (Absent if isinstance(error, NotThere) else Faulty)(fault) from None
 
         return evaluated
 
@@ -156,6 +163,10 @@ class Names:
                 return lambda scope: _there(scope.instance.last, task, f"`{task}` has not succeeded yet")
             keys = [(task, counted) for counted in state or self.tasks[task].structure.success]
             return lambda scope: sum([scope.instance.runs.get(key, 0) for key in keys])
+        if name == "faults":
+            return self._fault_count(call)
+        if signature.is_gauge:
+            return self._gauge(call)
         takes = signature.takes + signature.takes[-1:] * len(call.arguments)
         arguments = list(zip(map(self._compile, call.arguments), takes, strict=False))
         stream = self.new_stream(call.at.text) if signature.is_random else None
@@ -173,6 +184,28 @@ class Names:
             return in_range(result)
 
         return called
+
+    def _fault_count(self, call: Call) -> Evaluator:
+        words = [
+            self._compile(
+                Literal(word.at, word.name, "text") if isinstance(word, Name) and not self.has(word.name) else word
+            )
+            for word in call.arguments
+        ]
+
+        def count(scope: Scope, kind: str = ANY_FAULT, task: str | None = None) -> int:
+            counts = scope.instance.world.fault_counts
+            by_task = counts.values() if kind == ANY_FAULT else [counts.get(kind, {})]
+            return sum(some.get(task, 0) if task else sum(some.values()) for some in by_task)
+
+        return lambda scope: count(scope, *(quantities.text(word(scope)) for word in words))
+
+    def _gauge(self, call: Call) -> Evaluator:
+        gauge, folder = call.function, self.folder
+        place = self._compile(call.arguments[0]) if call.arguments else None
+        return lambda scope: gauges.read(
+            scope.instance.world, gauge, as_type(place(scope), FOLDER, folder) if place else ""
+        )
 
 
 def _there(values: Values, name: str, otherwise: str) -> Value:

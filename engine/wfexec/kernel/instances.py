@@ -1,12 +1,13 @@
 """How a workflow instance begins, and how it is found to be done, failed or stuck."""
 
-from wfexec.kernel import explain, gates, lifecycle, queues, rules, signals, starting
+from wfexec.kernel import explain, gates, lifecycle, monitors, queues, rules, signals, starting
 from wfexec.kernel.agenda import Step, post
 from wfexec.kernel.attempts import passed_inputs
 from wfexec.kernel.messages import Event, Fault, Faulty
 from wfexec.kernel.plan import FlowPlan, Join, Leaf
 from wfexec.kernel.state import NOTHING, Activation, Case, Doing, Instance, Pool, Scope, Token, World
 from wfsl import limits
+from wfsl.model.structures import PREPARED
 from wfsl.problems import listing
 from wfsl.values import Values
 
@@ -14,7 +15,10 @@ from wfsl.values import Values
 def begin_case(world: World, workflow: str, inputs: Values) -> None:
     case = world.cases[world.case_count] = Case(world.case_count)
     world.case_count += 1
-    case.root = _begin(world, world.plan.flows[workflow], case, None, inputs)
+    case.root = case.main = _new_instance(world, world.flows[workflow], case, None, inputs)
+    if world.policy.watchers and len(world.cases) == 1:
+        monitors.take_up(world)
+    _begin(world, case.root)
 
 
 def descend(world: World, subject: tuple[Activation, str]) -> None:
@@ -22,22 +26,59 @@ def descend(world: World, subject: tuple[Activation, str]) -> None:
     if parent.instance.depth >= limits.RECURSION:
         message = f"`{workflow}` is nested deeper than the limit of {limits.RECURSION:,}; does its recursion ever stop?"
         lifecycle.fail(world, parent, Fault("limit", message))
-    else:
-        parent.child = _begin(world, world.plan.flows[workflow], parent.instance.case, parent, passed_inputs(parent))
+        return
+    case = parent.instance.case
+    parent.child = child = _new_instance(world, world.flows[workflow], case, parent, passed_inputs(parent))
+    if not parent.task.name:
+        case.main = child
+    _begin(world, child)
 
 
-def _begin(world: World, flow: FlowPlan, case: Case, parent: Activation | None, inputs: Values) -> Instance:
-    prefix, address, depth = (
-        (f"{parent.path}/", f"{parent.address}/", parent.instance.depth + 1) if parent else ("", "", 0)
-    )
-    instance = Instance(world, flow, case, parent, prefix, address, depth, dict(inputs), [0] * (Doing.ENDED + 1))
+def send_for(world: World, subject: tuple[Activation, FlowPlan, Values, str]) -> None:
+    """Runs a task for a remedy or a monitor, in an instance of its own. It is managed like any other."""
+    parent, flow, inputs, returns_to = subject
+    assert flow.only
+    parent.child = child = _new_instance(world, flow, parent.instance.case, parent, NOTHING)
+    child.returns_to, child.errand, child.results = returns_to, world.next_serial(), NOTHING
+    child.repair_depth += 1
+    starting.enable(world, flow.only, Scope(child), inputs)
+
+
+def provide_resources(world: World, instance: Instance) -> None:
+    for name, capacity in world.policy.resources:
+        if name not in world.pools:
+            world.pools[name] = Pool(name, size := capacity(Scope(instance)), size)
+
+
+def _new_instance(world: World, flow: FlowPlan, case: Case, parent: Activation | None, inputs: Values) -> Instance:
+    instance = Instance(world, flow, case, parent, "", "", 0, dict(inputs), [0] * (Doing.ENDED + 1))
+    if parent:
+        instance.depth, instance.repair_depth = parent.instance.depth + 1, parent.instance.repair_depth
+        if parent.task.name:
+            instance.prefix, instance.address = f"{parent.path}/", f"{parent.address}/"
+    return instance
+
+
+def _begin(world: World, instance: Instance) -> None:
     try:
         _furnish(world, instance)
     except Faulty as faulty:
         lifecycle.doom(world, instance, faulty.fault)
     else:
-        rules.announce(world, instance, flow.start_leaves, Token("start", 0, NOTHING))
-    return instance
+        rules.announce(world, instance, instance.flow.start_leaves, Token("start", 0, NOTHING))
+
+
+def _wrap(world: World, main: Instance) -> None:
+    """Makes the running workflow a compound task, so that its own planner can look after it."""
+    flow = world.policy.wrappers.get(main.flow.name)
+    if flow is None or flow.only is None or any(given.name not in main.values for given in main.flow.inputs):
+        return
+    main.case.root = outer = _new_instance(world, flow, main.case, None, NOTHING)
+    scope = Scope(outer, local={given.name: main.values[given.name] for given in main.flow.inputs})
+    whole = Activation(world.next_serial(), flow.only, outer, scope, "executing", NOTHING, has_started=True, child=main)
+    whole.set_doing(Doing.WORKING)
+    world.live_count += 1
+    outer.live[flow.only], outer.results, main.parent = {whole.id: whole}, NOTHING, whole
 
 
 def _furnish(world: World, instance: Instance) -> None:
@@ -47,8 +88,8 @@ def _furnish(world: World, instance: Instance) -> None:
         starting.evaluate_inputs(flow.inputs, scope, dict(values), values)
     for name, variable in flow.variables.items():
         values[name] = starting.checked(variable, variable.value(scope), flow.folder) if variable.value else None
-    for name, capacity in world.plan.resources if not world.pools else ():
-        world.pools[name] = Pool(name, size := capacity(scope), size)
+    if not world.pools:
+        provide_resources(world, instance)
     for name, capacity in flow.resources:
         instance.pools[name] = Pool(name, size := capacity(scope), size)
     if flow.signal_leaves:
@@ -76,7 +117,18 @@ def review(world: World, instance: Instance) -> None:
             if awaits_signal(instance):
                 return
             lifecycle.doom(world, instance, Fault("stuck", explain.why_stuck(instance)))
+    if instance.live and _abort_unsettled(world, instance):
+        return
     _finish(world, instance)
+
+
+def _abort_unsettled(world: World, instance: Instance) -> bool:
+    """A workflow that fails leaves no transaction open, where it would hold its locks for ever."""
+    waiting = [one for one in explain.workers(instance) if one.doing in (Doing.AT_GATE, Doing.LISTENING)]
+    unsettled = [one for one in waiting if one.pledges or one.attempt or one.state == PREPARED]
+    for activation in unsettled:
+        lifecycle.fail(world, activation, Fault(activation.task.shape.failure[0], "the workflow around it failed"))
+    return bool(unsettled)
 
 
 def awaits_signal(instance: Instance) -> bool:
@@ -111,10 +163,14 @@ def _finish(world: World, instance: Instance) -> None:
         for one in activation.copies.live.values() if activation.copies else (activation,):
             lifecycle.interrupt(world, one)
             lifecycle.release(world, one)
+    if instance.parent is None and not instance.flow.only:
+        _wrap(world, instance)
     fault, parent = instance.fault, instance.parent
     if parent is None:
         data = {"fault": fault.to_json()} if fault else {"outputs": outputs}
         end_case(world, instance.case, "failed" if fault else "done", data)
+    elif instance.returns_to:
+        parent.pending = post(world, instance.returns_to, (parent, fault or outputs))
     elif fault:
         parent.pending = post(world, Step.FAULT, (parent, fault))
     else:
@@ -123,6 +179,8 @@ def _finish(world: World, instance: Instance) -> None:
 
 def _outputs(instance: Instance) -> Values:
     flow, results = instance.flow, instance.results or NOTHING
+    if flow.only:
+        return instance.last[flow.only.name]
     if missing := [output.name for output in flow.outputs if output.name not in results and output.value is None]:
         raise Faulty(Fault("output", f"`{flow.name}` ended without a value for {listing(missing)}"))
     outputs = {}
@@ -133,6 +191,7 @@ def _outputs(instance: Instance) -> Values:
 
 
 def end_case(world: World, case: Case, state: str, data: Values) -> None:
+    monitors.leave(world, case)
     queues.give_back(world, tuple(case.kept))
     case.kept.clear()
     del world.cases[case.number]

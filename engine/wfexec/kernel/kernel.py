@@ -1,16 +1,23 @@
 """The kernel's face: one input in, events and effects out."""
 
+import math
 from collections.abc import Callable
 from heapq import heappop
 from typing import Any, Self
 
 from wfexec.kernel import (
+    answers,
     attempts,
     copies,
     explain,
+    gauges,
     instances,
     lifecycle,
+    milestones,
+    monitors,
+    pledges,
     queues,
+    router,
     rules,
     signals,
     snapshot,
@@ -18,7 +25,24 @@ from wfexec.kernel import (
     working,
 )
 from wfexec.kernel.agenda import Step, next_timer
-from wfexec.kernel.messages import Begin, Cancel, Effect, Event, Faulted, Finished, Input, Signalled, Started
+from wfexec.kernel.messages import (
+    IN_WORKER,
+    Amend,
+    Answered,
+    Begin,
+    Cancel,
+    Effect,
+    Event,
+    Faulted,
+    Faulty,
+    Finished,
+    Inject,
+    Input,
+    Measured,
+    Reached,
+    Signalled,
+    Started,
+)
 from wfexec.kernel.plan import Plan
 from wfexec.kernel.state import Activation, Appointment, Lane, Pool, World
 from wfsl.values import Values
@@ -34,9 +58,20 @@ class Kernel:
         self._world = world
 
     @classmethod
-    def new(cls, plan: Plan, *, seed: int = 0, jobs: int = 1, epoch: float = 0.0, workspace: str = "/") -> Self:
+    def new(
+        cls,
+        plan: Plan,
+        *,
+        seed: int = 0,
+        jobs: int = 1,
+        epoch: float = 0.0,
+        workspace: str = "/",
+        site: str = "processes",
+    ) -> Self:
         slots = Lane(((Pool("a job slot", jobs, jobs), 1),), [])
-        return cls(World(plan, seed, epoch, workspace, slots))
+        return cls(
+            World(plan, seed, epoch, workspace, slots, site, plan.policy, [plan.policy], plan.flows | plan.policy.flows)
+        )
 
     @classmethod
     def restore(cls, plan: Plan, saved: Values) -> Self:
@@ -58,12 +93,39 @@ class Kernel:
     def wake_time(self) -> float | None:
         """When the kernel next wants a `Tick`."""
         world = self._world
-        return world.now if world.entries or world.reviews or world.agenda else next_timer(world)
+        due = world.now if world.entries or world.reviews or world.agenda else next_timer(world)
+        look = monitors.next_look(world) if world.watches else None
+        return due if look is None else look if due is None else min(due, look)
 
     @property
-    def is_at_rest(self) -> bool:
-        """Only a signal or a new case can make anything happen."""
-        return not self._world.attempts and self.wake_time is None
+    def idle_until(self) -> float | None:
+        """Until when it needs no process, unless a person or a signal comes: perhaps for ever. None if it is busy."""
+        world = self._world
+        if world.attempts or world.entries or world.reviews or world.agenda or (world.cases and self.has_work_outside):
+            return None
+        due = self.wake_time if world.policy.can_signal else next_timer(world)
+        return math.inf if due is None else due
+
+    @property
+    def awaits_outsiders(self) -> bool:
+        """Whether a person's answer or a signal would move it on."""
+        world = self._world
+        return any(world.questions or case.waiters or case.listeners for case in world.cases.values())
+
+    @property
+    def has_work_outside(self) -> bool:
+        """Whether a site owes it a report, or holds something for it."""
+        world = self._world
+        return bool(world.attempts or world.inquiries or any(one.name == IN_WORKER for one in world.pledges.values()))
+
+    @property
+    def amendment(self) -> Amend | None:
+        """The separate policy that holds."""
+        return next(reversed(self._world.amendments), None)
+
+    def waiter_for(self, signal: str) -> int | None:
+        """The activation that would take it."""
+        return next((id for case in self._world.cases.values() for id in case.waiters.get(signal, ())), None)
 
     def waits_of(self, path: str) -> list[str]:
         world = self._world
@@ -72,7 +134,13 @@ class Kernel:
 
     def step(self, now: float, message: Input) -> tuple[list[Event], list[Effect]]:
         world = self._world
-        world.now = max(world.now, now)
+        world.now = world.horizon = max(world.now, now)
+        if (type(message) is Answered or type(message) is Signalled) and message.at is not None:
+            # It comes after the timers that were due when it was given, and before those that have come due since.
+            world.horizon = min(world.now, message.at)
+            _run(world)
+        elif type(message) is Amend:
+            world.horizon = -1.0  # stored answers may follow it, and no overdue timer must overtake them
         _take(world, message)
         _run(world)
         result = world.events, world.effects
@@ -92,6 +160,32 @@ def _take(world: World, message: Input) -> None:
             signals.send(world, world.cases[message.case], message.name, message.fields)
         case Cancel() if message.case in world.cases:
             instances.cancel_case(world, world.cases[message.case])
+        case Reached():
+            milestones.reached(world, message)
+        case Measured():
+            gauges.answered(world, message)
+        case Answered():
+            answers.take(world, message)
+        case Inject():
+            world.injections.append(message)
+        case Amend():
+            _amend(world, message)
+
+
+def _amend(world: World, amendment: Amend) -> None:
+    world.policy = policy = world.plan.amended(amendment.path, amendment.sources)
+    world.policies.append(policy)
+    world.amendments.append(amendment)
+    world.flows = world.flows | policy.flows
+    world.events.append(Event(world.now, "policy", data={"path": amendment.path, "version": len(world.amendments)}))
+    for root in (case.root for case in world.cases.values() if case.root):
+        try:
+            instances.provide_resources(world, root)
+        except Faulty as faulty:
+            lifecycle.doom(world, root, faulty.fault)
+    monitors.take_up(world)
+    for activation in [one for one in world.questions.values() if one.is_asked_to_repair]:
+        router.reconsider(world, activation)
 
 
 def _run(world: World) -> None:
@@ -110,9 +204,11 @@ def _run(world: World) -> None:
         elif activation := queues.serve_slot(world):
             _use_slot(world, activation)
             continue
-        elif (due := next_timer(world)) is not None and due <= world.now:
+        elif (due := next_timer(world)) is not None and due <= world.horizon:
             appointment = heappop(world.timers)[2]
-        elif agenda or due is not None or world.attempts or not instances.break_standstill(world):
+        elif world.watches and not agenda and monitors.look_if_due(world):
+            continue
+        elif agenda or due is not None or _is_busy(world) or not instances.break_standstill(world):
             return
         else:
             continue
@@ -121,6 +217,10 @@ def _run(world: World) -> None:
             _STEPS[appointment.step](world, subject)
         budget -= 1
     agenda.append(Appointment(Step.SERVE, None))  # asks for a `Tick`, as a slot or a standstill may be all that is left
+
+
+def _is_busy(world: World) -> bool:
+    return len(world.attempts) > len(world.parked) or bool(world.inquiries)
 
 
 def _use_slot(world: World, activation: Activation) -> None:
@@ -144,7 +244,17 @@ _STEPS: dict[str, Callable[[World, Any], None]] = {
     Step.WORK: working.work,
     Step.PROCEED: working.proceed,
     Step.CONCLUDE: working.conclude,
-    Step.FAULT: lambda world, subject: lifecycle.fail(world, *subject),
+    Step.FAULT: lambda world, subject: router.detour(world, *subject),
+    Step.PLAN: gauges.able_to_ask(Step.PLAN, router.plan),
+    Step.FOLLOW: gauges.able_to_ask(Step.FOLLOW, router.follow),
+    Step.SEND_FOR: instances.send_for,
+    Step.ERRAND_OVER: router.errand_over,
+    Step.RESTART: starting.restart,
+    Step.SETTLE: pledges.settle,
+    Step.WIND_UP: lambda world, activation: lifecycle.end(world, activation, activation.heading),
+    Step.LOOK: gauges.able_to_ask(Step.LOOK, monitors.look),
+    Step.ACT: gauges.able_to_ask(Step.ACT, monitors.act),
+    Step.ACTED: monitors.acted,
     Step.DESCEND: instances.descend,
     Step.PASS_THROUGH: copies.pass_through,
     Step.TIME_OUT: attempts.time_out,

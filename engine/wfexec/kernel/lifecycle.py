@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from wfexec.kernel import queues, signals
+from wfexec.kernel import pledges, questions, queues, signals
 from wfexec.kernel.agenda import Step, call_off, post
 from wfexec.kernel.messages import Event, Fault, Halt, Phase
 from wfexec.kernel.state import NOTHING, Activation, Appointment, Delay, Doing, Instance, World
-from wfsl.model.structures import CANCELLED
+from wfsl.model.structures import CANCELLED, COMMITTED
 from wfsl.values import Values
 
 
@@ -16,7 +16,8 @@ def enter(world: World, activation: Activation, state: str, data: Values = NOTHI
     activation.state = state
     phase = task.shape.phases[state]
     kind = "whole" if activation.copies else "state"
-    world.events.append(Event(world.now, kind, instance.prefix + task.name, state, phase, activation.id, data))
+    if task.name:
+        world.events.append(Event(world.now, kind, instance.prefix + task.name, state, phase, activation.id, data))
     if activation.delays:
         drop_delays(world, activation.delays)
     if activation.whole is None:
@@ -36,6 +37,8 @@ def end(world: World, activation: Activation, state: str) -> None:
     instance, task = activation.instance, activation.task
     interrupt(world, activation)
     release(world, activation)
+    while activation.pledges:
+        pledges.abort_last(world, activation)
     activation.set_doing(Doing.ENDED)
     world.live_count -= 1
     is_success = state in task.shape.success
@@ -58,6 +61,7 @@ def end(world: World, activation: Activation, state: str) -> None:
 
 
 def fail(world: World, activation: Activation, fault: Fault, state: str | None = None) -> None:
+    """For good: no planner is asked."""
     task = activation.task
     if activation.heading in task.shape.failure:
         message = f"`{activation.address}` also failed in `{activation.heading}`: {fault.message}"
@@ -65,14 +69,21 @@ def fail(world: World, activation: Activation, fault: Fault, state: str | None =
         end(world, activation, activation.heading)
         return
     state = state or task.shape.failure[0]
-    activation.fault = fault if fault.task else replace(fault, task=activation.path)
-    if state in task.operations and activation.has_started and not activation.copies:
+    activation.fault = fault if fault.task else replace(fault, task=activation.path or None)
+    if (state in task.operations or activation.pledges) and activation.has_started and not activation.copies:
         interrupt(world, activation)
         activation.heading = state
         activation.set_doing(Doing.WORKING)
         activation.pending = post(world, Step.WORK, activation)
     else:
         end(world, activation, state)
+
+
+def stall(world: World, activation: Activation, fault: Fault) -> None:
+    """Neither committed nor aborted would be true of it, so it stays in its state and its workflow fails."""
+    interrupt(world, activation)
+    activation.set_doing(Doing.HELD)
+    doom(world, activation.instance, fault)
 
 
 def interrupt(world: World, activation: Activation) -> None:
@@ -87,25 +98,32 @@ def interrupt(world: World, activation: Activation) -> None:
         queues.leave_queue(world, activation)
     if activation.signal is not None:
         signals.stop_waiting(activation)
+    if activation.question is not None:
+        questions.close(world, activation, {"action": "withdraw"}, Phase.EXECUTING)
     if attempt := activation.attempt:
+        world.parked.pop(attempt.launch.key, None)
         # Its process may take a while to die, and nobody else gets its resources until then.
         attempt.activation, attempt.holds = None, activation.holds
         activation.attempt, activation.holds, activation.has_slot = None, (), False
         if attempt.verdict is None:
-            world.effects.append(Halt(attempt.key))
+            world.effects.append(Halt(attempt.launch.key))
 
 
 def release(world: World, activation: Activation) -> None:
     if activation.holds:
         queues.give_back(world, activation.holds)
         activation.holds = ()
+    release_slot(world, activation)
+
+
+def release_slot(world: World, activation: Activation) -> None:
     if activation.has_slot:
         queues.give_back(world, world.slots.demands)
         activation.has_slot = False
 
 
 def is_committed(activation: Activation) -> bool:
-    return activation.has_started and "committed" in (activation.whole or activation).opened
+    return activation.is_committing or (activation.has_started and COMMITTED in (activation.whole or activation).opened)
 
 
 def cancel(world: World, activation: Activation) -> None:
@@ -147,7 +165,7 @@ def doom(world: World, instance: Instance, fault: Fault) -> None:
     """From now on nothing new starts in the instance, and it will fail with its first fault."""
     if instance.fault is None:
         parent = instance.parent
-        instance.fault = fault if fault.task or not parent else replace(fault, task=parent.path)
+        instance.fault = fault if fault.task or not parent else replace(fault, task=parent.path or None)
         for activation in instance.activations():
             hold(world, activation)
         instance.request_review()

@@ -1,7 +1,8 @@
 """What the kernel is told (inputs), what it reports (events), and what it asks for (effects)."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
+from wfsl.model.faults import level_of
 from wfsl.model.types import Type
 from wfsl.values import Values
 
@@ -16,9 +17,20 @@ class Fault:
     attempt: int = 1
     site: str | None = None
     log: str | None = None  # the file that holds all that it printed
+    status: int | str | None = None  # an HTTP reply's, or a database's SQLSTATE
+    retry_after: float | None = None  # seconds for which the service asks to be left alone
+    injected: bool = False
+
+    @property
+    def level(self) -> str:
+        return level_of(self.kind)
 
     def to_json(self) -> Values:
-        return asdict(self)
+        return {name: getattr(self, name) for name in (*self.__slots__, "level")}
+
+    @classmethod
+    def from_json(cls, fields: Values) -> "Fault":
+        return cls(**{name: value for name, value in fields.items() if name != "level"})
 
 
 class Faulty(Exception):
@@ -40,21 +52,43 @@ class Begin:
 
 @dataclass(slots=True)
 class Started:
-    """An attempt that has a timeout has really begun."""
+    """An attempt that has a timeout or a memory limit has really begun."""
 
     key: int
+
+
+@dataclass(slots=True)
+class Reached:
+    """A running attempt asks to enter a state, and waits for a `Proceed`."""
+
+    key: int
+    state: str
+    outputs: Values
+
+
+IN_WORKER = "in its worker"  # a pledge that lasts only as long as the process that made it
 
 
 @dataclass(slots=True)
 class Finished:
     key: int
     outputs: Values
+    pledge: str | None = None  # something awaits a commit or an abort: `IN_WORKER`, or a database's name for it
 
 
 @dataclass(slots=True)
 class Faulted:
+    """It also tells that a finished attempt's `IN_WORKER` pledge is lost."""
+
     key: int
     fault: Fault
+    pledge: str | None = None  # something may have been prepared
+
+
+@dataclass(slots=True)
+class Measured:
+    key: int
+    value: int | None
 
 
 @dataclass(slots=True)
@@ -62,6 +96,38 @@ class Signalled:
     name: str
     fields: Values
     case: int = 0
+    at: float | None = None  # when it was given, which may be long before an engine takes it up
+
+
+A_PERSON = "a person"  # as the source of a result
+
+
+@dataclass(slots=True)
+class Answered:
+    question: int
+    action: str  # supply, retry or fail
+    values: Values
+    by: str = ""
+    at: float | None = None
+
+
+@dataclass(slots=True)
+class Amend:
+    """From now on, this separate policy holds. Its texts have been checked."""
+
+    path: str
+    sources: dict[str, str]
+
+
+@dataclass(slots=True)
+class Inject:
+    """Each activation of the task faults in place of its next attempts, or of a share of all."""
+
+    task: str
+    kind: str
+    times: int = 1
+    share: float = 0.0
+    detail: str = ""
 
 
 @dataclass(slots=True)
@@ -74,10 +140,15 @@ class Tick:
     """Time has passed, or the kernel has work left over from its last step."""
 
 
-Input = Begin | Started | Finished | Faulted | Signalled | Cancel | Tick
+Input = (
+    Begin | Started | Reached | Finished | Faulted | Measured | Signalled | Answered | Amend | Inject | Cancel | Tick
+)
 
 
 # ---- Effects
+
+
+Veiled = list[str]  # text and the names of secrets, in turn
 
 
 @dataclass(slots=True)
@@ -86,18 +157,49 @@ class Launch:
 
     key: int
     task: str
-    site: str | None
-    kind: str  # python, shell or command
-    text: str  # the function or the script
-    arguments: list[str]  # of a command
+    site: str
+    kind: str  # python, shell, command, sql or http
+    text: str  # the function, the script, the statements or the method
     here: str
     folder: str
     inputs: Values
     outputs: dict[str, Type]
+    arguments: list[str] = field(default_factory=list)  # of a command; or a URL, veiled
     paths: dict[str, str] = field(default_factory=dict)  # where it may make each `file` or `folder` output
-    env: dict[str, list[str]] = field(default_factory=dict)  # text and the names of secrets, in turn
+    env: dict[str, Veiled] = field(default_factory=dict)
+    headers: dict[str, Veiled] = field(default_factory=dict)
+    secrets: list[str] = field(default_factory=list)  # all that the program names
+    earlier_outputs: Values = field(default_factory=dict)  # which a statement may bind
     is_partial: bool = False  # other states' operations may give some outputs, and this one may add `next`
     is_timed: bool = False
+    memory: float = 0
+    cores: int = 0
+    retries: int = 0  # the attempts before this one
+    carry: list[str] = field(default_factory=list)
+    earlier_folders: list[str] = field(default_factory=list)  # latest first
+    identity: str = ""  # of the request, whichever attempt makes it
+    has_states: bool = False  # more than `simple` has, so it may report them
+    prepares: bool = False
+    # To settle a pledge instead:
+    settles: int = 0  # the key of the attempt that made it
+    pledge: str = ""
+    commits: bool = False
+
+
+@dataclass(slots=True)
+class Proceed:
+    """Answers a `Reached`."""
+
+    key: int
+
+
+@dataclass(slots=True)
+class Measure:
+    """Ask the machine, and answer with a `Measured`."""
+
+    key: int
+    gauge: str
+    path: str
 
 
 @dataclass(slots=True)
@@ -107,12 +209,16 @@ class Halt:
     key: int
 
 
-Effect = Launch | Halt
+Effect = Launch | Proceed | Measure | Halt
 
 
 # ---- Events
 
-EVENT_KINDS = ("state", "whole", "attempt", "gate", "rule", "delay", "signal", "warning", "pause", "end", "input")
+REPAIR_EVENTS = ("fault", "remedy", "step", "outcome")
+EVENT_KINDS = (
+    *("state", "whole", "attempt", "settle", "gate", "rule", "delay", "signal", *REPAIR_EVENTS, "question", "answer"),
+    *("monitor", "policy", "warning", "pause", "resume", "end", "input"),
+)
 
 
 @dataclass(slots=True)
@@ -134,10 +240,12 @@ class Event:
 
 
 class Phase:
-    """What a state means, whatever its structure calls it."""
+    """What a state means, whatever its structure calls it. A repair or a question leaves the state as it is."""
 
     QUEUED = "queued"
     EXECUTING = "executing"
+    REPAIRING = "repairing"
+    ASKING = "asking"
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     CANCELLED = "cancelled"

@@ -8,6 +8,7 @@ from typing import Any
 
 from wfsl.model.rules import Rule
 from wfsl.model.types import Type
+from wfsl.model.wards import Ward
 from wfsl.values import Value
 
 Evaluator = Callable[[Any], Value]  # of a `Scope`
@@ -26,6 +27,8 @@ class Shape:
     success: tuple[str, ...]
     failure: tuple[str, ...]
     is_drawn: bool  # by a user; only then does an output named `next` choose the way
+    is_simple: bool
+    holds_pledges: bool  # until it ends, rather than committing after each operation
 
 
 @dataclass(eq=False, slots=True)
@@ -69,7 +72,8 @@ class EachPlan:
 
 @dataclass(eq=False, slots=True)
 class TaskPlan:
-    name: str
+    name: str  # empty for the running workflow itself, once its planner is asked
+    ward: Ward
     shape: Shape
     inputs: list[InputPlan]
     outputs: dict[str, Type]
@@ -80,6 +84,8 @@ class TaskPlan:
     checks: list[CheckPlan] = field(default_factory=list)
     sets: Assigned = field(default_factory=list)
     env: Assigned = field(default_factory=list)
+    headers: Assigned = field(default_factory=list)
+    carry: list[str] = field(default_factory=list)
     claims: tuple[tuple[str, int], ...] = ()  # all that it needs or keeps
     keeps: tuple[tuple[str, int], ...] = ()
     releases: tuple[tuple[str, int | None], ...] = ()
@@ -160,6 +166,8 @@ class FlowPlan:
     variables: dict[str, InputPlan]
     outputs: list[InputPlan]
     resources: Assigned
+    line_of: Callable[[Rule], int]
+    only: TaskPlan | None = None  # it has no rules, and is there to run this one task for a planner or a monitor
     tasks: dict[str, TaskPlan] = field(default_factory=dict)
     rules: list[RulePlan] = field(default_factory=list)
     start_leaves: list[Leaf] = field(default_factory=list)
@@ -168,7 +176,63 @@ class FlowPlan:
 
 
 @dataclass(eq=False, slots=True)
+class StepPlan:
+    kind: str
+    text: str
+    target: str  # what it runs or uses, or the site that it moves to
+    assignments: Assigned
+    value: Evaluator | None
+    folder: str
+
+
+@dataclass(eq=False, slots=True)
+class RemedyPlan:
+    key: str  # the same in every version of a policy, until more than its budget is edited
+    text: str
+    place: str
+    kinds: frozenset[str]
+    condition: Evaluator | None
+    budget: int
+    steps: list[StepPlan]
+
+
+@dataclass(eq=False, slots=True)
+class Care:
+    """What all planners together say of one task."""
+
+    checks: list[CheckPlan]
+    remedies: dict[str, RemedyPlan]  # in the order in which they are tried
+    settable: dict[str, InputPlan]
+    allowances: frozenset[str]  # those of `settable` that are no inputs
+    readable: frozenset[str]  # the allowances and monitors that nothing hides
+
+
+@dataclass(eq=False, slots=True)
+class MonitorPlan:
+    period: Evaluator
+    condition: Evaluator | None
+    steps: list[StepPlan]
+
+
+@dataclass(eq=False, slots=True)
+class Policy:
+    """One version of all the planners and monitors, with what they run. A task's part is compiled when it is needed."""
+
+    flows: dict[str, FlowPlan]  # those that the program lacks
+    errands: dict[str, FlowPlan]  # by the name that a step runs or uses
+    wrappers: dict[str, FlowPlan]  # for each workflow that has a planner
+    watchers: dict[str, FlowPlan]  # by monitor; the only task of each stands for it
+    resources: Assigned
+    sites: list[str]  # where a bare `move` may go: never to threads, where a crash takes the engine down
+    secrets: list[str]
+    has_checks: bool
+    can_signal: bool  # a monitor may, so a run that awaits a signal is not at rest
+    care_of: Callable[[TaskPlan], Care]
+    monitors_of: Callable[[str], dict[str, MonitorPlan]]
+
+
+@dataclass(eq=False, slots=True)
 class Plan:
     flows: dict[str, FlowPlan]
-    resources: Assigned
-    line_of: Callable[[Rule], int]
+    policy: Policy  # the file's own
+    amended: Callable[[str, dict[str, str]], Policy]  # with a separate policy's path and texts

@@ -11,6 +11,12 @@ def duration(value: Value) -> float:
     return float(value)
 
 
+def size(value: Value) -> float:
+    if not 0 < number(value) < 1e18:
+        raise BadValue(f"a size must be more than 0 and less than a million TB, and this is {value}")
+    return value  # type: ignore[no-any-return]
+
+
 def count(value: Value, least: int = 1) -> int:
     whole: int = as_type(value, INT, "")
     if whole < least:

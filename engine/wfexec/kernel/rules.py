@@ -142,7 +142,7 @@ def _choose(world: World, rule: RulePlan, scope: Scope) -> list[BranchPlan]:
                 break
     if taken := taken or [branch for branch in rule.branches if branch.is_else]:
         return taken
-    line = world.plan.line_of(rule.source)
+    line = scope.instance.flow.line_of(rule.source)
     raise Faulty(Fault("no_choice", f"no branch of the choice on line {line} applies, and it has no `else`"))
 
 

@@ -11,18 +11,16 @@ from random import Random
 from typing import Any
 
 from wfexec.kernel import state
-from wfexec.kernel.messages import Fault
-from wfexec.kernel.plan import Plan
+from wfexec.kernel.messages import Amend, Fault, Inject, Launch
+from wfexec.kernel.plan import FlowPlan, Plan, Policy
 from wfexec.kernel.state import World
+from wfsl.model.types import Type
 from wfsl.values import Values
 
 VERSION = 1
 
-_CLASSES: dict[str, Any] = {
-    name: kind
-    for name, kind in vars(state).items()
-    if is_dataclass(kind) and (kind.__module__ == state.__name__ or kind is Fault)
-}
+_OWN: list[Any] = [kind for kind in vars(state).values() if is_dataclass(kind) and kind.__module__ == state.__name__]
+_CLASSES: dict[str, Any] = {kind.__name__: kind for kind in (*_OWN, Amend, Fault, Inject, Launch, Type)}
 _FIELDS = {name: [field.name for field in fields(kind)] for name, kind in _CLASSES.items()}
 _CONTAINERS: dict[str, Any] = {"list": list, "deque": deque, "dict": dict, "Random": Random}
 
@@ -32,7 +30,7 @@ class UnreadableSnapshot(Exception):
 
 
 def write(world: World) -> Values:
-    places = {id(part): place for place, part in enumerate(_parts(world.plan))}
+    places = {id(part): place for place, part in enumerate(_parts(world.plan, world.policies))}
     numbers, objects = {id(world): 0}, list[Any]([world])
 
     def refer(value: Any) -> Any:
@@ -54,13 +52,14 @@ def write(world: World) -> Values:
             rows.append([kind, *(refer(part) for item in one.items() for part in item)])
         else:
             rows.append([kind, *map(refer, [getattr(one, name) for name in _FIELDS[kind]] if kind in _FIELDS else one)])
-    return {"version": VERSION, "fields": _FIELDS, "parts": len(places), "rows": rows}
+    policies = [[amendment.path, amendment.sources] for amendment in world.amendments]
+    return {"version": VERSION, "fields": _FIELDS, "policies": policies, "parts": len(places), "rows": rows}
 
 
 def read(snapshot: Values, plan: Plan) -> World:
-    parts = list(_parts(plan))
     if snapshot.get("version") != VERSION or snapshot["fields"] != _FIELDS:
         raise UnreadableSnapshot(f"this snapshot is in format {snapshot.get('version')}, not {VERSION}")
+    parts = list(_parts(plan, [plan.policy, *(plan.amended(*policy) for policy in snapshot["policies"])]))
     if snapshot["parts"] != len(parts):
         raise UnreadableSnapshot("this snapshot was made with another program")
     rows = snapshot["rows"]
@@ -97,9 +96,14 @@ def _shell(row: list[Any], parts: list[object]) -> Any:
     return None if kind == "tuple" else _CONTAINERS[kind]()
 
 
-def _parts(plan: Plan) -> Iterator[object]:
-    yield plan
-    for flow in plan.flows.values():
+def _parts(plan: Plan, policies: list[Policy]) -> Iterator[object]:
+    yield from (plan, *policies)
+    flows: list[FlowPlan] = list(plan.flows.values())
+    for policy in policies:
+        flows += (
+            flow for some in (policy.flows, policy.errands, policy.wrappers, policy.watchers) for flow in some.values()
+        )
+    for flow in flows:
         yield flow
         yield from flow.tasks.values()
         for rule in flow.rules:

@@ -3,7 +3,7 @@
 import math
 
 from wfexec.kernel import lifecycle, queues
-from wfexec.kernel.agenda import Step, call_off, post, post_at
+from wfexec.kernel.agenda import Step, call_off, post, post_at, post_first
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.plan import EachPlan, InputPlan, TaskPlan
 from wfexec.kernel.state import NO_DEADLINE, NOTHING, Activation, Copies, Demands, Doing, Pool, Scope, World
@@ -65,6 +65,7 @@ def _arrive(world: World, activation: Activation, inputs: Values, fault: Fault |
     if activation.whole or instance.address != instance.prefix:
         data["path"] = activation.address
     lifecycle.enter(world, activation, activation.state, data)
+    activation.round = instance.runs.get((activation.task.name, activation.state), 0)
     try:
         if fault:
             raise Faulty(fault)
@@ -188,4 +189,16 @@ def mark_started(world: World, activation: Activation) -> None:
 
 def give_up(world: World, activation: Activation) -> None:
     names = [pool.name for pool, _ in activation.lane.demands] if activation.lane else []
-    lifecycle.fail(world, activation, Fault("abandoned", f"it ran out of patience waiting for {' and '.join(names)}"))
+    lifecycle.interrupt(world, activation)
+    lifecycle.release(world, activation)
+    activation.stage = _LIMIT
+    fault = Fault("abandoned", f"it ran out of patience waiting for {' and '.join(names)}")
+    activation.pending = post_first(world, Step.FAULT, (activation, fault))
+
+
+def restart(world: World, activation: Activation) -> None:
+    """For one that has not started: after a gate has opened, or to queue again."""
+    try:
+        seek_start(world, activation)
+    except Faulty as faulty:
+        lifecycle.fail(world, activation, faulty.fault)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from wfexec.kernel.messages import Effect, Event, Fault
-from wfexec.kernel.plan import FlowPlan, Join, Leaf, Plan, RulePlan, TargetPlan, TaskPlan
+from wfexec.kernel.messages import Amend, Effect, Event, Fault, Inject, Launch
+from wfexec.kernel.plan import FlowPlan, Join, Leaf, OperationPlan, Plan, Policy, RulePlan, TargetPlan, TaskPlan
 from wfsl.values import Value, Values
 
 NO_DEADLINE = 1e300
@@ -21,7 +21,7 @@ class Doing:
     WORKING = 0
     QUEUED = 1  # it has not started
     AT_GATE = 2
-    LISTENING = 3
+    LISTENING = 3  # for a signal or a person
     HELD = 4  # by a failure, so it will not start
     FOLLOWING = 5  # a `for each` task, whose copies do the work
     ENDED = 6
@@ -63,6 +63,7 @@ class Case:
 
     number: int
     root: Instance | None = None
+    main: Instance | None = None  # the same, or what runs inside it once the workflow's own planner is asked
     kept: list[tuple[Pool, int]] = field(default_factory=list)
     mailbox: dict[str, deque[Values]] = field(default_factory=dict)
     waiters: dict[str, dict[int, Activation]] = field(default_factory=dict)
@@ -80,6 +81,9 @@ class Instance:
     depth: int
     values: Values  # inputs and variables
     counts: list[int]  # by `Doing`
+    returns_to: str | None = None  # the step that takes its result, if a planner or a monitor sent for it
+    repair_depth: int = 0
+    errand: int = 0  # tells one such instance from the next
     live: dict[TaskPlan, dict[int, Activation]] = field(default_factory=dict)
     gates: dict[Join, Gate] = field(default_factory=dict)
     early: dict[TaskPlan, dict[Leaf, list[tuple[int, int, Token]]]] = field(default_factory=dict)
@@ -132,6 +136,7 @@ class Activation:
     deadline: float = NO_DEADLINE
     doing: int = Doing.ENDED
     has_started: bool = False
+    round: int = 0  # how many of its task this instance has enabled
     opened: tuple[str, ...] = ()  # its gates
     wanted: str | None = None  # the gated state that its `next` named, or the state in which a whole will end
     heading: str | None = None  # the final state whose operation is running
@@ -146,8 +151,15 @@ class Activation:
     pending: Appointment | None = None
     alarm: Appointment | None = None
     attempt: Attempt | None = None
+    launch: Launch | None = None  # of the latest attempt, until its result is accepted
     child: Instance | None = None
     signal: str | None = None
+    question: int | None = None
+    performing: str | None = None  # the state whose operation is running, once that has reported later ones
+    pledges: tuple[Pledge, ...] = ()
+    is_committing: bool = False
+    repair: Repair | None = None
+    measured: Values | None = None  # what the machine has answered for the step in hand
     delays: dict[int, Delay] | None = None  # those that last only `while` it is in this state
     # For each
     whole: Activation | None = None
@@ -171,6 +183,82 @@ class Activation:
     def address(self) -> str:
         return f"{self.instance.address}{self.task.name}{f'[{self.index}]' if self.whole else ''}"
 
+    @property
+    def operation(self) -> OperationPlan | None:
+        """The one that runs, or that would run next."""
+        task = self.task
+        if self.has_started:
+            return task.operations.get(self.heading or self.performing or self.state)
+        return next(iter(task.operations.values()))
+
+    @property
+    def is_asked_to_repair(self) -> bool:
+        """Whether its question comes from `ask`, rather than from its own `human` operation."""
+        return self.repair is not None and self.repair.slip is not None and self.repair.slip.has_asked
+
+    def record(self, kind: str, data: Values, phase: str | None = None) -> None:
+        world = self.instance.world
+        world.events.append(Event(world.now, kind, self.path or None, None, phase, self.id, data))
+
+
+@dataclass(eq=False, slots=True)
+class Repair:
+    """What planners have done for an activation. It lasts from its first fault to its end."""
+
+    given: Values  # the inputs, as they were before
+    changes: Values = field(default_factory=dict)  # to inputs, allowances and the site
+    allowances: Values = field(default_factory=dict)  # those of the changes
+    site: str | None = None
+    uses: dict[str, int] = field(default_factory=dict)  # by remedy
+    retries: int = 0
+    folders: tuple[str, ...] = ()  # of the attempts that faulted, latest first
+    kinds: tuple[str, ...] = ()  # of its faults so far
+    lessons: dict[str, list[str]] = field(default_factory=dict)  # by fault, what to remember if that does not come back
+    fault: Fault | None = None  # the one in hand, until a result is accepted
+    not_before: float = 0.0
+    broken: tuple[str, ...] = ()  # the remedies that could not be carried out for this fault
+    slip: Slip | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Slip:
+    """A remedy on its way. It holds to the policy that it came from."""
+
+    policy: Policy
+    remedy: str
+    before: Values  # the repair's changes, for when a step fails
+    position: int = 0  # of the next step
+    has_run: bool = False
+    has_asked: bool = False
+    remembers: bool = False
+    source: str | None = None  # of the result, if that is not the task's own operation
+
+
+@dataclass(eq=False, slots=True)
+class Watch:
+    """A monitor's state."""
+
+    due: float | None  # None while it looks or acts
+    readings: Values = field(default_factory=dict)
+    activation: Activation | None = None
+    policy: Policy | None = None
+    position: int = 0
+
+
+@dataclass(eq=False, slots=True)
+class Pledge:
+    """Work that has been done, and awaits a commit or an abort."""
+
+    launch: Launch
+    name: str
+    activation: Activation | None
+    made_in: str = ""  # the state, and the outputs until then, in case the operation must be done again
+    outputs_before: Values = field(default_factory=dict)
+    is_accepted: bool = False  # its result has passed every check
+    commits: bool | None = None  # the decision
+    tries: int = 0
+    then: Appointment | None = None
+
 
 @dataclass(eq=False, slots=True)
 class Copies:
@@ -184,9 +272,10 @@ class Copies:
 
 @dataclass(eq=False, slots=True)
 class Attempt:
-    key: int
+    launch: Launch
     activation: Activation | None  # None once that has ended, while the attempt is being stopped
-    timeout: float | None
+    timeout: float | None = None
+    has_slot: bool = True
     holds: Demands = ()  # what an ended activation gives back when the attempt is really gone
     verdict: Fault | None = None
 
@@ -243,7 +332,13 @@ class World:
     epoch: float  # the date of time 0, in seconds since 1970
     workspace: str  # where attempts have their folders, with a separator at its end
     slots: Lane
+    site: str  # of tasks that name none
+    policy: Policy
+    policies: list[Policy]  # every version, since a slip may still follow an old one
+    flows: dict[str, FlowPlan]
+    amendments: list[Amend] = field(default_factory=list)
     now: float = 0.0
+    horizon: float = 0.0  # timers up to here are due: `now`, but for an answer that was given earlier
     serial: int = 0
     keys: int = 0
     case_count: int = 0
@@ -254,6 +349,16 @@ class World:
     pools: dict[str, Pool] = field(default_factory=dict)
     stirred: dict[Pool, None] = field(default_factory=dict)  # where a request may have become servable
     attempts: dict[int, Attempt] = field(default_factory=dict)
+    parked: dict[int, None] = field(default_factory=dict)  # the attempts that wait at a gate
+    pledges: dict[int, Pledge] = field(default_factory=dict)  # by the attempt that made each
+    questions: dict[int, Activation] = field(default_factory=dict)
+    inquiries: dict[int, tuple[Activation, str, Appointment]] = field(default_factory=dict)
+    measured: Values = field(default_factory=dict)
+    watches: dict[str, Watch] = field(default_factory=dict)
+    injections: list[Inject] = field(default_factory=list)
+    lessons: dict[str, Values] = field(default_factory=dict)  # by task, what its later activations start with
+    fault_counts: dict[str, dict[str, int]] = field(default_factory=dict)  # by kind and the task's name
+    cautioned: dict[str, None] = field(default_factory=dict)
     streams: dict[str, Random] = field(default_factory=dict)
     # Served in this order: state entries, then instances that may have settled, then everything else.
     entries: deque[Appointment] = field(default_factory=deque)
@@ -267,9 +372,14 @@ class World:
     def record(self, kind: str, instance: Instance, data: Values) -> None:
         """An event of a workflow instance, under the path of the compound task that runs it."""
         parent = instance.parent
-        self.events.append(
-            Event(self.now, kind, parent.path if parent else None, None, None, parent.id if parent else None, data)
-        )
+        path, id = (parent.path, parent.id) if parent and parent.task.name else (None, None)
+        self.events.append(Event(self.now, kind, path, None, None, id, data))
+
+    def caution(self, message: str) -> None:
+        """A warning that is given only once."""
+        if message not in self.cautioned:
+            self.cautioned[message] = None
+            self.events.append(Event(self.now, "warning", data={"message": message}))
 
     def next_serial(self) -> int:
         self.serial += 1

@@ -2,63 +2,94 @@
 
 from dataclasses import replace
 
-from wfexec.kernel import attempts, lifecycle, queues, signals, starting
+from wfexec.kernel import (
+    attempts,
+    injections,
+    lifecycle,
+    milestones,
+    planners,
+    pledges,
+    questions,
+    queues,
+    router,
+    signals,
+    starting,
+    validators,
+)
 from wfexec.kernel.agenda import Step, call_off, post, post_at
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.plan import OperationPlan
 from wfexec.kernel.state import NOTHING, Activation, Case, Doing, World
-from wfsl.problems import did_you_mean, listing
-from wfsl.values import BadValue, Value, Values, conform, describe, show
+from wfsl.problems import listing
+from wfsl.values import Value, Values
 
 
 def start(world: World, activation: Activation) -> None:
     starting.mark_started(world, activation)
+    if world.lessons:
+        planners.recall(world, activation)
     work(world, activation)
 
 
 def work(world: World, activation: Activation) -> None:
-    try:
-        if operation := activation.task.operations.get(activation.heading or activation.state):
+    heading = activation.heading
+    if activation.attempt:
+        milestones.pass_gate(world, activation, activation.attempt)
+    elif activation.pledges and heading in activation.task.shape.failure:
+        pledges.abort_last(world, activation, then=Step.WORK)
+    elif operation := activation.operation:
+        try:
             _perform(world, activation, operation)
-        else:
-            _advance(world, activation, None)
-    except Faulty as faulty:
-        lifecycle.fail(world, activation, faulty.fault)
+        except Faulty as faulty:
+            router.detour(world, activation, faulty.fault)
+    elif heading in activation.task.shape.failure:
+        lifecycle.end(world, activation, heading)
+    else:
+        proceed(world, activation)
 
 
 def conclude(world: World, subject: tuple[Activation, Values]) -> None:
     activation, produced = subject
     call_off(world, activation.alarm)
-    activation.child = None
-    try:
-        _accept(world, activation, produced)
-    except Faulty as faulty:
-        lifecycle.fail(world, activation, faulty.fault)
+    activation.alarm = activation.child = None
+    _accept(world, activation, produced)
+
+
+def go_on(world: World, activation: Activation, outputs: Values, wanted: str | None) -> None:
+    """With outputs that have passed every validator."""
+    activation.outputs, activation.performing = outputs, None
+    if activation.pledges:
+        activation.pledges[-1].is_accepted = True
+    if activation.repair and not activation.has_started:  # it gave up queueing, and has its result from elsewhere
+        activation.has_started = True
+        _skip_to_work(world, activation)
+    if wanted and activation.task.shape.is_drawn:
+        activation.wanted = wanted
+    if activation.repair and activation.repair.fault:
+        router.cured(world, activation, activation.repair)
+    proceed(world, activation)
 
 
 def open_gate(world: World, activation: Activation, state: str) -> None:
     if state not in activation.opened:
         activation.opened += (state,)
     for one in list(activation.copies.live.values()) if activation.copies else (activation,):
-        if one.doing != Doing.AT_GATE:
-            continue
-        if one.has_started:
+        if one.doing == Doing.AT_GATE and one.has_started:
             one.set_doing(Doing.WORKING)
-            one.pending = post(world, Step.PROCEED, one)
-            continue
-        try:
-            starting.seek_start(world, one)
-        except Faulty as faulty:
-            lifecycle.fail(world, one, faulty.fault)
+            one.pending = post(world, Step.WORK if one.attempt else Step.PROCEED, one)
+        elif one.doing == Doing.AT_GATE:
+            starting.restart(world, one)
 
 
 def proceed(world: World, activation: Activation) -> None:
-    """After a gate has opened."""
-    wanted, activation.wanted = activation.wanted, None
+    """To the next state. What goes wrong from here on is no fault of the operation, so no planner hears of it."""
     try:
-        _advance(world, activation, wanted)
+        _advance(world, activation)
     except Faulty as faulty:
-        lifecycle.fail(world, activation, faulty.fault)
+        if activation.is_committing:
+            lifecycle.stall(world, activation, replace(faulty.fault, task=activation.path))
+        else:
+            lifecycle.fail(world, activation, faulty.fault)
 
 
 def _perform(world: World, activation: Activation, operation: OperationPlan) -> None:
@@ -66,10 +97,15 @@ def _perform(world: World, activation: Activation, operation: OperationPlan) -> 
         queues.join_lane(world, activation, world.slots)
         return
     scope, kind = activation.scope, operation.kind
+    if (
+        world.injections
+        and not activation.heading
+        and (fault := injections.fault_for(world, activation, kind == "workflow"))
+    ):
+        raise Faulty(fault)
     if activation.outputs or operation.assignments:
         scope = scope.with_local(activation.outputs | scope.local)
-    limit = activation.task.settings.get("timeout")
-    timeout = limit(scope) if limit else None
+    timeout = attempts.allowance(activation, "timeout", scope)
     if operation.is_external:
         attempts.launch(world, activation, operation, scope, timeout)
         return
@@ -80,6 +116,8 @@ def _perform(world: World, activation: Activation, operation: OperationPlan) -> 
         signals.await_signal(world, activation, value)
     elif kind == "workflow":
         activation.pending = post(world, Step.DESCEND, (activation, operation.workflow))
+    elif kind == "human":
+        questions.put(world, activation, value, NOTHING)
     else:
         produced = {}
         for name, evaluate, is_readable in operation.assignments:
@@ -95,71 +133,51 @@ def _perform(world: World, activation: Activation, operation: OperationPlan) -> 
 
 
 def _accept(world: World, activation: Activation, produced: Values) -> None:
-    """A result becomes the activation's outputs only once it has passed every check."""
-    task, heading = activation.task, activation.heading
-    if heading in task.shape.failure:
-        lifecycle.end(world, activation, heading)
+    if (heading := activation.heading) in activation.task.shape.failure:
+        if activation.pledges:
+            pledges.commit_first(world, activation, then=Step.WIND_UP)
+        else:
+            lifecycle.end(world, activation, heading)
         return
-    operation = task.operations[heading or activation.state]
-    wanted = produced.get("next") if task.shape.is_drawn and not heading else None
-    outputs = dict(activation.outputs) if task.outputs else NOTHING
-    for name, held in task.outputs.items():
-        if name in produced:
-            try:
-                outputs[name] = conform(produced[name], held, operation.folder)
-            except BadValue as error:
-                raise Faulty(Fault("output", f"the output `{name}`: {error}")) from None
-    if operation.is_last and wanted not in task.shape.failure:
-        _require_all(activation, outputs, produced)
-    for check in task.checks:
-        if check.outputs <= outputs.keys() and not (check.outputs and check.outputs.isdisjoint(produced)):
-            local = activation.scope.local | outputs
-            if not check.holds(activation.scope.with_local(local)):
-                facts = "".join(f", with {name} = {show(local.get(name))}" for name in check.names[:1])
-                facts += "".join(f", {name} = {show(local.get(name))}" for name in check.names[1:])
-                raise Faulty(Fault(check.name, f"the check `{check.name}` failed: `{check.text}` is false{facts}"))
-    activation.outputs = outputs
-    if heading:
-        _succeed(world, activation, heading)
+    try:
+        outputs = validators.validate(world, activation, produced)
+    except Faulty as faulty:
+        router.detour(world, activation, faulty.fault)
     else:
-        _advance(world, activation, wanted)
+        go_on(world, activation, outputs, produced.get("next"))
 
 
-def _require_all(activation: Activation, outputs: Values, produced: Values = NOTHING) -> None:
+def _skip_to_work(world: World, activation: Activation) -> None:
     task = activation.task
-    if len(outputs) < len(task.outputs):  # noqa: SIM102
-        if missing := [
-            name for name in task.outputs if name not in outputs and not (name == "next" and task.shape.is_drawn)
-        ]:
-            others = produced.keys() - outputs.keys()
-            instead = f"; it gave {listing(sorted(others))}" if others else ""
-            raise Faulty(Fault("output", f"it did not give {listing(missing)}{instead}"))
+    if activation.state not in task.operations:
+        lifecycle.enter(world, activation, task.shape.onward[activation.state][0])
 
 
-def _advance(world: World, activation: Activation, wanted: Value) -> None:
+def _advance(world: World, activation: Activation) -> None:
     task, state = activation.task, activation.state
     shape = task.shape
-    if wanted is not None and wanted not in shape.successors[state]:
-        fix = did_you_mean(str(wanted), shape.successors[state])
-        message = f"`next` is {describe(wanted)}, but `{state}` leads to {listing(shape.successors[state], 'or')}"
-        raise Faulty(Fault("output", f"{message}; {fix}" if fix else message))
-    choices = (wanted,) if wanted else shape.onward[state] or shape.successors[state][:1]
-    if task.gated and not task.gated.isdisjoint(choices):
-        opened = [gate for gate in (activation.whole or activation).opened if gate in choices]
-        if not opened:
-            activation.wanted = wanted
-            activation.set_doing(Doing.AT_GATE)
-            return
-        choices = (opened[0],)
-    if len(choices) > 1:
-        raise Faulty(Fault("output", f"in `{state}` it must give `next`: {listing(choices, 'or')}"))
-    target = choices[0]
+    if (
+        activation.pledges
+        and (activation.heading or not shape.holds_pledges)
+        and activation.wanted not in shape.failure
+    ):
+        pledges.commit_first(world, activation, then=Step.PROCEED)
+        return
+    target = activation.heading or _way_on(activation)
+    if target is None:
+        activation.set_doing(Doing.AT_GATE)
+        return
+    if activation.pledges and target in shape.success:
+        activation.wanted, activation.is_committing = target, True
+        pledges.commit_first(world, activation, then=Step.PROCEED)
+        return
+    activation.wanted = activation.launch = None
     if target in shape.failure:
         lifecycle.fail(world, activation, Fault(target, f"it went from `{state}` to `{target}`"), target)
     elif target not in shape.success:
         lifecycle.enter(world, activation, target)
         activation.pending = post(world, Step.WORK, activation)
-    elif target in task.operations:
+    elif target in task.operations and not activation.heading:
         # A final state's operation runs on the way in, so that no rule sees a success that then fails.
         activation.heading = target
         activation.pending = post(world, Step.WORK, activation)
@@ -167,9 +185,20 @@ def _advance(world: World, activation: Activation, wanted: Value) -> None:
         _succeed(world, activation, target)
 
 
+def _way_on(activation: Activation) -> str | None:
+    """None while every way is behind a closed gate."""
+    task, state, wanted = activation.task, activation.state, activation.wanted
+    choices = (wanted,) if wanted else task.shape.onward[state] or task.shape.successors[state][:1]
+    if task.gated and not task.gated.isdisjoint(choices):
+        return next((gate for gate in (activation.whole or activation).opened if gate in choices), None)
+    if len(choices) > 1:
+        raise Faulty(Fault("output", f"in `{state}` it must give `next`: {listing(choices, 'or')}"))
+    return choices[0]
+
+
 def _succeed(world: World, activation: Activation, state: str) -> None:
     task, instance = activation.task, activation.instance
-    _require_all(activation, activation.outputs)
+    validators.require_all(activation, activation.outputs)
     if task.sets:
         _assign(world, activation)
     for name, count in task.releases:

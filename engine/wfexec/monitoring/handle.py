@@ -2,15 +2,21 @@
 
 import threading
 import time
+from collections.abc import Mapping
 from functools import cached_property
+from os import PathLike, fspath
 from pathlib import Path
 
 from wfexec.kernel.messages import Event, Fault
 from wfexec.monitoring.activations import activations_of
+from wfexec.monitoring.inbox import Question, question_named, questions_of
 from wfexec.monitoring.paths import require_task
 from wfexec.monitoring.reports import Attempt, Status, TaskStatus
+from wfexec.monitoring.slips import repairs_in
 from wfexec.operations.logs import LOG_NAME, end_of_log
-from wfexec.runtime import cancelling
+from wfexec.refusal import Refusal
+from wfexec.runtime import cancelling, outsiders
+from wfexec.runtime.detached import detach_again
 from wfexec.runtime.replay import Replay, stored_program
 from wfexec.store.record import Record, Setup
 from wfsl.model.program import Program
@@ -48,16 +54,19 @@ class Run:
 
     def status(self) -> Status:
         state = self.state()  # first, so that all that led to it is in what follows
-        notes = list(self._record.events(kinds=("warning", "end")))
-        ending = next((event.data for event in notes if event.kind == "end" and event.state == state), {})
+        notes = list(self._record.events(kinds=("warning", "outcome", "pause", "end")))
+        last = next((e.data for e in reversed(notes) if e.kind in ("pause", "end") and e.state == state), {})
         warnings = list(dict.fromkeys(event.data["message"] for event in notes if event.kind == "warning"))
-        fault = Fault(**ending["fault"]) if "fault" in ending else None
-        tasks = self._record.endings()
-        return Status(self.id, state, ending.get("outputs", {}), fault, tasks, warnings, self._setup.seed)
+        fault = Fault.from_json(last["fault"]) if "fault" in last else None
+        repairs = repairs_in((event for event in notes if event.kind == "outcome"), self.workflow)
+        due = None if last.get("due") is None else self.started + last["due"]
+        tasks, seed = self._record.endings(), self._setup.seed
+        return Status(self.id, state, last.get("outputs", {}), fault, tasks, warnings, seed, repairs, due)
 
     def task(self, path: str) -> TaskStatus:
-        require_task(self._program, self.workflow, path)
-        workers, wholes = activations_of(self._record, path, self._setup.site)
+        workers, wholes = activations_of(self._record, path)
+        if not workers:  # what a remedy runs has a path too, though the text shows no such task
+            require_task(self._program, self.workflow, path)
         speakers = wholes or workers
         live = [one for one in speakers if one.ended is None]
         state = (live or speakers[::-1])[0].state if speakers else None
@@ -65,6 +74,37 @@ class Run:
 
     def log_tail(self, attempt: Attempt, lines: int = 20) -> str:
         return end_of_log(Path(attempt.folder, LOG_NAME), lines)
+
+    def questions(self) -> list[Question]:
+        """What it asks of people, oldest first."""
+        return questions_of(self._record)
+
+    def answer(
+        self, question: Question | str, values: Mapping[str, object] | None = None, action: str = "supply"
+    ) -> None:
+        """Supplies outputs, or with `retry` changes inputs, or with `fail` fails the task. Refuses a wrong answer.
+
+        A live engine has taken it up when this returns. Otherwise it is stored until the run is resumed.
+        """
+        asked = question_named(self.questions(), question) if isinstance(question, str) else question
+        types = {"supply": asked.outputs, "retry": asked.changeable, "fail": {}}.get(action)
+        if types is None:
+            raise Refusal(f"an answer is `supply`, `retry` or `fail`, not `{action}`")
+        outsiders.answer(
+            self._record, self._program, asked.number, action, outsiders.checked_values(values or {}, types)
+        )
+
+    def signal(self, name: str, fields: Mapping[str, object] | None = None) -> None:
+        """It is taken up or stored as an answer is."""
+        outsiders.signal(self._record, self._program, name, fields or {})
+
+    def has_news(self) -> bool:
+        """Whether answers or signals are stored that no engine has taken up."""
+        return bool(self._record.requests())
+
+    def resume(self, policy: str | PathLike[str] | None = None) -> None:
+        """Carries it on in a process of its own, which outlives this one."""
+        detach_again(self._record, None if policy is None else fspath(policy))
 
     def cancel(self) -> None:
         """Returns once nothing of the run is left running. A run that has ended stays as it is."""

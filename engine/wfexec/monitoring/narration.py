@@ -1,14 +1,58 @@
 """Events in words."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
 from wfexec.kernel.messages import Event
 from wfexec.monitoring.paths import workflow_at
+from wfexec.monitoring.slips import settings
 from wfsl.model.program import Program
 from wfsl.problems import short_path
 from wfsl.syntax.literals import spell_duration
-from wfsl.values import show
+from wfsl.values import Values, show
+
+
+def _remedy(data: Values) -> str:
+    verdict = (
+        f"passed over, as {data['objection']}" if "objection" in data else f"use {data['use']} of {data['budget']}"
+    )
+    return f"{data['remedy']} ({data['place']}, {verdict})"
+
+
+def _outcome(data: Values) -> str:
+    if "fault" in data:
+        words = "no remedy is left for" if data["result"] == "unrecoverable" else "the remedy was followed by"
+        return f"{words} {data['fault']['kind']}"
+    if data["result"] == "remembered":
+        return f"it starts with {settings(data['changes'])}, as an earlier cure taught"
+    return (
+        f"abandoned: {data['reason']}"
+        if "reason" in data
+        else "cured" + (f" by {data['source']}" if data["source"] else "")
+    )
+
+
+def _answer(data: Values) -> str:
+    if "refused" in data:
+        return f"refused: {data['refused']}"
+    if data["action"] == "withdraw":
+        return "the question is withdrawn"
+    return f"{data['by'] or 'a person'}: {data['action']} {settings(data['values'])}".rstrip()
+
+
+_TOLD: dict[str, Callable[[Values], str]] = {
+    "attempt": lambda data: short_path(Path(data["folder"])),
+    "settle": lambda data: f"{'commit' if data['commits'] else 'abort'} the work of attempt {data['settles']}",
+    "warning": lambda data: data["message"],
+    "remedy": _remedy,
+    "step": lambda data: data["step"] + (f" ({settings(data['values'])})" if data.get("values") else ""),
+    "outcome": _outcome,
+    "question": lambda data: " ".join(data["text"].split()),
+    "answer": _answer,
+    "monitor": lambda data: data.get("step") or settings(data["readings"]),
+    "policy": lambda data: f"version {data['version']} of {short_path(Path(data['path']))}",
+}
 
 
 class Narrator:
@@ -18,6 +62,8 @@ class Narrator:
     def detail(self, event: Event) -> str:
         """What one line can say beyond the event's kind, task and state."""
         data = event.data
+        if event.kind in _TOLD:
+            return _TOLD[event.kind](data)
         if "fault" in data:
             return f"{data['fault']['kind']}: {' '.join(data['fault']['message'].split())}"
         if "rule" in data and (workflow := self._workflow_at(event.task or "")):
@@ -29,9 +75,5 @@ class Narrator:
                 return f"{line} holds {data['has']} of {data['needs']}" if data["has"] else f"{line} is clear"
             taken = [target.name for index in data["branches"] for target in rule.branches[index].targets]
             return f"{line} {rule.verb} {', '.join(taken)}"
-        if event.kind == "attempt":
-            return short_path(Path(data["folder"]))
-        if event.kind == "warning":
-            return str(data["message"])
         values = data if event.kind in ("signal", "input") else data.get("inputs") or data.get("outputs") or {}
         return ", ".join(f"{name} = {show(value, 60)}" for name, value in values.items())

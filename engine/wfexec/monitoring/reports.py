@@ -7,6 +7,16 @@ from wfsl.values import Values
 
 
 @dataclass(frozen=True, slots=True)
+class Repair:
+    """How a result came about that did not come from a first attempt with the inputs as given."""
+
+    task: str  # with the index of each `for each` copy
+    faults: tuple[str, ...]  # none if it only started with what an earlier cure had set
+    altered: dict[str, Values]  # `from` and `to`, by input
+    source: str | None  # the alternative that gave the result, or "a person"
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     run: str
     state: str  # running, waiting, interrupted, done, failed or cancelled
@@ -15,11 +25,20 @@ class Status:
     tasks: dict[str, dict[str, int]]  # activations by path and final state
     warnings: list[str]
     seed: int
+    repairs: list[Repair]
+    due: float | None  # when a waiting run next has something to do by itself
 
     def to_json(self) -> Values:
         fault = self.fault.to_json() if self.fault else None
         head = {"run": self.run, "state": self.state, "outputs": self.outputs, "fault": fault, "tasks": self.tasks}
-        return head | {"stand_ins": [], "warnings": self.warnings, "seed": self.seed}
+        repairs = [asdict(repair) for repair in self.repairs]
+        return head | {
+            "stand_ins": [],
+            "warnings": self.warnings,
+            "seed": self.seed,
+            "repairs": repairs,
+            "due": self.due,
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +46,32 @@ class Attempt:
     key: int
     site: str
     folder: str  # it exists only if the attempt has printed something or made a file
+
+
+@dataclass(slots=True)
+class Stop:
+    """A step or a validator on a slip."""
+
+    text: str
+    reached: float | None = None
+    note: str = ""
+
+
+@dataclass(slots=True)
+class Slip:
+    """A fault, and the remedy that was taken for it, if any."""
+
+    fault: Fault
+    began: float
+    passed_over: list[tuple[str, str]] = field(default_factory=list)  # remedies, each with the reason
+    remedy: str | None = None
+    place: str = ""
+    use: int = 0
+    budget: int = 0
+    stops: list[Stop] = field(default_factory=list)
+    outcome: str | None = None  # cured; failed, with a new fault; or abandoned, for the `reason`
+    reason: str = ""
+    ended: float | None = None
 
 
 @dataclass(slots=True)
@@ -41,7 +86,8 @@ class Activation:
     outputs: Values = field(default_factory=dict)
     fault: Fault | None = None
     attempts: list[Attempt] = field(default_factory=list)
-    history: list[tuple[float, str, str]] = field(default_factory=list)  # each state entered: moment, name, phase
+    history: list[tuple[float, str, str]] = field(default_factory=list)  # each change: moment, name, phase
+    slips: list[Slip] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

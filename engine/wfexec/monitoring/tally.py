@@ -47,7 +47,8 @@ class Tally:
     def phase(self, task: str) -> str | None:
         """The one phase that best stands for the task. None if it has not been enabled."""
         counts, last = self.phases.get(task, Counter()), self._last.get(task)
-        if counts[Phase.EXECUTING]:
-            return Phase.EXECUTING
+        for phase in (Phase.ASKING, Phase.REPAIRING, Phase.EXECUTING):
+            if counts[phase]:
+                return phase
         is_held = last == Phase.FAILED and task in self._repeated
         return Phase.QUEUED if counts[Phase.QUEUED] and not is_held else last

@@ -4,9 +4,12 @@ import os
 import re
 import threading
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from wfexec.operations.secrets import Veil
 
 LOG_NAME = "attempt.log"
 HEAD_BYTES, TAIL_BYTES = 20_000_000, 1_000_000
@@ -36,8 +39,9 @@ class Tail:
 class Log:
     """An attempt's log file, made when the first byte comes. Of a flood it keeps the beginning and the end."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, secrets: Sequence[str] = ()) -> None:
         self.folder = folder
+        self._sieves = (Veil(secrets).sieve(), Veil(secrets).sieve()) if secrets else None
         self.errors = Tail()
         self._file: BinaryIO | None = None
         self._overflow = Tail(TAIL_BYTES)
@@ -49,6 +53,14 @@ class Log:
         return self._file.name if self._file else None
 
     def write(self, chunk: bytes) -> None:
+        self._keep(self._sieves[0](chunk) if self._sieves else chunk)
+
+    def write_error(self, chunk: bytes) -> None:
+        chunk = self._sieves[1](chunk) if self._sieves else chunk
+        self.errors.write(chunk)
+        self._keep(chunk)
+
+    def _keep(self, chunk: bytes) -> None:
         # A full disk or a late writer costs the log, and never the attempt.
         with self._lock, suppress(OSError, ValueError):
             head, rest = chunk[: self._room], chunk[self._room :]
@@ -60,13 +72,12 @@ class Log:
                 self._file = Path(self.folder, LOG_NAME).open("ab", buffering=0)  # noqa: SIM115
             self._file.write(head)
 
-    def write_error(self, chunk: bytes) -> None:
-        self.errors.write(chunk)
-        self.write(chunk)
-
     def close(self) -> None:
         if self._file is None:
             return
+        if self._sieves:
+            self.write(b"")
+            self.write_error(b"")
         with self._lock, suppress(OSError, ValueError), self._file as file:
             end = self._overflow.content()
             if left_out := self._overflow.seen - len(end):

@@ -8,28 +8,37 @@ import shutil
 import subprocess
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from wfexec import system
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.kernel.quantities import word
 from wfexec.operations.logs import Log, Tail
+from wfexec.operations.memory import MemoryGuard
 from wfexec.operations.printed import printed_outputs
-from wfexec.operations.surroundings import environment, make_room_for, with_real_paths
+from wfexec.operations.reported_states import ReportedStates, shell_function
+from wfexec.operations.results import without_outputs
+from wfexec.operations.surroundings import carry_files, environment, make_room_for, with_real_paths
 from wfsl import limits
 from wfsl.values import Value, Values
 
 _VARIABLES = ".inputs.sh"
+_STATE_POLL = 0.02  # seconds
 _LINGER = 0.5  # how long a process that was left in the background may keep the pipes open
 
 
 class Program:
-    def __init__(self, launch: Launch, log: Log, inherited: dict[str, str]) -> None:
-        """`inherited` is the environment that the site began with."""
+    def __init__(
+        self, launch: Launch, log: Log, inherited: dict[str, str], report: Callable[[str, Values], None]
+    ) -> None:
+        """`inherited` is the environment that the site began with. `report` tells of a state, and does not wait."""
         self._launch, self._log, self._inherited = launch, log, inherited
+        self._states = ReportedStates(launch, report)
+        self.may_wait = launch.has_states and launch.kind == "shell" and "wf_enter" in launch.text
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._enders: list[threading.Thread] = []
@@ -43,14 +52,31 @@ class Program:
             printed.write(chunk)
             self._log.write(chunk)
 
-        code = _drain(process, take_output, self._log.write_error)
-        for ender in self._enders:
-            ender.join()
+        guard = MemoryGuard(process.pid, launch.memory, partial(self.halt, 0)) if launch.memory else None
+        try:
+            code = _drain(
+                process, (take_output, self._log.write_error), self._states.poll if launch.has_states else None
+            )
+        except Faulty:
+            self.halt(0)
+            process.wait()
+            raise
+        finally:
+            outgrown = guard and guard.stop()
+            for ender in self._enders:
+                ender.join()
+        if outgrown:
+            raise Faulty(replace(outgrown, exit_code=code))
         if code or self._enders:
             subject = "the script" if launch.kind == "shell" else f"`{launch.arguments[0]}`"
             raise Faulty(Fault("exit", f"{subject} {system.describe_exit(code)}", exit_code=code))
+        launch = without_outputs(launch, self._states.reported)
         made = {name: path for name, path in launch.paths.items() if not launch.is_partial or Path(path).exists()}
         return with_real_paths(printed_outputs(launch, printed) | made, launch, launch.folder)
+
+    def proceed(self) -> None:
+        """From any thread."""
+        self._states.open_gate()
 
     def halt(self, grace: float) -> None:
         """From any thread. `run` ends once the whole tree has."""
@@ -65,10 +91,13 @@ class Program:
         # Making the folder claims the attempt: a second launch of the same key fails here.
         Path(launch.folder).mkdir(parents=True)
         self._log.write(b"")
+        carry_files(launch)
         for path in launch.paths.values():
             make_room_for(path, launch)
         command = _shell_command(launch, self._inherited) if launch.kind == "shell" else _command(launch)
         env = self._inherited | environment(launch) | {system.MARK: launch.folder, "PWD": launch.folder}
+        told = {"WFEXEC_MEMORY": round(launch.memory), "WFEXEC_CORES": launch.cores, "WFEXEC_RETRIES": launch.retries}
+        env |= {name: str(value) for name, value in told.items() if value}
         with self._lock:
             if self._enders:
                 raise Faulty(Fault("lost", "it was stopped before it began"))
@@ -97,6 +126,7 @@ def _shell_command(launch: Launch, inherited: dict[str, str]) -> list[str]:
     """Values go through a file of quoted assignments: the environment holds no arrays, and little text."""
     variables = {"here": launch.here} | launch.inputs | launch.paths
     lines = "".join(_assignment(name, value) for name, value in variables.items())
+    lines += shell_function(launch) if launch.has_states else ""
     Path(launch.folder, _VARIABLES).write_bytes(lines.encode(errors="surrogateescape"))
     script = f"source ./{_VARIABLES}; {launch.text}"
     return [_bash(inherited.get("PATH")), "-euo", "pipefail", "-c", script, launch.task]
@@ -115,7 +145,9 @@ def _assignment(name: str, value: Value) -> str:
     return f"{name}=({quoted})\n" if type(value) is list else f"{name}={quoted}\n"
 
 
-def _drain(process: "subprocess.Popen[bytes]", *sinks: Callable[[bytes], None]) -> int:
+def _drain(
+    process: "subprocess.Popen[bytes]", sinks: Sequence[Callable[[bytes], None]], poll: Callable[[], None] | None
+) -> int:
     """Copies standard output and standard error until the process has ended, and gives its exit code."""
     assert process.stdout and process.stderr
     pipes = map(system.Outflow, (process.stdout, process.stderr))
@@ -123,8 +155,10 @@ def _drain(process: "subprocess.Popen[bytes]", *sinks: Callable[[bytes], None]) 
         for pipe, sink in zip(pipes, sinks, strict=True):
             selector.register(closing.enter_context(pipe.file), selectors.EVENT_READ, (pipe, sink))
         deadline = math.inf
-        while selector.get_map() and time.monotonic() < deadline:
-            for key, _ in selector.select(_LINGER):
+        while time.monotonic() < deadline and (selector.get_map() or (poll and process.poll() is None)):
+            if poll:
+                poll()
+            for key, _ in selector.select(_STATE_POLL if poll else _LINGER):
                 pipe, sink = key.data
                 if chunk := pipe.read():
                     sink(chunk)

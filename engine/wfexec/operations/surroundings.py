@@ -1,26 +1,36 @@
 """What every kind of operation needs from the machine that it runs on: variables, and paths for its files."""
 
+import glob
 import os
+import shutil
 from pathlib import Path
 
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.logs import LOG_NAME
+from wfexec.operations.secrets import unveil
 from wfsl.model.types import PATHS, Type
-from wfsl.values import Value, Values
+from wfsl.values import Value, Values, path_in
 
 
 def environment(launch: Launch) -> dict[str, str]:
-    """The task's `env`. Secrets are read only here, so that the engine never holds them."""
-    return {
-        name: "".join(_secret(part) if index % 2 else part for index, part in enumerate(parts))
-        for name, parts in launch.env.items()
-    }
+    return {name: unveil(parts) for name, parts in launch.env.items()}
 
 
-def _secret(name: str) -> str:
-    if name not in os.environ:
-        raise Faulty(Fault("expression", f"the secret `{name}` is not set; export it before the run"))
-    return os.environ[name]
+def carry_files(launch: Launch) -> None:
+    """From the latest attempt that left any, since one that faulted at once leaves nothing."""
+    for earlier in map(Path, launch.earlier_folders):
+        names = {name for pattern in launch.carry for name in glob.glob(pattern, root_dir=earlier, recursive=True)}  # noqa: PTH207
+        found = [
+            path
+            for name in sorted(names - {LOG_NAME})
+            if (path := Path(path_in(str(earlier), name))).is_relative_to(earlier)
+        ]
+        for path in found:
+            copy = Path(launch.folder, path.relative_to(earlier))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copytree(path, copy, dirs_exist_ok=True) if path.is_dir() else shutil.copy2(path, copy)
+        if found:
+            return
 
 
 def make_room_for(path: str, launch: Launch) -> None:

@@ -7,14 +7,14 @@ from contextlib import closing, suppress
 from filelock import Timeout
 
 from wfexec import system, wire
-from wfexec.kernel.messages import Cancel, Event
+from wfexec.kernel.messages import Cancel, Event, Faulted, Launch
+from wfexec.operations.bench import PROGRAMS, Bench
 from wfexec.refusal import Refusal
 from wfexec.runtime.dispatch import GRACE
 from wfexec.runtime.replay import Replay, stored_program
 from wfexec.store.journal import Journal
-from wfexec.store.record import Record, lock_of
+from wfexec.store.record import ENDED, Record, lock_of
 
-ENDED = ("done", "failed", "cancelled")
 _PATIENCE = 60  # seconds for a live engine to let go
 
 
@@ -32,15 +32,23 @@ def cancel(record: Record) -> None:
     raise Refusal(f"the engine of run {record.id} has not stopped in {_PATIENCE} s; the request stays with it")
 
 
+def _ignore(_: object) -> None:
+    pass
+
+
 def _cancel_without_engine(record: Record) -> list[Event]:
     replay = Replay(record, stored_program(record))
     replay.catch_up()
     # Programs outlive an engine that is killed.
-    folders = [launch.folder for launch in replay.unanswered.values() if launch.kind != "python"]
+    folders = [launch.folder for launch in replay.unanswered.values() if launch.kind in PROGRAMS]
     with ThreadPoolExecutor(len(folders) or 1) as pool:
         list(pool.map(lambda folder: system.end_tree(None, folder, GRACE), folders))
     now = max(replay.kernel.now, time.time() - record.started)
-    events, _ = replay.kernel.step(now, Cancel())
+    events, effects = replay.kernel.step(now, Cancel())
+    for launch in (effect for effect in effects if isinstance(effect, Launch)):  # prepared transactions are rolled back
+        if isinstance(report := Bench({}, _ignore).lay_out(launch, _ignore)(), Faulted):
+            message = f"the work of `{launch.task}` could not be undone: {report.fault.message}"
+            events.insert(0, Event(now, "warning", data={"message": message}))
     # An engine that died at once never began the case.
     ending = events or [Event(now, "end", state="cancelled", data={"case": 0})]
     return [Event(now, "input", data=wire.to_json(Cancel())), *ending]

@@ -6,29 +6,37 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from wfexec import system
 from wfexec.refusal import Refusal
-from wfexec.runtime.engine import Engine
-from wfexec.runtime.request import Request
+from wfexec.runtime.engine import Engine, Patience
+from wfexec.runtime.opening import Opening, new_run, stored_run
+from wfexec.runtime.request import Options, Request
 from wfexec.store.catalogue import Catalogue
 from wfexec.store.record import Record
 from wfsl.problems import InvalidWorkflow
+from wfsl.values import Values
 
 ENGINE_LOG = "engine.log"
 
 
 def detach(request: Request, catalogue: Catalogue) -> Record:
     """Returns once the run is stored and its engine holds the lock."""
-    setup = request.setup
-    path = request.program.path
-    order = {
-        "request": [str(path), request.workflow.name, setup.jobs, setup.site, setup.seed, setup.sources[path]],
-        "inputs": setup.inputs,
-        "store": catalogue.place,
-        "import_path": list(map(str, sys.path)),
-    }
+    setup, path = request.setup, request.program.path
+    options = replace(request.options, seed=setup.seed, text=setup.sources[path])
+    return catalogue.find(_start(path, catalogue.place, {"options": asdict(options), "inputs": setup.inputs}))
+
+
+def detach_again(record: Record, policy: str | None) -> None:
+    """Resumes a run, and returns once it counts as running."""
+    _start(record.file, str(record.database.path), {"run": record.id, "policy": policy})
+
+
+def _start(file: Path, store: str | None, order: Values) -> str:
+    order = order | {"file": str(file), "store": store, "import_path": list(map(str, sys.path))}
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     process = subprocess.Popen(system.python_command(__name__), **pipes, **system.APART)
     assert process.stdin and process.stdout
@@ -43,15 +51,21 @@ def detach(request: Request, catalogue: Catalogue) -> Record:
         raise Refusal(f"the engine did not start: {last_line}") from None
     if "refusal" in answer:
         raise Refusal(answer["refusal"])
-    return catalogue.find(answer["run"])
+    return str(answer["run"])
+
+
+def _open(order: Values) -> Opening:
+    catalogue = Catalogue(order["file"], order["store"])
+    if "run" in order:
+        return stored_run(catalogue.find(order["run"]), order["policy"])
+    return new_run(Request.of(order["file"], Options(**order["options"])).given(order["inputs"]), catalogue)
 
 
 def main() -> None:
     order = json.load(sys.stdin.buffer)
     sys.path[:] = order["import_path"]
     try:
-        request = Request.of(*order["request"]).given(order["inputs"])
-        engine = Engine(request, Catalogue(request.program.path, order["store"]))
+        engine = Engine(_open(order), Patience.FOR_TIMERS)
     except (Refusal, InvalidWorkflow) as error:
         print(json.dumps({"refusal": str(error)}))
         return

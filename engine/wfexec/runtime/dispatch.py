@@ -1,11 +1,11 @@
 """Carries the kernel's effects to the sites, and their news back."""
 
+import shutil
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
 from wfexec import system
-from wfexec.kernel.messages import Effect, Faulted, Launch, Started
+from wfexec.kernel.messages import Effect, Faulted, Finished, Halt, Launch, Measure, Measured
 from wfexec.sites.registry import Opener
 from wfexec.sites.site import Exchange, News, Site
 
@@ -16,9 +16,9 @@ _QUICK = 0.0003  # seconds in which a function that does next to nothing answers
 
 
 class Dispatcher:
-    def __init__(self, openers: dict[str, Opener], default: str) -> None:
+    def __init__(self, openers: dict[str, Opener]) -> None:
+        self.openers = openers
         self._exchange = Exchange()
-        self._openers, self._default = openers, default
         self._sites: dict[str, Site] = {}
         self._running: dict[int, str] = {}  # each attempt's site
         self._newest: set[int] = set()
@@ -31,12 +31,15 @@ class Dispatcher:
         self._newest.clear()
         for effect in effects:
             if isinstance(effect, Launch):
-                name = self._running[effect.key] = effect.site or self._default
+                name = self._running[effect.key] = effect.site
                 if effect.kind == "python":
                     self._newest.add(effect.key)
                 self._site(name).submit(effect)
+            elif isinstance(effect, Measure):
+                self._exchange.post(Measured(effect.key, _measure(effect)))
             elif effect.key in self._running:
-                self._site(self._running[effect.key]).halt(effect.key, GRACE)
+                site = self._site(self._running[effect.key])
+                site.halt(effect.key, GRACE) if isinstance(effect, Halt) else site.proceed(effect.key)
 
     def wait(self, timeout: float) -> list[News]:
         """May come back early with nothing."""
@@ -63,14 +66,23 @@ class Dispatcher:
     def _collect(self, timeout: float) -> list[News]:
         news = self._exchange.wait(timeout)
         for report in news:
-            if type(report) is not Started:
+            if type(report) is Finished or type(report) is Faulted:
                 self._newest.discard(report.key)
-                site = self._running.pop(report.key, None)
-                if type(report) is Faulted:
-                    report.fault = replace(report.fault, site=site)
+                self._running.pop(report.key, None)
         return news
 
     def _site(self, name: str) -> Site:
         if name not in self._sites:
-            self._sites[name] = self._openers[name](self._exchange)
+            self._sites[name] = self.openers[name](self._exchange)
         return self._sites[name]
+
+
+def _measure(question: Measure) -> int | None:
+    if question.gauge == "memory_free":
+        import psutil
+
+        return int(psutil.virtual_memory().available)
+    try:
+        return shutil.disk_usage(question.path).free
+    except OSError:
+        return None

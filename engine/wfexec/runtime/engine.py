@@ -1,5 +1,6 @@
 """The real-time loop: the kernel decides, the journal commits, and only then do the sites act."""
 
+import math
 import signal
 import threading
 import time
@@ -7,33 +8,37 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from wfexec import system, wire
-from wfexec.kernel.compiler import compile_program
-from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Begin, Effect, Event, Input, Tick
+from wfexec.kernel.messages import Effect, Event, Input, Tick
 from wfexec.runtime.dispatch import GRACE, Dispatcher
-from wfexec.runtime.replay import new_kernel
-from wfexec.runtime.request import Request
+from wfexec.runtime.opening import Opening
+from wfexec.runtime.policy import amendment_of
 from wfexec.sites.registry import site_kinds
-from wfexec.store.catalogue import Catalogue
 from wfexec.store.journal import Journal
+from wfsl.problems import InvalidWorkflow
 
 Watcher = Callable[[list[Event]], None]
 _POLL = 0.2  # seconds between looks at the requests of other processes
 
 
-class Engine:
-    """Making one stores the run and takes its lock. `run` gives the lock up."""
+class Patience:
+    """For how many seconds an engine stays with a run that awaits people or signals, and has nothing to do before."""
 
-    def __init__(self, request: Request, catalogue: Catalogue) -> None:
-        plan = compile_program(request.program)
-        self.record, self._lock = catalogue.add(request.workflow.name, request.setup)
+    BRIEF = 15 * 60.0
+    FOR_TIMERS = 1e18
+    ENDLESS = math.inf
+
+
+class Engine:
+    """It owns the run's lock, which `run` gives up."""
+
+    def __init__(self, opening: Opening, patience: float = Patience.BRIEF) -> None:
+        self.record, self.patience = opening.record, patience
         self.interrupted_by: int | None = None  # a signal's number
-        self._request = request
-        self._kernel: Kernel = new_kernel(plan, self.record, request.setup)
-        self._dispatcher = Dispatcher(site_kinds(request.program), request.setup.site)
+        self._opening, self._kernel, self._policy = opening, opening.kernel, opening.policy
+        self._dispatcher = Dispatcher(site_kinds(opening.governed))
 
     def run(self, watcher: Watcher = lambda events: None) -> None:
-        """Until the run ends, awaits only signals, or is interrupted. The watcher sees what has been committed."""
+        """Until the run ends, only waits, or is interrupted. The watcher sees what has been committed."""
         try:
             with self._catching_signals(), closing(self._dispatcher), closing(Journal(self.record)) as journal:
                 try:
@@ -41,31 +46,53 @@ class Engine:
                 finally:
                     stopped = self._stop_attempts()
                 if self._kernel.has_cases:
-                    state = "interrupted" if self.interrupted_by else "waiting"
-                    journal.commit([Event(self._now(), "pause", state=state, data={"stopped": stopped})])
+                    state, due = "interrupted" if self.interrupted_by else "waiting", self._kernel.idle_until
+                    data = {"stopped": stopped, "due": None if due == math.inf else due}
+                    journal.commit([Event(self._now(), "pause", state=state, data=data)])
         finally:
-            self._lock.release()
+            self._opening.lock.release()
 
     def _drive(self, journal: Journal, watcher: Watcher) -> None:
-        kernel, request = self._kernel, self._request
-        journal.commit(
-            Event(0.0, "warning", data={"message": f"line {problem.location.line}: {problem.message}"})
-            for problem in request.warnings
-        )
-        inputs: list[Input] = [Begin(request.workflow.name, request.setup.inputs)]
+        inputs, notes = [*self._opening.inputs, *journal.take_requests()], self._opening.notes
         next_poll = time.monotonic() + _POLL
         while True:
-            if inputs:
+            if self._policy:  # before every decision, so that a fault meets the policy as it is now
+                inputs, notes = self._with_policy(inputs, notes)
+            if inputs or notes:
                 events, effects = self._decide(inputs)
-                journal.commit(events)
+                journal.commit(events := notes + events)
                 self._dispatcher.act(effects)
                 watcher(events)
-            if kernel.is_at_rest or self.interrupted_by:
+                notes = []
+            if self.interrupted_by:
                 return
+            if self._may_leave():
+                if not (inputs := journal.take_requests()):
+                    return
+                continue
             inputs = self._await_inputs()
             if time.monotonic() >= next_poll:
                 inputs += journal.take_requests()
                 next_poll = time.monotonic() + _POLL
+
+    def _may_leave(self) -> bool:
+        kernel, until = self._kernel, self._kernel.idle_until
+        if until is None:
+            return False
+        return until - self._now() > self.patience if kernel.awaits_outsiders else until == math.inf
+
+    def _with_policy(self, inputs: list[Input], notes: list[Event]) -> tuple[list[Input], list[Event]]:
+        assert self._policy
+        try:
+            governed = self._policy.revised()
+        except InvalidWorkflow as error:
+            first = next(problem for problem in error.problems if problem.severity == "error")
+            message = f"the policy's new text is not used, and the last good one stays: {first.in_one_line()}"
+            return inputs, [*notes, Event(self._now(), "warning", data={"message": message})]
+        if governed is None:
+            return inputs, notes
+        self._dispatcher.openers |= site_kinds(governed)
+        return [amendment_of(governed), *inputs], notes
 
     def _decide(self, inputs: Sequence[Input]) -> tuple[list[Event], list[Effect]]:
         now = self._now()

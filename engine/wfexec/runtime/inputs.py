@@ -2,11 +2,10 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from wfexec.refusal import Refusal
+from wfexec.refusal import Refusal, about
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
 from wfsl.model.types import PATHS, Type
@@ -21,18 +20,17 @@ def read_input(text: str, type: Type, folder: str | os.PathLike[str], has_decima
         value = read_value(text, type, has_decimal_comma)
     except BadValue as error:
         raise Refusal(str(error)) from None
-    return _checked(os.path.expanduser(value) if type.base in PATHS else value, type, folder)  # noqa: PTH111
+    return checked_value(os.path.expanduser(value) if type.base in PATHS else value, type, folder)  # noqa: PTH111
 
 
 def input_types(program: Program, workflow: Workflow) -> dict[str, Type]:
     return {parameter.name: program.resolve(parameter.type) for parameter in workflow.inputs}
 
 
-def require_known(name: str, workflow: Workflow) -> None:
-    known = [parameter.name for parameter in workflow.inputs]
+def require_known(name: str, known: Collection[str], owner: str, kind: str) -> None:
     if name not in known:
         hint = did_you_mean(name, known) or (f"it takes {listing(known)}" if known else "it takes none")
-        raise Refusal(f"`{workflow.name}` has no input `{name}`; {hint}")
+        raise Refusal(f"{owner} has no {kind} `{name}`; {hint}")
 
 
 def checked_inputs(program: Program, workflow: Workflow, given: Mapping[str, object], folder: Path) -> Values:
@@ -40,9 +38,9 @@ def checked_inputs(program: Program, workflow: Workflow, given: Mapping[str, obj
     types, inputs = input_types(program, workflow), {}
     optional = {p.name for p in workflow.inputs if p.value and p.value.at.text.lower() == "none"}
     for name, value in given.items():
-        require_known(name, workflow)
-        with about_input(name):
-            inputs[name] = None if value is None and name in optional else _checked(value, types[name], folder)
+        require_known(name, types, f"`{workflow.name}`", "input")
+        with about(f"the input `{name}`"):
+            inputs[name] = None if value is None and name in optional else checked_value(value, types[name], folder)
     return inputs
 
 
@@ -52,15 +50,7 @@ def require_complete(program: Program, workflow: Workflow, inputs: Values) -> No
         raise Refusal(f"`{workflow.name}` needs a value for {listing(p.name for p in missing)}; add {example}")
 
 
-@contextmanager
-def about_input(name: str) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise Refusal(f"the input `{name}`: {refusal}") from None
-
-
-def _checked(value: object, type: Type, folder: str | os.PathLike[str]) -> Value:
+def checked_value(value: object, type: Type, folder: str | os.PathLike[str]) -> Value:
     try:
         value = conform(json.loads(json.dumps(value, default=_path_as_text)), type, str(Path(folder).absolute()))
     except (BadValue, TypeError, ValueError, RecursionError) as error:

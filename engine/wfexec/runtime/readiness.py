@@ -4,36 +4,40 @@ from collections.abc import Iterator
 
 from wfexec.operations.steps import python_problems
 from wfexec.sites.registry import site_kinds
+from wfexec.sites.threads import Threads
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Definition, Program
 from wfsl.model.rules import InState, leaves
 from wfsl.model.structures import EMITTED
+from wfsl.model.wards import lone_ward, names_sent_for, steps_in
 from wfsl.problems import Problem, Severity, listing
 from wfsl.syntax.tree import Syntax
 
-_RUNNABLE = ("python", "shell", "command", "compute", "wait", "wait signal", "send")
 _STREAM_SETTINGS = ("stateful", "buffer", "checkpoint every")
 
 
-def obstacles(program: Program, workflow: Workflow) -> list[Problem]:
-    """An error keeps the workflow from running. A warning goes with the run."""
-    workflows = program.workflows_used_by(workflow)
-    tasks = [task for flow in workflows for task in flow.tasks]
-    inspector = _Inspector(program)
-    found = [*inspector.of_policies(), *inspector.of_streams(workflows)]
+def obstacles(program: Program, workflow: Workflow | None, default_site: str) -> list[Problem]:
+    """An error keeps the workflow from running, and a warning goes with the run. With none, those of the policy."""
+    sent_for = [lone_ward(program, name).definition for name in names_sent_for(program)]
+    outer = [flow for flow in (workflow, *(definition.workflow for definition in sent_for)) if flow]
+    workflows = list({flow.name: flow for one in outer for flow in program.workflows_used_by(one)}.values())
+    tasks = [*(task for flow in workflows for task in flow.tasks), *(definition.layers[0] for definition in sent_for)]
+    inspector = _Inspector(program, default_site)
+    found = [*inspector.of_steps(), *inspector.of_streams(workflows)]
     found += [problem for task in tasks for problem in inspector.of_task(program.define(task))]
     return list(dict.fromkeys([*found, *python_problems(program, tasks, "error")]))
 
 
 class _Inspector:
-    def __init__(self, program: Program) -> None:
-        self._program, self._sites = program, site_kinds(program)
+    def __init__(self, program: Program, default_site: str) -> None:
+        self._program, self._sites, self._default_site = program, site_kinds(program), default_site
 
-    def of_policies(self) -> Iterator[Problem]:
-        """To run without one would skip its checks."""
-        for section in self._program.sections:
-            if section.kind in ("planner", "monitor"):
-                yield self._unsupported(section.at, f"a `{section.kind}`")
+    def of_steps(self) -> Iterator[Problem]:
+        for step in steps_in(self._program):
+            if step.kind == "replan":
+                yield self._unsupported(step.at, "`replan`")
+            elif step.kind == "move" and step.target and step.target.name not in self._sites:
+                yield self._unsupported(step.at, f"work on `{step.target.name}`, which is not a local site")
 
     def of_streams(self, workflows: list[Workflow]) -> Iterator[Problem]:
         for leaf in (leaf for flow in workflows for rule in flow.rules for leaf in leaves(rule.trigger)):
@@ -47,7 +51,7 @@ class _Inspector:
             message = f"`{task.name}` has no operation, so a real run cannot give its {outputs}"
             yield self._problem("error", task.at, "no-operation", message, "add `python`, `shell` or `compute` to it")
         for _, operation in operations.values():
-            if operation.kind not in _RUNNABLE:
+            if operation.kind == "compose":
                 yield self._unsupported(operation.at, f"`{operation.kind}` tasks")
         for layer in definition.layers:
             if layer.site and layer.site.name not in self._sites:
@@ -55,9 +59,14 @@ class _Inspector:
             for setting in layer.settings:
                 if setting.name in _STREAM_SETTINGS:
                     yield self._unsupported(setting.at, "streams")
-                elif setting.name == "memory":
-                    message = f"nothing holds `{layer.name}` to its `memory` on this machine"
+                elif setting.name == "memory" and self._shares_our_memory(definition):
+                    message = f"`{layer.name}` runs in a thread of the engine, so nothing holds it to its `memory`"
                     yield self._problem("warning", setting.at, "not-enforced", message)
+
+    def _shares_our_memory(self, definition: Definition) -> bool:
+        site = next((layer.site.name for layer in definition.layers if layer.site), self._default_site)
+        calls = any(operation.kind == "python" for _, operation in definition.operations.values())
+        return calls and self._sites.get(site) is Threads
 
     def _unsupported(self, at: Syntax, what: str) -> Problem:
         return self._problem("error", at, "unsupported", f"this release cannot run {what}")

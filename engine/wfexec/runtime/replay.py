@@ -15,7 +15,9 @@ from wfsl.reading.files import read_program, read_text
 
 def new_kernel(plan: Plan, record: Record, setup: Setup) -> Kernel:
     workspace = f"{record.folder}{os.sep}"
-    return Kernel.new(plan, seed=setup.seed, jobs=setup.jobs, epoch=record.started, workspace=workspace)
+    return Kernel.new(
+        plan, seed=setup.seed, jobs=setup.jobs, epoch=record.started, workspace=workspace, site=setup.site
+    )
 
 
 def stored_program(record: Record) -> Program:
@@ -32,13 +34,13 @@ class Replay:
     def __init__(self, record: Record, program: Program) -> None:
         self.kernel = new_kernel(compile_program(program), record, record.setup())
         self.unanswered: dict[int, Launch] = {}
-        self._record, self._last = record, 0
+        self._record, self.last = record, 0
 
     def catch_up(self) -> None:
-        for event in self._record.events(after=self._last, kinds=["input"]):
+        for event in self._record.events(after=self.last, kinds=["input"]):
             message = wire.from_json(event.data)
             if isinstance(message, Finished | Faulted):
                 self.unanswered.pop(message.key, None)
             _, effects = self.kernel.step(event.time, message)
             self.unanswered |= {effect.key: effect for effect in effects if isinstance(effect, Launch)}
-            self._last = event.seq
+            self.last = event.seq

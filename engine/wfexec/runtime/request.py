@@ -1,15 +1,18 @@
 """What a run is asked to be. A `Request` has passed every check that needs nothing to run."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import SystemRandom
 from typing import Self
 
 from wfexec import system
+from wfexec.kernel.messages import Inject
 from wfexec.refusal import Refusal
+from wfexec.runtime.injecting import read_injection
 from wfexec.runtime.inputs import checked_inputs, require_complete
+from wfexec.runtime.policy import under_policy
 from wfexec.runtime.readiness import obstacles
 from wfexec.sites.registry import DEFAULT_SITE, site_kinds
 from wfexec.store.record import Setup
@@ -24,30 +27,41 @@ MOST_JOBS = 1_000
 
 
 @dataclass(frozen=True, slots=True)
+class Options:
+    """As the caller gave them, and plain enough for JSON."""
+
+    workflow: str | None = None
+    jobs: int | None = None
+    site: str | None = None
+    seed: int | None = None
+    policy: str | None = None
+    inject: Sequence[str] = ()
+    text: str | None = None  # in place of what the file holds
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     program: Program
+    governed: Program  # the same, with its separate policy
     workflow: Workflow
     setup: Setup
+    options: Options
+    injections: tuple[Inject, ...]
     warnings: tuple[Problem, ...]
 
     @classmethod
-    def of(
-        cls,
-        path: str | os.PathLike[str],
-        workflow: str | None,
-        jobs: int | None,
-        site: str | None,
-        seed: int | None,
-        text: str | None = None,
-    ) -> Self:
+    def of(cls, path: str | os.PathLike[str], options: Options) -> Self:
         """It has no inputs yet. Raises `InvalidWorkflow` or `Refusal`."""
-        program = read_program(path) if text is None else program_from(text, path)
-        refuse_errors(problems := check_program(program))
-        chosen = workflow_named(program, workflow)
-        refuse_errors(problems := problems + obstacles(program, chosen))
+        program = read_program(path) if options.text is None else program_from(options.text, path)
+        governed = program if options.policy is None else under_policy(program, options.policy)
+        refuse_errors(problems := check_program(governed))
+        chosen = workflow_named(program, options.workflow)
+        seed = random_seed() if options.seed is None else options.seed
         sources = {path: tree.text for path, tree in program.trees.items()}
-        seed = random_seed() if seed is None else seed
-        return cls(program, chosen, Setup(sources, {}, seed, _jobs(jobs), _site(program, site)), tuple(problems))
+        setup = Setup(sources, {}, seed, _jobs(options.jobs), _site(governed, options.site))
+        refuse_errors(problems := problems + obstacles(governed, chosen, setup.site))
+        injections = tuple(read_injection(word, governed, chosen) for word in options.inject)
+        return cls(program, governed, chosen, setup, options, injections, tuple(problems))
 
     def given(self, inputs: Mapping[str, object]) -> Self:
         """Relative paths start from the current folder."""

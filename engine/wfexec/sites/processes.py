@@ -7,12 +7,15 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from wfexec import system, wire
-from wfexec.kernel.messages import Fault, Faulted, Launch, Started
+from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Finished, Launch, Started
 from wfexec.operations.attempt import Report, with_log
+from wfexec.operations.bench import PROGRAMS
 from wfexec.operations.logs import Log
-from wfexec.sites.site import Exchange
+from wfexec.operations.memory import MemoryGuard
+from wfexec.sites.site import Exchange, presumed_pledge
 
 _FAREWELL = 2  # seconds for an idle worker to exit by itself
 _PIPE_CHUNKS = 16  # more than a pipe holds, so that a thread which prints for ever cannot keep the engine reading
@@ -24,40 +27,59 @@ class Processes:
         # A worker serves one folder, so that two folders' modules of the same name never meet.
         self._idle: dict[str, list[_Worker]] = {}
         self._busy: dict[int, _Worker] = {}
+        self._holding: dict[int, _Worker] = {}  # by the attempt whose pledge each holds
 
     def submit(self, launch: Launch) -> None:
         idle = self._idle.setdefault(launch.here, [])
+        if launch.settles in self._holding:
+            idle.append(self._holding.pop(launch.settles))
         while idle and idle[-1].is_ending:
             idle.pop()
         try:
-            worker = idle.pop() if idle else _Worker(self._exchange, self._take_report)
+            worker = idle.pop() if idle else _Worker(self._exchange, self._take_report, self._take_loss)
         except OSError as error:
             self._exchange.post(Faulted(launch.key, Fault("rejected", f"cannot start a worker process: {error}")))
         else:
             self._busy[launch.key] = worker
             worker.take(launch)
 
+    def proceed(self, key: int) -> None:
+        if worker := self._busy.get(key):
+            worker.order("proceed")
+
     def halt(self, key: int, grace: float) -> None:
         if worker := self._busy.get(key):
             worker.halt(grace)
 
     def close(self) -> None:
-        workers = [*self._busy.values(), *(worker for idle in self._idle.values() for worker in idle)]
+        workers = [*self._busy.values(), *self._holding.values()]
+        workers += [worker for idle in self._idle.values() for worker in idle]
         for worker in workers:
             worker.dismiss()
         for worker in workers:
             worker.see_off()
 
     def _take_report(self, launch: Launch, report: Report) -> None:
-        self._idle[launch.here].append(self._busy.pop(launch.key))
+        if report.pledge == IN_WORKER:
+            self._holding[launch.settles or launch.key] = self._busy.pop(launch.key)
+        else:
+            self._idle[launch.here].append(self._busy.pop(launch.key))
         self._exchange.post(report)
+
+    def _take_loss(self, worker: "_Worker", fault: Fault) -> None:
+        for key in [key for key, holder in self._holding.items() if holder is worker]:
+            del self._holding[key]
+            self._exchange.post(Faulted(key, fault))
 
 
 class _Worker:
     """The engine's end of one worker process."""
 
-    def __init__(self, exchange: Exchange, deliver: Callable[[Launch, Report], None]) -> None:
-        self._exchange, self._deliver = exchange, deliver
+    def __init__(
+        self, exchange: Exchange, deliver: Callable[[Launch, Report], None], mourn: Callable[["_Worker", Fault], None]
+    ) -> None:
+        """`mourn` hears of its death between attempts."""
+        self._exchange, self._deliver, self._mourn = exchange, deliver, mourn
         self._mark = f"worker {os.urandom(8).hex()}"
         command = system.python_command("wfexec.sites.worker", *map(str, sys.path))
         self._process, self._channel = system.start_with_channel(command, os.environ | {system.MARK: self._mark})
@@ -66,6 +88,7 @@ class _Worker:
         self._received = bytearray()
         self._launch: Launch | None = None
         self._log: Log | None = None
+        self._guard: MemoryGuard | None = None
         self.is_ending = False
         exchange.watch(self._channel, self._receive)
         exchange.watch(self._output.file, self._copy_output)
@@ -75,10 +98,14 @@ class _Worker:
         with suppress(OSError):  # its death is noticed on reading
             self._channel.sendall(json.dumps(wire.to_json(launch)).encode() + b"\n")
 
-    def halt(self, grace: float) -> None:
-        if self._launch and self._launch.kind != "python" and not self.is_ending:
+    def order(self, word: str, grace: float = 0) -> None:
+        if self._launch and not self.is_ending:
             with suppress(OSError):
-                self._lifeline.write(f"{self._launch.key} {grace}\n".encode())
+                self._lifeline.write(f"{word} {self._launch.key} {grace}\n".encode())
+
+    def halt(self, grace: float) -> None:
+        if self._launch and self._launch.kind in PROGRAMS and not self.is_ending:
+            self.order("halt", grace)
         else:
             self._end(grace)
 
@@ -102,20 +129,37 @@ class _Worker:
         except OSError:
             chunk = b""
         if not chunk:
-            self._end(0)
+            self._end(0, has_died=True)
         self._received += chunk
         if chunk.endswith(b"\n"):
             lines, self._received = self._received.splitlines(), bytearray()
             for line in lines:
                 news = wire.from_json(json.loads(line))
-                self._exchange.post(news) if type(news) is Started else self._report(news)
+                if type(news) is Started:
+                    self._guard_memory()
+                self._report(news) if type(news) in (Finished, Faulted) else self._exchange.post(news)
+
+    def _guard_memory(self) -> None:
+        """From here, since a function may keep every other thread of its process waiting. Programs guard their own."""
+        launch = self._launch
+        if launch and launch.memory and launch.kind not in PROGRAMS:
+
+            def kill() -> None:
+                if self._launch is launch:
+                    self._end(0)
+
+            self._guard = MemoryGuard(
+                self._process.pid, launch.memory, partial(self._exchange.call_soon, kill), counts_growth=True
+            )
+            with suppress(OSError):
+                self._channel.sendall(b"\n")
 
     def _copy_output(self) -> bool:
         chunk = None if self._output.file.closed else self._output.read()
         if chunk == b"":
             self._exchange.forget(self._output.file)
         elif chunk and self._launch:
-            self._log = self._log or Log(self._launch.folder)
+            self._log = self._log or Log(self._launch.folder, self._launch.secrets)
             self._log.write_error(chunk)
         return bool(chunk)
 
@@ -124,12 +168,14 @@ class _Worker:
             if not self._copy_output():
                 break
         if launch := self._launch:
-            log, self._launch, self._log = self._log, None, None
+            if self._guard and (outgrown := self._guard.stop()):
+                report = Faulted(report.key, outgrown, report.pledge)
+            log, self._launch, self._log, self._guard = self._log, None, None, None
             self._deliver(launch, with_log(report, log) if log else report)
 
-    def _end(self, grace: float) -> None:
+    def _end(self, grace: float, has_died: bool = False) -> None:
         """Ends the worker with all that it started, and then reports its attempt as lost."""
-        launch, has_died = self._launch, not grace and not self.is_ending
+        launch = self._launch
         self.is_ending = True
         self.dismiss()
 
@@ -137,7 +183,7 @@ class _Worker:
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(0.2 * has_died)  # so that its own exit code is the one reported
             system.end_tree(self._process.pid, self._mark, grace)
-            if launch and launch.kind != "python":
+            if launch and launch.kind in PROGRAMS:
                 system.end_tree(None, launch.folder, grace)
             self._process.wait()
             self._exchange.call_soon(self._ended)
@@ -145,10 +191,12 @@ class _Worker:
         threading.Thread(target=end, daemon=True).start()
 
     def _ended(self) -> None:
+        code = self._process.returncode
+        fault = Fault("lost", f"its worker process {system.describe_exit(code)}", exit_code=code)
         if launch := self._launch:
-            code = self._process.returncode
-            message = f"its worker process {system.describe_exit(code)}"
-            self._report(Faulted(launch.key, Fault("lost", message, exit_code=code)))
+            self._report(Faulted(launch.key, fault, presumed_pledge(launch)))
+        else:
+            self._mourn(self, fault)
         self._close_pipes()
 
     def _close_pipes(self) -> None:

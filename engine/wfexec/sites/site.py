@@ -7,19 +7,30 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Protocol
 
-from wfexec.kernel.messages import Faulted, Finished, Launch, Started
+from wfexec.kernel.messages import Faulted, Finished, Launch, Measured, Reached, Started
 
-News = Started | Finished | Faulted
+News = Started | Reached | Finished | Faulted | Measured
 
 
 class Site(Protocol):
     def submit(self, launch: Launch) -> None:
-        """Exactly one `Finished` or `Faulted` follows, after a `Started` if the launch is timed."""
+        """Exactly one `Finished` or `Faulted` follows, after a `Started` if the launch is timed.
+
+        One that settles a pledge goes to the worker that holds it.
+        """
+
+    def proceed(self, key: int) -> None:
+        """Lets an attempt go on after its `Reached`."""
 
     def halt(self, key: int, grace: float) -> None:
         """Ends an attempt, by force after `grace` seconds. Its report comes when nothing of it is left."""
 
     def close(self) -> None: ...
+
+
+def presumed_pledge(launch: Launch) -> str | None:
+    """A statement that was lost may have been prepared a moment before."""
+    return "" if launch.prepares and launch.kind == "sql" else None
 
 
 class Exchange:

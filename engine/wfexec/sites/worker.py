@@ -1,7 +1,7 @@
 """A worker process. It takes one launch at a time from its channel, and never opens the store.
 
-Its standard input is a lifeline: orders to halt a program come over it, and it closes when the engine is gone.
-A Python attempt then dies at once, and a program is seen to its end.
+Its standard input is a lifeline: orders to halt or to proceed come over it, and it closes when the engine is gone.
+A Python attempt then dies at once, and a program is seen to its end, unless it may wait at a gate.
 """
 
 import faulthandler
@@ -19,10 +19,8 @@ from typing import IO
 
 from wfexec import system, wire
 from wfexec.kernel.messages import Input, Launch, Started
-from wfexec.operations import functions
-from wfexec.operations.attempt import Report, report_of, with_log
-from wfexec.operations.logs import Log
-from wfexec.operations.programs import Program
+from wfexec.operations.attempt import Report
+from wfexec.operations.bench import PROGRAMS, Bench
 
 _QUICK = 0.001  # seconds
 
@@ -30,41 +28,54 @@ _QUICK = 0.001  # seconds
 class Worker:
     def __init__(self, channel: socket.socket) -> None:
         self._channel = channel
-        self._lock = threading.Lock()
-        self._programs: dict[int, Program] = {}
+        self._lock, self._sending = threading.Lock(), threading.Lock()
+        self._bench = Bench(dict(os.environ), self._send)
+        self._key = 0  # of the attempt on the bench
         self._early_halts: dict[int, float] = {}  # the lifeline may overtake the channel
         self._is_calling = False
         self._home, self._pid = os.getcwd(), os.getpid()  # noqa: PTH109
-        self._environment = dict(os.environ)
         self._output = os.dup(1)
+        self._write_error = partial(os.write, self._output)
         self._streams = self._open_streams()
 
     def serve(self) -> None:
         with suppress(OSError), self._channel.makefile("rb") as launches:
             for line in launches:
                 launch = wire.from_json(json.loads(line))
-                if launch.is_timed:
+                if launch.is_timed or launch.memory:
                     self._send(Started(launch.key))
+                if launch.memory and launch.kind not in PROGRAMS:
+                    launches.readline()  # the engine has seen how much this process holds already
                 began = time.monotonic()
-                self._send(self._call(launch) if launch.kind == "python" else self._run(launch))
+                self._send(self._carry_out(launch))
                 if time.monotonic() - began < _QUICK:  # then the next launch is likely to come as quickly
                     system.stay_awake_for(lambda: select([self._channel], [], [], 0)[0], _QUICK)
+        self._bench.clear()
 
     def hold(self, lifeline: IO[bytes]) -> None:
         for line in lifeline:
-            key, grace = int(line.split()[0]), float(line.split()[1])
+            order, key, grace = line.decode().split()
             with self._lock:
-                if key in self._programs:
-                    self._programs[key].halt(grace)
+                if int(key) != self._key:
+                    self._early_halts[int(key)] = float(grace)
+                elif order == "halt":
+                    self._bench.halt(float(grace))
                 else:
-                    self._early_halts[key] = grace
+                    self._bench.proceed()
         if self._is_calling:
             system.end_tree(self._pid, os.environ.get(system.MARK, ""), 0)
             os._exit(1)
+        self._bench.orphan()
 
-    def _call(self, launch: Launch) -> Report:
+    def _carry_out(self, launch: Launch) -> Report:
+        with self._lock:
+            carry_out, self._key = self._bench.lay_out(launch, self._write_error), launch.key
+            if launch.key in self._early_halts:
+                self._bench.halt(self._early_halts.pop(launch.key))
+        if launch.kind in PROGRAMS:
+            return carry_out()
         self._is_calling = True
-        report = report_of(launch.key, partial(functions.call, launch, partial(os.write, self._output)))
+        report = carry_out()
         if os.getpid() != self._pid:  # the function forked, and this is its child
             os._exit(0)
         self._is_calling = False
@@ -85,19 +96,9 @@ class Worker:
         sys.stdout, sys.stderr = (io.TextIOWrapper(one, "utf-8", "backslashreplace", write_through=True) for one in raw)
         return sys.stdout, sys.stderr
 
-    def _run(self, launch: Launch) -> Report:
-        log = Log(launch.folder)
-        with self._lock:
-            program = Program(launch, log, self._environment)
-            self._programs = {launch.key: program}
-            if launch.key in self._early_halts:
-                program.halt(self._early_halts.pop(launch.key))
-        report = with_log(report_of(launch.key, program.run), log)
-        self._programs = {}
-        return report
-
     def _send(self, news: Input) -> None:
-        self._channel.sendall(json.dumps(wire.to_json(news)).encode() + b"\n")
+        with self._sending:
+            self._channel.sendall(json.dumps(wire.to_json(news)).encode() + b"\n")
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from wfexec.store import schema
 from wfexec.store.record import Record
 
 _ROWS_AT_ONCE = 5_000
-_STATE_SETTERS = ("end", "pause")
+_STATE_SETTERS = ("end", "pause", "resume")
 
 
 class Journal:

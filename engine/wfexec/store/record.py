@@ -16,6 +16,7 @@ from wfexec.store.database import Database
 from wfexec.store.portable import Portable
 from wfsl.values import Values
 
+ENDED = ("done", "failed", "cancelled")
 _PAGE = 5_000  # events
 _EVENTS = schema.events.c
 
@@ -64,10 +65,10 @@ class Record:
                 return True
 
     def state(self) -> str:
-        stored = self._stored_state()
+        stored = self.stored_state()
         if stored != "running" or self.has_engine():
             return stored
-        stored = self._stored_state()  # the engine may have ended properly between the two questions
+        stored = self.stored_state()  # the engine may have ended properly between the two questions
         return "interrupted" if stored == "running" else stored
 
     def events(self, after: int = 0, kinds: Sequence[str] = (), task: str | None = None) -> Iterator[Event]:
@@ -107,6 +108,14 @@ class Record:
             row = {"run": self.number, "input": self.portable.write(wire.to_json(message))}
             connection.execute(schema.requests.insert(), row)
 
-    def _stored_state(self) -> str:
+    def requests(self) -> list[Input]:
+        """Those that no engine has taken up yet."""
+        table = schema.requests.c
+        with self.database.transaction() as connection:
+            rows = connection.scalars(select(table.input).where(table.run == self.number).order_by(table.number)).all()
+        return [wire.from_json(self.portable.read(row)) for row in rows]
+
+    def stored_state(self) -> str:
+        """It stays `running` if the engine is killed."""
         with self.database.transaction() as connection:
             return str(connection.scalar(select(schema.runs.c.state).where(schema.runs.c.number == self.number)))

@@ -1,0 +1,207 @@
+"""Checks planners and monitors.
+
+A line of a planner applies to those of its tasks for which it makes sense, and is an error if there is none.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+from wfsl.check.expressions import Scope
+from wfsl.check.parameters import check_assignments, types_of
+from wfsl.check.report import Report
+from wfsl.model.declarations import Declared, Workflow
+from wfsl.model.expressions import Assignment
+from wfsl.model.faults import ANY_FAULT, FAULT_FIELDS
+from wfsl.model.policies import ALLOWANCES, EVERY_TASK, LAST_STEPS, Monitor, Planner, Remedy, Step, Subject
+from wfsl.model.program import Definition, Program, constant
+from wfsl.model.types import ANY, BOOL, DURATION, RECORD, Type
+from wfsl.model.wards import Ward, lone_ward, wards_of
+from wfsl.problems import Problem, listing
+
+Line = Remedy | Assignment
+_MONITOR_STEPS = ("set", "run", "wait")
+_CANDIDATES_FOR_BLAME = 20
+
+
+def applies(program: Program, line: Line, ward: Ward) -> bool:
+    return not _errors(_problems(program, partial(_check_line, line, ward)))
+
+
+def can_watch(program: Program, monitor: Monitor, workflow: Workflow) -> bool:
+    return not _errors(_problems(program, partial(_check_watch, monitor, workflow)))
+
+
+def settable_in(program: Program, definition: Definition) -> dict[str, Type]:
+    """An input hides an allowance of its name."""
+    each = {definition.each.name: ANY} if definition.each and not definition.layers[0].uses else {}
+    return ALLOWANCES | each | types_of(program, definition.inputs)
+
+
+def check_planner(report: Report, planner: Planner) -> None:
+    program = report.program
+    report.distinct(planner.checks, "the check")
+    for remedy in planner.remedies:
+        _check_order(report, remedy)
+        _check_kinds(report, remedy)
+    lines: list[Line] = [*planner.remedies, *planner.checks]
+    for subject in planner.subjects:
+        if next(wards_of(program, subject), None) is None:
+            _report_unknown(report, subject)
+        elif program.main:
+            for line in lines:
+                _keep_best(report, (partial(_check_line, line, ward) for ward in wards_of(program, subject)))
+
+
+def check_monitor(report: Report, monitor: Monitor) -> None:
+    report.unreserved([monitor])
+    for step in monitor.steps:
+        if step.kind not in _MONITOR_STEPS:
+            message = f"a monitor has no fault to mend, so it cannot `{step.kind}`"
+            report.error(step.at, "bad-step", message, f"its steps are {listing(_MONITOR_STEPS)}")
+    if isinstance(period := constant(monitor.period), int | float) and period <= 0:
+        report.error(monitor.period.at, "bad-value", "the time between two looks must be more than 0")
+    _keep_best(report, (partial(_check_watch, monitor, flow) for flow in report.program.workflows.values()))
+
+
+def _problems(program: Program, check: Callable[[Report], None]) -> list[Problem]:
+    report = Report(program)
+    report.problems.clear()
+    check(report)
+    return report.problems
+
+
+def _errors(problems: Iterable[Problem]) -> int:
+    return sum(problem.severity == "error" for problem in problems)
+
+
+def _keep_best(report: Report, checks: Iterator[Callable[[Report], None]]) -> None:
+    """Reports the warnings of the first check that passes, or else the errors of the one that comes nearest."""
+    failures = []
+    for check in checks:
+        if not _errors(problems := _problems(report.program, check)):
+            report.problems += problems
+            return
+        failures.append(problems)
+    report.problems += min(islice(failures, _CANDIDATES_FOR_BLAME), key=_errors, default=[])
+
+
+def _report_unknown(report: Report, subject: Subject) -> None:
+    program = report.program
+    if program.main is None or subject.name == EVERY_TASK:  # a policy file alone knows nothing of its tasks
+        return
+    if subject.workflow is None:
+        known = [*(task.name for task in program.all_tasks), *program.workflows, EVERY_TASK]
+        report.unknown(subject, "task or workflow", known)
+    elif workflow := program.workflows.get(subject.workflow):
+        report.unknown(subject, "task", [task.name for task in workflow.tasks], owner=workflow.name)
+    else:
+        report.unknown(Declared(subject.at, subject.workflow), "workflow", program.workflows)
+
+
+def _check_order(report: Report, remedy: Remedy) -> None:
+    kinds = [step.kind for step in remedy.steps]
+    last = next((place for place, kind in enumerate(kinds) if kind in LAST_STEPS), None)
+    if last is None:
+        fix = f"end it with {listing(LAST_STEPS[:-1], 'or')}"
+        report.error(remedy.at, "bad-remedy", "this remedy does not say how the task goes on", fix)
+    elif last < len(kinds) - 1:
+        message = f"nothing can follow `{kinds[last]}`, which ends the remedy"
+        report.error(remedy.steps[last + 1].at, "bad-remedy", message, "put it last")
+    if "remember" in kinds and not {"set", "move", "ask"}.intersection(kinds):
+        at = remedy.steps[kinds.index("remember")].at
+        report.warning(at, "bad-remedy", "this remedy changes nothing that could be remembered", "`set` something")
+
+
+def _check_kinds(report: Report, remedy: Remedy) -> None:
+    program = report.program
+    for fault in remedy.faults:
+        if fault.name not in (*program.fault_kinds, ANY_FAULT) and program.main:
+            fix = report.suggest(fault.name, [*program.fault_kinds, ANY_FAULT])
+            report.warning(fault.at, "unknown-fault", f"nothing here raises the fault `{fault.name}`", fix)
+        elif fault.name in program.check_names and [step.kind for step in remedy.steps] == ["retry"]:
+            message = f"this repeats an identical attempt, which is likely to fail `{fault.name}` again"
+            report.warning(remedy.steps[0].at, "identical-attempt", message, "`set` an input before it")
+
+
+def _scope(report: Report, workflow: Workflow | None, may_measure: bool = True) -> Scope:
+    program = report.program
+    records = {name: _readings(program, monitor) for name, monitor in program.monitors.items()}
+    values = {name: replace(RECORD, lineage=(name,)) for name in records}
+    values |= types_of(program, (*workflow.inputs, *workflow.variables)) if workflow else {}
+    tasks = program.definitions_in(workflow) if workflow else {}
+    return Scope(report, values, tasks, records=records | {"fault": FAULT_FIELDS}, may_measure=may_measure)
+
+
+def _readings(program: Program, monitor: Monitor) -> dict[str, Type]:
+    """What it sets, what the tasks that it runs give, and whether its condition held."""
+    names = [given.name for step in monitor.steps if step.kind == "set" for given in step.assignments]
+    for step in monitor.steps:
+        if step.target and _is_runnable(program, step.target.name):
+            names += [output.name for output in lone_ward(program, step.target.name).definition.outputs]
+    return dict.fromkeys(names, ANY) | {"active": BOOL}
+
+
+def _is_runnable(program: Program, name: str) -> bool:
+    return name in program.tasks or name in program.workflows
+
+
+def _check_line(line: Line, ward: Ward, report: Report) -> None:
+    program, definition = report.program, ward.definition
+    inputs = ({definition.each.name: ANY} if definition.each else {}) | types_of(program, definition.inputs)
+    scope = _scope(report, ward.workflow, may_measure=isinstance(line, Remedy))
+    if isinstance(line, Assignment):
+        scope.with_values(inputs | types_of(program, definition.outputs)).expect(line.value, BOOL, "a check")
+        return
+    allowances = {name: ANY for name in ALLOWANCES if name not in scope.values}
+    scope = scope.with_values(allowances | inputs | {"fault": replace(RECORD, lineage=("fault",))})
+    scope.expect(line.condition, BOOL, "a condition")
+    for step in line.steps:
+        if step.kind == "set":
+            check_assignments(scope, step.assignments, settable_in(program, definition), "input", ward.title)
+        _check_step(scope, step)
+        if step.kind == "use" and step.target and _is_runnable(program, step.target.name):
+            _check_gives(report, step, lone_ward(program, step.target.name).definition, ward)
+
+
+def _check_watch(monitor: Monitor, workflow: Workflow, report: Report) -> None:
+    scope = _scope(report, workflow)
+    replace(scope, may_measure=False).expect(monitor.period, DURATION, "the time between two looks")
+    scope.expect(monitor.condition, BOOL, "a condition")
+    for step in monitor.steps:
+        for reading in step.assignments if step.kind == "set" else ():
+            scope.type_of(reading.value)
+        _check_step(scope, step)
+
+
+def _check_step(scope: Scope, step: Step) -> None:
+    report, program, target = scope.report, scope.report.program, step.target
+    scope.expect(step.value, DURATION, "a wait")
+    if target is None:
+        return
+    if step.kind == "move":
+        if target.name not in program.site_names:
+            report.unknown(target, "site", program.site_names)
+    elif _is_runnable(program, target.name):
+        definition = lone_ward(program, target.name).definition
+        check_assignments(scope, step.assignments, types_of(program, definition.inputs), "input", target.name)
+        if missing := _missing_inputs(definition, step.assignments):
+            fix = f"write `{target.name}({missing[0]} = …)`"
+            report.error(target.at, "missing-input", f"`{target.name}` gets no value for {listing(missing)}", fix)
+    else:
+        fix = f"declare it at the top level: `task {target.name} {{ … }}`"
+        report.unknown(target, "task or workflow", [*program.tasks, *program.workflows], fix=fix)
+
+
+def _missing_inputs(definition: Definition, arguments: Iterable[Assignment]) -> list[str]:
+    given = {argument.name for argument in (*arguments, *(a for layer in definition.layers for a in layer.arguments))}
+    given |= {definition.each.name} if definition.each else set()
+    return [parameter.name for parameter in definition.inputs if not parameter.value and parameter.name not in given]
+
+
+def _check_gives(report: Report, step: Step, alternative: Definition, ward: Ward) -> None:
+    given = {output.name for output in alternative.outputs}
+    if lacking := [output.name for output in ward.definition.outputs if output.name not in given]:
+        message = f"`{alternative.layers[0].name}` does not give {listing(lacking)}, which `{ward.title}` must"
+        report.warning(step.at, "missing-output", message, "give it outputs of the same names")

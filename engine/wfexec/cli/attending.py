@@ -1,0 +1,70 @@
+"""Stays with an engine in this process: shows its progress, asks its questions, and says how it ended."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+
+from wfexec import system
+from wfexec.cli import wording
+from wfexec.cli.output import Exit, tell
+from wfexec.cli.progress import showing_progress
+from wfexec.kernel.messages import Event
+from wfexec.monitoring.handle import Run
+from wfexec.monitoring.reports import Status
+from wfexec.runtime.engine import Engine, Patience
+from wfexec.runtime.opening import Opening
+from wfsl.problems import short_path
+from wfsl.syntax.literals import spell_duration
+
+# Of several runs, the first of these states that any of them is in gives the exit code.
+_EXIT_CODES = {
+    "interrupted": Exit.INTERRUPTED,
+    "failed": Exit.FAILED,
+    "cancelled": Exit.FAILED,
+    "waiting": Exit.WAITING,
+}
+
+
+def exit_code(states: Iterable[str]) -> int:
+    found = set(states)
+    return next((code for state, code in _EXIT_CODES.items() if state in found), Exit.DONE)
+
+
+def attend(opening: Opening, is_quiet: bool, stays: bool) -> Status:
+    has_terminal = system.has_terminal()
+    engine = Engine(opening, Patience.ENDLESS if stays or has_terminal else Patience.BRIEF)
+    run, began = Run(engine.record), time.time()
+    with _standard_output_guarded(), showing_progress(f"run {run.id} of {run.workflow}", is_quiet) as progress:
+
+        def give_up_asking() -> None:
+            engine.patience = Patience.ENDLESS if stays else Patience.BRIEF
+
+        def watch(events: list[Event]) -> None:
+            progress.add(events)
+            if prompter:
+                prompter.notice(events)
+
+        if has_terminal:
+            from wfexec.cli.prompts import Prompter
+        with Prompter(run, progress, give_up_asking) if has_terminal else nullcontext() as prompter:
+            engine.run(watch)
+    status = run.status()
+    tell(*wording.repairs_in_words(status.repairs), *(wording.fault_in_words(status.fault) if status.fault else ()))
+    if not is_quiet or status.state != "done":
+        tell(f"{status.state} after {spell_duration(time.time() - began)}")
+    if status.state == "waiting":
+        tell(*wording.waiting_in_words(short_path(engine.record.file), status, run.questions()))
+    return status
+
+
+@contextmanager
+def _standard_output_guarded() -> Iterator[None]:
+    """On the threads site, a step's own child process or C library would print into the result."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)

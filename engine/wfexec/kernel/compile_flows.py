@@ -1,0 +1,51 @@
+"""Compiles a workflow into a `FlowPlan`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from wfexec.kernel import quantities
+from wfexec.kernel.compile_rules import add_rule
+from wfexec.kernel.compile_tasks import compile_defaults, compile_task
+from wfexec.kernel.expressions import Names
+from wfexec.kernel.plan import Assigned, FlowPlan
+from wfsl.model.declarations import Resource, Workflow
+from wfsl.model.program import Program
+from wfsl.model.rules import Rule
+from wfsl.model.wards import Ward
+
+
+def compile_workflow(program: Program, workflow: Workflow) -> FlowPlan:
+    outside = Names(program, workflow.name, str(workflow.folder))
+    declared = compile_defaults(outside, (*workflow.inputs, *workflow.variables))
+    inputs, variables = declared[: len(workflow.inputs)], {one.name: one for one in declared[len(workflow.inputs) :]}
+    names = names_in_workflow(outside, workflow)
+    outputs = [compile_defaults(names, [output])[0] for output in workflow.outputs]
+    resources = capacities(names, workflow.resources)
+    flow = FlowPlan(workflow.name, names.folder, inputs, variables, outputs, resources, _lines_in(program))
+    flow.tasks = {task.name: compile_task(names, Ward(names.tasks[task.name], workflow)) for task in workflow.tasks}
+    for rule in workflow.rules:
+        add_rule(flow, names, rule)
+    return flow
+
+
+def compile_lone(program: Program, ward: Ward) -> FlowPlan:
+    """A workflow of this one task."""
+    folder = str(ward.definition.layers[0].folder)
+    task = compile_task(Names(program, "", folder), ward)
+    return FlowPlan(task.name, folder, [], {}, [], [], _lines_in(program), task, {task.name: task})
+
+
+def names_in_workflow(outside: Names, workflow: Workflow) -> Names:
+    values = frozenset(given.name for given in (*workflow.inputs, *workflow.variables))
+    return replace(outside, tasks=outside.program.definitions_in(workflow), values=values)
+
+
+def capacities(names: Names, resources: Iterable[Resource]) -> Assigned:
+    return [
+        (resource.name, names.compile_if_given(resource.capacity, quantities.capacity) or (lambda scope: 1))
+        for resource in resources
+    ]
+
+
+def _lines_in(program: Program) -> Callable[[Rule], int]:
+    return lambda rule: program.locate(rule.at).line

@@ -1,0 +1,88 @@
+"""The questions that a run has for people."""
+
+from dataclasses import dataclass
+
+from wfexec.kernel.messages import Answered, Event, Fault
+from wfexec.monitoring.paths import covers, plain
+from wfexec.refusal import Refusal
+from wfexec.store.record import ENDED, Record
+from wfsl.model.types import Type
+from wfsl.problems import did_you_mean, listing
+from wfsl.values import Values
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A `human` task's, or with a `fault` that of a remedy's `ask`."""
+
+    run: str
+    number: int
+    task: str  # with the index of each `for each` copy
+    text: str
+    asked: float  # seconds since 1970
+    inputs: Values
+    outputs: dict[str, Type]
+    required: tuple[str, ...]
+    fault: Fault | None
+    changeable: dict[str, Type]  # for a retry
+
+    def to_json(self) -> Values:
+        plain_fields = {name: getattr(self, name) for name in ("run", "number", "task", "text", "asked", "inputs")}
+        return plain_fields | {
+            "kind": "ask" if self.fault else "human",
+            "outputs": {name: held.to_json() for name, held in self.outputs.items()},
+            "required": list(self.required),
+            "fault": self.fault.to_json() if self.fault else None,
+            "changeable": {name: held.to_json() for name, held in self.changeable.items()},
+        }
+
+
+def questions_of(record: Record) -> list[Question]:
+    """Oldest first, without those whose answers are stored."""
+    if record.stored_state() in ENDED:
+        return []
+    answered = {request.question for request in record.requests() if isinstance(request, Answered)}
+    asked: dict[int, Event] = {}
+    for event in record.events(kinds=("question", "answer")):
+        if event.kind == "question":
+            asked[event.data["question"]] = event
+        elif "refused" not in event.data:
+            del asked[event.data["question"]]
+    return [_question(record, event) for number, event in asked.items() if number not in answered]
+
+
+def question_named(questions: list[Question], wanted: str) -> Question:
+    """By its task's path or name, or by its number. Refuses what could mean several."""
+    for is_meant in (
+        lambda one: wanted.removeprefix("#") == str(one.number),
+        lambda one: covers(wanted, one.task) and wanted.count("/") == one.task.count("/"),
+        lambda one: covers(wanted, one.task.rpartition("/")[2]),
+    ):
+        if len(found := [one for one in questions if is_meant(one)]) == 1:
+            return found[0]
+        if found:
+            raise Refusal(_ambiguity(wanted, found))
+    tasks = list(dict.fromkeys(one.task for one in questions))
+    hint = did_you_mean(wanted, [*tasks, *map(plain, tasks)]) or (
+        f"the inbox has {listing(tasks)}" if tasks else "the inbox is empty"
+    )
+    raise Refusal(f"`{wanted}` is not waiting for an answer; {hint}")
+
+
+def _ambiguity(wanted: str, found: list[Question]) -> str:
+    if len(runs := dict.fromkeys(one.run for one in found)) > 1:
+        return f"`{wanted}` waits in {len(runs)} runs; choose {listing(runs, 'or', most=5)} with --run"
+    if len(tasks := dict.fromkeys(one.task for one in found)) == len(found):
+        return f"`{wanted}` could mean {listing(tasks, 'or')}"
+    numbers = listing((str(one.number) for one in found), "or")
+    return f"`{wanted}` has {len(found)} questions; name one by its number, {numbers}"
+
+
+def _question(record: Record, event: Event) -> Question:
+    data = event.data
+    outputs, changeable = (
+        {name: Type.from_json(held) for name, held in data.get(part, {}).items()} for part in ("outputs", "changeable")
+    )
+    fault = Fault.from_json(data["fault"]) if "fault" in data else None
+    head = record.id, data["question"], data["path"] or record.workflow, data["text"], record.started + event.time
+    return Question(*head, data["inputs"], outputs, tuple(data["required"]), fault, changeable)

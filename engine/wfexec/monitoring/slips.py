@@ -1,0 +1,75 @@
+"""Gathers repair events into routing slips, and tells which results came from repairs."""
+
+from collections.abc import Iterable
+
+from wfexec.kernel.messages import Event, Fault
+from wfexec.monitoring.reports import Repair, Slip, Stop
+from wfsl.syntax.literals import spell_duration, spell_setting
+from wfsl.values import Values
+
+
+def add_to_slips(slips: list[Slip], event: Event, moment: float) -> None:
+    """Takes one of an activation's `REPAIR_EVENTS`, or an answer."""
+    data = event.data
+    if event.kind == "fault":
+        slips.append(Slip(Fault.from_json(data["fault"]), moment))
+    elif not slips:
+        return
+    elif event.kind == "remedy":
+        if slips[-1].remedy:  # that one could not be carried out
+            slips.append(Slip(slips[-1].fault, moment))
+        _add_remedy(slips[-1], data)
+    elif event.kind == "step":
+        stops = slips[-1].stops
+        stops[data["position"]].reached, stops[data["position"]].note = moment, _note(event)
+    elif event.kind == "answer" and "by" in data and slips[-1].outcome is None:
+        for stop in (stop for stop in slips[-1].stops if stop.text.lower() == "ask"):
+            stop.note = " ".join(
+                filter(None, [f"{data['by'] or 'a person'} chose to {data['action']}", settings(data["values"])])
+            )
+    elif event.kind == "outcome" and slips[-1].remedy and slips[-1].outcome is None:
+        _close(slips[-1], data, moment)
+
+
+def _add_remedy(slip: Slip, data: Values) -> None:
+    if "objection" in data:
+        slip.passed_over.append((data["remedy"], data["objection"]))
+    else:
+        slip.remedy, slip.place, slip.use, slip.budget = (data[name] for name in ("remedy", "place", "use", "budget"))
+        slip.stops = [Stop(text) for text in data["slip"]]
+
+
+def _close(slip: Slip, data: Values, moment: float) -> None:
+    slip.outcome, slip.ended, slip.reason = data["result"], moment, data.get("reason", "")
+    checks = [stop.text for stop in slip.stops if stop.text.startswith("check ")]
+    failed = f"check {data['fault']['kind']}" if "fault" in data else ""
+    tried = checks if slip.outcome == "cured" else checks[: checks.index(failed) + 1] if failed in checks else []
+    for stop in slip.stops:
+        stop.reached = moment if stop.text in tried else stop.reached
+
+
+def _note(event: Event) -> str:
+    data = event.data
+    if "until" in data:
+        return (
+            f"for {spell_duration(data['until'] - event.time)}"
+            if data["step"].lower() != "retry"
+            else f"after {spell_duration(data['until'] - event.time)}, as the service asked"
+        )
+    return f"to {data['site']}" if "site" in data else settings(data.get("values", {}))
+
+
+def settings(values: Values) -> str:
+    return ", ".join(f"{name} = {spell_setting(name, value, 60)}" for name, value in values.items())
+
+
+def repairs_in(outcomes: Iterable[Event], workflow: str) -> list[Repair]:
+    """One for each activation whose result a repair, or the memory of one, has had a hand in."""
+    found: dict[int | None, Repair] = {}
+    for event in outcomes:
+        if (data := event.data)["result"] in ("cured", "remembered"):
+            before = found.get(event.activation)
+            faults = (*(before.faults if before else ()), *data.get("faults", ()))
+            source = data.get("source") or (before.source if before else None)
+            found[event.activation] = Repair(data["path"] or workflow, faults, data["altered"], source)
+    return [repair for repair in found.values() if repair.faults or repair.altered]

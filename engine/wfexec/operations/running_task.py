@@ -1,0 +1,104 @@
+"""What a Python function can ask of the task that it is running for."""
+
+import signal
+import threading
+from collections.abc import Callable
+from contextvars import ContextVar
+from pathlib import Path
+from typing import NoReturn, TypeVar
+
+from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.operations.results import storable
+from wfsl.values import Values
+
+_Hook = TypeVar("_Hook", bound=Callable[[], object])
+CURRENT: ContextVar["RunningTask"] = ContextVar("the running task")
+
+
+class Aborted(BaseException):
+    """Raised in a function whose task is stopped, once it has entered a state or given an abort hook."""
+
+
+def this_task() -> "RunningTask":
+    """For a function that a `python` task has called."""
+    try:
+        return CURRENT.get()
+    except LookupError:
+        raise RuntimeError("no task is running in this thread") from None
+
+
+class RunningTask:
+    def __init__(
+        self, launch: Launch, write_error: Callable[[bytes], object], report: Callable[[str, Values], None]
+    ) -> None:
+        self._launch, self._report = launch, report
+        self._gate: threading.Event | None = None
+        self._is_stopped = self._is_listening = False
+        self.write_error = write_error
+        self.reported: set[str] = set()
+        self.commit_hooks: list[Callable[[], object]] = []
+        self.abort_hooks: list[Callable[[], object]] = []
+
+    @property
+    def attempt(self) -> int:
+        """From 1."""
+        return self._launch.retries + 1
+
+    @property
+    def memory(self) -> int | None:
+        """In bytes, as the task or a remedy has set it."""
+        return round(self._launch.memory) or None
+
+    @property
+    def cores(self) -> int | None:
+        return self._launch.cores or None
+
+    @property
+    def folder(self) -> Path:
+        """This attempt's own, which holds what `carry` has brought."""
+        (folder := Path(self._launch.folder)).mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def enter(self, state: str, /, **outputs: object) -> None:
+        """Reports a state with the outputs so far, and returns when its gate is open."""
+        if not self._launch.has_states:
+            raise Faulty(
+                Fault("output", f"it cannot enter `{state}`: the task needs a structure, such as `is two_phase`")
+            )
+        self._hear_of_stops()
+        self._gate = gate = threading.Event()
+        self.reported.update(outputs)
+        self._report(str(state), storable(outputs, self._launch))
+        if self._is_stopped or (gate.wait() and self._is_stopped):
+            raise Aborted
+
+    def on_commit(self, hook: _Hook) -> _Hook:
+        """Called once the result has passed its checks and the task commits. It is called again if it raises."""
+        self.commit_hooks.append(hook)
+        return hook
+
+    def on_abort(self, hook: _Hook) -> _Hook:
+        """Called, the last first, if the attempt faults, its result is withheld, or the task is stopped."""
+        self._hear_of_stops()
+        self.abort_hooks.append(hook)
+        return hook
+
+    def wake(self, is_stopped: bool = False) -> None:
+        """For the site, from any thread."""
+        self._is_stopped |= is_stopped
+        if self._gate:
+            self._gate.set()
+
+    def _hear_of_stops(self) -> None:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, _raise_aborted)
+            self._is_listening = True
+
+    def finish(self) -> None:
+        if self._is_listening:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _raise_aborted(*_: object) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    raise Aborted
