@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from servers import Postgres, Service
 from support import Project
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -37,3 +38,17 @@ def project(tmp_path, monkeypatch):
 @pytest.fixture(params=["processes", "threads"])
 def site(request):
     return request.param
+
+
+@pytest.fixture
+def postgres():
+    """Makes empty databases on the server that `.ci/with-postgres` has started."""
+    if "TEST_POSTGRES" not in os.environ:
+        pytest.skip("needs PostgreSQL: run `.ci/with-postgres make test`")
+    return Postgres(os.environ["TEST_POSTGRES"])
+
+
+@pytest.fixture
+def service():
+    with Service() as running:
+        yield running

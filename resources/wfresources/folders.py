@@ -6,3 +6,8 @@ _HERE = Path(__file__).resolve().parent
 LIBRARY = _HERE / "library"
 # A wheel carries the samples inside this package. A checkout has them at its top.
 SAMPLES = _HERE / "samples" if (_HERE / "samples").is_dir() else _HERE.parents[1] / "samples"
+POLICY_NAME = "policy.wfsl"  # beside a workflow, the designer offers it as the run's policy
+
+
+def sample_workflows() -> list[Path]:
+    return sorted(path for path in SAMPLES.glob("*/*.wfsl") if path.name != POLICY_NAME)

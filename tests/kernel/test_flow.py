@@ -1,18 +1,11 @@
 """Rules, states and endings, in virtual time. Each workflow also runs through snapshots."""
 
-from functools import partial
-
 import pytest
 
 from support import Play, one_task
 from wfexec.kernel.messages import Cancel, Signalled
 
 BROKEN = "-> (x) { compute x = 1 / 0 }"
-
-
-@pytest.fixture(params=[False, True], ids=["straight", "through snapshots"])
-def play(request):
-    return partial(Play, rebuilds=request.param)
 
 
 @pytest.mark.parametrize(("choice", "taken"), [("one", "a"), ("some", "ab")])

@@ -6,19 +6,31 @@ import pytest
 import wfexec
 import wfsl
 from support import ROOT
+from wfresources.folders import sample_workflows
 
-SAMPLES = sorted(ROOT.glob("samples/*/*.wfsl"))
 PROFILE, SOLVE = ROOT / "samples/csv_profile/profile.wfsl", ROOT / "samples/heat_plate/solve.wfsl"
 CLEAN = "name,born,mass\nAda,2001-12-25,61.5\nBo,1999-03-04,\n<b>Cy</b>,2003-01-31,70.5\nAda,2001-12-25,61.5\n"
 SQUARE = "columns = 21\nrows = 21\n[edges]\ntop = 100\nbottom = 0\nleft = 0\nright = 0\n"
 
 
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.parent.name)
+@pytest.mark.parametrize("sample", sample_workflows(), ids=lambda path: path.parent.name)
 def test_a_sample_is_tidy_and_runs_as_it_is(project, sample):
-    shutil.copytree(sample.parent, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".wfexec"))
-    assert wfsl.tidy(sample.read_text("utf-8")) == sample.read_text("utf-8")
-    result = project.json(sample.name)
-    assert (result["state"], result["warnings"]) == ("done", [])
+    shutil.copytree(sample.parent, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".wfexec", "*.db"))
+    for text in (path.read_text("utf-8") for path in sample.parent.glob("*.wfsl")):
+        assert wfsl.tidy(text) == text
+    flags = ["--policy", "policy.wfsl"] * sample.with_name("policy.wfsl").exists()
+    state, code = ("waiting", 3) if sample.stem == "approval" else ("done", 0)
+    result = project.json(sample.name, *flags, code=code)
+    assert (result["state"], [warning for warning in result["warnings"] if "prepared" not in warning]) == (state, [])
+
+
+def test_the_flaky_solver_needs_its_policy_and_then_balances_the_heat(project):
+    solver = ROOT / "samples/flaky_solver/solver.wfsl"
+    assert wfexec.run(solver, {"crash_rate": 0}, store="store").fault.kind == "converged"
+    status = wfexec.run(solver, {"watts": [1000, 400000]}, store="store", policy=solver.with_name("policy.wfsl"))
+    losses = [10 * (k - 293.15) + 0.9 * 5.670374419e-8 * (k**4 - 293.15**4) for k in status.outputs["kelvin"]]
+    assert losses == pytest.approx([1000, 400000], rel=1e-3)
+    assert {repair.task: repair.source for repair in status.repairs}["solve[1]"] == "Bisect"
 
 
 def profile(project, *texts):

@@ -12,7 +12,7 @@ from wfdesigner.document.recovery import Unsaved
 from wfdesigner.look import icon, remembered
 from wfdesigner.widgets import Surface, plain_label, plain_tip
 from wfdesigner.window.filing import Filing
-from wfresources.folders import SAMPLES
+from wfresources.folders import sample_workflows
 from wfresources.themes import Theme
 from wfsl.reading.files import read_program
 
@@ -64,7 +64,7 @@ class Welcome(Surface):
                 list(self._recent()) or [("Nothing yet", "The files that you open appear here.", "file", tuple)],
                 self._theme,
             )
-            self.samples.fill(list(map(self._sample, sorted(SAMPLES.glob("*/*.wfsl")))), self._theme)
+            self.samples.fill(list(map(self._sample, sample_workflows())), self._theme)
 
     def _recent(self) -> Iterator[_Entry]:
         for copy, unsaved in self._filing.keeper.locker.orphans().items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from pathlib import PureWindowsPath
 
 from wfsl.check.expressions import Scope
 from wfsl.check.parameters import check_assignments, check_declared, check_in_order, types_of
@@ -56,6 +57,10 @@ def check_task(scope: Scope, definition: Definition, around: Surroundings) -> No
         _check_set(with_outputs, assignment, around.variables, inputs | outputs)
     for entry in (*task.env, *task.headers):
         replace(with_inputs, allows_secrets=True).type_of(entry.value)
+    for pattern in task.carry:
+        if (path := PureWindowsPath(pattern)).anchor or ".." in path.parts:  # Windows's paths take both slashes
+            message = f"`carry` copies from within the attempt's folder, and {show(pattern)} leaves it"
+            report.error(task.at, "bad-property", message, 'write a pattern such as "*.chk"')
     if task.site and task.site.name not in report.program.site_names:
         report.unknown(task.site, "site", report.program.site_names)
 

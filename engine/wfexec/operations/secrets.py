@@ -10,6 +10,7 @@ from wfexec.kernel.messages import Fault, Faulty, Veiled
 from wfsl.values import Values
 
 _SHORTEST = 4  # to hide less would blot out ordinary words and numbers
+_LONGEST_SHOWN = 200  # of a value in a message
 _PASSWORD = re.compile(r"://[^/:@]*:([^/]*)@")
 _IN_PASSWORD_OR_QUERY = re.compile(r"://[^/:@]*:[^/@]*$|\?")
 
@@ -36,49 +37,60 @@ def _secret(name: str) -> str:
 class Veil:
     def __init__(self, names: Sequence[str]) -> None:
         self._names = {os.environ[name]: name for name in names if len(os.environ.get(name, "")) >= _SHORTEST}
-        forms = {form: f"[secret {name}]" for value, name in self._names.items() for form in _forms(value)}
-        self._covers = dict(sorted(forms.items(), key=lambda item: -len(item[0])))
+        parts = {part: name for value, name in self._names.items() for part in _parts(value)}
+        self._parts = sorted(parts, key=len, reverse=True)
+        self._covers = [(_any_spelling(part), f"[secret {parts[part]}]".encode()) for part in self._parts]
 
     def hide(self, message: str) -> str:
-        for form, cover in self._covers.items():
-            message = message.replace(form, cover)
-            for length in range(len(form) - 1, _SHORTEST - 1, -1) if "…" in message else ():
-                message = message.replace(f"{form[:length]}…", f"{cover}…")
-        return message
+        """Also where a message has cut one short."""
+        text = self._cover(message.encode(errors="backslashreplace"))
+        for part in self._parts if "…" in message else ():
+            for length in range(min(len(part), _LONGEST_SHOWN) - 1, _SHORTEST - 1, -1):
+                text = re.sub(_any_spelling(part[:length]).pattern + "…".encode(), "[secret]…".encode(), text)
+        return text.decode(errors="replace")
 
     def refuse_in(self, outputs: Values) -> None:
         """To blot it out would change the result."""
         for output, value in outputs.items():
             text = json.dumps([output, value])
             if name := next((name for secret, name in self._names.items() if json.dumps(secret)[1:-1] in text), None):
-                raise Faulty(
-                    Fault("output", f"the output `{output}` holds the secret `{name}`, so it cannot be stored")
-                )
+                raise Faulty(Fault("output", f"the output `{output}` holds the secret `{name}`, so it is not stored"))
 
     def sieve(self) -> Callable[[bytes], bytes]:
         """For one stream. It holds back an end that may be a secret's beginning, until the next or an empty chunk."""
-        covers, held = {os.fsencode(form): cover.encode() for form, cover in self._covers.items()}, b""
+        parts, held = [os.fsencode(part) for part in self._parts], b""
 
         def sift(chunk: bytes) -> bytes:
             nonlocal held
-            text = held + chunk
-            for form, cover in covers.items():
-                text = text.replace(form, cover)
-            begun = (n for form in covers for n in range(1, len(form)) if chunk and text.endswith(form[:n]))
+            text = self._cover(held + chunk)
+            begun = (n for part in parts for n in range(1, len(part)) if chunk and text.endswith(part[:n]))
             cut = len(text) - max(begun, default=0)
             held = text[cut:]
             return text[:cut]
 
         return sift
 
+    def _cover(self, text: bytes) -> bytes:
+        for pattern, cover in self._covers:
+            text = cover.join(pattern.split(text))
+        return text
 
-def _forms(value: str) -> set[str]:
-    """As URLs, JSON and tracebacks spell it, with a URL's password and each line of a key by themselves."""
+
+def _parts(value: str) -> set[str]:
+    """A URL's password, and each line of a key, may turn up alone."""
     parts = {value, *(line.strip() for line in value.splitlines())}
     parts |= {spelling for password in _PASSWORD.findall(value) for spelling in (password, unquote(password))}
-    raw = {part: os.fsencode(part) for part in parts if len(part) >= _SHORTEST}
-    return {
-        form
-        for part, encoded in raw.items()
-        for form in (part, quote(encoded, safe=""), quote_plus(encoded), json.dumps(part)[1:-1], repr(part)[1:-1])
-    }
+    return {part for part in parts if len(part) >= _SHORTEST}
+
+
+def _any_spelling(secret: str) -> re.Pattern[bytes]:
+    """URLs, JSON, Python and the shell each escape some of its characters."""
+
+    def spellings(character: str) -> bytes:
+        raw = os.fsencode(character)
+        escaped = {quote(raw, safe=""), quote(raw, safe="").lower(), quote_plus(raw), json.dumps(character)[1:-1]}
+        escaped |= {f"\\{character}", character.replace("'", "'\\''")}
+        ways = sorted({raw, *map(os.fsencode, escaped)}, key=len, reverse=True)
+        return raw if raw.isalnum() else b"(?:%b)" % b"|".join(map(re.escape, ways))
+
+    return re.compile(b"".join(map(spellings, secret)))

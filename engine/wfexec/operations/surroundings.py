@@ -9,7 +9,7 @@ from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.logs import LOG_NAME
 from wfexec.operations.secrets import unveil
 from wfsl.model.types import PATHS, Type
-from wfsl.values import Value, Values, path_in
+from wfsl.values import Value, Values
 
 
 def environment(launch: Launch) -> dict[str, str]:
@@ -20,13 +20,9 @@ def carry_files(launch: Launch) -> None:
     """From the latest attempt that left any, since one that faulted at once leaves nothing."""
     for earlier in map(Path, launch.earlier_folders):
         names = {name for pattern in launch.carry for name in glob.glob(pattern, root_dir=earlier, recursive=True)}  # noqa: PTH207
-        found = [
-            path
-            for name in sorted(names - {LOG_NAME})
-            if (path := Path(path_in(str(earlier), name))).is_relative_to(earlier)
-        ]
-        for path in found:
-            copy = Path(launch.folder, path.relative_to(earlier))
+        found = sorted(names - {LOG_NAME})
+        for name in found:
+            path, copy = earlier / name, Path(launch.folder, name)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copytree(path, copy, dirs_exist_ok=True) if path.is_dir() else shutil.copy2(path, copy)
         if found:

@@ -1,0 +1,101 @@
+"""What the kernel does when the sites misbehave around a commit. tests/runtime has the real databases."""
+
+import pytest
+
+from support import one_task
+from wfexec.kernel.messages import IN_WORKER, Cancel, Fault, Faulted, Finished, Halt, Launch, Proceed, Reached
+
+TRANSFER = """
+    workflow W {
+        task a is two_phase { sql "x" on "db" }
+        task b is two_phase { sql "y" on "db" }
+        start enables a, b
+        [a, prepared] and [b, prepared] enables [a, committed], [b, committed]
+        a and b enables end
+    }
+"""
+
+
+def settlements(found):
+    return [(one.task, "commit" if one.commits else "abort") for one in found.launches if one.settles]
+
+
+def database(commit_faults=(), pledge="77", broken=""):
+    left = list(commit_faults)
+
+    def site(effect):
+        if not isinstance(effect, Launch):
+            return None
+        if effect.commits and effect.task == "b" and left:
+            return Faulted(effect.key, Fault(left.pop(0), "down"))
+        if effect.task == broken:
+            return Faulted(effect.key, Fault("service_error", "no"))
+        return Finished(effect.key, {}, None if effect.settles else pledge)
+
+    return site
+
+
+def test_a_commit_is_tried_until_it_holds(play):
+    found = play(TRANSFER, site=database(["unreachable"] * 30))
+    assert sorted(settlements(found)) == [("a", "commit"), *[("b", "commit")] * 31]
+    assert (found.endings("b"), len(found.warnings)) == ({"committed": 1}, 1)
+
+
+def test_a_commit_in_doubt_is_neither_aborted_nor_repeated(play):
+    text = TRANSFER.replace("a and b enables", "a or [b, aborted] enables") + "planner for any { on any { retry } }"
+    found = play(text + "\nplanner for W { on any { retry } }", site=database(["lost"], IN_WORKER))
+    assert (found.fault["kind"], found.fault["task"], found.entries("b")[-1].state) == ("in_doubt", "b", "prepared")
+    assert len([one for one in found.launches if one.task == "b" and not one.settles]) == 1
+
+
+def test_a_remedy_that_names_a_doubt_does_the_work_again(play):
+    found = play(TRANSFER + "planner for b { on in_doubt { retry } }", site=database(["lost"], IN_WORKER))
+    assert [bool(one.settles) for one in found.launches if one.task == "b"] == [False, True, False, True]
+    assert found.endings("b") == {"committed": 1}
+
+
+def test_a_workflow_that_fails_leaves_nothing_prepared(play):
+    found = play(TRANSFER, site=database(broken="b"))
+    assert (found.fault["task"], found.endings("a"), settlements(found)) == ("b", {"aborted": 1}, [("a", "abort")])
+
+
+def test_a_cancelled_task_aborts_even_what_it_reports_afterwards(play):
+    found = play(TRANSFER, jobs=2)
+    found.give(Finished(1, {}, "77"), Cancel(), Finished(2, {}, "78"))
+    assert settlements(found) == [("a", "abort"), ("b", "abort")]
+
+
+def test_a_withheld_result_is_rolled_back_before_the_retry(play):
+    text = one_task('(n: int = 1) is transactional { sql "x" on "db"; check big: n > 1 }')
+    found = play(text + "planner for t { on big { set n = 2; retry } }", site=database(pledge=IN_WORKER))
+    assert [(one.settles, one.commits) for one in found.launches] == [(0, False), (1, False), (0, False), (3, True)]
+
+
+def test_a_pledge_that_is_lost_at_the_gate_aborts_its_task(play):
+    found = play(TRANSFER + "planner for any { on any { retry } }", jobs=2)
+    found.give(Finished(1, {}, IN_WORKER), Faulted(1, Fault("lost", "it died")), Finished(2, {}, "78"))
+    assert (found.endings("a"), settlements(found)) == ({"aborted": 1}, [("b", "abort")])
+
+
+def test_an_attempt_at_a_gate_gives_up_its_job_slot(play):
+    found = play(TRANSFER.replace('sql "x" on "db"', 'shell "x"').replace('sql "y" on "db"', 'shell "y"'), jobs=1)
+    found.give(Reached(1, "prepared", {}), Reached(1, "committed", {}), Reached(2, "prepared", {}))
+    assert [effect.key for effect in found.effects if isinstance(effect, Proceed)] == [1, 2, 1]
+    found.give(Finished(1, {}), Finished(2, {}))
+    assert (found.outputs, found.endings("a")) == ({}, {"committed": 1})
+
+
+def test_an_attempt_at_a_gate_that_can_never_open_is_stopped(play):
+    text = one_task('is two_phase { shell "x" }').replace("}\n", "}\nstart enables [t, committed] if false\n", 1)
+    found = play(text)
+    found.give(Reached(1, "prepared", {}), Reached(1, "committed", {}))
+    assert (found.fault["kind"], found.effects[-1]) == ("stuck", Halt(1))
+
+
+@pytest.mark.parametrize(
+    ("state", "outputs", "kind"), [("committed", {}, "output"), ("prepared", {"x": 0}, "positive")]
+)
+def test_a_reported_state_is_checked_before_any_rule_hears_of_it(play, state, outputs, kind):
+    found = play(one_task('-> (x: int) is two_phase { shell "x"; check positive: x > 0 }'))
+    found.give(Reached(1, state, outputs), Faulted(1, Fault("exit", "killed")))
+    assert (found.fault["kind"], found.entries("t", "prepared")) == (kind, [])
