@@ -106,7 +106,7 @@ def test_picking_a_function_fills_in_its_signature_without_running_it(user, proj
 
 def test_a_task_is_tried_alone(user, project):
     user.push("Try this task")
-    user.window.launcher.form.questions["n"].field.fill(["21"])
+    user.window.launcher.form.inputs.blanks["n"].field.fill(["21"])
     user.press("Return")
     trial = user.window.launcher.trial
     user.until(lambda: trial.view.report.phase == "succeeded" and not trial.monitor.is_live)

@@ -27,7 +27,7 @@ task Fix(how: text)
         ("planner for solve { on exit if fault.stdrr == '' { retry } }", "unknown-field", "did you mean `stderr`"),
         ("planner for solve { on fine { set steps = r; retry } }", "unknown-name", "`r`"),
         ("planner for solve { on exit { run Fix(); retry } }", "missing-input", "`how`"),
-        ("planner for solve { on exit { use Fix(how = 'x') } }", "missing-output", "does not give `r`"),
+        ("planner for solve { on exit { use Fix(how = 'x') } }", "unfit-alternative", "does not give `r`"),
         ("planner for solve { on exit { move to moon; retry } }", "unknown-site", "`moon`"),
         ("planner for solve { check room: disk_free(here) > 0 }", "misplaced-gauge", "monitor"),
         ("planner for solve { on exit if faults(exti) > 1 { retry } }", "unknown-fault", "did you mean `exit`"),

@@ -52,8 +52,9 @@ def test_memory_that_is_only_reserved_or_left_by_an_earlier_task_does_not_count(
 
 
 def test_a_checkpoint_is_carried_to_the_next_attempt(project, site):
-    script = "n=$(cat state/a.chk 2>/dev/null || echo 0); mkdir -p state; echo $((n + 1)) > state/a.chk; [ ! -e junk ]; touch junk; [ $n = 2 ]; echo $n"
-    text = one_task(f'-> (n: int) {{ shell \'{script}\'; carry "**/*.chk", "../*" }}', " -> (n: int)", "end(n = t.n)")
+    script = """n=$(cat state/a.chk || echo 0); mkdir -p state; echo $((n + 1)) > state/a.chk
+        [ ! -e junk ]; touch junk; [ $n = 2 ]; echo $n"""
+    text = one_task(f"-> (n: int) {{ shell '''{script}'''; carry '**/*.chk' }}", " -> (n: int)", "end(n = t.n)")
     assert wfexec.run(project.flow(text + "planner for t { on exit up to 2 { retry } }"), site=site).outputs == {"n": 2}
 
 

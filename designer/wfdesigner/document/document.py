@@ -15,6 +15,7 @@ from wfdesigner.document.sheet import Sheet, diagram_at, is_quick, picture_of
 from wfsl import Program
 from wfsl.diagram.graph import Diagram, Key
 from wfsl.diagram.picture import Picture
+from wfsl.edit.planning import follow_tasks
 from wfsl.edit.revision import Revision
 from wfsl.edit.words import BadEdit
 from wfsl.reading.files import with_text
@@ -92,6 +93,8 @@ class Document(QObject):
             raise BadEdit("the source has a syntax error; put that right or undo it first")
         revision = Revision(self.draft.program)
         keys = edit(revision)
+        if self.draft.program.planners:
+            follow_tasks(revision, self.draft.program)
         self._commit(revision.settle(), None if keys is None else Spot(self._place, tuple(keys)))
 
     def retype(self, splice: Splice, is_by_key: bool = True) -> None:

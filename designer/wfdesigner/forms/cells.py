@@ -241,7 +241,7 @@ class Button(QPushButton):
 class Note(QLabel):
     def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.setProperty("role", "small")
+        self.setProperty("role", "small" if cell.kind == "note" else "name")
         self.setMinimumWidth(1)
 
     def show_cell(self, cell: Cell) -> None:
@@ -255,6 +255,7 @@ _WIDGETS: dict[str, type[CellWidget]] = {
     "choice": Choice,
     "button": Button,
     "note": Note,
+    "caption": Note,
 }
 
 

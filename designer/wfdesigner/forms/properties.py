@@ -11,6 +11,7 @@ from wfsl.edit.specs import Pair, Property, TaskSpec, assigned, spliced, value_i
 from wfsl.model.declarations import Task
 from wfsl.model.program import Definition
 from wfsl.model.types import Type
+from wfsl.model.wards import Ward
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,10 @@ class Bench:
     @property
     def workflow(self) -> str | None:
         return self.desk.workflow.name if self.desk.workflow else None
+
+    @property
+    def ward(self) -> Ward:
+        return Ward(self.definition, self.desk.workflow)
 
     @property
     def outer_desk(self) -> Desk:

@@ -12,7 +12,7 @@ DURATIONS, SIZES, SHARES = ("ms", "s", "min", "h", "d"), ("kB", "MB", "GB", "TB"
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    kind: Literal["line", "script", "choice", "button", "note"]
+    kind: Literal["line", "script", "choice", "button", "note", "caption"]
     name: str  # for screen readers; a button's or a note's words
     value: str = ""
     commit: Commit = lambda _: None
@@ -80,3 +80,7 @@ def buttons(deeds: Mapping[str, Callable[[], object]]) -> Row:
 
 def note(words: str) -> Row:
     return Row("", (Cell("note", "note", words),))
+
+
+def caption(words: str) -> Cell:
+    return Cell("caption", "caption", words)

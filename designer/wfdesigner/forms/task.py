@@ -9,6 +9,7 @@ from wfdesigner.editing.choosing import attempt
 from wfdesigner.editing.hands import Landing
 from wfdesigner.forms.desk import Desk, given_by_arrows, required, with_hints, with_new
 from wfdesigner.forms.properties import Bench
+from wfdesigner.forms.repairs import check_rows, policy_spans, remedy_rows
 from wfdesigner.forms.rows import DURATIONS, SIZES, Cell, Form, Group, Row, buttons, choice, detail, note, row
 from wfdesigner.forms.work import stand_in_rows, work_rows
 from wfsl.edit import members, renaming, words
@@ -27,6 +28,8 @@ def task_form(desk: Desk, task: Task, extras: dict[str, Callable[[], object]]) -
     bench = Bench.of(desk, task)
     spec, working = bench.spec, bench.definition.structure.working_state
 
+    planned = policy_spans(desk, bench.ward)
+
     def group(title: str, rows: list[Row], *present: str) -> Group:
         return Group(title, rows, is_open=any(one.word in present for one in spec.properties))
 
@@ -39,14 +42,14 @@ def task_form(desk: Desk, task: Task, extras: dict[str, Callable[[], object]]) -
         Group("Outputs", _outputs(bench)),
         group("Repeat", _repeating(bench), "for each", "limit"),
         group("Who, and how soon", _queueing(bench), *CLAIMS, "priority", "deadline", "patience"),
-        group("If it fails", _failing(bench), "timeout", "check", "carry"),
+        Group("If it fails", _failing(bench), is_open=bool(planned or spec.find("timeout", "check", "carry"))),
         group("Afterwards", _afterwards(bench), "set"),
         Group("States", _states(bench), is_open=bool(spec.structure)),
         group("Stand-in", stand_in_rows(bench, working), "takes", "gives", "fails"),
         group("Where it runs", _placing(bench), "on", "cores", "memory", "cost", "env", "header"),
         group("As a stream", _streaming(bench), "stateful", "buffer", "checkpoint every"),
     ]
-    return Form("Task" if desk.workflow else "Shared task", groups, [node_of(task.at.statement)])
+    return Form("Task" if desk.workflow else "Shared task", groups, [node_of(task.at.statement), *planned])
 
 
 def _name(bench: Bench) -> Row:
@@ -166,15 +169,6 @@ def _queueing(bench: Bench) -> list[Row]:
 
 
 def _failing(bench: Bench) -> list[Row]:
-    def check(old: Property) -> list[Row]:
-        name = Cell(
-            "line", "Check name", old.text, lambda typed: bench.put(old, replace(old, text=words.a_name(typed)))
-        )
-        test = bench.desk.expression(
-            "Check", old.value, lambda value: bench.put(old, replace(old, value=required(value)))
-        )
-        return [row("Check", name, remove=lambda: bench.put(old, None)), detail("Must hold", test, at=old.at)]
-
     def carried(word: str, item: Pair, put: _Put) -> Row:
         pattern = Cell(
             "line", "Files to carry", unquoted(item.name), lambda typed: put(Pair(words.quoted(typed)), word)
@@ -192,9 +186,10 @@ def _failing(bench: Bench) -> list[Row]:
     )
     return [
         bench.setting("timeout", "Timeout", "none", DURATIONS),
-        *(one for old in checks for one in check(old)),
+        *(one for old in checks for one in check_rows(bench.desk, old, partial(bench.put, old))),
         *(carried(*found) for found in bench.items("carry")),
         buttons(deeds),
+        *remedy_rows(bench.desk, bench.ward),
         *([buttons({"Add a task for if it fails": handler})] if bench.workflow else []),
     ]
 

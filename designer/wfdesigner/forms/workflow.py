@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from wfdesigner.forms.desk import Desk, given_by_arrows, with_hints, with_new
+from wfdesigner.forms.repairs import monitor_rows, policy_spans, remedy_rows
 from wfdesigner.forms.rows import Cell, Form, Group, Row, buttons, detail, row
 from wfsl.edit import members, renaming
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import HeadSpec, Pair, Pairs, ResourceSpec, node_of
 from wfsl.model.declarations import Resource, Workflow
+from wfsl.model.wards import lone_ward
 
 
 def workflow_form(desk: Desk, workflow: Workflow) -> Form:
@@ -22,6 +24,8 @@ def workflow_form(desk: Desk, workflow: Workflow) -> Form:
         "line", "Name", name, lambda typed: desk.revise(lambda r: renaming.rename_declaration(r, name, typed))
     )
     shared = [held for held in desk.program.resources.values() if held.at.statement.path == desk.program.path]
+    ward = lone_ward(desk.program, name)
+    for_any, for_it = policy_spans(desk, None), policy_spans(desk, ward)
     groups = [
         Group("", [desk.label(head.label, put_label), row("Name", naming)]),
         inputs_group(desk, workflow),
@@ -29,9 +33,12 @@ def workflow_form(desk: Desk, workflow: Workflow) -> Form:
         Group("Variables", _variables(desk, workflow)),
         Group("Shared resources", _resources(desk, None, shared)),
         Group("Resources of each instance", _resources(desk, name, list(workflow.resources)), bool(workflow.resources)),
+        Group("If any task fails", remedy_rows(replace(desk, workflow=None), None), bool(for_any)),
+        Group("If this workflow fails", remedy_rows(replace(desk, workflow=None), ward), bool(for_it)),
+        Group("Monitors", monitor_rows(desk), bool(desk.program.monitors)),
     ]
     own = (workflow, *workflow.variables, *workflow.resources, *shared)
-    return Form("Workflow", groups, [node_of(one.at.statement) for one in own])
+    return Form("Workflow", groups, [*(node_of(one.at.statement) for one in own), *for_any, *for_it])
 
 
 def inputs_group(desk: Desk, workflow: Workflow) -> Group:

@@ -19,11 +19,12 @@ _KINDS = {
     "All events": (),
     "States": ("state", "whole"),
     "Rules and gates": ("rule", "gate", "delay"),
-    "Attempts": ("attempt",),
-    "Signals": ("signal",),
-    "Warnings and endings": ("warning", "pause", "end"),
+    "Attempts": ("attempt", "settle"),
+    "Faults and repairs": ("fault", "remedy", "step", "outcome", "monitor", "policy"),
+    "People and signals": ("question", "answer", "signal"),
+    "Warnings and endings": ("warning", "pause", "resume", "end"),
 }
-_PHASES = ("queued", "executing", "succeeded", "failed", "cancelled")
+_PHASES = tuple(PHASES)
 _COLUMNS = {"Time": 84, "Task": 190, "Event": 110, "Detail": 0}
 _UPDATE_MS = 200
 
@@ -122,7 +123,7 @@ class _Model(QAbstractTableModel):
     def data(self, index: _Index, role: int = 0) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
             line = self.line(index.row())
-            what = line.state if line.phase else " ".join(filter(None, [line.kind, line.state]))
+            what = line.state if line.phase and line.state else " ".join(filter(None, [line.kind, line.state]))
             return (f"{line.time:,.3f} s", line.task or "", what, line.note)[index.column()]
         if role == Qt.ItemDataRole.ForegroundRole and index.column() == 2 and (phase := self.line(index.row()).phase):
             return QColor(self.theme.phases[phase].line)

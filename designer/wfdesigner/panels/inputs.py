@@ -1,4 +1,4 @@
-"""The form that asks for a run's inputs."""
+"""Dialogs that ask for typed values, such as a run's inputs."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QPushButton, QScroll
 
 import wfexec
 from wfdesigner.panels.fields import Field, field_for
-from wfdesigner.widgets import plain_label
+from wfdesigner.widgets import plain_label, sentence
 from wfresources.themes import Theme
 from wfsl import Program
 from wfsl.diagram.lettering import one_line
@@ -16,109 +16,129 @@ from wfsl.model.declarations import Parameter, Workflow
 from wfsl.model.expressions import Literal
 from wfsl.values import Values
 
-_WIDTH, _MOST_HEIGHT = 540, 460
+WIDTH, _MOST_HEIGHT = 540, 460
 
 
-class Question(NamedTuple):
+class Blank(NamedTuple):
     field: Field
     error: QLabel
     is_required: bool
 
 
-class InputsForm(QDialog):
-    """Once accepted, `values` holds the inputs that were given. The engine works out the defaults."""
+class Blanks(QScrollArea):
+    """It grows with its rows and errors, and scrolls only when it is tall."""
 
-    def __init__(self, program: Program, workflow: Workflow, theme: Theme, parent: QWidget) -> None:
-        """The workflow must have inputs."""
-        super().__init__(parent)
-        self.values: Values = {}
-        self.questions: dict[str, Question] = {}
-        self.setWindowTitle(f"Run {workflow.name}")
-        self._page = QWidget()
-        self._scroller = QScrollArea(widgetResizable=True)
-        self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        questions = QVBoxLayout(self._page)
-        questions.setContentsMargins(0, 0, 4, 0)
-        questions.setSpacing(5)
-        for parameter in workflow.inputs:
-            field = field_for(program.resolve(parameter.type), _default_of(parameter), program.path.parent, theme)
-            self._ask(questions, parameter, field)
-        questions.addStretch()
-        self._arrange(one_line(workflow.label or workflow.name))
-        next(iter(self.questions.values())).field.setFocus()
+    def __init__(self, most_height: int = _MOST_HEIGHT) -> None:
+        super().__init__(widgetResizable=True)
+        self.blanks: dict[str, Blank] = {}
+        self._most_height, self._page = most_height, QWidget()
+        self._column = QVBoxLayout(self._page)
+        self._column.setContentsMargins(0, 0, 4, 0)
+        self._column.setSpacing(5)
+        self._column.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setWidget(self._page)
+        self._fit_page()
 
-    def answers(self) -> dict[str, list[str]]:
-        return {name: question.field.entries() for name, question in self.questions.items()}
+    def add(self, name: str, field: Field, is_required: bool) -> None:
+        blank = self.blanks[name] = Blank(field, plain_label(role="error", wraps=True), is_required)
+        field.setAccessibleName(name)
+        caption = QHBoxLayout()
+        caption.addWidget(plain_label(name, "name"))
+        caption.addWidget(plain_label(str(field.type) + ", optional" * (not is_required), "small"), stretch=1)
+        self._column.addLayout(caption)
+        self._column.addWidget(field)
+        self._column.addWidget(blank.error)
+        self._column.addSpacing(10)
+        blank.error.hide()
+        field.show()
+        self._fit_page()
 
-    def recall(self, answers: Mapping[str, list[str]]) -> None:
-        for name in answers.keys() & self.questions.keys():
-            self.questions[name].field.fill(answers[name])
+    def focus_first(self) -> None:
+        for blank in list(self.blanks.values())[:1]:
+            blank.field.setFocus()
 
-    def accept(self) -> None:
-        self.values = {}
-        wrong = [question.field for name, question in self.questions.items() if not self._read(name, question)]
-        if wrong:
-            wrong[0].setFocus()
-            self._scroller.ensureWidgetVisible(wrong[0])
-        else:
-            super().accept()
+    def read(self) -> Values | None:
+        """Those that are filled in. None if any is wrong, and then each of those says why."""
+        values: Values = {}
+        wrong = [blank.field for name, blank in self.blanks.items() if not _read(name, blank, values)]
+        for field in wrong[:1]:
+            field.setFocus()
+            self.ensureWidgetVisible(field)
+        return None if wrong else values
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """The form grows with its rows and errors, and scrolls only when it is tall."""
-        if watched is self._page and event.type() == QEvent.Type.LayoutRequest:
+        if event.type() == QEvent.Type.LayoutRequest and watched is self.widget():
             self._fit_page()
-        return False
+        return super().eventFilter(watched, event)
 
     def _fit_page(self) -> None:
-        height = max(self._page.sizeHint().height(), self._page.heightForWidth(_WIDTH))
-        self._scroller.setFixedSize(_WIDTH, min(_MOST_HEIGHT, height))
+        height = max(self._page.sizeHint().height(), self._page.heightForWidth(WIDTH))
+        self.setFixedSize(WIDTH, min(self._most_height, height))
 
-    def _ask(self, questions: QVBoxLayout, parameter: Parameter, field: Field) -> None:
-        question = Question(field, plain_label(role="error", wraps=True), is_required=parameter.value is None)
-        self.questions[parameter.name] = question
-        field.setAccessibleName(parameter.name)
-        caption = QHBoxLayout()
-        caption.addWidget(plain_label(parameter.name, "name"))
-        caption.addWidget(plain_label(str(field.type) + ", optional" * (not question.is_required), "small"), stretch=1)
-        questions.addLayout(caption)
-        questions.addWidget(field)
-        questions.addWidget(question.error)
-        questions.addSpacing(10)
-        question.error.hide()
 
-    def _arrange(self, title: str) -> None:
-        cancel, run = QPushButton("Cancel", autoDefault=False), QPushButton("Run")
-        run.setProperty("role", "primary")
+class FormDialog(QDialog):
+    def __init__(self, title: str, verb: str, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.button, cancel = QPushButton(verb), QPushButton("Cancel", autoDefault=False)
+        self.button.setProperty("role", "primary")
+        self.button.clicked.connect(self.accept)
         cancel.clicked.connect(self.reject)
-        run.clicked.connect(self.accept)
-        column, buttons = QVBoxLayout(self), QHBoxLayout()
-        column.setContentsMargins(24, 22, 20, 20)
-        column.setSpacing(14)
-        column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetFixedSize)
-        column.addWidget(plain_label(title[:200], "title", wraps=True))
-        column.addWidget(self._scroller)
-        column.addLayout(buttons)
+        self._column, buttons = QVBoxLayout(self), QHBoxLayout()
+        self._column.setContentsMargins(24, 22, 20, 20)
+        self._column.setSpacing(14)
+        self._column.setSizeConstraint(QVBoxLayout.SizeConstraint.SetFixedSize)
+        self._column.addWidget(plain_label(title[:200], "title", wraps=True))
+        self._column.addLayout(buttons)
         buttons.setSpacing(8)
         buttons.addStretch()
         buttons.addWidget(cancel)
-        buttons.addWidget(run)
-        run.setDefault(True)
-        self._scroller.setWidget(self._page)
-        self._page.installEventFilter(self)
-        self._fit_page()
+        buttons.addWidget(self.button)
+        self.button.setDefault(True)
 
-    def _read(self, name: str, question: Question) -> bool:
-        reason = ""
-        if question.field.entries():
-            try:
-                self.values[name] = question.field.value()
-            except wfexec.Refusal as refusal:
-                reason = str(refusal)
-        elif question.is_required:
-            reason = "this needs a value"
-        question.error.setText(reason[:1].upper() + reason[1:])
-        question.error.setVisible(bool(reason))
-        return not reason
+    def add(self, widget: QWidget) -> None:
+        self._column.insertWidget(self._column.count() - 1, widget)
+
+
+class InputsForm(FormDialog):
+    """Once accepted, `values` holds the inputs that were given. The engine works out the defaults."""
+
+    def __init__(self, program: Program, workflow: Workflow, theme: Theme, parent: QWidget) -> None:
+        super().__init__(one_line(workflow.label or workflow.name), "Run", parent)
+        self.values: Values = {}
+        self.inputs = Blanks()
+        self.setWindowTitle(f"Run {workflow.name}")
+        for parameter in workflow.inputs:
+            field = field_for(program.resolve(parameter.type), _default_of(parameter), program.path.parent, theme)
+            self.inputs.add(parameter.name, field, is_required=parameter.value is None)
+        self.add(self.inputs)
+        self.inputs.focus_first()
+
+    def answers(self) -> dict[str, list[str]]:
+        return {name: blank.field.entries() for name, blank in self.inputs.blanks.items()}
+
+    def recall(self, answers: Mapping[str, list[str]]) -> None:
+        for name in answers.keys() & self.inputs.blanks.keys():
+            self.inputs.blanks[name].field.fill(answers[name])
+
+    def accept(self) -> None:
+        if (values := self.inputs.read()) is not None:
+            self.values = values
+            super().accept()
+
+
+def _read(name: str, blank: Blank, values: Values) -> bool:
+    reason = ""
+    if blank.field.entries():
+        try:
+            values[name] = blank.field.value()
+        except wfexec.Refusal as refusal:
+            reason = str(refusal)
+    elif blank.is_required:
+        reason = "this needs a value"
+    blank.error.setText(sentence(reason))
+    blank.error.setVisible(bool(reason))
+    return not reason
 
 
 def _default_of(parameter: Parameter) -> str | None:

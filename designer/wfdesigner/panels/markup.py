@@ -1,24 +1,56 @@
 """Sets a report's sections as rich text. This is the only place where users' text meets markup, and all is escaped."""
 
+from base64 import b64encode
+from functools import cache
 from html import escape
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QBuffer, QUrl
 from PySide6.QtGui import QFontDatabase
 
-from wfdesigner.panels.reports import Row, Section
+from wfdesigner.look import icon
+from wfdesigner.panels.sections import Mark, Row, Section
 from wfresources.themes import Theme
+
+_MARK_SIZE = 16
 
 
 def markup_of(sections: tuple[Section, ...], theme: Theme) -> str:
-    return "".join(_section(section, theme) for section in sections if section.rows or section.text)
+    return "".join(_section(section, theme) for section in sections if section.rows or section.text or section.marks)
+
+
+@cache
+def _picture(name: str, colour: str) -> str:
+    buffer = QBuffer()
+    icon(name, colour).pixmap(2 * _MARK_SIZE).save(buffer, "PNG")
+    source = f"data:image/png;base64,{b64encode(buffer.data().data()).decode()}"
+    return f'<img src="{source}" width="{_MARK_SIZE}" height="{_MARK_SIZE}">'
 
 
 def _section(section: Section, theme: Theme) -> str:
     style = f"margin: 18px 0 5px 0; font-size: 11px; font-weight: 600; color: {theme.quiet_text}"
     heading = f'<p style="{style}">{escape(section.heading.upper())}</p>' if section.heading else ""
-    rows = "".join(_row(row, theme) for row in section.rows)
+    rows = "".join(_row(row, theme) for row in section.rows) + "".join(_mark(mark, theme) for mark in section.marks)
     table = f'<table width="100%" cellspacing="0">{rows}</table>' if rows else ""
-    return heading + (_text(section, theme) if section.text else "") + table
+    footnote = (
+        f'<p style="margin: 4px 0 0 0; font-size: 11px; color: {theme.quiet_text}">{escape(section.footnote)}</p>'
+    )
+    return heading + (_text(section, theme) if section.text else "") + table + (footnote if section.footnote else "")
+
+
+def _mark(mark: Mark, theme: Theme) -> str:
+    """The stops stand on a rail, which is coloured as far as the request has come."""
+    tone = theme.phases[mark.phase] if mark.phase else None
+    is_in_hand = mark.phase in ("repairing", "asking")
+    fill = f' bgcolor="{tone.fill}"' if tone and is_in_hand else ""
+    ink = theme.text if mark.phase not in (None, "cancelled") else theme.quiet_text
+    note = f'<br><span style="font-size: 11px; font-weight: 400; color: {theme.quiet_text}">{escape(mark.note)}</span>'
+    words = f"color: {ink}; font-weight: {600 if is_in_hand else 400}; padding: 4px 2px"
+    picture = _picture(mark.phase, tone.line) if mark.phase and tone else _picture("state", theme.faint_text)
+    return (
+        f'<tr><td width="3" bgcolor="{tone.line if tone else theme.outline}"></td>'
+        f'<td width="28"{fill} style="padding: 4px 0 4px 7px">{picture}</td>'
+        f'<td{fill} style="{words}">{escape(mark.text)}{note if mark.note else ""}</td></tr>'
+    )
 
 
 def _text(section: Section, theme: Theme) -> str:

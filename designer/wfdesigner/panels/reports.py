@@ -5,10 +5,12 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 from time import time
-from typing import NamedTuple
 
 import wfexec
 from wfdesigner.document.draft import Draft, Place
+from wfdesigner.panels.sections import Row, Section
+from wfdesigner.panels.slips import slip_sections
+from wfdesigner.widgets import sentence
 from wfresources.themes import PHASES
 from wfsl import Program
 from wfsl.model.declarations import Parameter
@@ -24,22 +26,8 @@ RUN_PHASES = {
     "starting": "queued",
     "waiting": "queued",
 }
+_MOST_REPAIRS = 20
 _LONGEST_VALUE, _MOST_FILES, _LOG_LINES, _LATEST_LINES = 600, 8, 200, 14
-
-
-class Row(NamedTuple):
-    name: str
-    text: str
-    file: Path | None = None  # which a click opens
-
-
-@dataclass(frozen=True, slots=True)
-class Section:
-    heading: str
-    rows: tuple[Row, ...] = ()
-    text: str = ""
-    is_code: bool = False
-    is_alarm: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,13 +50,15 @@ def about_run(
     workflow, status = program.workflows[run.workflow], status if moment is None else None
     sections = [
         _values("Inputs", run.inputs, _file_names(program, workflow.inputs)),
-        Section("Times", (Row("Started", _clock(run.started)),)),
+        Section("Times", (Row("Started", clock(run.started)),)),
         Section("", text="The workflow has been changed since this run." * is_outdated),
     ]
     if status:
         outputs = _values("Outputs", status.outputs or {}, _file_names(program, workflow.outputs))
         log = Section("Log", text=status.fault.stderr.rstrip() if status.fault else "", is_code=True)
-        sections[:0] = [_fault(status.fault), log, outputs, Section("Warnings", text="\n".join(status.warnings))]
+        warnings = Section("Warnings", text="\n".join(map(sentence, status.warnings)))
+        due = f"A timer is due at {clock(status.due)}. It acts only in a live run, so resume it." if status.due else ""
+        sections[:0] = [_fault(status.fault), log, outputs, _repaired(status.repairs), warnings, Section("", text=due)]
     state = status.state if status else "running" if moment is None else "replaying"
     title, phase = workflow.label or workflow.name, RUN_PHASES.get(state, "cancelled")
     return Report(title, f"Run {run.id}", tuple(sections), phase, state.capitalize())
@@ -100,6 +90,7 @@ def about_task(
     sections = (
         _fault(activation.fault),
         waiting,
+        *slip_sections(activation, until),
         *[replace(log, text="\n".join(log.text.splitlines()[-_LATEST_LINES:]))] * is_telling,
         _values("Inputs", activation.inputs or {}, _file_names(program, definition.inputs)),
         _values("Outputs", activation.outputs or {}, _file_names(program, definition.outputs)),
@@ -107,8 +98,9 @@ def about_task(
         Section("Attempts", tuple(map(_attempt, count(1), activation.attempts))),
         *[log] * (not is_telling),
     )
-    state = PHASES[activation.phase].word if definition.structure.name == "simple" else activation.state.capitalize()
-    visited = tuple(name for _, name, _ in activation.history)
+    is_plain = definition.structure.name == "simple" or activation.phase in ("repairing", "asking")
+    state = PHASES[activation.phase].word if is_plain else activation.state.capitalize()
+    visited = tuple(dict.fromkeys(name for _, name, _ in activation.history))
     return Report(
         title,
         activation.path,
@@ -120,6 +112,20 @@ def about_task(
         definition.structure,
         visited,
     )
+
+
+def about_question(question: "wfexec.Question") -> tuple[Section, ...]:
+    paths = {name for name, value in question.inputs.items() if isinstance(value, str) and Path(value).is_absolute()}
+    if fault := question.fault:
+        return _fault(fault), Section("Log", text=fault.stderr.rstrip(), is_code=True)
+    return Section("What is asked", text=question.text.strip()), _values("About", question.inputs, paths)
+
+
+def _repaired(repairs: "list[wfexec.Repair]") -> Section:
+    telling = sorted(repairs, key=lambda repair: not (repair.altered or repair.source))
+    rows = [Row(repair.task, sentence(repair.story)) for repair in telling[:_MOST_REPAIRS]]
+    more = [Row("", f"and {len(repairs) - len(rows):,} more")] * (len(repairs) > len(rows))
+    return Section("Repaired", (*rows, *more))
 
 
 def _as_of(activation: "wfexec.Activation", moment: float) -> "wfexec.Activation":
@@ -138,10 +144,10 @@ def _attempt(number: int, attempt: "wfexec.Attempt") -> Row:
 
 
 def _most_telling(activations: "list[wfexec.Activation]") -> int:
-    """The oldest that is at work, or else the latest failure, or else the latest."""
+    """The oldest that needs a person, is under repair or is at work, or else the latest failure, or else the latest."""
     phases = [activation.phase for activation in activations]
-    if "executing" in phases:
-        return phases.index("executing")
+    if live := next((phase for phase in ("asking", "repairing", "executing") if phase in phases), None):
+        return phases.index(live)
     return max((number for number, phase in enumerate(phases) if phase == "failed"), default=len(phases) - 1)
 
 
@@ -173,18 +179,18 @@ def _fault(fault: "wfexec.Fault | None") -> Section:
     rows = [Row("Kind", fault.kind), *([Row("Task", fault.task)] if fault.task else [])]
     if fault.log:
         rows.append(Row("Whole log", Path(fault.log).name, Path(fault.log)))
-    return Section("Fault", tuple(rows), fault.message[:4000], is_alarm=True)
+    return Section("Fault", tuple(rows), sentence(fault.message), is_alarm=True)
 
 
 def _times(activation: "wfexec.Activation", now: float) -> Section:
     moments = {"Enabled": activation.enabled, "Started": activation.started, "Ended": activation.ended}
-    rows = [Row(name, _clock(moment)) for name, moment in moments.items() if moment is not None]
+    rows = [Row(name, clock(moment)) for name, moment in moments.items() if moment is not None]
     if activation.started is not None:
         name, until = ("Took", activation.ended) if activation.ended is not None else ("So far", now)
         rows.append(Row(name, spell_duration(max(0, until - activation.started))))
     return Section("Times", tuple(rows))
 
 
-def _clock(moment: float) -> str:
+def clock(moment: float) -> str:
     then = datetime.fromtimestamp(moment)
     return then.strftime("%H:%M:%S" if then.date() == datetime.now().date() else "%Y-%m-%d %H:%M:%S")

@@ -32,7 +32,7 @@ class Runs(Table):
 
     def _fill(self) -> None:
         self.rows.setRowCount(0)
-        for run, state in self._lookout.runs.values():
+        for run, state, _ in self._lookout.runs.values():
             phase, started = (
                 RUN_PHASES.get(state, "cancelled"),
                 f"{datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M:%S}",

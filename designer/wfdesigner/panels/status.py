@@ -4,14 +4,15 @@ from functools import partial
 
 from PySide6.QtCore import QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QShowEvent, QTextOption
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QTextBrowser, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QTextBrowser, QVBoxLayout, QWidget
 
 from wfdesigner.background import Background
 from wfdesigner.document.document import Document
 from wfdesigner.look import icon
 from wfdesigner.panels import reports
 from wfdesigner.panels.markup import markup_of
-from wfdesigner.panels.reports import Report, Section
+from wfdesigner.panels.reports import Report
+from wfdesigner.panels.sections import Section
 from wfdesigner.panels.strip import StateStrip
 from wfdesigner.running.monitor import Monitor
 from wfdesigner.widgets import Chip, plain_label, plain_tip, small_button
@@ -22,15 +23,19 @@ _REFRESH_MS = 400
 
 class ReportView(QWidget):
     stepped = Signal(int)  # to the activation before or after
+    answer_asked = Signal(str)  # a task's path
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.report, self._theme = Report(""), theme
+        self.can_answer = False
         self._title, self._subtitle = plain_label(role="title", wraps=True), plain_label(role="small", wraps=True)
         self._chip, self._position, self.strip = Chip(), plain_label(role="small"), StateStrip(theme)
         self._previous, self._next = small_button("Previous activation"), small_button("Next activation")
         self.body = QTextBrowser(openLinks=False)
+        self._answer = QPushButton("Answer…")
         self._arrange()
+        self._answer.clicked.connect(lambda: self.answer_asked.emit(self.report.subtitle))
         self._previous.clicked.connect(lambda: self.stepped.emit(-1))
         self._next.clicked.connect(lambda: self.stepped.emit(1))
         self.body.anchorClicked.connect(QDesktopServices.openUrl)
@@ -53,6 +58,7 @@ class ReportView(QWidget):
         self._next.setEnabled(report.shown + 1 < report.activations)
         for widget in (self._previous, self._position, self._next):
             widget.setVisible(report.activations > 1)
+        self._answer.setVisible(report.phase == "asking" and self.can_answer)
         self.strip.show_states(report.structure, report.visited, report.phase)
         if report.sections != before.sections:
             self._set_body()
@@ -73,6 +79,9 @@ class ReportView(QWidget):
             states.addWidget(widget)
         column.addLayout(states)
         column.addWidget(self.strip)
+        column.addWidget(self._answer)
+        self._answer.setProperty("role", "primary")
+        self._answer.hide()
         column.addWidget(self.body, stretch=1)
 
     def _set_body(self) -> None:
@@ -131,6 +140,7 @@ class Status(ReportView):
             self.show_report(Report("No run yet" * (not monitor.state), sections=(Section("", text=words),)))
             return
         moment, place = monitor.playhead.moment, sheet.place
+        self.can_answer = moment is None
         tasks = place.tasks if sheet.workflow is None else (*place.tasks, key) if self._document.can_enter(key) else ()
         if tasks and place.workflow == run.workflow:
             work = partial(reports.about_task, program, run, tuple(map(str, tasks)), self._wish, moment)

@@ -15,11 +15,12 @@ _EVERY_MS, _MOST_RUNS = 700, 200
 class Listed(NamedTuple):
     run: "wfexec.Run"
     state: str
+    questions: "tuple[wfexec.Question, ...]" = ()
 
 
 class Lookout(QObject):
     changed = Signal()
-    sighted = Signal(object)  # a run that is new since the last look, or was going at the first
+    sighted = Signal(object)  # a run that is new since the last look, or has been found going
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -43,8 +44,11 @@ class Lookout(QObject):
             self._looking.ask(partial(_listing, self._file, self.runs), self._take, self._fail)
 
     def _take(self, runs: dict[str, Listed]) -> None:
+        was_going = {key for key, one in self.runs.items() if one.state == "running"}
         new = [
-            one for key, one in runs.items() if key not in self.runs and (self._has_looked or one.state == "running")
+            one
+            for key, one in runs.items()
+            if (self._has_looked and key not in self.runs) or (one.state == "running" and key not in was_going)
         ]
         has_changed = runs != self.runs or self.trouble
         self.runs, self.trouble, self._has_looked = runs, "", True
@@ -61,6 +65,9 @@ class Lookout(QObject):
 def _listing(file: Path, known: dict[str, Listed]) -> dict[str, Listed]:
     def listed(run: "wfexec.Run") -> Listed:
         old = known.get(run.id)
-        return old if old and old.state in ("done", "cancelled") else Listed(old.run if old else run, run.state())
+        if old and old.state in ("done", "cancelled"):
+            return old
+        run, state = old.run if old else run, run.state()
+        return Listed(run, state, tuple(run.questions()))
 
     return {run.id: listed(run) for run in wfexec.runs(file)[: -_MOST_RUNS - 1 : -1]}

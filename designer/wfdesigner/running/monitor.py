@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ class Monitor(QObject):
         self.is_own = False  # this window started it
         self.playhead = Playhead(self)
         self._reader: _Reader | None = None
-        self._following, self._cancelling = Background(self), Background(self)
+        self._following, self._ordering = Background(self), Background(self)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._read)
 
@@ -73,8 +74,31 @@ class Monitor(QObject):
     def is_live(self) -> bool:
         return self.state in ("starting", "running", "stopping")
 
-    def start(self, path: Path, text: str, workflow: str, inputs: Values, store: Path | None = None) -> None:
-        self._begin("starting", lambda: wfexec.submit(path, inputs, workflow=workflow, text=text, store=store))
+    def start(
+        self,
+        path: Path,
+        text: str,
+        workflow: str,
+        inputs: Values,
+        store: Path | None = None,
+        policy: Path | None = None,
+    ) -> None:
+        self._begin(
+            "starting", partial(wfexec.submit, path, inputs, workflow=workflow, text=text, store=store, policy=policy)
+        )
+
+    def carry_on(self, run: "wfexec.Run") -> None:
+        """Gives it an engine if it has none, and shows it unless another is going."""
+
+        def resumed() -> "wfexec.Run":
+            if run.state() in ("waiting", "interrupted"):
+                run.resume()
+            return run
+
+        if self.is_live:
+            self._ordering.ask(resumed, self._attach_again, lambda error: self.failed.emit(str(error)))
+        else:
+            self._begin("starting", resumed)
 
     def watch(self, run: "wfexec.Run") -> None:
         self._begin("loading", lambda: run)
@@ -82,7 +106,7 @@ class Monitor(QObject):
     def stop(self) -> None:
         self._enter("stopping")
         if self.run:
-            self._cancelling.ask(self.run.cancel, lambda _: None, self._fail)
+            self._ordering.ask(self.run.cancel, lambda _: self._read_on(), self._fail)
 
     def forget(self) -> None:
         """Stops looking. The run itself goes on."""
@@ -110,6 +134,16 @@ class Monitor(QObject):
     def _read(self) -> None:
         if self._reader:
             self._following.ask(self._reader.read, self._take, self._fail)
+
+    def _read_on(self) -> None:
+        """For a run whose end had been seen, as that of one that waits is."""
+        if self.status:
+            self.status = None
+            self._read()
+
+    def _attach_again(self, run: "wfexec.Run") -> None:
+        if not self.is_live:
+            self.watch(run)
 
     def _take(self, news: _News) -> None:
         if news.lines:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
 from wfdesigner.document.document import Document
@@ -26,6 +27,10 @@ class Bar(Surface):
         row.setSpacing(8)
         row.addWidget(button_for(commands.run, "primary"))
         row.addWidget(button_for(commands.stop, "secondary"))
+        for action in (commands.resume, commands.policy):
+            row.addWidget(button := button_for(action, "secondary"))
+            action.changed.connect(partial(_show_if_of_use, button, action))
+            button.hide()
         row.addSpacing(10)
         row.addWidget(self.breadcrumbs, stretch=1)
         row.addWidget(self.chip)
@@ -45,6 +50,10 @@ class Bar(Surface):
     def _show_state(self) -> None:
         state = self._monitor.state
         self.chip.show_state((state or "").capitalize(), RUN_PHASES.get(state, "cancelled") if state else None)
+
+
+def _show_if_of_use(button: QToolButton, action: QAction) -> None:
+    button.setVisible(action.isChecked() if action.isCheckable() else action.isEnabled())
 
 
 class Breadcrumbs(QWidget):

@@ -22,6 +22,9 @@ class Commands:
         self.run = self._add(run, "&Run", "F5")
         self.stop = self._add(run, "&Stop", "Shift+F5", icon_name="stop")
         self.try_task = self._add(run, "&Try This Task", "Ctrl+F5")
+        self.resume = self._add(run, "Res&ume", "Ctrl+Shift+F5")
+        run.addSeparator()
+        self.policy = self._add(run, "Use a &Policy File…", icon_name="planner", is_switch=True)
         self.keys = self._add(help, "&Gestures and Keys", "F1")
         self.legend = self._add(help, "&Legend", icon_name="legend", is_switch=True)
 

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout
 from wfdesigner.document.document import Document
 from wfdesigner.document.draft import Place
 from wfdesigner.panels.events import Events
+from wfdesigner.panels.inbox import Inbox
 from wfdesigner.panels.problems import Problems
 from wfdesigner.panels.runs import Runs
 from wfdesigner.panels.timeline import Timeline
@@ -16,7 +17,7 @@ from wfdesigner.running.recording import Line
 from wfdesigner.widgets import Surface
 from wfresources.themes import Theme
 
-_TITLES = ("Problems", "Events", "Runs", "Timeline")
+_TITLES = ("Problems", "Events", "Inbox", "Runs", "Timeline")
 _BAR = 36
 
 
@@ -29,9 +30,12 @@ class Drawer(Surface):
         super().__init__("drawer")
         self._document, self._monitor = document, monitor
         self.problems, self.events = Problems(document, theme), Events(monitor, theme)
+        self.inbox = Inbox(document, monitor, lookout, theme)
         self.runs, self.timeline = Runs(lookout, monitor, theme), Timeline(monitor, theme)
         self.transport, self.tabs, self._pages = Transport(monitor, theme), QTabBar(drawBase=False), QStackedWidget()
-        for title, page in zip(_TITLES, (self.problems, self.events, self.runs, self.timeline), strict=True):
+        for title, page in zip(
+            _TITLES, (self.problems, self.events, self.inbox, self.runs, self.timeline), strict=True
+        ):
             self.tabs.addTab(title)
             self._pages.addWidget(page)
         column, bar = QVBoxLayout(self), QHBoxLayout()
@@ -46,11 +50,13 @@ class Drawer(Surface):
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self.events.chosen.connect(self._go_to_event)
         self.timeline.chosen.connect(self._go_to_task)
-        document.checked.connect(self._count_problems)
+        document.checked.connect(lambda: self._count("Problems", len(document.findings.problems)))
+        self.inbox.counted.connect(lambda count: self._count("Inbox", count))
+        self.inbox.asked.connect(lambda: self.open("Inbox"))
         self._set_open(False)
 
     def wear(self, theme: Theme) -> None:
-        for part in (self.problems, self.events, self.runs, self.timeline, self.transport):
+        for part in (self.problems, self.events, self.inbox, self.runs, self.timeline, self.transport):
             part.wear(theme)
 
     def open(self, title: str) -> None:
@@ -68,9 +74,8 @@ class Drawer(Surface):
         if is_open == was_shut:
             self.toggled.emit()
 
-    def _count_problems(self) -> None:
-        count = len(self._document.findings.problems)
-        self.tabs.setTabText(0, f"Problems ({count:,})" if count else "Problems")
+    def _count(self, title: str, count: int) -> None:
+        self.tabs.setTabText(_TITLES.index(title), f"{title} ({count:,})" if count else title)
 
     def _go_to_event(self, line: Line) -> None:
         self._monitor.playhead.seek(line.time)

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QDialog, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QPushButton, QVBoxLayout, QWidget
 
 from wfdesigner.background import Background
 from wfdesigner.document.document import Document
@@ -14,9 +14,11 @@ from wfdesigner.document.findings import findings_of, wording_of
 from wfdesigner.look import Appearance
 from wfdesigner.panels import reports
 from wfdesigner.panels.inputs import InputsForm
-from wfdesigner.panels.reports import Report, Section
+from wfdesigner.panels.reports import Report
+from wfdesigner.panels.sections import Section
 from wfdesigner.panels.status import ReportView
 from wfdesigner.running.monitor import Monitor
+from wfresources.folders import POLICY_NAME
 from wfresources.themes import Theme
 from wfsl import Program
 from wfsl.edit.trials import trial_of
@@ -26,6 +28,7 @@ from wfsl.values import Values
 
 class Launcher(QObject):
     refused = Signal(str)
+    policy_changed = Signal()
 
     def __init__(self, document: Document, monitor: Monitor, appearance: Appearance, window: QWidget) -> None:
         super().__init__(window)
@@ -33,7 +36,18 @@ class Launcher(QObject):
         self.trial: Trial | None = None
         self._document, self._monitor, self._appearance, self._window = document, monitor, appearance, window
         self._answers: dict[str, dict[str, list[str]]] = {}  # by workflow, from its last run
-        document.opened.connect(lambda: self._answers.clear())
+        self.policy: Path | None = None
+        document.opened.connect(self._start_afresh)
+
+    def switch_policy(self) -> None:
+        """Asks for a policy file, or does without the one in use."""
+        folder = (self._document.path or Path.cwd() / "file").parent
+        chosen = (
+            ""
+            if self.policy
+            else QFileDialog.getOpenFileName(self._window, "Choose a policy file", str(folder), "Policies (*.wfsl)")[0]
+        )
+        self._use_policy(Path(chosen) if chosen else None)
 
     def launch(self) -> None:
         draft, sheet = self._document.draft, self._document.sheet
@@ -43,7 +57,11 @@ class Launcher(QObject):
             self.refused.emit("this workflow cannot run until the errors under Problems are put right.")
             return
         program, name = draft.program, sheet.place.workflow
-        self._ask(program, program.workflows[name], partial(self._monitor.start, program.path, draft.text, name))
+        self._ask(
+            program,
+            program.workflows[name],
+            partial(self._monitor.start, program.path, draft.text, name, policy=self.policy),
+        )
 
     def try_task(self, task: Task) -> None:
         if (sheet := self._document.sheet) is None or sheet.workflow is None:
@@ -53,6 +71,18 @@ class Launcher(QObject):
             self.refused.emit(f"`{task.name}` cannot be tried yet: {wording_of(errors[0])}")
         elif program.main:
             self._ask(program, program.main, partial(self._begin_trial, program, program.main))
+
+    def _start_afresh(self) -> None:
+        self._answers.clear()
+        draft, path = self._document.draft, self._document.path
+        beside = path.with_name(POLICY_NAME) if path else None
+        self._use_policy(
+            beside if draft and beside and beside.is_file() and beside not in draft.program.trees else None
+        )
+
+    def _use_policy(self, path: Path | None) -> None:
+        self.policy = path
+        self.policy_changed.emit()
 
     def _ask(self, program: Program, workflow: Workflow, start: Callable[[Values], None]) -> None:
         def conclude(is_accepted: int) -> None:

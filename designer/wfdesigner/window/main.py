@@ -13,6 +13,7 @@ from wfdesigner.editing.parts import Part
 from wfdesigner.look import Appearance, code_font, font, icon
 from wfdesigner.running.lookout import Lookout
 from wfdesigner.running.monitor import Monitor
+from wfdesigner.widgets import plain_caption, plain_tip
 from wfdesigner.window.bar import Bar
 from wfdesigner.window.commands import Commands
 from wfdesigner.window.editing import Editing
@@ -110,6 +111,8 @@ class MainWindow(QMainWindow):
             commands.fit: view.fit,
             commands.run: self._run,
             commands.stop: self.monitor.stop,
+            commands.resume: lambda: self.monitor.carry_on(self.monitor.run) if self.monitor.run else None,
+            commands.policy: self.launcher.switch_policy,
             commands.try_task: self._try_chosen,
             commands.keys: lambda: show_gestures(self),
         }
@@ -130,6 +133,7 @@ class MainWindow(QMainWindow):
         self.filing.keeper.changed.connect(self._follow_file)
         self.filing.about_to_save.connect(self._commit_typing)
         self.monitor.state_changed.connect(self._follow_run)
+        self.launcher.policy_changed.connect(self._show_policy)
         self.lookout.sighted.connect(self._attach)
         workspace.inspector.trial_asked.connect(self.launcher.try_task)
         workspace.drawer.problems.chosen.connect(self._go_to_problem)
@@ -167,7 +171,15 @@ class MainWindow(QMainWindow):
         ):
             action.setEnabled(is_drawn)
         commands.run.setEnabled(is_drawn and not self.monitor.is_live)
-        commands.stop.setEnabled(self.monitor.state in ("starting", "running"))
+        commands.stop.setEnabled(self.monitor.state in ("starting", "running", "waiting"))
+        commands.resume.setEnabled(self.monitor.state in ("waiting", "interrupted"))
+        commands.policy.setEnabled(is_open)
+
+    def _show_policy(self) -> None:
+        action, path = self.commands.policy, self.launcher.policy
+        action.setIconText(plain_caption(path.name) if path else "")
+        action.setToolTip(plain_tip(f"Runs take their repairs from {path} too. Click to do without it."))
+        action.setChecked(path is not None)
 
     def _follow_run(self) -> None:
         self._follow_file()
@@ -202,7 +214,7 @@ class MainWindow(QMainWindow):
             self.launcher.try_task(definition.layers[0])
 
     def _attach(self, run: "wfexec.Run") -> None:
-        is_known = self.monitor.run and self.monitor.run.id == run.id
+        is_known = self.monitor.run and self.monitor.run.id == run.id and self.monitor.state == run.state()
         if not (is_known or self.monitor.is_live or self.monitor.playhead.moment is not None):
             self.monitor.watch(run)
 

@@ -34,6 +34,7 @@ class Workspace(QSplitter):
         self.inspector, self.drawer = Inspector(document, monitor, theme), Drawer(document, monitor, lookout, theme)
         self.canvas.prompts.library = self.library.offered
         self.canvas.prompts.ask_for = self.inspector.ask_for
+        self.inspector.status.answer_asked.connect(self.drawer.inbox.open_for)
         self.sidebar.setObjectName("sidebar")
         self.sidebar.setUsesScrollButtons(False)
         for title, page in {"Palette": self.parts, "Library": self.library, "Outline": self.outline}.items():
@@ -88,7 +89,9 @@ class Workspace(QSplitter):
         had_any, self.progress = bool(self.progress), self._overlay.progress(playhead.tableau) if self._overlay else {}
         if self._monitor.status and playhead.moment is None:  # what a run left unfinished is not going on
             self.progress |= {
-                key: replace(now, phase="queued") for key, now in self.progress.items() if now.phase == "executing"
+                key: replace(now, phase="queued")
+                for key, now in self.progress.items()
+                if now.phase in ("executing", "repairing")
             }
         if self._overlay or had_any:
             self.canvas.show_run(

@@ -204,4 +204,4 @@ def _check_gives(report: Report, step: Step, alternative: Definition, ward: Ward
     given = {output.name for output in alternative.outputs}
     if lacking := [output.name for output in ward.definition.outputs if output.name not in given]:
         message = f"`{alternative.layers[0].name}` does not give {listing(lacking)}, which `{ward.title}` must"
-        report.warning(step.at, "missing-output", message, "give it outputs of the same names")
+        report.warning(step.at, "unfit-alternative", message, "give it outputs of the same names")

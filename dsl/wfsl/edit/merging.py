@@ -1,14 +1,18 @@
 """Gives a statement a new wording, while all that stays the same keeps its author's spacing and comments."""
 
 from collections import Counter
+from collections.abc import Sequence
 from difflib import SequenceMatcher
+from typing import TypeVar
 
 from wfsl.syntax import lexicon
 from wfsl.syntax.parser import parse_statement
 from wfsl.syntax.tree import LINE_END, Node, Statement, Syntax, Token
 
-_BLOCKS = ("properties", "choice", "structure")
+_BLOCKS = ("properties", "choice", "structure", "planner", "monitor")
 _CASE_MATTERS = ("NAME", "STRING")
+_CLOSERS = ("RPAR", "RSQB", "RBRACE")
+_Part = TypeVar("_Part", bound=Syntax)
 
 
 def merged(old: Statement, new: Statement, new_line: str) -> str:
@@ -75,7 +79,17 @@ def _with_comments(gap: str, trailing: str, leading: str) -> str:
 
 
 def _parts(node: Node) -> list[Syntax]:
-    return [child for child in node.children if _kind(child) != "SEPARATOR"]
+    return _telling(node.children)
+
+
+def _telling(parts: Sequence[_Part]) -> list[_Part]:
+    """Separators, and a comma before a closing bracket, are only spacing."""
+    kinds = [*map(_kind, parts), ""]
+    return [
+        part
+        for part, kind, after in zip(parts, kinds, kinds[1:], strict=False)
+        if kind != "SEPARATOR" and not (kind == "COMMA" and after in _CLOSERS)
+    ]
 
 
 def _gap(parts: list[Syntax], place: int) -> str:
@@ -92,4 +106,4 @@ def _kind(syntax: Syntax) -> str:
 
 def _words(syntax: Syntax) -> tuple[str, ...]:
     tokens = [syntax] if isinstance(syntax, Token) else [part for _, part in syntax.walk() if isinstance(part, Token)]
-    return tuple(t.text if t.type in _CASE_MATTERS else t.keyword for t in tokens if t.type != "SEPARATOR")
+    return tuple(t.text if t.type in _CASE_MATTERS else t.keyword for t in _telling(tokens))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from wfsl.edit import layout
+from wfsl.edit import layout, planning
 from wfsl.edit.references import Finder, Reference, statements_of
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import node_of
@@ -10,9 +10,11 @@ from wfsl.edit.words import BadEdit, a_name
 from wfsl.model.declarations import Section, Task, Workflow
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Definition, Program
+from wfsl.model.wards import Ward, steps_in
 from wfsl.reading.expressions import identifier
 from wfsl.syntax.tree import Node, Statement, Syntax, Token
 
+_PLANNER_LINES = ("remedy", "check")
 _OF_TASKS = ("output", "history", "wire", "argument")
 
 
@@ -63,7 +65,20 @@ def rename_value(revision: Revision, workflow: str, old: str, typed: str) -> str
     for node in _in_sections(program, "scenario", "step"):
         if (arguments := node.node("arguments")) and workflow in map(identifier, node.tokens("NAME")):
             found += [given.first for given in arguments.nodes() if identifier(given.first) == old]
-    _respell(revision, found, new)
+
+    def means_it(ward: Ward) -> bool:
+        is_own = any(given.name == old for given in ward.definition.inputs)
+        return ward.definition.workflow is flow if is_own else ward.workflow is flow
+
+    _respell(revision, [*found, *planning.mentions(program, old, means_it, _PLANNER_LINES)], new)
+    return new
+
+
+def rename_monitor(revision: Revision, old: str, typed: str) -> str:
+    program = revision.program
+    new = a_name(typed, program.monitors.keys() - {old})
+    reads = [node.first for node in _in_sections(program, "field") if node.nodes()[:1] and node.nodes()[0].text == old]
+    _respell(revision, [program.monitors[old].at, *reads], new)
     return new
 
 
@@ -77,6 +92,13 @@ def rename_input(revision: Revision, task: Task, old: str, typed: str) -> str:
     own = Finder(program, flow).within(task.at.statement, sees_inputs=True)
     found += [one.name for one in own if one.kind == "value" and one.subject == old]
     found += _arguments(program, old, lambda definition: definition.layers[-1] is task)
+    found += planning.mentions(program, old, lambda ward: ward.definition.layers[-1] is task, _PLANNER_LINES)
+    for step in steps_in(program) if flow is None else ():
+        found += [
+            given.at
+            for given in step.assignments
+            if given.name == old and step.target and step.target.name == task.name
+        ]
     _respell(revision, found, new)
     return new
 
@@ -94,6 +116,7 @@ def rename_output(revision: Revision, owner: Task | Workflow, old: str, typed: s
     for _, task in _all_tasks(program):
         if _source_of(definition := program.define(task)) is owner:
             found += _own_outputs(task, definition, old)
+    found += planning.mentions(program, old, lambda ward: _source_of(ward.definition) is owner, ("check",))
     _respell(revision, found, new)
     return new
 

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from wfexec.cli.output import in_columns, indented
-from wfexec.kernel.messages import A_PERSON, Fault
+from wfexec.kernel.messages import Fault
 from wfexec.monitoring.handle import Run
 from wfexec.monitoring.inbox import Question
 from wfexec.monitoring.paths import plain
@@ -46,30 +46,16 @@ def fault_in_words(fault: Fault) -> list[str]:
 def repairs_in_words(repairs: Sequence[Repair]) -> list[str]:
     """Results that are not what was asked for come first, and like ones share a line."""
     stories = Counter(
-        (plain(repair.task), _story(repair))
+        (plain(repair.task), repair.story)
         for repair in sorted(repairs, key=lambda one: not (one.altered or one.source))
     )
-    only = {(plain(repair.task), _story(repair)): repair.task for repair in repairs}
+    only = {(plain(repair.task), repair.story): repair.task for repair in repairs}
     lines = [
         f"{only[key] if times == 1 else f'{key[0]} ({times:,} times)'}: {key[1]}"
         for key, times in islice(stories.items(), _MOST_ACTIVATIONS)
     ]
     more = [f"and {len(stories) - len(lines):,} more; --json gives them all"] * (len(stories) > len(lines))
     return _part("repaired", lines + more)
-
-
-def _story(repair: Repair) -> str:
-    parts = [f"its result came from {repair.source}"] if repair.source == A_PERSON else []
-    parts += [f"its result came from the alternative `{repair.source}`"] if repair.source and not parts else []
-    changes = [
-        f"{name} = {show(change['to'], 60)} in place of {show(change['from'], 60)}"
-        for name, change in repair.altered.items()
-    ]
-    parts += (
-        [f"{'it had' if parts else 'its result came from'} altered inputs, {'; '.join(changes)}"] if changes else []
-    )
-    cause = f"after {', '.join(dict.fromkeys(repair.faults))}" if repair.faults else "as an earlier cure taught"
-    return f"{', and '.join(parts) or 'it succeeded with its inputs as given'} ({cause})"
 
 
 def command(*words: str) -> str:

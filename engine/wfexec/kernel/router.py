@@ -270,8 +270,8 @@ def _ask(world: World, activation: Activation, step: StepPlan) -> Values:
     _, slip, care = _in_hand(activation)
     slip.has_asked = True
     fault = _fault_of(activation)
-    now = planners.allowances(activation, care) | activation.scope.local
-    changeable = {name: plan.type.to_json() for name, plan in care.settable.items() if name in now}
+    now = activation.scope.local | planners.allowances(activation, care)
+    changeable = {name: plan.type.to_json() for name in now if (plan := care.settable.get(name))}
     details = {"fault": fault.to_json(), "changeable": changeable, "inputs": now}
     questions.put(world, activation, f"It failed ({fault.kind}): {fault.message}", details)
     return {}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wfexec.kernel.messages import Event, Fault
 from wfexec.monitoring.activations import activations_of
-from wfexec.monitoring.inbox import Question, question_named, questions_of
+from wfexec.monitoring.inbox import Inbox, Question, question_named
 from wfexec.monitoring.paths import require_task
 from wfexec.monitoring.reports import Attempt, Status, TaskStatus
 from wfexec.monitoring.slips import repairs_in
@@ -20,6 +20,7 @@ from wfexec.runtime.detached import detach_again
 from wfexec.runtime.replay import Replay, stored_program
 from wfexec.store.record import Record, Setup
 from wfsl.model.program import Program
+from wfsl.model.types import Type
 from wfsl.values import Values
 
 _POLL = 0.05
@@ -30,7 +31,7 @@ class Run:
 
     def __init__(self, record: Record) -> None:
         self.id, self.workflow, self.started = record.id, record.workflow, record.started
-        self._record = record
+        self._record, self._inbox = record, Inbox(record)
         self._replaying = threading.Lock()
 
     def __repr__(self) -> str:
@@ -77,7 +78,7 @@ class Run:
 
     def questions(self) -> list[Question]:
         """What it asks of people, oldest first."""
-        return questions_of(self._record)
+        return self._inbox.questions()
 
     def answer(
         self, question: Question | str, values: Mapping[str, object] | None = None, action: str = "supply"
@@ -97,6 +98,10 @@ class Run:
     def signal(self, name: str, fields: Mapping[str, object] | None = None) -> None:
         """It is taken up or stored as an answer is."""
         outsiders.signal(self._record, self._program, name, fields or {})
+
+    def signals(self) -> dict[str, dict[str, Type]]:
+        """Those that its text names, each with the fields that it needs."""
+        return outsiders.named_signals(self._program)
 
     def has_news(self) -> bool:
         """Whether answers or signals are stored that no engine has taken up."""

@@ -1,5 +1,6 @@
 """The questions that a run has for people."""
 
+import threading
 from dataclasses import dataclass
 
 from wfexec.kernel.messages import Answered, Event, Fault
@@ -37,18 +38,29 @@ class Question:
         }
 
 
-def questions_of(record: Record) -> list[Question]:
-    """Oldest first, without those whose answers are stored."""
-    if record.stored_state() in ENDED:
-        return []
-    answered = {request.question for request in record.requests() if isinstance(request, Answered)}
-    asked: dict[int, Event] = {}
-    for event in record.events(kinds=("question", "answer")):
-        if event.kind == "question":
-            asked[event.data["question"]] = event
-        elif "refused" not in event.data:
-            del asked[event.data["question"]]
-    return [_question(record, event) for number, event in asked.items() if number not in answered]
+class Inbox:
+    """One run's. Each look reads only the events that are new. Any thread may use it."""
+
+    def __init__(self, record: Record) -> None:
+        self._record, self._seen = record, 0
+        self._asked: dict[int, Question] = {}
+        self._lock = threading.Lock()
+
+    def questions(self) -> list[Question]:
+        """Oldest first, without those whose answers are stored."""
+        record = self._record
+        if record.stored_state() in ENDED:
+            return []
+        answered = {request.question for request in record.requests() if isinstance(request, Answered)}
+        with self._lock:
+            latest = record.latest_seq()
+            for event in record.events(after=self._seen, kinds=("question", "answer")):
+                if event.kind == "question":
+                    self._asked[event.data["question"]] = _question(record, event)
+                elif "refused" not in event.data:
+                    self._asked.pop(event.data["question"], None)
+            self._seen = latest
+            return [question for number, question in self._asked.items() if number not in answered]
 
 
 def question_named(questions: list[Question], wanted: str) -> Question:

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict, dataclass, field
 
-from wfexec.kernel.messages import Fault
-from wfsl.values import Values
+from wfexec.kernel.messages import A_PERSON, Fault
+from wfsl.values import Values, show
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +14,17 @@ class Repair:
     faults: tuple[str, ...]  # none if it only started with what an earlier cure had set
     altered: dict[str, Values]  # `from` and `to`, by input
     source: str | None  # the alternative that gave the result, or "a person"
+
+    @property
+    def story(self) -> str:
+        changes = [
+            f"{name} = {show(way['to'], 60)} in place of {show(way['from'], 60)}" for name, way in self.altered.items()
+        ]
+        altered = f"altered inputs, {'; '.join(changes)}" if changes else ""
+        source = self.source if self.source in (None, A_PERSON) else f"the alternative `{self.source}`"
+        origin = source or altered
+        cause = f"after {', '.join(dict.fromkeys(self.faults))}" if self.faults else "as an earlier cure taught"
+        return f"{f'its result came from {origin}' if origin else 'it succeeded with its inputs as given'} ({cause})"
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,10 +51,11 @@ def _close(slip: Slip, data: Values, moment: float) -> None:
 def _note(event: Event) -> str:
     data = event.data
     if "until" in data:
+        pause = spell_duration(data["until"] - event.time)
         return (
-            f"for {spell_duration(data['until'] - event.time)}"
-            if data["step"].lower() != "retry"
-            else f"after {spell_duration(data['until'] - event.time)}, as the service asked"
+            f"after {pause}, as the service asked"
+            if data["step"].lower() == "retry"
+            else f"for {pause}" * (pause not in data["step"])
         )
     return f"to {data['site']}" if "site" in data else settings(data.get("values", {}))
 

@@ -63,6 +63,10 @@ def signal_fields(program: Program, name: str) -> dict[str, Type]:
     return {field: held for fields in takers for field, held in fields.items()}
 
 
+def named_signals(program: Program) -> dict[str, dict[str, Type]]:
+    return {name: signal_fields(program, name) for name, _ in _listeners(program) if isinstance(name, str)}
+
+
 def _listeners(program: Program) -> Iterator[tuple[object, dict[str, Type]]]:
     """Each signal's name, or None if only the run can tell."""
     for task in program.all_tasks:

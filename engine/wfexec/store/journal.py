@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from wfexec import wire
 from wfexec.kernel.messages import Event, Input
@@ -20,8 +20,7 @@ class Journal:
         self._rows: list[tuple[Any, ...]] = []
         with record.database.explained():
             self._connection = connection = record.database.connect()
-            events = schema.events.c
-            self._seq = connection.scalar(select(func.max(events.seq)).where(events.run == record.number)) or 0
+        self._seq = record.latest_seq()
         # Compiled once, since a chain of quick tasks commits thousands of times a second.
         self._insert = str(schema.events.insert().compile(connection))
 

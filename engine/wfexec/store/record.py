@@ -91,6 +91,10 @@ class Record:
             for _, seq, time, kind, task, state, phase, activation, data in rows
         ]
 
+    def latest_seq(self) -> int:
+        with self.database.transaction() as connection:
+            return connection.scalar(select(func.max(_EVENTS.seq)).where(_EVENTS.run == self.number)) or 0
+
     def endings(self) -> dict[str, dict[str, int]]:
         """How many activations of each task ended in each state, in the order in which the tasks first did."""
         is_ending = (_EVENTS.run == self.number) & (_EVENTS.kind == "state") & _EVENTS.phase.in_(Phase.FINAL)

@@ -1,0 +1,165 @@
+"""Rows for planners and monitors. They stand in the file apart from the workflow, and are never drawn."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from wfdesigner.forms.desk import Desk, required
+from wfdesigner.forms.rows import DURATIONS, Cell, Row, buttons, caption, choice, detail, note, row
+from wfdesigner.forms.steps import StepList
+from wfsl.check.policies import settable_in
+from wfsl.edit import planning, renaming, words
+from wfsl.edit.planning import Lines, MonitorSpec, RemedySpec, Steps, StepSpec
+from wfsl.edit.revision import Revision
+from wfsl.edit.specs import Property, node_of, spliced
+from wfsl.model.faults import FAULT_FIELDS
+from wfsl.model.policies import ALLOWANCES, EVERY_TASK, Monitor
+from wfsl.model.wards import Ward, planners_of
+from wfsl.problems import listing
+from wfsl.syntax.tree import Syntax
+
+_FAULTS = {
+    "any": "Any fault",
+    "exit": "The program fails",
+    "exception": "Python raises an error",
+    "timeout": "It times out",
+    "out_of_memory": "It runs out of memory",
+    "lost": "Its worker is lost",
+    "unreachable": "A service is unreachable",
+    "service_error": "A service has an error",
+    "rejected": "The request is rejected",
+    "abandoned": "It gives up queueing",
+    "output": "An output is wrong",
+}
+
+
+def check_rows(desk: Desk, old: Property, put: Callable[[Property | None], object]) -> list[Row]:
+    name = Cell("line", "Check name", old.text, lambda typed: put(replace(old, text=words.a_name(typed))))
+    test = desk.expression("Check", old.value, lambda value: put(replace(old, value=required(value))))
+    return [row("Check", name, remove=lambda: put(None)), detail("Must hold", test, at=old.at)]
+
+
+def policy_spans(desk: Desk, ward: Ward | None) -> list[Syntax]:
+    planner = planning.own_planner(desk.program, _subjects(ward))
+    return [node_of(planner.at.statement)] if planner else []
+
+
+def remedy_rows(desk: Desk, ward: Ward | None) -> list[Row]:
+    """Of the task's own planner, or with no task of the one for `any`."""
+    program, subjects = desk.program, _subjects(ward)
+    own = planning.own_planner(program, subjects)
+    lines = planning.lines_of(own)
+    settable = (
+        {name: held for name, held in settable_in(program, ward.definition).items() if name not in ALLOWANCES}
+        if ward
+        else {}
+    )
+    settable |= ALLOWANCES
+    desk = replace(desk, local=[*settable, *desk.local, *(f"fault.{name}" for name in FAULT_FIELDS), *program.monitors])
+    layers = ward.definition.layers if ward and not ward.definition.workflow else program.all_tasks
+    checks = [
+        *(check.name for task in layers for check in task.checks),
+        *(one.text for one in lines if isinstance(one, Property)),
+    ]
+    faults = _FAULTS | {name: f"The check “{name}” fails" for name in checks}
+
+    def change(new: Lines) -> None:
+        desk.revise(lambda revision: planning.put_planner(revision, subjects, new))
+
+    def rows_of(index: int, line: RemedySpec | Property) -> list[Row]:
+        def put(new: RemedySpec | Property | None) -> None:
+            change(spliced(lines, index, new))
+
+        if isinstance(line, Property):
+            return check_rows(desk, line, put)
+
+        def write(revision: Revision, steps: Steps) -> None:
+            planning.put_planner(revision, subjects, spliced(lines, index, replace(line, steps=steps)))
+
+        condition = desk.expression(
+            "Only if", line.condition, lambda text: put(replace(line, condition=words.a_condition(text))), "always"
+        )
+        budget = Cell(
+            "line", "Times at most", line.budget, lambda text: put(replace(line, budget=words.a_count(text))), "once"
+        )
+        number = sum(isinstance(one, RemedySpec) for one in lines[: index + 1])
+        earlier = max((place for place in range(index) if isinstance(lines[place], RemedySpec)), default=None)
+        return [
+            row("", caption(f"Remedy {number}"), remove=lambda: put(None)),
+            detail(
+                "When", choice("Fault", line.faults, faults, lambda kind: put(replace(line, faults=kind))), at=line.at
+            ),
+            detail("Only if", condition),
+            detail("At most", budget),
+            *StepList(desk, line.steps, write, settable).rows(),
+            *(
+                []
+                if earlier is None
+                else [
+                    replace(
+                        buttons({"Try this one earlier": partial(change, _moved(lines, index, earlier))}),
+                        is_detail=True,
+                    )
+                ]
+            ),
+        ]
+
+    fresh = RemedySpec("any", budget="3", steps=(StepSpec("retry"),))
+    rows = [one for index, line in enumerate(lines) for one in rows_of(index, line)]
+    others = (
+        dict.fromkeys(str(s) for one in planners_of(program, ward) if one is not own for s in one.subjects)
+        if ward
+        else {}
+    )
+    also = [note(f"The planners for {listing(others)} look after it too.")] if others else []
+    return [*rows, buttons({"Add a remedy": lambda: change((*lines, fresh))}), *also]
+
+
+def monitor_rows(desk: Desk) -> list[Row]:
+    program = desk.program
+    desk = replace(desk, local=list(program.monitors))
+    own = [monitor for monitor in program.monitors.values() if monitor.at.statement.path == program.path]
+    fresh = MonitorSpec(words.unused("disk", program.monitors), "1 min", "disk_free(here) < 5 GB")
+    add = buttons({"Add a monitor": lambda: desk.revise(lambda revision: planning.put_monitor(revision, None, fresh))})
+    return [*(one for monitor in own for one in _monitor(desk, monitor)), add]
+
+
+def _monitor(desk: Desk, monitor: Monitor) -> list[Row]:
+    spec = MonitorSpec.of(monitor)
+
+    def put(new: MonitorSpec | None) -> None:
+        desk.revise(lambda revision: planning.put_monitor(revision, spec.name, new))
+
+    def write(revision: Revision, steps: Steps) -> None:
+        planning.put_monitor(revision, spec.name, replace(spec, steps=steps))
+
+    def rename(typed: str) -> None:
+        desk.revise(lambda revision: renaming.rename_monitor(revision, spec.name, typed))
+
+    period = desk.expression(
+        "Every", spec.period, lambda text: put(replace(spec, period=words.a_condition(required(text)))), units=DURATIONS
+    )
+    condition = desk.expression(
+        "Acts if", spec.condition, lambda text: put(replace(spec, condition=words.a_condition(text))), "always"
+    )
+    return [
+        row(
+            "",
+            Cell("line", "Monitor name", spec.name, rename),
+            remove=lambda: put(None),
+            at=node_of(monitor.at.statement),
+        ),
+        detail("Every", period, at=monitor.period.at),
+        detail("Acts if", condition, at=monitor.condition.at if monitor.condition else None),
+        *StepList(desk, spec.steps, write).rows(),
+    ]
+
+
+def _subjects(ward: Ward | None) -> list[str]:
+    """Its title names it alone, and its bare name may have been written by hand."""
+    return [ward.title, ward.definition.layers[0].name] if ward else [EVERY_TASK]
+
+
+def _moved(lines: Lines, index: int, place: int) -> Lines:
+    rest = spliced(lines, index, None)
+    return (*rest[:place], lines[index], *rest[place:])
