@@ -61,21 +61,22 @@ class Play:
     `site` answers each effect with an input, or with None. `first` are inputs that come before the case begins.
     """
 
-    def __init__(self, text, seed=0, rebuilds=False, site=None, first=(), jobs=1, **inputs):
+    def __init__(self, text, seed=0, rebuilds=False, site=None, first=(), jobs=1, is_stepped=False, **inputs):
         program = program_of(text)
         refuse_errors(check_program(program))
         self.plan, self.rebuilds, self.site = compile_program(program), rebuilds, site or (lambda effect: None)
         self.kernel, self.events, self.effects = Kernel.new(self.plan, seed=seed, jobs=jobs), [], []
-        self.give(*first, Begin(program.main.name, inputs))
+        (self.step if is_stepped else self.give)(*first, Begin(program.main.name, inputs))
 
     def give(self, *messages, until=math.inf):
-        self._step(self.kernel.now, messages)
+        self.step(*messages)
         while (wake_time := self.kernel.wake_time) is not None and self.kernel.idle_until != math.inf:
             if wake_time > until:
                 break
-            self._step(wake_time, [Tick()])
+            self.step(Tick(), now=wake_time)
 
-    def _step(self, now, messages):
+    def step(self, *messages, now=0):
+        """Without letting time run on."""
         for message in (messages := list(messages)):
             events, effects = self.kernel.step(now, message)
             self.events += events

@@ -82,6 +82,7 @@ def fail(world: World, activation: Activation, fault: Fault, state: str | None =
 def stall(world: World, activation: Activation, fault: Fault) -> None:
     """Neither committed nor aborted would be true of it, so it stays in its state and its workflow fails."""
     interrupt(world, activation)
+    release(world, activation)
     activation.set_doing(Doing.HELD)
     doom(world, activation.instance, fault)
 

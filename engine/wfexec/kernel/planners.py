@@ -32,6 +32,8 @@ def consider(world: World, activation: Activation, repair: Repair, fault: Fault)
 def _objection(world: World, activation: Activation, care: Care, remedy: RemedyPlan, repair: Repair) -> str:
     if repair.uses.get(remedy.key, 0) >= remedy.budget:
         return f"its budget of {remedy.budget} is spent"
+    if activation.instance.is_closed and any(step.kind == "ask" for step in remedy.steps):
+        return "its workflow has ended, so nobody would be asked"
     is_deepest = activation.instance.repair_depth >= limits.REPAIR_DEPTH
     if is_deepest and any(step.kind in ("run", "use") for step in remedy.steps):
         return f"repairs of repairs nest at most {limits.REPAIR_DEPTH} deep"

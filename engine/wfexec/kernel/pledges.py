@@ -116,7 +116,8 @@ def _commit_failed(world: World, pledge: Pledge, fault: Fault) -> None:
         activation.is_committing = False
         activation.pledges += (pledge,)
         pledge.is_accepted, pledge.commits, pledge.tries = False, None, 0
-    if pledge.then and pledge.then.subject:
+    is_awaited, pledge.then = pledge.then and pledge.then.subject, None
+    if is_awaited:
         activation.performing, activation.outputs = pledge.made_in, pledge.outputs_before
         activation.pending = post(world, Step.FAULT, (activation, fault))
     elif pledge.commits is None:
