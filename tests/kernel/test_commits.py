@@ -99,3 +99,23 @@ def test_a_reported_state_is_checked_before_any_rule_hears_of_it(play, state, ou
     found = play(one_task('-> (x: int) is two_phase { shell "x"; check positive: x > 0 }'))
     found.give(Reached(1, state, outputs), Faulted(1, Fault("exit", "killed")))
     assert (found.fault["kind"], found.entries("t", "prepared")) == (kind, [])
+
+
+@pytest.mark.parametrize(("check", "verdict"), [("true", "commit"), ("false", "abort")])
+def test_an_alternative_commits_only_with_the_task_that_it_stands_in_for(play, check, verdict):
+    text = TRANSFER.replace('"y" on "db"', f'"y" on "db"; check ok: {check}')
+    text += 'task Alt is two_phase { sql "z" on "db" }\nplanner for a { on any { use Alt() } }'
+    assert sorted(settlements(play(text, site=database(broken="a")))) == [("a/Alt", verdict), ("b", verdict)]
+
+
+def test_a_script_that_faults_past_its_commit_gate_is_not_run_again(play):
+    found = play(one_task('is two_phase { shell "x" }') + "planner for t { on any up to 3 { retry } }")
+    found.give(Reached(1, "prepared", {}), Reached(1, "committed", {}), Faulted(1, Fault("exit", "3")))
+    assert (found.fault["kind"], len(found.launches)) == ("in_doubt", 1)
+
+
+def test_a_result_whose_commit_is_refused_is_no_cure(play):
+    text = one_task('is transactional { sql "x" on "db" }').replace("task t", "task b").replace(" t\n", " b\n")
+    text = text.replace(" t enables", " b enables") + "planner for b { on any { retry } }"
+    found = play(text, site=database(["service_error"] * 2, IN_WORKER))
+    assert found.told("outcome", "result") == ["failed", "unrecoverable"]

@@ -97,3 +97,9 @@ def test_a_failure_elsewhere_withdraws_the_question(play):
         start enables t, bad; t enables end }"""
     found = play(text)
     assert (found.fault["kind"], found.told("answer", "action")) == ("ok", ["withdraw"])
+
+
+def test_a_person_who_stands_in_is_held_to_the_tasks_checks(play):
+    found = play(ASKING.replace("{ ask }", "{ use Guess() }") + 'task Guess -> (r: real) { human "Guess" }')
+    found.give(answer(found, r=0.5), answer(found, r=0.001))
+    assert (found.outputs, len(found.warnings)) == ({"r": 0.001}, 1)

@@ -276,3 +276,9 @@ def test_a_monitor_may_signal_a_run_that_waits(play):
     found = play(text)
     found.give(Tick())
     assert found.ending.time == 120
+
+
+def test_a_remembered_cure_never_replaces_another_item(play):
+    task = "-> (y: int) { for each x in [1, 2, 3]; limit 1; compute y = x; check big: y >= 2 }"
+    text = one_task(task, " -> (y)", "end(y = t.y)") + "planner for t { on big { set x = x + 100; remember; retry } }"
+    assert play(text).outputs == {"y": [101, 2, 3]}

@@ -123,7 +123,7 @@ def test_a_commit_that_the_database_refuses_aborts_the_task(project, postgres):
 
 @pytest.mark.parametrize(
     ("url", "kind"),
-    [("sqlite:///no/such/folder/x.db", "unreachable"), ("data.db", "rejected"), ("nosuch://x", "rejected")],
+    [("sqlite:///mistyped.db", "unreachable"), ("data.db", "rejected"), ("nosuch://x", "rejected")],
 )
 def test_a_database_that_cannot_be_used_is_a_fault(project, url, kind):
     assert wfexec.run(project.flow(one_task(f"{{ sql 'select 1' on \"{url}\" }}"))).fault.kind == kind
@@ -208,3 +208,11 @@ def test_a_commit_hook_is_called_until_it_holds(project, site):
 def test_abort_hooks_run_on_a_timeout_and_for_a_withheld_result(project, name, more, kind):
     flow = project.flow(one_task(f'(name = "{name}") -> (x: int) {{ python "steps:hooked"; {more} }}'), HOOKS)
     assert (wfexec.run(flow).fault.kind, notes(project)) == (kind, [f"{name}:abort"])
+
+
+def test_a_statement_that_times_out_lets_go_of_its_locks(project, postgres, site):
+    url = postgres.database("create table t (n int); insert into t values (0)")
+    task = "(s: int = 60) { sql 'update t set n = n + 1; select pg_sleep(:s)' on url; timeout 3 s }"
+    flow = project.flow(one_task(task, "(url: text)") + "planner for t { on timeout { set s = 0; retry } }")
+    assert wfexec.run(flow, {"url": url}, site=site).state == "done"
+    assert postgres.ask(url, "select n from t") == [(1,)]

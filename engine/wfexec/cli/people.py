@@ -15,6 +15,7 @@ from wfexec.refusal import Refusal
 from wfexec.runtime.inputs import require_known
 from wfexec.runtime.outsiders import signal_fields
 from wfexec.store.record import ENDED
+from wfsl.model.policies import ALLOWANCES
 from wfsl.model.types import ANY
 from wfsl.problems import listing, short_path
 
@@ -75,7 +76,7 @@ def answer(
     question = question_named([question for run in runs.values() for question in run.questions()], task)
     flags = [action for action, is_given in {"retry": retries, "supply": supplies, "fail": fails}.items() if is_given]
     action = _action(question, flags, [word.partition("=")[0] for word in words if "=" in word])
-    types = {"retry": question.changeable, "supply": question.outputs}.get(action, {})
+    types = {"retry": ALLOWANCES | question.changeable, "supply": question.outputs}.get(action, {})
     run = runs[question.run]
     run.answer(
         question,
@@ -121,10 +122,12 @@ def _action(question: Question, flags: list[str], names: list[str]) -> str:
     if flags or not question.fault:
         return flags[0] if flags else "supply"
     for name in names:
-        require_known(name, question.changeable | question.outputs, f"`{question.task}`", "input or output")
+        require_known(
+            name, ALLOWANCES | question.changeable | question.outputs, f"`{question.task}`", "input or output"
+        )
     fitting = [
         action
-        for action, types in (("retry", question.changeable), ("supply", question.outputs))
+        for action, types in (("retry", ALLOWANCES | question.changeable), ("supply", question.outputs))
         if names and types.keys() >= set(names)
     ]
     if len(fitting) != 1:

@@ -10,16 +10,12 @@ from contextlib import contextmanager
 from wfexec.cli.output import tell
 from wfexec.cli.wording import counts_in_words
 from wfexec.kernel.messages import Event, Phase
+from wfsl.problems import shortened
+from wfsl.syntax.literals import spell_duration
 
 _BURST, _LINES_A_SECOND = 200, 10
 _SUMMARY_EVERY = 2  # seconds
-_SHOWN = {
-    "state": "",
-    "fault": "fault {fault[kind]}",
-    "remedy": "repairing with `{remedy}`, {use} of {budget}",
-    "question": "waiting for a person",
-    "policy": "version {version} of the policy holds",
-}
+_LONG_WAIT = 5  # seconds
 
 
 class Progress:
@@ -76,7 +72,7 @@ class _Lines(Progress):
         lines: list[str] = []
         allowed = _BURST + (now - self._began) * _LINES_A_SECOND
         for event in events:
-            if event.kind not in _SHOWN or "objection" in event.data:
+            if event.kind != "state" and not (words := _words_for(event)):
                 continue
             if event.phase == Phase.QUEUED:
                 if "path" in event.data:
@@ -84,9 +80,7 @@ class _Lines(Progress):
                 continue
             if self._lines + len(lines) < allowed:
                 subject = self._addresses.get(event.activation, event.task) or "the run"
-                lines.append(
-                    f"{event.time:8.2f} s  {subject}: {event.state or _SHOWN[event.kind].format_map(event.data)}"
-                )
+                lines.append(f"{event.time:8.2f} s  {subject}: {event.state or words}")
             else:
                 has_skipped = True
             if event.phase in Phase.FINAL:
@@ -98,3 +92,21 @@ class _Lines(Progress):
             lines.append(f"{events[-1].time:8.2f} s  so far {counts_in_words(self._endings)} (some lines are left out)")
         self.show(*lines)
         super().add(events)
+
+
+def _words_for(event: Event) -> str:
+    data = event.data
+    match event.kind:
+        case "fault":
+            return f"fault {data['fault']['kind']}: {shortened(' '.join(data['fault']['message'].split()), 200)}"
+        case "remedy" if "use" in data:
+            return f"repairing with `{data['remedy']}`, {data['use']} of {data['budget']}"
+        case "step" if data.get("until", 0) - event.time > _LONG_WAIT:
+            return f"waiting for {spell_duration(data['until'] - event.time)}"
+        case "outcome" if "reason" in data:
+            return f"the remedy is given up: {data['reason']}"
+        case "question":
+            return "waiting for a person"
+        case "policy":
+            return f"version {data['version']} of the policy holds"
+    return ""

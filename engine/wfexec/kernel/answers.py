@@ -9,9 +9,8 @@ from wfsl.values import Values
 
 def take(world: World, answer: Answered) -> None:
     activation = world.questions.get(answer.question)
-    refusal = {"question": answer.question, "at": answer.at}
     if activation is None:
-        world.events.append(Event(world.now, "answer", data=refusal | {"refused": "the task no longer waits for it"}))
+        _refuse(world, answer, f"question {answer.question}", "the task no longer waits for it")
         return
     repair = activation.repair if activation.is_asked_to_repair else None
     try:
@@ -24,12 +23,22 @@ def take(world: World, answer: Answered) -> None:
         else:
             raise Faulty(Fault("output", "nothing has failed, so there is nothing to retry"))
     except Faulty as faulty:
-        activation.record("answer", refusal | {"refused": faulty.fault.message})
+        _refuse(world, answer, f"`{activation.address}`", faulty.fault.message)
+
+
+def _refuse(world: World, answer: Answered, subject: str, reason: str) -> None:
+    """With a warning, since whoever gave it may have left long ago."""
+    world.events.append(
+        Event(world.now, "answer", data={"question": answer.question, "at": answer.at, "refused": reason})
+    )
+    world.caution(f"an answer to {subject} was refused: {reason}")
 
 
 def _supply(world: World, activation: Activation, answer: Answered, repair: Repair | None) -> None:
     _require_known(answer.values, [*activation.task.outputs, *["next"] * activation.task.shape.is_drawn], "output")
     outputs = validators.validate(world, activation, answer.values)
+    if patient := activation.stands_in_for:
+        validators.validate(world, patient, outputs, is_final=False)
     _close(world, activation, answer, Phase.EXECUTING)
     if repair and repair.slip:
         repair.slip.source = A_PERSON

@@ -42,6 +42,8 @@ def why_stuck(instance: Instance) -> str:
         endings = [rule for rule in instance.flow.rules if any(t.name in ("end", "stop") for t in rule.source.targets)]
         reasons = [f"`end` waits for {_rule_waits(instance, rule)}" for rule in endings]
     more = [f"and {len(reasons) - _MOST_REASONS} more"] if len(reasons) > _MOST_REASONS else []
+    cause = instance.first_failure
+    more += [f"before that, `{cause.task}` had failed: {cause.message}"] if cause else []
     return f"`{instance.flow.name}` can go no further: " + "; ".join(reasons[:_MOST_REASONS] + more)
 
 

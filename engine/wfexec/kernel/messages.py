@@ -184,6 +184,7 @@ class Launch:
     settles: int = 0  # the key of the attempt that made it
     pledge: str = ""
     commits: bool = False
+    insists: bool = False  # a commit that fails will be tried again
 
 
 @dataclass(slots=True)

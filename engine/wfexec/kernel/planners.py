@@ -5,7 +5,7 @@ from wfexec.kernel.expressions import Absent
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.plan import Care, RemedyPlan
 from wfexec.kernel.starting import checked
-from wfexec.kernel.state import Activation, Repair, Scope, World
+from wfexec.kernel.state import Activation, Doing, Repair, Scope, World
 from wfsl import limits
 from wfsl.model.faults import ANY_FAULT, IN_DOUBT
 from wfsl.values import BadValue, Values
@@ -32,7 +32,8 @@ def consider(world: World, activation: Activation, repair: Repair, fault: Fault)
 def _objection(world: World, activation: Activation, care: Care, remedy: RemedyPlan, repair: Repair) -> str:
     if repair.uses.get(remedy.key, 0) >= remedy.budget:
         return f"its budget of {remedy.budget} is spent"
-    if activation.instance.is_closed and any(step.kind == "ask" for step in remedy.steps):
+    has_ended = activation.instance.is_closed or (activation.whole and activation.whole.doing == Doing.ENDED)
+    if has_ended and any(step.kind == "ask" for step in remedy.steps):
         return "its workflow has ended, so nobody would be asked"
     is_deepest = activation.instance.repair_depth >= limits.REPAIR_DEPTH
     if is_deepest and any(step.kind in ("run", "use") for step in remedy.steps):
@@ -101,9 +102,14 @@ def altered(activation: Activation) -> Values:
 
 
 def recall(world: World, activation: Activation) -> None:
-    """Gives an activation that is about to start what earlier cures of its task have taught."""
-    if activation.task.ward.title in world.lessons and activation.repair is None:
-        apply(world, activation, lesson := world.lessons[activation.task.ward.title])
-        shown = {name.removeprefix("@"): value for name, value in lesson.items()}
+    """Gives an activation that is about to start what earlier cures of its task have taught.
+
+    An input that is given otherwise than it was then, as each item of a `for each` is, makes another request.
+    """
+    given, lessons = activation.scope.local, world.lessons.get(activation.task.ward.title, {})
+    changes = {name: new for name, (old, new) in lessons.items() if given.get(name) == old}
+    if changes and activation.repair is None:
+        apply(world, activation, changes)
+        shown = {name.removeprefix("@"): value for name, value in changes.items()}
         data = {"result": "remembered", "path": activation.address, "changes": shown, "altered": altered(activation)}
         activation.record("outcome", data)

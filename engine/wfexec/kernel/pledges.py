@@ -28,6 +28,14 @@ def take(world: World, launch: Launch, name: str, activation: Activation | None)
         world.caution(f"{cause}; a crash between two commits would part them")
 
 
+def hand_over(alternative: Activation, patient: Activation) -> None:
+    """An alternative's work commits with the task that it stands in for, after that task's checks and gates."""
+    for pledge in alternative.pledges:
+        pledge.activation, pledge.is_accepted = patient, False
+        pledge.made_in, pledge.outputs_before = patient.performing or patient.state, patient.outputs
+    patient.pledges, alternative.pledges = patient.pledges + alternative.pledges, ()
+
+
 def commit_first(world: World, activation: Activation, then: str) -> None:
     pledge, *others = activation.pledges
     activation.pledges = tuple(others)
@@ -71,6 +79,7 @@ def settle(world: World, pledge: Pledge) -> None:
     made = pledge.launch
     launch = replace(made, key=world.keys, settles=made.key, pledge=pledge.name, commits=bool(pledge.commits))
     launch.is_timed, launch.memory = False, 0
+    launch.insists = bool(pledge.activation and must_commit(pledge.activation))
     world.attempts[launch.key] = Attempt(launch, None, has_slot=False)
     world.effects.append(launch)
     data = {"key": launch.key, "settles": made.key, "commits": launch.commits, "site": launch.site}
@@ -127,8 +136,9 @@ def _commit_failed(world: World, pledge: Pledge, fault: Fault) -> None:
 def _abort_failed(world: World, pledge: Pledge, fault: Fault) -> None:
     """The task goes on after one try, since a database that is down would otherwise keep it from failing."""
     _go_on(world, pledge)
-    if pledge.name != IN_WORKER and pledge.tries < _ABORT_TRIES:
+    if pledge.name != IN_WORKER and pledge.tries < (_ABORT_TRIES if pledge.name else 2):
         post_at(world, world.now + pause_after(pledge.tries), Step.SETTLE, pledge)
     else:
         del world.pledges[pledge.launch.key]
-        world.caution(f"the work of `{pledge.launch.task}` could not be undone: {fault.message}")
+        work = "the work of" if pledge.name else "anything that may have been prepared by"
+        world.caution(f"{work} `{pledge.launch.task}` could not be undone: {fault.message}")

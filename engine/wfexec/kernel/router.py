@@ -26,7 +26,10 @@ def detour(world: World, activation: Activation, fault: Fault) -> None:
         return
     lifecycle.interrupt(world, activation)
     lifecycle.release_slot(world, activation)
+    if activation.is_committing and not activation.heading:  # to do the work again might be to do it twice
+        fault = pledges.in_doubt(activation, fault)
     repair = planners.repair_of(activation)
+    repair.has_result = False
     fault = repair.fault = _noted(world, activation, repair, fault)
     repair.not_before, repair.broken, repair.kinds = (
         world.now + (fault.retry_after or 0),
@@ -120,6 +123,8 @@ def errand_over(world: World, subject: tuple[Activation, Values | Fault]) -> Non
     activation, result = subject
     lifecycle.cancel_inside(world, activation)
     if isinstance(result, Fault):
+        while activation.pledges and not activation.pledges[-1].is_accepted:
+            pledges.abort_last(world, activation)
         _abandon(world, activation, result)
     elif _in_hand(activation)[1].source:
         activation.pending = post(world, Step.CONCLUDE, (activation, result))
@@ -134,10 +139,10 @@ def cured(world: World, activation: Activation, repair: Repair) -> None:
     data |= {"altered": planners.altered(activation)}
     if not source and (lessons := {name: repair.changes[name] for some in repair.lessons.values() for name in some}):
         title = activation.task.ward.title
-        world.lessons[title] = world.lessons.get(title, {}) | lessons
+        world.lessons[title] = world.lessons.get(title, {}) | {n: (repair.given.get(n), v) for n, v in lessons.items()}
         data |= {"remembered": [name.removeprefix("@") for name in lessons]}
     _close_slip(activation, repair, data, Phase.EXECUTING)
-    repair.fault, repair.kinds, repair.lessons = None, (), {}
+    repair.fault, repair.has_result, repair.kinds, repair.lessons = None, False, (), {}
 
 
 def retry(world: World, activation: Activation) -> None:

@@ -27,6 +27,7 @@ def entered(world: World, subject: tuple[Activation, str, Values]) -> None:
     if phase in (Phase.FAILED, Phase.CANCELLED):
         gates.withdraw(instance, task, activation.id, openings)
     if phase == Phase.FAILED:
+        instance.first_failure = instance.first_failure or activation.fault
         token.failure = Failure(activation, len(leaves))
         if not leaves:
             _unhandled(world, activation)

@@ -95,6 +95,7 @@ class Instance:
     signals: tuple[str, ...] = ()
     results: Values | None = None  # set once `end` is reached
     fault: Fault | None = None
+    first_failure: Fault | None = None  # handled or not
     failed: tuple[Activation, ...] = ()
     is_stopping: bool = False
     is_closed: bool = False
@@ -192,6 +193,12 @@ class Activation:
         return next(iter(task.operations.values()))
 
     @property
+    def stands_in_for(self) -> Activation | None:
+        """The one whose `use` step has sent for it."""
+        patient = self.instance.parent if self.instance.returns_to and not self.whole else None
+        return patient if patient and patient.repair and patient.repair.slip and patient.repair.slip.source else None
+
+    @property
     def is_asked_to_repair(self) -> bool:
         """Whether its question comes from `ask`, rather than from its own `human` operation."""
         return self.repair is not None and self.repair.slip is not None and self.repair.slip.has_asked
@@ -215,6 +222,7 @@ class Repair:
     kinds: tuple[str, ...] = ()  # of its faults so far
     lessons: dict[str, list[str]] = field(default_factory=dict)  # by fault, what to remember if that does not come back
     fault: Fault | None = None  # the one in hand, until a result is accepted
+    has_result: bool = False
     not_before: float = 0.0
     broken: tuple[str, ...] = ()  # the remedies that could not be carried out for this fault
     slip: Slip | None = None
@@ -356,7 +364,7 @@ class World:
     measured: Values = field(default_factory=dict)
     watches: dict[str, Watch] = field(default_factory=dict)
     injections: list[Inject] = field(default_factory=list)
-    lessons: dict[str, Values] = field(default_factory=dict)  # by task, what its later activations start with
+    lessons: dict[str, dict[str, tuple[Value, Value]]] = field(default_factory=dict)  # by task and name: from, to
     fault_counts: dict[str, dict[str, int]] = field(default_factory=dict)  # by kind and the task's name
     cautioned: dict[str, None] = field(default_factory=dict)
     streams: dict[str, Random] = field(default_factory=dict)

@@ -66,7 +66,9 @@ def go_on(world: World, activation: Activation, outputs: Values, wanted: str | N
     if wanted and activation.task.shape.is_drawn:
         activation.wanted = wanted
     if activation.repair and activation.repair.fault:
-        router.cured(world, activation, activation.repair)
+        activation.repair.has_result = True
+    if activation.pledges and (patient := activation.stands_in_for):
+        pledges.hand_over(activation, patient)
     proceed(world, activation)
 
 
@@ -164,12 +166,14 @@ def _advance(world: World, activation: Activation) -> None:
         pledges.commit_first(world, activation, then=Step.PROCEED)
         return
     target = activation.heading or _way_on(activation)
-    if target is None:
-        activation.set_doing(Doing.AT_GATE)
-        return
     if activation.pledges and target in shape.success:
         activation.wanted, activation.is_committing = target, True
         pledges.commit_first(world, activation, then=Step.PROCEED)
+        return
+    if activation.repair and activation.repair.has_result:  # only now, since a commit may fault too
+        router.cured(world, activation, activation.repair)
+    if target is None:
+        activation.set_doing(Doing.AT_GATE)
         return
     activation.wanted = activation.launch = None
     if target in shape.failure:

@@ -73,4 +73,6 @@ def repairs_in(outcomes: Iterable[Event], workflow: str) -> list[Repair]:
             faults = (*(before.faults if before else ()), *data.get("faults", ()))
             source = data.get("source") or (before.source if before else None)
             found[event.activation] = Repair(data["path"] or workflow, faults, data["altered"], source)
+        elif data["result"] == "unrecoverable":
+            found.pop(event.activation, None)
     return [repair for repair in found.values() if repair.faults or repair.altered]

@@ -23,7 +23,7 @@ _ORPHANS_GRACE = 10  # seconds
 class Held(Protocol):
     """Each may raise `Faulty`, and may then be called again."""
 
-    def commit(self) -> None: ...
+    def commit(self, insists: bool) -> None: ...
 
     def abort(self) -> None: ...
 
@@ -63,6 +63,8 @@ class Bench:
             work.halt(grace)
         elif work:
             work.wake(is_stopped=True)
+        elif interrupt := getattr(self._held, "interrupt", None):
+            interrupt()
         return isinstance(work, Program)
 
     def orphan(self) -> None:
@@ -121,7 +123,7 @@ class Bench:
             raise Faulty(Fault(IN_DOUBT, "the process that held its work is gone, so it could not commit"))
         else:
             try:
-                self._held.commit()
+                self._held.commit(launch.insists)
             except Faulty as faulty:
                 if faulty.fault.kind == IN_DOUBT:
                     self.clear()
@@ -134,11 +136,20 @@ class _Hooks:
     def __init__(self, launch: Launch, task: RunningTask) -> None:
         self._guarded, self._task = partial(functions.guarded, launch, task.write_error), task
 
-    def commit(self) -> None:
-        hooks = self._task.commit_hooks
+    def commit(self, insists: bool) -> None:
+        hooks, has_begun = self._task.commit_hooks, False
         while hooks:
-            self._guarded(hooks[0])
+            try:
+                self._guarded(hooks[0])
+            except Faulty as faulty:
+                if insists or not has_begun:
+                    raise
+                self._task.abort_hooks.clear()
+                raise Faulty(
+                    Fault(IN_DOUBT, f"only some of its commit hooks have run: {faulty.fault.message}")
+                ) from None
             del hooks[0]
+            has_begun = True
 
     def abort(self) -> None:
         """Every hook gets its turn, whatever the others raise."""

@@ -31,6 +31,16 @@ class Transaction:
         self._launch = launch
         self._connection = _connect(launch)
         self.can_prepare = self._connection.dialect.name == "postgresql"
+        self._driver = self._connection.connection.driver_connection
+        if self.can_prepare:  # or the statement of a worker that is killed would run on, with its locks
+            with suppress(DBAPIError), self._connection.begin():  # before version 14, and on Windows, it cannot
+                self._connection.exec_driver_sql("SET client_connection_check_interval = 250")
+
+    def interrupt(self) -> None:
+        """From any thread."""
+        if stop := getattr(self._driver, "cancel" if self.can_prepare else "interrupt", None):
+            with suppress(Exception):  # it may have ended meanwhile
+                stop()
 
     def execute(self) -> Values:
         launch, connection, statements = self._launch, self._connection, statements_in(self._launch.text)
@@ -59,7 +69,7 @@ class Transaction:
             self._connection.exec_driver_sql(f"PREPARE TRANSACTION '{_name(self._launch, self._launch.key)}'")
         self.abort()  # of the connection, which no longer has the transaction
 
-    def commit(self) -> None:
+    def commit(self, insists: bool) -> None:
         if self._connection.closed:
             raise Faulty(Fault(IN_DOUBT, "the database refused to commit, and the transaction is gone"))
         try:
@@ -123,6 +133,9 @@ def _url(launch: Launch) -> URL:
 
 def _connect(launch: Launch) -> Connection:
     url = _url(launch)
+    is_file = url.get_backend_name() == "sqlite" and Path(url.database or "").is_absolute()
+    if is_file and not Path(str(url.database)).exists() and "create" not in launch.text.lower():
+        raise Faulty(Fault("unreachable", f"there is no database {url.database}, and the task creates nothing"))
     option = {"sqlite": "timeout", "postgresql": "connect_timeout"}.get(url.get_backend_name())
     options = {option: _PATIENCE} if option and option not in url.query else {}
     try:
