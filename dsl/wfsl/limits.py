@@ -6,6 +6,7 @@ NESTING = 100  # of brackets, operators, values and imports
 RECURSION = 2_000  # workflow instances inside one another
 REPAIR_DEPTH = 5  # repairs of repairs
 LIVE_ACTIVATIONS = 500_000
+DEFAULT_BUFFER = 1_000  # values that a generator may be ahead
 LIST_ITEMS = 1_000_000
 VALUE_SIZE = 16_000_000  # characters of text, plus eight for every other item
 INTEGER_DIGITS = 4_000

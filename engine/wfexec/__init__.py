@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from wfexec.monitoring.handle import Run
     from wfexec.monitoring.inbox import Question
     from wfexec.monitoring.narration import Narrator
-    from wfexec.monitoring.reports import Activation, Attempt, Repair, Slip, Status, Stop, TaskStatus
+    from wfexec.monitoring.provenance import Lineage, Origin
+    from wfexec.monitoring.reports import Activation, Attempt, Repair, Repeat, Reuse, Slip, Status, Stop, TaskStatus
     from wfexec.monitoring.tally import Tally
     from wfexec.operations.running_task import Aborted, RunningTask, this_task
     from wfexec.operations.signatures import Signature, functions_in, signature_of
@@ -23,10 +24,14 @@ __all__ = [
     "Attempt",
     "Event",
     "Fault",
+    "Lineage",
     "Narrator",
+    "Origin",
     "Question",
     "Refusal",
     "Repair",
+    "Repeat",
+    "Reuse",
     "Run",
     "RunningTask",
     "Signature",
@@ -51,7 +56,18 @@ __getattr__ = lazy_exports(
         "wfexec.api": ["open_run", "resume", "run", "runs", "submit"],
         "wfexec.kernel.messages": ["Event", "Fault"],
         "wfexec.monitoring.handle": ["Run"],
-        "wfexec.monitoring.reports": ["Activation", "Attempt", "Repair", "Slip", "Status", "Stop", "TaskStatus"],
+        "wfexec.monitoring.reports": [
+            "Activation",
+            "Attempt",
+            "Repair",
+            "Repeat",
+            "Reuse",
+            "Slip",
+            "Status",
+            "Stop",
+            "TaskStatus",
+        ],
+        "wfexec.monitoring.provenance": ["Lineage", "Origin"],
         "wfexec.monitoring.inbox": ["Question"],
         "wfexec.operations.running_task": ["Aborted", "RunningTask", "this_task"],
         "wfexec.monitoring.tally": ["Tally"],

@@ -6,9 +6,10 @@ from os import PathLike, fspath
 
 from wfexec.monitoring.handle import Run
 from wfexec.monitoring.reports import Status
+from wfexec.runtime import starting
 from wfexec.runtime.detached import detach
 from wfexec.runtime.engine import Engine
-from wfexec.runtime.opening import Opening, new_run, stored_run
+from wfexec.runtime.opening import NothingToResume, Opening
 from wfexec.runtime.request import Options, Request
 from wfexec.store.catalogue import Catalogue
 
@@ -26,16 +27,29 @@ def run(
     store: Place | None = None,
     policy: Place | None = None,
     inject: Sequence[str] = (),
+    key: str | None = None,
+    reuse: bool = False,
 ) -> Status:
     """Runs a workflow in this process. A run that fails or waits raises nothing: its status says so."""
-    options = Options(workflow, jobs, site, seed, None if policy is None else fspath(policy), inject)
-    return _carry_out(new_run(Request.of(path, options).given(inputs or {}), Catalogue(path, store)))
+    options = Options(workflow, jobs, site, seed, None if policy is None else fspath(policy), inject, None, key, reuse)
+    opening = starting.start(Request.of(path, options).given(inputs or {}), Catalogue(path, store), follows=True)
+    return _carry_out(opening) if isinstance(opening, Opening) else Run(opening).status()
 
 
-def resume(path: Place, run: str | None = None, *, store: Place | None = None, policy: Place | None = None) -> Status:
-    """Carries the file's latest run on in this process, or the one with this id. One that is done stays as it is."""
+def resume(
+    path: Place,
+    run: str | None = None,
+    *,
+    store: Place | None = None,
+    policy: Place | None = None,
+    recovery: str = "checkpoint",
+) -> Status:
+    """Carries on the file's latest run, or the one with this id, in this process. One that cannot is left as it is."""
     record = Catalogue(path, store).find(run)
-    return Run(record).status() if record.state() == "done" else _carry_out(stored_run(record, policy))
+    try:
+        return _carry_out(starting.resume(record, policy, recovery))
+    except NothingToResume:
+        return Run(record).status()
 
 
 def submit(
@@ -49,10 +63,15 @@ def submit(
     store: Place | None = None,
     policy: Place | None = None,
     inject: Sequence[str] = (),
+    key: str | None = None,
+    reuse: bool = False,
     text: str | None = None,
 ) -> Run:
-    """Starts a run in a process of its own, which outlives this one. `text` runs in place of what the file holds."""
-    options = Options(workflow, jobs, site, seed, None if policy is None else fspath(policy), inject, text)
+    """Starts a run in a process of its own, which outlives this one. `text` runs in place of what the file holds.
+
+    With a `key` that is known, it gives that run, and resumes it if it has no engine.
+    """
+    options = Options(workflow, jobs, site, seed, None if policy is None else fspath(policy), inject, text, key, reuse)
     return Run(detach(Request.of(path, options).given(inputs or {}), Catalogue(path, store)))
 
 

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 class Refusal(Exception):
     """A request cannot be carried out. The message names the cause."""
 
+    has_changed_nothing = True
+
 
 @contextmanager
 def about(place: str) -> Iterator[None]:

@@ -65,6 +65,23 @@ def interrupting_signals() -> list[signal.Signals]:
     return [signal.SIGINT, signal.SIGTERM, *([] if is_under_nohup else [signal.SIGHUP])]
 
 
+def try_to_lock(file: IO[bytes]) -> bool:
+    """The lock lasts until the file is closed, or its process dies."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            file.seek(0)
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
 def describe_exit(code: int) -> str:
     if code >= 0:
         return f"ended with exit code {code}"

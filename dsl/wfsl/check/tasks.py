@@ -195,6 +195,10 @@ def _check_settings(scope: Scope, definition: Definition) -> None:
         least = 1 if _SETTINGS[name] == INT else 0
         if isinstance(value, int | float) and value < least and name != "priority":
             report.error(setting.value.at, "bad-value", f"`{name}` must be {least} or more")
+        if name == "stateful" and [operation.kind for _, operation in definition.operations.values()] != ["python"]:
+            report.error(setting.at, "bad-property", '`stateful` needs one operation, `python "module:Class"`')
+        if name == "checkpoint every" and not any(layer.setting("stateful") for layer in definition.layers):
+            report.warning(setting.at, "bad-property", "only a `stateful` task has a state to save", "add `stateful`")
         if name == "memory" and isinstance(value, int | float) and 0 <= value < 10**6:
             report.warning(setting.value.at, "bad-value", "no job fits in so few bytes", "add a unit, as in `4 GB`")
         if name in ("enough", "at least"):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from wfsl.check.expressions import Scope
 from wfsl.check.flow import check_flow
 from wfsl.check.parameters import check_declared, check_in_order, types_of
+from wfsl.check.rates import check_rates
 from wfsl.check.report import Report
 from wfsl.check.rules import batched_tasks, check_rule
 from wfsl.check.tasks import Surroundings, check_task
@@ -48,6 +49,7 @@ def check_workflow(report: Report, workflow: Workflow, releasable: Collection[st
     is_whole &= all(target.is_ending or target.name in tasks for rule in workflow.rules for target in rule.targets)
     if is_whole and not any(problem.code in _BREAK_THE_GRAPH for problem in report.problems[known_before:]):
         check_flow(report, workflow, tasks)
+        check_rates(report, workflow, tasks)
 
 
 def check_resource(scope: Scope, resource: Resource) -> None:

@@ -33,6 +33,10 @@ class Type:
     def holds_paths(self) -> bool:
         return self.item.holds_paths if self.item else self.base in PATHS
 
+    @property
+    def may_hide_paths(self) -> bool:
+        return self.item.may_hide_paths if self.item else self.base in ("any", "list", "record")
+
     def may_hold(self, other: "Type") -> bool:
         """False only if a value of the other type is surely a mistake here. The run checks the rest."""
         if "any" in (self.base, other.base):

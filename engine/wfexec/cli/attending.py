@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 from wfexec import system
 from wfexec.cli import wording
@@ -14,6 +15,7 @@ from wfexec.monitoring.handle import Run
 from wfexec.monitoring.reports import Status
 from wfexec.runtime.engine import Engine, Patience
 from wfexec.runtime.opening import Opening
+from wfexec.store.record import Record
 from wfsl.problems import short_path
 from wfsl.syntax.literals import spell_duration
 
@@ -31,7 +33,11 @@ def exit_code(states: Iterable[str]) -> int:
     return next((code for state, code in _EXIT_CODES.items() if state in found), Exit.DONE)
 
 
-def attend(opening: Opening, is_quiet: bool, stays: bool) -> Status:
+def attend(opening: Opening | Record, is_quiet: bool, stays: bool) -> Status:
+    if isinstance(opening, Record):
+        return _sum_up(
+            Run(opening), f"its key belongs to run {opening.id}, which is {opening.state()}", is_quiet, opening.file
+        )
     has_terminal = system.has_terminal()
     engine = Engine(opening, Patience.ENDLESS if stays or has_terminal else Patience.BRIEF)
     run, began = Run(engine.record), time.time()
@@ -49,12 +55,18 @@ def attend(opening: Opening, is_quiet: bool, stays: bool) -> Status:
             from wfexec.cli.prompts import Prompter
         with Prompter(run, progress, give_up_asking) if has_terminal else nullcontext() as prompter:
             engine.run(watch)
+    return _sum_up(run, f"{run.state()} after {spell_duration(time.time() - began)}", is_quiet, engine.record.file)
+
+
+def _sum_up(run: Run, last_words: str, is_quiet: bool, file: Path) -> Status:
     status = run.status()
-    tell(*wording.repairs_in_words(status.repairs), *(wording.fault_in_words(status.fault) if status.fault else ()))
+    tell(*wording.summary_in_words(status), *(wording.fault_in_words(status.fault) if status.fault else ()))
     if not is_quiet or status.state != "done":
-        tell(f"{status.state} after {spell_duration(time.time() - began)}")
+        tell(last_words)
     if status.state == "waiting":
-        tell(*wording.waiting_in_words(short_path(engine.record.file), status, run.questions()))
+        tell(*wording.waiting_in_words(short_path(file), status, run.questions()))
+    elif status.state == "interrupted":
+        tell(f"  `{wording.command('resume', short_path(file))}` carries it on; `cancel` rolls back what it holds")
     return status
 
 

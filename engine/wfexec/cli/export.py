@@ -1,4 +1,4 @@
-"""`wfexec export`: a workflow or a state diagram as a picture."""
+"""`wfexec export`: a workflow or a state diagram as a picture, or a run's provenance."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ import click
 import wfexec
 import wfsl
 from wfexec.cli.options import file_argument, store_option
+from wfexec.monitoring.exports import EXPORTS
 from wfexec.runtime.request import workflow_named
 from wfsl.diagram.formats import FORMATS, render
 from wfsl.diagram.nesting import nested_picture, ways_in
@@ -22,7 +23,14 @@ _LATEST = "latest"
 
 @click.command()
 @file_argument
-@click.option("-o", "--out", required=True, type=Path, metavar="OUT", help="Ends in .png, .svg, .pdf or .dot.")
+@click.option(
+    "-o",
+    "--out",
+    required=True,
+    type=Path,
+    metavar="OUT",
+    help="A picture (.png, .svg, .pdf, .dot), or a run's provenance (.prov.json, .xes, .csv).",
+)
 @click.option("--workflow", metavar="NAME", help="Draw this workflow instead of the first.")
 @click.option("--structure", metavar="NAME", help="Draw the states of this structure, or of the task with this path.")
 @click.option(
@@ -32,12 +40,15 @@ _LATEST = "latest"
 def export(
     file: Path, out: Path, workflow: str | None, structure: str | None, run_id: str | None, store: str | None
 ) -> None:
-    """Draw a workflow or a state diagram."""
+    """Draw a workflow or a state diagram, or write a run's provenance."""
     format = out.suffix.lower().removeprefix(".")
-    if format not in FORMATS:
-        endings = listing((f".{known}" for known in FORMATS), "or")
+    provenance = next((ending for ending in EXPORTS if out.name.lower().endswith(ending)), None)
+    if format not in FORMATS and not provenance:
+        endings = listing([*(f".{known}" for known in FORMATS), *EXPORTS], "or")
         raise wfexec.Refusal(f"cannot tell what to write from the name `{out.name}`; end it with {endings}")
-    if run_id is None:
+    if provenance:
+        content = wfexec.open_run(file, None if run_id == _LATEST else run_id, store=store).export(provenance)
+    elif run_id is None:
         content = render(_picture(wfsl.load(file), workflow, structure), format)
     elif structure is None:
         content = _render_run(

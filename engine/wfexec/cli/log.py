@@ -17,10 +17,11 @@ from wfexec.runtime.replay import stored_program
 from wfexec.store.catalogue import Catalogue
 from wfexec.store.record import Record
 from wfsl.model.program import Program
+from wfsl.model.structures import EMITTED
 from wfsl.problems import did_you_mean, listing
 
 _POLL = 0.1
-_RUN_STATES = ("waiting", "interrupted", "running")
+_RUN_STATES = ("waiting", "interrupted", "running", EMITTED)
 
 
 @click.command()

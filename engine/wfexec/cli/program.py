@@ -26,7 +26,9 @@ _HOMES = {
     "log": "log",
     "faults": "faults",
     **dict.fromkeys(("inbox", "answer", "signal"), "people"),
+    "why": "provenance",
     "export": "export",
+    "clean": "clean",
 }
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
@@ -73,7 +75,7 @@ def main() -> NoReturn:
         code = _refused(first.message, {"problems": [problem.to_json() for problem in error.problems]})
     except Refusal as refusal:
         tell(f"error: {refusal}")
-        code = _refused(str(refusal))
+        code = _refused(str(refusal)) if refusal.has_changed_nothing else _stopped(str(refusal))
     except (click.Abort, KeyboardInterrupt):
         code = Exit.INTERRUPTED
     except Exception as error:
@@ -86,6 +88,12 @@ def _refused(message: str, more: Values | None = None) -> int:
     if "--json" in sys.argv[1:]:
         print_json({"state": "refused", "error": message} | (more or {}))
     return Exit.BAD_INPUT
+
+
+def _stopped(message: str) -> int:
+    if "--json" in sys.argv[1:]:
+        print_json({"state": "interrupted", "error": message})
+    return Exit.FAILED
 
 
 def _crashed(error: Exception) -> int:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from wfexec.cli.output import tell
 from wfexec.cli.wording import counts_in_words
 from wfexec.kernel.messages import Event, Phase
-from wfsl.problems import shortened
+from wfsl.problems import counted, shortened
 from wfsl.syntax.literals import spell_duration
 
 _BURST, _LINES_A_SECOND = 200, 10
@@ -72,11 +72,11 @@ class _Lines(Progress):
         lines: list[str] = []
         allowed = _BURST + (now - self._began) * _LINES_A_SECOND
         for event in events:
+            if event.activation and "path" in event.data:
+                self._addresses[event.activation] = event.data["path"]
             if event.kind != "state" and not (words := _words_for(event)):
                 continue
             if event.phase == Phase.QUEUED:
-                if "path" in event.data:
-                    self._addresses[event.activation] = event.data["path"]
                 continue
             if self._lines + len(lines) < allowed:
                 subject = self._addresses.get(event.activation, event.task) or "the run"
@@ -105,6 +105,12 @@ def _words_for(event: Event) -> str:
             return f"waiting for {spell_duration(data['until'] - event.time)}"
         case "outcome" if "reason" in data:
             return f"the remedy is given up: {data['reason']}"
+        case "lost":
+            return f"repeated, as {data['reason']}"
+        case "adopt":
+            return f"{counted(len(data['keys']), 'job')} still running, and taken over"
+        case "reuse":
+            return "reused" if "run" in data else f"runs again, as {data['why']}"
         case "question":
             return "waiting for a person"
         case "policy":

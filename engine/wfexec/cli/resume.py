@@ -19,13 +19,20 @@ from wfexec.cli.options import (
 )
 from wfexec.cli.output import print_json, say, tell
 from wfexec.monitoring.handle import Run
-from wfexec.runtime.opening import stored_run
+from wfexec.runtime import starting
+from wfexec.runtime.opening import RECOVERIES, NothingToResume
 from wfexec.store.catalogue import Catalogue
 
 
 @click.command()
 @file_argument
 @run_argument
+@click.option(
+    "--recovery",
+    type=click.Choice(RECOVERIES, case_sensitive=False),
+    default="checkpoint",
+    help="Go on from the last saved states (the default), replay the whole journal, or do everything again.",
+)
 @policy_option
 @stay_option
 @detach_option
@@ -35,6 +42,7 @@ from wfexec.store.catalogue import Catalogue
 def resume(
     file: Path,
     run_id: str | None,
+    recovery: str,
     policy: str | None,
     stays: bool,
     detaches: bool,
@@ -42,17 +50,18 @@ def resume(
     store: str | None,
     as_json: bool,
 ) -> int:
-    """Carry on a run that waits. It keeps its stored text, and takes its policy file as that is today."""
+    """Carry on after a crash, Ctrl-C, a failure or a wait, with the run's stored text and today's code and policy."""
     record = Catalogue(file, store).find(run_id)
     run = Run(record)
-    if run.state() == "done":
-        tell(f"run {run.id} is done already")
+    try:
+        if detaches and (run.state() != "done" or recovery == "restart"):
+            run.resume(policy, recovery)
+            status = replace(run.status(), state="running")
+        else:
+            status = attend(starting.resume(record, policy, recovery), quiet, stays)
+    except NothingToResume as refusal:
         status = run.status()
-    elif detaches:
-        run.resume(policy)
-        status = replace(run.status(), state="running")
-    else:
-        status = attend(stored_run(record, policy), quiet, stays)
+        tell(*(wording.fault_in_words(status.fault) if status.fault else ()), str(refusal))
     if as_json:
         print_json(status.to_json())
     else:

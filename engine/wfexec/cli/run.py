@@ -20,9 +20,9 @@ from wfexec.cli.output import indented, print_json, say, tell
 from wfexec.cli.preview import preview_as_json, preview_in_words
 from wfexec.monitoring.handle import Run
 from wfexec.refusal import Refusal, about
+from wfexec.runtime import starting
 from wfexec.runtime.detached import detach
-from wfexec.runtime.opening import new_run
-from wfexec.runtime.request import Options, Request, random_seed
+from wfexec.runtime.request import Options, Request
 from wfexec.store.catalogue import Catalogue
 from wfsl.values import Values
 
@@ -41,6 +41,8 @@ from wfsl.values import Values
 @click.option(
     "--inject", metavar="TASK=FAULT", multiple=True, help="Fault in place of an attempt, to try a policy. Repeatable."
 )
+@click.option("--key", metavar="TEXT", help="Name the request. Asking again gives the same run, and never a second.")
+@click.option("--reuse", is_flag=True, help="Take over the results of earlier runs that would come out the same.")
 @stay_option
 @detach_option
 @click.option("--out", type=Path, metavar="DIR", help="Copy the output files here, with an outputs.json.")
@@ -59,6 +61,8 @@ def run(
     is_dry: bool,
     policy: str | None,
     inject: tuple[str, ...],
+    key: str | None,
+    reuse: bool,
     stays: bool,
     detaches: bool,
     out: Path | None,
@@ -69,9 +73,9 @@ def run(
     """Run a workflow. A list is JSON, a repeated name, or a pattern such as 'data/*.csv'."""
     if detaches and (cases or out):
         raise Refusal(f"--detach leaves at once, so it cannot go with {'--cases' if cases else '--out'}")
-    bare = Request.of(file, Options(workflow, jobs, site, seed, policy, inject))
+    bare = Request.of(file, Options(workflow, jobs, site, seed, policy, inject, key=key, reuse=reuse))
     given = (arguments.inputs_in_json(bare, inputs) if inputs else {}) | arguments.inputs_in_words(bare, words)
-    requests = _requests_for_rows(bare, given, cases, seed) if cases else [bare.given(given)]
+    requests = _requests_for_rows(bare, given, cases) if cases else [bare.given(given)]
     catalogue = Catalogue(file, store)
     if out:
         delivery.require_writable(out)
@@ -82,9 +86,9 @@ def run(
             result, lines = preview_as_json(request), preview_in_words(request, has_tasks=number == len(requests))
         elif detaches:
             status = Run(detach(request, catalogue)).status()
-            result, lines = replace(status, state="running").to_json(), [status.run]
+            result, lines = (status if key else replace(status, state="running")).to_json(), [status.run]
         else:
-            status = attend(new_run(request, catalogue), quiet, stays)
+            status = attend(starting.start(request, catalogue, follows=True), quiet, stays)
             folder = out and (out / str(number) if cases else out)
             shown = delivery.deliver(request, status.outputs, folder) if folder and status.state == "done" else None
             result = status.to_json() | ({} if shown is None else {"delivered": shown})
@@ -99,10 +103,10 @@ def run(
     return exit_code(result["state"] for result in results)
 
 
-def _requests_for_rows(bare: Request, shared: Values, table: Path, seed: int | None) -> list[Request]:
-    """Every row is checked before any runs. Each has a seed of its own, so that the cases differ in their luck."""
+def _requests_for_rows(bare: Request, shared: Values, table: Path) -> list[Request]:
+    """Every row is checked before any runs."""
     requests: list[Request] = []
     for line, row in arguments.inputs_in_table(bare, table).items():
         with about(f"`{table}`, line {line}"):
-            requests.append(bare.given(shared | row).seeded(random_seed() if seed is None else seed + len(requests)))
+            requests.append(bare.given(shared | row).for_case(len(requests) + 1))
     return requests

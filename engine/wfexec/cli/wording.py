@@ -12,13 +12,14 @@ from wfexec.kernel.messages import Fault
 from wfexec.monitoring.handle import Run
 from wfexec.monitoring.inbox import Question
 from wfexec.monitoring.paths import plain
-from wfexec.monitoring.reports import Activation, Repair, Slip, Status, TaskStatus
+from wfexec.monitoring.reports import Activation, Repair, Repeat, Slip, Status, TaskStatus
 from wfexec.operations.logs import LOG_NAME, end_of_log
 from wfsl.model.types import Type
 from wfsl.problems import counted, listing, short_path
 from wfsl.syntax.literals import spell_duration, spell_setting
 from wfsl.values import Values, as_text, show
 
+_MOST_REPEATS = 50
 _LOG_LINES, _MOST_ACTIVATIONS, _VALUE_WIDTH = 15, 20, 300
 
 
@@ -43,7 +44,26 @@ def fault_in_words(fault: Fault) -> list[str]:
     return lines + ([f"  the whole log: {short_path(Path(fault.log))}"] if fault.log else [])
 
 
-def repairs_in_words(repairs: Sequence[Repair]) -> list[str]:
+def summary_in_words(status: Status) -> list[str]:
+    lines = _part("repeated after its engine was lost", _repeats(status.repeated))
+    if reuse := status.reuse:
+        taken = [task + f" ({count:,})" * (count > 1) for task, count in reuse.taken.items()]
+        more = f" and {len(taken) - _MOST_ACTIVATIONS:,} more" * (len(taken) > _MOST_ACTIVATIONS)
+        lines += [
+            f"reused: {', '.join(taken[:_MOST_ACTIVATIONS]) or 'nothing'}{more}",
+            *_part("ran again", _repeats(reuse.again)),
+        ]
+    return lines + _repairs(status.repairs)
+
+
+def _repeats(repeats: Sequence[Repeat]) -> list[str]:
+    lines = [
+        f"{one.task}{f' ({one.times:,} times)' * (one.times > 1)}: {one.reason}" for one in repeats[:_MOST_REPEATS]
+    ]
+    return lines + [f"and {len(repeats) - len(lines):,} more; --json gives them all"] * (len(repeats) > len(lines))
+
+
+def _repairs(repairs: Sequence[Repair]) -> list[str]:
     """Results that are not what was asked for come first, and like ones share a line."""
     stories = Counter(
         (plain(repair.task), repair.story)
@@ -105,9 +125,7 @@ def status_in_words(run: Run, status: Status, live: Mapping[str, Mapping[str, in
     counts = {task: {**status.tasks.get(task, {}), **live.get(task, {})} for task in {**status.tasks, **live}}
     lines += _part("tasks", in_columns([(task, counts_in_words(states)) for task, states in counts.items()]))
     lines += _part("inputs", _values(run.inputs)) + _part("outputs", outputs_in_words(status.outputs))
-    lines += repairs_in_words(status.repairs) + (
-        [f"its next timer is due at {clock(status.due)}"] if status.due else []
-    )
+    lines += summary_in_words(status) + ([f"its next timer is due at {clock(status.due)}"] if status.due else [])
     return lines + _part("warnings", status.warnings) + (fault_in_words(status.fault) if status.fault else [])
 
 

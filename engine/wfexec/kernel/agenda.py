@@ -7,6 +7,7 @@ from wfexec.kernel.state import Appointment, World
 
 class Step:
     ENTERED = "entered"
+    EMITTED = "emitted"
     HEARD = "heard"
     SERVE = "serve"
     START = "start"
@@ -23,6 +24,8 @@ class Step:
     ERRAND_OVER = "errand over"
     RESTART = "restart"
     WIND_UP = "wind up"
+    REVIVE = "revive"
+    ENTER_AGAIN = "enter again"
     SETTLE = "settle"
     LOOK = "look"
     ACT = "act"

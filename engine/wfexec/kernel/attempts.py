@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wfexec.kernel import lifecycle, pledges, queues
+from wfexec.kernel import actors, lifecycle, pledges, queues
 from wfexec.kernel.agenda import Step, call_off, post, post_at, post_first
 from wfexec.kernel.messages import Event, Fault, Faulted, Faulty, Finished, Halt, Launch
 from wfexec.kernel.plan import OperationPlan
@@ -49,6 +49,10 @@ def launch(world: World, activation: Activation, operation: OperationPlan, scope
     if repair:
         effect.retries, effect.carry = repair.retries, task.carry
         effect.earlier_folders = list(repair.folders) if task.carry else []
+    effect.file_inputs, effect.untyped_inputs = task.file_inputs, task.untyped_inputs
+    effect.emitted, effect.digest, activation.is_stream = activation.emitted, activation.digest, False
+    if task.is_stateful:
+        actors.address(world, activation, effect, scope)
     if not task.shape.is_simple or len(task.operations) > 1:
         _tell_of_states(effect, activation)
     world.keys = key
@@ -136,6 +140,9 @@ def reported(world: World, report: Finished | Faulted) -> None:
     if fault:
         _fault(world, activation, fault)
     elif type(report) is Finished:
+        activation.is_stream = report.is_stream
+        for warning in report.warnings:
+            world.caution(f"`{activation.path}`: {warning}")
         call_off(world, activation.alarm)
         activation.alarm = None
         activation.pending = post(world, Step.CONCLUDE, (activation, report.outputs))
@@ -150,6 +157,7 @@ def _fault(world: World, activation: Activation, fault: Fault) -> None:
 def _unpark(world: World, attempt: Attempt) -> None:
     if attempt.launch.key in world.parked and (activation := attempt.activation):
         del world.parked[attempt.launch.key]
+        activation.instance.paused.pop(activation, None)
         queues.leave_queue(world, activation)
         call_off(world, activation.pending)
         activation.set_doing(Doing.WORKING)

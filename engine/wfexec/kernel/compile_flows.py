@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from wfexec.kernel import quantities
-from wfexec.kernel.compile_rules import add_rule
+from wfexec.kernel.compile_rules import add_rule, find_downstream
 from wfexec.kernel.compile_tasks import compile_defaults, compile_task
 from wfexec.kernel.expressions import Names
 from wfexec.kernel.plan import Assigned, FlowPlan
@@ -25,6 +25,7 @@ def compile_workflow(program: Program, workflow: Workflow) -> FlowPlan:
     flow.tasks = {task.name: compile_task(names, Ward(names.tasks[task.name], workflow)) for task in workflow.tasks}
     for rule in workflow.rules:
         add_rule(flow, names, rule)
+    find_downstream(flow)
     return flow
 
 

@@ -4,8 +4,9 @@ from wfexec.kernel import quantities
 from wfexec.kernel.expressions import Names
 from wfexec.kernel.functions import probability
 from wfexec.kernel.operators import truth
-from wfexec.kernel.plan import BranchPlan, FlowPlan, Join, Leaf, RulePlan, TargetPlan
+from wfexec.kernel.plan import BranchPlan, FlowPlan, Join, Leaf, RulePlan, TargetPlan, TaskPlan
 from wfsl.model.rules import Branch, Gate, InState, Rule, Signal, Target, Trigger
+from wfsl.model.structures import EMITTED
 
 _ORDERED = ("and", "times", "up to")
 _WATCHFUL = ("of", "some of", "up to")
@@ -53,6 +54,10 @@ def _wire(
         return [join]
     leaf = Leaf(rule, parent, slot)
     rule.leaves.append(leaf)
+    node: Leaf | Join = leaf
+    while node.parent:
+        leaf.is_kept |= node.slot in node.parent.kept
+        node = node.parent
     if isinstance(trigger, InState):
         leaf.task, leaf.is_ordered = flow.tasks[trigger.task.name], is_ordered
         leaf.states = frozenset(names.tasks[trigger.task.name].states_of(trigger))
@@ -93,3 +98,14 @@ def _target(flow: FlowPlan, names: Names, rule: RulePlan, target: Target) -> Tar
     if target.state.name not in task.shape.failure:
         task.gated |= {target.state.name}
     return TargetPlan("state", task, target.state.name, arguments)
+
+
+def find_downstream(flow: FlowPlan) -> None:
+    for source in (task for task in flow.tasks.values() if EMITTED in task.leaves):
+        found, frontier = dict[TaskPlan, None](), list(source.leaves[EMITTED])
+        for leaf in frontier:
+            for target in (target for branch in leaf.rule.branches for target in branch.targets):
+                if target.kind == "task" and target.task and target.task not in (*found, source):
+                    found[target.task] = None
+                    frontier += (onward for leaves in target.task.leaves.values() for onward in leaves)
+        source.downstream = tuple(found)

@@ -10,12 +10,12 @@ from wfexec.kernel.expressions import Finish, Names
 from wfexec.kernel.functions import SECRET_MARK
 from wfexec.kernel.messages import Phase
 from wfexec.kernel.operators import number, truth
-from wfexec.kernel.plan import CheckPlan, EachPlan, Evaluator, InputPlan, OperationPlan, Shape, TaskPlan
+from wfexec.kernel.plan import CheckPlan, EachPlan, Evaluator, InputPlan, OperationPlan, Shape, TaskPlan, reads_of
 from wfsl.model.declarations import Declared, Operation, Parameter, Task
 from wfsl.model.expressions import Assignment, Call, Expression, Literal, names_in, walk
 from wfsl.model.program import constant
 from wfsl.model.structures import CANCELLED, COMMITTED, EMITTED, SIMPLE, Structure
-from wfsl.model.types import PATHS
+from wfsl.model.types import ANY, PATHS
 from wfsl.model.wards import Ward
 from wfsl.values import BadValue, Value
 
@@ -23,7 +23,7 @@ _EXTERNAL = ("python", "shell", "command", "sql", "http")
 _SETTINGS: dict[str, Finish] = {
     **dict.fromkeys(("timeout", "patience", "deadline"), quantities.duration),
     **dict.fromkeys(("enough", "at least"), quantities.count_or_share),
-    **dict.fromkeys(("limit", "cores"), quantities.count),
+    **dict.fromkeys(("limit", "cores", "buffer", "checkpoint every"), quantities.count),
     "memory": quantities.size,
     "priority": number,
 }
@@ -90,6 +90,17 @@ class _TaskCompiler:
         plan = TaskPlan(self.task.name, self.ward, shape, inputs, self.outputs, operations, {})
         for layer in reversed(definition.layers):
             self.add_properties(plan, layer)
+        if any(layer.setting("stateful") for layer in definition.layers):
+            plan.is_stateful, plan.settings["limit"] = True, lambda scope: 1
+        if inputs or plan.each or plan.sets:
+            reads = {given.name: given.reads for given in inputs} | {
+                "": reads_of(plan.each.items if plan.each else None)
+            }
+            plan.reads = {name: some for name, some in reads.items() if some}
+            types = ({plan.each.variable: ANY} if plan.each else {}) | {given.name: given.type for given in inputs}
+            plan.file_inputs = [name for name, held in types.items() if held.holds_paths]
+            plan.untyped_inputs = [name for name, held in types.items() if held.may_hide_paths]
+            plan.set_reads = reads_of(*(value for _, value in plan.sets))
         source = definition.workflow or definition.layers[-1]
         for output in definition.outputs:
             if self.outputs[output.name].base in PATHS and not definition.workflow:
@@ -157,6 +168,8 @@ class _TaskCompiler:
             is_readable = assignment.name not in self.inputs and assignment.name not in names.values
             plan.assignments.append((assignment.name, names.compile(assignment.value), is_readable))
             names = names.with_local([assignment.name] if is_readable else [])
+        if plan.value or plan.assignments:
+            plan.reads = reads_of(plan.value, *(value for _, value, _ in plan.assignments))
         return plan
 
     def add_properties(self, plan: TaskPlan, layer: Task) -> None:

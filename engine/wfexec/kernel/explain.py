@@ -75,6 +75,8 @@ def _waits(activation: Activation) -> str | None:
             f" ({pool.free} of {pool.capacity} free)"
             for pool, amount in lane.demands
         )
+    if activation.doing == Doing.AT_GATE and activation in instance.paused:
+        return f"room in its buffer of {activation.buffer:,}"
     if activation.doing == Doing.AT_GATE:
         states = [activation.wanted] if activation.wanted else task.shape.onward[activation.state]
         openers = [rule for rule in task.targeted_by if _opens(rule, task, set(states))]

@@ -50,6 +50,7 @@ class Names:
     local: frozenset[str] = frozenset()
     is_repeated: bool = False  # inside a comprehension
     streams: Counter[str] = field(default_factory=Counter)
+    reads: list[tuple[str, str, str]] = field(default_factory=list)  # of the expression that is being compiled
 
     def with_local(self, names: Iterable[str]) -> "Names":
         local = self.local.union(names)
@@ -76,6 +77,9 @@ class Names:
                 fault = Fault("expression", f"{error}, in `{shortened(text, 80)}` at {at.path.name}:{at.line}")
                 raise (Absent if isinstance(error, NotThere) else Faulty)(fault) from None
 
+        if self.reads:
+            evaluated.reads = tuple(self.reads)  # type: ignore[attr-defined]
+            self.reads.clear()
         return evaluated
 
     def compile_if_given(self, expression: Expression | None, finish: Finish | None = None) -> Evaluator | None:
@@ -119,8 +123,10 @@ class Names:
         if name in self.local:
             return lambda scope: _there(scope.local, name, f"`{name}` has no value yet")
         if name in self.values:
+            self.reads.append(("value", name, ""))
             return lambda scope: scope.instance.values[name]
         if name == "signal":
+            self.reads.append(("signal", name, ""))
             return lambda scope: _there(scope.seen, name, "no signal opened this rule")
         folder = self.folder
         return lambda scope: folder
@@ -129,8 +135,11 @@ class Names:
         name = read.name
         if isinstance(read.subject, Name) and (task := read.subject.name) in self.tasks:  # noqa: SIM102
             if not self.has(task) or name in self.tasks[task].fields:
+                self.reads.append(("output", task, name))
                 return _output(task, name)
         subject = self._compile(read.subject)
+        if isinstance(read.subject, Call) and read.subject.function == "last":
+            self.reads[-1] = (*self.reads[-1][:2], name)
         return lambda scope: operators.field(subject(scope), name)
 
     def _comprehension(self, expression: Comprehension) -> Evaluator:
@@ -160,6 +169,7 @@ class Names:
         if name in ("runs", "last"):
             task, *state = (argument.name for argument in call.arguments if isinstance(argument, Name))
             if name == "last":
+                self.reads.append(("last", task, ""))
                 return lambda scope: _there(scope.instance.last, task, f"`{task}` has not succeeded yet")
             keys = [(task, counted) for counted in state or self.tasks[task].structure.success]
             return lambda scope: sum([scope.instance.runs.get(key, 0) for key in keys])

@@ -4,10 +4,12 @@ from collections import deque
 from heapq import heapify, heappop, heappush
 from itertools import islice
 
-from wfexec.kernel.parcels import rounds_of, tokens_in
+from wfexec.kernel import streams
+from wfexec.kernel.parcels import credits_of, rounds_of, tokens_in
 from wfexec.kernel.plan import Join, Leaf, RulePlan, TaskPlan
 from wfexec.kernel.reach import can_still_come
 from wfexec.kernel.state import Bundle, Gate, Instance, Parcel, Token
+from wfsl.model.structures import EMITTED
 
 Openings = list[tuple[RulePlan, Parcel]]
 
@@ -60,25 +62,33 @@ def reconsider(instance: Instance) -> Openings | None:
     return None
 
 
-def withdraw(instance: Instance, task: TaskPlan, activation: int, openings: Openings) -> None:
+def withdraw(instance: Instance, task: TaskPlan, activation: int, openings: Openings) -> list[tuple[Leaf, Token]]:
     """Takes back an activation's unspent tokens. Those that an inner join took along with one go back to it."""
+    taken: list[tuple[Leaf, Token]] = []
+
+    def is_its(token: Token) -> bool:
+        return token.activation == activation and token.state != EMITTED
 
     def holds_it(parcel: Parcel) -> bool:
-        return any(token.activation == activation for token in tokens_in(parcel))
+        return any(map(is_its, tokens_in(parcel)))
 
-    def take_apart(parcel: Parcel) -> None:
-        if isinstance(parcel, Bundle):
+    def take_apart(parcel: Parcel, feeds: list[Leaf | Join]) -> None:
+        if isinstance(parcel, Token):
+            leaves = (one for one in feeds if isinstance(one, Leaf) and one.task is task and parcel.state in one.states)
+            taken.append((next(leaves), parcel))
+        else:
             gate = instance.gates.setdefault(parcel.join, Gate())
             gate.owed = {slot: number for slot, number in gate.owed.items() if number != parcel.round}
             for slot, part in reversed(parcel.parts):
                 if holds_it(part):
-                    take_apart(part)
+                    take_apart(part, parcel.join.feeds[slot])
                 elif slot not in parcel.join.kept:
                     gate.inboxes.setdefault(slot, deque()).appendleft(part)
 
     earlier = [leaves for state, leaves in task.leaves.items() if task.shape.ahead.get(state)]
-    for waiting in instance.early.get(task, {}).values() if earlier else ():
-        waiting[:] = [entry for entry in waiting if entry[0] != activation]
+    for leaf, waiting in instance.early.get(task, {}).items() if earlier else ():
+        taken += [(leaf, token) for _, _, token in waiting if is_its(token)]
+        waiting[:] = [entry for entry in waiting if not is_its(entry[2])]
         heapify(waiting)
     for rule in dict.fromkeys(leaf.rule for leaves in earlier for leaf in leaves):
         for join in rule.joins:
@@ -86,24 +96,33 @@ def withdraw(instance: Instance, task: TaskPlan, activation: int, openings: Open
             for slot, inbox in list(inboxes.items()):
                 for parcel in [parcel for parcel in inbox if holds_it(parcel)]:
                     inbox.remove(parcel)
-                    take_apart(parcel)
+                    take_apart(parcel, join.feeds[slot])
                 if not inbox:
                     del inboxes[slot]
         for join in rule.joins:
             if join in instance.gates:
                 _open_while_ready(instance, join, instance.gates[join], openings)
+    return taken
 
 
 def clear(instance: Instance, rule: RulePlan) -> None:
     for join in rule.joins:
-        if instance.gates.pop(join, None):
+        if gate := instance.gates.pop(join, None):
+            _discard(instance, *(parcel for inbox in gate.inboxes.values() for parcel in inbox))
             _report(instance, join, 0)
     for leaf in rule.leaves:
         if leaf.task in instance.early:
-            instance.early[leaf.task].pop(leaf, None)
+            _discard(instance, *(token for _, _, token in instance.early[leaf.task].pop(leaf, ())))
+
+
+def _discard(instance: Instance, *parcels: Parcel) -> None:
+    for parcel in parcels:
+        streams.release(instance.world, credits_of(parcel))
 
 
 def _must_wait(instance: Instance, leaf: Leaf, token: Token) -> bool:
+    if any(one.task is leaf.task and one.id < token.activation for one in instance.failed):  # it may be tried again
+        return True
     for older in instance.live.get(leaf.task, {}).values():  # type: ignore[arg-type]
         if older.id >= token.activation:
             return False
@@ -125,7 +144,7 @@ def _deliver(instance: Instance, source: Leaf | Join, parcel: Parcel, openings: 
 
 
 def _open_while_ready(instance: Instance, join: Join, gate: Gate, openings: Openings) -> None:
-    while slots := _ready_slots(join, gate):
+    while slots := _ready_slots(instance, join, gate):
         _open(instance, join, gate, slots, openings)
     if not gate.inboxes and not gate.owed:
         del instance.gates[join]
@@ -139,22 +158,23 @@ def _report(instance: Instance, join: Join, held: int) -> None:
     instance.world.record("gate", instance, data)
 
 
-def _ready_slots(join: Join, gate: Gate) -> list[int]:
+def _ready_slots(instance: Instance, join: Join, gate: Gate) -> list[int]:
     """The slots to take from, if the join opens on its tokens alone."""
     inboxes = gate.inboxes
     if join.kind in ("times", "up to"):
         return [0] * join.count if inboxes and len(inboxes[0]) >= join.count else []
     if join.kind == "of":
-        _absorb(join, gate)
+        _absorb(instance, join, gate)
         return list(islice(inboxes, join.count)) if not gate.owed and len(inboxes) >= join.count else []
     return list(range(len(inboxes))) if len(inboxes) == len(join.feeds) else []
 
 
-def _absorb(join: Join, gate: Gate) -> None:
+def _absorb(instance: Instance, join: Join, gate: Gate) -> None:
     for slot in gate.owed.keys() & gate.inboxes.keys():
         inbox = gate.inboxes[slot]
         if late := next((one for one in inbox if (rounds_of(one) or {}).get(join, 0) < gate.owed[slot]), None):
             inbox.remove(late)
+            _discard(instance, late)
             del gate.owed[slot]
             if not inbox:
                 del gate.inboxes[slot]

@@ -1,6 +1,6 @@
 """How a workflow instance begins, and how it is found to be done, failed or stuck."""
 
-from wfexec.kernel import explain, gates, lifecycle, monitors, queues, rules, signals, starting
+from wfexec.kernel import explain, gates, lifecycle, lineage, monitors, queues, rules, signals, starting, streams
 from wfexec.kernel.agenda import Step, post
 from wfexec.kernel.attempts import passed_inputs
 from wfexec.kernel.messages import Event, Fault, Faulty
@@ -86,6 +86,7 @@ def _furnish(world: World, instance: Instance) -> None:
     scope = Scope(instance, local=values)
     if instance.parent is None:
         starting.evaluate_inputs(flow.inputs, scope, dict(values), values)
+        world.record("begin", instance, {"inputs": dict(values)})
     for name, variable in flow.variables.items():
         values[name] = starting.checked(variable, variable.value(scope), flow.folder) if variable.value else None
     if not world.pools:
@@ -96,14 +97,20 @@ def _furnish(world: World, instance: Instance) -> None:
         leaves: dict[str, list[Leaf]] = {}
         for leaf in flow.signal_leaves:
             leaves.setdefault(leaf.signal(scope) if leaf.signal else "", []).append(leaf)
-        signals.listen(world, instance, leaves)
+        instance.signals = leaves
+        signals.listen(world, instance)
 
 
 def review(world: World, instance: Instance) -> None:
     instance.is_under_review = False
     if instance.is_closed:
         return
-    if instance.gates and not instance.is_stopping and (openings := gates.reconsider(instance)) is not None:
+    # After a failure nothing is known to be out of reach, since it may be tried again.
+    if (
+        instance.gates
+        and not (instance.is_stopping or instance.fault)
+        and (openings := gates.reconsider(instance)) is not None
+    ):
         rules.apply_all(world, instance, openings)
         instance.request_review()
         return
@@ -114,7 +121,7 @@ def review(world: World, instance: Instance) -> None:
         if counts[Doing.QUEUED] or counts[Doing.LISTENING] or instance.delays:
             return
         if instance.results is None or instance.live or explain.unfilled_batches(instance):
-            if awaits_signal(instance):
+            if awaits_signal(instance) or streams.urge(world, instance):
                 return
             lifecycle.doom(world, instance, Fault("stuck", explain.why_stuck(instance)))
     if instance.live and _abort_unsettled(world, instance):
@@ -125,7 +132,9 @@ def review(world: World, instance: Instance) -> None:
 def _abort_unsettled(world: World, instance: Instance) -> bool:
     """A workflow that fails leaves no transaction open, where it would hold its locks for ever."""
     waiting = [one for one in explain.workers(instance) if one.doing in (Doing.AT_GATE, Doing.LISTENING)]
-    unsettled = [one for one in waiting if one.pledges or one.attempt or one.state == PREPARED]
+    unsettled = [
+        one for one in waiting if one.pledges or one.state == PREPARED or (one.attempt and one not in instance.paused)
+    ]
     for activation in unsettled:
         lifecycle.fail(world, activation, Fault(activation.task.shape.failure[0], "the workflow around it failed"))
     return bool(unsettled)
@@ -149,10 +158,10 @@ def awaits_signal(instance: Instance) -> bool:
 
 
 def _finish(world: World, instance: Instance) -> None:
-    outputs = NOTHING
+    outputs = sources = NOTHING
     if instance.fault is None:
         try:
-            outputs = _outputs(instance)
+            outputs, sources = _outputs(instance), _sources(instance)
         except Faulty as faulty:
             lifecycle.doom(world, instance, faulty.fault)
     if instance.gates and instance.fault is None and not instance.is_stopping:
@@ -167,13 +176,16 @@ def _finish(world: World, instance: Instance) -> None:
         _wrap(world, instance)
     fault, parent = instance.fault, instance.parent
     if parent is None:
-        data = {"fault": fault.to_json()} if fault else {"outputs": outputs}
+        data = {"fault": fault.to_json()} if fault else {"outputs": outputs, "from": sources}
         end_case(world, instance.case, "failed" if fault else "done", data)
     elif instance.returns_to:
+        if not fault and instance.flow.only:
+            parent.note_sources([["remedy", instance.last_by[instance.flow.only.name], ""]])
         parent.pending = post(world, instance.returns_to, (parent, fault or outputs))
     elif fault:
         parent.pending = post(world, Step.FAULT, (parent, fault))
     else:
+        parent.sources = sources
         parent.pending = post(world, Step.CONCLUDE, (parent, outputs))
 
 
@@ -190,10 +202,18 @@ def _outputs(instance: Instance) -> Values:
     return outputs
 
 
+def _sources(instance: Instance) -> Values:
+    if instance.flow.only:  # around the running workflow, it passes on what that has found
+        main = instance.case.main
+        return _sources(main) if main and instance.parent is None and main.fault is None else NOTHING
+    given = (instance.results or NOTHING).get(lineage.GIVEN, NOTHING)
+    own = {output.name: output.reads for output in instance.flow.outputs if output.name not in given}
+    return {name: some for name, some in (lineage.by_name(Scope(instance), own) | given).items() if some}
+
+
 def end_case(world: World, case: Case, state: str, data: Values) -> None:
     monitors.leave(world, case)
     queues.give_back(world, tuple(case.kept))
-    case.kept.clear()
     del world.cases[case.number]
     if state == "failed":
         world.last_failed = case
@@ -214,10 +234,12 @@ def break_standstill(world: World) -> bool:
         innermost = [
             found for found in explain.instances_of(case) if not found.is_closed and not found.counts[Doing.WORKING]
         ]
+        if any(streams.urge(world, instance) for instance in innermost):
+            return True
         for instance in innermost:
             if cause := _failure_above(instance):
                 message = f"it was still waiting when the work around it failed: {cause.message}"
-                lifecycle.doom(world, instance, Fault("stuck", message))
+                lifecycle.doom(world, instance, Fault("stuck", message), can_resume=True)
                 return True
         if innermost and not any(map(awaits_signal, innermost)):
             lifecycle.doom(world, innermost[0], Fault("stuck", explain.why_stuck(innermost[0])))

@@ -17,6 +17,8 @@ from wfexec.kernel import (
     monitors,
     pledges,
     queues,
+    resuming,
+    reviving,
     router,
     rules,
     signals,
@@ -38,10 +40,14 @@ from wfexec.kernel.messages import (
     Finished,
     Inject,
     Input,
+    Launch,
+    Lost,
     Measured,
     Reached,
+    Resumed,
     Signalled,
     Started,
+    Tick,
 )
 from wfexec.kernel.plan import Plan
 from wfexec.kernel.state import Activation, Appointment, Lane, Pool, World
@@ -74,8 +80,10 @@ class Kernel:
         )
 
     @classmethod
-    def restore(cls, plan: Plan, saved: Values) -> Self:
-        return cls(snapshot.read(saved, plan))
+    def restore(cls, plan: Plan, saved: Values, workspace: str | None = None) -> Self:
+        world = snapshot.read(saved, plan)
+        world.workspace = workspace or world.workspace
+        return cls(world)
 
     def snapshot(self) -> Values:
         return snapshot.write(self._world)
@@ -101,7 +109,9 @@ class Kernel:
     def idle_until(self) -> float | None:
         """Until when it needs no process, unless a person or a signal comes: perhaps for ever. None if it is busy."""
         world = self._world
-        if world.attempts or world.entries or world.reviews or world.agenda or (world.cases and self.has_work_outside):
+        if world.attempts or world.entries or world.reviews or world.agenda:
+            return None
+        if world.cases and (world.inquiries or any(one.name == IN_WORKER for one in world.pledges.values())):
             return None
         due = self.wake_time if world.policy.can_signal else next_timer(world)
         return math.inf if due is None else due
@@ -113,10 +123,30 @@ class Kernel:
         return any(world.questions or case.waiters or case.listeners for case in world.cases.values())
 
     @property
-    def has_work_outside(self) -> bool:
-        """Whether a site owes it a report, or holds something for it."""
+    def has_begun(self) -> bool:
+        return self._world.case_count > 0
+
+    @property
+    def can_revive(self) -> bool:
+        """Whether its failed case has a task to try again."""
+        return self._world.last_failed is not None and reviving.can_revive(self._world.last_failed)
+
+    @property
+    def unanswered(self) -> list[Launch]:
+        return [attempt.launch for attempt in self._world.attempts.values()]
+
+    @property
+    def size(self) -> int:
+        """Roughly what a snapshot would cost."""
         world = self._world
-        return bool(world.attempts or world.inquiries or any(one.name == IN_WORKER for one in world.pledges.values()))
+        return world.live_count + sum(len(flow.tasks) for flow in world.flows.values())
+
+    @property
+    def is_catching_up(self) -> bool:
+        return self._world.is_catching_up
+
+    def has_pledge(self, key: int) -> bool:
+        return key in self._world.pledges
 
     @property
     def amendment(self) -> Amend | None:
@@ -134,13 +164,13 @@ class Kernel:
 
     def step(self, now: float, message: Input) -> tuple[list[Event], list[Effect]]:
         world = self._world
-        world.now = world.horizon = max(world.now, now)
+        world.now = max(world.now, now)
+        # What has happened in an engine's absence comes before the timers that have come due since.
+        world.is_catching_up = type(message) in (Resumed, Lost) or (world.is_catching_up and type(message) is not Tick)
+        world.horizon = -1.0 if world.is_catching_up or type(message) in (Amend, Cancel) else world.now
         if (type(message) is Answered or type(message) is Signalled) and message.at is not None:
-            # It comes after the timers that were due when it was given, and before those that have come due since.
             world.horizon = min(world.now, message.at)
             _run(world)
-        elif type(message) is Amend:
-            world.horizon = -1.0  # stored answers may follow it, and no overdue timer must overtake them
         _take(world, message)
         _run(world)
         result = world.events, world.effects
@@ -166,6 +196,12 @@ def _take(world: World, message: Input) -> None:
             gauges.answered(world, message)
         case Answered():
             answers.take(world, message)
+        case Lost():
+            resuming.lose(world, message)
+        case Resumed():
+            resuming.resume(world)
+            if message.retries:
+                reviving.revive_case(world)
         case Inject():
             world.injections.append(message)
         case Amend():
@@ -238,6 +274,9 @@ def _serve(world: World, _: World) -> None:
 _STEPS: dict[str, Callable[[World, Any], None]] = {
     Step.ENTERED: rules.entered,
     Step.HEARD: rules.heard,
+    Step.EMITTED: rules.emitted,
+    Step.REVIVE: lambda world, activation: reviving.revive(world, activation.child),
+    Step.ENTER_AGAIN: reviving.enter_again,
     Step.DELAY_OVER: rules.delay_over,
     Step.SERVE: _serve,
     Step.START: working.start,

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wfexec.kernel import pledges, questions, queues, signals
+from wfexec.kernel import actors, pledges, questions, queues, signals, streams
 from wfexec.kernel.agenda import Step, call_off, post
 from wfexec.kernel.messages import Event, Fault, Halt, Phase
 from wfexec.kernel.state import NOTHING, Activation, Appointment, Delay, Doing, Instance, World
@@ -49,10 +49,18 @@ def end(world: World, activation: Activation, state: str) -> None:
             del instance.live[task]
         instance.latest[task] = state
         if is_success:
-            instance.last[task.name] = activation.outputs
+            instance.last[task.name], instance.last_by[task.name] = activation.outputs, activation.id
+        if activation.scope.credits:
+            streams.release(world, activation.scope.credits)
+        if instance.paused:
+            streams.wake(world, instance)
+    if not is_success:
+        activation.before = activation.state, activation.outputs
     if activation.fault and state != CANCELLED:
         activation.outputs = {"fault": activation.fault.to_json()}
         enter(world, activation, state, activation.outputs)
+    elif is_success and activation.sources:
+        enter(world, activation, state, {"outputs": activation.outputs, "from": activation.sources})
     elif is_success and activation.outputs:
         enter(world, activation, state, {"outputs": activation.outputs})
     else:
@@ -84,7 +92,7 @@ def stall(world: World, activation: Activation, fault: Fault) -> None:
     interrupt(world, activation)
     release(world, activation)
     activation.set_doing(Doing.HELD)
-    doom(world, activation.instance, fault)
+    doom(world, activation.instance, fault, can_resume=True)
 
 
 def interrupt(world: World, activation: Activation) -> None:
@@ -103,6 +111,9 @@ def interrupt(world: World, activation: Activation) -> None:
         questions.close(world, activation, {"action": "withdraw"}, Phase.EXECUTING)
     if attempt := activation.attempt:
         world.parked.pop(attempt.launch.key, None)
+        if attempt.is_yielding:
+            activation.instance.paused.pop(activation, None)
+            activation.resumes = Step.WORK
         # Its process may take a while to die, and nobody else gets its resources until then.
         attempt.activation, attempt.holds = None, activation.holds
         activation.attempt, activation.holds, activation.has_slot = None, (), False
@@ -162,8 +173,9 @@ def hold(world: World, activation: Activation) -> None:
             one.set_doing(Doing.HELD)
 
 
-def doom(world: World, instance: Instance, fault: Fault) -> None:
+def doom(world: World, instance: Instance, fault: Fault, can_resume: bool = False) -> None:
     """From now on nothing new starts in the instance, and it will fail with its first fault."""
+    instance.is_broken |= not can_resume
     if instance.fault is None:
         parent = instance.parent
         instance.fault = fault if fault.task or not parent else replace(fault, task=parent.path or None)
@@ -177,6 +189,8 @@ def close(world: World, instance: Instance) -> None:
     if not instance.is_closed:
         instance.is_closed = True
         signals.stop_listening(instance)
+        if instance.actors:
+            actors.dismiss(world, instance)
         for delay in instance.delays.values():
             call_off(world, delay.timer)
 
@@ -190,6 +204,7 @@ def drop_delay(world: World, delay: Delay) -> None:
     instance = delay.scope.instance
     call_off(world, delay.timer)
     del instance.delays[delay.id]
+    streams.release(world, delay.scope.credits)
     if delay.guarded_in:
         del delay.guarded_in[delay.id]
     instance.request_review()

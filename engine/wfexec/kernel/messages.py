@@ -59,11 +59,12 @@ class Started:
 
 @dataclass(slots=True)
 class Reached:
-    """A running attempt asks to enter a state, and waits for a `Proceed`."""
+    """A running attempt asks to enter a state, or has `emitted` a value. It waits for a `Proceed`."""
 
     key: int
     state: str
     outputs: Values
+    digest: int = 0  # of all that a generator has emitted
 
 
 IN_WORKER = "in its worker"  # a pledge that lasts only as long as the process that made it
@@ -74,6 +75,10 @@ class Finished:
     key: int
     outputs: Values
     pledge: str | None = None  # something awaits a commit or an abort: `IN_WORKER`, or a database's name for it
+    is_stream: bool = False  # a generator is exhausted, so it owes no more outputs
+    warnings: list[str] = field(default_factory=list)
+    stamps: dict[str, str] = field(default_factory=dict)  # of the code and the files that it rests on, for reuse
+    checkpoint: str | None = None  # its object's state, which goes to the store and never to the kernel
 
 
 @dataclass(slots=True)
@@ -131,6 +136,21 @@ class Inject:
 
 
 @dataclass(slots=True)
+class Lost:
+    """An attempt of an earlier engine will never report."""
+
+    key: int
+    is_unstarted: bool = False  # it is known never to have begun
+
+
+@dataclass(slots=True)
+class Resumed:
+    """A new engine has taken over. Until its first `Tick`, it passes on what has happened meanwhile."""
+
+    retries: bool = False  # a case that has failed is to be taken up again
+
+
+@dataclass(slots=True)
 class Cancel:
     case: int = 0
 
@@ -141,7 +161,9 @@ class Tick:
 
 
 Input = (
-    Begin | Started | Reached | Finished | Faulted | Measured | Signalled | Answered | Amend | Inject | Cancel | Tick
+    (Started | Reached | Finished | Faulted | Measured | Lost)  # from the sites
+    | (Signalled | Answered | Amend | Inject | Cancel)  # from outside
+    | (Begin | Resumed | Tick)
 )
 
 
@@ -180,11 +202,25 @@ class Launch:
     identity: str = ""  # of the request, whichever attempt makes it
     has_states: bool = False  # more than `simple` has, so it may report them
     prepares: bool = False
+    file_inputs: list[str] = field(default_factory=list)
+    untyped_inputs: list[str] = field(default_factory=list)  # which may hold paths too
+    emitted: int = 0  # by earlier attempts, so that a generator skips as many
+    digest: int = 0
+    # Of a stateful task:
+    actor: int = 0
+    calls: int = 0  # that its object must have served already
+    saves: bool = False
+    history: str = ""  # a file from which to rebuild the object, added by the runtime if it is needed
     # To settle a pledge instead:
     settles: int = 0  # the key of the attempt that made it
     pledge: str = ""
     commits: bool = False
     insists: bool = False  # a commit that fails will be tried again
+
+    @property
+    def presumed_pledge(self) -> str | None:
+        """For when it is lost: a statement may have been prepared a moment before."""
+        return "" if self.prepares and self.kind == "sql" else None
 
 
 @dataclass(slots=True)
@@ -210,15 +246,36 @@ class Halt:
     key: int
 
 
-Effect = Launch | Proceed | Measure | Halt
+@dataclass(slots=True)
+class Keep:
+    """Store a call of a stateful task's object, in the same commit as the events."""
+
+    key: int
+    actor: int
+    number: int
+    inputs: Values
+    outputs: Values
+
+
+@dataclass(slots=True)
+class Dismiss:
+    """This object will not be called again."""
+
+    actor: int
+
+
+Effect = Launch | Proceed | Measure | Halt | Keep | Dismiss
 
 
 # ---- Events
 
 REPAIR_EVENTS = ("fault", "remedy", "step", "outcome")
+FREQUENT_EVENTS = ("state", "whole", "emit", "attempt", "settle", "gate", "rule", "delay", "input")
 EVENT_KINDS = (
-    *("state", "whole", "attempt", "settle", "gate", "rule", "delay", "signal", *REPAIR_EVENTS, "question", "answer"),
-    *("monitor", "policy", "warning", "pause", "resume", "end", "input"),
+    *FREQUENT_EVENTS,
+    *REPAIR_EVENTS,
+    *("signal", "question", "answer", "monitor", "policy", "reuse", "lost", "adopt", "again"),
+    *("warning", "begin", "pause", "resume", "end"),
 )
 
 

@@ -1,9 +1,11 @@
-"""A running attempt reports its own states, and waits at their gates without a job slot."""
+"""A running attempt reports its states and the values that it yields. While it waits, it holds no job slot."""
 
-from wfexec.kernel import attempts, lifecycle, queues, validators
-from wfexec.kernel.messages import Fault, Faulty, Proceed, Reached
-from wfexec.kernel.state import Activation, Attempt, Doing, World
-from wfsl.model.structures import COMMITTED
+from wfexec.kernel import attempts, lifecycle, queues, streams, validators
+from wfexec.kernel.agenda import Step, post
+from wfexec.kernel.messages import Event, Fault, Faulty, Proceed, Reached
+from wfexec.kernel.state import Activation, Appointment, Attempt, Doing, World
+from wfsl.limits import DEFAULT_BUFFER
+from wfsl.model.structures import COMMITTED, EMITTED
 
 
 def reached(world: World, report: Reached) -> None:
@@ -11,6 +13,9 @@ def reached(world: World, report: Reached) -> None:
     if attempt is None or attempt.verdict or (activation := attempt.activation) is None:
         return
     state, task = report.state, activation.task
+    if state == EMITTED:
+        _emit(world, activation, attempt, report)
+        return
     # After a retry it passes the states again that its task has been in.
     is_behind = state == activation.state or activation.state in task.shape.ahead.get(state, ())
     try:
@@ -31,25 +36,52 @@ def reached(world: World, report: Reached) -> None:
         pass_gate(world, activation, attempt)
 
 
+def _emit(world: World, activation: Activation, attempt: Attempt, report: Reached) -> None:
+    task, instance = activation.task, activation.instance
+    try:
+        if not attempt.launch.is_partial:
+            validators.require_all(
+                activation, {name: None for name in report.outputs if name in task.outputs}, report.outputs
+            )
+        outputs = validators.validate(world, activation, report.outputs, is_final=False)
+        if not activation.buffer:
+            activation.buffer = attempts.allowance(activation, "buffer", activation.scope) or DEFAULT_BUFFER
+    except Faulty as faulty:
+        attempts.halt(world, attempt, faulty.fault)
+        return
+    activation.outputs, activation.digest, attempt.is_yielding = outputs, report.digest, True
+    activation.emitted += 1
+    instance.runs[task.name, EMITTED] = instance.runs.get((task.name, EMITTED), 0) + 1
+    data = {"number": activation.emitted, "outputs": outputs}
+    world.events.append(Event(world.now, "emit", activation.path, EMITTED, None, activation.id, data))
+    world.entries.append(Appointment(Step.EMITTED, (activation, activation.emitted, outputs)))
+    activation.pending = post(world, Step.WORK, activation)
+
+
 def pass_gate(world: World, activation: Activation, attempt: Attempt) -> None:
-    key, task, state = attempt.launch.key, activation.task, activation.wanted
-    assert state
-    if state in task.gated and state not in (activation.whole or activation).opened:
-        if key not in world.parked:
-            world.parked[key] = None
-            attempt.has_slot = False
-            lifecycle.release_slot(world, activation)
-        activation.set_doing(Doing.AT_GATE)
-        return
-    is_last = state in task.shape.success
-    if not activation.has_slot and not is_last:
+    key, task, state = attempt.launch.key, activation.task, None if attempt.is_yielding else activation.wanted
+    if state is None and not streams.has_room(activation):
+        activation.instance.paused[activation] = None
+        _park(world, activation, attempt)
+    elif state in task.gated and state not in (activation.whole or activation).opened:
+        _park(world, activation, attempt)
+    elif not activation.has_slot and state not in task.shape.success:
         queues.join_lane(world, activation, world.slots)
-        return
-    world.parked.pop(key, None)
-    attempt.has_slot = activation.has_slot
-    if is_last:  # it is entered when the operation has ended well
-        activation.is_committing = state == COMMITTED
     else:
-        activation.performing, activation.wanted = activation.performing or activation.state, None
-        lifecycle.enter(world, activation, state)
-    world.effects.append(Proceed(key))
+        world.parked.pop(key, None)
+        attempt.has_slot = activation.has_slot
+        if state is None:
+            activation.instance.paused.pop(activation, None)
+            attempt.is_yielding = activation.is_urged = False
+        elif state in task.shape.success:  # it is entered when the operation has ended well
+            activation.is_committing = state == COMMITTED
+        else:
+            activation.performing, activation.wanted = activation.performing or activation.state, None
+            lifecycle.enter(world, activation, state)
+        world.effects.append(Proceed(key))
+
+
+def _park(world: World, activation: Activation, attempt: Attempt) -> None:
+    world.parked[attempt.launch.key], attempt.has_slot = None, False
+    lifecycle.release_slot(world, activation)
+    activation.set_doing(Doing.AT_GATE)

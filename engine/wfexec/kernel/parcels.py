@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wfexec.kernel.plan import Join
-from wfexec.kernel.state import Parcel, Token
+from wfexec.kernel.state import Credit, Parcel, Token
 from wfsl.values import Values
 
 
@@ -13,6 +13,10 @@ def tokens_in(parcel: Parcel) -> Iterator[Token]:
     else:
         for _, part in parcel.parts:
             yield from tokens_in(part)
+
+
+def credits_of(parcel: Parcel) -> tuple[Credit, ...]:
+    return tuple([token.credit for token in tokens_in(parcel) if token.credit])
 
 
 def seen_in(parcel: Parcel) -> dict[str, Values]:

@@ -12,7 +12,12 @@ from wfsl.model.wards import Ward
 from wfsl.values import Value
 
 Evaluator = Callable[[Any], Value]  # of a `Scope`
+Reads = tuple[tuple[str, str, str], ...]  # what an expression reads: a kind, a name, and perhaps a field
 Assigned = list[tuple[str, Evaluator]]
+
+
+def reads_of(*evaluators: Evaluator | None) -> Reads:
+    return tuple(dict.fromkeys(read for evaluator in evaluators for read in getattr(evaluator, "reads", ())))
 
 
 @dataclass(eq=False, slots=True)
@@ -41,6 +46,10 @@ class InputPlan:
     reads_inputs: bool = False  # the default of a top-level task or a workflow, which may read those before it
     is_per_copy: bool = False
 
+    @property
+    def reads(self) -> Reads:
+        return reads_of(self.value)
+
 
 @dataclass(eq=False, slots=True)
 class OperationPlan:
@@ -52,6 +61,7 @@ class OperationPlan:
     workflow: str = ""
     is_external: bool = False
     is_last: bool = True
+    reads: Reads = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -91,9 +101,15 @@ class TaskPlan:
     releases: tuple[tuple[str, int | None], ...] = ()
     site: str | None = None
     starts_externally: bool = False
+    file_inputs: list[str] = field(default_factory=list)
+    untyped_inputs: list[str] = field(default_factory=list)
+    is_stateful: bool = False
+    reads: dict[str, Reads] = field(default_factory=dict)  # by input; with no name, those of its `for each`
+    set_reads: Reads = ()
     # Filled in as the workflow's rules are compiled.
     leaves: dict[str, list[Leaf]] = field(default_factory=dict)
     gated: frozenset[str] = frozenset()
+    downstream: tuple[TaskPlan, ...] = ()  # all that what it emits may lead to
     has_resting_guard: bool = False  # a `while` names one of its final states
     targeted_by: list[RulePlan] = field(default_factory=list)
 
@@ -109,6 +125,7 @@ class Leaf:
     states: frozenset[str] = frozenset()
     signal: Evaluator | None = None
     is_ordered: bool = False  # its tokens wait for those of older activations
+    is_kept: bool = False  # under a `once`, so that its tokens are never spent
 
 
 @dataclass(eq=False, slots=True)
@@ -132,6 +149,10 @@ class TargetPlan:
     task: TaskPlan | None
     state: str
     arguments: Assigned
+    reads: dict[str, Reads] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.reads = {name: reads for name, value in self.arguments if (reads := reads_of(value))}
 
 
 @dataclass(eq=False, slots=True)

@@ -55,6 +55,7 @@ def _noted(world: World, activation: Activation, repair: Repair, fault: Fault) -
     if fault.task in (None, activation.path):
         counts, name = world.fault_counts.setdefault(fault.kind, {}), activation.task.name
         counts[name] = counts.get(name, 0) + 1
+    activation.is_stream = False
     if launch := activation.launch:
         repair.folders, activation.launch = (launch.folder, *repair.folders), None
         fault = replace(fault, site=launch.site)

@@ -1,12 +1,12 @@
 """What follows when a state is entered: tokens are placed, rules open, and their targets are enabled or cancelled."""
 
-from wfexec.kernel import copies, gates, lifecycle, starting, working
+from wfexec.kernel import copies, gates, lifecycle, lineage, starting, streams, working
 from wfexec.kernel.agenda import Step, post_at
 from wfexec.kernel.messages import Fault, Faulty, Phase
-from wfexec.kernel.parcels import rounds_of, seen_in, tokens_in
+from wfexec.kernel.parcels import credits_of, rounds_of, seen_in, tokens_in
 from wfexec.kernel.plan import BranchPlan, Leaf, RulePlan, TargetPlan, TaskPlan
-from wfexec.kernel.state import NOTHING, Activation, Delay, Failure, Instance, Parcel, Scope, Token, World
-from wfsl.model.structures import CANCELLED
+from wfexec.kernel.state import NOTHING, Activation, Credit, Delay, Failure, Instance, Parcel, Scope, Token, World
+from wfsl.model.structures import CANCELLED, EMITTED
 from wfsl.values import Values
 
 Calls = list[tuple[TargetPlan, Values]]
@@ -21,11 +21,14 @@ def entered(world: World, subject: tuple[Activation, str, Values]) -> None:
     if instance.is_closed:
         return
     leaves = [] if instance.is_stopping else task.leaves.get(state, [])
-    token = Token(task.name, activation.id, values, activation.scope.rounds)
+    token = Token(task.name, activation.id, values, activation.scope.rounds, None, state)
     openings: gates.Openings = []
     phase = task.shape.phases[state]
     if phase in (Phase.FAILED, Phase.CANCELLED):
-        gates.withdraw(instance, task, activation.id, openings)
+        activation.withdrawn += tuple(gates.withdraw(instance, task, activation.id, openings))
+    elif leaves and phase != Phase.SUCCEEDED:  # one that is tried again after a failure tells no rule twice
+        leaves = [leaf for leaf in leaves if leaf.rule.only_while or leaf not in activation.told]
+        activation.told += tuple(leaves)
     if phase == Phase.FAILED:
         instance.first_failure = instance.first_failure or activation.fault
         token.failure = Failure(activation, len(leaves))
@@ -33,7 +36,25 @@ def entered(world: World, subject: tuple[Activation, str, Values]) -> None:
             _unhandled(world, activation)
     gates.place(instance, leaves, token, openings)
     if task in instance.early:
-        gates.admit_early(instance, task, openings)
+        if phase == Phase.FAILED:  # younger tokens must go on waiting if no rule takes this failure up
+            apply_all(world, instance, openings)
+            openings = []
+        if task in instance.early:
+            gates.admit_early(instance, task, openings)
+    apply_all(world, instance, openings)
+
+
+def emitted(world: World, subject: tuple[Activation, int, Values]) -> None:
+    emitter, number, values = subject
+    instance, task, speaker = emitter.instance, emitter.task, emitter.whole or emitter
+    if instance.is_closed or instance.is_stopping:
+        return
+    credit, openings = Credit(emitter), gates.Openings()
+    for leaf in task.leaves.get(EMITTED, ()):
+        held = () if leaf.is_kept else (credit,)
+        streams.hold(held)
+        token = Token(task.name, speaker.id, values, emitter.scope.rounds, None, EMITTED, number, *held)
+        gates.place(instance, [leaf], token, openings)
     apply_all(world, instance, openings)
 
 
@@ -64,6 +85,8 @@ def apply_all(world: World, instance: Instance, openings: gates.Openings) -> Non
         for token in tokens_in(parcel):
             if failure := token.failure:
                 _settle_failure(world, failure, is_applied)
+            elif token.credit:
+                streams.release(world, (token.credit,))
 
 
 def delay_over(world: World, delay: Delay) -> None:
@@ -84,7 +107,9 @@ def _settle_failure(world: World, failure: Failure, is_handled: bool) -> None:
 def _unhandled(world: World, activation: Activation) -> None:
     activation.instance.failed += (activation,)
     if activation.fault:
-        lifecycle.doom(world, activation.instance, activation.fault)
+        copies = activation.copies.failed.values() if activation.copies else ()
+        can_resume = not any(one.is_unformed for one in (activation, *copies))
+        lifecycle.doom(world, activation.instance, activation.fault, can_resume)
 
 
 def _apply(world: World, instance: Instance, rule: RulePlan, parcel: Parcel) -> bool:
@@ -92,7 +117,8 @@ def _apply(world: World, instance: Instance, rule: RulePlan, parcel: Parcel) -> 
     guard = _in_state(instance, *rule.only_while, parcel) if rule.only_while else None
     if rule.only_while and guard is None and not _rests_in(instance, *rule.only_while):
         return False
-    scope = Scope(instance, rule, seen_in(parcel), rounds_of(parcel), NOTHING)
+    origins = [(t.source, t.activation, t.number) if t.number else (t.source, t.activation) for t in tokens_in(parcel)]
+    scope = Scope(instance, rule, seen_in(parcel), rounds_of(parcel), NOTHING, origins, credits_of(parcel))
     branches = _choose(world, rule, scope)
     if not branches:
         return False
@@ -104,6 +130,7 @@ def _apply(world: World, instance: Instance, rule: RulePlan, parcel: Parcel) -> 
         elif not instance.is_stopping:
             delay = Delay(world.next_serial(), rule, scope, calls)
             instance.delays[delay.id] = delay
+            streams.hold(scope.credits)
             delay.timer = post_at(world, time, Step.DELAY_OVER, delay)
             world.record("delay", instance, {"rule": rule.index, "until": time})
             if guard:
@@ -157,10 +184,12 @@ def _wake_time(world: World, branch: BranchPlan, scope: Scope) -> float | None:
 
 
 def _calls(branch: BranchPlan, scope: Scope) -> Calls:
-    return [
-        (target, {name: value(scope) for name, value in target.arguments} if target.arguments else NOTHING)
-        for target in branch.targets
-    ]
+    return [(target, _arguments(target, scope) if target.arguments else NOTHING) for target in branch.targets]
+
+
+def _arguments(target: TargetPlan, scope: Scope) -> Values:
+    arguments = {name: value(scope) for name, value in target.arguments}
+    return arguments | {lineage.GIVEN: dict.fromkeys(arguments, ()) | lineage.by_name(scope, target.reads)}
 
 
 def _carry_out(world: World, scope: Scope, calls: Calls) -> None:
@@ -217,7 +246,9 @@ def _reach_ending(world: World, instance: Instance, kind: str, arguments: Values
         reason = arguments.get("reason", "a rule enabled `fail`")
         lifecycle.doom(world, instance, Fault(arguments.get("kind", "failed"), reason))
     else:
-        instance.results = (instance.results or {}) | arguments
+        before = instance.results or NOTHING
+        sources = before.get(lineage.GIVEN, NOTHING) | arguments.get(lineage.GIVEN, NOTHING)
+        instance.results = before | arguments | {lineage.GIVEN: sources}
     if kind != "end":
         instance.is_stopping = True
         for activation in instance.activations():

@@ -4,7 +4,6 @@ from collections import deque
 
 from wfexec.kernel.agenda import Step, post
 from wfexec.kernel.messages import Event
-from wfexec.kernel.plan import Leaf
 from wfexec.kernel.state import Activation, Appointment, Case, Doing, Instance, World
 from wfsl.values import Values
 
@@ -42,9 +41,8 @@ def stop_waiting(activation: Activation) -> None:
         activation.signal = None
 
 
-def listen(world: World, instance: Instance, leaves: dict[str, list[Leaf]]) -> None:
-    instance.signals = tuple(leaves)
-    for name, named_leaves in leaves.items():
+def listen(world: World, instance: Instance) -> None:
+    for name, named_leaves in instance.signals.items():
         instance.case.listeners.setdefault(name, {})[instance] = named_leaves
         for fields in instance.case.mailbox.pop(name, ()):
             world.entries.append(Appointment(Step.HEARD, (instance, named_leaves, fields)))
@@ -56,4 +54,3 @@ def stop_listening(instance: Instance) -> None:
         del listeners[name][instance]
         if not listeners[name]:
             del listeners[name]
-    instance.signals = ()

@@ -6,7 +6,7 @@ Parts of the plan are named by their place in it, so a snapshot is read with the
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from random import Random
 from typing import Any
 
@@ -57,7 +57,7 @@ def write(world: World) -> Values:
 
 
 def read(snapshot: Values, plan: Plan) -> World:
-    if snapshot.get("version") != VERSION or snapshot["fields"] != _FIELDS:
+    if snapshot.get("version") != VERSION or not snapshot["fields"].keys() <= _FIELDS.keys():
         raise UnreadableSnapshot(f"this snapshot is in format {snapshot.get('version')}, not {VERSION}")
     parts = list(_parts(plan, [plan.policy, *(plan.amended(*policy) for policy in snapshot["policies"])]))
     if snapshot["parts"] != len(parts):
@@ -75,8 +75,7 @@ def read(snapshot: Values, plan: Plan) -> World:
     for one, (kind, *cells) in zip(objects, rows, strict=True):
         values = [follow(cell) for cell in cells]
         if kind in _FIELDS:
-            for name, value in zip(_FIELDS[kind], values, strict=True):
-                object.__setattr__(one, name, value)
+            _fill(one, dict(zip(snapshot["fields"][kind], values, strict=True)))
         elif kind == "dict":
             one.update(zip(values[::2], values[1::2], strict=True))
         elif kind == "Random":
@@ -85,6 +84,16 @@ def read(snapshot: Values, plan: Plan) -> World:
             one.extend(values)
     world: World = objects[0]
     return world
+
+
+def _fill(one: Any, saved: Values) -> None:
+    """A field that an earlier release did not have takes its default."""
+    for field in fields(one):
+        if field.name in saved:
+            value = saved[field.name]
+        elif (value := field.default if field.default_factory is MISSING else field.default_factory()) is MISSING:
+            raise UnreadableSnapshot(f"this snapshot lacks `{field.name}`")
+        object.__setattr__(one, field.name, value)
 
 
 def _shell(row: list[Any], parts: list[object]) -> Any:

@@ -1,8 +1,9 @@
 """From being enabled to leaving the initial state: inputs, copies, and the three queues."""
 
 import math
+from collections import Counter
 
-from wfexec.kernel import lifecycle, queues
+from wfexec.kernel import lifecycle, lineage, queues, streams
 from wfexec.kernel.agenda import Step, call_off, post, post_at, post_first
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.plan import EachPlan, InputPlan, TaskPlan
@@ -18,17 +19,22 @@ def enable(world: World, task: TaskPlan, scope: Scope, given: Values) -> None:
     instance = scope.instance
     activation = _new_activation(world, task, scope)
     instance.live.setdefault(task, {})[activation.id] = activation
+    if scope.credits:
+        streams.hold(scope.credits)
+    sources = lineage.by_name(scope, task.reads) if task.reads else NOTHING
+    if lineage.GIVEN in given:
+        sources = {name: some for name, some in (sources | given[lineage.GIVEN]).items() if some}
     try:
         if task.inputs:
             shared = [plan for plan in task.inputs if not plan.is_per_copy or plan.name in given]
             activation.scope = scope.with_local(evaluate_inputs(shared, scope, given, {}))
         if task.each:
-            _make_copies(world, activation, task.each)
+            _make_copies(world, activation, task.each, sources)
             return
     except Faulty as faulty:
         _arrive(world, activation, NOTHING, faulty.fault)
     else:
-        _arrive(world, activation, activation.scope.local)
+        _arrive(world, activation, activation.scope.local, sources=sources)
 
 
 def evaluate_inputs(plans: list[InputPlan], scope: Scope, given: Values, inputs: Values) -> Values:
@@ -59,8 +65,12 @@ def _new_activation(world: World, task: TaskPlan, scope: Scope) -> Activation:
     return activation
 
 
-def _arrive(world: World, activation: Activation, inputs: Values, fault: Fault | None = None) -> None:
+def _arrive(
+    world: World, activation: Activation, inputs: Values, fault: Fault | None = None, sources: Values = NOTHING
+) -> None:
     data: Values = {"inputs": inputs} if inputs else {}
+    if sources:
+        data["from"] = sources
     instance = activation.instance
     if activation.whole or instance.address != instance.prefix:
         data["path"] = activation.address
@@ -75,6 +85,7 @@ def _arrive(world: World, activation: Activation, inputs: Values, fault: Fault |
             _rank(world, activation)
             seek_start(world, activation)
     except Faulty as faulty:
+        activation.is_unformed = True
         lifecycle.fail(world, activation, faulty.fault)
 
 
@@ -91,7 +102,7 @@ def _rank(world: World, activation: Activation) -> None:
         activation.deadline = world.now + settings["deadline"](activation.scope)
 
 
-def _make_copies(world: World, whole: Activation, each: EachPlan) -> None:
+def _make_copies(world: World, whole: Activation, each: EachPlan, sources: Values) -> None:
     task, shared = whole.task, whole.scope.local
     items = each.items(whole.scope)
     if world.live_count + len(items) > limits.LIVE_ACTIVATIONS:
@@ -102,7 +113,7 @@ def _make_copies(world: World, whole: Activation, each: EachPlan) -> None:
     if needed > len(items):
         raise Faulty(Fault("not_enough", f"{needed} copies must succeed, and there are only {len(items)} items"))
     whole.copies = copies = Copies(items, needed, stops_early="enough" in task.settings)
-    _arrive(world, whole, shared)
+    _arrive(world, whole, shared, sources=sources)
     if not items or (copies.stops_early and not needed):
         whole.pending = post(world, Step.PASS_THROUGH, whole)
         return
@@ -157,11 +168,14 @@ def queue_next(world: World, activation: Activation) -> bool:
             return False
         pool.free -= 1
         activation.holds += ((pool, 1),)
-    if stage <= _RESOURCES and task.claims:
+    claims = task.claims
+    if activation.has_kept:  # from before it failed
+        claims = tuple((Counter(dict(claims)) - sum((Counter(dict([kept])) for kept in task.keeps), Counter())).items())
+    if stage <= _RESOURCES and claims:
         activation.stage = _SLOT
-        queues.join_queue(world, activation, _demands(world, activation, task.claims))
+        queues.join_queue(world, activation, _demands(world, activation, claims))
         return False
-    if stage <= _SLOT and task.starts_externally:
+    if stage <= _SLOT and task.starts_externally and not activation.has_started:
         activation.stage = _READY
         queues.join_lane(world, activation, world.slots)
         return False
@@ -179,7 +193,8 @@ def mark_started(world: World, activation: Activation) -> None:
     if activation.alarm:
         call_off(world, activation.alarm)
         activation.alarm = None
-    if keeps := activation.task.keeps:
+    if (keeps := activation.task.keeps) and not activation.has_kept:
+        activation.has_kept = True
         holds = dict(activation.holds)
         for pool, amount in _demands(world, activation, keeps):
             holds[pool] -= amount
@@ -194,6 +209,14 @@ def give_up(world: World, activation: Activation) -> None:
     activation.stage = _LIMIT
     fault = Fault("abandoned", f"it ran out of patience waiting for {' and '.join(names)}")
     activation.pending = post_first(world, Step.FAULT, (activation, fault))
+
+
+def regain(world: World, activation: Activation, then: str) -> None:
+    """One that had started queues for the resources that it gave back when its workflow failed."""
+    activation.resumes, activation.stage = then, _LIMIT
+    activation.set_doing(Doing.QUEUED)
+    if queue_next(world, activation):
+        activation.pending = post(world, Step.START, activation)
 
 
 def restart(world: World, activation: Activation) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
@@ -92,11 +93,16 @@ class Instance:
     last: dict[str, Values] = field(default_factory=dict)
     latest: dict[TaskPlan, str] = field(default_factory=dict)  # the final state in which each task last ended
     runs: dict[tuple[str, str], int] = field(default_factory=dict)
-    signals: tuple[str, ...] = ()
+    last_by: dict[str, int] = field(default_factory=dict)  # the activation behind each of `last`
+    set_by: dict[str, int] = field(default_factory=dict)  # and behind each variable
+    signals: dict[str, list[Leaf]] = field(default_factory=dict)
+    paused: dict[Activation, None] = field(default_factory=dict)  # generators
+    actors: dict[TaskPlan, Actor] = field(default_factory=dict)
     results: Values | None = None  # set once `end` is reached
     fault: Fault | None = None
     first_failure: Fault | None = None  # handled or not
     failed: tuple[Activation, ...] = ()
+    is_broken: bool = False  # its own rules have failed it, rather than a task
     is_stopping: bool = False
     is_closed: bool = False
     is_under_review: bool = False
@@ -120,9 +126,11 @@ class Scope:
     seen: dict[str, Values] = field(default_factory=dict)
     rounds: dict[Join, int] | None = None  # which opening of each `n of` this work follows from
     local: Values = field(default_factory=dict)
+    origins: Sequence[tuple[Any, ...]] = ()  # of each token: its task, its activation, and which of a stream it was
+    credits: tuple[Credit, ...] = ()
 
     def with_local(self, local: Values) -> Scope:
-        return Scope(self.instance, self.rule, self.seen, self.rounds, local)
+        return Scope(self.instance, self.rule, self.seen, self.rounds, local, self.origins, self.credits)
 
 
 @dataclass(eq=False, slots=True)
@@ -162,6 +170,22 @@ class Activation:
     repair: Repair | None = None
     measured: Values | None = None  # what the machine has answered for the step in hand
     delays: dict[int, Delay] | None = None  # those that last only `while` it is in this state
+    sources: Values | None = None  # of its outputs, besides its inputs: by name, or with none for all
+    # Streams
+    emitted: int = 0
+    digest: int = 0
+    buffer: int = 0
+    outstanding: int = 0
+    is_urged: bool = False
+    is_stream: bool = False
+    call: Launch | None = None  # of a stateful task's object, until the task succeeds
+    # For taking it up again after a failure
+    before: tuple[str, Values] | None = None  # its last state and outputs
+    told: tuple[Leaf, ...] = ()  # those that have had a token for one of its earlier states
+    withdrawn: tuple[tuple[Leaf, Token], ...] = ()
+    is_unformed: bool = False  # its inputs could not be evaluated
+    has_kept: bool = False
+    resumes: str | None = None  # its next step, once it has its resources back
     # For each
     whole: Activation | None = None
     index: int = 0
@@ -202,6 +226,11 @@ class Activation:
     def is_asked_to_repair(self) -> bool:
         """Whether its question comes from `ask`, rather than from its own `human` operation."""
         return self.repair is not None and self.repair.slip is not None and self.repair.slip.has_asked
+
+    def note_sources(self, more: list[list[Value]]) -> None:
+        if more:
+            known = (self.sources or NOTHING).get("", [])
+            self.sources = (self.sources or NOTHING) | {"": known + [one for one in more if one not in known]}
 
     def record(self, kind: str, data: Values, phase: str | None = None) -> None:
         world = self.instance.world
@@ -284,6 +313,7 @@ class Attempt:
     activation: Activation | None  # None once that has ended, while the attempt is being stopped
     timeout: float | None = None
     has_slot: bool = True
+    is_yielding: bool = False
     holds: Demands = ()  # what an ended activation gives back when the attempt is really gone
     verdict: Fault | None = None
 
@@ -303,6 +333,24 @@ class Token:
     values: Values
     rounds: dict[Join, int] | None = None
     failure: Failure | None = None
+    state: str = ""
+    number: int = 0  # in a stream, from 1
+    credit: Credit | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Credit:
+    """One emitted value, for as long as tokens, delays or activations hold it."""
+
+    emitter: Activation
+    holds: int = 0
+
+
+@dataclass(eq=False, slots=True)
+class Actor:
+    id: int
+    calls: int = 0
+    last_by: int = 0
 
 
 @dataclass(eq=False, slots=True)
@@ -347,6 +395,7 @@ class World:
     amendments: list[Amend] = field(default_factory=list)
     now: float = 0.0
     horizon: float = 0.0  # timers up to here are due: `now`, but for an answer that was given earlier
+    is_catching_up: bool = False
     serial: int = 0
     keys: int = 0
     case_count: int = 0

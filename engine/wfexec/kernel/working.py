@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from wfexec.kernel import (
+    actors,
     attempts,
     injections,
     lifecycle,
+    lineage,
     milestones,
     planners,
     pledges,
@@ -25,7 +27,11 @@ from wfsl.values import Value, Values
 
 
 def start(world: World, activation: Activation) -> None:
+    then, activation.resumes = activation.resumes if activation.has_started else None, None
     starting.mark_started(world, activation)
+    if then:
+        activation.pending = post(world, then, activation)
+        return
     if world.lessons:
         planners.recall(world, activation)
     work(world, activation)
@@ -58,6 +64,8 @@ def conclude(world: World, subject: tuple[Activation, Values]) -> None:
 def go_on(world: World, activation: Activation, outputs: Values, wanted: str | None) -> None:
     """With outputs that have passed every validator."""
     activation.outputs, activation.performing = outputs, None
+    if activation.task.is_stateful:
+        activation.call = activation.launch
     if activation.pledges:
         activation.pledges[-1].is_accepted = True
     if activation.repair and not activation.has_started:  # it gave up queueing, and has its result from elsewhere
@@ -107,6 +115,8 @@ def _perform(world: World, activation: Activation, operation: OperationPlan) -> 
         raise Faulty(fault)
     if activation.outputs or operation.assignments:
         scope = scope.with_local(activation.outputs | scope.local)
+    if operation.reads:
+        activation.note_sources(lineage.sources(scope, operation.reads))
     timeout = attempts.allowance(activation, "timeout", scope)
     if operation.is_external:
         attempts.launch(world, activation, operation, scope, timeout)
@@ -116,6 +126,8 @@ def _perform(world: World, activation: Activation, operation: OperationPlan) -> 
         activation.pending = post_at(world, world.now + value, Step.CONCLUDE, (activation, NOTHING))
     elif kind == "wait signal":
         signals.await_signal(world, activation, value)
+    elif kind == "workflow" and activation.child:
+        activation.pending = post(world, Step.REVIVE, activation)
     elif kind == "workflow":
         activation.pending = post(world, Step.DESCEND, (activation, operation.workflow))
     elif kind == "human":
@@ -205,6 +217,10 @@ def _succeed(world: World, activation: Activation, state: str) -> None:
     validators.require_all(activation, activation.outputs)
     if task.sets:
         _assign(world, activation)
+        activation.note_sources(lineage.sources(activation.scope, task.set_reads))
+        instance.set_by.update((name, activation.id) for name, _ in task.sets)
+    if activation.call:
+        actors.count_call(world, activation, activation.call)
     for name, count in task.releases:
         _release_kept(world, instance.case, name, count)
     lifecycle.end(world, activation, state)

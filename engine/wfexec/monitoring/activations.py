@@ -6,7 +6,7 @@ from wfexec.monitoring.reports import Activation, Attempt
 from wfexec.monitoring.slips import add_to_slips
 from wfexec.store.record import Record
 
-_KINDS = ("state", "whole", "attempt", *REPAIR_EVENTS, "question", "answer")
+_KINDS = ("state", "whole", "attempt", *REPAIR_EVENTS, "question", "answer", "again")
 
 
 def activations_of(record: Record, path: str) -> tuple[list[Activation], list[Activation]]:
@@ -43,6 +43,8 @@ def _at(path: str, activations: dict[int | None, Activation]) -> list[Activation
 
 def _note(activation: Activation, event: Event, moment: float) -> None:
     add_to_slips(activation.slips, event, moment)
+    if event.kind == "again":
+        activation.state, activation.ended, activation.fault = activation.history[0][1], None, None
     if event.phase and event.phase != activation.phase:
         activation.phase = event.phase
         activation.history.append((moment, activation.state, activation.phase))
@@ -55,5 +57,5 @@ def _move(activation: Activation, event: Event, moment: float) -> None:
         activation.ended = moment
         activation.outputs = event.data.get("outputs", {})
         activation.fault = Fault.from_json(event.data["fault"]) if "fault" in event.data else None
-    elif activation.started is None:
-        activation.started = moment
+    else:
+        activation.started, activation.ended, activation.fault = activation.started or moment, None, None

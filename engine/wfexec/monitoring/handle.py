@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike, fspath
@@ -11,7 +12,8 @@ from wfexec.kernel.messages import Event, Fault
 from wfexec.monitoring.activations import activations_of
 from wfexec.monitoring.inbox import Inbox, Question, question_named
 from wfexec.monitoring.paths import require_task
-from wfexec.monitoring.reports import Attempt, Status, TaskStatus
+from wfexec.monitoring.provenance import Lineage, Provenance
+from wfexec.monitoring.reports import Attempt, Repeat, Reuse, Status, TaskStatus
 from wfexec.monitoring.slips import repairs_in
 from wfexec.operations.logs import LOG_NAME, end_of_log
 from wfexec.refusal import Refusal
@@ -21,6 +23,7 @@ from wfexec.runtime.replay import Replay, stored_program
 from wfexec.store.record import Record, Setup
 from wfsl.model.program import Program
 from wfsl.model.types import Type
+from wfsl.problems import listing
 from wfsl.values import Values
 
 _POLL = 0.05
@@ -62,7 +65,9 @@ class Run:
         repairs = repairs_in((event for event in notes if event.kind == "outcome"), self.workflow)
         due = None if last.get("due") is None else self.started + last["due"]
         tasks, seed = self._record.endings(), self._setup.seed
-        return Status(self.id, state, last.get("outputs", {}), fault, tasks, warnings, seed, repairs, due)
+        return Status(
+            self.id, state, last.get("outputs", {}), fault, tasks, warnings, seed, repairs, due, *self._recovery()
+        )
 
     def task(self, path: str) -> TaskStatus:
         workers, wholes = activations_of(self._record, path)
@@ -107,9 +112,25 @@ class Run:
         """Whether answers or signals are stored that no engine has taken up."""
         return bool(self._record.requests())
 
-    def resume(self, policy: str | PathLike[str] | None = None) -> None:
+    def resume(self, policy: str | PathLike[str] | None = None, recovery: str = "checkpoint") -> None:
         """Carries it on in a process of its own, which outlives this one."""
-        detach_again(self._record, None if policy is None else fspath(policy))
+        record = detach_again(self._record, None if policy is None else fspath(policy), recovery)
+        if record.number != self._record.number:  # it has begun again
+            vars(self).clear()
+            Run.__init__(self, record)
+
+    def lineage(self, result: str | None = None) -> Lineage:
+        """Where its outputs came from, or one output, `task.output` or file. It reads the whole journal."""
+        provenance = Provenance(self._record)
+        return Lineage(len(facts := provenance.facts_named(result)), provenance.trace(facts))
+
+    def export(self, ending: str) -> bytes:
+        """Its provenance as `.prov.json`, `.xes` or `.csv`."""
+        from wfexec.monitoring.exports import EXPORTS
+
+        if ending not in EXPORTS:
+            raise Refusal(f"a run is exported as {listing(EXPORTS, 'or')}, not `{ending}`")
+        return EXPORTS[ending](Provenance(self._record))
 
     def cancel(self) -> None:
         """Returns once nothing of the run is left running. A run that has ended stays as it is."""
@@ -123,6 +144,14 @@ class Run:
                 raise TimeoutError(f"run {self.id} is still going after {timeout} s")
             time.sleep(_POLL)
         return self.status()
+
+    def _recovery(self) -> tuple[list[Repeat], Reuse | None]:
+        lost = [Repeat(event.data["path"], event.data["reason"]) for event in self._record.events(kinds=["lost"])]
+        if self._setup.reuses is None:
+            return lost, None
+        counts = Counter((event.task or "", event.data.get("why")) for event in self._record.events(kinds=["reuse"]))
+        taken = {task: count for (task, why), count in counts.items() if why is None}
+        return lost, Reuse(taken, [Repeat(task, why, count) for (task, why), count in counts.items() if why])
 
     def _waits_of(self, path: str) -> list[str]:
         if self.state() in ("done", "cancelled"):

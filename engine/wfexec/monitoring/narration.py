@@ -51,6 +51,10 @@ _TOLD: dict[str, Callable[[Values], str]] = {
     "question": lambda data: " ".join(data["text"].split()),
     "answer": _answer,
     "monitor": lambda data: data.get("step") or settings(data["readings"]),
+    "reuse": lambda data: f"taken over from run {data['run']}" if "run" in data else f"it runs, as {data['why']}",
+    "lost": lambda data: f"attempt {data['key']} is repeated, as {data['reason']}",
+    "adopt": lambda data: f"attempts {', '.join(map(str, data['keys']))} are still running, and are taken over",
+    "again": lambda data: "it is tried again",
     "policy": lambda data: f"version {data['version']} of {short_path(Path(data['path']))}",
 }
 

@@ -28,6 +28,21 @@ class Repair:
 
 
 @dataclass(frozen=True, slots=True)
+class Repeat:
+    """Work that was done again."""
+
+    task: str
+    reason: str
+    times: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Reuse:
+    taken: dict[str, int]  # how many results of each task were taken over
+    again: list[Repeat]
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     run: str
     state: str  # running, waiting, interrupted, done, failed or cancelled
@@ -38,11 +53,20 @@ class Status:
     seed: int
     repairs: list[Repair]
     due: float | None  # when a waiting run next has something to do by itself
+    repeated: list[Repeat]  # the attempts that were lost with an engine
+    reuse: Reuse | None
 
     def to_json(self) -> Values:
         fault = self.fault.to_json() if self.fault else None
-        head = {"run": self.run, "state": self.state, "outputs": self.outputs, "fault": fault, "tasks": self.tasks}
+        head: Values = {
+            "run": self.run,
+            "state": self.state,
+            "outputs": self.outputs,
+            "fault": fault,
+            "tasks": self.tasks,
+        }
         repairs = [asdict(repair) for repair in self.repairs]
+        head |= {"repeated": list(map(asdict, self.repeated)), "reuse": self.reuse and asdict(self.reuse)}
         return head | {
             "stand_ins": [],
             "warnings": self.warnings,

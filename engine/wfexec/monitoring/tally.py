@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from wfexec.kernel.messages import Event, Phase
+from wfsl.model.structures import CANCELLED
 
 if TYPE_CHECKING:  # the store is slow to load
     from wfexec.monitoring.handle import Run
@@ -30,6 +31,8 @@ class Tally:
                 self._repeated.add(task)
                 self._last[task] = phase
                 continue
+            if event.kind == "again":
+                counts[Phase.CANCELLED if event.state == CANCELLED else Phase.FAILED] -= 1
             if before := self._live.pop(event.activation, None):
                 counts[before] -= 1
             counts[phase] += 1

@@ -1,23 +1,25 @@
 """Where one attempt after another is carried out, on any site, and where a pledge waits to be settled."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Faulty, Launch, Reached
+from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Faulty, Finished, Launch, Reached
 from wfexec.operations import functions
 from wfexec.operations.attempt import Report, report_of, with_log
+from wfexec.operations.claims import PROGRAMS, Claim, is_claimed
 from wfexec.operations.logs import Log
 from wfexec.operations.programs import Program
-from wfexec.operations.running_task import CURRENT, RunningTask
+from wfexec.operations.running_task import RunningTask
 from wfexec.operations.secrets import Veil
+from wfexec.operations.stamps import Stamper
 from wfsl.model.faults import IN_DOUBT
 from wfsl.values import Values
 
-PROGRAMS = ("shell", "command")
-_ORPHANS_GRACE = 10  # seconds
+if TYPE_CHECKING:
+    from wfexec.operations.objects import Inhabitant
 
 
 class Held(Protocol):
@@ -29,26 +31,32 @@ class Held(Protocol):
 
 
 class Bench:
-    def __init__(self, inherited: dict[str, str], tell: Callable[[Reached], None]) -> None:
+    def __init__(self, inherited: dict[str, str], tell: Callable[[Reached], None], stamper: Stamper) -> None:
         """`inherited` is the environment that programs begin with."""
-        self._inherited, self._tell = inherited, tell
+        self._inherited, self._tell, self._stamper = inherited, tell, stamper
         self._work: Program | RunningTask | None = None
         self._held: Held | None = None
         self._pledge: str | None = None
+        self._inhabitant: Inhabitant | None = None
 
-    def lay_out(self, launch: Launch, write_error: Callable[[bytes], object]) -> Callable[[], Report]:
-        """Gives what carries the attempt out. It can be halted from now on."""
-        self._work, self._pledge = None, None
+    def lay_out(
+        self, launch: Launch, write_error: Callable[[bytes], object], on_start: Callable[[], object]
+    ) -> Callable[[], Report]:
+        """Gives what carries the attempt out. It can be halted from now on. `on_start` follows its preparations."""
+        self._work, self._pledge, log = None, None, None
         if launch.settles:
-            return partial(self._report, launch, partial(self._settle, launch))
-        if launch.kind == "python":
+            operation = partial(self._settle, launch)
+        elif launch.kind == "python":
             self._work = task = RunningTask(launch, write_error, partial(self._reach, launch))
-            return partial(self._report, launch, partial(self._call, launch, task))
-        if launch.kind in PROGRAMS:
+            operation = partial(self._call, launch, task)
+        elif launch.kind in PROGRAMS:
             log = Log(launch.folder, launch.secrets)
             self._work = program = Program(launch, log, self._inherited, partial(self._reach, launch))
-            return lambda: with_log(self._report(launch, program.run), log)
-        return partial(self._report, launch, partial(self._query if launch.kind == "sql" else _request, launch))
+            operation = partial(program.run)
+        else:
+            operation = partial(self._query if launch.kind == "sql" else _request, launch)
+        carry_out = partial(self._report, launch, operation, on_start, log)
+        return partial(self._under_claim, launch, carry_out) if is_claimed(launch) else carry_out
 
     def proceed(self) -> None:
         """From any thread."""
@@ -68,9 +76,9 @@ class Bench:
         return isinstance(work, Program)
 
     def orphan(self) -> None:
-        """From any thread, when the engine is gone: no gate will open any more."""
-        if isinstance(work := self._work, Program) and work.may_wait:
-            work.halt(_ORPHANS_GRACE)
+        """From any thread, when the engine is gone."""
+        if isinstance(work := self._work, Program):
+            work.orphan()
 
     def clear(self) -> None:
         """Nobody is left to settle what it holds."""
@@ -79,23 +87,72 @@ class Bench:
             with suppress(Faulty):
                 held.abort()
 
-    def _report(self, launch: Launch, operation: Callable[[], Values]) -> Report:
-        report = report_of(launch.key, partial(_without_secrets, launch, operation) if launch.secrets else operation)
+    def _under_claim(self, launch: Launch, carry_out: Callable[[], Report]) -> Report:
+        try:
+            with closing(Claim(launch)) as claim:
+                if not claim.take():
+                    return Faulted(launch.key, Fault("rejected", "this attempt has been begun or given up already"))
+                report = carry_out()
+                if not (isinstance(self._work, Program) and self._work.is_halted):  # that is neither done nor failed
+                    claim.leave(report)
+                return report
+        except OSError as error:
+            return Faulted(
+                launch.key,
+                Fault("rejected", f"this machine could not run it: {error}"),
+                IN_WORKER if self._held else None,
+            )
+
+    def _report(
+        self, launch: Launch, operation: Callable[[], Values], on_start: Callable[[], object], log: Log | None
+    ) -> Report:
+        stamps = {} if launch.settles else self._stamper.before(launch)
+
+        def perform() -> Values:
+            if not launch.settles:
+                self._house(launch)
+            on_start()
+            return operation()
+
+        report = report_of(launch.key, partial(_without_secrets, launch, perform) if launch.secrets else perform)
         if type(report) is Faulted and not launch.settles:
             self.clear()
+            self._inhabitant = None
+        elif type(report) is Finished and not launch.settles:
+            report.stamps = self._stamper.after(launch, stamps, report.outputs)
+            self._add_notes(launch, report)
         report.pledge = IN_WORKER if self._held else self._pledge
-        return report
+        return with_log(report, log) if log else report
 
-    def _reach(self, launch: Launch, state: str, outputs: Values) -> None:
-        Veil(launch.secrets).refuse_in(outputs | {"state": state})
-        self._tell(Reached(launch.key, state, outputs))
+    def _add_notes(self, launch: Launch, report: Finished) -> None:
+        if isinstance(task := self._work, RunningTask):
+            report.is_stream, report.warnings = task.is_stream, task.warnings
+        if inhabitant := self._inhabitant:
+            report.checkpoint = inhabitant.checkpoint(launch) if launch.saves else None
+            report.warnings, inhabitant.warnings = report.warnings + inhabitant.warnings, []
+
+    def _house(self, launch: Launch) -> None:
+        now, self._inhabitant = self._inhabitant, None
+        if launch.actor and isinstance(task := self._work, RunningTask):
+            from wfexec.operations.objects import Inhabitant
+
+            is_sound = (
+                now is not None and (now.actor, now.served) == (launch.actor, launch.calls) and not launch.history
+            )
+            self._inhabitant = now if is_sound else Inhabitant(launch, task.write_error)
+
+    def _reach(self, launch: Launch, state: str, outputs: Values, digest: int = 0) -> None:
+        if launch.secrets:
+            Veil(launch.secrets).refuse_in(outputs | {"state": state})
+        with suppress(OSError):  # the engine is gone, and the attempt will hear of it
+            self._tell(Reached(launch.key, state, outputs, digest))
 
     def _call(self, launch: Launch, task: RunningTask) -> Values:
-        token = CURRENT.set(task)
+        if inhabitant := self._inhabitant:
+            inhabitant.served += 1
         try:
-            return functions.call(launch, task)
+            return functions.call(launch, task, inhabitant.object if inhabitant else None)
         finally:
-            CURRENT.reset(token)
             task.finish()
             self._held = _Hooks(launch, task) if task.commit_hooks or task.abort_hooks else None
 

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.operations.generators import drain, is_generator
 from wfexec.operations.modules import find_function
 from wfexec.operations.results import as_record, storable, without_outputs
-from wfexec.operations.running_task import RunningTask
+from wfexec.operations.running_task import CURRENT, RunningTask
 from wfexec.operations.surroundings import carry_files, environment, make_room_for
 from wfsl.problems import listing, shortened
 from wfsl.values import Values
@@ -24,12 +25,26 @@ _LONGEST_MESSAGE = 2_000
 _environment_lock = threading.Lock()
 
 
-def call(launch: Launch, task: RunningTask) -> Values:
-    """May raise `Faulty`."""
+def call(launch: Launch, task: RunningTask, subject: Any = None) -> Values:
+    """`subject` is a stateful task's object. May raise `Faulty`."""
     if launch.earlier_folders:
         carry_files(launch)
-    returned, offered = guarded(launch, task.write_error, partial(_invoke, launch))
-    launch = without_outputs(launch, task.reported)
+    token = CURRENT.set(task)
+    try:
+        returned, offered = guarded(launch, task.write_error, partial(_invoke, launch, subject))
+        if task.reported:
+            launch = without_outputs(launch, task.reported)
+        if returned is None or not is_generator(returned):
+            return _outputs(launch, offered, returned)
+        task.is_stream = True
+        return guarded(
+            launch, task.write_error, partial(drain, returned, launch, task, partial(_outputs, launch, offered))
+        )
+    finally:
+        CURRENT.reset(token)
+
+
+def _outputs(launch: Launch, offered: Values, returned: object) -> Values:
     if not launch.outputs and not launch.is_partial:
         return {}
     return storable(offered | _named(returned, launch, offered), launch)
@@ -49,9 +64,10 @@ def guarded(launch: Launch, write_error: Callable[[bytes], object], users_code: 
         raise Faulty(_fault(error)) from None
 
 
-def _invoke(launch: Launch) -> tuple[object, Values]:
+def _invoke(launch: Launch, subject: Any) -> tuple[object, Values]:
     """Also gives the paths that the function took for its `file` and `folder` outputs."""
-    function, names, positional = _callable(launch.text, launch.here)
+    function = _function(launch.text, launch.here) if subject is None else subject
+    names, positional = _parameters(launch.text, launch.here, subject is not None)
     offered = {name: path for name, path in launch.paths.items() if name in names and name not in launch.inputs}
     for path in offered.values():
         make_room_for(path, launch)
@@ -61,21 +77,22 @@ def _invoke(launch: Launch) -> tuple[object, Values]:
         import asyncio
 
         returned = asyncio.run(returned)
-    if returned is not None and (inspect.isgenerator(returned) or inspect.isasyncgen(returned)):
-        raise Faulty(Fault("output", f"`{launch.text}` is a generator, and this release runs no streams"))
     return returned, offered
 
 
+_function = cache(find_function)
+
+
 @cache
-def _callable(reference: str, here: str) -> tuple[Callable[..., object], frozenset[str], tuple[str, ...]]:
-    """The function, its parameters, and those of them that cannot be given by keyword."""
-    function = find_function(reference, here)
+def _parameters(reference: str, here: str, is_stateful: bool) -> tuple[frozenset[str], tuple[str, ...]]:
+    """All of them, and those that cannot be given by keyword."""
+    found = _function(reference, here)
     try:
-        parameters = list(inspect.signature(function).parameters.values())
+        parameters = list(inspect.signature(found.__call__ if is_stateful else found).parameters.values())  # type: ignore[operator]
     except ValueError:  # some built-in functions tell nothing
         parameters = []
     positional = tuple(one.name for one in parameters if one.kind is one.POSITIONAL_ONLY)
-    return function, frozenset(one.name for one in parameters), positional
+    return frozenset(one.name for one in parameters), positional
 
 
 @contextmanager

@@ -27,6 +27,7 @@ from wfsl import limits
 from wfsl.values import Value, Values
 
 _VARIABLES = ".inputs.sh"
+_ORPHANS_GRACE = 10  # seconds
 _STATE_POLL = 0.02  # seconds
 _LINGER = 0.5  # how long a process that was left in the background may keep the pipes open
 
@@ -38,7 +39,7 @@ class Program:
         """`inherited` is the environment that the site began with. `report` tells of a state, and does not wait."""
         self._launch, self._log, self._inherited = launch, log, inherited
         self._states = ReportedStates(launch, report)
-        self.may_wait = launch.has_states and launch.kind == "shell" and "wf_enter" in launch.text
+        self.is_halted = self._is_orphan = False
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._enders: list[threading.Thread] = []
@@ -52,13 +53,11 @@ class Program:
             printed.write(chunk)
             self._log.write(chunk)
 
-        guard = MemoryGuard(process.pid, launch.memory, partial(self.halt, 0)) if launch.memory else None
+        guard = MemoryGuard(process.pid, launch.memory, partial(self._end, 0)) if launch.memory else None
         try:
-            code = _drain(
-                process, (take_output, self._log.write_error), self._states.poll if launch.has_states else None
-            )
+            code = _drain(process, (take_output, self._log.write_error), self._poll if launch.has_states else None)
         except Faulty:
-            self.halt(0)
+            self._end(0)
             process.wait()
             raise
         finally:
@@ -80,6 +79,19 @@ class Program:
 
     def halt(self, grace: float) -> None:
         """From any thread. `run` ends once the whole tree has."""
+        self.is_halted = True
+        self._end(grace)
+
+    def orphan(self) -> None:
+        """From any thread, when the engine is gone. It is seen to its end, unless it comes to a gate."""
+        self._is_orphan = True
+
+    def _poll(self) -> None:
+        self._states.poll()
+        if self._is_orphan and self._states.is_waiting and not self.is_halted:
+            self.halt(_ORPHANS_GRACE)
+
+    def _end(self, grace: float) -> None:
         with self._lock:
             pid = self._process.pid if self._process else None
             ender = threading.Thread(target=system.end_tree, args=(pid, self._launch.folder, grace), daemon=True)
@@ -88,8 +100,6 @@ class Program:
 
     def _start(self) -> "subprocess.Popen[bytes]":
         launch = self._launch
-        # Making the folder claims the attempt: a second launch of the same key fails here.
-        Path(launch.folder).mkdir(parents=True)
         self._log.write(b"")
         carry_files(launch)
         for path in launch.paths.values():

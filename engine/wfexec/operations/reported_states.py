@@ -28,7 +28,7 @@ export -f wf_enter
 class ReportedStates:
     def __init__(self, launch: Launch, report: Callable[[str, Values], None]) -> None:
         self._launch, self._report = launch, report
-        self._seen = 0
+        self._seen, self.is_waiting = 0, False
         self.reported: set[str] = set()  # outputs
 
     def poll(self) -> None:
@@ -37,10 +37,11 @@ class ReportedStates:
             *lines, _ = Path(self._launch.folder, _STATES).read_bytes().split(b"\0\0")
             for line in lines[self._seen :]:
                 state, *words = line.decode(errors="replace").split("\0")
-                self._seen += 1
+                self._seen, self.is_waiting = self._seen + 1, True
                 self._report(state, self._outputs(words))
 
     def open_gate(self) -> None:
+        self.is_waiting = False
         with suppress(OSError):
             Path(self._launch.folder, _ENTERED).touch()
 

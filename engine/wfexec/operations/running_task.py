@@ -9,8 +9,10 @@ from typing import NoReturn, TypeVar
 
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.results import storable
+from wfsl.model.structures import EMITTED
 from wfsl.values import Values
 
+Reporter = Callable[[str, Values, int], None]
 _Hook = TypeVar("_Hook", bound=Callable[[], object])
 CURRENT: ContextVar["RunningTask"] = ContextVar("the running task")
 
@@ -28,10 +30,11 @@ def this_task() -> "RunningTask":
 
 
 class RunningTask:
-    def __init__(
-        self, launch: Launch, write_error: Callable[[bytes], object], report: Callable[[str, Values], None]
-    ) -> None:
+    def __init__(self, launch: Launch, write_error: Callable[[bytes], object], report: Reporter | None) -> None:
+        """With nowhere to report to, it is a call that is being replayed, and no gate holds it."""
         self._launch, self._report = launch, report
+        self.has_skipped = self.is_stream = False
+        self.warnings: list[str] = []
         self._gate: threading.Event | None = None
         self._is_stopped = self._is_listening = False
         self.write_error = write_error
@@ -65,12 +68,17 @@ class RunningTask:
             raise Faulty(
                 Fault("output", f"it cannot enter `{state}`: the task needs a structure, such as `is two_phase`")
             )
-        self._hear_of_stops()
-        self._gate = gate = threading.Event()
         self.reported.update(outputs)
-        self._report(str(state), storable(outputs, self._launch))
-        if self._is_stopped or (gate.wait() and self._is_stopped):
-            raise Aborted
+        self._await_gate(str(state), storable(outputs, self._launch), 0)
+
+    def skip_emitted(self) -> int:
+        """For a generator that can seek: how many values have been emitted already. It must yield only the rest."""
+        self.has_skipped = True
+        return self._launch.emitted
+
+    def emit(self, outputs: Values, digest: int) -> None:
+        """For the site."""
+        self._await_gate(EMITTED, outputs, digest)
 
     def on_commit(self, hook: _Hook) -> _Hook:
         """Called once the result has passed its checks and the task commits. It is called again if it raises."""
@@ -89,8 +97,16 @@ class RunningTask:
         if self._gate:
             self._gate.set()
 
+    def _await_gate(self, state: str, outputs: Values, digest: int) -> None:
+        if self._report:
+            self._hear_of_stops()
+            self._gate = gate = threading.Event()
+            self._report(state, outputs, digest)
+            if self._is_stopped or (gate.wait() and self._is_stopped):
+                raise Aborted
+
     def _hear_of_stops(self) -> None:
-        if threading.current_thread() is threading.main_thread():
+        if self._report and not self._is_listening and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, _raise_aborted)
             self._is_listening = True
 

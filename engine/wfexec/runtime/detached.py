@@ -12,8 +12,9 @@ from typing import Any
 
 from wfexec import system
 from wfexec.refusal import Refusal
+from wfexec.runtime import starting
 from wfexec.runtime.engine import Engine, Patience
-from wfexec.runtime.opening import Opening, new_run, stored_run
+from wfexec.runtime.opening import Opening
 from wfexec.runtime.request import Options, Request
 from wfexec.store.catalogue import Catalogue
 from wfexec.store.record import Record
@@ -26,13 +27,14 @@ ENGINE_LOG = "engine.log"
 def detach(request: Request, catalogue: Catalogue) -> Record:
     """Returns once the run is stored and its engine holds the lock."""
     setup, path = request.setup, request.program.path
-    options = replace(request.options, seed=setup.seed, text=setup.sources[path])
-    return catalogue.find(_start(path, catalogue.place, {"options": asdict(options), "inputs": setup.inputs}))
+    options = replace(request.options, text=setup.sources[path])
+    return catalogue.find(_start(path, catalogue.database.place, {"options": asdict(options), "inputs": setup.inputs}))
 
 
-def detach_again(record: Record, policy: str | None) -> None:
+def detach_again(record: Record, policy: str | None, recovery: str) -> Record:
     """Resumes a run, and returns once it counts as running."""
-    _start(record.file, str(record.database.path), {"run": record.id, "policy": policy})
+    order = {"run": record.id, "policy": policy, "recovery": recovery}
+    return Catalogue(record.file, record.database.place).find(_start(record.file, record.database.place, order))
 
 
 def _start(file: Path, store: str | None, order: Values) -> str:
@@ -54,23 +56,29 @@ def _start(file: Path, store: str | None, order: Values) -> str:
     return str(answer["run"])
 
 
-def _open(order: Values) -> Opening:
+def _open(order: Values) -> Opening | Record:
     catalogue = Catalogue(order["file"], order["store"])
     if "run" in order:
-        return stored_run(catalogue.find(order["run"]), order["policy"])
-    return new_run(Request.of(order["file"], Options(**order["options"])).given(order["inputs"]), catalogue)
+        return starting.resume(catalogue.find(order["run"]), order["policy"], order["recovery"])
+    request = Request.of(order["file"], Options(**order["options"])).given(order["inputs"])
+    return starting.start(request, catalogue, follows=False)
 
 
 def main() -> None:
     order = json.load(sys.stdin.buffer)
     sys.path[:] = order["import_path"]
     try:
-        engine = Engine(_open(order), Patience.FOR_TIMERS)
+        opening = _open(order)
     except (Refusal, InvalidWorkflow) as error:
         print(json.dumps({"refusal": str(error)}))
         return
+    if isinstance(opening, Record):
+        print(json.dumps({"run": opening.id}))
+        return
+    engine = Engine(opening, Patience.FOR_TIMERS)
     with suppress(OSError):  # the caller may be gone already
         print(json.dumps({"run": engine.record.id}))
+    engine.record.folder.mkdir(parents=True, exist_ok=True)
     with (engine.record.folder / ENGINE_LOG).open("ab") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)

@@ -4,20 +4,31 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
 from wfexec import system, wire
-from wfexec.kernel.messages import Effect, Event, Input, Tick
+from wfexec.kernel.messages import Effect, Event, Finished, Input, Keep, Lost, Resumed, Tick
+from wfexec.refusal import Refusal
 from wfexec.runtime.dispatch import GRACE, Dispatcher
 from wfexec.runtime.opening import Opening
 from wfexec.runtime.policy import amendment_of
+from wfexec.runtime.recorder import Recorder
 from wfexec.sites.registry import site_kinds
-from wfexec.store.journal import Journal
+from wfexec.store.database import StoreTrouble
 from wfsl.problems import InvalidWorkflow
 
 Watcher = Callable[[list[Event]], None]
 _POLL = 0.2  # seconds between looks at the requests of other processes
+_REUSES_AT_ONCE = 1_000
+
+
+class Stopped(Refusal):
+    """The engine could not go on. The run is whole, and can be resumed."""
+
+    has_changed_nothing = False
 
 
 class Patience:
@@ -34,36 +45,44 @@ class Engine:
     def __init__(self, opening: Opening, patience: float = Patience.BRIEF) -> None:
         self.record, self.patience = opening.record, patience
         self.interrupted_by: int | None = None  # a signal's number
-        self._opening, self._kernel, self._policy = opening, opening.kernel, opening.policy
-        self._dispatcher = Dispatcher(site_kinds(opening.governed))
+        self._opening, self._kernel = opening, opening.kernel
+        history_for = partial(self.record.write_history, uses_checkpoint=opening.uses_checkpoints)
+        self._dispatcher = Dispatcher(site_kinds(opening.governed), history_for)
+        self._notes = list(opening.notes)  # events of the runtime's own, for the next commit
+        self._reused: deque[Input] = deque()
 
     def run(self, watcher: Watcher = lambda events: None) -> None:
         """Until the run ends, only waits, or is interrupted. The watcher sees what has been committed."""
         try:
-            with self._catching_signals(), closing(self._dispatcher), closing(Journal(self.record)) as journal:
+            recorder = Recorder(self.record, self._kernel)
+            with self._catching_signals(), closing(self._dispatcher), closing(recorder.journal):
                 try:
-                    self._drive(journal, watcher)
+                    self._drive(recorder, watcher)
                 finally:
                     stopped = self._stop_attempts()
                 if self._kernel.has_cases:
                     state, due = "interrupted" if self.interrupted_by else "waiting", self._kernel.idle_until
                     data = {"stopped": stopped, "due": None if due == math.inf else due}
-                    journal.commit([Event(self._now(), "pause", state=state, data=data)])
+                    recorder.commit([Event(self._now(), "pause", state=state, data=data)], [])
+                recorder.leave()
+        except (StoreTrouble, OSError) as trouble:
+            raise Stopped(f"{trouble}; run {self.record.id} has stopped, and `wfexec resume` carries it on") from None
         finally:
             self._opening.lock.release()
 
-    def _drive(self, journal: Journal, watcher: Watcher) -> None:
-        inputs, notes = [*self._opening.inputs, *journal.take_requests()], self._opening.notes
+    def _drive(self, recorder: Recorder, watcher: Watcher) -> None:
+        journal = recorder.journal
+        inputs = [*self._take_over(), *journal.take_requests()]
         next_poll = time.monotonic() + _POLL
         while True:
-            if self._policy:  # before every decision, so that a fault meets the policy as it is now
-                inputs, notes = self._with_policy(inputs, notes)
-            if inputs or notes:
-                events, effects = self._decide(inputs)
-                journal.commit(events := notes + events)
+            if self._opening.policy:  # before every decision, so that a fault meets the policy as it is now
+                inputs[:0] = self._amendments()
+            if inputs or self._notes:
+                events, effects = self._decide(inputs, recorder)
+                recorder.commit(events, [effect for effect in effects if type(effect) is Keep])
                 self._dispatcher.act(effects)
                 watcher(events)
-                notes = []
+                recorder.snapshot_if_due()
             if self.interrupted_by:
                 return
             if self._may_leave():
@@ -75,40 +94,62 @@ class Engine:
                 inputs += journal.take_requests()
                 next_poll = time.monotonic() + _POLL
 
+    def _take_over(self) -> list[Input]:
+        if not self._kernel.has_begun:
+            return []
+        found = self._dispatcher.adoptions.take_over(self._kernel.unanswered)
+        if adopted := list(self._dispatcher.adoptions.running):
+            self._notes.append(Event(self._now(), "adopt", data={"keys": adopted}))
+        lost = [outcome for outcome in found if type(outcome) is Lost]
+        return [*lost, Resumed(self._opening.retries), *found[len(lost) :]]
+
     def _may_leave(self) -> bool:
         kernel, until = self._kernel, self._kernel.idle_until
-        if until is None:
+        if until is None or self._reused:
             return False
         return until - self._now() > self.patience if kernel.awaits_outsiders else until == math.inf
 
-    def _with_policy(self, inputs: list[Input], notes: list[Event]) -> tuple[list[Input], list[Event]]:
-        assert self._policy
+    def _amendments(self) -> list[Input]:
+        assert self._opening.policy
         try:
-            governed = self._policy.revised()
+            governed = self._opening.policy.revised()
         except InvalidWorkflow as error:
             first = next(problem for problem in error.problems if problem.severity == "error")
             message = f"the policy's new text is not used, and the last good one stays: {first.in_one_line()}"
-            return inputs, [*notes, Event(self._now(), "warning", data={"message": message})]
+            self._notes.append(Event(self._now(), "warning", data={"message": message}))
+            return []
         if governed is None:
-            return inputs, notes
+            return []
         self._dispatcher.openers |= site_kinds(governed)
-        return [amendment_of(governed), *inputs], notes
+        return [amendment_of(governed)]
 
-    def _decide(self, inputs: Sequence[Input]) -> tuple[list[Event], list[Effect]]:
-        now = self._now()
-        events: list[Event] = []
+    def _decide(self, inputs: list[Input], recorder: Recorder) -> tuple[list[Event], list[Effect]]:
+        now, reuser, reused = self._now(), self._opening.reuser, self._reused
+        events, self._notes = self._notes, []
         effects: list[Effect] = []
         for message in inputs:
+            if type(message) is Finished:
+                recorder.set_aside(message)
             followed, asked = self._kernel.step(now, message)
             events.append(Event(now, "input", data=wire.to_json(message)))
             events += followed
+            if reuser:
+                asked, notes, answers = reuser.intercept(followed, asked)
+                events += notes
+                reused += answers
+                while reused and len(inputs) < _REUSES_AT_ONCE:
+                    inputs.append(reused.popleft())
             effects += asked
+            if self._kernel.is_catching_up and message is inputs[-1]:
+                inputs.append(Tick())
         return events, effects
 
     def _await_inputs(self) -> list[Input]:
+        if self._reused:
+            return [self._reused.popleft(), *self._dispatcher.wait(0)]
         wake_time = self._kernel.wake_time
         patience = _POLL if wake_time is None else min(_POLL, max(0.0, wake_time - self._now()))
-        inputs: list[Input] = list(self._dispatcher.wait(patience))
+        inputs = self._dispatcher.wait(patience)
         return inputs or ([Tick()] if wake_time is not None and wake_time <= self._now() else [])
 
     def _stop_attempts(self) -> list[int]:

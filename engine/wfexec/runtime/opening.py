@@ -1,16 +1,17 @@
 """What an engine begins with: a new run, or a stored one that goes on."""
 
+import math
 import os
 import time
+from collections import deque
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-from filelock import BaseFileLock, Timeout
+from typing import TYPE_CHECKING
 
 from wfexec.kernel.compiler import compile_program
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Begin, Event, Input
+from wfexec.kernel.messages import Amend, Begin, Event, Input
 from wfexec.refusal import Refusal
 from wfexec.runtime.policy import PolicyFile, amendment_of, under_policy
 from wfexec.runtime.readiness import obstacles
@@ -18,71 +19,112 @@ from wfexec.runtime.replay import Replay, new_kernel, stored_program
 from wfexec.runtime.request import Request
 from wfexec.store.catalogue import Catalogue
 from wfexec.store.journal import Journal
-from wfexec.store.record import ENDED, Record, lock_of
+from wfexec.store.locks import Lock
+from wfexec.store.record import ENDED, Record, Setup
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.model.program import Program
 from wfsl.reading.files import with_policy
 
+if TYPE_CHECKING:
+    from wfexec.reuse.reuser import Reuser
+
+RECOVERIES = ("checkpoint", "replay", "restart")
 _LOCK_PATIENCE = 2  # seconds; whoever asks how a run stands holds its lock for a moment
+_REUSABLE_RUNS = 10
+
+
+class StillGoing(Refusal):
+    pass
+
+
+class NothingToResume(Refusal):
+    """The run stays as it has ended."""
 
 
 @dataclass(frozen=True, slots=True)
 class Opening:
     record: Record
-    lock: BaseFileLock
+    lock: Lock
     kernel: Kernel
     governed: Program
     policy: PolicyFile | None
-    inputs: list[Input]
-    notes: list[Event]
+    reuser: "Reuser | None"
+    notes: list[Event] = field(default_factory=list)
+    retries: bool = False
+    uses_checkpoints: bool = True
 
 
-def new_run(request: Request, catalogue: Catalogue) -> Opening:
+def new_run(request: Request, catalogue: Catalogue, replaces: Record | None = None) -> Opening:
     plan, governed, setup = compile_program(request.program), request.governed, request.setup
-    record, lock = catalogue.add(request.workflow.name, setup)
+    if request.options.reuse:
+        setup = _reusing(request, catalogue)
     amendments = [amendment_of(governed)] if governed.policy_files else []
+    first: list[Input] = [*amendments, *request.injections, Begin(request.workflow.name, setup.inputs)]
+    record, lock = catalogue.add(request.workflow.name, setup, first, request.options.key, replaces)
     policy = PolicyFile(request.program, governed.policy_files[0], setup.site, amendments[0]) if amendments else None
-    inputs: list[Input] = [*amendments, *request.injections, Begin(request.workflow.name, setup.inputs)]
     notes = [Event(0.0, "warning", data={"message": problem.in_one_line()}) for problem in request.warnings]
-    return Opening(record, lock, new_kernel(plan, record, setup), governed, policy, inputs, notes)
+    reuser = _reuser(record, setup, request.program)
+    return Opening(record, lock, new_kernel(plan, record, setup), governed, policy, reuser, notes)
 
 
-def stored_run(record: Record, policy: str | os.PathLike[str] | None) -> Opening:
+def stored_run(
+    record: Record, policy: str | os.PathLike[str] | None = None, *, retries: bool = True, recovery: str = "checkpoint"
+) -> Opening:
     """Raises `Refusal`, or `InvalidWorkflow` for a policy that is named here and has errors."""
-    lock = lock_of(record.folder)
     with record.database.explained():
-        try:
-            lock.acquire(timeout=_LOCK_PATIENCE)
-        except Timeout:
-            raise Refusal(f"run {record.id} is still going, so there is nothing to resume") from None
+        if not (lock := record.lock()).acquire(_LOCK_PATIENCE):
+            raise StillGoing(f"run {record.id} is still going, so there is nothing to resume")
     try:
-        return _reopen(record, lock, policy)
+        return _reopen(record, lock, policy, retries, recovery == "checkpoint")
     except BaseException:
         lock.release()
         raise
 
 
-def _reopen(record: Record, lock: BaseFileLock, place: str | os.PathLike[str] | None) -> Opening:
-    if (state := record.stored_state()) in ENDED:
-        raise Refusal(f"run {record.id} has ended: it is {state}")
+def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, retries: bool, is_quick: bool) -> Opening:
+    if (state := record.stored_state()) == "done" and record.snapshot() is None and record.snapshot_seq():
+        raise NothingToResume(f"run {record.id} has ended: it is done")  # and its engine saw it to the end
     program, setup = stored_program(record), record.setup()
-    replay = Replay(record, program)
-    replay.catch_up()
-    kernel, in_force = replay.kernel, replay.kernel.amendment
-    if not kernel.has_cases or kernel.has_work_outside:
-        raise Refusal(
-            f"run {record.id} was stopped in the middle of its work, and this release resumes only one that waits"
-        )
+    replay = Replay(record, program, from_start=not is_quick)
+    deque(replay.verified_steps(), maxlen=0)
+    kernel, retries = replay.kernel, retries and state == "failed"
+    has_loose_ends = kernel.idle_until != math.inf  # such as a transaction that has yet to be rolled back
+    if retries and not kernel.can_revive and not has_loose_ends:
+        cause = "its own rules or expressions failed it, so there is no task to try again"
+        raise NothingToResume(f"run {record.id} cannot go on: {cause}; edit the workflow, and run it with --reuse")
+    if state in ENDED and not retries and not has_loose_ends:
+        raise NothingToResume(f"run {record.id} has ended: it is {state}")
+    in_force = kernel.amendment or next((first for first in record.requests() if isinstance(first, Amend)), None)
     governed = (
         with_policy(program, Path(in_force.path), lambda path: in_force.sources[str(path)]) if in_force else program
     )
+    files = governed.policy_files
     if place is not None:
         refuse_errors(check_program(named := under_policy(program, place)))
         refuse_errors(obstacles(named, None, setup.site))
-    files = (governed if place is None else named).policy_files
+        files = named.policy_files
     policy = PolicyFile(program, files[0], setup.site, in_force) if files else None
-    now = max(kernel.now, round(time.time() - record.started, 6))
-    with closing(Journal(record)) as journal:  # at once, so that whoever resumed it sees it running
-        journal.commit([Event(now, "resume", state="running")])
-    return Opening(record, lock, kernel, governed, policy, [], [])
+    if state not in ENDED or (retries and kernel.can_revive):
+        now = max(kernel.now, round(time.time() - record.started, 6))
+        with closing(Journal(record)) as journal:  # at once, so that whoever resumed it sees it running
+            journal.commit([Event(now, "resume", state="running")])
+    # An engine that died just after it had resumed a failed run has yet to take that up.
+    retries = retries or (state not in ENDED and kernel.can_revive)
+    return Opening(record, lock, kernel, governed, policy, _reuser(record, setup, program), [], retries, is_quick)
+
+
+def _reusing(request: Request, catalogue: Catalogue) -> Setup:
+    """It keeps the latest run's seed, or every random value would count as a change."""
+    earlier = catalogue.all()[: -_REUSABLE_RUNS - 1 : -1]
+    seed = earlier[0].setup().seed if earlier and request.options.seed is None else request.setup.seed
+    return replace(request.setup, seed=seed, reuses=[record.id for record in earlier])
+
+
+def _reuser(record: Record, setup: Setup, program: Program) -> "Reuser | None":
+    if setup.reuses is None:
+        return None
+    from wfexec.reuse.reuser import Reuser
+
+    known = {one.id: one for one in Catalogue(record.file, record.database.place).all()}
+    return Reuser(record, program, [known[id] for id in setup.reuses if id in known])

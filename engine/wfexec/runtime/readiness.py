@@ -7,13 +7,9 @@ from wfexec.sites.registry import site_kinds
 from wfexec.sites.threads import Threads
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Definition, Program
-from wfsl.model.rules import InState, leaves
-from wfsl.model.structures import EMITTED
 from wfsl.model.wards import lone_ward, names_sent_for, steps_in
 from wfsl.problems import Problem, Severity, listing
 from wfsl.syntax.tree import Syntax
-
-_STREAM_SETTINGS = ("stateful", "buffer", "checkpoint every")
 
 
 def obstacles(program: Program, workflow: Workflow | None, default_site: str) -> list[Problem]:
@@ -23,7 +19,7 @@ def obstacles(program: Program, workflow: Workflow | None, default_site: str) ->
     workflows = list({flow.name: flow for one in outer for flow in program.workflows_used_by(one)}.values())
     tasks = [*(task for flow in workflows for task in flow.tasks), *(definition.layers[0] for definition in sent_for)]
     inspector = _Inspector(program, default_site)
-    found = [*inspector.of_steps(), *inspector.of_streams(workflows)]
+    found = [*inspector.of_steps()]
     found += [problem for task in tasks for problem in inspector.of_task(program.define(task))]
     return list(dict.fromkeys([*found, *python_problems(program, tasks, "error")]))
 
@@ -39,11 +35,6 @@ class _Inspector:
             elif step.kind == "move" and step.target and step.target.name not in self._sites:
                 yield self._unsupported(step.at, f"work on `{step.target.name}`, which is not a local site")
 
-    def of_streams(self, workflows: list[Workflow]) -> Iterator[Problem]:
-        for leaf in (leaf for flow in workflows for rule in flow.rules for leaf in leaves(rule.trigger)):
-            if isinstance(leaf, InState) and leaf.state and leaf.state.name == EMITTED:
-                yield self._unsupported(leaf.at, "streams")
-
     def of_task(self, definition: Definition) -> Iterator[Problem]:
         task, operations = definition.layers[0], definition.operations
         if definition.outputs and not operations and not definition.workflow:
@@ -57,9 +48,7 @@ class _Inspector:
             if layer.site and layer.site.name not in self._sites:
                 yield self._unsupported(layer.site.at, f"work on `{layer.site.name}`, which is not a local site")
             for setting in layer.settings:
-                if setting.name in _STREAM_SETTINGS:
-                    yield self._unsupported(setting.at, "streams")
-                elif setting.name == "memory" and self._shares_our_memory(definition):
+                if setting.name == "memory" and self._shares_our_memory(definition):
                     message = f"`{layer.name}` runs in a thread of the engine, so nothing holds it to its `memory`"
                     yield self._problem("warning", setting.at, "not-enforced", message)
 

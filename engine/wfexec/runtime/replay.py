@@ -1,23 +1,34 @@
-"""Brings a kernel to where a stored run stands, by giving it the journalled inputs again."""
+"""Brings a kernel to where a stored run stands: from its latest snapshot, by giving it the journalled inputs again."""
 
 import os
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from wfexec import wire
 from wfexec.kernel.compiler import compile_program
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Faulted, Finished, Launch
+from wfexec.kernel.messages import Effect, Event, Input
 from wfexec.kernel.plan import Plan
+from wfexec.kernel.snapshot import UnreadableSnapshot
+from wfexec.refusal import Refusal
 from wfexec.store.record import Record, Setup
 from wfsl.model.program import Program
 from wfsl.reading.files import read_program, read_text
+from wfsl.values import Value
+
+_DECISIVE = ("state", "whole", "emit", "attempt", "rule", "delay")
+_DECIDED = ("inputs", "outputs", "branches", "until", "key")
+
+
+class Divergence(Refusal):
+    pass
 
 
 def new_kernel(plan: Plan, record: Record, setup: Setup) -> Kernel:
-    workspace = f"{record.folder}{os.sep}"
-    return Kernel.new(
-        plan, seed=setup.seed, jobs=setup.jobs, epoch=record.started, workspace=workspace, site=setup.site
-    )
+    options = {"seed": setup.seed, "jobs": setup.jobs}
+    return Kernel.new(plan, **options, epoch=record.started, workspace=f"{record.folder}{os.sep}", site=setup.site)
 
 
 def stored_program(record: Record) -> Program:
@@ -31,16 +42,55 @@ def stored_program(record: Record) -> Program:
 
 
 class Replay:
-    def __init__(self, record: Record, program: Program) -> None:
-        self.kernel = new_kernel(compile_program(program), record, record.setup())
-        self.unanswered: dict[int, Launch] = {}
-        self._record, self.last = record, 0
+    def __init__(self, record: Record, program: Program, from_start: bool = False) -> None:
+        plan, self._record, self.last = compile_program(program), record, 0
+        self.kernel = new_kernel(plan, record, record.setup())
+        if not from_start and (snapshot := record.snapshot()):
+            with suppress(UnreadableSnapshot):  # the journal alone is enough
+                self.kernel, self.last = Kernel.restore(plan, snapshot[1], f"{record.folder}{os.sep}"), snapshot[0]
 
     def catch_up(self) -> None:
+        """Quickly, for those who only look."""
         for event in self._record.events(after=self.last, kinds=["input"]):
-            message = wire.from_json(event.data)
-            if isinstance(message, Finished | Faulted):
-                self.unanswered.pop(message.key, None)
-            _, effects = self.kernel.step(event.time, message)
-            self.unanswered |= {effect.key: effect for effect in effects if isinstance(effect, Launch)}
+            self.kernel.step(event.time, wire.from_json(event.data))
             self.last = event.seq
+
+    def verified_steps(self) -> Iterator[tuple[Input, list[Event], list[Effect]]]:
+        """Holds every draw, branch and time to the journal, and raises `Divergence` at the first that differs."""
+        expected: deque[Event] = deque()
+        for event in self._record.events(after=self.last, kinds=["input", *_DECISIVE]):
+            if event.kind != "input":
+                self._require(bool(expected) and _decision(expected.popleft()) == _decision(event), event)
+                continue
+            self._require(not expected, event)
+            events, effects = self.kernel.step(event.time, message := wire.from_json(event.data))
+            expected += (one for one in events if one.kind in _DECISIVE)
+            self.last = event.seq
+            yield message, events, effects
+        if expected:
+            self._require(False, expected[0])
+
+    def _require(self, agrees: bool, event: Event) -> None:
+        if not agrees:
+            place = f"{event.time:.3f} s" + (f", in `{event.task}`" if event.task else "")
+            cause = f"this release would decide otherwise than the journal of run {self._record.id} says, at {place}"
+            raise Divergence(f"{cause}; resume it with the release that began it, or with --recovery restart")
+
+
+def _decision(event: Event) -> tuple[object, ...]:
+    return (
+        event.kind,
+        event.task,
+        event.state,
+        event.activation,
+        [_placeless(event.data.get(name)) for name in _DECIDED],
+    )
+
+
+def _placeless(value: Value) -> Value:
+    """Text with a path in it may differ, since a project can move."""
+    if type(value) is list:
+        return [_placeless(item) for item in value]
+    if type(value) is dict:
+        return {name: _placeless(item) for name, item in value.items()}
+    return None if type(value) is str and os.sep in value else value

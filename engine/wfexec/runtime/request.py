@@ -24,6 +24,7 @@ from wfsl.problems import Problem, did_you_mean, listing
 from wfsl.reading.files import program_from, read_program
 
 MOST_JOBS = 1_000
+_LONGEST_KEY = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,8 @@ class Options:
     policy: str | None = None
     inject: Sequence[str] = ()
     text: str | None = None  # in place of what the file holds
+    key: str | None = None
+    reuse: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,12 @@ class Request:
     @classmethod
     def of(cls, path: str | os.PathLike[str], options: Options) -> Self:
         """It has no inputs yet. Raises `InvalidWorkflow` or `Refusal`."""
-        program = read_program(path) if options.text is None else program_from(options.text, path)
+        return cls.of_program(read_program(path) if options.text is None else program_from(options.text, path), options)
+
+    @classmethod
+    def of_program(cls, program: Program, options: Options) -> Self:
+        if options.key is not None and not 0 < len(options.key.strip()) <= len(options.key) <= _LONGEST_KEY:
+            raise Refusal(f"a key has from 1 to {_LONGEST_KEY} characters, and is not blank")
         governed = program if options.policy is None else under_policy(program, options.policy)
         refuse_errors(problems := check_program(governed))
         chosen = workflow_named(program, options.workflow)
@@ -69,8 +77,15 @@ class Request:
         require_complete(self.program, self.workflow, checked)
         return replace(self, setup=replace(self.setup, inputs=checked))
 
-    def seeded(self, seed: int) -> Self:
-        return replace(self, setup=replace(self.setup, seed=seed))
+    def for_case(self, number: int) -> Self:
+        """One of several, from 1. Each has a seed of its own, so that the cases differ in their luck, and a key."""
+        seed, key = self.options.seed, self.options.key
+        options = replace(self.options, seed=None if seed is None else seed + number - 1, key=key and f"{key}/{number}")
+        return replace(
+            self,
+            options=options,
+            setup=replace(self.setup, seed=random_seed() if options.seed is None else options.seed),
+        )
 
 
 def random_seed() -> int:

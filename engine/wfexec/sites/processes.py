@@ -10,12 +10,13 @@ from contextlib import suppress
 from functools import partial
 
 from wfexec import system, wire
-from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Finished, Launch, Started
+from wfexec.kernel.messages import Fault, Faulted, Finished, Launch, Started
 from wfexec.operations.attempt import Report, with_log
-from wfexec.operations.bench import PROGRAMS
+from wfexec.operations.claims import PROGRAMS
 from wfexec.operations.logs import Log
 from wfexec.operations.memory import MemoryGuard
-from wfexec.sites.site import Exchange, presumed_pledge
+from wfexec.sites.site import Exchange
+from wfexec.sites.stable import Stable
 
 _FAREWELL = 2  # seconds for an idle worker to exit by itself
 _PIPE_CHUNKS = 16  # more than a pipe holds, so that a thread which prints for ever cannot keep the engine reading
@@ -24,61 +25,48 @@ _PIPE_CHUNKS = 16  # more than a pipe holds, so that a thread which prints for e
 class Processes:
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
-        # A worker serves one folder, so that two folders' modules of the same name never meet.
-        self._idle: dict[str, list[_Worker]] = {}
-        self._busy: dict[int, _Worker] = {}
-        self._holding: dict[int, _Worker] = {}  # by the attempt whose pledge each holds
+        self._stable = Stable(lambda: _Worker(exchange, self._take_report, self._take_loss))
+        self.objects = self._stable
 
     def submit(self, launch: Launch) -> None:
-        idle = self._idle.setdefault(launch.here, [])
-        if launch.settles in self._holding:
-            idle.append(self._holding.pop(launch.settles))
-        while idle and idle[-1].is_ending:
-            idle.pop()
         try:
-            worker = idle.pop() if idle else _Worker(self._exchange, self._take_report, self._take_loss)
+            worker = self._stable.take(launch)
         except OSError as error:
             self._exchange.post(Faulted(launch.key, Fault("rejected", f"cannot start a worker process: {error}")))
         else:
-            self._busy[launch.key] = worker
             worker.take(launch)
 
     def proceed(self, key: int) -> None:
-        if worker := self._busy.get(key):
+        if worker := self._stable.busy.get(key):
             worker.order("proceed")
 
     def halt(self, key: int, grace: float) -> None:
-        if worker := self._busy.get(key):
+        if worker := self._stable.busy.get(key):
             worker.halt(grace)
 
     def close(self) -> None:
-        workers = [*self._busy.values(), *self._holding.values()]
-        workers += [worker for idle in self._idle.values() for worker in idle]
+        workers = list(self._stable)
         for worker in workers:
             worker.dismiss()
         for worker in workers:
             worker.see_off()
 
     def _take_report(self, launch: Launch, report: Report) -> None:
-        if report.pledge == IN_WORKER:
-            self._holding[launch.settles or launch.key] = self._busy.pop(launch.key)
-        else:
-            self._idle[launch.here].append(self._busy.pop(launch.key))
+        self._stable.take_back(launch, report)
         self._exchange.post(report)
 
-    def _take_loss(self, worker: "_Worker", fault: Fault) -> None:
-        for key in [key for key, holder in self._holding.items() if holder is worker]:
-            del self._holding[key]
-            self._exchange.post(Faulted(key, fault))
+    def _take_loss(self, worker: "_Worker") -> None:
+        for key in self._stable.strike_off(worker):
+            self._exchange.post(Faulted(key, Fault("lost", "the worker process that held its work has died")))
 
 
 class _Worker:
     """The engine's end of one worker process."""
 
     def __init__(
-        self, exchange: Exchange, deliver: Callable[[Launch, Report], None], mourn: Callable[["_Worker", Fault], None]
+        self, exchange: Exchange, deliver: Callable[[Launch, Report], None], mourn: Callable[["_Worker"], None]
     ) -> None:
-        """`mourn` hears of its death between attempts."""
+        """`mourn` hears that it will take no more launches."""
         self._exchange, self._deliver, self._mourn = exchange, deliver, mourn
         self._mark = f"worker {os.urandom(8).hex()}"
         command = system.python_command("wfexec.sites.worker", *map(str, sys.path))
@@ -178,6 +166,7 @@ class _Worker:
         launch = self._launch
         self.is_ending = True
         self.dismiss()
+        self._mourn(self)
 
         def end() -> None:
             with suppress(subprocess.TimeoutExpired):
@@ -194,9 +183,8 @@ class _Worker:
         code = self._process.returncode
         fault = Fault("lost", f"its worker process {system.describe_exit(code)}", exit_code=code)
         if launch := self._launch:
-            self._report(Faulted(launch.key, fault, presumed_pledge(launch)))
-        else:
-            self._mourn(self, fault)
+            self._report(Faulted(launch.key, fault, launch.presumed_pledge))
+            self._mourn(self)
         self._close_pipes()
 
     def _close_pipes(self) -> None:

@@ -12,9 +12,18 @@ from wfexec.kernel.messages import Faulted, Finished, Launch, Measured, Reached,
 News = Started | Reached | Finished | Faulted | Measured
 
 
+class Objects(Protocol):
+    """Those of stateful tasks that a site holds."""
+
+    def has_object(self, launch: Launch) -> bool:
+        """As this launch needs it. If not, the launch is given a `history`."""
+
+    def dismiss(self, actor: int) -> None: ...
+
+
 class Site(Protocol):
     def submit(self, launch: Launch) -> None:
-        """Exactly one `Finished` or `Faulted` follows, after a `Started` if the launch is timed.
+        """Exactly one `Finished` or `Faulted` follows, after a `Started` if the launch is timed and does start.
 
         One that settles a pledge goes to the worker that holds it.
         """
@@ -25,12 +34,10 @@ class Site(Protocol):
     def halt(self, key: int, grace: float) -> None:
         """Ends an attempt, by force after `grace` seconds. Its report comes when nothing of it is left."""
 
+    @property
+    def objects(self) -> Objects: ...
+
     def close(self) -> None: ...
-
-
-def presumed_pledge(launch: Launch) -> str | None:
-    """A statement that was lost may have been prepared a moment before."""
-    return "" if launch.prepares and launch.kind == "sql" else None
 
 
 class Exchange:

@@ -10,22 +10,25 @@ from queue import SimpleQueue
 from typing import Any, TextIO
 
 from wfexec import wire
-from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Launch, Started
+from wfexec.kernel.messages import Fault, Faulted, Launch, Started
 from wfexec.operations.attempt import Report, with_log
 from wfexec.operations.bench import Bench
 from wfexec.operations.logs import Log
-from wfexec.sites.site import Exchange, presumed_pledge
+from wfexec.operations.stamps import Stamper
+from wfexec.sites.site import Exchange, News
+from wfexec.sites.stable import Stable
 
 _current = threading.local()
+_STAMPER = Stamper()  # for the life of the process, as its imports are
 
 
 class Threads:
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
         self._environment = dict(os.environ)
-        self._idle: list[_Thread] = []
-        self._busy: dict[int, tuple[_Thread, Launch, Log]] = {}
-        self._holding: dict[int, _Thread] = {}  # hooks and connections are used by the thread that made them
+        self._stable = Stable(self._new_thread)  # hooks and connections are used by the thread that made them
+        self.objects = self._stable
+        self._running: dict[int, tuple[Launch, Log]] = {}
         self._has_abandoned = False
         self._streams = sys.stdout, sys.stderr
         sys.stdout, sys.stderr = _Diverted(sys.stdout), _Diverted(sys.stderr)
@@ -33,43 +36,40 @@ class Threads:
     def submit(self, launch: Launch) -> None:
         # A copy, so that a function which changes its inputs changes nobody else's.
         launch, log = wire.from_json(json.loads(json.dumps(wire.to_json(launch)))), Log(launch.folder, launch.secrets)
-        thread = self._holding.pop(launch.settles, None) or (self._idle.pop() if self._idle else self._new_thread())
-        self._busy[launch.key] = thread, launch, log
-        thread.errands.put((log, thread.bench.lay_out(launch, _write_error)))
-        if launch.is_timed:
-            self._exchange.post(Started(launch.key))
+        thread, self._running[launch.key] = self._stable.take(launch), (launch, log)
+        on_start = partial(self._tell, Started(launch.key)) if launch.is_timed else tuple
+        thread.errands.put((log, thread.bench.lay_out(launch, _write_error, on_start)))
 
     def proceed(self, key: int) -> None:
-        if key in self._busy:
-            self._busy[key][0].bench.proceed()
+        if key in self._running:
+            self._stable.busy[key].bench.proceed()
 
     def halt(self, key: int, grace: float) -> None:
-        if key in self._busy and not self._busy[key][0].bench.halt(grace):
-            thread, launch, log = self._busy.pop(key)
-            thread.errands.put(None)
+        if key in self._running and not self._stable.busy[key].bench.halt(grace):
+            launch, log = self._running.pop(key)
+            self._stable.busy.pop(key).errands.put(None)
             self._has_abandoned = True
-            report = Faulted(key, Fault("lost", "its thread was abandoned"), presumed_pledge(launch))
+            report = Faulted(key, Fault("lost", "its thread was abandoned"), launch.presumed_pledge)
             self._exchange.post(with_log(report, log))
 
     def close(self) -> None:
-        for thread in (*self._idle, *self._holding.values(), *(busy[0] for busy in self._busy.values())):
+        for thread in self._stable:
             thread.errands.put(None)
         # An abandoned thread may still print, and must not be heard.
-        if not self._busy and not self._has_abandoned:
+        if not self._running and not self._has_abandoned:
             sys.stdout, sys.stderr = self._streams
 
+    def _tell(self, news: News) -> None:
+        self._exchange.call_soon(partial(self._exchange.post, news))
+
     def _new_thread(self) -> "_Thread":
-        soon = self._exchange.call_soon
-        bench = Bench(self._environment, lambda reached: soon(partial(self._exchange.post, reached)))
-        return _Thread(bench, lambda report: soon(partial(self._returned, report)))
+        bench = Bench(self._environment, self._tell, _STAMPER)
+        return _Thread(bench, lambda report: self._exchange.call_soon(partial(self._returned, report)))
 
     def _returned(self, report: Report) -> None:
-        if report.key in self._busy:
-            thread, launch, log = self._busy.pop(report.key)
-            if report.pledge == IN_WORKER:
-                self._holding[launch.settles or launch.key] = thread
-            else:
-                self._idle.append(thread)
+        if report.key in self._running:
+            launch, log = self._running.pop(report.key)
+            self._stable.take_back(launch, report)
             self._exchange.post(with_log(report, log))
 
 

@@ -1,7 +1,7 @@
 """A worker process. It takes one launch at a time from its channel, and never opens the store.
 
 Its standard input is a lifeline: orders to halt or to proceed come over it, and it closes when the engine is gone.
-A Python attempt then dies at once, and a program is seen to its end, unless it may wait at a gate.
+A Python attempt then dies at once, and a program or a commit is seen to its end.
 """
 
 import faulthandler
@@ -12,6 +12,7 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from select import select
@@ -20,7 +21,9 @@ from typing import IO
 from wfexec import system, wire
 from wfexec.kernel.messages import Input, Launch, Started
 from wfexec.operations.attempt import Report
-from wfexec.operations.bench import PROGRAMS, Bench
+from wfexec.operations.bench import Bench
+from wfexec.operations.claims import PROGRAMS
+from wfexec.operations.stamps import Stamper
 
 _QUICK = 0.001  # seconds
 
@@ -29,10 +32,10 @@ class Worker:
     def __init__(self, channel: socket.socket) -> None:
         self._channel = channel
         self._lock, self._sending = threading.Lock(), threading.Lock()
-        self._bench = Bench(dict(os.environ), self._send)
+        self._bench = Bench(dict(os.environ), self._send, Stamper())
         self._key = 0  # of the attempt on the bench
         self._early_halts: dict[int, float] = {}  # the lifeline may overtake the channel
-        self._is_calling = False
+        self._is_calling = self._is_orphan = False
         self._home, self._pid = os.getcwd(), os.getpid()  # noqa: PTH109
         self._output = os.dup(1)
         self._write_error = partial(os.write, self._output)
@@ -42,12 +45,8 @@ class Worker:
         with suppress(OSError), self._channel.makefile("rb") as launches:
             for line in launches:
                 launch = wire.from_json(json.loads(line))
-                if launch.is_timed or launch.memory:
-                    self._send(Started(launch.key))
-                if launch.memory and launch.kind not in PROGRAMS:
-                    launches.readline()  # the engine has seen how much this process holds already
                 began = time.monotonic()
-                self._send(self._carry_out(launch))
+                self._send(self._carry_out(launch, partial(self._announce, launch, launches)))
                 if time.monotonic() - began < _QUICK:  # then the next launch is likely to come as quickly
                     system.stay_awake_for(lambda: select([self._channel], [], [], 0)[0], _QUICK)
         self._bench.clear()
@@ -62,19 +61,31 @@ class Worker:
                     self._bench.halt(float(grace))
                 else:
                     self._bench.proceed()
+        self._is_orphan = True
         if self._is_calling:
             system.end_tree(self._pid, os.environ.get(system.MARK, ""), 0)
             os._exit(1)
         self._bench.orphan()
 
-    def _carry_out(self, launch: Launch) -> Report:
+    def _announce(self, launch: Launch, launches: IO[bytes]) -> None:
+        if launch.is_timed or launch.memory:
+            with suppress(OSError):  # a program goes on without its engine
+                self._send(Started(launch.key))
+        if launch.memory and launch.kind not in PROGRAMS:
+            launches.readline()  # the engine has seen how much this process holds already
+
+    def _carry_out(self, launch: Launch, on_start: Callable[[], None]) -> Report:
         with self._lock:
-            carry_out, self._key = self._bench.lay_out(launch, self._write_error), launch.key
+            carry_out, self._key = self._bench.lay_out(launch, self._write_error, on_start), launch.key
             if launch.key in self._early_halts:
                 self._bench.halt(self._early_halts.pop(launch.key))
+            if self._is_orphan:
+                self._bench.orphan()
         if launch.kind in PROGRAMS:
             return carry_out()
-        self._is_calling = True
+        self._is_calling = not launch.settles
+        if self._is_calling and self._is_orphan:  # the launch was on its way when the engine died
+            raise BrokenPipeError
         report = carry_out()
         if os.getpid() != self._pid:  # the function forked, and this is its child
             os._exit(0)

@@ -2,68 +2,117 @@
 
 import json
 import os
+import shutil
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from filelock import BaseFileLock
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.exc import IntegrityError
 
+from wfexec.kernel.messages import Input
 from wfexec.refusal import Refusal
 from wfexec.store import schema
-from wfexec.store.database import Database
-from wfexec.store.record import Record, Setup, lock_of
+from wfexec.store.database import Database, StoreTrouble
+from wfexec.store.locks import Lock
+from wfexec.store.record import Record, Setup
 from wfsl.problems import did_you_mean, listing, short_path
 from wfsl.reading.files import read_text
+
+_RUNS = schema.runs.c
+
+
+class KeyTaken(Exception):
+    pass
 
 
 class Catalogue:
     def __init__(self, file: str | os.PathLike[str], store: str | os.PathLike[str] | None) -> None:
         self.file = Path(os.path.realpath(file))
-        self.place = None if store is None else os.fspath(store)
         self.database = Database(self.file, store)
-        self._key = json.dumps(_relative(self.file, self.database.path.parent))[1:-1]
+        home = self.database.path
+        self._name = _stored(_relative(self.file, home.parent) if home else self.file.as_posix())
 
-    def add(self, workflow: str, setup: Setup) -> tuple[Record, BaseFileLock]:
-        """A new run with its lock, which is taken first so that nobody sees the run without an engine."""
+    def add(
+        self,
+        workflow: str,
+        setup: Setup,
+        first: Sequence[Input],
+        key: str | None = None,
+        replaces: Record | None = None,
+    ) -> tuple[Record, Lock]:
+        """A new run with its lock, which is taken first so that nobody sees the run without an engine.
+
+        Its `first` inputs are stored with it, so that it can be resumed however early its engine dies. It takes over
+        the id and the key of a run that it `replaces`. May raise `KeyTaken`.
+        """
         self.database.prepare()
         started = time.time()
-        run_id = time.strftime(f"%Y%m%d-%H%M%S-{os.urandom(3).hex()}", time.localtime(started))
-        folder = self.database.runs_folder / run_id
-        with self.database.transaction() as connection:
-            folder.mkdir(parents=True)
-            (lock := lock_of(folder)).acquire()
-            row = {"id": run_id, "file": self._key, "workflow": workflow, "started": started, "state": "running"}
-            number = connection.execute(schema.runs.insert().returning(schema.runs.c.number), row).scalar_one()
-            record = Record(self.database, self.file, number, run_id, workflow, started)
-            record.write_setup(connection, setup)
+        name = time.strftime(f"%Y%m%d-%H%M%S-{os.urandom(3).hex()}", time.localtime(started))
+        row = {"id": name, "folder": name, "file": self._name, "workflow": workflow, "started": started}
+        row |= {"state": "running", "key": key and _stored(key)}
+        with self.database.explained():
+            (self.database.runs_folder / name).mkdir()
+            (lock := self.database.lock(f"{name}/engine.lock")).acquire(0)
+        try:
+            with self.database.transaction() as connection:
+                if replaces:
+                    old = _RUNS.number == replaces.number
+                    row |= {"id": replaces.id, "key": connection.scalar(select(_RUNS.key).where(old))}
+                    connection.execute(
+                        schema.runs.update().where(old), {"id": f"{replaces.id}.{replaces.number}", "key": None}
+                    )
+                number = connection.execute(schema.runs.insert().returning(_RUNS.number), row).scalar_one()
+                record = Record(self.database, self.file, number, str(row["id"]), workflow, started, name)
+                record.write_setup(connection, setup)
+                record.write_requests(connection, first)
+        except StoreTrouble as trouble:
+            lock.release()
+            shutil.rmtree(self.database.runs_folder / name, ignore_errors=True)
+            raise KeyTaken if key and isinstance(trouble.__cause__, IntegrityError) else trouble from trouble.__cause__
         return record, lock
 
     def all(self) -> list[Record]:
         """Oldest first."""
-        rows = []
-        if self.database.is_ready():
-            runs = schema.runs.c
-            query = select(runs.number, runs.id, runs.workflow, runs.started).where(runs.file == self._key)
-            with self.database.transaction() as connection:
-                rows = list(connection.execute(query.order_by(runs.number)))
-        if not rows and not os.path.isfile(self.file):  # noqa: PTH113
+        records = self._where(_RUNS.file == self._name)
+        if not records and not os.path.isfile(self.file):  # noqa: PTH113
             read_text(self.file)  # for its complaint about the name
-        return [Record(self.database, self.file, *row) for row in rows]
+        return records
+
+    def with_key(self, key: str) -> Record | None:
+        """A key names one run in the whole store."""
+        has_it = _RUNS.key == _stored(key)
+        if others := self._where(has_it & (_RUNS.file != self._name)):
+            raise Refusal(f"the key `{key}` belongs to run {others[0].id}, which is of another file")
+        return next(iter(self._where(has_it & (_RUNS.file == self._name))), None)
 
     def find(self, wanted: str | None) -> Record:
         """The latest run, or the one whose id is, begins with or ends with `wanted`."""
         records, name = self.all(), short_path(self.file)
         if not records:
-            raise Refusal(f"`{name}` has no runs in `{short_path(self.database.path)}`")
+            raise Refusal(f"`{name}` has no runs in `{self.database.name}`")
         if wanted is None:
             return records[-1]
-        found = [record for record in records if record.id.startswith(wanted) or record.id.endswith(f"-{wanted}")]
+        found = [record for record in records if record.id == wanted or record.id.endswith(f"-{wanted}")]
+        found = found or [record for record in records if record.id.startswith(wanted)]
         if len(found) > 1:
             raise Refusal(f"`{wanted}` could mean {listing((record.id for record in found), 'or', most=5)}")
         if not found:
             hint = did_you_mean(wanted, (record.id for record in records)) or f"the latest is `{records[-1].id}`"
             raise Refusal(f"`{name}` has no run `{wanted}`; {hint}")
         return found[0]
+
+    def _where(self, condition: ColumnElement[bool]) -> list[Record]:
+        if not self.database.is_ready():
+            return []
+        query = select(_RUNS.number, _RUNS.id, _RUNS.workflow, _RUNS.started, _RUNS.folder).where(condition)
+        with self.database.transaction() as connection:
+            return [Record(self.database, self.file, *row) for row in connection.execute(query.order_by(_RUNS.number))]
+
+
+def _stored(text: str) -> str:
+    """In ASCII, which any database takes."""
+    return json.dumps(text)[1:-1]
 
 
 def _relative(path: Path, start: Path) -> str:

@@ -1,38 +1,56 @@
-"""Finds, makes and opens a store's database."""
+"""Finds, makes, upgrades and opens a store's database."""
 
 import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
-from sqlalchemy import URL, Connection, NullPool, create_engine, event, inspect, make_url, select
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from wfexec import system
 from wfexec.refusal import Refusal
 from wfexec.store import schema
+from wfexec.store.locks import Lock, LockOnFile, LockOnServer
 from wfsl.problems import short_path
 
 _DEFAULT_FOLDER, _DEFAULT_FILE = ".wfexec", "runs.db"
 _DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3")
 _PATIENCE = 60  # seconds to wait for another writer
+# So that the server drops the lock of a machine that has vanished within a minute, and never an idle engine's.
+_KEEP_ALIVE = (
+    "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3 -c synchronous_commit=on"
+)
+
+
+class StoreTrouble(Refusal):
+    """The store cannot be read or written."""
 
 
 class Database:
-    """`place` is a folder, a database file or an `sqlite:///` URL. Without one, it lies beside the workflow file."""
+    """`place` is a folder, a database file, or a URL. Without one, it lies beside the workflow file."""
 
     def __init__(self, workflow_file: Path, place: str | os.PathLike[str] | None) -> None:
-        self.path = workflow_file.parent / _DEFAULT_FOLDER / _DEFAULT_FILE if place is None else _file_at(place)
-        is_in_own_folder = self.path.name == _DEFAULT_FILE
-        self.runs_folder = self.path.with_name("runs" if is_in_own_folder else f"{self.path.name}-runs")
-        url = URL.create("sqlite", database=str(self.path))
-        self._engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": _PATIENCE})
-        event.listen(self._engine, "connect", _make_durable)
+        beside = workflow_file.parent / _DEFAULT_FOLDER
+        found = beside / _DEFAULT_FILE if place is None else _located(os.fspath(place))
+        self.path = found if isinstance(found, Path) else None  # a server has none
+        if isinstance(found, Path):
+            self.place, self.name = str(found), short_path(found)
+            self.runs_folder = found.with_name("runs" if found.name == _DEFAULT_FILE else f"{found.name}-runs")
+            url = URL.create("sqlite", database=self.place)
+            self._engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": _PATIENCE})
+            event.listen(self._engine, "connect", _make_durable)
+        else:
+            self.place, self.name = found.render_as_string(hide_password=False), str(found.set(query={}))
+            self.runs_folder, self._engine = beside / "runs", _server(self.place)
 
     def connect(self) -> Connection:
         return self._engine.connect()
+
+    def lock(self, name: str) -> Lock:
+        return LockOnFile(self.runs_folder / name) if self.path else LockOnServer(self._engine, f"wfexec {name}")
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -45,61 +63,98 @@ class Database:
             yield
         except (SQLAlchemyError, OSError) as error:
             cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
-            raise Refusal(f"cannot use the store `{short_path(self.path)}`: {cause}") from error
+            raise StoreTrouble(f"cannot use the store `{self.name}`: {' '.join(str(cause).split())}") from error
 
     def is_ready(self) -> bool:
-        """False if it has yet to be made. Refuses a database that is not ours, or is of a later release."""
-        with self.explained():
-            if not self.path.exists():
-                return False
-        with self.transaction() as connection:
-            tables = set(inspect(connection).get_table_names())
-            if tables and schema.store_format.name not in tables:
-                raise Refusal(f"`{short_path(self.path)}` is another program's database, not a store of runs")
-            version = connection.scalar(select(schema.store_format.c.version)) if tables else None
-        if version and version > schema.VERSION:
-            formats = f"is in format {version}, and this release reads {schema.VERSION}"
-            raise Refusal(f"the store `{short_path(self.path)}` {formats}; upgrade wfstudio")
+        """False if it has yet to be made. One of an earlier release is upgraded."""
+        version = self._version()
+        if version is not None and version < schema.VERSION:
+            self._set_up()
         return version is not None
 
     def prepare(self) -> None:
-        if self.is_ready():
-            return
+        with self.explained():
+            if self._version() != schema.VERSION:
+                self._set_up()
+            self.runs_folder.mkdir(parents=True, exist_ok=True)
+            if (
+                self.runs_folder.parent.name == _DEFAULT_FOLDER
+                and not (path := self.runs_folder.with_name(".gitignore")).exists()
+            ):
+                path.write_text("*\n")
+
+    def _version(self) -> int | None:
+        """Refuses, untouched, a database that is not ours or is of a later release."""
+        with self.explained():
+            if self.path and not self.path.exists():
+                return None
+        with self.transaction() as connection:
+            tables = set(inspect(connection).get_table_names())
+            if schema.store_format.name in tables:
+                version: int | None = connection.scalar(select(schema.store_format.c.version))
+            elif tables if self.path else tables & schema.metadata.tables.keys():
+                raise Refusal(f"`{self.name}` is another program's database, not a store of runs")
+            else:
+                return None
+        if version and version > schema.VERSION:
+            formats = f"is in format {version}, and this release reads {schema.VERSION}"
+            raise Refusal(f"the store `{self.name}` {formats}; upgrade wfstudio")
+        return version
+
+    def _set_up(self) -> None:
         with self.explained():
             self.runs_folder.mkdir(parents=True, exist_ok=True)
-            if self.path.parent.name == _DEFAULT_FOLDER:
-                self.path.with_name(".gitignore").write_text("*\n")
-            with FileLock(self.runs_folder / "making.lock", timeout=_PATIENCE):
-                if not self.is_ready():
-                    self._make()
+            if not (lock := self.lock("making.lock")).acquire(_PATIENCE):
+                raise StoreTrouble(f"another process is still setting the store `{self.name}` up")
+        try:
+            if (version := self._version()) != schema.VERSION:
+                self._make(version)
+        finally:
+            lock.release()
 
-    def _make(self) -> None:
+    def _make(self, version: int | None) -> None:
         with self.transaction() as connection:
-            # WAL needs shared memory, which machines that share a disk do not have.
-            if not system.is_on_network(self.path):
-                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")  # by itself, sqlite3 would commit each table alone
-            schema.metadata.create_all(connection)
-            connection.execute(schema.store_format.insert().values(version=schema.VERSION))
+            if self.path:
+                # WAL needs shared memory, which machines that share a disk do not have.
+                if version is None and not system.is_on_network(self.path):
+                    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")  # by itself, sqlite3 would commit each table alone
+            if version is None:
+                schema.metadata.create_all(connection)
+                connection.execute(schema.store_format.insert().values(version=schema.VERSION))
+            else:
+                from wfexec.store.upgrading import upgrade
+
+                upgrade(connection, version)
+
+
+@cache
+def _server(url: str) -> Engine:
+    options = " ".join([_KEEP_ALIVE, *make_url(url).normalized_query.get("options", ())])
+    arguments = {"connect_timeout": 30, "options": options}
+    return create_engine(
+        url, paramstyle="format", pool_size=2, max_overflow=-1, pool_pre_ping=True, connect_args=arguments
+    )
 
 
 def _make_durable(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA synchronous=FULL")
 
 
-def _file_at(place: str | os.PathLike[str]) -> Path:
-    text = os.fspath(place)
-    if "://" in text:
-        scheme = text.partition("://")[0]
-        if scheme.partition("+")[0].lower() != "sqlite":
-            raise Refusal(f"runs are kept in SQLite, not in `{scheme}`; give a folder, a file or sqlite:///FILE")
-        try:
-            name = make_url(text).database
-        except (SQLAlchemyError, ValueError):
-            name = None
-        if name in (None, "", ":memory:"):
-            raise Refusal(f"`{text}` names no file; write sqlite:///FILE")
-        return Path(os.path.realpath(str(name)))
-    path = Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111
-    is_database = os.path.isfile(path) or (path.suffix.lower() in _DATABASE_ENDINGS and not os.path.isdir(path))  # noqa: PTH112, PTH113
-    return path if is_database else path / _DEFAULT_FILE
+def _located(text: str) -> Path | URL:
+    if "://" not in text:
+        path = Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111
+        is_database = os.path.isfile(path) or (path.suffix.lower() in _DATABASE_ENDINGS and not os.path.isdir(path))  # noqa: PTH112, PTH113
+        return path if is_database else path / _DEFAULT_FILE
+    scheme = text.partition("://")[0]
+    if (kind := scheme.partition("+")[0].lower()) not in ("sqlite", "postgres", "postgresql"):
+        raise Refusal(f"runs are kept in SQLite or PostgreSQL, not in `{scheme}`")
+    try:
+        url = make_url(text)
+    except (SQLAlchemyError, ValueError):
+        raise Refusal("the store's URL cannot be read; write sqlite:///FILE or postgresql://USER@HOST/NAME") from None
+    if kind != "sqlite":
+        return url.set(drivername="postgresql+psycopg")
+    if url.database in (None, "", ":memory:"):
+        raise Refusal(f"`{text}` names no file; write sqlite:///FILE")
+    return Path(os.path.realpath(str(url.database)))

@@ -17,7 +17,13 @@ class Portable:
         self._under_root = _encode(str(root).rstrip(os.sep) + os.sep)[:-1]
 
     def write(self, value: Value) -> str:
-        return _encode(value).replace(self._under_root, _UNDER_ROOT).replace(self._root, _ROOT)
+        return self.relative(_encode(value))
 
     def read(self, text: str) -> Value:
-        return json.loads(text.replace(_UNDER_ROOT, self._under_root).replace(_ROOT, self._root))
+        return json.loads(self.absolute(text))
+
+    def relative(self, text: str) -> str:
+        return text.replace(self._under_root, _UNDER_ROOT).replace(self._root, _ROOT)
+
+    def absolute(self, text: str) -> str:
+        return text.replace(_UNDER_ROOT, self._under_root).replace(_ROOT, self._root)

@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from wfexec import wire
-from wfexec.kernel.messages import Event, Input, Phase
+from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Launch, Phase
 from wfexec.store import schema
 from wfexec.store.database import Database
+from wfexec.store.locks import Lock
 from wfexec.store.portable import Portable
 from wfsl.values import Values
 
 ENDED = ("done", "failed", "cancelled")
+_GLANCE = 0.03  # seconds; others who ask whether a run has an engine hold its lock for less
 _PAGE = 5_000  # events
-_EVENTS = schema.events.c
+_EVENTS, _NOTES, _SNAPSHOTS = schema.events.c, schema.notes.c, schema.snapshots.c
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,43 +31,47 @@ class Setup:
     seed: int
     jobs: int
     site: str
-
-
-def lock_of(folder: Path) -> BaseFileLock:
-    """Whoever holds it is the run's engine. The system frees it when that process dies."""
-    return FileLock(folder / "engine.lock", thread_local=False)
+    reuses: list[str] | None = None  # the runs whose results it may take over
 
 
 class Record:
-    def __init__(self, database: Database, file: Path, number: int, id: str, workflow: str, started: float) -> None:
+    def __init__(
+        self, database: Database, file: Path, number: int, id: str, workflow: str, started: float, folder: str
+    ) -> None:
         self.database, self.file = database, file
         self.number, self.id, self.workflow, self.started = number, id, workflow, started
-        self.folder = database.runs_folder / id
+        self.folder = database.runs_folder / folder
         self.portable = Portable(file.parent)
 
     def write_setup(self, connection: Connection, setup: Setup) -> None:
         sources = [[os.path.relpath(path, self.file.parent), text] for path, text in setup.sources.items()]
         row = {"run": self.number, "seed": str(setup.seed), "jobs": setup.jobs, "site": setup.site}
         row |= {"inputs": self.portable.write(setup.inputs), "sources": json.dumps(sources)}
+        row |= {"reuses": None if setup.reuses is None else json.dumps(setup.reuses)}
         connection.execute(schema.setups.insert(), row)
 
     def setup(self) -> Setup:
         with self.database.transaction() as connection:
             row = connection.execute(select(schema.setups).where(schema.setups.c.run == self.number)).one()
         sources = {Path(os.path.realpath(self.file.parent / name)): text for name, text in json.loads(row.sources)}
-        return Setup(sources, self.portable.read(row.inputs), int(row.seed), row.jobs, row.site)
+        return Setup(
+            sources, self.portable.read(row.inputs), int(row.seed), row.jobs, row.site, json.loads(row.reuses or "null")
+        )
+
+    def lock(self) -> Lock:
+        return self.database.lock(f"{self.folder.name}/engine.lock")
 
     def has_engine(self) -> bool:
         with self.database.explained():
-            try:
-                with lock_of(self.folder).acquire(timeout=0):
-                    return False
-            except Timeout:
-                return True
+            if is_free := (lock := self.lock()).acquire(_GLANCE):
+                lock.release()
+        return not is_free
 
     def state(self) -> str:
         stored = self.stored_state()
-        if stored != "running" or self.has_engine():
+        if stored != "running":
+            return stored
+        if self.has_engine():
             return stored
         stored = self.stored_state()  # the engine may have ended properly between the two questions
         return "interrupted" if stored == "running" else stored
@@ -74,6 +79,9 @@ class Record:
     def events(self, after: int = 0, kinds: Sequence[str] = (), task: str | None = None) -> Iterator[Event]:
         """In order, a page at a time. `task` also gives the events of the tasks inside it."""
         conditions: list[ColumnElement[bool]] = [_EVENTS.kind.in_(kinds)] if kinds else []
+        if kinds and set(kinds).isdisjoint(FREQUENT_EVENTS):
+            noted = select(_NOTES.seq).where(_NOTES.run == self.number, _NOTES.kind.in_(kinds), _NOTES.seq > after)
+            conditions = [_EVENTS.seq.in_(noted)]
         if task is not None:
             conditions.append((_EVENTS.task == task) | (func.substr(_EVENTS.task, 1, len(task) + 1) == f"{task}/"))
         while page := self.page(after, _PAGE, *conditions):
@@ -96,19 +104,65 @@ class Record:
             return connection.scalar(select(func.max(_EVENTS.seq)).where(_EVENTS.run == self.number)) or 0
 
     def endings(self) -> dict[str, dict[str, int]]:
-        """How many activations of each task ended in each state, in the order in which the tasks first did."""
-        is_ending = (_EVENTS.run == self.number) & (_EVENTS.kind == "state") & _EVENTS.phase.in_(Phase.FINAL)
-        query = select(_EVENTS.task, _EVENTS.state, func.count()).where(is_ending)
-        query = query.group_by(_EVENTS.task, _EVENTS.state).order_by(func.min(_EVENTS.seq))
-        counts: dict[str, dict[str, int]] = {}
+        """How many activations of each task have ended in each state, in the order in which the tasks first did."""
         with self.database.transaction() as connection:
-            for task, state, count in connection.execute(query):
-                counts.setdefault(task, {})[state] = count
-        return counts
+            saved = connection.execute(
+                select(_SNAPSHOTS.seq, _SNAPSHOTS.endings).where(_SNAPSHOTS.run == self.number)
+            ).first()
+            counts: dict[str, dict[str, int]] = json.loads(saved.endings) if saved else {}
+            counts_here = ((_EVENTS.kind == "state") & _EVENTS.phase.in_(Phase.FINAL)) | (_EVENTS.kind == "again")
+            query = select(_EVENTS.task, _EVENTS.state, _EVENTS.kind, func.count())
+            query = query.where(_EVENTS.run == self.number, _EVENTS.seq > (saved.seq if saved else 0), counts_here)
+            query = query.group_by(_EVENTS.task, _EVENTS.state, _EVENTS.kind).order_by(func.min(_EVENTS.seq))
+            for task, state, kind, count in connection.execute(query):
+                states = counts.setdefault(task, {})
+                states[state] = states.get(state, 0) + (-count if kind == "again" else count)
+        return {task: left for task, states in counts.items() if (left := {s: n for s, n in states.items() if n})}
+
+    def snapshot_seq(self) -> int:
+        with self.database.transaction() as connection:
+            return connection.scalar(select(_SNAPSHOTS.seq).where(_SNAPSHOTS.run == self.number)) or 0
+
+    def snapshot(self) -> tuple[int, Values] | None:
+        """The kernel's latest, with the last event that it covers."""
+        with self.database.transaction() as connection:
+            row = connection.execute(
+                select(_SNAPSHOTS.seq, _SNAPSHOTS.kernel).where(_SNAPSHOTS.run == self.number)
+            ).first()
+        return (row.seq, self.portable.read(row.kernel)) if row and row.kernel else None
+
+    def write_history(self, launch: Launch, uses_checkpoint: bool) -> str:
+        """Writes the file from which a stateful task's object is rebuilt: its last checkpoint, and each call since."""
+        calls, saved, path = schema.calls.c, schema.checkpoints.c, Path(launch.folder, ".history")
+        with self.database.transaction() as connection:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            query = select(saved.number, saved.state).where(saved.run == self.number, saved.actor == launch.actor)
+            checkpoint = connection.execute(query).first() if uses_checkpoint else None
+            is_later = (
+                (calls.run == self.number)
+                & (calls.actor == launch.actor)
+                & (calls.number > (checkpoint.number if checkpoint else 0))
+            )
+            later = select(calls.number, calls.data).where(is_later).order_by(calls.number)
+            with path.open("w", encoding="ascii") as file:
+                if checkpoint:
+                    print(
+                        json.dumps(
+                            {"number": checkpoint.number, "checkpoint": self.portable.absolute(checkpoint.state)}
+                        ),
+                        file=file,
+                    )
+                for number, data in connection.execute(later.execution_options(yield_per=_PAGE)):
+                    print(json.dumps({"number": number} | self.portable.read(data)), file=file)
+        return str(path)
 
     def request(self, message: Input) -> None:
         """Leaves an input for the engine to take up."""
         with self.database.transaction() as connection:
+            self.write_requests(connection, [message])
+
+    def write_requests(self, connection: Connection, messages: Sequence[Input]) -> None:
+        for message in messages:
             row = {"run": self.number, "input": self.portable.write(wire.to_json(message))}
             connection.execute(schema.requests.insert(), row)
 

@@ -2,11 +2,11 @@
 
 from sqlalchemy import BigInteger, Column, Float, Integer, MetaData, Table, Text
 
-VERSION = 1
+VERSION = 2  # each has a migration from the one before
 
 metadata = MetaData()
 
-store_format = Table("store_format", metadata, Column("version", Integer, primary_key=True))
+store_format = Table("store_format", metadata, Column("version", Integer, primary_key=True, autoincrement=False))
 
 runs = Table(
     "runs",
@@ -17,6 +17,8 @@ runs = Table(
     Column("workflow", Text, nullable=False),
     Column("started", Float, nullable=False),
     Column("state", Text, nullable=False),
+    Column("folder", Text),
+    Column("key", Text, index=True, unique=True),
     sqlite_autoincrement=True,
 )
 
@@ -30,6 +32,7 @@ setups = Table(
     Column("site", Text, nullable=False),
     Column("inputs", Text, nullable=False),
     Column("sources", Text, nullable=False),
+    Column("reuses", Text),
 )
 
 # One tree and no index, so that a commit touches as few pages as it can.
@@ -56,4 +59,42 @@ requests = Table(
     Column("run", Integer, nullable=False, index=True),
     Column("input", Text, nullable=False),
     sqlite_autoincrement=True,
+)
+
+# Where the infrequent events are, so that a summary does not read the whole journal.
+notes = Table(
+    "notes",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+snapshots = Table(
+    "snapshots",
+    metadata,
+    Column("run", Integer, primary_key=True, autoincrement=False),
+    Column("seq", BigInteger, nullable=False),
+    Column("endings", Text, nullable=False),
+    Column("kernel", Text),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("actor", BigInteger, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("data", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("actor", BigInteger, primary_key=True),
+    Column("number", BigInteger, nullable=False),
+    Column("state", Text, nullable=False),
 )

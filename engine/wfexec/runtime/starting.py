@@ -1,0 +1,75 @@
+"""The ways into a run: anew, by its key, or by resuming. Each gives an opening, or a run that needs none."""
+
+import os
+import time
+from dataclasses import replace
+
+from wfexec.refusal import Refusal
+from wfexec.runtime.cancelling import cancel
+from wfexec.runtime.opening import RECOVERIES, NothingToResume, Opening, StillGoing, new_run, stored_run
+from wfexec.runtime.replay import stored_program
+from wfexec.runtime.request import Options, Request
+from wfexec.store.catalogue import Catalogue, KeyTaken
+from wfexec.store.record import ENDED, Record
+from wfsl.model.declarations import Declaration, Layout
+from wfsl.model.program import Program, constant
+from wfsl.problems import listing
+from wfsl.values import Values, show
+
+_POLL = 0.1  # seconds
+
+
+def start(request: Request, catalogue: Catalogue, follows: bool) -> Opening | Record:
+    """With a key that is known, a live run is waited for if it `follows`, and a dead one is resumed."""
+    if (key := request.options.key) is None:
+        return new_run(request, catalogue)
+    while (record := catalogue.with_key(key)) is None:
+        try:
+            return new_run(request, catalogue)
+        except KeyTaken:
+            continue
+    _require_same(request, record, key)
+    while (state := record.state()) not in ENDED and (follows or state != "running"):
+        if state == "running":
+            time.sleep(_POLL)
+            continue
+        try:
+            return stored_run(record, request.options.policy, retries=False)
+        except (StillGoing, NothingToResume):  # another who asked was quicker
+            continue
+    return record
+
+
+def resume(record: Record, policy: str | os.PathLike[str] | None, recovery: str) -> Opening:
+    if recovery not in RECOVERIES:
+        raise Refusal(f"a recovery is {listing(RECOVERIES, 'or')}, not `{recovery}`")
+    return _restart(record, policy) if recovery == "restart" else stored_run(record, policy, recovery=recovery)
+
+
+def _restart(record: Record, policy: str | os.PathLike[str] | None) -> Opening:
+    """A new journal under the same id. The old one stays, under a longer id."""
+    if record.has_engine():
+        raise StillGoing(f"run {record.id} is still going, so there is nothing to resume")
+    setup, paths = record.setup(), [event.data["path"] for event in record.events(kinds=["policy"])]
+    place = next(reversed(paths), None) if policy is None else os.fspath(policy)
+    request = Request.of_program(
+        stored_program(record), Options(record.workflow, setup.jobs, setup.site, setup.seed, place)
+    )
+    cancel(record)
+    request = replace(request, setup=replace(request.setup, inputs=setup.inputs))
+    return new_run(request, Catalogue(record.file, record.database.place), replaces=record)
+
+
+def _require_same(request: Request, record: Record, key: str) -> None:
+    ran, owner = stored_program(record), f"the key `{key}` belongs to run {record.id}"
+    if record.workflow != request.workflow.name or _meaning(ran) != _meaning(request.program):
+        raise Refusal(f"{owner}, which ran another workflow, or another text of this one")
+    defaults: Values = {given.name: constant(given.value) for given in request.workflow.inputs}
+    before, now = defaults | record.setup().inputs, defaults | request.setup.inputs
+    for name in (name for name in now if before[name] != now[name]):
+        raise Refusal(f"{owner}, which has other inputs: its `{name}` is {show(before[name])}, not {show(now[name])}")
+
+
+def _meaning(program: Program) -> list[Declaration]:
+    """Comments, spacing and positions are no part of it."""
+    return [declaration for declaration in program.declarations if not isinstance(declaration, Layout)]
