@@ -1,4 +1,4 @@
-"""Random workflows under random faults, answers, policies and orders of arrival. The books must always balance."""
+"""Random workflows under random faults, crashes, answers, policies and orders of arrival. The books must balance."""
 
 import math
 import os
@@ -17,10 +17,13 @@ from wfexec.kernel.messages import (
     Finished,
     Halt,
     Launch,
+    Lost,
     Measure,
     Measured,
     Phase,
+    Proceed,
     Reached,
+    Resumed,
     Started,
     Tick,
 )
@@ -71,6 +74,7 @@ def a_policy(luck):
 
 def a_workflow(luck):
     extras = ["a cancels b", "start cancels c after 3 s", "b enables stop after 1 s", "start enables a after 1 s"]
+    extras += ["[a, emitted] enables c", "[b, cancelled] and c enables end", "some of (a, b) enables c"]
     rules = ["start enables a, b", "a enables c", "b or c enables end", *luck.sample(extras, luck.randint(0, 2))]
     monitor = "monitor m every 4 s if disk_free(here) > 0 { run Fix() }\n" * (luck.random() < 0.2)
     body = "\n".join([*(a_task(luck, name) for name in "abc"), *rules])
@@ -80,14 +84,15 @@ def a_workflow(luck):
 class Storm:
     def __init__(self, seed, rebuilds):
         self.luck, self.text = Random(seed), a_workflow(Random(seed))
-        self.owed, self.waiting, self.halted, self.open, self.committed = {}, set(), set(), set(), {}
+        self.owed, self.waiting, self.halted, self.open, self.volatile = {}, set(), set(), set(), set()
         self.play = Play(self.text, seed, rebuilds, self.note, jobs=self.luck.randint(1, 3), is_stepped=True)
 
     def note(self, effect):
         if isinstance(effect, Launch | Measure):
             self.owed[type(effect), effect.key] = effect
             return Started(effect.key) if getattr(effect, "is_timed", False) else None
-        assert (Launch, effect.key) in self.owed
+        if not isinstance(effect, Halt | Proceed):
+            return None
         self.waiting.discard(effect.key)
         self.halted |= {effect.key} if isinstance(effect, Halt) else set()
         return None
@@ -102,10 +107,15 @@ class Storm:
             asked = [number for number in play.told("question", "question") if number not in closed]
             wake_time = play.kernel.wake_time
             if not play.kernel.has_cases and not ready and play.kernel.idle_until == math.inf:
-                return
+                if not play.kernel.can_revive or len(play.told("end")) > 3:
+                    return
+                play.step(Resumed(retries=True), Tick())
+                continue
             assert ready or asked or wake_time is not None, "nothing can ever happen"
             if (chance := luck.random()) < 0.01:
                 play.step(Cancel() if chance < 0.003 else Amend("/p.wfsl", {"/p.wfsl": a_policy(luck)}))
+            elif chance < 0.03:
+                self.crash()
             elif ready and chance < 0.8:
                 play.step(self.report(luck.choice(ready)))
             elif asked and chance < 0.9:
@@ -116,6 +126,12 @@ class Storm:
             elif wake_time is not None:
                 play.step(Tick(), now=wake_time)
         pytest.fail("it never ends")
+
+    def crash(self):
+        lost = [Lost(key, self.luck.random() < 0.5) for kind, key in self.owed if kind is Launch]
+        self.owed.clear()
+        self.open = {key for key in self.open if key not in self.volatile}
+        self.play.step(*lost, Resumed(), Tick())
 
     def report(self, effect):
         luck, key = self.luck, effect.key
@@ -128,7 +144,11 @@ class Storm:
             and not effect.settles
         ):
             self.waiting.add(key)
-            return Reached(key, luck.choice(["prepared", "committed", "two"]), luck.choice([{}, {"x": 5}, {"x": BAD}]))
+            return Reached(
+                key,
+                luck.choice(["prepared", "committed", "two", "emitted", "emitted"]),
+                luck.choice([{}, {"x": 5}, {"x": BAD}]),
+            )
         del self.owed[type(effect), key]
         if isinstance(effect, Measure):
             return Measured(key, luck.choice([0, 9, None]))
@@ -139,12 +159,12 @@ class Storm:
             return Faulted(key, Fault(kind, "bad luck"))
         if effect.settles:
             self.open.discard(effect.settles)
-            self.committed[effect.settles] = effect.commits
             return Finished(key, {})
         pledge = {"sql": "7" if effect.prepares else IN_WORKER, "python": luck.choice([None, IN_WORKER])}.get(
             effect.kind
         )
         self.open |= {key} if pledge else set()
+        self.volatile |= {key} if pledge == IN_WORKER else set()
         return Finished(key, {"x": luck.choice([5, 5, 5, BAD])}, pledge)
 
 
@@ -153,7 +173,7 @@ def test_the_books_balance(seed):
     storm = Storm(seed, rebuilds=False)
     storm.run()
     play, world = storm.play, storm.play.kernel._world
-    assert len(play.told("end")) == 1
+    assert all("fault" in ending for ending in play.told("end")[:-1])
     assert not (world.attempts or world.parked or world.inquiries or world.questions)
     in_doubt = any(
         fault["kind"] == "in_doubt" or "commit" in fault["message"]
@@ -164,7 +184,7 @@ def test_the_books_balance(seed):
         assert all(pool.free == pool.capacity for pool in (*world.pools.values(), world.slots.demands[0][0]))
     for event in play.events:
         if event.phase == Phase.SUCCEEDED and "/" not in event.task and event.task in "abc":
-            assert str(BAD) not in str(event.data["outputs"]["x"])
+            assert str(BAD) not in str(event.data["outputs"].get("x"))
     if seed % 10 == 0:
         again = Storm(seed, rebuilds=True)
         again.run()
