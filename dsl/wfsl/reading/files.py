@@ -79,6 +79,11 @@ def with_policy(program: Program, policy: Path, read: Callable[[Path], str] = re
     return read_program(program.path, lambda path: own[path] if path in own else read(path), program, policy)
 
 
+def with_stored_policy(program: Program, policy: str, sources: dict[str, str]) -> Program:
+    """It reads no file: `sources` holds the policy's texts by their paths."""
+    return with_policy(program, Path(policy), lambda path: sources[str(path)])
+
+
 class _Reader:
     def __init__(self, read: Callable[[Path], str], earlier: dict[Path, SyntaxTree]) -> None:
         self.read, self.earlier = read, earlier

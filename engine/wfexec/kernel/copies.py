@@ -53,7 +53,7 @@ def _fail_when_still(world: World, whole: Activation, copies: Copies) -> None:
     """Running copies may finish, so that their work is not lost, unless they could wait for ever."""
     task = whole.task
     may_wait = task.gated or any(operation.kind in ("wait signal", "human") for operation in task.operations.values())
-    may_wait = may_wait or any(copy.doing == Doing.LISTENING for copy in copies.live.values())
+    may_wait = may_wait or any(copy.doing in (Doing.LISTENING, Doing.AT_GATE) for copy in copies.live.values())
     if may_wait or not any(copy.doing in (Doing.WORKING, Doing.ENDED) for copy in copies.live.values()):
         lifecycle.end(world, whole, whole.wanted or task.shape.failure[0])
         if may_wait:

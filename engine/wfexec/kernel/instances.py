@@ -215,6 +215,9 @@ def end_case(world: World, case: Case, state: str, data: Values) -> None:
     monitors.leave(world, case)
     queues.give_back(world, tuple(case.kept))
     del world.cases[case.number]
+    for asking in [one for one in world.questions.values() if one.instance.case is case]:
+        lifecycle.interrupt(world, asking)  # it was past its commit gate, so nothing has cancelled it
+        lifecycle.release(world, asking)
     if state == "failed":
         world.last_failed = case
     world.events.append(Event(world.now, "end", state=state, data={"case": case.number, **data}))

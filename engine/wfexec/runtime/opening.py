@@ -6,7 +6,6 @@ import time
 from collections import deque
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wfexec.kernel.compiler import compile_program
@@ -24,7 +23,7 @@ from wfexec.store.record import ENDED, Record, Setup
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.model.program import Program
-from wfsl.reading.files import with_policy
+from wfsl.reading.files import with_stored_policy
 
 if TYPE_CHECKING:
     from wfexec.reuse.reuser import Reuser
@@ -96,9 +95,7 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
     if state in ENDED and not retries and not has_loose_ends:
         raise NothingToResume(f"run {record.id} has ended: it is {state}")
     in_force = kernel.amendment or next((first for first in record.requests() if isinstance(first, Amend)), None)
-    governed = (
-        with_policy(program, Path(in_force.path), lambda path: in_force.sources[str(path)]) if in_force else program
-    )
+    governed = with_stored_policy(program, in_force.path, in_force.sources) if in_force else program
     files = governed.policy_files
     if place is not None:
         refuse_errors(check_program(named := under_policy(program, place)))
