@@ -48,6 +48,11 @@ def postgres():
     return Postgres(os.environ["TEST_POSTGRES"])
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request):
+    return "store" if request.param == "sqlite" else request.getfixturevalue("postgres").database()
+
+
 @pytest.fixture
 def service():
     with Service() as running:

@@ -61,11 +61,6 @@ STEPS = """
 GATED_JOB = """-> (x: int) { shell 'echo $$ >> "$here/pids"; until [ -e "$here/go" ]; do sleep 0.02; done; echo 7' }"""
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def store(request):
-    return "store" if request.param == "sqlite" else request.getfixturevalue("postgres").database()
-
-
 def kill(engine):
     engine.kill()
     engine.communicate()

@@ -38,11 +38,11 @@ def test_no_text_is_changed_by_being_stored(texts):
     assert portable.read(portable.write(texts)) == texts
 
 
-def test_a_run_keeps_the_text_that_ran(project):
+def test_a_run_keeps_the_text_that_ran(project, store):
     path = project.flow(one_task('{ wait signal "go" }'))
-    wfexec.run(path)
+    wfexec.run(path, store=store)
     path.write_text("nonsense")
-    assert wfexec.open_run(path).task("t").waits_for == ['the signal "go"']
+    assert wfexec.open_run(path, store=store).task("t").waits_for == ['the signal "go"']
 
 
 @pytest.mark.parametrize("store", ["kept runs", "kept/my runs.db", "sqlite:///kept/runs.sqlite"])
@@ -53,18 +53,18 @@ def test_a_store_may_be_a_folder_a_file_or_a_url(project, store):
     assert (wfexec.runs(path), (project.folder / ".wfexec").exists()) == ([], False)
 
 
-def test_engines_that_start_together_share_a_new_store(project):
+def test_engines_that_start_together_share_a_new_store(project, store):
     project.flow(one_task("{ for each n in range(20); shell 'true' }"))
-    engines = [project.start("flow.wfsl", "--quiet") for _ in range(4)]
+    engines = [project.start("flow.wfsl", "--quiet", "--store", store) for _ in range(4)]
     assert [engine.communicate()[1] for engine in engines] == [""] * 4
-    assert [run.status().tasks for run in wfexec.runs("flow.wfsl")] == [{"t": {"done": 20}}] * 4
+    assert [run.status().tasks for run in wfexec.runs("flow.wfsl", store=store)] == [{"t": {"done": 20}}] * 4
 
 
-def test_each_file_has_its_own_runs(project):
-    first, second = (wfexec.run(project.write(name, one_task(""))) for name in ("a.wfsl", "b.wfsl"))
-    assert [run.id for run in wfexec.runs("a.wfsl")] == [first.run]
+def test_each_file_has_its_own_runs(project, store):
+    first, second = (wfexec.run(project.write(name, one_task("")), store=store) for name in ("a.wfsl", "b.wfsl"))
+    assert [run.id for run in wfexec.runs("a.wfsl", store=store)] == [first.run]
     with pytest.raises(wfexec.Refusal, match="has no run"):
-        wfexec.open_run("a.wfsl", second.run)
+        wfexec.open_run("a.wfsl", second.run, store=store)
 
 
 @pytest.mark.parametrize(
@@ -81,11 +81,19 @@ def test_a_store_that_is_not_ours_to_read_is_left_alone(project, statement, word
     assert Path(".wfexec/runs.db").read_bytes() == before
 
 
-def test_a_submitted_run_is_followed_through_its_handle(project):
+def test_a_server_s_store_of_a_later_release_is_left_alone(project, postgres):
+    wfexec.run(path := project.flow(one_task("")), store=(store := postgres.database()))
+    postgres.ask(store, "update store_format set version = 99")
+    with pytest.raises(wfexec.Refusal, match="upgrade"):
+        wfexec.run(path, store=store)
+    assert postgres.ask(store, "select count(*), max(version) from runs, store_format") == [(1, 99)]
+
+
+def test_a_submitted_run_is_followed_through_its_handle(project, store):
     flow = one_task(
         """(n = n) -> (n: int) { shell 'until [ -e "$here/go" ]; do sleep 0.02; done; echo $n' }""", "(n: int)"
     )
-    run = wfexec.submit(project.flow(flow), {"n": 4})
+    run = wfexec.submit(project.flow(flow), {"n": 4}, store=store)
     with pytest.raises(TimeoutError):
         run.result(timeout=0.1)
     assert (run.state(), run.inputs) == ("running", {"n": 4})

@@ -1,0 +1,59 @@
+"""Stores that earlier code wrote open whole, and their runs go on. `stores/make.py` makes one for a new format."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+
+import wfexec
+from support import ROOT
+from wfexec.store import schema
+
+STORES = ROOT / "tests/stores"
+FORMATS = range(1, schema.VERSION + 1)
+
+
+def unpack(version):
+    shutil.copytree(STORES / f"format-{version}", ".", dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_every_run_opens_and_goes_on(project, version):
+    unpack(version)
+    runs = wfexec.runs("flow.wfsl", store="store")
+    states = ["done", "waiting"] if version == 1 else ["done", "failed", "waiting", "interrupted"]
+    assert [run.state() for run in runs] == states
+    project.write("go", "")
+    for run in runs:
+        before = run.events()
+        for question in run.questions():
+            run.answer(question, {"fine": True})
+        status = wfexec.resume("flow.wfsl", run.id, store="store")
+        assert status.outputs == {"note": "size 2"} | ({"total": 10} if version > 1 else {})
+        assert run.events()[: len(before)] == before
+        assert Path(run.task("write").activations[0].outputs["page"]).read_text() == "size 2\n"
+        assert b",write," in run.export(".csv")
+    assert not Path("marks").exists()  # so `write` never ran again
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_an_upgraded_store_has_todays_tables(project, version):
+    unpack(version)
+    wfexec.runs("flow.wfsl", store="store")
+    with create_engine("sqlite:///store/runs.db").connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+
+
+def test_an_upgrade_that_fails_changes_nothing(project):
+    unpack(1)
+    with closing(sqlite3.connect("store/runs.db")) as connection:
+        connection.execute("create table checkpoints (in_the_way)")
+        before = list(connection.iterdump())
+        with pytest.raises(wfexec.Refusal, match="checkpoints already exists"):
+            wfexec.runs("flow.wfsl", store="store")
+        assert list(connection.iterdump()) == before

@@ -1,0 +1,3 @@
+here=/tmp/tmpc_b2rymb/project
+size=2
+page=/tmp/tmpc_b2rymb/project/store/runs/20261226-113553-ab7c90/2-write/page
