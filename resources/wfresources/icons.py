@@ -76,5 +76,7 @@ ICONS = {
     "rewind": "skip-previous",
     "latest": "skip-next",
     "file": "file-outline",
+    "reuse": "recycle-variant",
+    "resume": "step-forward",
     "restore": "history",
 }

@@ -19,11 +19,15 @@ _KINDS = {
     "All events": (),
     "States": ("state", "whole"),
     "Rules and gates": ("rule", "gate", "delay"),
-    "Attempts": ("attempt", "settle"),
+    "Attempts": ("attempt", "settle", "lost", "adopt"),
+    "Streams": ("emit",),
+    "Recovery and reuse": ("resume", "again", "lost", "adopt", "reuse"),
     "Faults and repairs": ("fault", "remedy", "step", "outcome", "monitor", "policy"),
     "People and signals": ("question", "answer", "signal"),
-    "Warnings and endings": ("warning", "pause", "resume", "end"),
+    "Warnings and endings": ("warning", "begin", "pause", "resume", "end"),
 }
+# These carry a state that is not their news: that of `again` is the one that has just been left.
+_WORDS = {"emit": "emitted", "again": "tried again", "lost": "lost", "adopt": "adopted", "reuse": "reuse"}
 _PHASES = tuple(PHASES)
 _COLUMNS = {"Time": 84, "Task": 190, "Event": 110, "Detail": 0}
 _UPDATE_MS = 200
@@ -103,7 +107,7 @@ class _Model(QAbstractTableModel):
             for number, (_, kind, task, state, phase, _, note, _) in lines
             if (not kinds or kind in kinds)
             and wanted in (None, phase)
-            and (not words or words in f"{task or ''} {state or kind} {note}".casefold())
+            and (not words or words in f"{task or ''} {_WORDS.get(kind) or state or kind} {note}".casefold())
         ]
         self._seen = len(recording.lines)
         if new:
@@ -124,7 +128,7 @@ class _Model(QAbstractTableModel):
         if role == Qt.ItemDataRole.DisplayRole:
             line = self.line(index.row())
             what = line.state if line.phase and line.state else " ".join(filter(None, [line.kind, line.state]))
-            return (f"{line.time:,.3f} s", line.task or "", what, line.note)[index.column()]
+            return (f"{line.time:,.3f} s", line.task or "", _WORDS.get(line.kind, what), line.note)[index.column()]
         if role == Qt.ItemDataRole.ForegroundRole and index.column() == 2 and (phase := self.line(index.row()).phase):
             return QColor(self.theme.phases[phase].line)
         return None

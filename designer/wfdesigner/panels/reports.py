@@ -8,6 +8,7 @@ from time import time
 
 import wfexec
 from wfdesigner.document.draft import Draft, Place
+from wfdesigner.panels.recoveries import recovery_sections
 from wfdesigner.panels.sections import Row, Section
 from wfdesigner.panels.slips import slip_sections
 from wfdesigner.widgets import sentence
@@ -41,6 +42,7 @@ class Report:
     activations: int = 0
     structure: Structure | None = None
     visited: tuple[str, ...] = ()
+    traced: str | None = None  # the path by which its outputs can be traced; the run's is empty
 
 
 def about_run(
@@ -58,14 +60,27 @@ def about_run(
         log = Section("Log", text=status.fault.stderr.rstrip() if status.fault else "", is_code=True)
         warnings = Section("Warnings", text="\n".join(map(sentence, status.warnings)))
         due = f"A timer is due at {clock(status.due)}. It acts only in a live run, so resume it." if status.due else ""
-        sections[:0] = [_fault(status.fault), log, outputs, _repaired(status.repairs), warnings, Section("", text=due)]
+        ways = [*recovery_sections(status), _repaired(status.repairs)]
+        sections[:0] = [_fault(status.fault), log, outputs, *ways, warnings, Section("", text=due)]
     state = status.state if status else "running" if moment is None else "replaying"
     title, phase = workflow.label or workflow.name, RUN_PHASES.get(state, "cancelled")
-    return Report(title, f"Run {run.id}", tuple(sections), phase, state.capitalize())
+    return Report(
+        title,
+        f"Run {run.id}",
+        tuple(sections),
+        phase,
+        state.capitalize(),
+        traced="" if status and status.outputs else None,
+    )
 
 
 def about_task(
-    program: Program, run: "wfexec.Run", tasks: tuple[str, ...], wish: int | None, moment: float | None
+    program: Program,
+    run: "wfexec.Run",
+    tasks: tuple[str, ...],
+    wish: int | None,
+    moment: float | None,
+    ending: "wfexec.Status | None" = None,
 ) -> Report:
     """Reads the store, so it is for a background job. `wish` picks an activation, and `moment` one of a replay."""
     along, path = Draft(program).definitions_along(Place(run.workflow, tasks)), "/".join(tasks)
@@ -94,6 +109,7 @@ def about_task(
         *[replace(log, text="\n".join(log.text.splitlines()[-_LATEST_LINES:]))] * is_telling,
         _values("Inputs", activation.inputs or {}, _file_names(program, definition.inputs)),
         _values("Outputs", activation.outputs or {}, _file_names(program, definition.outputs)),
+        *(recovery_sections(ending, path) if ending and moment is None else ()),
         _times(activation, until),
         Section("Attempts", tuple(map(_attempt, count(1), activation.attempts))),
         *[log] * (not is_telling),
@@ -101,6 +117,8 @@ def about_task(
     is_plain = definition.structure.name == "simple" or activation.phase in ("repairing", "asking")
     state = PHASES[activation.phase].word if is_plain else activation.state.capitalize()
     visited = tuple(dict.fromkeys(name for _, name, _ in activation.history))
+    # The engine traces a path to its latest success, which for an earlier round of a loop would be another value.
+    successes = [one for one in activations if one.path == activation.path and one.phase == "succeeded"]
     return Report(
         title,
         activation.path,
@@ -111,6 +129,7 @@ def about_task(
         len(activations),
         definition.structure,
         visited,
+        activation.path if successes and successes[-1] is activation else None,
     )
 
 

@@ -24,18 +24,20 @@ _REFRESH_MS = 400
 class ReportView(QWidget):
     stepped = Signal(int)  # to the activation before or after
     answer_asked = Signal(str)  # a task's path
+    origins_asked = Signal(str)  # a task's path, or none for the run
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.report, self._theme = Report(""), theme
-        self.can_answer = False
+        self.can_answer = self.can_trace = False
         self._title, self._subtitle = plain_label(role="title", wraps=True), plain_label(role="small", wraps=True)
         self._chip, self._position, self.strip = Chip(), plain_label(role="small"), StateStrip(theme)
         self._previous, self._next = small_button("Previous activation"), small_button("Next activation")
         self.body = QTextBrowser(openLinks=False)
-        self._answer = QPushButton("Answer…")
+        self._answer, self._trace = QPushButton("Answer…"), QPushButton("Where did this come from?")
         self._arrange()
         self._answer.clicked.connect(lambda: self.answer_asked.emit(self.report.subtitle))
+        self._trace.clicked.connect(lambda: self.origins_asked.emit(self.report.traced))
         self._previous.clicked.connect(lambda: self.stepped.emit(-1))
         self._next.clicked.connect(lambda: self.stepped.emit(1))
         self.body.anchorClicked.connect(QDesktopServices.openUrl)
@@ -59,6 +61,7 @@ class ReportView(QWidget):
         for widget in (self._previous, self._position, self._next):
             widget.setVisible(report.activations > 1)
         self._answer.setVisible(report.phase == "asking" and self.can_answer)
+        self._trace.setVisible(report.traced is not None and self.can_trace)
         self.strip.show_states(report.structure, report.visited, report.phase)
         if report.sections != before.sections:
             self._set_body()
@@ -83,6 +86,8 @@ class ReportView(QWidget):
         self._answer.setProperty("role", "primary")
         self._answer.hide()
         column.addWidget(self.body, stretch=1)
+        column.addWidget(self._trace)
+        self._trace.hide()
 
     def _set_body(self) -> None:
         """A log that is being read at its end stays there."""
@@ -140,10 +145,10 @@ class Status(ReportView):
             self.show_report(Report("No run yet" * (not monitor.state), sections=(Section("", text=words),)))
             return
         moment, place = monitor.playhead.moment, sheet.place
-        self.can_answer = moment is None
+        self.can_answer = self.can_trace = moment is None
         tasks = place.tasks if sheet.workflow is None else (*place.tasks, key) if self._document.can_enter(key) else ()
         if tasks and place.workflow == run.workflow:
-            work = partial(reports.about_task, program, run, tuple(map(str, tasks)), self._wish, moment)
+            work = partial(reports.about_task, program, run, tuple(map(str, tasks)), self._wish, moment, monitor.status)
             self._background.ask(work, self.show_report, self._fail)
         else:
             self.show_report(

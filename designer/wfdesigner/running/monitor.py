@@ -82,13 +82,28 @@ class Monitor(QObject):
         inputs: Values,
         store: Path | None = None,
         policy: Path | None = None,
+        reuse: bool = False,
     ) -> None:
-        self._begin(
-            "starting", partial(wfexec.submit, path, inputs, workflow=workflow, text=text, store=store, policy=policy)
-        )
+        submit = partial(wfexec.submit, workflow=workflow, text=text, store=store, policy=policy, reuse=reuse)
+        self._begin("starting", partial(submit, path, inputs))
+
+    def resume(self, policy: Path | None = None) -> None:
+        """Carries on the run on show, even a failed one. If the engine refuses, the run is shown as it stands."""
+        if (run := self.run) is None:
+            return
+
+        def resumed() -> "wfexec.Run":
+            run.resume(policy)
+            return run
+
+        def refused(error: Exception) -> None:
+            self._fail(error)
+            self.watch(run)
+
+        self._begin("starting", resumed, refused)
 
     def carry_on(self, run: "wfexec.Run") -> None:
-        """Gives it an engine if it has none, and shows it unless another is going."""
+        """After an answer: gives it an engine if it has none, and shows it unless another is going."""
 
         def resumed() -> "wfexec.Run":
             if run.state() in ("waiting", "interrupted"):
@@ -117,11 +132,13 @@ class Monitor(QObject):
         self.playhead.load(Recording())
         self.recorded.emit()
 
-    def _begin(self, state: str, find: Callable[[], "wfexec.Run"]) -> None:
+    def _begin(
+        self, state: str, find: Callable[[], "wfexec.Run"], otherwise: Callable[[Exception], None] | None = None
+    ) -> None:
         self.forget()
         self.is_own = state == "starting"
         self._enter(state)
-        self._following.ask(lambda: _Reader(find()), self._follow, self._fail)
+        self._following.ask(lambda: _Reader(find()), self._follow, otherwise or self._fail)
 
     def _follow(self, reader: _Reader) -> None:
         self._reader = reader
@@ -163,4 +180,5 @@ class Monitor(QObject):
     def _fail(self, error: Exception) -> None:
         self.forget()
         is_explained = isinstance(error, wfexec.Refusal | InvalidWorkflow)
-        self.failed.emit(str(error) if is_explained else f"The window has lost touch with the run: {error!r}")
+        words = str(error).replace("with --reuse", "with reuse")  # the engine speaks of its command line
+        self.failed.emit(words if is_explained else f"The window has lost touch with the run: {error!r}")

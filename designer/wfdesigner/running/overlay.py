@@ -35,11 +35,11 @@ class Overlay:
     def travelled(self, recording: Recording, played: range) -> Iterator[ArrowKey]:
         for line in map(recording.__getitem__, played[-_LATEST_LINES:]):
             if self.sheet.workflow is None:
-                arrows = self.sheet.diagram.arrows if line.task == self._around else ()
+                arrows = self.sheet.diagram.arrows if line.kind == "state" and line.task == self._around else ()
                 yield from (arrow.key for arrow in arrows if arrow.target == line.state)
             elif line.kind == "rule" and (line.task or "") == self._around:
                 yield from (key for key, branch in self._outlets[line.rule[0]] if branch in (None, *line.rule[1]))
-            elif line.phase and line.task and line.task.startswith(self._prefix):
+            elif line.kind in ("state", "whole", "emit") and line.task and line.task.startswith(self._prefix):
                 yield from (a.key for a in self._inlets[line.task.removeprefix(self._prefix)] if _carries(a, line))
 
     @cached_property

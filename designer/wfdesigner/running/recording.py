@@ -63,7 +63,11 @@ class Recording:
     def extend(self, lines: list[tuple[Any, ...]]) -> None:
         self.lines += lines
         for time, kind, task, _, phase, activation, _, _ in lines:
-            if kind != "state":
+            if kind == "lost" and activation in self._working:  # the attempt that takes its place gets a bar of its own
+                lane, index = self._working[activation]
+                lane.ended[index], lane.phases[index] = time, "cancelled"
+                self._start(task, activation, time)
+            if kind not in ("state", "again"):
                 continue
             if phase == "queued":
                 self._enabled[activation] = time

@@ -7,6 +7,7 @@ from typing import Any
 import wfexec
 from wfsl.diagram.graph import Origin
 from wfsl.diagram.progress import Progress
+from wfsl.model.structures import CANCELLED
 
 
 class Tableau:
@@ -27,6 +28,8 @@ class Tableau:
                 events.append(wfexec.Event(time, kind, task, state, phase, activation))
                 if kind == "state":
                     self._move(task, activation, state, phase)
+                elif kind == "again":  # it leaves the state in which it had ended
+                    self.states[task][state, "cancelled" if state == CANCELLED else "failed"] -= 1
         self._tally.add(events)
         for path in {event.task for event in events if event.task}:
             if now := self._tally.phase(path):

@@ -26,6 +26,7 @@ class Bar(Surface):
         row.setContentsMargins(14, 6, 14, 9)
         row.setSpacing(8)
         row.addWidget(button_for(commands.run, "primary"))
+        row.addWidget(button_for(commands.reuse, "secondary"))
         row.addWidget(button_for(commands.stop, "secondary"))
         for action in (commands.resume, commands.policy):
             row.addWidget(button := button_for(action, "secondary"))

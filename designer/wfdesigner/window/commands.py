@@ -4,6 +4,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from wfdesigner.look import icon
+from wfdesigner.window.provenance import FORMATS
 from wfresources.themes import Theme
 
 _EDGES = {"left": "Left", "centre": "Centres", "right": "Right", "top": "Top", "middle": "Middles", "bottom": "Bottom"}
@@ -20,9 +21,14 @@ class Commands:
         self._add_view(view)
         self._add_arrange(arrange)
         self.run = self._add(run, "&Run", "F5")
+        self.reuse = self._add(run, "Run with R&euse", "F6", icon_name="reuse")
+        self.reuse.setToolTip("Run, and take over every earlier result whose code and inputs are unchanged (F6)")
         self.stop = self._add(run, "&Stop", "Shift+F5", icon_name="stop")
         self.try_task = self._add(run, "&Try This Task", "Ctrl+F5")
-        self.resume = self._add(run, "Res&ume", "Ctrl+Shift+F5")
+        self.resume = self._add(run, "Res&ume", "Ctrl+Shift+F5", icon_name="resume")
+        self.resume.setToolTip(
+            "Carry this run on with the text that it began with, and retry what failed (Ctrl+Shift+F5)"
+        )
         run.addSeparator()
         self.policy = self._add(run, "Use a &Policy File…", icon_name="planner", is_switch=True)
         self.keys = self._add(help, "&Gestures and Keys", "F1")
@@ -43,6 +49,8 @@ class Commands:
         menu.addSeparator()
         self.export = self._add(menu, "&Export Picture…", "Ctrl+E")
         self.copy_picture = self._add(menu, "Copy &Picture", "Ctrl+Shift+C")
+        formats = menu.addMenu("Export P&rovenance")
+        self.provenance = {ending: self._add(formats, f"{title}…") for ending, title in FORMATS.items()}
         menu.addSeparator()
         self.quit = self._add(menu, "&Quit", "Ctrl+Q")
 

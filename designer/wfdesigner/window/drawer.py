@@ -7,6 +7,7 @@ from wfdesigner.document.document import Document
 from wfdesigner.document.draft import Place
 from wfdesigner.panels.events import Events
 from wfdesigner.panels.inbox import Inbox
+from wfdesigner.panels.origins import Origins
 from wfdesigner.panels.problems import Problems
 from wfdesigner.panels.runs import Runs
 from wfdesigner.panels.timeline import Timeline
@@ -17,7 +18,7 @@ from wfdesigner.running.recording import Line
 from wfdesigner.widgets import Surface
 from wfresources.themes import Theme
 
-_TITLES = ("Problems", "Events", "Inbox", "Runs", "Timeline")
+_TITLES = ("Problems", "Events", "Inbox", "Runs", "Timeline", "Origins")
 _BAR = 36
 
 
@@ -32,9 +33,10 @@ class Drawer(Surface):
         self.problems, self.events = Problems(document, theme), Events(monitor, theme)
         self.inbox = Inbox(document, monitor, lookout, theme)
         self.runs, self.timeline = Runs(lookout, monitor, theme), Timeline(monitor, theme)
+        self.origins = Origins(monitor)
         self.transport, self.tabs, self._pages = Transport(monitor, theme), QTabBar(drawBase=False), QStackedWidget()
         for title, page in zip(
-            _TITLES, (self.problems, self.events, self.inbox, self.runs, self.timeline), strict=True
+            _TITLES, (self.problems, self.events, self.inbox, self.runs, self.timeline, self.origins), strict=True
         ):
             self.tabs.addTab(title)
             self._pages.addWidget(page)
@@ -50,6 +52,7 @@ class Drawer(Surface):
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
         self.events.chosen.connect(self._go_to_event)
         self.timeline.chosen.connect(self._go_to_task)
+        self.origins.chosen.connect(self._go_to_task)
         document.checked.connect(lambda: self._count("Problems", len(document.findings.problems)))
         self.inbox.counted.connect(lambda count: self._count("Inbox", count))
         self.inbox.asked.connect(lambda: self.open("Inbox"))
@@ -62,6 +65,10 @@ class Drawer(Surface):
     def open(self, title: str) -> None:
         self.tabs.setCurrentIndex(_TITLES.index(title))
         self._set_open(True)
+
+    def trace(self, task: str) -> None:
+        self.origins.trace(task)
+        self.open("Origins")
 
     def _click(self, index: int) -> None:
         self._set_open(self._pages.isHidden() or index != self.tabs.currentIndex())

@@ -49,7 +49,7 @@ class Launcher(QObject):
         )
         self._use_policy(Path(chosen) if chosen else None)
 
-    def launch(self) -> None:
+    def launch(self, reuse: bool = False) -> None:
         draft, sheet = self._document.draft, self._document.sheet
         if draft is None or sheet is None or self._monitor.is_live:
             return
@@ -60,7 +60,7 @@ class Launcher(QObject):
         self._ask(
             program,
             program.workflows[name],
-            partial(self._monitor.start, program.path, draft.text, name, policy=self.policy),
+            partial(self._monitor.start, program.path, draft.text, name, policy=self.policy, reuse=reuse),
         )
 
     def try_task(self, task: Task) -> None:

@@ -1,6 +1,7 @@
 """The main window. It owns the document and the monitor, and joins them to the widgets and the commands."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QFontInfo
@@ -22,6 +23,7 @@ from wfdesigner.window.filing import Filing, ask
 from wfdesigner.window.help import show_gestures
 from wfdesigner.window.launcher import Launcher
 from wfdesigner.window.notices import Notice
+from wfdesigner.window.provenance import ProvenanceExport
 from wfdesigner.window.welcome import Welcome
 from wfdesigner.window.workspace import Workspace
 from wfresources.themes import Theme
@@ -43,6 +45,7 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(self.document, self.monitor, self.lookout, self.appearance.theme)
         self.welcome, self.canvas = Welcome(self.filing, self.appearance.theme), self.workspace.canvas
         self.editing = Editing(self.document, self.canvas, self.commands)
+        self._provenance = ProvenanceExport(self.notice, self)
         self._pages, self._closes_after_run = QStackedWidget(), False
         self._arrange()
         self._bind_commands()
@@ -110,12 +113,14 @@ class MainWindow(QMainWindow):
             commands.zoom_out: lambda: view.zoom_by(1 / _ZOOM_STEP),
             commands.fit: view.fit,
             commands.run: self._run,
+            commands.reuse: lambda: self._run(reuse=True),
             commands.stop: self.monitor.stop,
-            commands.resume: lambda: self.monitor.carry_on(self.monitor.run) if self.monitor.run else None,
+            commands.resume: self._resume,
             commands.policy: self.launcher.switch_policy,
             commands.try_task: self._try_chosen,
             commands.keys: lambda: show_gestures(self),
         }
+        deeds |= {action: partial(self._export_provenance, ending) for ending, action in commands.provenance.items()}
         for action, deed in deeds.items():
             action.triggered.connect(lambda *_, deed=deed: deed())
         commands.legend.toggled.connect(self.canvas.legend.setVisible)
@@ -170,9 +175,12 @@ class MainWindow(QMainWindow):
             commands.zoom_out,
         ):
             action.setEnabled(is_drawn)
-        commands.run.setEnabled(is_drawn and not self.monitor.is_live)
-        commands.stop.setEnabled(self.monitor.state in ("starting", "running", "waiting"))
-        commands.resume.setEnabled(self.monitor.state in ("waiting", "interrupted"))
+        for action in (commands.run, commands.reuse):
+            action.setEnabled(is_drawn and not self.monitor.is_live)
+        for action in commands.provenance.values():
+            action.setEnabled(self.monitor.run is not None)
+        commands.stop.setEnabled(self.monitor.state in ("starting", "running", "waiting", "interrupted"))
+        commands.resume.setEnabled(self.monitor.state in ("waiting", "interrupted", "failed"))
         commands.policy.setEnabled(is_open)
 
     def _show_policy(self) -> None:
@@ -195,7 +203,7 @@ class MainWindow(QMainWindow):
         if refusal := self.workspace.inspector.form.refusal:
             self.notice.warn(refusal)
 
-    def _run(self) -> None:
+    def _run(self, reuse: bool = False) -> None:
         self.notice.hide()
         self.workspace.commit_typing()
         if refusal := self.workspace.inspector.form.refusal:
@@ -205,7 +213,14 @@ class MainWindow(QMainWindow):
             self.workspace.drawer.open("Problems")
         elif not self.filing.has_home("run it"):
             return
-        self.launcher.launch()
+        self.launcher.launch(reuse)
+
+    def _resume(self) -> None:
+        self.notice.hide()
+        program, draft = self.monitor.program, self.document.draft
+        if program and draft and program.trees[program.path].text != draft.text:
+            self.notice.tell("A resumed run keeps the text that it began with. For your edits, use Run with Reuse.")
+        self.monitor.resume(self.launcher.policy)
 
     def _try_chosen(self) -> None:
         self.workspace.commit_typing()
@@ -241,6 +256,10 @@ class MainWindow(QMainWindow):
     def _copy_picture(self) -> None:
         if sheet := self.document.sheet:
             copy_picture(sheet.picture, self.workspace.progress)
+
+    def _export_provenance(self, ending: str) -> None:
+        if (run := self.monitor.run) and (path := self.document.path):
+            self._provenance.choose(run, ending, path)
 
     def _export(self) -> None:
         if (sheet := self.document.sheet) and (path := self.document.path):

@@ -35,6 +35,7 @@ class Workspace(QSplitter):
         self.canvas.prompts.library = self.library.offered
         self.canvas.prompts.ask_for = self.inspector.ask_for
         self.inspector.status.answer_asked.connect(self.drawer.inbox.open_for)
+        self.inspector.status.origins_asked.connect(self.drawer.trace)
         self.sidebar.setObjectName("sidebar")
         self.sidebar.setUsesScrollButtons(False)
         for title, page in {"Palette": self.parts, "Library": self.library, "Outline": self.outline}.items():
