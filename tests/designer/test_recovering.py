@@ -162,6 +162,19 @@ def test_a_run_with_reuse_says_what_it_took_over_and_why_the_rest_ran(user, frag
     assert "RAN AGAIN" not in report(user, "TAKEN OVER first 1 result TIMES")
 
 
+def test_reuse_takes_the_inputs_of_the_latest_run_or_proposes_them(user, project):
+    path = project.flow("workflow W(n: int, words: list[text]) -> (r: int = n) { start enables end }")
+    inputs = {"n": 3, "words": ["a", "b c"]}
+    wfexec.run(path, inputs)
+    user.open(path)
+    user.until(lambda: user.window.lookout.runs)
+    user.push("Run with Reuse")
+    assert ends(user, "done").reuse and user.window.monitor.run.inputs == inputs
+    user.press("Shift+F6", "Ctrl+A")
+    user.type("4")
+    assert ends(user, "done").reuse and user.window.monitor.run.inputs == inputs | {"n": 4}
+
+
 def test_outputs_are_traced_to_their_cards(user, fragile):
     user.press("F5")
     ends(user, "done")

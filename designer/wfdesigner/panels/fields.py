@@ -49,6 +49,11 @@ def field_for(type: Type, default: str | None, folder: Path, theme: Theme) -> Fi
     return ListField(type, default, folder, theme) if type.base == "list" else LineField(type, default, folder)
 
 
+def entries_of(value: Value) -> list[str]:
+    """What a person would fill in to give it."""
+    return [] if value is None else list(map(as_text, value if isinstance(value, list) else [value]))
+
+
 class LineField(Field):
     def __init__(self, type: Type, default: str | None, folder: Path) -> None:
         super().__init__(type, folder)

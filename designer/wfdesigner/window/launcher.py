@@ -8,11 +8,13 @@ from tempfile import TemporaryDirectory
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QPushButton, QVBoxLayout, QWidget
 
+import wfexec
 from wfdesigner.background import Background
 from wfdesigner.document.document import Document
 from wfdesigner.document.findings import findings_of, wording_of
 from wfdesigner.look import Appearance
 from wfdesigner.panels import reports
+from wfdesigner.panels.fields import entries_of
 from wfdesigner.panels.inputs import InputsForm
 from wfdesigner.panels.reports import Report
 from wfdesigner.panels.sections import Section
@@ -49,7 +51,8 @@ class Launcher(QObject):
         )
         self._use_policy(Path(chosen) if chosen else None)
 
-    def launch(self, reuse: bool = False) -> None:
+    def launch(self, reuse: bool = False, like: "wfexec.Run | None" = None, asks: bool = True) -> None:
+        """`like` is an earlier run whose inputs are proposed. Unless it `asks`, they are taken if they still suit."""
         draft, sheet = self._document.draft, self._document.sheet
         if draft is None or sheet is None or self._monitor.is_live:
             return
@@ -57,11 +60,15 @@ class Launcher(QObject):
             self.refused.emit("this workflow cannot run until the errors under Problems are put right.")
             return
         program, name = draft.program, sheet.place.workflow
-        self._ask(
-            program,
-            program.workflows[name],
-            partial(self._monitor.start, program.path, draft.text, name, policy=self.policy, reuse=reuse),
-        )
+        workflow = program.workflows[name]
+        start = partial(self._monitor.start, program.path, draft.text, name, policy=self.policy, reuse=reuse)
+        if like and like.workflow == name:
+            given = {one.name: like.inputs[one.name] for one in workflow.inputs if one.name in like.inputs}
+            if not asks and all(one.value or one.name in given for one in workflow.inputs):
+                start(given)
+                return
+            self._answers[name] = {key: entries_of(value) for key, value in given.items()}
+        self._ask(program, workflow, start)
 
     def try_task(self, task: Task) -> None:
         if (sheet := self._document.sheet) is None or sheet.workflow is None:

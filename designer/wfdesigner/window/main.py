@@ -113,7 +113,8 @@ class MainWindow(QMainWindow):
             commands.zoom_out: lambda: view.zoom_by(1 / _ZOOM_STEP),
             commands.fit: view.fit,
             commands.run: self._run,
-            commands.reuse: lambda: self._run(reuse=True),
+            commands.reuse: lambda: self._run(reuse=True, asks=False),
+            commands.reuse_asking: lambda: self._run(reuse=True),
             commands.stop: self.monitor.stop,
             commands.resume: self._resume,
             commands.policy: self.launcher.switch_policy,
@@ -175,7 +176,7 @@ class MainWindow(QMainWindow):
             commands.zoom_out,
         ):
             action.setEnabled(is_drawn)
-        for action in (commands.run, commands.reuse):
+        for action in (commands.run, commands.reuse, commands.reuse_asking):
             action.setEnabled(is_drawn and not self.monitor.is_live)
         for action in commands.provenance.values():
             action.setEnabled(self.monitor.run is not None)
@@ -203,7 +204,7 @@ class MainWindow(QMainWindow):
         if refusal := self.workspace.inspector.form.refusal:
             self.notice.warn(refusal)
 
-    def _run(self, reuse: bool = False) -> None:
+    def _run(self, reuse: bool = False, asks: bool = True) -> None:
         self.notice.hide()
         self.workspace.commit_typing()
         if refusal := self.workspace.inspector.form.refusal:
@@ -213,7 +214,8 @@ class MainWindow(QMainWindow):
             self.workspace.drawer.open("Problems")
         elif not self.filing.has_home("run it"):
             return
-        self.launcher.launch(reuse)
+        earlier = self.monitor.run or next((listed.run for listed in self.lookout.runs.values()), None)
+        self.launcher.launch(reuse, earlier if reuse else None, asks)
 
     def _resume(self) -> None:
         self.notice.hide()
