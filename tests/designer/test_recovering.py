@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTreeWidgetItemIterator
 
 import wfexec
 from wfdesigner.panels import events
+from wfdesigner.running.overlay import Overlay
 from wfexec.kernel.messages import EVENT_KINDS
 
 FRAGILE = """workflow W -> (r: int) {
@@ -143,6 +144,18 @@ def test_a_crashed_run_is_resumed_and_says_what_was_repeated(user, project, frag
     assert ("second", "lost") in listed(user, "Recovery and reuse")
 
 
+def test_a_job_that_outlives_its_engine_is_adopted(user, project):
+    script = """'touch "$here/began"; until [ -e "$here/go" ]; do sleep 0.02; done'"""
+    path = user.open(f"workflow W {{ task job {{ shell {script} }}; start enables job; job enables end }}")
+    try:
+        crash(user, project, path)
+        user.push("Resume")
+        user.until(lambda: ("", "adopted") in listed(user, "Attempts"))
+    finally:
+        project.write("go", "")
+    assert (ends(user, "done").repeated, bars(user, "job")) == ([], ["succeeded"])
+
+
 def test_a_crashed_run_can_be_stopped(user, project, fragile):
     crash(user, project, fragile)
     user.push("Stop")
@@ -241,6 +254,10 @@ def test_a_stream_is_set_up_by_the_forms_and_watched(user, project):
     assert ends(user, "done").outputs == wfexec.open_run(path).status().outputs == {"total": 21}
     assert user.canvas.scene.nodes["add"].progress.score == "3×"
     assert (listed(user, "Streams"), bars(user, "read")) == ([("read", "emitted")] * 6, ["succeeded"])
+    sheet, recording = user.document.sheet, user.window.monitor.playhead.recording
+    first = next(number for number in range(len(recording.lines)) if recording[number].kind == "emit")
+    travelled = Overlay(sheet, user.window.monitor.program).travelled(recording, range(first, first + 1))
+    assert list(travelled) == [arrow.key for arrow in sheet.diagram.arrows if arrow.lines == ("emitted",)] != []
 
 
 def test_every_kind_of_event_has_a_filter():
