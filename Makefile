@@ -19,6 +19,7 @@ lint: .venv/.installed-dev
 bench: .venv/.installed-benchmarks
 	$(BIN)/python benchmarks/designer.py
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/recovery.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

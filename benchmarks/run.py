@@ -109,21 +109,24 @@ def scale(_: str) -> Iterator[Line]:
     yield Line("Their peak memory", f"{large.megabytes:.0f} MB", "target under 500 MB", large.megabytes < 500)
 
 
+def report(lines: Iterator[Line]) -> int:
+    for package in filter(None, map(find_spec, ("wfsl", "wfexec"))):  # as an install does, and as the peers have had
+        compileall.compile_dir(Path(str(package.origin)).parent, quiet=1)
+    print("| Benchmark | Measured | Result |\n| --- | --- | --- |")
+    misses = 0
+    for line in lines:
+        misses += line.is_met is False
+        print(f"| {line.what} | {line.figures} | {line.result}{': missed' * (line.is_met is False)} |", flush=True)
+    return int(misses > 0)
+
+
 def main() -> int:
     benchmarks = {benchmark.__name__: benchmark for benchmark in (chain, fan_out, touch, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=list(benchmarks), action="append")
     parser.add_argument("--peers", default=sys.executable, help="a Python that has dbos and snakemake")
     options = parser.parse_args()
-    for package in filter(None, map(find_spec, ("wfsl", "wfexec"))):  # as an install does, and as the peers have had
-        compileall.compile_dir(Path(str(package.origin)).parent, quiet=1)
-    print("| Benchmark | Measured | Result |\n| --- | --- | --- |")
-    misses = 0
-    for name in options.only or benchmarks:
-        for line in benchmarks[name](options.peers):
-            misses += line.is_met is False
-            print(f"| {line.what} | {line.figures} | {line.result}{': missed' * (line.is_met is False)} |", flush=True)
-    return int(misses > 0)
+    return report(line for name in options.only or benchmarks for line in benchmarks[name](options.peers))
 
 
 if __name__ == "__main__":

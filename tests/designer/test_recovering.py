@@ -183,7 +183,7 @@ def test_reuse_takes_the_inputs_of_the_latest_run_or_proposes_them(user, project
     user.until(lambda: user.window.lookout.runs)
     user.push("Run with Reuse")
     assert ends(user, "done").reuse and user.window.monitor.run.inputs == inputs
-    user.press("Shift+F6", "Ctrl+A")
+    user.press("Shift+F7", "Ctrl+A")
     user.type("4")
     assert ends(user, "done").reuse and user.window.monitor.run.inputs == inputs | {"n": 4}
 

@@ -206,3 +206,17 @@ def test_a_table_of_a_run_holds_no_formula(project):
     wfexec.run(project.flow(text))
     (row,) = csv.DictReader(io.StringIO(wfexec.open_run("flow.wfsl").export(".csv").decode("utf-8-sig")))
     assert (row["task"], row["state"], row["message"]) == ("t", "failed", "'=1+1")
+
+
+def test_the_latest_run_explains_why_a_task_runs_again(first):
+    change("helpers.py", "a * b", "b * a")
+    wfexec.run("flow.wfsl", {"factor": 5}, reuse=True)
+    assert reasons(wfexec.run("flow.wfsl", reuse=True))["scale"] == "its input `factor` has changed"
+
+
+def test_a_reused_query_is_pointed_out(project):
+    project.write("x.db", "")
+    path = project.flow(one_task("""-> (n: int) { sql "select 1 as n" on "sqlite:///x.db" }"""))
+    assert wfexec.run(path).warnings == []
+    (warning,) = wfexec.run(path, reuse=True).warnings
+    assert "`t` was taken over without asking its database" in warning

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 import wfexec
 from wfdesigner.background import Background
 from wfdesigner.running.monitor import Monitor
-from wfdesigner.running.paths import without_indices
 from wfdesigner.widgets import plain_tip, sentence
 from wfsl.values import show
 
@@ -105,12 +104,10 @@ class Origins(QTreeWidget):
         return rows
 
     def _branch(self, place: int, user: str | None) -> _Branch:
-        """A task's output is named after the task. Anything else belongs to the task that used it."""
+        """What is the run's own, such as its input, belongs to the task that used it."""
         origin = self._origins[place]
-        path, dot, _ = without_indices(origin.name).partition(".")
-        is_of_a_task = (dot or not origin.has_value) and path in self._monitor.playhead.recording.lanes
         value = show(origin.value, _LONGEST_VALUE) if origin.has_value else ""
-        return _Branch([origin.name, value, sentence(origin.story)], path if is_of_a_task else user, origin.sources)
+        return _Branch([origin.name, value, sentence(origin.story)], origin.task or user, origin.sources)
 
     def _choose(self, row: _Branch) -> None:
         if row.is_more and not row.isHidden():

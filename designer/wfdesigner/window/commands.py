@@ -21,11 +21,11 @@ class Commands:
         self._add_view(view)
         self._add_arrange(arrange)
         self.run = self._add(run, "&Run", "F5")
-        self.reuse = self._add(run, "Run with R&euse", "F6", icon_name="reuse")
+        self.reuse = self._add(run, "Run with R&euse", "F7", icon_name="reuse")
         self.reuse.setToolTip(
-            "Run with the same inputs, and take over every result that your edits leave as it was (F6)"
+            "Run with the same inputs, and take over every result that your edits leave as it was (F7)"
         )
-        self.reuse_asking = self._add(run, "Run with Reuse and Other &Inputs…", "Shift+F6")
+        self.reuse_asking = self._add(run, "Run with Reuse and Other &Inputs…", "Shift+F7")
         self.stop = self._add(run, "&Stop", "Shift+F5", icon_name="stop")
         self.try_task = self._add(run, "&Try This Task", "Ctrl+F5")
         self.resume = self._add(run, "Res&ume", "Ctrl+Shift+F5", icon_name="resume")

@@ -35,9 +35,7 @@ def exit_code(states: Iterable[str]) -> int:
 
 def attend(opening: Opening | Record, is_quiet: bool, stays: bool) -> Status:
     if isinstance(opening, Record):
-        return _sum_up(
-            Run(opening), f"its key belongs to run {opening.id}, which is {opening.state()}", is_quiet, opening.file
-        )
+        return _sum_up(Run(opening), f"its key belongs to run {opening.id} ({opening.state()})", is_quiet, opening.file)
     has_terminal = system.has_terminal()
     engine = Engine(opening, Patience.ENDLESS if stays or has_terminal else Patience.BRIEF)
     run, began = Run(engine.record), time.time()

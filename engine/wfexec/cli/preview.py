@@ -24,7 +24,8 @@ def preview_in_words(request: Request, has_tasks: bool) -> list[str]:
     inputs = defaults | {name: show(value, _WIDTH) for name, value in setup.inputs.items()}
     lines = [f"{request.workflow.name} would run on {setup.site}, with up to {setup.jobs} at once"]
     lines += indented(f"{name} = {text}" for name, text in inputs.items())
-    return [*lines, "tasks:", *indented(in_columns(list(_work(request).items())))] if has_tasks else lines
+    title = "tasks (as each comes up, one that is unchanged is taken over):" if request.options.reuse else "tasks:"
+    return [*lines, title, *indented(in_columns(list(_work(request).items())))] if has_tasks else lines
 
 
 def _work(request: Request) -> dict[str, str]:

@@ -38,7 +38,7 @@ def outputs_in_words(outputs: Values) -> list[str]:
 
 def fault_in_words(fault: Fault) -> list[str]:
     subject = f"`{fault.task}`" if fault.task else "the workflow"
-    lines = [f"{subject} failed ({fault.kind}): {fault.message}"]
+    lines = [f"{subject} failed{f' ({fault.kind})' * (fault.kind != 'failed')}: {fault.message}"]
     if fault.log and (ending := end_of_log(fault.log, _LOG_LINES) or fault.stderr):
         lines += indented(["the last lines of its log:", *(f"| {line}" for line in ending.split("\n"))])
     return lines + ([f"  the whole log: {short_path(Path(fault.log))}"] if fault.log else [])

@@ -38,7 +38,8 @@ def _repeat(world: World, attempt: Attempt, is_unstarted: bool) -> None:
     if activation.task.carry:
         repair = planners.repair_of(activation)
         repair.folders = (launch.folder, *repair.folders)
-    _work_again(world, activation, launch.key, "it had not begun" if is_unstarted else "its result was not recorded")
+    loss = "its stream goes on after the last recorded value" if activation.emitted else "its result was not recorded"
+    _work_again(world, activation, launch.key, "it had not begun" if is_unstarted else loss)
     if presumed is not None:
         lifecycle.interrupt(world, activation)
         pledges.take(world, launch, presumed, activation)

@@ -67,7 +67,9 @@ def plan(world: World, activation: Activation) -> None:
     # Rules have been told that it is prepared, which a new attempt would make untrue for a while.
     has_broken_its_word = activation.performing and activation.state == PREPARED and not pledges.is_bound(activation)
     has_outlived_its_case = activation.instance.case.number not in world.cases  # it was past its commit gate
-    verdicts = [] if has_broken_its_word or has_outlived_its_case else planners.consider(world, activation, repair, fault)
+    verdicts = (
+        [] if has_broken_its_word or has_outlived_its_case else planners.consider(world, activation, repair, fault)
+    )
     for remedy, objection in verdicts:
         if objection:
             activation.record("remedy", {"remedy": remedy.text, "place": remedy.place, "objection": objection})

@@ -146,7 +146,8 @@ class Run:
         return self.status()
 
     def _recovery(self) -> tuple[list[Repeat], Reuse | None]:
-        lost = [Repeat(event.data["path"], event.data["reason"]) for event in self._record.events(kinds=["lost"])]
+        losses = Counter((event.data["path"], event.data["reason"]) for event in self._record.events(kinds=["lost"]))
+        lost = [Repeat(task, reason, count) for (task, reason), count in losses.items()]
         if self._setup.reuses is None:
             return lost, None
         counts = Counter((event.task or "", event.data.get("why")) for event in self._record.events(kinds=["reuse"]))

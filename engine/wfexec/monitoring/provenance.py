@@ -31,6 +31,7 @@ class Work:
     outputs: Values = field(default_factory=dict)
     sources: Values = field(default_factory=dict)
     emitted: list[Values] = field(default_factory=list)
+    emitted_at: list[float] = field(default_factory=list)
     copies: "list[Work] | None" = None  # of a `for each`
     state: str = ""
     phase: str = Phase.QUEUED
@@ -52,6 +53,7 @@ class Origin:
     story: str
     sources: list[int]
     has_value: bool = True
+    task: str = ""  # the path of the task that gave or took it; none for the run's own
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,7 +146,7 @@ class Provenance:
                 _OTHER_FACTS[kind][0].format(name=name, task=work.path),
                 _OTHER_FACTS[kind][1].format(task=work.path),
             )
-        return Origin(name, values.get(fact[2]), story, sources, fact[2] in values)
+        return Origin(name, values.get(fact[2]), story, sources, fact[2] in values, work.task)
 
     def _take(self, event: Event, moment: float) -> None:
         data, work = event.data, self.works.get(event.activation or 0)
@@ -158,6 +160,7 @@ class Provenance:
             self._move(work, event, moment)
         elif event.kind == "emit":
             work.emitted.append(data["outputs"])
+            work.emitted_at.append(moment)
         elif event.kind == "attempt":
             work.sites.append(data["site"])
         elif event.kind == "reuse":
@@ -214,7 +217,8 @@ def _remarks(work: Work, fact: Fact) -> Iterator[str]:
     if work.reused_from:
         yield f"taken over from run {work.reused_from}"
     elif work.sites and work.ended is not None:
-        yield f"on {work.sites[-1]} at {datetime.fromtimestamp(work.ended):%Y-%m-%d %H:%M:%S}"
+        moment = work.emitted_at[fact[3] - 1] if fact[3:] and fact[3] <= len(work.emitted_at) else work.ended
+        yield f"made {datetime.fromtimestamp(moment):%Y-%m-%d %H:%M:%S} on site {work.sites[-1]}"
     if work.repair:
         yield work.repair
 

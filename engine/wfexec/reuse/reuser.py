@@ -31,6 +31,8 @@ from wfexec.store.record import Record
 from wfsl.model.program import Program
 from wfsl.values import Values
 
+_UNTRACKED = {"sql": "database", "http": "service"}
+
 
 class Reuser:
     def __init__(self, record: Record, program: Program, earlier: list[Record]) -> None:
@@ -40,6 +42,7 @@ class Reuser:
         self._stamper, self._printer = Stamper(), Printer()
         # The nth request with a print takes the nth result with it, since a loop may ask the same and get another.
         self._asked = Counter((plain(one.data["path"]), one.data["print"]) for one in record.events(kinds=["reuse"]))
+        self._cautioned: set[str] = set()
         self._orphans: Counter[str] = Counter()
         self._playing: dict[int, Iterator[Input]] = {}  # generators, by attempt
 
@@ -53,6 +56,7 @@ class Reuser:
                 notes.append(replace(attempts[effect.key], kind="reuse", data=data))
                 if result:
                     self._playing[effect.key] = _played(result, effect.key)
+                    notes += self._cautions(effect, attempts[effect.key].time)
             if not isinstance(effect, Launch | Proceed | Halt) or effect.key not in self._playing:
                 left.append(effect)
                 continue
@@ -80,6 +84,12 @@ class Reuser:
             return _refused(launch.task, found, "it has emitted values already")
         return self._find(launch.task, found, launch)
 
+    def _cautions(self, launch: Launch, time: float) -> Iterator[Event]:
+        if (source := _UNTRACKED.get(launch.kind)) and (task := plain(launch.task)) not in self._cautioned:
+            self._cautioned.add(task)
+            message = f"`{task}` was taken over without asking its {source}, which may have changed since"
+            yield Event(time, "warning", data={"message": message})
+
     def _for_question(self, data: Values) -> tuple[Result | None, Values]:
         found, store = print_of_question(data), str(self._record.database.runs_folder)
         if any(not path.startswith(store) and Path(path).exists() for path in paths_in(data["inputs"])):
@@ -102,7 +112,9 @@ class Reuser:
                     ]
                     return result, {"path": address, "print": key, "run": results.run, "files": files}
                 objection = objection or why
-        return _refused(address, found, objection or self._novelty(address, found))
+            objection = objection or _novelty(results, address, found)  # so the latest run that knows the task explains
+        lacking = "it has no earlier result" if self._earlier else "there is no earlier run"
+        return _refused(address, found, objection or lacking)
 
     def _outdated(self, result: Result, launch: Launch | None) -> str | None:
         report = result.reports[-1]
@@ -127,18 +139,17 @@ class Reuser:
             return "a file that it emitted has been removed"
         return "its code is not on record" if launch and launch.kind == "python" and CODE not in result.stamps else None
 
-    def _novelty(self, address: str, found: Print) -> str:
-        for results in map(self._results, range(len(self._earlier))):
-            if old := results.by_address.get(address) or results.by_address.get(plain(address)):
-                return found.difference_from(old.print) or "it is asked for more often than before"
-        return "it has no earlier result" if self._earlier else "there is no earlier run"
-
     def _exists(self, path: str) -> bool:
         try:
             require_task(self._program, self._record.workflow, path)
         except Refusal:
             return False
         return True
+
+
+def _novelty(results: Results, address: str, found: Print) -> str | None:
+    old = results.by_address.get(address) or results.by_address.get(plain(address))
+    return (found.difference_from(old.print) or "it is asked for more often than before") if old else None
 
 
 def _refused(address: str, found: Print, why: str) -> tuple[None, Values]:

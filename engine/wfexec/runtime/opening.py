@@ -90,7 +90,7 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
     kernel, retries = replay.kernel, retries and state == "failed"
     has_loose_ends = kernel.idle_until != math.inf  # such as a transaction that has yet to be rolled back
     if retries and not kernel.can_revive and not has_loose_ends:
-        cause = "its own rules or expressions failed it, so there is no task to try again"
+        cause = "its own rules or expressions failed it or left it stuck, so there is no task to try again"
         raise NothingToResume(f"run {record.id} cannot go on: {cause}; edit the workflow, and run it with --reuse")
     if state in ENDED and not retries and not has_loose_ends:
         raise NothingToResume(f"run {record.id} has ended: it is {state}")

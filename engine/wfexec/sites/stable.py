@@ -1,6 +1,7 @@
 """Which of a site's workers takes a launch: the one that holds its pledge or its object, or else any that is idle."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 from wfexec.kernel.messages import IN_WORKER, Finished, Launch
@@ -33,6 +34,9 @@ class Stable(Generic[_Worker]):
         elif launch.actor in self._homes:
             idle.append(self._homes.pop(launch.actor)[0])
         self.busy[launch.key] = worker = idle.pop() if idle else self._make()
+        if launch.actor and not (launch.calls or idle):
+            with suppress(OSError):  # a new object keeps its worker, so the next stage should not wait for one to start
+                idle.append(self._make())
         return worker
 
     def take_back(self, launch: Launch, report: Report) -> None:
