@@ -3,16 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from wfsl import limits
 from wfsl.problems import counted, did_you_mean, listing
 
-_SEPARATORS = ",;\t|"
-_ROWS_SEARCHED = 50  # for the header, and for the separator that fits best
-_TOTALS = ("total", "totals", "total:", "grandtotal", "sum")
+SEPARATORS = ",;\t|"
+ROWS_SEARCHED = 50  # for the header, and for the separator that fits best
+TOTALS = ("total", "totals", "total:", "grandtotal", "sum")
 Row = tuple[int, list[str]]  # with its line
 
 
@@ -30,9 +30,8 @@ def read_table(text: str, names: Sequence[str]) -> Table:
     """The header is the row that holds the most of the names. What stands above it is a title."""
     if "\0" in text:
         raise BadTable("it is not CSV text; save it as CSV in UTF-8")
-    csv.field_size_limit(limits.VALUE_SIZE)
-    separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator, names))
-    header = _header(list(islice(_rows(text, separator, strict=False), _ROWS_SEARCHED)), names)
+    separator = max(SEPARATORS, key=lambda separator: _fit(text, separator, names))
+    header = _header(list(islice(_rows(text, separator, strict=False), ROWS_SEARCHED)), names)
     if header is None:
         raise BadTable("it is empty")
     columns = _columns(header, names)
@@ -48,18 +47,23 @@ def read_table(text: str, names: Sequence[str]) -> Table:
     if not rows:
         raise BadTable("it has a header and no rows")
     last, cells_by_name = next(reversed(rows.items()))
-    if len(rows) > 1 and _loose(first := next(filter(None, cells_by_name.values()))) in _TOTALS:
+    if len(rows) > 1 and loose(first := next(filter(None, cells_by_name.values()))) in TOTALS:
         raise BadTable(f"line {last} begins with `{first}` and looks like a row of totals; remove it, or move it up")
     return Table(rows, has_decimal_comma=separator == ";")
 
 
 def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
+    return rows_in(io.StringIO(text, newline=""), separator, strict)
+
+
+def rows_in(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
     """Those that are not blank."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    csv.field_size_limit(limits.VALUE_SIZE)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
+            if any(cells := list(map(str.strip, row))):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -68,24 +72,24 @@ def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
 
 def _fit(text: str, separator: str, names: Sequence[str]) -> tuple[int, int]:
     """How many names the header has, and then how few rows are wider than it."""
-    rows = list(islice(_rows(text, separator, strict=False), _ROWS_SEARCHED))
+    rows = list(islice(_rows(text, separator, strict=False), ROWS_SEARCHED))
     line, header = _header(rows, names) or (0, [])
-    return _known(header, names), -sum(len(cells) > len(header) for at, cells in rows if at > line)
+    return known(header, names), -sum(len(cells) > len(header) for at, cells in rows if at > line)
 
 
 def _header(rows: list[Row], names: Sequence[str]) -> Row | None:
-    return max(rows, key=lambda row: _known(row[1], names), default=None)
+    return max(rows, key=lambda row: known(row[1], names), default=None)
 
 
-def _known(cells: list[str], names: Sequence[str]) -> int:
-    return len({_loose(cell) for cell in cells} & {_loose(name) for name in names})
+def known(cells: list[str], names: Sequence[str]) -> int:
+    return len({loose(cell) for cell in cells} & {loose(name) for name in names})
 
 
 def _columns(header: Row, names: Sequence[str]) -> dict[int, str]:
     line, cells = header
     columns: dict[int, str] = {}
     for position, cell in enumerate(cells):
-        alike = [cell] if cell in names else [name for name in names if _loose(name) == _loose(cell)]
+        alike = [cell] if cell in names else [name for name in names if loose(name) == loose(cell)]
         if cell and len(alike) != 1:
             hint = did_you_mean(cell, names) or f"the columns may be {listing(names) or 'none'}"
             raise BadTable(f"line {line} has the unknown column `{cell[:80]}`; {hint}")
@@ -96,5 +100,5 @@ def _columns(header: Row, names: Sequence[str]) -> dict[int, str]:
     return columns
 
 
-def _loose(name: str) -> str:
+def loose(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name.casefold())

@@ -1,0 +1,135 @@
+"""When each case arrives, and with what inputs, from the rows of a CSV file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+from pathlib import Path
+
+from wfexec.datasets import dates
+from wfexec.datasets.cells import Cells, quoted
+from wfexec.datasets.dates import DAY
+from wfexec.datasets.guessing import arrival_columns, holds_dates
+from wfexec.datasets.numbers import Notation, has_unit, is_quantity
+from wfexec.datasets.sheets import Sheet, open_sheet
+from wfexec.refusal import Refusal
+from wfexec.runtime.inputs import read_input
+from wfsl.model.types import NUMBERS, Type
+from wfsl.problems import counted
+from wfsl.spelling import read_value
+from wfsl.values import BadValue, Value, Values, conform
+
+_MONDAY = date(2024, 1, 1)
+_EPOCH = date(1970, 1, 1)
+_LONG_GAP = 366 * DAY
+_CELLS_JUDGED = 200
+_SERIAL_DATES = "if they are a spreadsheet's serial dates, such as 45321.35, format them as dates and save again"
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    times: list[float]  # sorted seconds from time 0
+    inputs: list[Values]  # one for each time
+    epoch: float  # time 0 in seconds since 1970, taken as UTC
+    weekday: int  # of time 0; Monday is 0
+    notes: list[str]
+
+
+def read_arrivals(
+    path: Path, columns: Sequence[str], inputs: Mapping[str, Type], unit: float | None, order: str | None
+) -> Arrivals:
+    """`columns` name the time, or the date and the time of day, or are left to be found.
+
+    `unit` is the seconds in a bare number, and `order` says whether the `day` or the `month` comes first. With dates,
+    time 0 is the midnight before the earliest, and times are those of the wall clock. With offsets it is a Monday's.
+    """
+    if len(columns) > 2:
+        raise Refusal("`at` takes one column, or a column of dates and a column of times")
+    notes: list[str] = []
+    with open_sheet(path, columns) as sheet:
+        if not sheet.preview:
+            raise Refusal("it has a header and no rows")
+        fed = {name: position for name in inputs if (position := sheet.find(name)) is not None}
+        timed = [sheet.position(name) for name in columns] or arrival_columns(sheet, fed.values())
+        kept = sheet.columns([*timed, *fed.values()])
+        first_day, times = _times(sheet, kept[: len(timed)], unit, order, notes)
+        cases: list[Values] = [{} for _ in times]
+        for name, cells in zip(fed, kept[len(timed) :], strict=True):
+            values = _values(cells, inputs[name], sheet.notation(cells), path.parent)
+            for case, text, value in zip(cases, cells.texts, values, strict=True):
+                if text:
+                    case[name] = value
+    lines = kept[0].lines
+    if early := [line for line, (before, time) in zip(lines[1:], pairwise(times), strict=True) if time < before]:
+        notes.append(f"the rows are out of order, first at line {early[0]}, and were sorted by time")
+        rows = sorted(range(len(times)), key=times.__getitem__)
+        times, cases, lines = [times[row] for row in rows], [cases[row] for row in rows], [lines[row] for row in rows]
+    if late := [line for line, (a, b) in zip(lines, pairwise([0.0, *times]), strict=True) if b - a > _LONG_GAP]:
+        notes.append(f"nothing arrives for over a year before line {late[0]}; check for a mistyped or a serial date")
+    epoch = float((first_day - _EPOCH).days * DAY)
+    return Arrivals(times, cases, epoch, first_day.weekday(), [f"`{path.name}`: {note}" for note in notes])
+
+
+def _times(
+    sheet: Sheet, columns: list[Cells], unit: float | None, order: str | None, notes: list[str]
+) -> tuple[date, list[float]]:
+    for cells in columns:
+        if "" in cells.texts:
+            raise cells.refusal(cells.texts.index(""), "the time of arrival is missing; fill it in, or remove the row")
+    dated = [cells for cells in columns if holds_dates(cells.texts[:_CELLS_JUDGED])]
+    if len(columns) == 1 and (not dated or (unit and all(map(str.isdigit, columns[0].texts)))):
+        return _MONDAY, _offsets(columns[0], sheet.notation(columns[0]), unit)
+    of_days = (dated or columns)[0]
+    of_clocks = next((cells for cells in columns if cells is not of_days), of_days)
+    parts = [dates.split(text) for text in of_days.texts]
+    days = dates.read_days(Cells(of_days.heading, of_days.lines, [day for day, _, _ in parts]), order)
+    if of_clocks is not of_days:
+        parts = of_clocks.read(_time_of_day)
+    clocks = Cells(of_clocks.heading, of_clocks.lines, [clock for _, clock, _ in parts])
+    if untimed := clocks.texts.count(""):
+        notes.append(f"midnight is taken for {counted(untimed, 'row')} with a date and no time of day")
+    if len({zone for _, _, zone in parts}) > 1:
+        notes.append("the times have several zones, which are ignored: each is the time on the wall clock, as written")
+    seconds, first = clocks.read(lambda clock: dates.read_clock(clock) if clock else 0.0), min(days)
+    return date.fromordinal(first), [(day - first) * DAY + time for day, time in zip(days, seconds, strict=True)]
+
+
+def _time_of_day(text: str) -> tuple[str, str, str]:
+    day, clock, _ = parts = dates.split(text)
+    if not clock or (day and not dates.is_date(day)):  # a spreadsheet may give a time of day a date of its own
+        raise BadValue(f"expected a time of day such as 08:05, but got {quoted(text)}")
+    return parts
+
+
+def _offsets(cells: Cells, notation: Notation, unit: float | None) -> list[float]:
+    day, clock, _ = dates.split(cells.texts[0])
+    if clock and not day and not has_unit(cells.texts[0]):
+        return cells.read(lambda text: dates.read_clock(_time_of_day(text)[1]))
+    if not is_quantity(cells.texts[0]):
+        examples = "a date and time such as 2026-01-31 08:05, or an offset such as 12 min"
+        raise cells.refusal(0, f"expected {examples}, but got {quoted(cells.texts[0])}")
+    values, has_units = notation.durations()
+    if has_units:
+        return values
+    if unit is None:
+        fix = f"add a unit to `arrivals`, such as `in min`; {_SERIAL_DATES}"
+        raise cells.refusal(0, f"the times are bare numbers, such as {quoted(cells.texts[0])}; {fix}")
+    return [value * unit for value in values]
+
+
+def _values(cells: Cells, type: Type, notation: Notation, folder: Path) -> list[Value]:
+    def read(text: str) -> Value:
+        if not text:
+            return None
+        if type.holds_paths:
+            try:
+                return read_input(text, type, folder)
+            except Refusal as refusal:
+                raise BadValue(str(refusal)) from None
+        if type.base == "duration" and has_unit(text):
+            return conform(notation.quantity(text)[0], type, "")
+        if type.base in NUMBERS or (type.base == "any" and not dates.is_date(text)):
+            text = notation.plain(text)
+        return conform(read_value(text, type), type, "")
+
+    return cells.read(read)

@@ -1,0 +1,115 @@
+"""Dates and times of day. Whether the day or the month comes first is decided for a whole column."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+
+from wfexec.datasets.cells import Cells, quoted
+from wfsl.values import BadValue
+
+DAY = 86_400
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_CLOCK = re.compile(
+    r"""(?:^|(?<=[\sT_,@]))
+    (?P<clock>
+        (?:[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?|[0-9]{1,2}(?=\s*[ap]\.?m\b)|(?<=[0-9]T)[0-9]{6})
+        (?:\s*[ap]\.?m\b\.?)?
+    )
+    (?P<zone>\s*(?:Z\b|(?:UTC|GMT)?[-+][0-9]{1,2}(?::?[0-9]{2})?|UTC\b|(?-i:[A-Z]{1,4}T\b)))?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CLOCK_PARTS = re.compile(r"([0-9]{1,2}):?([0-9]{2})?:?([0-9.,]+)?\s*(?:([ap]).*)?")
+_FILLER = re.compile(r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|at|of)\b|(?<=[0-9])(?:st|nd|rd|th|t)\b")
+_YEAR_FIRST = re.compile(r"([0-9]{4})[-/. ]+([0-9]{1,2})[-/. ]+([0-9]{1,2})|((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])")
+_YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{2})")
+_LONGEST = 80  # characters
+
+
+def split(text: str) -> tuple[str, str, str]:
+    """The date, the time of day and the zone, each as written or empty."""
+    if not (found := _CLOCK.search(text)):
+        return text, "", ""
+    return text[: found.start()] + text[found.end() :], found["clock"], found["zone"] or ""
+
+
+def is_date(text: str) -> bool:
+    return _year_month_day(text, "day") is not None
+
+
+def read_clock(text: str) -> float:
+    """Seconds since midnight, from the time of day that `split` found."""
+    parts = _CLOCK_PARTS.fullmatch(text.lower())
+    assert parts
+    hour, minute, second = (float(part.replace(",", ".")) for part in parts.groups("0")[:3])
+    seconds = (hour % 12 + 12 * (parts[4] == "p") if parts[4] else hour) * 3600 + minute * 60 + second
+    if minute >= 60 or second >= 61 or seconds > DAY or (parts[4] and hour > 12):
+        raise BadValue(f"{quoted(text)} is not a time of day")
+    return seconds
+
+
+def read_days(dates: Cells, order: str | None) -> list[int]:
+    """The number of each day, as `date.toordinal` counts them."""
+    order = order or _order_in(dates)
+
+    def read(text: str) -> int:
+        if not (parts := _year_month_day(text, order)):
+            raise BadValue(f"expected a date such as 2026-01-31, but got {quoted(text)}")
+        try:
+            return date(*parts).toordinal()
+        except ValueError:
+            reading = f" when the {order} comes first" if _YEAR_LAST.fullmatch(_bare(text)) else ""
+            raise BadValue(f"there is no date {quoted(text)}{reading}") from None
+
+    return dates.read(read)
+
+
+def _order_in(dates: Cells) -> str:
+    proofs: dict[str, str] = {}
+    doubtful = None
+    for text in dict.fromkeys(dates.texts):
+        if numbers := _YEAR_LAST.fullmatch(_bare(text)):
+            first, second = int(numbers[1]), int(numbers[3])
+            if min(first, second) <= 12 < max(first, second):
+                proofs.setdefault("day" if first > 12 else "month", text)
+            elif first != second and first <= 12 and numbers[2] != ".":
+                doubtful = doubtful or text
+    if len(proofs) == 2:
+        (order, text), (_, other) = proofs.items()
+        proof = f"{quoted(text)} on line {dates.lines[dates.texts.index(text)]}"
+        reason = f"{quoted(other)} does not have the {order} first, as {proof} has; write all dates in one way"
+        raise dates.refusal(dates.texts.index(other), reason)
+    if doubtful and not proofs:
+        reason = f"{quoted(doubtful)} could have the day or the month first, and no date in the column settles it"
+        raise dates.refusal(dates.texts.index(doubtful), f"{reason}; add `day first` or `month first` to `arrivals`")
+    return next(iter(proofs), "day")
+
+
+def _year_month_day(text: str, order: str) -> tuple[int, int, int] | None:
+    if len(text) > _LONGEST:
+        return None
+    text = _bare(text)
+    if numbers := _YEAR_FIRST.fullmatch(text):
+        year, month, day = filter(None, numbers.groups())
+        return int(year), int(month), int(day)
+    if numbers := _YEAR_LAST.fullmatch(text):
+        day, month = numbers.group(1, 3) if order == "day" else numbers.group(3, 1)
+        return _year(numbers[4]), int(month), int(day)
+    return _with_named_month(re.findall(r"[^\W\d_]+", text), re.findall("[0-9]+", text))
+
+
+def _with_named_month(words: Sequence[str], numbers: Sequence[str]) -> tuple[int, int, int] | None:
+    if len(words) != 1 or len(words[0]) < 3 or len(numbers) != 2:
+        return None
+    day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
+    month = next((number for number, name in enumerate(_MONTHS, 1) if name.startswith(words[0])), None)
+    return (_year(year), month, int(day)) if month and len(year) in (2, 4) and len(day) <= 2 else None
+
+
+def _bare(text: str) -> str:
+    return " ".join(_FILLER.sub("", text.lower()).split()).strip(" ,._@-")
+
+
+def _year(digits: str) -> int:
+    """Two digits are read as POSIX reads them."""
+    year = int(digits)
+    return year if len(digits) == 4 else year + (2000 if year < 69 else 1900)

@@ -1,0 +1,50 @@
+"""One column of a CSV file, for a simulation to draw from."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from wfexec.datasets.cells import Cells, quoted
+from wfexec.datasets.numbers import is_quantity
+from wfexec.datasets.sheets import open_sheet
+from wfexec.refusal import Refusal
+
+_FEWEST_SUMMED = 5  # among fewer, a value may well be the sum of the others by chance
+
+
+@dataclass(frozen=True)
+class Column:
+    values: list[float] | list[str]
+    has_units: bool  # the cells carried their own units of time, so the values are seconds
+
+
+def read_column(path: Path, column: str, as_duration: bool) -> Column:
+    """Cells are plain numbers, durations such as `12 min`, or h:mm:ss. As in a spreadsheet, h:mm is hours and minutes.
+
+    A column of durations may be shorter than its neighbours, but has no gaps. Any other column may have gaps, which
+    are left out, and is text if most of its cells are words.
+    """
+    with open_sheet(path, [column]) as sheet:
+        (cells,) = sheet.columns([sheet.position(column)])
+        cells = cells.without_empty_end() if as_duration else cells.filled()
+        if not cells.texts:
+            raise Refusal(f"the column `{cells.heading}` is empty")
+        if "" in cells.texts:
+            raise cells.refusal(cells.texts.index(""), "the duration is missing; fill it in, or remove the row")
+        if not as_duration and sum(cells.read(is_quantity)) * 2 <= len(cells.texts):
+            return Column(cells.texts, has_units=False)
+        notation = sheet.notation(cells)
+        values, has_units = notation.durations() if as_duration else notation.quantities()
+        if as_duration:
+            _refuse_total(cells, values)
+        return Column(values, has_units)
+
+
+def _refuse_total(cells: Cells, values: list[float]) -> None:
+    """A total without a label would be drawn as one very long duration."""
+    *others, last = values
+    if sum(map(bool, others)) >= _FEWEST_SUMMED and math.isclose(sum(others), last, rel_tol=1e-6):
+        reason = (
+            f"{quoted(cells.texts[-1])} is the sum of the cells above it; remove it if it is a total, or move it up"
+        )
+        raise cells.refusal(-1, reason)

@@ -1,0 +1,152 @@
+"""Finds the table in a CSV file: its separator, its header, and the rows that hold data."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+
+from wfexec.datasets import dates
+from wfexec.datasets.cells import Cells
+from wfexec.datasets.numbers import Notation, decimal_marks, is_quantity
+from wfexec.refusal import Refusal, about
+from wfsl import limits
+from wfsl.problems import did_you_mean, listing, short_path
+from wfsl.tables import ROWS_SEARCHED, SEPARATORS, TOTALS, BadTable, Row, known, loose, rows_in
+
+_PREVIEW_ROWS = 200
+_LABELS = {*TOTALS, "grand total", "subtotal", "summe", "gesamt", "average", "mean", "median", "count", "min", "max"}
+
+
+class Sheet:
+    """`names` are headings that the file should have. What stands above the header is a title."""
+
+    def __init__(self, content: bytes, names: Sequence[str]) -> None:
+        self._content = content
+        tops = {separator: list(islice(self._rows(separator), ROWS_SEARCHED)) for separator in SEPARATORS}
+        if not all(tops.values()):
+            raise Refusal("it is empty")
+        headers = {separator: _header(rows, names) for separator, rows in tops.items()}
+        self._separator = max(tops, key=lambda separator: _fit(tops[separator], headers[separator], names))
+        self._header_line, self.headings = headers[self._separator]
+        if not known(self.headings, names) and any(map(_is_value, self.headings)):
+            raise Refusal("it has no header; add a first line that names the columns")
+        self.preview = [cells for _, cells in islice(self._body(), _PREVIEW_ROWS)]
+        self._marks = decimal_marks(cell for cells in self.preview for cell in cells)
+
+    def find(self, name: str) -> int | None:
+        alike = [position for position, heading in enumerate(self.headings) if heading == name] or [
+            position for position, heading in enumerate(self.headings) if heading and loose(heading) == loose(name)
+        ]
+        if len(alike) > 1:
+            raise Refusal(f"line {self._header_line} has the column `{name}` twice; rename one")
+        return alike[0] if alike else None
+
+    def position(self, name: str) -> int:
+        if (position := self.find(name)) is None:
+            headings = list(filter(None, self.headings))
+            hint = did_you_mean(name, headings) or f"line {self._header_line} has {listing(headings)}"
+            raise Refusal(f"it has no column `{name}`; {hint}")
+        return position
+
+    def columns(self, positions: Sequence[int]) -> list[Cells]:
+        """Only these are kept, as an export may have many more."""
+        lines: list[int] = []
+        kept: dict[int, list[str]] = {position: [] for position in positions}
+        for line, cells in self._body():
+            lines.append(line)
+            for position, texts in kept.items():
+                texts.append(cells[position])
+        if not lines:
+            raise Refusal("it has a header and no rows")
+        return [Cells(self.headings[position], lines, kept[position]) for position in positions]
+
+    def notation(self, cells: Cells) -> Notation:
+        return Notation(cells, self._marks, self._separator)
+
+    def _body(self) -> Iterator[Row]:
+        """Without repeated headers and totals. Every row is at least as wide as the header."""
+        width = len(self.headings)
+        first = next(position for position, heading in enumerate(self.headings) if heading)
+        first_heading, header = self.headings[first].lower(), [loose(cell) for cell in self.headings if cell]
+        labelled: list[Row] = []  # which are data after all, if data follows
+        labels_in_data: set[str] = set()
+        above = [""] * width
+        for row in self._rows(self._separator, strict=True, after=self._header_line):
+            line, cells = row
+            if len(cells) < width:
+                cells += [""] * (width - len(cells))
+            elif len(cells) > width and any(cells[width:]):
+                raise Refusal(f"line {line} has a cell under no heading; quote a cell that holds `{self._separator}`")
+            if cells[first].lower() == first_heading and [loose(cell) for cell in cells if cell] == header:
+                continue
+            if (label := _label(cells)) in _LABELS and label not in labels_in_data:
+                if not _is_value(above[cells.index(next(filter(None, cells)))]) and label != "subtotal":
+                    labelled.append(row)
+                continue
+            if labelled:
+                labels_in_data.update(_label(cells) for _, cells in labelled)
+                yield from labelled
+                labelled = []
+            above = cells
+            yield row
+
+    def _rows(self, separator: str, strict: bool = False, after: int = 0) -> Iterator[Row]:
+        lines = io.TextIOWrapper(io.BytesIO(self._content), encoding="utf-8-sig", newline="")
+        skipped = ["\n" for _ in islice(lines, after)]  # blank, so that a title's quotation marks do no harm
+        return rows_in(chain(skipped, lines), separator, strict)
+
+
+@contextmanager
+def open_sheet(path: Path, names: Sequence[str]) -> Iterator[Sheet]:
+    """Every refusal inside names the file."""
+    with about(f"`{short_path(path)}`"):
+        try:
+            yield Sheet(_content_of(path), names)
+        except BadTable as error:
+            raise Refusal(str(error)) from None
+        except UnicodeDecodeError:
+            raise Refusal("it is not UTF-8 text; save it as CSV in UTF-8") from None
+
+
+def _content_of(path: Path) -> bytes:
+    try:
+        if path.exists() and not path.is_file():
+            raise Refusal("it is not a file")
+        if path.stat().st_size > limits.DATASET_BYTES:
+            raise Refusal(f"it is larger than the limit of {limits.DATASET_BYTES // 10**6} MB; keep fewer columns")
+        content = path.read_bytes()
+    except OSError as error:
+        raise Refusal(f"cannot read it: {error.strerror}") from None
+    if b"\0" in content:
+        raise Refusal("it is not CSV text in UTF-8; save it as that")
+    if max(content.count(b"\n"), content.count(b"\r")) > limits.DATASET_ROWS + ROWS_SEARCHED:
+        raise Refusal(f"it has more rows than the limit of {limits.DATASET_ROWS:,}; keep a shorter period")
+    return content
+
+
+def _header(rows: list[Row], names: Sequence[str]) -> Row:
+    """It has the names, no numbers or dates, more cells than a title, and numbers or dates below it."""
+    has_values = [any(map(_is_value, cells)) for _, cells in rows]
+    ranks = [
+        (known(cells, names), not is_data, sum(map(bool, cells)), is_data_below)
+        for (_, cells), is_data, is_data_below in zip(rows, has_values, [*has_values[1:], False], strict=True)
+    ]
+    return rows[ranks.index(max(ranks))]
+
+
+def _fit(rows: list[Row], header: Row, names: Sequence[str]) -> tuple[int, bool, int, int]:
+    """How many names the header has, whether the separator makes a table, how few rows are ragged, and its width."""
+    line, headings = header
+    widths = [len(cells) for at, cells in rows if at > line]
+    is_table = len(headings) > 1 and max(widths, default=1) > 1 and not all(map(_is_value, headings))
+    return known(headings, names), is_table, widths.count(len(headings)) - len(widths), len(headings)
+
+
+def _is_value(text: str) -> bool:
+    day, clock, _ = dates.split(text)
+    return is_quantity(text) or dates.is_date(day) or bool(clock and not day)
+
+
+def _label(cells: list[str]) -> str:
+    return (cells[0] or next(filter(None, cells))).lower().removesuffix(":")
