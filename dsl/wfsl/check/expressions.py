@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from wfsl.check.report import Report
+from wfsl.model.declarations import Workflow
 from wfsl.model.expressions import (
     Call,
     Chain,
@@ -59,6 +60,8 @@ class Scope:
     batched: frozenset[str] = frozenset()  # tasks under a `times`, whose outputs may read as lists here
     allows_secrets: bool = False
     may_measure: bool = False
+    may_sample: bool = False
+    measured: Workflow | None = None  # in a scenario's measure, the workflow of its cases
     records: Mapping[str, Mapping[str, Type]] = field(default_factory=lambda: _RECORDS)  # those whose fields are known
 
     def with_values(self, values: Mapping[str, Type]) -> "Scope":
@@ -219,6 +222,10 @@ class Scope:
             self.report.error(call.at, "misplaced-secret", "a secret may stand only in a URL, `header` or `env`")
         elif name == "secret" and not isinstance(constant(arguments[0]), str):
             self.report.error(call.at, "wrong-arguments", "a secret's name is plain text", f"write {signature.usage}")
+        elif name == "sample":
+            self._sample(call)
+        elif name in ("started", "waited"):
+            self._timing(call)
         elif name == "faults":
             self._faults(arguments)
         elif signature.is_gauge and not self.may_measure:
@@ -229,6 +236,28 @@ class Scope:
                 expected = signature.takes[min(position, len(signature.takes) - 1)]
                 self.expect(argument, expected, f"argument {position + 1} of {signature.usage}")
         return signature.gives
+
+    def _sample(self, call: Call) -> None:
+        """Its table is read before anything runs, so its arguments are plain."""
+        file, column, *unit = map(constant, call.arguments)
+        is_unit = all(isinstance(size, int | float) and size > 0 for size in unit)
+        if not self.may_sample:
+            self.report.error(call.at, "misplaced-sample", "only a stand-in or a scenario can draw from a table")
+        elif not (isinstance(file, str) and isinstance(column, str) and is_unit):
+            fix = f"write {FUNCTIONS['sample'].usage}"
+            self.report.error(call.at, "wrong-arguments", "the file, the column and the unit are plain values", fix)
+
+    def _timing(self, call: Call) -> None:
+        """It may name a task at any depth."""
+        task = call.arguments[0]
+        if self.measured is None:
+            self.report.error(call.at, "misplaced-timing", f"only a scenario's `measure` can use `{call.function}`")
+        elif not isinstance(task, Name):
+            self.report.error(task.at, "unknown-task", "expected the name of a task")
+        else:
+            known = [one.name for flow in self.report.program.workflows_used_by(self.measured) for one in flow.tasks]
+            if task.name not in known:
+                self.report.unknown(task, "task", known)
 
     def _faults(self, arguments: tuple[Expression, ...]) -> None:
         """Each is text, or a bare word that stands for itself."""

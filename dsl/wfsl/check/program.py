@@ -7,6 +7,7 @@ from wfsl.check.expressions import Scope
 from wfsl.check.parameters import check_type_name
 from wfsl.check.policies import check_monitor, check_planner
 from wfsl.check.report import Report
+from wfsl.check.scenarios import check_scenario
 from wfsl.check.structures import check_structure
 from wfsl.check.tasks import Surroundings, check_task
 from wfsl.check.workflows import check_resource, check_workflow
@@ -14,6 +15,7 @@ from wfsl.model.declarations import Declared, Layout, Resource, Section, Task, T
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Program, constant
 from wfsl.model.rules import ENDINGS
+from wfsl.model.scenarios import Scenario
 from wfsl.model.structures import Structure
 from wfsl.model.types import BUILT_IN_TYPES
 from wfsl.problems import Location, Problem, did_you_mean
@@ -44,6 +46,10 @@ def check_program(program: Program) -> list[Problem]:
                 check_resource(Scope(report), declaration)
             case Layout():
                 _check_layout(report, declaration)
+            case Scenario():
+                bases = {name: one.like.name for name, one in program.scenarios.items() if one.like}
+                _check_not_circular(report, Declared(declaration.at, declaration.name), bases, "cyclic-scenario")
+                check_scenario(report, declaration)
             case Planner():
                 check_planner(report, declaration)
             case Monitor():
@@ -66,7 +72,8 @@ def _check_names(report: Report) -> None:
         (Declared(d.at, d.name) for d in declarations if isinstance(d, Structure) and d.at), "the structure"
     )
     report.distinct((d for d in declarations if isinstance(d, Monitor)), "the monitor")
-    for kind in ("scenario", "site", "group"):
+    report.distinct((d for d in declarations if isinstance(d, Scenario)), "the scenario")
+    for kind in ("site", "group"):
         report.distinct((d for d in declarations if isinstance(d, Section) and d.kind == kind), f"the {kind}")
 
 

@@ -22,7 +22,8 @@ HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _SETTINGS = {"enough": REAL, "at least": REAL, "priority": REAL, "cost": REAL, "memory": REAL, "stateful": BOOL}
 _SETTINGS |= dict.fromkeys(("timeout", "patience", "deadline"), DURATION)
 _SETTINGS |= dict.fromkeys(("limit", "cores", "buffer", "checkpoint every"), INT)
-_OPERATION_VALUES = {"command": LIST, "wait": DURATION, "takes": DURATION, "fails": REAL}
+_OPERATION_VALUES = {"command": LIST, "wait": DURATION, "takes": DURATION, "emits": INT}
+_OPERATION_VALUES |= dict.fromkeys(("fails", "burns", "holds"), REAL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +100,7 @@ def _check_operations(scope: Scope, definition: Definition, inputs: dict[str, Ty
     seen = set()
     for operation in (*task.operations, *task.stand_ins):
         state = operation.state.name if operation.state else structure.working_state
-        role = operation.kind if operation.kind in ("takes", "gives", "fails") else "an operation"
+        role = "an operation" if operation in task.operations else operation.kind
         if operation.state:
             scope.state_named(operation.state, definition)
         elif len(structure.onward(structure.initial)) > 1:
@@ -112,7 +113,15 @@ def _check_operations(scope: Scope, definition: Definition, inputs: dict[str, Ty
         if task.uses and role == "an operation":
             report.error(operation.at, "bad-operation", f"`{task.name}` does what `{task.uses.name}` does, and no more")
         seen.add((state, role))
-        _check_operation(scope, operation, definition, inputs, outputs)
+        is_stand_in = role == operation.kind
+        _check_operation(
+            replace(scope, may_sample=True) if is_stand_in else scope, operation, definition, inputs, outputs
+        )
+        if is_stand_in and isinstance(amount := constant(operation.value), int | float):
+            if amount < 0:
+                report.error(operation.at, "bad-value", f"what `{task.name}` {role} cannot be negative")
+            elif role == "fails" and amount > 1:
+                report.error(operation.at, "bad-value", "a chance is 100% at most", f"did you mean `{amount}%`?")
     for output in task.outputs:
         if outputs[output.name].base in PATHS:
             scope.expect(output.value, TEXT, "a file's name")
@@ -133,7 +142,7 @@ def _check_operation(
     paths = {name: held for name, held in outputs.items() if held.base in PATHS}
     # An operation reads what those of earlier states gave, and a program reads the paths that it must create.
     readable = paths if operation.kind == "command" else {}
-    if len(definition.operations) > 1:
+    if len(definition.operations.keys() | (definition.stand_ins.keys() if scope.may_sample else ())) > 1:
         readable = {name: held for name, held in outputs.items() if name not in scope.values} | readable
     scope = replace(scope.with_values(readable), allows_secrets=operation.kind in ("sql", "http"))
     scope.expect(operation.value, _OPERATION_VALUES.get(operation.kind, TEXT), f"the value of `{operation.kind}`")
@@ -208,6 +217,9 @@ def _check_settings(scope: Scope, definition: Definition) -> None:
                 report.error(setting.at, "bad-property", "`enough` and `at least` exclude each other", "keep one")
             elif isinstance(value, float) and value > 1:
                 report.error(setting.value.at, "bad-value", "expected a whole count, or a share of up to 100%")
+    for escalation in task.escalations:
+        scope.expect(escalation.priority, REAL, "a priority")
+        scope.expect(escalation.within, DURATION, "what follows `within`")
     if task.each and any(layer.each for layer in definition.layers[1:]):
         report.error(task.each.at, "duplicate", "the task that this uses has a `for each` already", "use a workflow")
 

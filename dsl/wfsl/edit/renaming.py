@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from wfsl.edit import layout, planning
+from wfsl.edit import layout, planning, scenario_mentions
 from wfsl.edit.references import Finder, Reference, statements_of
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import node_of
@@ -10,6 +10,7 @@ from wfsl.edit.words import BadEdit, a_name
 from wfsl.model.declarations import Section, Task, Workflow
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Definition, Program
+from wfsl.model.scenarios import Scenario
 from wfsl.model.wards import Ward, steps_in
 from wfsl.reading.expressions import identifier
 from wfsl.syntax.tree import Node, Statement, Syntax, Token
@@ -29,7 +30,7 @@ def rename_task(revision: Revision, workflow: str, old: str, typed: str) -> str:
     for names in (node.tokens("NAME") for node in _in_sections(program, "subject")):
         if list(map(identifier, names)) in ([workflow, old], [old] * is_unique):
             found.append(names[-1])
-    _respell(revision, found, new)
+    _respell(revision, [*found, *scenario_mentions.of_task(program, flow, old, is_unique)], new)
     if gates:
         layout.place_gates(revision, workflow, gates)
     revision.settle()
@@ -62,9 +63,10 @@ def rename_value(revision: Revision, workflow: str, old: str, typed: str) -> str
             raise BadEdit(f"the input `{new}` of `{task.name}` would hide it")
     found += [read.name for read in reads]
     found += _arguments(program, old, lambda definition: definition.workflow is flow)
-    for node in _in_sections(program, "scenario", "step"):
+    for node in _in_sections(program, "step"):
         if (arguments := node.node("arguments")) and workflow in map(identifier, node.tokens("NAME")):
             found += [given.first for given in arguments.nodes() if identifier(given.first) == old]
+    found += scenario_mentions.of_value(program, flow, old)
 
     def means_it(ward: Ward) -> bool:
         is_own = any(given.name == old for given in ward.definition.inputs)
@@ -116,6 +118,7 @@ def rename_output(revision: Revision, owner: Task | Workflow, old: str, typed: s
     for _, task in _all_tasks(program):
         if _source_of(definition := program.define(task)) is owner:
             found += _own_outputs(task, definition, old)
+    found += scenario_mentions.of_output(program, lambda definition: _source_of(definition) is owner, owner, old)
     found += planning.mentions(program, old, lambda ward: _source_of(ward.definition) is owner, ("check",))
     _respell(revision, found, new)
     return new
@@ -130,8 +133,7 @@ def rename_resource(revision: Revision, workflow: str | None, old: str, typed: s
     for flow, task in _all_tasks(program):
         if (flow.name if flow and any(held.name == old for held in flow.resources) else None) == workflow:
             found += [claim.at for claim in task.claims if claim.resource == old]
-    lines = [line.node("assignment") for line in _in_sections(program, "assumption")] if workflow is None else []
-    _respell(revision, [*found, *(line.first for line in lines if line and identifier(line.first) == old)], new)
+    _respell(revision, [*found, *(scenario_mentions.of_resource(program, old) if workflow is None else ())], new)
     return new
 
 
@@ -195,7 +197,7 @@ def _placements(program: Program, name: str, node: str) -> list[Syntax]:
 
 def _in_sections(program: Program, *kinds: str) -> list[Node]:
     statements: list[Statement] = [
-        one.at.statement for one in program.declarations if isinstance(one, Section | Planner | Monitor)
+        one.at.statement for one in program.declarations if isinstance(one, Section | Scenario | Planner | Monitor)
     ]
     nodes = [part for top in map(node_of, statements) for part in (top, *(inner for _, inner in top.walk()))]
     return [node for node in nodes if isinstance(node, Node) and node.kind in kinds]

@@ -21,6 +21,7 @@ _TEMPLATES = {
     "for each": "for each {text} in {value}",
     "header": "header {text} = {value}",
     "check": "check {text}: {value}",
+    "escalate to": "escalate to {value} within {text}",
 }
 
 
@@ -79,6 +80,8 @@ class Property:
             return replace(cls.of(node.nodes()[0]), state=identifier(first_name(node)), at=node)
         if node.kind == "carry":
             return cls("carry", items=tuple(Pair(token.text) for token in node.tokens("STRING")), at=node)
+        if node.kind == "escalation":
+            return cls("escalate to", node.nodes()[0].text, node.nodes()[1].text, at=node)
         keywords = []
         for child in node.children:
             if not isinstance(child, Token) or child.type in ("NAME", "STRING"):

@@ -7,10 +7,11 @@ from wfsl.edit.references import Finder
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import CLAIMS, HeadSpec, Pair, Pairs, TaskSpec
 from wfsl.edit.words import name_from
-from wfsl.model.declarations import Section, Task, Version, Workflow
+from wfsl.model.declarations import Task, Version, Workflow
 from wfsl.model.expressions import ListOf, Literal, Name, walk
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Program
+from wfsl.model.scenarios import Scenario
 from wfsl.model.types import ANY, list_of
 from wfsl.reading.files import with_text
 from wfsl.syntax.tree import Block, Statement
@@ -59,8 +60,7 @@ def _needed(program: Program, used: list[Workflow]) -> list[str]:
         if isinstance(part, Block) and any(flow.at.statement is part.head for flow in used):
             texts.append("".join(p if isinstance(p, str) else p.text for p in (part.head, *part.body)) + "}")
         elif isinstance(part, Statement) and not isinstance(meaning := part.meaning, Version):
-            is_scenario = isinstance(meaning, Section) and meaning.kind == "scenario"
-            texts += [part.text] * (not is_scenario and not isinstance(meaning, Planner | Monitor))
+            texts += [part.text] * (not isinstance(meaning, Scenario | Planner | Monitor))
     return texts
 
 

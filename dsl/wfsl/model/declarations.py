@@ -6,6 +6,7 @@ from pathlib import Path
 from wfsl.model.expressions import Assignment, Element, Expression, Name
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.rules import Rule
+from wfsl.model.scenarios import Scenario
 from wfsl.model.structures import Structure
 
 
@@ -69,6 +70,14 @@ class Claim(Element):
 
 
 @dataclass(frozen=True, slots=True)
+class Escalation(Element):
+    """The priority that holds once the deadline is so near."""
+
+    priority: Expression
+    within: Expression
+
+
+@dataclass(frozen=True, slots=True)
 class Task(Declared):
     """A task defined in place, or with `uses` a use of a top-level task or a workflow."""
 
@@ -89,6 +98,7 @@ class Task(Declared):
     headers: tuple[Assignment, ...] = ()
     carry: tuple[str, ...] = ()
     site: Name | None = None
+    escalations: tuple[Escalation, ...] = ()
 
     def setting(self, name: str) -> Expression | None:
         return next((setting.value for setting in self.settings if setting.name == name), None)
@@ -134,12 +144,12 @@ class Version(Element):
 
 @dataclass(frozen=True, slots=True)
 class Section(Declared):
-    """A scenario, site or group, with the first word of each of its lines."""
+    """A site or a group, with the first word of each of its lines."""
 
     kind: str
     words: tuple[str, ...]
 
 
-Declaration = (
-    Workflow | Task | Structure | TypeDeclaration | Resource | Layout | Import | Version | Section | Planner | Monitor
+Declaration = (Workflow | Task | Structure | TypeDeclaration | Resource | Layout | Import | Version | Section) | (
+    Scenario | Planner | Monitor
 )

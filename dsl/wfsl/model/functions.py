@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wfsl.model.types import ANY, BOOL, INT, LIST, REAL, TEXT, Type, list_of
+from wfsl.model.types import ANY, BOOL, DURATION, INT, LIST, REAL, TEXT, Type, list_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +53,9 @@ FUNCTIONS = {
         Signature("disk_free(folder)", (TEXT,), INT, is_gauge=True),
         Signature("memory_free()", (), INT, is_gauge=True),
         Signature('secret("NAME")', (TEXT,), TEXT),
+        Signature("started(task)", (ANY,), DURATION),
+        Signature("waited(task)", (ANY,), DURATION),
+        Signature('sample("FILE", "COLUMN") or sample("FILE", "COLUMN", 1 min)', (TEXT, TEXT, REAL), ANY, optional=1),
         Signature("chance(probability)", (REAL,), BOOL, is_random=True),
         Signature("pick(values) or pick(values, weights)", (LIST, list_of(REAL)), ANY, optional=1, is_random=True),
         _random("uniform(low, high)"),

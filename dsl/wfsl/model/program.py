@@ -1,7 +1,7 @@
 """A file with all that it imports, and the look-ups that the checker, the kernel and the diagrams share."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,12 +22,13 @@ from wfsl.model.expressions import Assignment, Call, Expression, Literal, Unary,
 from wfsl.model.faults import LEVELS
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.rules import InState, Target
+from wfsl.model.scenarios import Scenario
 from wfsl.model.structures import BUILT_IN_STRUCTURES, SIMPLE, Structure
 from wfsl.model.types import ANY, BUILT_IN_TYPES, Type, list_of
 from wfsl.problems import Location, Problem
 from wfsl.syntax.tree import Statement, Syntax, SyntaxTree
 
-_Named = TypeVar("_Named", Workflow, Task, Structure, TypeDeclaration, Resource, Layout, Monitor)
+_Named = TypeVar("_Named", Workflow, Task, Structure, TypeDeclaration, Resource, Layout, Monitor, Scenario)
 BUILT_IN_SITES = ("processes", "threads")
 
 
@@ -67,6 +68,17 @@ class Definition:
             for layer in reversed(self.layers)
             for operation in layer.operations
         }
+
+    @property
+    def stand_ins(self) -> dict[str, list[tuple[Task, Operation]]]:
+        """The parts of each state's stand-in. The closest layer's `takes` or `fails` hides those further off."""
+        found: dict[str, list[tuple[Task, Operation]]] = {}
+        for layer in self.layers:
+            for part in layer.stand_ins:
+                parts = found.setdefault(part.state.name if part.state else self.structure.working_state, [])
+                if part.kind == "gives" or all(writer is layer or other.kind != part.kind for writer, other in parts):
+                    parts.append((layer, part))
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,12 +121,16 @@ class Program:
         return self._named(Layout)
 
     @cached_property
+    def scenarios(self) -> dict[str, Scenario]:
+        return self._named(Scenario)
+
+    @cached_property
     def sections(self) -> list[Section]:
         return [declaration for declaration in self.declarations if isinstance(declaration, Section)]
 
     @cached_property
     def site_names(self) -> list[str]:
-        return [*BUILT_IN_SITES, *(section.name for section in self.sections if section.kind in ("site", "group"))]
+        return [*BUILT_IN_SITES, *(section.name for section in self.sections)]
 
     @cached_property
     def monitors(self) -> dict[str, Monitor]:
@@ -193,6 +209,17 @@ class Program:
                     names.add(inner.name)
                     found.append(inner)
         return found
+
+    def scenario_in_full(self, scenario: Scenario) -> Scenario:
+        """With all that it takes over from those that it is `like`."""
+        line = [scenario]
+        while (like := line[-1].like) and like.name in self.scenarios and len(line) <= limits.NESTING:
+            line.append(self.scenarios[like.name])
+        return reduce(lambda base, own: own.on_top_of(base), reversed(line))
+
+    def workflow_of(self, scenario: Scenario) -> Workflow | None:
+        named = self.scenario_in_full(scenario).workflow
+        return self.workflows.get(named.name) if named else self.main
 
     def resolve(self, written: TypeName | None, depth: int = 0) -> Type:
         """A type that is missing, unknown or declared in terms of itself is `any`."""

@@ -21,6 +21,7 @@ from wfsl.model.structures import Structure
 from wfsl.reading.expressions import expression, first_name, identifier, name_or_text
 from wfsl.reading.policies import monitor, planner
 from wfsl.reading.rules import rule
+from wfsl.reading.scenarios import scenario
 from wfsl.reading.tasks import label, parameter, parameters, task, type_name
 from wfsl.syntax.literals import read_count, read_number, read_string
 from wfsl.syntax.tree import Block, Mistake, Node, Statement, SyntaxTree
@@ -81,6 +82,8 @@ def _meaning(node: Node) -> Meaning:
             return Import(node.children[1], read_string(node.tokens("STRING")[0]))
         case "structure":
             return _structure(node)
+        case "scenario":
+            return scenario(node)
         case "planner":
             return planner(node)
         case "monitor":

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from wfsl.model.declarations import Claim, Operation, Parameter, Task, TypeName
+from wfsl.model.declarations import Claim, Escalation, Operation, Parameter, Task, TypeName
 from wfsl.model.expressions import Assignment, Literal, Name
 from wfsl.reading.expressions import assignments, expression, first_name, identifier, mention, name_or_text
 from wfsl.syntax.literals import read_count, read_string
@@ -68,6 +68,8 @@ def _properties(block: Node) -> dict[str, Any]:
                 several[f"{node.kind}s"].append(named_value(node))
             case "claims":
                 several["claims"] += [_claim(node.first.keyword, claim) for claim in node.nodes()]
+            case "escalation":
+                several["escalations"].append(Escalation(node, *map(expression, node.nodes())))
             case "carry":
                 several["carry"] += map(read_string, node.tokens("STRING"))
             case "each" if "each" not in single:

@@ -103,7 +103,7 @@ def _gap(text: str) -> Iterator[_Word]:
 def _word(token: Token, parent: Node) -> _Word:
     text = token.text
     match token.type:
-        case "NAME" | "STRING" | "NUMBER":
+        case "NAME" | "STRING" | "NUMBER" | "CLOCK":
             return _Word(text)
         case "UNIT":
             return _Word(_UNIT_CASE.get(token.keyword, token.keyword), space_before=text != "%")

@@ -6,7 +6,7 @@ from wfsl.syntax.tree import Mistake, Token
 
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 _ENDS = {"SEPARATOR", "$END"}
-_DESCRIPTIONS = {"NAME": "a name", "NUMBER": "a number", "STRING": "text in quotes"}
+_DESCRIPTIONS = {"NAME": "a name", "NUMBER": "a number", "STRING": "text in quotes", "CLOCK": "a time such as 08:30"}
 _OPERATORS = {"+", "-", "*", "/", "**", "??", "==", "!=", "<", "<=", ">", ">=", ".", "[", "(", "in", "not", "and", "or"}
 _HABITS = {
     "&&": "write `and`",
