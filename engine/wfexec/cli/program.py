@@ -25,6 +25,7 @@ _HOMES = {
     **dict.fromkeys(("runs", "status", "cancel"), "history"),
     "log": "log",
     "faults": "faults",
+    "fit": "fit",
     **dict.fromkeys(("inbox", "answer", "signal"), "people"),
     "why": "provenance",
     "export": "export",
