@@ -21,6 +21,7 @@ _SECONDS = {
 }
 _DIGITS = r"(?:[0-9]++(?:[.,'’_\s][0-9]++)*+[.,]?|[.,][0-9]++)(?:[eE][-+]?[0-9]{1,4})?"
 _NUMBER = re.compile(rf"([-+−]?)({_DIGITS})\s*(%?)")
+_PLAIN = re.compile(r"[0-9]{1,15}(?:\.(?![0-9]{3}$)[0-9]+)?")  # as most are, and in need of no thought
 _PART = re.compile(rf"({_DIGITS})\s*({'|'.join(_SECONDS)})(?![a-z])\.?[,\s]*")
 _CLOCK = re.compile(r"([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?")
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -70,6 +71,8 @@ class Notation:
 
     def quantity(self, text: str) -> tuple[float, bool]:
         """The number, or the seconds, and whether a unit of time was written. May raise `BadValue`."""
+        if _PLAIN.fullmatch(text):
+            return float(text), False
         if _NUMBER.fullmatch(text):
             plain = self.plain(text)
             return _finite(float(plain[:-1]) / 100 if plain[-1] == "%" else float(plain), text), False
