@@ -3,16 +3,14 @@ import re
 import signal
 import time
 from dataclasses import replace
-from random import Random
 from statistics import fmean
 
 import pytest
 
 import wfexec
-from support import eventually, one_task, problems_of
+from support import Play, eventually, one_task, problems_of
 from wfexec.fitting.distributions import best_shape
 from wfexec.fitting.fits import Fit, apply_fits, fit
-from wfexec.kernel.functions import RANDOM
 from wfexec.store.record import Record
 from wfsl.model.types import DURATION
 from wfsl.spelling import read_value
@@ -54,8 +52,8 @@ def parameters(expression):
 
 
 def drawn(family, arguments, count=2000):
-    random = Random(1)
-    return [RANDOM[family](random, *arguments) for _ in range(count)]
+    task = f"-> (xs: list) {{ compute xs = [{family}({', '.join(map(str, arguments))}) for n in range({count})] }}"
+    return Play(one_task(task, " -> (xs: list)", "end(xs = t.xs)")).outputs["xs"]
 
 
 def fitted(project, text, runs=1, **options):
