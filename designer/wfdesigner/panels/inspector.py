@@ -10,6 +10,7 @@ from wfdesigner.document.document import Document
 from wfdesigner.document.findings import wording_of
 from wfdesigner.forms.cells import Line
 from wfdesigner.forms.choosing import form_for
+from wfdesigner.forms.opened import OpenScenario
 from wfdesigner.forms.rows import Form
 from wfdesigner.forms.view import FormView
 from wfdesigner.panels.status import Status
@@ -29,6 +30,7 @@ class Inspector(QTabWidget):
         super().__init__(documentMode=True)
         self._document, self._monitor = document, monitor
         self._shared: str | None = None
+        self._scenario = OpenScenario.of(document)
         self.form = FormView(lambda: (document.path or Path.cwd() / "file").parent)
         self.status = Status(document, monitor, theme)
         self.title, self.complaints = plain_label(role="title"), plain_label(role="alarm", wraps=True)
@@ -38,6 +40,7 @@ class Inspector(QTabWidget):
         for signal in (document.changed, document.checked, document.revised):
             signal.connect(self._timer.start)
         document.selected.connect(self._change_subject)
+        self._scenario.changed.connect(self._change_scenario)
         document.revised.connect(lambda: None if monitor.is_live else self.setCurrentIndex(0))
         monitor.state_changed.connect(self._follow_run)
 
@@ -55,6 +58,12 @@ class Inspector(QTabWidget):
         self.complaints.setText("\n".join(map(sentence, rest[:4])))
         self.complaints.setVisible(bool(rest))
         self.form.show_form(form, placed)
+
+    def show_scenario(self, name: str) -> None:
+        """Its form stays until something is selected."""
+        self._scenario.open(name)
+        self.setCurrentIndex(0)
+        self.refresh()
 
     def ask_for(self, name: str) -> None:
         """Puts the cursor in the field of that name."""
@@ -107,6 +116,12 @@ class Inspector(QTabWidget):
         if not self.isAncestorOf(self.window().focusWidget() or self.window()):
             self.form.verticalScrollBar().setValue(0)
         self._timer.start()
+
+    def _change_scenario(self) -> None:
+        self._change_subject()
+        self.form.verticalScrollBar().setValue(0)
+        if self._scenario.name:
+            self.setCurrentIndex(0)
 
     def _open_shared(self, name: str | None) -> None:
         self._shared = name

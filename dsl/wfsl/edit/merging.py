@@ -9,7 +9,7 @@ from wfsl.syntax import lexicon
 from wfsl.syntax.parser import parse_statement
 from wfsl.syntax.tree import LINE_END, Node, Statement, Syntax, Token
 
-_BLOCKS = ("properties", "choice", "structure", "planner", "monitor")
+_BLOCKS = ("properties", "choice", "structure", "planner", "monitor", "scenario")
 _CASE_MATTERS = ("NAME", "STRING")
 _CLOSERS = ("RPAR", "RSQB", "RBRACE")
 _Part = TypeVar("_Part", bound=Syntax)
@@ -40,12 +40,13 @@ def _merged(old: Syntax, new: Syntax) -> str:
         return new.text
     before, after = _parts(old), _parts(new)
     partners = _partners(before, after)
+    was_flat = new.kind in _BLOCKS and not any(_breaks(_gap(before, place)) for place in range(1, len(before)))
     text = ""
     for place, part in enumerate(after):
         left, right = partners.get(place - 1), partners.get(place)
         if place:
             gap = _gap(after, place)
-            is_opened_up = new.kind in _BLOCKS and _breaks(gap)
+            is_opened_up = was_flat and _breaks(gap)
             if left is not None and right == left + 1 and (_breaks(_gap(before, right)) or not is_opened_up):
                 gap = _gap(before, right)
             elif _breaks(gap):
