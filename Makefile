@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SAMPLE := samples/csv_profile/profile.wfsl
+SAMPLE := samples/emergency_room/emergency_room.wfsl
 
 .PHONY: run test lint bench
 

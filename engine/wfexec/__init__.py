@@ -6,6 +6,7 @@ from wfsl.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from wfexec.api import open_run, resume, run, runs, submit
+    from wfexec.fitting.fits import Fit, apply_fits, fit
     from wfexec.kernel.messages import Event, Fault
     from wfexec.monitoring.handle import Run
     from wfexec.monitoring.inbox import Question
@@ -15,15 +16,26 @@ if TYPE_CHECKING:
     from wfexec.monitoring.tally import Tally
     from wfexec.operations.running_task import Aborted, RunningTask, this_task
     from wfexec.operations.signatures import Signature, functions_in, signature_of
-    from wfexec.refusal import Refusal
+    from wfexec.refusal import Cancelled, Refusal
     from wfexec.runtime.inputs import read_input
+    from wfexec.simulation.api import draws, film, simulate, week_of
+    from wfexec.simulation.calendars import Week
+    from wfexec.simulation.figures import Difference, Figure, scale_for, spell_figure
+    from wfexec.simulation.film import Film, Journey, Stint
+    from wfexec.simulation.results import ScenarioResult, Simulation
 
 __all__ = [
     "Aborted",
     "Activation",
     "Attempt",
+    "Cancelled",
+    "Difference",
     "Event",
     "Fault",
+    "Figure",
+    "Film",
+    "Fit",
+    "Journey",
     "Lineage",
     "Narrator",
     "Origin",
@@ -34,21 +46,33 @@ __all__ = [
     "Reuse",
     "Run",
     "RunningTask",
+    "ScenarioResult",
     "Signature",
+    "Simulation",
     "Slip",
     "Status",
+    "Stint",
     "Stop",
     "Tally",
     "TaskStatus",
+    "Week",
+    "apply_fits",
+    "draws",
+    "film",
+    "fit",
     "functions_in",
     "open_run",
     "read_input",
     "resume",
     "run",
     "runs",
+    "scale_for",
     "signature_of",
+    "simulate",
+    "spell_figure",
     "submit",
     "this_task",
+    "week_of",
 ]
 
 __getattr__ = lazy_exports(
@@ -73,7 +97,13 @@ __getattr__ = lazy_exports(
         "wfexec.monitoring.tally": ["Tally"],
         "wfexec.monitoring.narration": ["Narrator"],
         "wfexec.operations.signatures": ["Signature", "functions_in", "signature_of"],
-        "wfexec.refusal": ["Refusal"],
+        "wfexec.refusal": ["Cancelled", "Refusal"],
+        "wfexec.fitting.fits": ["Fit", "apply_fits", "fit"],
+        "wfexec.simulation.api": ["draws", "film", "simulate", "week_of"],
+        "wfexec.simulation.calendars": ["Week"],
+        "wfexec.simulation.figures": ["Difference", "Figure", "scale_for", "spell_figure"],
+        "wfexec.simulation.film": ["Film", "Journey", "Stint"],
+        "wfexec.simulation.results": ["ScenarioResult", "Simulation"],
         "wfexec.runtime.inputs": ["read_input"],
     }
 )

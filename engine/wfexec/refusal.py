@@ -10,6 +10,10 @@ class Refusal(Exception):
     has_changed_nothing = True
 
 
+class Cancelled(Exception):
+    """The caller has asked a simulation to stop."""
+
+
 @contextmanager
 def about(place: str) -> Iterator[None]:
     try:

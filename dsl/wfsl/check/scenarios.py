@@ -9,7 +9,7 @@ from wfsl.check.parameters import check_assignments, types_of
 from wfsl.check.report import Named, Report
 from wfsl.model.declarations import Workflow
 from wfsl.model.expressions import Expression
-from wfsl.model.program import constant
+from wfsl.model.program import Program, constant
 from wfsl.model.scenarios import CASE_FACTS, STATISTICS, Gaps, Goal, Measure, Rate, Scenario
 from wfsl.model.types import BOOL, DURATION, INT, NUMBERS, REAL, Type, list_of
 from wfsl.problems import listing
@@ -38,6 +38,10 @@ def check_scenario(report: Report, scenario: Scenario) -> None:
     if scenario.sweeps and not whole.goals:
         fix = "add one, such as `target cycle_time.p90 <= 4 h`"
         report.warning(scenario.sweeps[0].at, "no-target", "with no target, a sweep cannot name the cheapest", fix)
+
+
+def type_of_measure(program: Program, measure: Measure, workflow: Workflow) -> Type:
+    return _scope_of_a_case(Report(program), workflow).type_of(measure.value)
 
 
 def _at_least(scope: Scope, value: Expression, held: Type, what: str, least: float = 0) -> None:
@@ -100,10 +104,13 @@ def _require_shared(report: Report, resource: Named) -> None:
         report.unknown(resource, "resource", program.resources)
 
 
+def _scope_of_a_case(report: Report, workflow: Workflow) -> Scope:
+    values = CASE_FACTS | types_of(report.program, (*workflow.outputs, *workflow.inputs, *workflow.variables))
+    return Scope(report, values, report.program.definitions_in(workflow), measured=workflow)
+
+
 def _check_measure(report: Report, measure: Measure, workflow: Workflow) -> None:
-    program = report.program
-    values = CASE_FACTS | types_of(program, (*workflow.outputs, *workflow.inputs, *workflow.variables))
-    scope = Scope(report, values, program.definitions_in(workflow), measured=workflow)
+    scope = _scope_of_a_case(report, workflow)
     if measure.name in _FIGURES:
         report.error(measure.at, "duplicate", f"`{measure.name}` is measured already", "choose another name")
     if (found := scope.type_of(measure.value)).base not in (*NUMBERS, "bool", "any"):

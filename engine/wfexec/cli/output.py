@@ -29,7 +29,7 @@ def print_json(value: object) -> None:
 
 
 def indented(lines: Iterable[str]) -> list[str]:
-    return [f"  {line}" for text in lines for line in text.split("\n")]
+    return [f"  {line}" if line else "" for text in lines for line in text.split("\n")]
 
 
 def in_columns(rows: Sequence[Sequence[str]]) -> list[str]:

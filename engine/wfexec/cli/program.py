@@ -21,6 +21,7 @@ from wfsl.values import Values
 _HOMES = {
     "run": "run",
     "resume": "resume",
+    "simulate": "simulate",
     **dict.fromkeys(("check", "fmt", "stubs"), "source"),
     **dict.fromkeys(("runs", "status", "cancel"), "history"),
     "log": "log",

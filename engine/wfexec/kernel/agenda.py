@@ -2,7 +2,7 @@
 
 from heapq import heapify, heappop, heappush
 
-from wfexec.kernel.state import Appointment, World
+from wfexec.kernel.state import Activation, Appointment, World
 
 
 class Step:
@@ -30,6 +30,8 @@ class Step:
     LOOK = "look"
     ACT = "act"
     ACTED = "acted"
+    STOOD_IN = "stood in"
+    RISE = "rise"
     GIVE_UP = "give up"
     DELAY_OVER = "delay over"
 
@@ -51,6 +53,13 @@ def post_at(world: World, time: float, step: str, subject: object) -> Appointmen
     appointment = Appointment(step, subject, time)
     world.serial += 1
     heappush(world.timers, (time, world.serial, appointment))
+    return appointment
+
+
+def post_timer_of(world: World, activation: Activation, time: float, step: str) -> Appointment:
+    """Those that are due at once go in the order in which their activations were enabled."""
+    appointment = Appointment(step, activation, time)
+    heappush(world.timers, (time, activation.id, appointment))
     return appointment
 
 

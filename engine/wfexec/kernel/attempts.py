@@ -7,6 +7,7 @@ from wfexec.kernel.agenda import Step, call_off, post, post_at, post_first
 from wfexec.kernel.messages import Event, Fault, Faulted, Faulty, Finished, Halt, Launch
 from wfexec.kernel.plan import OperationPlan
 from wfexec.kernel.state import Activation, Attempt, Doing, Scope, World
+from wfsl.limits import DEFAULT_BUFFER
 from wfsl.model.structures import PREPARED
 from wfsl.model.types import TEXT
 from wfsl.syntax.literals import spell_duration
@@ -29,9 +30,17 @@ def allowance(activation: Activation, name: str, scope: Scope) -> Value:
     return own(scope) if own else None
 
 
+def site_of(world: World, activation: Activation) -> str:
+    return (activation.repair and activation.repair.site) or activation.task.site or world.site
+
+
+def buffer_of(activation: Activation) -> int:
+    return allowance(activation, "buffer", activation.scope) or DEFAULT_BUFFER
+
+
 def launch(world: World, activation: Activation, operation: OperationPlan, scope: Scope, timeout: float | None) -> None:
     task, key, repair = activation.task, world.keys + 1, activation.repair
-    site, folder = (repair and repair.site) or task.site or world.site, f"{world.workspace}{key}-{task.name[:40]}"
+    site, folder = site_of(world, activation), f"{world.workspace}{key}-{task.name[:40]}"
     effect = Launch(
         key, activation.address, site, operation.kind, operation.text, operation.folder, folder,
         passed_inputs(activation), task.outputs, secrets=world.policy.secrets, is_timed=timeout is not None,
@@ -55,13 +64,17 @@ def launch(world: World, activation: Activation, operation: OperationPlan, scope
         actors.address(world, activation, effect, scope)
     if not task.shape.is_simple or len(task.operations) > 1:
         _tell_of_states(effect, activation)
-    world.keys = key
-    world.attempts[key] = activation.attempt = Attempt(effect, activation, timeout)
-    activation.launch = effect
+    data = {"command": effect.arguments} if operation.kind == "command" else {}
+    send_off(world, Attempt(effect, activation, timeout), data)
+
+
+def send_off(world: World, attempt: Attempt, details: Values) -> None:
+    effect, activation = attempt.launch, attempt.activation
+    assert activation
+    world.keys = effect.key
+    world.attempts[effect.key], activation.attempt, activation.launch = attempt, attempt, effect
     world.effects.append(effect)
-    data: Values = {"key": key, "site": site, "folder": folder}
-    if operation.kind == "command":
-        data["command"] = effect.arguments
+    data = {"key": effect.key, "site": effect.site, "folder": effect.folder} | details
     if effect.memory:
         data["memory"] = effect.memory
     world.events.append(Event(world.now, "attempt", activation.path, None, None, activation.id, data))
@@ -96,7 +109,9 @@ def _inside(folder: str, name: str) -> str:
 def started(world: World, key: int) -> None:
     attempt = world.attempts.get(key)
     if attempt and (activation := attempt.activation) and attempt.timeout is not None and not activation.alarm:
-        activation.alarm = post_at(world, world.now + attempt.timeout, Step.TIME_OUT, (activation, attempt.timeout))
+        # Real work is no quicker for a run's `speed`.
+        due = world.after(attempt.timeout) if attempt.launch.is_stand_in else world.now + attempt.timeout
+        activation.alarm = post_at(world, due, Step.TIME_OUT, (activation, attempt.timeout))
 
 
 def time_out(world: World, subject: tuple[Activation, float]) -> None:
@@ -139,6 +154,9 @@ def reported(world: World, report: Finished | Faulted) -> None:
         fault = replace(fault, kind=verdict.kind, message=verdict.message) if fault else verdict
     if fault:
         _fault(world, activation, fault)
+    elif attempt.launch.is_stand_in:
+        activation.launch = None
+        activation.pending = post(world, Step.STOOD_IN, activation)
     elif type(report) is Finished:
         activation.is_stream = report.is_stream
         for warning in report.warnings:

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from wfexec.kernel import quantities
 from wfexec.kernel.compile_rules import add_rule, find_downstream
+from wfexec.kernel.compile_stand_ins import emit_once_by_default
 from wfexec.kernel.compile_tasks import compile_defaults, compile_task
 from wfexec.kernel.expressions import Names
 from wfexec.kernel.plan import Assigned, FlowPlan
 from wfsl.model.declarations import Resource, Workflow
 from wfsl.model.program import Program
 from wfsl.model.rules import Rule
+from wfsl.model.structures import EMITTED
 from wfsl.model.wards import Ward
 
 
@@ -26,6 +28,8 @@ def compile_workflow(program: Program, workflow: Workflow) -> FlowPlan:
     for rule in workflow.rules:
         add_rule(flow, names, rule)
     find_downstream(flow)
+    for task in (task for task in flow.tasks.values() if EMITTED in task.leaves):
+        emit_once_by_default(task)
     return flow
 
 

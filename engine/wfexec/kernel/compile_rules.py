@@ -1,8 +1,8 @@
 """Compiles a rule, and wires its leaves to the states that they name."""
 
 from wfexec.kernel import quantities
+from wfexec.kernel.chances import probability
 from wfexec.kernel.expressions import Names
-from wfexec.kernel.functions import probability
 from wfexec.kernel.operators import truth
 from wfexec.kernel.plan import BranchPlan, FlowPlan, Join, Leaf, RulePlan, TargetPlan, TaskPlan
 from wfsl.model.rules import Branch, Gate, InState, Rule, Signal, Target, Trigger

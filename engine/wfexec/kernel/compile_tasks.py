@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from wfexec.kernel import quantities
+from wfexec.kernel.compile_stand_ins import add_stand_ins
 from wfexec.kernel.expressions import Finish, Names
 from wfexec.kernel.functions import SECRET_MARK
 from wfexec.kernel.messages import Phase
@@ -106,6 +107,7 @@ class _TaskCompiler:
             if self.outputs[output.name].base in PATHS and not definition.workflow:
                 names = self.names(source, *self.inputs)
                 plan.file_names[output.name] = names.compile_if_given(output.value, quantities.text)
+        add_stand_ins(plan, definition, lambda layer: self.names(layer, *self.inputs))
         first = shape.initial if shape.initial in plan.operations else (shape.onward[shape.initial] or ("",))[0]
         is_certain = first == shape.initial or len(shape.onward[shape.initial]) == 1
         plan.starts_externally = is_certain and first in plan.operations and plan.operations[first].is_external
@@ -181,6 +183,9 @@ class _TaskCompiler:
         for setting in layer.settings:
             if setting.name in _SETTINGS:
                 plan.settings[setting.name] = names.compile(setting.value, _SETTINGS[setting.name])
+        for escalation in layer.escalations:
+            within = names.compile(escalation.within, quantities.duration)
+            plan.escalations.append((within, names.compile(escalation.priority, number)))
         plan.env += [(entry.name, _veiled(names, entry.value)) for entry in layer.env]
         plan.headers += [(entry.name, _veiled(names, entry.value)) for entry in layer.headers]
         plan.carry += layer.carry

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from wfexec.kernel import functions, gauges, operators, quantities
+from wfexec.kernel import chances, functions, gauges, operators, quantities
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.operators import NotThere, in_range, number, truth
 from wfexec.kernel.plan import Evaluator
@@ -27,6 +27,7 @@ from wfsl.model.expressions import (
 from wfsl.model.faults import ANY_FAULT
 from wfsl.model.functions import FUNCTIONS
 from wfsl.model.program import Definition, Program
+from wfsl.model.stand_ins import sample_key
 from wfsl.model.types import FOLDER
 from wfsl.problems import shortened
 from wfsl.values import BadValue, Value, Values, as_type, describe
@@ -77,6 +78,8 @@ class Names:
                 fault = Fault("expression", f"{error}, in `{shortened(text, 80)}` at {at.path.name}:{at.line}")
                 raise (Absent if isinstance(error, NotThere) else Faulty)(fault) from None
 
+        if source := getattr(evaluate, "source", None):
+            evaluated.source = source  # type: ignore[attr-defined]
         if self.reads:
             evaluated.reads = tuple(self.reads)  # type: ignore[attr-defined]
             self.reads.clear()
@@ -165,7 +168,7 @@ class Names:
     def _call(self, call: Call) -> Evaluator:
         name, signature = call.function, FUNCTIONS[call.function]
         if name == "now":
-            return lambda scope: scope.instance.world.now
+            return lambda scope: scope.instance.world.now * scope.instance.world.speed
         if name in ("runs", "last"):
             task, *state = (argument.name for argument in call.arguments if isinstance(argument, Name))
             if name == "last":
@@ -175,18 +178,24 @@ class Names:
             return lambda scope: sum([scope.instance.runs.get(key, 0) for key in keys])
         if name == "faults":
             return self._fault_count(call)
+        if name in ("started", "waited"):
+            return _timing(name, call.arguments[0].name)  # type: ignore[union-attr]
+        if name == "sample":
+            return _sample(sample_key(self.program, call), self.new_stream(call.at.text))
         if signature.is_gauge:
             return self._gauge(call)
         takes = signature.takes + signature.takes[-1:] * len(call.arguments)
         arguments = list(zip(map(self._compile, call.arguments), takes, strict=False))
         stream = self.new_stream(call.at.text) if signature.is_random else None
-        function, is_repeated = (functions.RANDOM if stream else functions.PURE)[name], self.is_repeated
+        if stream and (sampler := chances.fixed_sampler(call)):
+            return _draw(stream, sampler)
+        function, is_repeated = (chances.SAMPLERS if stream else functions.PURE)[name], self.is_repeated
 
         def called(scope: Scope) -> Value:
             given = [argument(scope) for argument, _ in arguments]
             try:
                 given = [as_type(value, held, "") for value, (_, held) in zip(given, arguments, strict=True)]
-                result = function(scope.instance.world.stream(stream), *given) if stream else function(*given)
+                result: Value = function(*given)(scope.instance.world.stream(stream)) if stream else function(*given)
             except (BadValue, OverflowError, TypeError) as error:
                 raise BadValue(f"`{name}`: {error}") from None
             if is_repeated and name != "len":
@@ -218,6 +227,32 @@ class Names:
         )
 
 
+def _draw(stream: str, sampler: chances.Sampler) -> Evaluator:
+    def draw(scope: Scope) -> Value:
+        return sampler(scope.instance.world.stream(stream))
+
+    draw.source = stream, sampler  # type: ignore[attr-defined]
+    return draw
+
+
+def _sample(key: str, stream: str) -> Evaluator:
+    def sample(scope: Scope) -> Value:
+        world = scope.instance.world
+        assert world.stand_ins
+        return world.stream(stream).choice(world.stand_ins.samples[key])
+
+    return sample
+
+
+def _timing(what: str, task: str) -> Evaluator:
+    def timing(scope: Scope) -> Value:
+        if (seconds := scope.instance.case.timings.get((what, task))) is None:
+            raise NotThere(f"`{task}` has not {'started' if what == 'started' else 'been enabled'} in this case")
+        return seconds
+
+    return timing
+
+
 def _there(values: Values, name: str, otherwise: str) -> Value:
     if name not in values:
         raise NotThere(otherwise)
@@ -239,7 +274,10 @@ def _output(task: str, name: str) -> Evaluator:
             return values[name]
         cause = "did not open this rule" if is_named else "has not succeeded yet"
         cause = cause if values is None else "failed" if "fault" in values else "did not give it"
-        raise NotThere(f"`{task}.{name}` is not there, because `{task}` {cause} (`??` gives a fallback)")
+        fix = "`??` gives a fallback"
+        if cause == "did not give it" and scope.instance.world.stand_ins:
+            fix = f"for its stand-in, add `gives {name} = …`"
+        raise NotThere(f"`{task}.{name}` is not there, because `{task}` {cause} ({fix})")
 
     return output
 

@@ -4,18 +4,12 @@ import math
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import chain
-from random import Random
 
-from wfexec.kernel.operators import NUMBER_TYPES, number
+from wfexec.kernel.operators import NUMBER_TYPES, require
 from wfsl import limits
 from wfsl.values import BadValue, Value, as_text, describe, last_part, require_room, size_of
 
 SECRET_MARK = "\0"  # around a secret's name; nothing that reaches a program may hold this character
-
-
-def _require(holds: object, message: str) -> None:
-    if not holds:
-        raise BadValue(message)
 
 
 def _length(value: Value) -> int:
@@ -26,44 +20,44 @@ def _length(value: Value) -> int:
 
 def _comparable(values: list[Value]) -> list[Value]:
     kinds = set(map(type, values))
-    _require(kinds <= {*NUMBER_TYPES} or kinds in ({str}, {list}), "expected all numbers or all text")
+    require(kinds <= {*NUMBER_TYPES} or kinds in ({str}, {list}), "expected all numbers or all text")
     return values
 
 
 def _extreme(choose: Callable[[list[Value]], Value]) -> Callable[..., Value]:
     def extreme(*values: Value) -> Value:
         among = values[0] if len(values) == 1 and type(values[0]) is list else list(values)
-        _require(among, "the list is empty")
+        require(among, "the list is empty")
         return choose(_comparable(among))
 
     return extreme
 
 
 def _mean(values: list[float]) -> float:
-    _require(values, "the list is empty")
+    require(values, "the list is empty")
     return math.fsum(values) / len(values)
 
 
 def _round(value: float, digits: int | None = None) -> float:
     """Halves go away from zero, as in a spreadsheet."""
-    _require(abs(digits or 0) <= 300, "too many digits")
+    require(abs(digits or 0) <= 300, "too many digits")
     exact = Context(prec=2 * limits.INTEGER_DIGITS, rounding=ROUND_HALF_UP)
     rounded = exact.quantize(Decimal(repr(value)), Decimal(1).scaleb(-(digits or 0)))
     return int(rounded) if digits is None or type(value) is int else float(rounded)
 
 
 def _root(value: float) -> float:
-    _require(value >= 0, "a negative number has no square root")
+    require(value >= 0, "a negative number has no square root")
     return math.sqrt(value)
 
 
 def _remainder(value: float, divisor: float) -> float:
-    _require(divisor, "division by zero")
+    require(divisor, "division by zero")
     return value % divisor
 
 
 def _range(*bounds: int) -> list[int]:
-    _require(bounds[2:] != (0,), "the step cannot be 0")
+    require(bounds[2:] != (0,), "the step cannot be 0")
     numbers = range(*bounds)
     require_room(len(numbers[: limits.LIST_ITEMS + 1]))
     return list(numbers)
@@ -75,7 +69,7 @@ def _concat(*lists: list[Value]) -> list[Value]:
 
 
 def _zip(*lists: list[Value]) -> list[Value]:
-    _require(len(set(map(len, lists))) == 1, "the lists differ in length")
+    require(len(set(map(len, lists))) == 1, "the lists differ in length")
     return list(map(list, zip(*lists, strict=True)))
 
 
@@ -85,7 +79,7 @@ def _join(items: list[Value], separator: str = "") -> str:
 
 
 def _split(text: str, separator: str | None = None) -> list[str]:
-    _require(separator != "", "the separator is empty")
+    require(separator != "", "the separator is empty")
     parts = text.split(separator, limits.LIST_ITEMS)
     require_room(len(parts))
     return parts
@@ -133,61 +127,4 @@ PURE: dict[str, Callable[..., Value]] = {
     "real": _converter(float, "a number"),
     "name": last_part,
     "secret": lambda name: f"{SECRET_MARK}{name}{SECRET_MARK}",
-}
-
-
-def probability(value: Value) -> float:
-    _require(0 <= number(value) <= 1, f"a chance lies between 0% and 100%, and this is {value * 100:g}%")
-    return float(value)
-
-
-def _pick(random: Random, values: list[Value], weights: list[float] | None = None) -> Value:
-    _require(values, "the list is empty")
-    if weights is not None:
-        _require(len(weights) == len(values), "there must be one weight for each value")
-        _require(min(weights) >= 0 < sum(weights), "weights cannot be negative, nor all 0")
-    return random.choices(values, weights)[0]
-
-
-def _exponential(random: Random, mean: float) -> float:
-    _require(mean >= 0, "the mean cannot be negative")
-    return mean * random.expovariate(1)
-
-
-def _normal(random: Random, mean: float, deviation: float) -> float:
-    _require(deviation >= 0, "the deviation cannot be negative")
-    return random.normalvariate(mean, deviation)
-
-
-def _lognormal(random: Random, mean: float, deviation: float) -> float:
-    _require(mean > 0 <= deviation, "the mean must be above 0, and the deviation 0 or more")
-    variance = math.log1p((deviation / mean) ** 2)
-    return random.lognormvariate(math.log(mean) - variance / 2, math.sqrt(variance))
-
-
-def _triangular(random: Random, low: float, likely: float, high: float) -> float:
-    _require(low <= likely <= high, "the three values must not decrease")
-    return random.triangular(low, high, likely)
-
-
-def _gamma(random: Random, mean: float, deviation: float) -> float:
-    _require(mean > 0 <= deviation, "the mean must be above 0, and the deviation 0 or more")
-    return random.gammavariate((mean / deviation) ** 2, deviation**2 / mean) if deviation else mean
-
-
-def _weibull(random: Random, shape: float, scale: float) -> float:
-    _require(shape > 0 < scale, "the shape and the scale must be above 0")
-    return random.weibullvariate(scale, shape)
-
-
-RANDOM: dict[str, Callable[..., Value]] = {
-    "chance": lambda random, share: random.random() < probability(share),
-    "pick": _pick,
-    "uniform": Random.uniform,
-    "exponential": _exponential,
-    "normal": _normal,
-    "lognormal": _lognormal,
-    "triangular": _triangular,
-    "gamma": _gamma,
-    "weibull": _weibull,
 }

@@ -153,6 +153,8 @@ def _open_while_ready(instance: Instance, join: Join, gate: Gate, openings: Open
 
 
 def _report(instance: Instance, join: Join, held: int) -> None:
+    if instance.world.ledger:
+        return
     needs = len(join.feeds) if join.kind == "some of" else join.count
     data = {"rule": join.rule.index, "path": list(join.path), "has": held, "needs": needs}
     instance.world.record("gate", instance, data)

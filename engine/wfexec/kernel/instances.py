@@ -13,7 +13,7 @@ from wfsl.values import Values
 
 
 def begin_case(world: World, workflow: str, inputs: Values) -> None:
-    case = world.cases[world.case_count] = Case(world.case_count)
+    case = world.cases[world.case_count] = Case(world.case_count, began=world.now)
     world.case_count += 1
     case.root = case.main = _new_instance(world, world.flows[workflow], case, None, inputs)
     if world.policy.watchers and len(world.cases) == 1:
@@ -86,7 +86,8 @@ def _furnish(world: World, instance: Instance) -> None:
     scope = Scope(instance, local=values)
     if instance.parent is None:
         starting.evaluate_inputs(flow.inputs, scope, dict(values), values)
-        world.record("begin", instance, {"inputs": dict(values)})
+        if not world.ledger:
+            world.record("begin", instance, {"inputs": dict(values)})
     for name, variable in flow.variables.items():
         values[name] = starting.checked(variable, variable.value(scope), flow.folder) if variable.value else None
     if not world.pools:
@@ -161,7 +162,7 @@ def _finish(world: World, instance: Instance) -> None:
     outputs = sources = NOTHING
     if instance.fault is None:
         try:
-            outputs, sources = _outputs(instance), _sources(instance)
+            outputs, sources = _outputs(instance), NOTHING if world.ledger else _sources(instance)
         except Faulty as faulty:
             lifecycle.doom(world, instance, faulty.fault)
     if instance.gates and instance.fault is None and not instance.is_stopping:
@@ -172,6 +173,9 @@ def _finish(world: World, instance: Instance) -> None:
         for one in activation.copies.live.values() if activation.copies else (activation,):
             lifecycle.interrupt(world, one)
             lifecycle.release(world, one)
+    if world.ledger and instance.fault:
+        for one in explain.workers(instance, *instance.failed):
+            world.ledger.withdraw(world.now, one)
     if instance.parent is None and not instance.flow.only:
         _wrap(world, instance)
     fault, parent = instance.fault, instance.parent
@@ -179,7 +183,7 @@ def _finish(world: World, instance: Instance) -> None:
         data = {"fault": fault.to_json()} if fault else {"outputs": outputs, "from": sources}
         end_case(world, instance.case, "failed" if fault else "done", data)
     elif instance.returns_to:
-        if not fault and instance.flow.only:
+        if not fault and instance.flow.only and not world.ledger:
             parent.note_sources([["remedy", instance.last_by[instance.flow.only.name], ""]])
         parent.pending = post(world, instance.returns_to, (parent, fault or outputs))
     elif fault:
@@ -218,6 +222,9 @@ def end_case(world: World, case: Case, state: str, data: Values) -> None:
     for asking in [one for one in world.questions.values() if one.instance.case is case]:
         lifecycle.interrupt(world, asking)  # it was past its commit gate, so nothing has cancelled it
         lifecycle.release(world, asking)
+    if world.ledger:
+        world.ledger.case_ended(world.now, case, data.get("outputs", NOTHING), case.root.fault if case.root else None)
+        return
     if state == "failed":
         world.last_failed = case
     world.events.append(Event(world.now, "end", state=state, data={"case": case.number, **data}))

@@ -46,6 +46,7 @@ from wfexec.kernel.messages import (
     Reached,
     Resumed,
     Signalled,
+    StandIn,
     Started,
     Tick,
 )
@@ -74,10 +75,7 @@ class Kernel:
         workspace: str = "/",
         site: str = "processes",
     ) -> Self:
-        slots = Lane(((Pool("a job slot", jobs, jobs), 1),), [])
-        return cls(
-            World(plan, seed, epoch, workspace, slots, site, plan.policy, [plan.policy], plan.flows | plan.policy.flows)
-        )
+        return cls(new_world(plan, seed, jobs, epoch, workspace, site))
 
     @classmethod
     def restore(cls, plan: Plan, saved: Values, workspace: str | None = None) -> Self:
@@ -170,12 +168,19 @@ class Kernel:
         world.horizon = -1.0 if world.is_catching_up or type(message) in (Amend, Cancel) else world.now
         if (type(message) is Answered or type(message) is Signalled) and message.at is not None:
             world.horizon = min(world.now, message.at)
-            _run(world)
+            run(world)
         _take(world, message)
-        _run(world)
+        run(world)
         result = world.events, world.effects
         world.events, world.effects = [], []
         return result
+
+
+def new_world(
+    plan: Plan, seed: int, jobs: int = 1, epoch: float = 0.0, workspace: str = "/", site: str = "processes"
+) -> World:
+    slots = Lane(((Pool("a job slot", jobs, jobs), 1),), [])
+    return World(plan, seed, epoch, workspace, slots, site, plan.policy, [plan.policy], plan.flows | plan.policy.flows)
 
 
 def _take(world: World, message: Input) -> None:
@@ -204,6 +209,8 @@ def _take(world: World, message: Input) -> None:
                 reviving.revive_case(world)
         case Inject():
             world.injections.append(message)
+        case StandIn():
+            world.stand_ins, world.speed = message, message.speed
         case Amend():
             _amend(world, message)
 
@@ -224,7 +231,7 @@ def _amend(world: World, amendment: Amend) -> None:
         router.reconsider(world, activation)
 
 
-def _run(world: World) -> None:
+def run(world: World) -> None:
     entries, reviews, agenda = world.entries, world.reviews, world.agenda
     budget = _STEPS_AT_ONCE
     while budget > -_STEPS_AT_ONCE:
@@ -250,13 +257,13 @@ def _run(world: World) -> None:
             continue
         if (subject := appointment.subject) is not None:
             appointment.subject = None
-            _STEPS[appointment.step](world, subject)
+            STEPS[appointment.step](world, subject)
         budget -= 1
     agenda.append(Appointment(Step.SERVE, None))  # asks for a `Tick`, as a slot or a standstill may be all that is left
 
 
 def _is_busy(world: World) -> bool:
-    return len(world.attempts) > len(world.parked) or bool(world.inquiries)
+    return len(world.attempts) > len(world.parked) or bool(world.inquiries) or world.expects_more
 
 
 def _use_slot(world: World, activation: Activation) -> None:
@@ -271,7 +278,7 @@ def _serve(world: World, _: World) -> None:
             working.start(world, activation)
 
 
-_STEPS: dict[str, Callable[[World, Any], None]] = {
+STEPS: dict[str, Callable[[World, Any], None]] = {
     Step.ENTERED: rules.entered,
     Step.HEARD: rules.heard,
     Step.EMITTED: rules.emitted,
@@ -296,6 +303,8 @@ _STEPS: dict[str, Callable[[World, Any], None]] = {
     Step.ACTED: monitors.acted,
     Step.DESCEND: instances.descend,
     Step.PASS_THROUGH: copies.pass_through,
+    Step.STOOD_IN: working.stood_in,
+    Step.RISE: queues.rise,
     Step.TIME_OUT: attempts.time_out,
     Step.GIVE_UP: starting.give_up,
 }

@@ -15,8 +15,11 @@ def enter(world: World, activation: Activation, state: str, data: Values = NOTHI
     task, instance = activation.task, activation.instance
     activation.state = state
     phase = task.shape.phases[state]
-    kind = "whole" if activation.copies else "state"
-    if task.name:
+    if world.ledger:
+        if world.ledger.trace is not None:
+            world.ledger.note(world.now, activation, state, phase, data)
+    elif task.name:
+        kind = "whole" if activation.copies else "state"
         world.events.append(Event(world.now, kind, instance.prefix + task.name, state, phase, activation.id, data))
     if activation.delays:
         drop_delays(world, activation.delays)
@@ -42,6 +45,8 @@ def end(world: World, activation: Activation, state: str) -> None:
     activation.set_doing(Doing.ENDED)
     world.live_count -= 1
     is_success = state in task.shape.success
+    if world.ledger and activation.book:
+        world.ledger.ended(world.now, activation, activation.book, task.shape.phases[state])
     if activation.whole is None:
         live = instance.live[task]
         del live[activation.id]
@@ -78,7 +83,7 @@ def fail(world: World, activation: Activation, fault: Fault, state: str | None =
         return
     state = state or task.shape.failure[0]
     activation.fault = fault if fault.task else replace(fault, task=activation.path or None)
-    if (state in task.operations or activation.pledges) and activation.has_started and not activation.copies:
+    if (activation.has_work_in(state) or activation.pledges) and activation.has_started and not activation.copies:
         interrupt(world, activation)
         activation.heading = state
         activation.set_doing(Doing.WORKING)
@@ -109,6 +114,8 @@ def interrupt(world: World, activation: Activation) -> None:
         signals.stop_waiting(activation)
     if activation.question is not None:
         questions.close(world, activation, {"action": "withdraw"}, Phase.EXECUTING)
+    if activation.to_emit:
+        activation.instance.paused.pop(activation, None)
     if attempt := activation.attempt:
         world.parked.pop(attempt.launch.key, None)
         if attempt.is_yielding:

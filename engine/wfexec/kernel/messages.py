@@ -135,6 +135,20 @@ class Inject:
     detail: str = ""
 
 
+STAND_IN = "stand-in"  # as the site of a fault that a stand-in means to have
+
+
+@dataclass(slots=True)
+class StandIn:
+    """Stand-ins replace these tasks and all inside them, and the workflow's own times pass so much faster."""
+
+    tasks: list[str]  # names, paths, or `all`
+    paths: list[str] = field(default_factory=list)  # of every task that this comes to, for reports
+    speed: float = 1.0
+    samples: Values = field(default_factory=dict)  # the columns that they draw from
+    has_loads: bool = False  # `burns` and `holds` are real
+
+
 @dataclass(slots=True)
 class Lost:
     """An attempt of an earlier engine will never report."""
@@ -162,7 +176,7 @@ class Tick:
 
 Input = (
     (Started | Reached | Finished | Faulted | Measured | Lost)  # from the sites
-    | (Signalled | Answered | Amend | Inject | Cancel)  # from outside
+    | (Signalled | Answered | Amend | Inject | StandIn | Cancel)  # from outside
     | (Begin | Resumed | Tick)
 )
 
@@ -194,6 +208,7 @@ class Launch:
     earlier_outputs: Values = field(default_factory=dict)  # which a statement may bind
     is_partial: bool = False  # other states' operations may give some outputs, and this one may add `next`
     is_timed: bool = False
+    is_stand_in: bool = False
     memory: float = 0
     cores: int = 0
     retries: int = 0  # the attempts before this one
@@ -270,7 +285,7 @@ Effect = Launch | Proceed | Measure | Halt | Keep | Dismiss
 # ---- Events
 
 REPAIR_EVENTS = ("fault", "remedy", "step", "outcome")
-FREQUENT_EVENTS = ("state", "whole", "emit", "attempt", "settle", "gate", "rule", "delay", "input")
+FREQUENT_EVENTS = ("state", "whole", "emit", "attempt", "stand-in", "settle", "gate", "rule", "delay", "input")
 EVENT_KINDS = (
     *FREQUENT_EVENTS,
     *REPAIR_EVENTS,

@@ -4,8 +4,8 @@ from wfexec.kernel import attempts, lifecycle, queues, streams, validators
 from wfexec.kernel.agenda import Step, post
 from wfexec.kernel.messages import Event, Fault, Faulty, Proceed, Reached
 from wfexec.kernel.state import Activation, Appointment, Attempt, Doing, World
-from wfsl.limits import DEFAULT_BUFFER
 from wfsl.model.structures import COMMITTED, EMITTED
+from wfsl.values import Values
 
 
 def reached(world: World, report: Reached) -> None:
@@ -14,7 +14,7 @@ def reached(world: World, report: Reached) -> None:
         return
     state, task = report.state, activation.task
     if state == EMITTED:
-        _emit(world, activation, attempt, report)
+        _yielded(world, activation, attempt, report)
         return
     # After a retry it passes the states again that its task has been in.
     is_behind = state == activation.state or activation.state in task.shape.ahead.get(state, ())
@@ -36,25 +36,29 @@ def reached(world: World, report: Reached) -> None:
         pass_gate(world, activation, attempt)
 
 
-def _emit(world: World, activation: Activation, attempt: Attempt, report: Reached) -> None:
+def emit(world: World, activation: Activation, produced: Values) -> None:
+    """May raise `Faulty`, and then nothing has been emitted."""
     task, instance = activation.task, activation.instance
-    try:
-        if not attempt.launch.is_partial:
-            validators.require_all(
-                activation, {name: None for name in report.outputs if name in task.outputs}, report.outputs
-            )
-        outputs = validators.validate(world, activation, report.outputs, is_final=False)
-        if not activation.buffer:
-            activation.buffer = attempts.allowance(activation, "buffer", activation.scope) or DEFAULT_BUFFER
-    except Faulty as faulty:
-        attempts.halt(world, attempt, faulty.fault)
-        return
-    activation.outputs, activation.digest, attempt.is_yielding = outputs, report.digest, True
+    activation.outputs = outputs = validators.validate(world, activation, produced, is_final=False)
     activation.emitted += 1
     instance.runs[task.name, EMITTED] = instance.runs.get((task.name, EMITTED), 0) + 1
     data = {"number": activation.emitted, "outputs": outputs}
-    world.events.append(Event(world.now, "emit", activation.path, EMITTED, None, activation.id, data))
+    if not world.ledger:
+        world.events.append(Event(world.now, "emit", activation.path, EMITTED, None, activation.id, data))
     world.entries.append(Appointment(Step.EMITTED, (activation, activation.emitted, outputs)))
+
+
+def _yielded(world: World, activation: Activation, attempt: Attempt, report: Reached) -> None:
+    try:
+        if not attempt.launch.is_partial:
+            given = {name: None for name in report.outputs if name in activation.task.outputs}
+            validators.require_all(activation, given, report.outputs)
+        activation.buffer = activation.buffer or attempts.buffer_of(activation)
+        emit(world, activation, report.outputs)
+    except Faulty as faulty:
+        attempts.halt(world, attempt, faulty.fault)
+        return
+    activation.digest, attempt.is_yielding = report.digest, True
     activation.pending = post(world, Step.WORK, activation)
 
 

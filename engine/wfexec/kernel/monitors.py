@@ -86,7 +86,7 @@ def act(world: World, activation: Activation) -> None:
         return
     activation.record("monitor", {"step": step.text})
     if step.kind == "wait":
-        activation.pending = post_at(world, world.now + seconds, Step.ACT, activation)
+        activation.pending = post_at(world, world.after(seconds), Step.ACT, activation)
     else:
         assert watch.policy
         errand = activation, watch.policy.errands[step.target], values, Step.ACTED
@@ -130,7 +130,7 @@ def _rest(world: World, activation: Activation) -> None:
     watch, plan = _in_hand(world, activation)
     watch.activation = None
     try:
-        watch.due = world.now + max(_SHORTEST_PERIOD, plan.period(_scope(world, activation)))
+        watch.due = world.now + max(_SHORTEST_PERIOD, plan.period(_scope(world, activation)) / world.speed)
     except Faulty as faulty:
         world.caution(f"the monitor `{activation.task.name}` has stopped: {faulty.fault.message}")
 

@@ -14,6 +14,11 @@ class NotThere(BadValue):
     """What `??` catches."""
 
 
+def require(holds: object, message: str) -> None:
+    if not holds:
+        raise BadValue(message)
+
+
 def truth(value: Value) -> bool:
     if type(value) is not bool:
         raise BadValue(f"expected `true` or `false`, but got {describe(value)}")

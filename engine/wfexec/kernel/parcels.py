@@ -1,22 +1,26 @@
 """Reads what has come through a gate: a token, or a bundle of them."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from wfexec.kernel.plan import Join
 from wfexec.kernel.state import Credit, Parcel, Token
 from wfsl.values import Values
 
 
-def tokens_in(parcel: Parcel) -> Iterator[Token]:
+def tokens_in(parcel: Parcel) -> Sequence[Token]:
     if isinstance(parcel, Token):
-        yield parcel
-    else:
-        for _, part in parcel.parts:
-            yield from tokens_in(part)
+        return (parcel,)
+    return [token for _, part in parcel.parts for token in tokens_in(part)]
 
 
 def credits_of(parcel: Parcel) -> tuple[Credit, ...]:
+    if isinstance(parcel, Token):
+        return (parcel.credit,) if parcel.credit else ()
     return tuple([token.credit for token in tokens_in(parcel) if token.credit])
+
+
+def origins_of(parcel: Parcel) -> list[tuple[object, ...]]:
+    return [(t.source, t.activation, t.number) if t.number else (t.source, t.activation) for t in tokens_in(parcel)]
 
 
 def seen_in(parcel: Parcel) -> dict[str, Values]:

@@ -65,6 +65,18 @@ class OperationPlan:
 
 
 @dataclass(eq=False, slots=True)
+class StandInPlan:
+    takes: Evaluator | None = None
+    gives: list[tuple[str, Evaluator, bool]] = field(default_factory=list)  # True: later ones may read it
+    fails: list[tuple[Evaluator, str]] = field(default_factory=list)
+    stream: str = ""  # of its faults
+    emits: Evaluator | None = None
+    burns: Evaluator | None = None
+    holds: Evaluator | None = None
+    goes_on: bool = False  # the operation touches nothing, and follows it
+
+
+@dataclass(eq=False, slots=True)
 class CheckPlan:
     name: str
     holds: Evaluator
@@ -106,6 +118,8 @@ class TaskPlan:
     is_stateful: bool = False
     reads: dict[str, Reads] = field(default_factory=dict)  # by input; with no name, those of its `for each`
     set_reads: Reads = ()
+    stand_ins: dict[str, StandInPlan] = field(default_factory=dict)  # by state
+    escalations: list[tuple[Evaluator, Evaluator]] = field(default_factory=list)  # how near the deadline, and to what
     # Filled in as the workflow's rules are compiled.
     leaves: dict[str, list[Leaf]] = field(default_factory=dict)
     gated: frozenset[str] = frozenset()

@@ -17,6 +17,12 @@ def size(value: Value) -> float:
     return value  # type: ignore[no-any-return]
 
 
+def load(value: Value) -> float:
+    if not 0 <= number(value) <= 1024:
+        raise BadValue(f"a stand-in burns from 0% of one core to 1,024 cores, and this is {value}")
+    return float(value)
+
+
 def count(value: Value, least: int = 1) -> int:
     whole: int = as_type(value, INT, "")
     if whole < least:

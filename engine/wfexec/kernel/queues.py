@@ -2,8 +2,8 @@
 
 from heapq import heappop, heappush
 
-from wfexec.kernel.agenda import Step, post
-from wfexec.kernel.state import NO_DEADLINE, Activation, Demands, Lane, World
+from wfexec.kernel.agenda import Step, call_off, post, post_at
+from wfexec.kernel.state import NO_DEADLINE, Activation, Demands, Lane, Pool, World
 
 
 def join_queue(world: World, activation: Activation, demands: Demands, by_arrival: bool = False) -> None:
@@ -23,7 +23,30 @@ def join_lane(world: World, activation: Activation, lane: Lane, by_arrival: bool
     if by_arrival:
         heappush(lane.heap, (0, NO_DEADLINE, activation.id, ticket, activation))
     else:
+        if activation.rises:
+            _escalate(world, activation)
         heappush(lane.heap, (-activation.priority, activation.deadline, activation.id, ticket, activation))
+
+
+def rise(world: World, activation: Activation) -> None:
+    """Its new place is ahead of its old one, which is dropped when it comes up."""
+    if lane := activation.lane:
+        join_lane(world, activation, lane)
+        _stir(world, lane.demands)
+
+
+def resize(world: World, pool: Pool, capacity: int) -> None:
+    """Work in hand is finished, so fewer than none may be free for a while."""
+    pool.free, pool.capacity = pool.free + capacity - pool.capacity, capacity
+    give_back(world, ((pool, 0),))
+
+
+def _escalate(world: World, activation: Activation) -> None:
+    rises = [(activation.deadline - within, priority) for within, priority in activation.rises]
+    activation.priority = max([activation.priority, *(priority for time, priority in rises if time <= world.now)])
+    later = [time for time, priority in rises if priority > activation.priority]
+    if later and activation.deadline != NO_DEADLINE:
+        activation.rise = post_at(world, min(later), Step.RISE, activation)
 
 
 def leave_queue(world: World, activation: Activation) -> None:
@@ -31,6 +54,9 @@ def leave_queue(world: World, activation: Activation) -> None:
     if lane is None:
         return
     activation.lane, activation.ticket = None, 0
+    if activation.rise:
+        call_off(world, activation.rise)
+        activation.rise = None
     heap = lane.heap
     while heap and heap[0][3] != heap[0][4].ticket:
         heappop(heap)
@@ -48,14 +74,18 @@ def can_take(demands: Demands) -> bool:
     return True
 
 
-def take(demands: Demands) -> None:
+def take(world: World, demands: Demands) -> None:
     for pool, amount in demands:
         pool.free -= amount
+        if pool.log is not None:
+            pool.log += (world.now, pool.capacity, pool.free)
 
 
 def give_back(world: World, demands: Demands) -> None:
     for pool, amount in demands:
         pool.free += amount
+        if pool.log is not None:
+            pool.log += (world.now, pool.capacity, pool.free)
     _stir(world, demands)
 
 
@@ -63,14 +93,14 @@ def serve_next(world: World) -> Activation | None:
     """Grants the best request that can be served."""
     best: Lane | None = None
     for pool in world.stirred:
-        for lane in pool.lanes.values() if pool.free else ():
+        for lane in pool.lanes.values() if pool.free > 0 else ():
             if (best is None or lane.heap[0] < best.heap[0]) and can_take(lane.demands) and not _overtakes(lane):
                 best = lane
     if best is None:
         world.stirred.clear()
         return None
     activation = best.heap[0][4]
-    take(best.demands)
+    take(world, best.demands)
     activation.holds += best.demands
     leave_queue(world, activation)
     return activation
@@ -81,7 +111,7 @@ def serve_slot(world: World) -> Activation | None:
     if not (slots.heap and can_take(slots.demands)):
         return None
     activation = slots.heap[0][4]
-    take(slots.demands)
+    take(world, slots.demands)
     activation.has_slot = True
     leave_queue(world, activation)
     return activation
@@ -98,7 +128,7 @@ def _overtakes(lane: Lane) -> bool:
 
 def _stir(world: World, demands: Demands) -> None:
     for pool, _ in demands:
-        if pool.lanes and pool.free:
+        if pool.lanes and pool.free > 0:
             if not world.stirred:
                 post(world, Step.SERVE, world)
             world.stirred[pool] = None

@@ -10,13 +10,15 @@ from dataclasses import replace
 from wfexec.kernel import lifecycle, planners, pledges, questions
 from wfexec.kernel.agenda import Step, post, post_at, post_first
 from wfexec.kernel.expressions import Absent
-from wfexec.kernel.messages import Fault, Faulty, Phase
+from wfexec.kernel.messages import STAND_IN, Fault, Faulty, Phase
 from wfexec.kernel.plan import Care, RemedyPlan, StepPlan
 from wfexec.kernel.planners import SITE
 from wfexec.kernel.state import Activation, Doing, Repair, Slip, World
 from wfsl.model.faults import IN_DOUBT
 from wfsl.model.structures import COMMITTED, PREPARED
 from wfsl.values import Values
+
+_MISTAKES = ("expression", "output")
 
 
 def detour(world: World, activation: Activation, fault: Fault) -> None:
@@ -56,6 +58,8 @@ def _noted(world: World, activation: Activation, repair: Repair, fault: Fault) -
         counts, name = world.fault_counts.setdefault(fault.kind, {}), activation.task.name
         counts[name] = counts.get(name, 0) + 1
     activation.is_stream = False
+    if world.ledger and fault.kind in _MISTAKES and activation.stand_in and fault.site != STAND_IN:
+        world.ledger.mistake = world.ledger.mistake or replace(fault, task=fault.task or activation.path)
     if launch := activation.launch:
         repair.folders, activation.launch = (launch.folder, *repair.folders), None
         fault = replace(fault, site=launch.site)
@@ -229,7 +233,7 @@ def _remember(world: World, activation: Activation, _: StepPlan) -> Values:
 
 def _wait(world: World, activation: Activation, step: StepPlan) -> Values:
     assert step.value
-    until = world.now + step.value(planners.scope_of(world, activation, _in_hand(activation)[2]))
+    until = world.after(step.value(planners.scope_of(world, activation, _in_hand(activation)[2])))
     activation.pending = post_at(world, until, Step.FOLLOW, activation)
     return {"until": until}
 

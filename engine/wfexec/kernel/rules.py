@@ -3,7 +3,7 @@
 from wfexec.kernel import copies, gates, lifecycle, lineage, starting, streams, working
 from wfexec.kernel.agenda import Step, post_at
 from wfexec.kernel.messages import Fault, Faulty, Phase
-from wfexec.kernel.parcels import credits_of, rounds_of, seen_in, tokens_in
+from wfexec.kernel.parcels import credits_of, origins_of, rounds_of, seen_in, tokens_in
 from wfexec.kernel.plan import BranchPlan, Leaf, RulePlan, TargetPlan, TaskPlan
 from wfexec.kernel.state import NOTHING, Activation, Credit, Delay, Failure, Instance, Parcel, Scope, Token, World
 from wfsl.model.structures import CANCELLED, EMITTED
@@ -117,13 +117,14 @@ def _apply(world: World, instance: Instance, rule: RulePlan, parcel: Parcel) -> 
     guard = _in_state(instance, *rule.only_while, parcel) if rule.only_while else None
     if rule.only_while and guard is None and not _rests_in(instance, *rule.only_while):
         return False
-    origins = [(t.source, t.activation, t.number) if t.number else (t.source, t.activation) for t in tokens_in(parcel)]
+    origins = () if world.ledger else origins_of(parcel)
     scope = Scope(instance, rule, seen_in(parcel), rounds_of(parcel), NOTHING, origins, credits_of(parcel))
-    branches = _choose(world, rule, scope)
+    branches = choose(world, rule, scope)
     if not branches:
         return False
     taken = [(_wake_time(world, branch, scope), _calls(branch, scope)) for branch in branches]
-    world.record("rule", instance, {"rule": rule.index, "branches": [branch.index for branch in branches]})
+    if not world.ledger:
+        world.record("rule", instance, {"rule": rule.index, "branches": [branch.index for branch in branches]})
     for time, calls in taken:
         if time is None:
             _carry_out(world, scope, calls)
@@ -150,7 +151,7 @@ def _rests_in(instance: Instance, task: TaskPlan, state: str) -> bool:
     return task not in instance.live and instance.latest.get(task) == state
 
 
-def _choose(world: World, rule: RulePlan, scope: Scope) -> list[BranchPlan]:
+def choose(world: World, rule: RulePlan, scope: Scope) -> list[BranchPlan]:
     choice = rule.source.choice
     if choice is None:
         condition = rule.branches[0].condition
@@ -174,12 +175,22 @@ def _choose(world: World, rule: RulePlan, scope: Scope) -> list[BranchPlan]:
     raise Faulty(Fault("no_choice", f"no branch of the choice on line {line} applies, and it has no `else`"))
 
 
+def first_by_chance(luck: float, chances: list[float]) -> int:
+    """The branch that `choose` takes with this draw, where the one after these takes what is left."""
+    index = 0
+    for chance in chances:
+        if (luck := luck - chance) < 1e-12:
+            break
+        index += 1
+    return index
+
+
 def _wake_time(world: World, branch: BranchPlan, scope: Scope) -> float | None:
     if branch.after:
-        return world.now + float(branch.after(scope))
+        return world.after(float(branch.after(scope)))
     if branch.at_time:
         time, is_date = branch.at_time(scope)
-        return max(world.now, float(time - world.epoch if is_date else time))
+        return max(world.now, float(time - world.epoch if is_date else time / world.speed))
     return None
 
 
@@ -189,6 +200,8 @@ def _calls(branch: BranchPlan, scope: Scope) -> Calls:
 
 def _arguments(target: TargetPlan, scope: Scope) -> Values:
     arguments = {name: value(scope) for name, value in target.arguments}
+    if scope.instance.world.ledger:
+        return arguments
     return arguments | {lineage.GIVEN: dict.fromkeys(arguments, ()) | lineage.by_name(scope, target.reads)}
 
 

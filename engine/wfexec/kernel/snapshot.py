@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 
 from wfexec.kernel import state
-from wfexec.kernel.messages import Amend, Fault, Inject, Launch
+from wfexec.kernel.messages import Amend, Fault, Inject, Launch, StandIn
 from wfexec.kernel.plan import FlowPlan, Plan, Policy
 from wfexec.kernel.state import World
 from wfsl.model.types import Type
@@ -20,7 +20,7 @@ from wfsl.values import Values
 VERSION = 1
 
 _OWN: list[Any] = [kind for kind in vars(state).values() if is_dataclass(kind) and kind.__module__ == state.__name__]
-_CLASSES: dict[str, Any] = {kind.__name__: kind for kind in (*_OWN, Amend, Fault, Inject, Launch, Type)}
+_CLASSES: dict[str, Any] = {kind.__name__: kind for kind in (*_OWN, Amend, Fault, Inject, Launch, StandIn, Type)}
 _FIELDS = {name: [field.name for field in fields(kind)] for name, kind in _CLASSES.items()}
 _CONTAINERS: dict[str, Any] = {"list": list, "deque": deque, "dict": dict, "Random": Random}
 

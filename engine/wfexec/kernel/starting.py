@@ -7,12 +7,14 @@ from wfexec.kernel import lifecycle, lineage, queues, streams
 from wfexec.kernel.agenda import Step, call_off, post, post_at, post_first
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.plan import EachPlan, InputPlan, TaskPlan
-from wfexec.kernel.state import NO_DEADLINE, NOTHING, Activation, Copies, Demands, Doing, Pool, Scope, World
+from wfexec.kernel.state import NOTHING, Activation, Copies, Demands, Doing, Pool, Scope, World
 from wfsl import limits
+from wfsl.model.stand_ins import EVERYTHING
 from wfsl.values import BadValue, Value, Values, conform
 
 # An activation passes these in turn, and keeps what it got from each.
 _LIMIT, _RESOURCES, _SLOT, _READY = range(4)
+PAST_RESOURCES = _SLOT
 
 
 def enable(world: World, task: TaskPlan, scope: Scope, given: Values) -> None:
@@ -21,7 +23,7 @@ def enable(world: World, task: TaskPlan, scope: Scope, given: Values) -> None:
     instance.live.setdefault(task, {})[activation.id] = activation
     if scope.credits:
         streams.hold(scope.credits)
-    sources = lineage.by_name(scope, task.reads) if task.reads else NOTHING
+    sources = lineage.by_name(scope, task.reads) if task.reads and not world.ledger else NOTHING
     if lineage.GIVEN in given:
         sources = {name: some for name, some in (sources | given[lineage.GIVEN]).items() if some}
     try:
@@ -62,7 +64,16 @@ def _new_activation(world: World, task: TaskPlan, scope: Scope) -> Activation:
     world.live_count += 1
     activation = Activation(world.next_serial(), task, scope.instance, scope, task.shape.initial, NOTHING)
     activation.set_doing(Doing.QUEUED)
+    if world.stand_ins:
+        activation.is_covered = _is_covered(activation, world.stand_ins.tasks)
     return activation
+
+
+def _is_covered(activation: Activation, named: list[str]) -> bool:
+    task, parent = activation.task, activation.instance.parent
+    if EVERYTHING in named or (parent and parent.is_covered):
+        return True
+    return task.name in named or activation.path in named or task.ward.title in named
 
 
 def _arrive(
@@ -74,6 +85,8 @@ def _arrive(
     instance = activation.instance
     if activation.whole or instance.address != instance.prefix:
         data["path"] = activation.address
+    if world.ledger and not activation.copies:
+        world.ledger.enabled(world.now, activation)
     lifecycle.enter(world, activation, activation.state, data)
     activation.round = instance.runs.get((activation.task.name, activation.state), 0)
     try:
@@ -95,11 +108,14 @@ def _too_many() -> Fault:
 
 def _rank(world: World, activation: Activation) -> None:
     settings, parent = activation.task.settings, activation.instance.parent
-    activation.priority, activation.deadline = (parent.priority, parent.deadline) if parent else (0, NO_DEADLINE)
+    if parent:
+        activation.priority, activation.deadline, activation.rises = parent.priority, parent.deadline, parent.rises
     if "priority" in settings:
         activation.priority = settings["priority"](activation.scope)
     if "deadline" in settings:
-        activation.deadline = world.now + settings["deadline"](activation.scope)
+        activation.deadline = world.after(settings["deadline"](activation.scope))
+    for within, priority in activation.task.escalations:
+        activation.rises += ((within(activation.scope) / world.speed, priority(activation.scope)),)
 
 
 def _make_copies(world: World, whole: Activation, each: EachPlan, sources: Values) -> None:
@@ -140,7 +156,7 @@ def seek_start(world: World, activation: Activation) -> None:
     if activation.instance.fault or (whole and whole.fault):
         activation.set_doing(Doing.HELD)
         return
-    if task.gated and activation.state not in task.operations:
+    if task.gated and not activation.has_work_in(activation.state):
         onward, opened = task.shape.onward[activation.state], (whole or activation).opened
         if all(state in task.gated and state not in opened for state in onward):
             activation.set_doing(Doing.AT_GATE)
@@ -149,7 +165,7 @@ def seek_start(world: World, activation: Activation) -> None:
         activation.set_doing(Doing.QUEUED)
     if "patience" in task.settings:
         patience = task.settings["patience"](activation.scope)
-        activation.alarm = post_at(world, world.now + patience, Step.GIVE_UP, activation)
+        activation.alarm = post_at(world, world.after(patience), Step.GIVE_UP, activation)
     if "limit" in task.settings and task not in activation.instance.pools:
         limit = task.settings["limit"](activation.scope)
         activation.instance.pools[task] = Pool(f"its limit of {limit}", limit, limit)
@@ -175,7 +191,7 @@ def queue_next(world: World, activation: Activation) -> bool:
         activation.stage = _SLOT
         queues.join_queue(world, activation, _demands(world, activation, claims))
         return False
-    if stage <= _SLOT and task.starts_externally and not activation.has_started:
+    if stage <= _SLOT and task.starts_externally and not (activation.has_started or activation.is_covered):
         activation.stage = _READY
         queues.join_lane(world, activation, world.slots)
         return False
@@ -190,6 +206,8 @@ def _demands(world: World, activation: Activation, claims: tuple[tuple[str, int]
 def mark_started(world: World, activation: Activation) -> None:
     activation.has_started = True
     activation.set_doing(Doing.WORKING)
+    if world.ledger and activation.book:
+        world.ledger.started(world.now, activation, activation.book)
     if activation.alarm:
         call_off(world, activation.alarm)
         activation.alarm = None
@@ -207,6 +225,8 @@ def give_up(world: World, activation: Activation) -> None:
     lifecycle.interrupt(world, activation)
     lifecycle.release(world, activation)
     activation.stage = _LIMIT
+    if activation.book:
+        activation.book.mishaps.append((world.now, "abandoned"))
     fault = Fault("abandoned", f"it ran out of patience waiting for {' and '.join(names)}")
     activation.pending = post_first(world, Step.FAULT, (activation, fault))
 

@@ -6,11 +6,26 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from wfexec.kernel.messages import Amend, Effect, Event, Fault, Inject, Launch
-from wfexec.kernel.plan import FlowPlan, Join, Leaf, OperationPlan, Plan, Policy, RulePlan, TargetPlan, TaskPlan
+from wfexec.kernel.messages import Amend, Effect, Event, Fault, Inject, Launch, StandIn
+from wfexec.kernel.plan import (
+    FlowPlan,
+    Join,
+    Leaf,
+    OperationPlan,
+    Plan,
+    Policy,
+    RulePlan,
+    StandInPlan,
+    TargetPlan,
+    TaskPlan,
+)
 from wfsl.values import Value, Values
+
+if TYPE_CHECKING:
+    from wfexec.kernel.ledger import Book, Ledger
+    from wfexec.kernel.managers import Managers
 
 NO_DEADLINE = 1e300
 NOTHING: Values = {}  # shared, and never written to
@@ -36,6 +51,10 @@ class Appointment:
     subject: Any
     time: float | None = None
 
+    def __lt__(self, other: Appointment) -> bool:
+        """Timers tie only if one of them has been called off."""
+        return False
+
 
 @dataclass(eq=False, slots=True)
 class Pool:
@@ -45,6 +64,7 @@ class Pool:
     capacity: int
     free: int
     lanes: dict[Demands, Lane] = field(default_factory=dict)
+    log: list[float] | None = None  # in a simulation: a time, the capacity and what is free, in turn
 
 
 Demands = tuple[tuple[Pool, int], ...]
@@ -69,6 +89,9 @@ class Case:
     mailbox: dict[str, deque[Values]] = field(default_factory=dict)
     waiters: dict[str, dict[int, Activation]] = field(default_factory=dict)
     listeners: dict[str, dict[Instance, list[Leaf]]] = field(default_factory=dict)
+    began: float = 0.0
+    waited: float = 0.0  # this and the next are counted only in a simulation
+    timings: dict[tuple[str, str], float] = field(default_factory=dict)
 
 
 @dataclass(eq=False, slots=True)
@@ -156,6 +179,8 @@ class Activation:
     ticket: int = 0
     holds: Demands = ()
     has_slot: bool = False
+    rises: tuple[tuple[float, float], ...] = ()  # how long before its deadline, and to what priority
+    rise: Appointment | None = None
     # Working
     pending: Appointment | None = None
     alarm: Appointment | None = None
@@ -190,6 +215,12 @@ class Activation:
     whole: Activation | None = None
     index: int = 0
     copies: Copies | None = None
+    # Standing in
+    is_covered: bool = False
+    to_emit: int | None = None
+    book: Book | None = None
+    enabled_at: float = 0.0
+    started_at: float | None = None
 
     def set_doing(self, doing: int) -> None:
         instance = self.instance
@@ -217,6 +248,13 @@ class Activation:
         return next(iter(task.operations.values()))
 
     @property
+    def stand_in(self) -> StandInPlan | None:
+        return self.task.stand_ins.get(self.heading or self.state) if self.is_covered else None
+
+    def has_work_in(self, state: str) -> bool:
+        return state in self.task.operations or (self.is_covered and state in self.task.stand_ins)
+
+    @property
     def stands_in_for(self) -> Activation | None:
         """The one whose `use` step has sent for it."""
         patient = self.instance.parent if self.instance.returns_to and not self.whole else None
@@ -234,7 +272,10 @@ class Activation:
 
     def record(self, kind: str, data: Values, phase: str | None = None) -> None:
         world = self.instance.world
-        world.events.append(Event(world.now, kind, self.path or None, None, phase, self.id, data))
+        if world.ledger:
+            world.ledger.note(world.now, self, kind, None, data)
+        else:
+            world.events.append(Event(world.now, kind, self.path or None, None, phase, self.id, data))
 
 
 @dataclass(eq=False, slots=True)
@@ -417,6 +458,12 @@ class World:
     fault_counts: dict[str, dict[str, int]] = field(default_factory=dict)  # by kind and the task's name
     cautioned: dict[str, None] = field(default_factory=dict)
     streams: dict[str, Random] = field(default_factory=dict)
+    stand_ins: StandIn | None = None
+    speed: float = 1.0
+    # In virtual time
+    ledger: Ledger | None = None  # it takes the place of the frequent events
+    managers: Managers | None = None
+    expects_more: bool = False  # cases or staff are still to come, so a standstill proves nothing
     # Served in this order: state entries, then instances that may have settled, then everything else.
     entries: deque[Appointment] = field(default_factory=deque)
     reviews: deque[Instance] = field(default_factory=deque)
@@ -438,12 +485,14 @@ class World:
             self.cautioned[message] = None
             self.events.append(Event(self.now, "warning", data={"message": message}))
 
+    def after(self, seconds: float) -> float:
+        """The time at which one of the workflow's own durations is over."""
+        return self.now + seconds / self.speed
+
     def next_serial(self) -> int:
         self.serial += 1
         return self.serial
 
     def stream(self, name: str) -> Random:
         """Each random expression draws from its own, so a change to one leaves the others' luck alone."""
-        if name not in self.streams:
-            self.streams[name] = Random(f"{self.seed}/{name}")
-        return self.streams[name]
+        return self.streams.get(name) or self.streams.setdefault(name, Random(f"{self.seed}/{name}"))

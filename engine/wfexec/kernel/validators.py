@@ -32,7 +32,7 @@ def validate(world: World, activation: Activation, produced: Values, is_final: b
 
 def require_all(activation: Activation, outputs: Values, produced: Values = NOTHING) -> None:
     task = activation.task
-    if len(outputs) == len(task.outputs) or activation.is_stream:
+    if len(outputs) == len(task.outputs) or activation.is_stream or activation.is_covered:
         return
     if missing := [
         name for name in task.outputs if name not in outputs and not (name == "next" and task.shape.is_drawn)

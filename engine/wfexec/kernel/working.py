@@ -15,6 +15,7 @@ from wfexec.kernel import (
     queues,
     router,
     signals,
+    stand_ins,
     starting,
     validators,
 )
@@ -43,6 +44,12 @@ def work(world: World, activation: Activation) -> None:
         milestones.pass_gate(world, activation, activation.attempt)
     elif activation.pledges and heading in activation.task.shape.failure:
         pledges.abort_last(world, activation, then=Step.WORK)
+    elif stand_in := activation.stand_in:
+        try:
+            _meet_injections(world, activation, "")
+            stand_ins.begin(world, activation, stand_in)
+        except Faulty as faulty:
+            router.detour(world, activation, faulty.fault)
     elif operation := activation.operation:
         try:
             _perform(world, activation, operation)
@@ -59,6 +66,23 @@ def conclude(world: World, subject: tuple[Activation, Values]) -> None:
     call_off(world, activation.alarm)
     activation.alarm = activation.child = None
     _accept(world, activation, produced)
+
+
+def stood_in(world: World, activation: Activation) -> None:
+    """A stand-in's time is over."""
+    stand_in = activation.stand_in
+    assert stand_in
+    try:
+        produced = stand_ins.outcome(world, activation, stand_in)
+        if produced is None:
+            activation.pending = post(world, Step.WORK, activation)
+        elif stand_in.goes_on and (operation := activation.operation):
+            lifecycle.interrupt(world, activation)
+            _perform(world, activation, operation)
+        else:
+            conclude(world, (activation, produced))
+    except Faulty as faulty:
+        router.detour(world, activation, faulty.fault)
 
 
 def go_on(world: World, activation: Activation, outputs: Values, wanted: str | None) -> None:
@@ -102,20 +126,22 @@ def proceed(world: World, activation: Activation) -> None:
             lifecycle.fail(world, activation, faulty.fault)
 
 
+def _meet_injections(world: World, activation: Activation, kind: str) -> None:
+    is_open_to_them = world.injections and not activation.heading
+    if is_open_to_them and (fault := injections.fault_for(world, activation, kind == "workflow")):
+        raise Faulty(fault)
+
+
 def _perform(world: World, activation: Activation, operation: OperationPlan) -> None:
     if operation.is_external and not activation.has_slot:
         queues.join_lane(world, activation, world.slots)
         return
     scope, kind = activation.scope, operation.kind
-    if (
-        world.injections
-        and not activation.heading
-        and (fault := injections.fault_for(world, activation, kind == "workflow"))
-    ):
-        raise Faulty(fault)
+    if not activation.stand_in:
+        _meet_injections(world, activation, kind)
     if activation.outputs or operation.assignments:
         scope = scope.with_local(activation.outputs | scope.local)
-    if operation.reads:
+    if operation.reads and not world.ledger:
         activation.note_sources(lineage.sources(scope, operation.reads))
     timeout = attempts.allowance(activation, "timeout", scope)
     if operation.is_external:
@@ -123,7 +149,7 @@ def _perform(world: World, activation: Activation, operation: OperationPlan) -> 
         return
     value: Value = operation.value(scope) if operation.value else None
     if kind == "wait":
-        activation.pending = post_at(world, world.now + value, Step.CONCLUDE, (activation, NOTHING))
+        activation.pending = post_at(world, world.after(value), Step.CONCLUDE, (activation, NOTHING))
     elif kind == "wait signal":
         signals.await_signal(world, activation, value)
     elif kind == "workflow" and activation.child:
@@ -143,7 +169,7 @@ def _perform(world: World, activation: Activation, operation: OperationPlan) -> 
         _accept(world, activation, produced)
         return
     if timeout is not None:
-        activation.alarm = post_at(world, world.now + timeout, Step.TIME_OUT, (activation, timeout))
+        activation.alarm = post_at(world, world.after(timeout), Step.TIME_OUT, (activation, timeout))
 
 
 def _accept(world: World, activation: Activation, produced: Values) -> None:
@@ -163,7 +189,7 @@ def _accept(world: World, activation: Activation, produced: Values) -> None:
 
 def _skip_to_work(world: World, activation: Activation) -> None:
     task = activation.task
-    if activation.state not in task.operations:
+    if not activation.has_work_in(activation.state):
         lifecycle.enter(world, activation, task.shape.onward[activation.state][0])
 
 
@@ -193,7 +219,7 @@ def _advance(world: World, activation: Activation) -> None:
     elif target not in shape.success:
         lifecycle.enter(world, activation, target)
         activation.pending = post(world, Step.WORK, activation)
-    elif target in task.operations and not activation.heading:
+    elif activation.has_work_in(target) and not activation.heading:
         # A final state's operation runs on the way in, so that no rule sees a success that then fails.
         activation.heading = target
         activation.pending = post(world, Step.WORK, activation)

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 from wfexec.kernel.messages import Phase
 from wfexec.monitoring.provenance import Fact, Provenance, Work
+from wfexec.spreadsheets import as_cell
 from wfsl.values import Values, as_text
 
 _XES_EXTENSIONS = {"concept": "Concept", "time": "Time", "lifecycle": "Lifecycle", "org": "Organizational"}
@@ -119,10 +120,7 @@ def as_csv(provenance: Provenance) -> bytes:
     table = csv.writer(text := io.StringIO())
     table.writerow(_COLUMNS)
     for work in _activations(provenance):
-        cells = (column(provenance, work) for column in _COLUMNS.values())
-        table.writerow(
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_MARKS) else cell for cell in cells
-        )
+        table.writerow(as_cell(column(provenance, work)) for column in _COLUMNS.values())
     return text.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
@@ -134,7 +132,6 @@ def _moment(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")
 
 
-_FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 _COLUMNS: dict[str, Callable[[Provenance, Work], object]] = {
     "run": lambda provenance, _: provenance.record.id,
     "task": lambda _, work: work.task,

@@ -1,0 +1,32 @@
+"""Which operations a stand-in replaces, and the tables that stand-ins draw from."""
+
+from collections.abc import Iterator
+
+from wfsl.model.expressions import Call, Expression, walk
+from wfsl.model.program import Definition, Program, constant
+
+EVERYTHING = "all"
+_TOUCH_THE_WORLD = ("python", "shell", "command", "sql", "http", "human", "compose")
+
+
+def replaced_states(definition: Definition) -> list[str]:
+    """In any other state that has a stand-in, the operation follows it."""
+    kinds = {state: operation.kind for state, (_, operation) in definition.operations.items()}
+    if not kinds and (definition.workflow or definition.outputs):
+        kinds[definition.structure.working_state] = "workflow" if definition.workflow else "compose"
+    replaced = [state for state, kind in kinds.items() if kind in _TOUCH_THE_WORLD]
+    for state, parts in definition.stand_ins.items():
+        written, kind = {part.kind for _, part in parts}, kinds.get(state)
+        if kind is None or "gives" in written or ("takes" in written and kind not in ("compute", "send")):
+            replaced.append(state)
+    return list(dict.fromkeys(replaced))
+
+
+def samples_in(expression: Expression | None) -> Iterator[Call]:
+    parts = walk(expression) if expression else ()
+    return (part for part in parts if isinstance(part, Call) and part.function == "sample")
+
+
+def sample_key(program: Program, call: Call) -> str:
+    """The same wherever the project lies."""
+    return repr((list(program.trees).index(call.at.statement.path), *map(constant, call.arguments)))

@@ -1,0 +1,97 @@
+"""`simulate`: runs scenarios in virtual time, and compares them."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from wfexec.cli.delivery import require_writable
+from wfexec.cli.findings import findings_in_words
+from wfexec.cli.options import file_argument, json_option, quiet_option
+from wfexec.cli.output import print_json, say, tell
+from wfexec.refusal import Refusal
+from wfexec.simulation import api
+from wfsl.reading.files import read_program
+from wfsl.saving import save
+
+
+@click.command()
+@file_argument
+@click.option("--scenario", "names", metavar="NAME", multiple=True, help="Instead of the first. Repeat it to compare.")
+@click.option("--all", "takes_all", is_flag=True, help="Compare every scenario of the file with its first.")
+@click.option("--seed", type=int, default=0, metavar="N", help="The same seed gives the same figures (default: 0).")
+@click.option("-j", "--jobs", type=int, metavar="N", help="Use this many processes (default: one for each core).")
+@click.option("--cases", type=int, metavar="N", help="Let this many cases arrive in each replication, and drain.")
+@click.option("--replications", type=int, metavar="N", help="Instead of the scenario's own number.")
+@click.option("--policy", metavar="FILE", help="Take more planners and monitors from this file.")
+@click.option("--report", type=Path, metavar="F.html", help="Write a page with the diagram, assumptions and charts.")
+@click.option("--csv", "tables", type=Path, metavar="DIR", help="Write cases.csv and events.csv here.")
+@quiet_option
+@json_option
+def simulate(
+    file: Path,
+    names: tuple[str, ...],
+    takes_all: bool,
+    seed: int,
+    jobs: int | None,
+    cases: int | None,
+    replications: int | None,
+    policy: str | None,
+    report: Path | None,
+    tables: Path | None,
+    quiet: bool,
+    as_json: bool,
+) -> None:
+    """Simulate scenarios, and compare them.
+
+    A scenario with `sweep` and `target` lines also tries a range of capacities, and names the cheapest that will do.
+    """
+    if report:
+        _require_page(report)
+    with _showing_progress(quiet) as progress:
+        found = api.simulate(
+            file,
+            [*names, *(read_program(file).scenarios if takes_all else ())],
+            seed=seed,
+            jobs=jobs,
+            cases=cases,
+            replications=replications,
+            policy=policy,
+            csv=tables,
+            progress=progress,
+        )
+    print_json(found.to_json()) if as_json else say(*findings_in_words(found))
+    if report:
+        try:
+            report.parent.mkdir(parents=True, exist_ok=True)
+            save(report, found.report().encode())
+        except OSError as error:
+            raise Refusal(f"cannot write `{report}`: {error.strerror}") from None
+    tell(
+        *(
+            f"wrote {path}"
+            for path in (report, tables and tables / "cases.csv", tables and tables / "events.csv")
+            if path
+        )
+    )
+
+
+def _require_page(path: Path) -> None:
+    if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
+        raise Refusal(f"a report is an HTML file, so `{path}` will not do; try `{path.stem or 'report'}.html`")
+    require_writable(path.parent)
+
+
+@contextmanager
+def _showing_progress(is_quiet: bool) -> Iterator[Callable[[float], None] | None]:
+    if is_quiet or not (sys.stderr and sys.stderr.isatty()):
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(file=sys.stderr), transient=True, refresh_per_second=4) as bar:
+        job = bar.add_task("simulating", total=1)
+        yield lambda share: bar.update(job, completed=share)

@@ -1,0 +1,25 @@
+"""Task managers that take time. Each serves one attempt at a time, in the order of their coming."""
+
+from dataclasses import dataclass, field
+
+from wfexec.kernel.attempts import site_of
+from wfexec.kernel.plan import Evaluator
+from wfexec.kernel.state import Activation, World
+
+CENTRAL = "central"
+
+
+@dataclass(eq=False, slots=True)
+class Managers:
+    takes: Evaluator
+    is_by_site: bool
+    free_at: dict[str, float] = field(default_factory=dict)
+    services: dict[str, list[float]] = field(default_factory=dict)  # the beginning and the end of each, in turn
+
+    def serve(self, world: World, activation: Activation) -> float:
+        """Gives the time at which the attempt can begin."""
+        name = site_of(world, activation) if self.is_by_site else CENTRAL
+        begins = max(world.now, self.free_at.get(name, 0.0))
+        ends = self.free_at[name] = begins + float(self.takes(activation.scope))
+        self.services.setdefault(name, []).extend((begins, ends))
+        return ends

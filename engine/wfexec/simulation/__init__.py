@@ -1,0 +1,1 @@
+"""Runs the kernel in virtual time, and says what can be concluded."""

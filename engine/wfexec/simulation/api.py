@@ -1,0 +1,151 @@
+"""What programs do with the simulator. None of it runs a file's code, and none of it touches the store."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from wfexec import system
+from wfexec.datasets.drawn import read_samples
+from wfexec.kernel.compiler import compile_program
+from wfexec.kernel.operators import number
+from wfexec.refusal import Refusal
+from wfexec.simulation import jobs as work
+from wfexec.simulation.calendars import Week, week_in
+from wfexec.simulation.comparing import rows_of
+from wfexec.simulation.crew import Job, Progress, do_all
+from wfexec.simulation.evaluating import Outside
+from wfexec.simulation.film import Film
+from wfexec.simulation.results import ScenarioResult, Simulation
+from wfexec.simulation.study import Study, prepare, scenario_named
+from wfexec.simulation.summary import Summary
+from wfexec.simulation.tables import join_parts, own_columns
+from wfexec.simulation.tally import Tally
+from wfexec.simulation.targets import sweep_of, targets_of, trials_of
+from wfsl.api import refuse_errors
+from wfsl.check.program import check_program
+from wfsl.model.program import Program
+from wfsl.model.scenarios import Rate
+from wfsl.reading.files import program_from, read_program
+
+Place = str | os.PathLike[str]
+_MOST_JOBS = 1_000
+
+
+def simulate(
+    path: Place,
+    scenarios: Sequence[str] = (),
+    *,
+    seed: int = 0,
+    jobs: int | None = None,
+    cases: int | None = None,
+    replications: int | None = None,
+    policy: Place | None = None,
+    csv: Place | None = None,
+    text: str | None = None,
+    progress: Progress | None = None,
+    cancel: threading.Event | None = None,
+) -> Simulation:
+    """Simulates these scenarios, or the file's first, and compares the others with the first of them.
+
+    `csv` is a folder for cases.csv and events.csv, and `text` stands in place of what the file holds. `progress` is
+    told the share that is done. With `cancel`, all work is done in other processes, and setting it raises `Cancelled`.
+    """
+    if jobs is not None and not 1 <= jobs <= _MOST_JOBS:
+        raise Refusal(f"the number of jobs must be from 1 to {_MOST_JOBS:,}, not {jobs}")
+    program = _checked(path, text, policy)
+    names: Sequence[str | None] = [scenarios] if isinstance(scenarios, str) else scenarios or [None]
+    studies = [prepare(program, name, seed, cases, replications) for name in dict.fromkeys(names)]
+    trials = [trials_of(study) for study in studies]
+    own = [(study, number) for study in studies for number in range(study.replications)]
+    todo: list[Job[Tally]] = [partial(work.replicate, study, number) for study, number in own]
+    with _parts_in(csv, len(own), columns := own_columns(studies)) as parts:
+        todo[: len(parts)] = [
+            partial(work.replicate_in_writing, *one, at, columns) for one, at in zip(own, parts, strict=False)
+        ]
+        todo += [partial(work.replicate, one, n) for some in trials for one in some for n in range(one.replications)]
+        tallies = iter(do_all(todo, jobs or system.usable_cores(), progress, cancel))
+    results = [_result(study, tallies) for study in studies]
+    for position, tried in enumerate(trials):
+        if tried:
+            results[position] = replace(
+                results[position], sweep=sweep_of([(one, _result(one, tallies)) for one in tried])
+            )
+    return Simulation(seed, {result.name: result for result in results}, rows_of(program, results), program)
+
+
+def film(
+    path: Place,
+    scenario: str | None = None,
+    *,
+    seed: int = 0,
+    text: str | None = None,
+    cancel: threading.Event | None = None,
+) -> Film:
+    """Of the first replication that `simulate` runs with this seed."""
+    study = prepare(_checked(path, text, None), scenario, seed, None, 1)
+    return do_all([partial(work.shoot, study)], 1, None, cancel)[0]
+
+
+def week_of(program: Program, scenario: str) -> Week:
+    """Only the scenario's own lines and the resources need be without errors."""
+    whole = scenario_named(program, scenario)
+    bare = program_from("wfsl 1", program.path)
+    lines = [*(given.value for given in whole.capacities), *(x.value for x in whole.arrivals if isinstance(x, Rate))]
+    lines += filter(None, (resource.capacity for resource in program.resources.values()))
+    for line in lines:
+        _alone(line.at.text, program.path.parent)
+    samples = read_samples(program, [("the scenario", line, False) for line in lines])
+    return week_in(program, whole, Outside(program, compile_program(bare), 0, samples))
+
+
+def draws(expression: str, folder: Place, count: int = 2_000) -> list[float]:
+    """Values of an expression that reads nothing but the tables in this folder."""
+    program = _alone(expression, Path(folder))
+    value = program.scenarios["alone"].arguments[0].value
+    outside = Outside(program, compile_program(program), 0, read_samples(program, [("the duration", value, True)]))
+    draw = outside.drawer(value, "preview", number)
+    return [draw() for _ in range(count)]
+
+
+def _alone(expression: str, folder: Path) -> Program:
+    text = f"workflow Alone(value) {{ start enables end }}\nscenario alone for Alone(value = (\n{expression}\n)) {{}}"
+    program = program_from(text, folder / "expression.wfsl")
+    for problem in (problem for problem in check_program(program) if problem.severity == "error"):
+        raise Refusal(f"this cannot be worked out by itself: {problem.message}")
+    return program
+
+
+def _checked(path: Place, text: str | None, policy: Place | None) -> Program:
+    program = read_program(path) if text is None else program_from(text, path)
+    if policy is not None:
+        from wfexec.runtime.policy import under_policy
+
+        program = under_policy(program, policy)
+    refuse_errors(check_program(program))
+    return program
+
+
+def _result(study: Study, tallies: Iterator[Tally]) -> ScenarioResult:
+    result = Summary(study, list(islice(tallies, study.replications))).result()
+    return replace(result, targets=targets_of(study, result))
+
+
+@contextmanager
+def _parts_in(folder: Place | None, count: int, columns: Sequence[str]) -> Iterator[list[Path]]:
+    """Files that were there stay as they are unless all goes well."""
+    if folder is None:
+        yield []
+        return
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".parts-", dir=folder) as scratch:
+            yield (parts := [Path(scratch, str(number)).absolute() for number in range(count)])
+            join_parts(parts, columns, Path(folder))
+    except OSError as error:
+        raise Refusal(f"cannot write into `{folder}`: {error.strerror}") from None

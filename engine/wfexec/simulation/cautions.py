@@ -1,0 +1,57 @@
+"""What a reader must know before trusting a scenario's figures."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from wfexec.simulation.results import Course
+from wfexec.simulation.study import Study
+from wfexec.simulation.tally import Tally
+from wfsl.problems import counted
+
+_LEAST_GROWTH = 3  # cases
+_LEAST_FACTOR = 1.3  # from the second quarter to the last; a queue at exactly full load grows by about 1.5
+_NOTABLE_SHARE_INSIDE = 0.1
+
+
+def growing_queues(course: Course, last_arrival: float) -> list[str]:
+    """Those that are longer in each quarter of the time in which cases arrive."""
+    growth = {path: _growth(lengths, course.period, last_arrival) for path, lengths in course.queues.items()}
+    cause = "work comes faster than it can be done, or the run is too short to settle"
+    return [
+        f"the queue at `{path}` grows without bound, from {found[0]:,.0f} in the first quarter of the run to "
+        f"{found[1]:,.0f} in the last: {cause}, so the waits depend on the length of the run"
+        for path, found in growth.items()
+        if found
+    ]
+
+
+def of_replications(study: Study, tallies: Sequence[Tally], course: Course, is_stable: bool) -> Iterator[str]:
+    cases = sum((tally.cases for tally in tallies), Counter[str]())
+    if not any(tally.cycle_time.count for tally in tallies):
+        yield f"no case {'that came after the warm-up ' * any(t.warmup for t in tallies)}has finished"
+    elif cases["inside"] > _NOTABLE_SHARE_INSIDE * cases["arrived"]:
+        share = cases["inside"] / cases["arrived"]
+        yield f"{share:.0%} of the cases were still inside at the end, and the cycle time leaves those slow ones out"
+    if is_stable and _growth(course.inside, course.period, min(tally.last_arrival for tally in tallies)):
+        yield "the number of cases inside grows all through the run, so it has not settled; try a longer `length`"
+    for kind in dict.fromkeys(kind for tally in tallies for kind in tally.faults):
+        own = [tally.faults[kind] for tally in tallies if kind in tally.faults]
+        failed = counted(sum(count for count, _ in own), "case")
+        yield f"{failed} failed with `{kind}`, which the cycle time leaves out; the first: {own[0][1]}"
+    for measure in study.scenario.measures:
+        absent = sum(tally.measures[measure.name].absent for tally in tallies)
+        if absent and absent == sum(tally.cycle_time.count + tally.cases["measured failed"] for tally in tallies):
+            yield f"no case had what the measure `{measure.name}` reads"
+    yield from dict.fromkeys(warning for tally in tallies for warning in tally.warnings)
+    yield from study.replay.notes if study.replay else ()
+
+
+def _growth(lengths: list[float], period: float, until: float) -> tuple[float, float] | None:
+    if len(lengths := lengths[: int(until / period)]) < 4:
+        return None
+    quarters = [float(part.mean()) for part in np.array_split(np.array(lengths), 4)]
+    is_steep = quarters[3] >= _LEAST_FACTOR * quarters[1] and quarters[3] - quarters[0] >= _LEAST_GROWTH
+    return (quarters[0], quarters[3]) if is_steep and all(a < b for a, b in pairwise(quarters)) else None

@@ -1,0 +1,105 @@
+"""A number that a simulation has estimated, with how far it can be trusted."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean, stdev
+from typing import Literal, Self
+
+from wfsl.syntax.lexicon import SECONDS
+from wfsl.values import Values
+
+Unit = Literal["duration", "share", "number", "money"]
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """Each replication gives one value. Replications are independent, while the cases inside one are not."""
+
+    unit: Unit
+    mean: float | None  # None if no replication had a value
+    ci95: tuple[float, float] | None  # of the mean, by Student's t; None with fewer than two values
+    values: tuple[float | None, ...] = field(repr=False)
+
+    @classmethod
+    def of(cls, unit: Unit, values: Sequence[float | None]) -> Self:
+        known = [value for value in values if value is not None]
+        if len(known) < 2:
+            return cls(unit, next(iter(known), None), None, tuple(values))
+        from scipy.special import stdtrit
+
+        mean = fmean(known)
+        margin = float(stdtrit(len(known) - 1, 0.975)) * stdev(known) / math.sqrt(len(known))
+        return cls(unit, mean, (mean - margin, mean + margin), tuple(values))
+
+    def centred_on(self, value: float | None) -> Self:
+        if value is None or self.mean is None or self.ci95 is None:
+            return replace(self, mean=value)
+        return replace(self, mean=value, ci95=(self.ci95[0] + value - self.mean, self.ci95[1] + value - self.mean))
+
+    def __str__(self) -> str:
+        """Such as `24.0 min ± 0.9`."""
+        return self._spelled("")
+
+    def to_json(self) -> Values:
+        return {"mean": self.mean, "ci95": self.ci95 and list(self.ci95)}
+
+    def _spelled(self, sign: str) -> str:
+        if self.mean is None:
+            return "–"
+        margin = self.ci95[1] - self.mean if self.ci95 else 0
+        scale, suffix = scale_for(self.unit, max(abs(self.mean), margin))
+        decimals = _decimals(max(abs(self.mean), margin) / scale)
+        spelled = f"{self.mean / scale:{sign}z,.{decimals}f}{suffix}"
+        if margin <= 1e-9 * abs(self.mean):
+            return spelled
+        return f"{spelled} ± {max(margin / scale, 10**-decimals):,.{decimals}f}"
+
+
+@dataclass(frozen=True, slots=True)
+class Difference(Figure):
+    """One scenario's figure less another's, paired by replication, since both have had the same luck."""
+
+    @classmethod
+    def between(cls, figure: Figure, base: Figure) -> Self:
+        pairs = zip(figure.values, base.values, strict=False)
+        paired = cls.of(figure.unit, [None if one is None or other is None else one - other for one, other in pairs])
+        if figure.mean is None or base.mean is None or len(figure.values) != len(base.values):
+            return paired
+        return paired.centred_on(figure.mean - base.mean)
+
+    @property
+    def verdict(self) -> str:
+        """`lower`, `higher`, `no clear difference`, or with one replication `too few replications to tell`."""
+        if self.ci95 is None:
+            return "too few replications to tell"
+        return "higher" if self.ci95[0] > 1e-9 else "lower" if self.ci95[1] < -1e-9 else "no clear difference"
+
+    @property
+    def is_clear(self) -> bool:
+        return self.verdict in ("lower", "higher")
+
+    def __str__(self) -> str:
+        spelled = self._spelled("+").replace("%", " points")
+        return spelled if self.is_clear or self.mean is None else f"{self.verdict} ({spelled})"
+
+    def to_json(self) -> Values:
+        return Figure.to_json(self) | {"verdict": self.verdict}
+
+
+def scale_for(unit: Unit, size: float) -> tuple[float, str]:
+    """What to divide values of this size by, and what to write after them."""
+    if unit != "duration":
+        return (0.01, "%") if unit == "share" else (1, "")
+    fitting = [name for name, seconds in SECONDS.items() if size >= 2 * seconds]
+    name = fitting[-1] if fitting else "ms" if size >= 1e-6 else "s"
+    return SECONDS[name], f" {name}"
+
+
+def spell_figure(value: float | None, unit: Unit) -> str:
+    return str(Figure(unit, value, None, ()))
+
+
+def _decimals(size: float) -> int:
+    """For three figures."""
+    return 0 if size < 1e-6 else min(4, max(0, 2 - math.floor(math.log10(size))))

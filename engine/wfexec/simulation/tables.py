@@ -1,0 +1,85 @@
+"""The CSV files of cases and of events. Each replication writes its part, and the parts are joined in order."""
+
+import csv
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from wfexec.kernel.ledger import Ending, Ledger
+from wfexec.kernel.state import Case, World
+from wfexec.simulation.study import Study
+from wfexec.spreadsheets import as_cell
+from wfsl.model.weeks import spell_moment
+from wfsl.values import Value, Values, as_text
+
+_CASES = (
+    "scenario",
+    "replication",
+    "case",
+    "state",
+    "warmup",
+    "arrived_s",
+    "ended_s",
+    "cycle_time_s",
+    "wait_s",
+    "fault",
+)
+_EVENTS = ("scenario", "replication", "case", "time_s", "clock", "task", "activation", "event", "detail")
+_FILES = ("cases.csv", "events.csv")
+
+
+def own_columns(studies: Iterable[Study]) -> list[str]:
+    """Of the inputs, outputs and measures of all these."""
+    names: list[str] = []
+    for study in studies:
+        names += [f"input.{given.name}" for given in study.workflow.inputs]
+        names += [f"output.{output.name}" for output in study.workflow.outputs]
+        names += [f"measure.{measure.name}" for measure in study.scenario.measures]
+    return list(dict.fromkeys(names))
+
+
+def join_parts(parts: Sequence[Path], columns: Sequence[str], folder: Path) -> None:
+    for name, header in zip(_FILES, ([*_CASES, *columns], _EVENTS), strict=True):
+        whole = parts[0].with_name(name)
+        whole.write_text(",".join(header) + "\r\n", "utf-8-sig", newline="")  # the mark tells Excel that it is UTF-8
+        with whole.open("ab") as out:
+            for part in parts:
+                with part.with_suffix(f".{name}").open("rb") as rows:
+                    shutil.copyfileobj(rows, out)
+        whole.replace(folder / name)
+
+
+class Scribe:
+    def __init__(self, study: Study, number: int, part: Path, columns: Sequence[str]) -> None:
+        self._study, self._head, self._part, self._columns = study, (study.name, number + 1), part, columns
+        self.warmup = study.warmup
+
+    def see(self, world: World, ledger: Ledger, ended: list[tuple[Ending, Values]]) -> bool:
+        assert ledger.trace is not None
+        self._add("cases.csv", (self._case(ending.case, ending, measures) for ending, measures in ended))
+        weekday = self._study.first_weekday
+        self._add(
+            "events.csv",
+            (
+                (case + 1, time, spell_moment(time, weekday), task, id or None, event, as_text(data) if data else None)
+                for time, case, task, id, event, _, data in ledger.trace
+            ),
+        )
+        ledger.trace.clear()
+        return True
+
+    def see_those_inside(self, world: World) -> None:
+        self._add("cases.csv", (self._case(case, None, {}) for case in world.cases.values()))
+
+    def _case(self, case: Case, ending: Ending | None, measures: Values) -> tuple[Value, ...]:
+        own = {"input": case.main.values if case.main else {}, "output": ending.outputs if ending else {}}
+        own["measure"] = measures
+        values = [own[kind].get(name) for kind, name in (column.split(".") for column in self._columns)]
+        state = "inside" if ending is None else "failed" if ending.fault else "finished"
+        times = (ending.time, None if ending.fault else ending.time - case.began) if ending else (None, None)
+        fault = ending.fault.kind if ending and ending.fault else None
+        return case.number + 1, state, case.began < self.warmup, case.began, *times, case.waited, fault, *values
+
+    def _add(self, name: str, rows: Iterable[tuple[Value, ...]]) -> None:
+        with self._part.with_suffix(f".{name}").open("a", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([as_cell(value) for value in (*self._head, *row)] for row in rows)

@@ -1,0 +1,128 @@
+"""Empties a replication's ledger into sums as it runs, and gives what is kept of it."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from wfexec.kernel.ledger import Book, Ledger
+from wfexec.kernel.state import World
+from wfexec.simulation.levels import Array, Level
+from wfexec.simulation.measures import Measured
+from wfexec.simulation.samples import Sample
+
+_MOST_WARNINGS = 20
+
+
+@dataclass(slots=True)
+class TaskTally:
+    queue: Level
+    resources: tuple[str, ...]
+    waits: list[Array] = field(default_factory=list)
+    wait: Sample | None = None  # the same, once the replication is over
+    counts: Counter[str] = field(default_factory=Counter)  # worked, unstarted, failed, abandoned and late
+    time_at_work: float = 0.0
+
+
+@dataclass(slots=True)
+class ResourceTally:
+    on_duty: Level
+    in_use: Level
+    overtime: Level
+    queue: Level
+    uses: int = 0
+
+
+class Tally:
+    """It holds nothing of the kernel, so it can be sent to another process."""
+
+    def __init__(self, warmup: float, first_weekday: int, resources: list[str]) -> None:
+        self.warmup = warmup
+        self._level = level = partial(Level, warmup, first_weekday)
+        self.end = self.last_arrival = 0.0
+        self.cases = Counter[str]()  # arrived, finished, failed; and of those that count, `measured failed`, `left`
+        self.inside, self.clock = self._level(), self._level()  # the second is always 1, so its area is the time
+        self.clock.change(np.zeros(1), np.ones(1))
+        self.tasks: dict[str, TaskTally] = {}
+        self.resources = {name: ResourceTally(level(), level(), level(), level()) for name in resources}
+        self.managers: dict[str, float] = {}  # the time for which each was busy
+        self.faults: dict[str, tuple[int, str]] = {}  # by kind: how many cases, and the first message
+        self.warnings: dict[str, None] = {}
+        self.measures: dict[str, Measured] = {}
+        self._cycle_times: list[Array] = []
+        self._waits: list[Array] = []
+        self.cycle_time = self.wait = Sample.of([])
+
+    def take(self, world: World, ledger: Ledger, arrived: list[float]) -> None:
+        self._take_cases(ledger, _emptied(arrived))
+        queued: dict[str, list[tuple[Array, Array]]] = defaultdict(list)
+        for book in (book for books in ledger.books.values() for book in books.values()):
+            if book.joined or book.started or book.ended or book.withdrawn or book.mishaps:
+                came_and_went = self._take_task(book)
+                for name, _ in book.shared:
+                    queued[name].append(came_and_went)
+        for name, tally in self.resources.items():
+            times, capacity, free = _emptied(world.pools[name].log or []).reshape(-1, 3).T
+            is_resized = np.diff(capacity, prepend=tally.on_duty.value) != 0
+            tally.on_duty.take_values(times[is_resized], capacity[is_resized])
+            tally.in_use.take_values(times, capacity - free)
+            if tally.overtime.value or (free < 0).any():
+                tally.overtime.take_values(times, (-free).clip(0))
+            if name in queued:
+                tally.queue.come_and_go(*map(np.concatenate, zip(*queued[name], strict=True)))
+        for event in world.events:
+            if event.kind == "warning" and len(self.warnings) < _MOST_WARNINGS:
+                self.warnings[event.data["message"]] = None
+        world.events.clear()
+
+    def close(self, world: World, end: float) -> None:
+        self.end = end
+        self.cycle_time, self.wait = Sample.of(self._cycle_times), Sample.of(self._waits)
+        self._cycle_times, self._waits = [], []
+        for task in self.tasks.values():
+            task.wait, task.waits = Sample.of(task.waits), []
+        for name, services in world.managers.services.items() if world.managers else ():
+            begins, ends = np.asarray(services).clip(self.warmup, max(end, self.warmup)).reshape(-1, 2).T
+            self.managers[name] = (ends - begins).sum()
+
+    def _take_cases(self, ledger: Ledger, arrived: Array) -> None:
+        ended, began, waited = _emptied(ledger.finished).reshape(-1, 3).T
+        counts = began >= self.warmup
+        self._cycle_times.append((ended - began)[counts])
+        self._waits.append(waited[counts])
+        self.inside.come_and_go(arrived, np.concatenate([ended, [ending.time for ending in ledger.failed]]))
+        self.last_arrival = float(arrived.max(initial=self.last_arrival))
+        self.cases.update(arrived=len(arrived), finished=len(ended), failed=len(ledger.failed))
+        self.cases.update(left=int((ended >= self.warmup).sum()))
+        for ending in ledger.failed:
+            assert ending.fault
+            fault = ending.fault
+            count, first = self.faults.get(fault.kind, (0, f"`{fault.task}`: " * bool(fault.task) + fault.message))
+            self.faults[fault.kind] = count + 1, first
+            self.cases["measured failed"] += ending.case.began >= self.warmup
+        ledger.failed.clear()
+
+    def _take_task(self, book: Book) -> tuple[Array, Array]:
+        if book.path not in self.tasks:
+            self.tasks[book.path] = TaskTally(self._level(), tuple(name for name, _ in book.shared))
+        tally, warmup = self.tasks[book.path], self.warmup
+        started, enabled = _emptied(book.started).reshape(-1, 2).T
+        came, went = _emptied(book.joined), np.concatenate([started, _emptied(book.withdrawn)])
+        tally.queue.come_and_go(came, went)
+        tally.waits.append((started - enabled)[enabled >= warmup])
+        for name, amount in book.shared:
+            self.resources[name].uses += amount * int((started >= warmup).sum())
+        ended, began = _emptied(book.ended).reshape(-1, 2).T
+        durations = (ended - began)[began >= warmup]
+        tally.time_at_work += float(durations.sum())
+        tally.counts.update(kind for time, kind in book.mishaps if time >= warmup)
+        tally.counts["worked"] += len(durations)
+        book.mishaps.clear()
+        return came, went
+
+
+def _emptied(numbers: list[float]) -> Array:
+    taken = np.fromiter(numbers, np.float64, len(numbers))
+    numbers.clear()
+    return taken
