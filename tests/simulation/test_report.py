@@ -74,6 +74,11 @@ def test_the_answer_comes_first_and_then_all_that_it_rests_on(report):
     assert "100% inside" in rest and f"100% · waits {simulation.scenarios['today'].wait.mean}".split(" ±")[0] in rest
 
 
+def test_planners_are_among_the_assumptions(report):
+    planner = "planner for see { on exception up to 2 { retry } }"
+    assert planner in report(CLINIC + planner, replications=1)[1].text
+
+
 def test_the_same_seed_gives_the_same_page(report):
     assert report(CLINIC)[1].html == report(CLINIC)[1].html != report(CLINIC, seed=1)[1].html
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from wfexec.simulation.results import ScenarioResult
 from wfsl.model.declarations import Workflow
+from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Definition, Program
 
 _ACT_AS_WRITTEN = ("wait", "compute")
@@ -27,6 +28,11 @@ def assumed_of_tasks(program: Program, roots: Sequence[Workflow]) -> list[tuple[
 def declared_capacities(program: Program, results: Sequence[ScenarioResult]) -> dict[str, str]:
     used = [one for name, one in program.resources.items() if any(name in result.resources for result in results)]
     return {one.name: one.capacity.at.text if one.capacity else "1" for one in used}
+
+
+def policies(program: Program) -> list[str]:
+    """Those of a separate policy file too."""
+    return [one.at.statement.text for one in program.declarations if isinstance(one, Planner | Monitor)]
 
 
 def _assumed(definition: Definition) -> Assumed:

@@ -4,7 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wfexec.simulation.figures import spell_figure
 from wfexec.simulation.report import answers, charts
-from wfexec.simulation.report.assumptions import assumed_of_tasks, declared_capacities
+from wfexec.simulation.report.assumptions import assumed_of_tasks, declared_capacities, policies
 from wfexec.simulation.report.sheets import sheets_of
 from wfexec.simulation.results import Simulation
 from wfresources.themes import DASHES, LIGHT
@@ -32,5 +32,6 @@ def page(simulation: Simulation) -> str:
         resource_labels={name: resource.label or name for name, resource in program.resources.items()},
         sheets=sheets_of(program, results),
         assumed=assumed_of_tasks(program, workflows),
+        policies=policies(program),
         capacities=declared_capacities(program, results),
     )
