@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import mean
 
 from wfsl.diagram.geometry import Point
-from wfsl.edit import layout
+from wfsl.edit import layout, scenario_mentions
 from wfsl.edit.references import Finder, Reference, statements_of
 from wfsl.edit.revision import Revision
 from wfsl.edit.rule_specs import RuleSpec, TargetSpec, TriggerSpec, joined, leaf, plain_rule
@@ -154,7 +154,11 @@ def _pass_values(revision: Revision, before: Program, outer: Workflow, names: se
             or (read.kind == "resource" and read.subject in local)
         ):
             raise BadEdit(f"`{read.at.text}` needs `{read.subject}`, which a subworkflow could not reach")
-    for read in (one for statement in statements_of(program.workflows[outer.name]) for one in finder.within(statement)):
+    measured = list(scenario_mentions.reads(program, outer, before))
+    if counted := [read.at.text for read in measured if read.kind == "history" and read.subject in names]:
+        raise BadEdit(f"a scenario measures `{counted[0]}`, which could not see into a subworkflow")
+    outside = (one for statement in statements_of(program.workflows[outer.name]) for one in finder.within(statement))
+    for read in (*outside, *measured):
         if read.kind == "history" and read.subject in names:
             raise BadEdit(f"`{read.at.text}` could not see into a subworkflow; select the rule's other tasks too")
         if read.kind == "output" and read.subject in names and read.detail:

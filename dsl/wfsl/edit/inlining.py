@@ -11,12 +11,13 @@ from textwrap import dedent
 from wfsl.diagram.geometry import Point
 from wfsl.diagram.picture import arrange
 from wfsl.diagram.workflows import workflow_diagram
-from wfsl.edit import layout, renaming
+from wfsl.edit import layout, renaming, scenario_mentions
 from wfsl.edit.connecting import arrivals, without_target
 from wfsl.edit.references import Finder, Reference, statements_of
 from wfsl.edit.removing import bypass
 from wfsl.edit.revision import Revision
 from wfsl.edit.rule_specs import RuleSpec, TargetSpec, joined, plain_rule
+from wfsl.edit.scenarios import scenarios_of
 from wfsl.edit.specs import HeadSpec, TaskSpec
 from wfsl.edit.wiring import Wiring
 from wfsl.edit.words import BadEdit, unused
@@ -41,7 +42,8 @@ def inline(revision: Revision, workflow: str, name: str, shown: Mapping[str, Poi
     copy = _Copy(program, outer, task, task.uses.name)
     is_last_use = sum(bool(other.uses and other.uses.name == task.uses.name) for other in program.all_tasks) == 1
     _redirect(revision, outer, task, copy)
-    if is_last_use and program.main is not program.workflows[task.uses.name]:
+    inner = program.workflows[task.uses.name]
+    if is_last_use and program.main is not inner and not scenarios_of(program, inner):
         block = revision.block_of(revision.program.workflows[task.uses.name])
         revision.remove(block.head, block.close, moved="\n".join(copy.lines))
         layout.remove_layout(revision, task.uses.name)
@@ -130,7 +132,10 @@ def _redirect(revision: Revision, outer: Workflow, task: Task, copy: _Copy) -> N
     statements = [one for one in statements_of(outer) if one is not task.at.statement]
     if any(rule.verb == "cancels" and target.name == task.name for rule in outer.rules for target in rule.targets):
         raise BadEdit(f"`{task.name}` is cancelled as a whole; remove that arrow first")
-    for one in Finder(revision.program, outer).mentioning(task.name, statements):
+    if any(scenario_mentions.timings_of(revision.program, outer, task.name)):
+        raise BadEdit(f"a scenario times `{task.name}` as a whole; point its measure or target at another task first")
+    measured = scenario_mentions.reads(revision.program, outer)
+    for one in (*Finder(revision.program, outer).mentioning(task.name, statements), *measured):
         if one.subject != task.name or one.kind not in ("output", "history", "wire"):
             continue
         values = copy.outputs.get(one.part, set()) - {""}

@@ -9,6 +9,7 @@ from wfsl.diagram.geometry import Point
 from wfsl.edit import layout
 from wfsl.edit.extracting import new_workflow_name
 from wfsl.edit.revision import Revision
+from wfsl.edit.scenario_pruning import forget_lost, forget_resource
 from wfsl.edit.specs import HeadSpec, Pair, ResourceSpec, TaskSpec
 from wfsl.edit.words import BadEdit, quoted, unused
 from wfsl.model.declarations import Declared, Task
@@ -45,9 +46,9 @@ def change_task(revision: Revision, workflow: str | None, name: str, change: Cal
 
 
 def change_head(revision: Revision, workflow: str, change: Callable[[HeadSpec], HeadSpec]) -> None:
-    flow = revision.workflow(workflow)
+    before, flow = revision.program, revision.workflow(workflow)
     revision.rewrite(flow.at.statement, change(HeadSpec.of(flow)).lines())
-    revision.settle()
+    forget_lost(revision, before)
 
 
 def add_variable(revision: Revision, workflow: str) -> None:
@@ -69,10 +70,14 @@ def add_resource(revision: Revision, workflow: str | None, spec: ResourceSpec) -
 
 
 def put_variable(revision: Revision, workflow: str, name: str, new: Pair | None) -> None:
+    before = revision.program
     _put(revision, revision.workflow(workflow).variables, name, [f"var {new}"] if new else None)
+    forget_lost(revision, before)
 
 
 def put_resource(revision: Revision, workflow: str | None, name: str, new: ResourceSpec | None) -> None:
+    if new is None and workflow is None:
+        forget_resource(revision, name)
     known = revision.workflow(workflow).resources if workflow else revision.program.resources.values()
     _put(revision, known, name, new.lines() if new else None)
 

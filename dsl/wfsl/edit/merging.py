@@ -38,6 +38,8 @@ def _merged(old: Syntax, new: Syntax) -> str:
         return old.text
     if not (isinstance(old, Node) and isinstance(new, Node) and old.kind == new.kind):
         return new.text
+    if new.kind == "number" and old.text.endswith("%") != new.text.endswith("%"):  # only that unit takes no space
+        return new.text
     before, after = _parts(old), _parts(new)
     partners = _partners(before, after)
     was_flat = new.kind in _BLOCKS and not any(_breaks(_gap(before, place)) for place in range(1, len(before)))

@@ -16,10 +16,11 @@ class Reference(NamedTuple):
     """`name` is a value's, a resource's or a task's. `detail` is the task's output, state or input, if one is named.
 
     A `value` is read and a `variable` is set. `output` is `t.x` or `last(t).x`, `history` is any other `runs` or
-    `last`, `wire` is a task in a trigger or a target, and `argument` is an input that a target gives.
+    `last`, `timing` is `started` or `waited`, `wire` is a task in a trigger or a target, and `argument` is an input
+    that a target gives.
     """
 
-    kind: Literal["value", "variable", "resource", "output", "history", "wire", "argument"]
+    kind: Literal["value", "variable", "resource", "output", "history", "timing", "wire", "argument"]
     at: Node
     name: Token
     detail: Token | None = None
@@ -69,6 +70,9 @@ class Finder:
                 else:
                     yield from self._walk(inner, inputs | outputs if inner.kind in _SEE_OUTPUTS else inputs)
 
+    def in_measure(self, line: Node) -> Iterator[Reference]:
+        return self._walk(line, frozenset())
+
     def _walk(self, node: Node, local: frozenset[str]) -> Iterator[Reference]:
         inner = node.nodes()
         match node.kind:
@@ -79,6 +83,9 @@ class Finder:
                 return
             case "call" if node.first.keyword in ("runs", "last") and inner:
                 yield Reference("history", node, inner[0].first, inner[1].first if len(inner) > 1 else None)
+                return
+            case "call" if node.first.keyword in ("started", "waited") and inner:
+                yield Reference("timing", node, inner[0].first)
                 return
             case "comprehension":
                 for place, part in enumerate(inner):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from wfsl.edit import layout, planning, scenario_mentions
 from wfsl.edit.references import Finder, Reference, statements_of
 from wfsl.edit.revision import Revision
+from wfsl.edit.scenarios import forebears_of, scenario_named
 from wfsl.edit.specs import node_of
 from wfsl.edit.words import BadEdit, a_name
 from wfsl.model.declarations import Section, Task, Workflow
@@ -30,7 +31,7 @@ def rename_task(revision: Revision, workflow: str, old: str, typed: str) -> str:
     for names in (node.tokens("NAME") for node in _in_sections(program, "subject")):
         if list(map(identifier, names)) in ([workflow, old], [old] * is_unique):
             found.append(names[-1])
-    _respell(revision, [*found, *scenario_mentions.of_task(program, flow, old, is_unique)], new)
+    _respell(revision, [*found, *scenario_mentions.of_task(program, flow, old)], new)
     if gates:
         layout.place_gates(revision, workflow, gates)
     revision.settle()
@@ -84,6 +85,24 @@ def rename_monitor(revision: Revision, old: str, typed: str) -> str:
     return new
 
 
+def rename_scenario(revision: Revision, old: str, typed: str) -> str:
+    program = revision.program
+    new = a_name(typed, program.scenarios.keys() - {old})
+    likes = [one.like.at for one in program.scenarios.values() if one.like and one.like.name == old]
+    _respell(revision, [scenario_named(program, old).at, *likes], new)
+    return new
+
+
+def rename_measure(revision: Revision, scenario: str, old: str, typed: str) -> str:
+    """In a scenario and its variants, so that they can still be compared by it."""
+    program = revision.program
+    base = scenario_named(program, scenario)
+    family = [one for one in program.scenarios.values() if one is base or base in forebears_of(program, one)]
+    new = a_name(typed, {measure.name for one in family for measure in program.scenario_in_full(one).measures} - {old})
+    _respell(revision, [at for one in family for at in scenario_mentions.of_measure(one, old)], new)
+    return new
+
+
 def rename_input(revision: Revision, task: Task, old: str, typed: str) -> str:
     program = revision.program
     new = a_name(typed, {given.name for given in task.inputs} - {old})
@@ -111,14 +130,14 @@ def rename_output(revision: Revision, owner: Task | Workflow, old: str, typed: s
     found: list[Syntax] = [output.at for output in owner.outputs if output.name == old]
     for flow in program.workflows.values():
         users = {task.name for task in flow.tasks if _source_of(program.define(task)) is owner}
-        for one in _references(program, flow, old):
+        for one in (*_references(program, flow, old), *scenario_mentions.reads(program, flow)):
             is_given = one.kind == "argument" and flow is owner and one.name.keyword in ("end", "stop")
             if one.detail and one.part == old and (is_given or (one.kind == "output" and one.subject in users)):
                 found.append(one.detail)
     for _, task in _all_tasks(program):
         if _source_of(definition := program.define(task)) is owner:
             found += _own_outputs(task, definition, old)
-    found += scenario_mentions.of_output(program, lambda definition: _source_of(definition) is owner, owner, old)
+    found += scenario_mentions.of_output(program, owner, old) if isinstance(owner, Workflow) else ()
     found += planning.mentions(program, old, lambda ward: _source_of(ward.definition) is owner, ("check",))
     _respell(revision, found, new)
     return new

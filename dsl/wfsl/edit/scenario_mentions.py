@@ -1,14 +1,24 @@
-"""Where scenarios mention what is about to be renamed."""
+"""Where scenarios mention what is about to be renamed or moved."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from wfsl.model.declarations import Task, Workflow
-from wfsl.model.expressions import Call, Expression, Field, Name, walk
-from wfsl.model.program import Definition, Program
-from wfsl.model.scenarios import Scenario
-from wfsl.syntax.tree import Node, Syntax
+from wfsl.edit.references import Finder, Reference
+from wfsl.edit.specs import node_of
+from wfsl.model.declarations import Workflow
+from wfsl.model.program import Program
+from wfsl.model.scenarios import STATISTICS, Scenario
+from wfsl.syntax.tree import Syntax
 
 _OF_RESOURCES = ("utilisation", "queue")
+
+
+def reads(program: Program, flow: Workflow, before: Program | None = None) -> Iterator[Reference]:
+    """What the measures of a workflow's scenarios read of a case, with the names that it had `before`."""
+    finder = Finder(before or program, flow)
+    for scenario in program.scenarios.values():
+        if (own := program.workflow_of(scenario)) and own.name == flow.name:
+            for line in node_of(scenario.at.statement).nodes():
+                yield from finder.in_measure(line) if line.kind == "measure" else ()
 
 
 def of_resource(program: Program, name: str) -> Iterator[Syntax]:
@@ -19,49 +29,40 @@ def of_resource(program: Program, name: str) -> Iterator[Syntax]:
         yield from _in_targets(scenario, name, _OF_RESOURCES)
 
 
-def of_task(program: Program, flow: Workflow, name: str, is_unique: bool) -> Iterator[Syntax]:
-    """A mention that may mean a task at any depth counts only if no other has the name."""
+def of_task(program: Program, flow: Workflow, name: str) -> Iterator[Syntax]:
+    yield from (one.name for one in reads(program, flow) if one.kind in ("output", "history") and one.subject == name)
+    yield from timings_of(program, flow, name)
+
+
+def timings_of(program: Program, flow: Workflow, name: str) -> Iterator[Syntax]:
+    """These may mean a task at any depth, and so they count only if no other task of the case has the name."""
     for scenario in program.scenarios.values():
-        is_own = program.workflow_of(scenario) is flow
-        yield from _in_targets(scenario, name, ("wait",) * is_unique)
-        for part in _measured(scenario):
-            match part:
-                case Call(function="started" | "waited", arguments=(Name() as task,)) if is_unique:
-                    yield from [task.at] * (task.name == name)
-                case Call(function="runs" | "last", arguments=(Name() as task, *_)) | Field(subject=Name() as task):
-                    yield from [task.at] * (is_own and task.name == name)
+        used = program.workflows_used_by(own) if (own := program.workflow_of(scenario)) else []
+        if own and [one.name for one in used if one.task(name)] == [flow.name]:
+            yield from _in_targets(scenario, name, ("wait",))
+            timed = (one for one in reads(program, own) if one.kind == "timing" and one.subject == name)
+            yield from (one.name for one in timed if one.at.statement is scenario.at.statement)
 
 
 def of_value(program: Program, flow: Workflow, name: str) -> Iterator[Syntax]:
     for scenario in program.scenarios.values():
         if program.workflow_of(scenario) is flow:
             yield from (given.at for given in scenario.arguments if given.name == name)
-            yield from (part.at for part in _measured(scenario) if isinstance(part, Name) and part.name == name)
+    yield from (one.name for one in reads(program, flow) if one.kind == "value" and one.subject == name)
 
 
-def of_output(
-    program: Program, gives_it: Callable[[Definition], bool], owner: Task | Workflow, name: str
-) -> Iterator[Syntax]:
-    for scenario in program.scenarios.values():
-        if (flow := program.workflow_of(scenario)) is None:
-            continue
-        is_hidden = any(value.name == name for value in (*flow.inputs, *flow.variables))
-        for part in _measured(scenario):
-            match part:
-                case Name() if part.name == name and flow is owner and not is_hidden:
-                    yield part.at
-                case Field(at=Node() as at, subject=(Name() as task) | Call(arguments=(Name() as task,))):
-                    giver = program.definitions_in(flow).get(task.name)
-                    yield from at.children[-1:] * bool(part.name == name and giver and gives_it(giver))
+def of_output(program: Program, flow: Workflow, name: str) -> Iterator[Syntax]:
+    """A workflow's own. An input or a variable of the same name hides it."""
+    if all(value.name != name for value in (*flow.inputs, *flow.variables)):
+        yield from (one.name for one in reads(program, flow) if one.kind == "value" and one.subject == name)
 
 
-def _measured(scenario: Scenario) -> Iterator[Expression]:
-    for measure in scenario.measures:
-        for expression in filter(None, (measure.value, measure.condition, measure.split)):
-            yield from walk(expression)
+def of_measure(scenario: Scenario, name: str) -> Iterator[Syntax]:
+    yield from (measure.at for measure in scenario.measures if measure.name == name)
+    yield from _in_targets(scenario, name, ("", *STATISTICS))
 
 
 def _in_targets(scenario: Scenario, name: str, figures: tuple[str, ...]) -> Iterator[Syntax]:
     for subject, *rest in (goal.figure for goal in scenario.goals):
-        if subject.name == name and rest and rest[0].name in figures:
+        if subject.name == name and (rest[0].name if rest else "") in figures:
             yield subject.at

@@ -17,6 +17,9 @@ class Assumption:
 
     at: Node | None = field(default=None, compare=False, repr=False, kw_only=True)
 
+    def is_about(self, resource: str | None) -> bool:
+        return resource == getattr(self, "resource", None)
+
 
 @dataclass(frozen=True, slots=True)
 class When:
@@ -219,7 +222,7 @@ class ScenarioSpec:
         for one in new:
             rank, resource = _ORDER.index(type(one)), getattr(one, "resource", None)
             earlier = [
-                (_ORDER.index(type(other)), getattr(other, "resource", None) == resource, place + 1)
+                (_ORDER.index(type(other)), other.is_about(resource), place + 1)
                 for place, other in enumerate(lines)
                 if _ORDER.index(type(other)) <= rank
             ]

@@ -2,13 +2,17 @@
 
 from dataclasses import fields, replace
 
+from wfsl.check.expressions import Scope
+from wfsl.check.parameters import types_of
+from wfsl.check.report import Report
 from wfsl.edit.revision import Revision
+from wfsl.edit.scenario_pruning import forget_lost
 from wfsl.edit.scenario_specs import Assumption, ExtentSpec, RateSpec, ScenarioSpec
 from wfsl.edit.specs import Pair, commas
 from wfsl.edit.words import BadEdit, quoted, unused
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
-from wfsl.model.scenarios import Scenario
+from wfsl.model.scenarios import CASE_FACTS, Scenario
 from wfsl.model.types import Type
 
 _TO_BEGIN_WITH = (
@@ -42,7 +46,7 @@ def put_scenario(revision: Revision, spec: ScenarioSpec) -> None:
     if spec.arguments and not (spec.like or spec.workflow) and program.main:
         spec = replace(spec, workflow=program.main.name)  # only a name can carry arguments
     revision.rewrite(scenario_named(program, spec.name).at.statement, spec.lines())
-    revision.settle()
+    forget_lost(revision, program)
 
 
 def remove_scenario(revision: Revision, name: str) -> None:
@@ -86,6 +90,15 @@ def taken_over(program: Program, scenario: Scenario) -> list[Assumption]:
     """The lines of its forebears that hold for it."""
     whole = program.scenario_in_full(scenario)
     return [line for base in reversed(forebears_of(program, scenario)) for line in _holding(base, whole)]
+
+
+def measure_types(program: Program, scenario: Scenario) -> dict[str, str]:
+    """The base type of each measure that holds for it."""
+    if (flow := program.workflow_of(scenario)) is None:
+        return {}
+    values = CASE_FACTS | types_of(program, (*flow.outputs, *flow.inputs, *flow.variables))
+    scope = Scope(Report(program), values, program.definitions_in(flow), measured=flow)
+    return {one.name: scope.type_of(one.value).base for one in program.scenario_in_full(scenario).measures}
 
 
 def typical_value(held: Type) -> str:

@@ -13,6 +13,7 @@ from wfsl.diagram.workflows import saved_positions
 from wfsl.edit import layout
 from wfsl.edit.revision import Revision
 from wfsl.edit.rule_specs import Path, RuleSpec
+from wfsl.edit.scenario_pruning import forget_lost
 from wfsl.edit.specs import TaskSpec
 from wfsl.edit.words import BadEdit, unused
 from wfsl.model.rules import InState, Rule, leaves
@@ -96,7 +97,7 @@ class Wiring:
         return {index: spec for index in sorted(found) if (spec := self.rule(index))}
 
     def commit(self) -> None:
-        revision, name = self.revision, self.workflow.name
+        revision, before, name = self.revision, self.revision.program, self.workflow.name
         block, rules = revision.block_of(self.workflow), self.workflow.rules
         gone = [task.at.statement for task in self.workflow.tasks if task.name in self._removed]
         gone += [rules[index].at.statement for index, spec in self._changed.items() if index < len(rules) and not spec]
@@ -117,6 +118,8 @@ class Wiring:
         else:
             layout.place(revision, name, self.positions, gone=self._removed)
         revision.settle()
+        if self._removed and not self._cut:  # what is cut has only moved
+            forget_lost(revision, before)
 
     def _mentions(self, name: str) -> list[int]:
         def names_it(rule: Rule) -> bool:

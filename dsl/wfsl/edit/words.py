@@ -11,6 +11,7 @@ from wfsl.syntax.literals import spell_string
 from wfsl.syntax.parser import parse_statement
 
 _LONGEST_NAME = 40
+_CLOCK = re.compile(r"([0-9]{1,2}?)(?:[:.h]?([0-9]{2}))?\s*(?:([ap])\.?m?\.?|h)?")
 
 
 class BadEdit(Exception):
@@ -66,6 +67,15 @@ def a_count(typed: str) -> str:
     if (text := typed.strip()) and not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) > 0):
         raise BadEdit("expected a whole number, 1 or more")
     return text
+
+
+def a_clock(typed: str) -> str:
+    """Such as 8, 8.30, 0830 or 8:30 pm."""
+    if found := _CLOCK.fullmatch(typed.strip().lower()):
+        hours, minutes, half = int(found[1]), int(found[2] or 0), found[3]
+        if minutes < 60 and (1 <= hours <= 12 if half else hours * 60 + minutes <= 24 * 60):
+            return f"{hours % 12 + 12 * (half == 'p') if half else hours:02}:{minutes:02}"
+    raise BadEdit("expected a time of day from 00:00 to 24:00, such as 08:30")
 
 
 def quoted(text: str) -> str:
