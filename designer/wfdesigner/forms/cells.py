@@ -22,6 +22,8 @@ from PySide6.QtWidgets import (
 )
 
 from wfdesigner.completion import Completion
+from wfdesigner.forms.days import Days
+from wfdesigner.forms.previews import Preview
 from wfdesigner.forms.rows import Cell
 from wfdesigner.look import code_font, icon
 from wfdesigner.widgets import is_undo_or_redo, plain_caption, plain_tip, sentence
@@ -32,6 +34,7 @@ _QUANTITY = re.compile(r"(\d[\d_]*(?:\.\d+)?)\s*([a-zA-Z%]+)")
 _NUMBER = re.compile(r"\d+(?:\.\d+|,\d\d?)?")
 _USUAL_UNITS = ("min", "GB", "%")
 _MOST_OFFERS = 30
+_TABLES = "CSV files (*.csv *.tsv *.txt);;All files (*)"
 _KEEPS_EDITING = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
 
 
@@ -120,12 +123,16 @@ class Line(QLineEdit):
             chosen = QFileDialog.getOpenFileNames(self, "Choose files", str(folder))[0]
         elif self.cell.browses == "file":
             chosen = [QFileDialog.getOpenFileName(self, "Choose a file", str(folder))[0]]
+        elif self.cell.browses == "table":
+            chosen = [QFileDialog.getOpenFileName(self, "Choose a table", str(folder), _TABLES)[0]]
         else:
             chosen = [QFileDialog.getExistingDirectory(self, "Choose a folder", str(folder))]
         paths = [
             Path(os.path.relpath(one, folder) if Path(one).is_relative_to(folder) else one) for one in chosen if one
         ]
-        if text := ", ".join(quoted(path.as_posix()) for path in paths):
+        if paths and self.cell.browses == "table":
+            self._take(paths[0].as_posix())
+        elif text := ", ".join(quoted(path.as_posix()) for path in paths):
             self._take(f"[{text}]" if self.cell.browses == "files" else text)
 
 
@@ -229,7 +236,7 @@ class Choice(_Box):
 
 class Button(QPushButton):
     def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
-        super().__init__(plain_caption(cell.name))
+        super().__init__(plain_caption(cell.value or cell.name))
         self.cell = cell
         self.setProperty("role", "link")
         self.clicked.connect(lambda: commit(self.cell, ""))
@@ -240,15 +247,16 @@ class Button(QPushButton):
 
 class Note(QLabel):
     def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.setProperty("role", "small" if cell.kind == "note" else "name")
-        self.setMinimumWidth(1)
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", "name" if cell.kind == "caption" else "small")
+        self.setWordWrap(cell.kind != "word")
+        self.setMinimumWidth(int(self.wordWrap()))
 
     def show_cell(self, cell: Cell) -> None:
         self.setText(sentence(cell.value) if "`" in cell.value else cell.value)
 
 
-CellWidget = Line | Quantity | Script | Choice | Button | Note
+CellWidget = Line | Quantity | Script | Choice | Button | Note | Days | Preview
 _WIDGETS: dict[str, type[CellWidget]] = {
     "line": Line,
     "script": Script,
@@ -256,6 +264,9 @@ _WIDGETS: dict[str, type[CellWidget]] = {
     "button": Button,
     "note": Note,
     "caption": Note,
+    "word": Note,
+    "days": Days,
+    "sketch": Preview,
 }
 
 

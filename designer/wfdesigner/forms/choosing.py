@@ -8,8 +8,10 @@ from wfdesigner.editing.choosing import attempt, attempt_in_flow, hands_on
 from wfdesigner.editing.flow_hands import FlowHands
 from wfdesigner.editing.state_hands import StateHands
 from wfdesigner.forms.desk import Desk
+from wfdesigner.forms.opened import OpenScenario
 from wfdesigner.forms.rows import Form, Group, buttons, note
 from wfdesigner.forms.rule import rule_form
+from wfdesigner.forms.scenario import scenario_form
 from wfdesigner.forms.state import state_form, structure_form
 from wfdesigner.forms.task import task_form
 from wfdesigner.forms.workflow import inputs_group, outputs_group, workflow_form
@@ -29,6 +31,8 @@ def form_for(
         return Form("", [Group("", [note("The forms come back when the source can be read again.")] * bool(is_broken))])
     sheet, key = hands.sheet, document.chosen
     program, workflow = sheet.draft.program, sheet.workflow
+    if scenario := program.scenarios.get(OpenScenario.of(document).name or ""):
+        return scenario_form(Desk(document, program, None), scenario)
     if len(document.selection) > 1:
         return _several(document, isinstance(hands, FlowHands))
     if isinstance(hands, StateHands) and sheet.owner:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from wfdesigner.forms.sketches import Sketch
 from wfsl.syntax.tree import Syntax
 
 Commit = Callable[[str], object]
@@ -12,8 +13,8 @@ DURATIONS, SIZES, SHARES = ("ms", "s", "min", "h", "d"), ("kB", "MB", "GB", "TB"
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    kind: Literal["line", "script", "choice", "button", "note", "caption"]
-    name: str  # for screen readers; a button's or a note's words
+    kind: Literal["line", "script", "choice", "button", "note", "caption", "word", "days", "sketch"]
+    name: str  # for screen readers; a button's words, unless it has a value
     value: str = ""
     commit: Commit = lambda _: None
     hint: str = ""
@@ -21,8 +22,9 @@ class Cell:
     offers: Callable[[], Sequence[str]] | None = None  # whole values, in a menu
     options: Mapping[str, str] = field(default_factory=dict)  # of a choice, with their captions
     units: tuple[str, ...] = ()
-    browses: str = ""  # for a `file`, `files` or a `folder`
+    browses: str = ""  # for a `file`, `files`, a `folder`, or a `table` whose path is not quoted
     stretch: int = 3
+    sketch: Callable[[], Sketch] | None = None  # may be slow; it is made again when `value` changes
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,14 +74,25 @@ def choice(name: str, value: str, options: Mapping[str, str] | Iterable[str], co
 
 
 def buttons(deeds: Mapping[str, Callable[[], object]]) -> Row:
-    def button(caption: str, deed: Callable[[], object]) -> Cell:
-        return Cell("button", caption, commit=lambda _: deed(), stretch=0)
-
-    return Row("", tuple(button(caption, deed) for caption, deed in deeds.items()))
+    return Row("", tuple(link(words, deed) for words, deed in deeds.items()))
 
 
 def note(words: str) -> Row:
     return Row("", (Cell("note", "note", words),))
+
+
+def word(words: str) -> Cell:
+    """It stands between two fields."""
+    return Cell("word", "word", words, stretch=0)
+
+
+def link(words: str, deed: Callable[[], object]) -> Cell:
+    return Cell("button", words, commit=lambda _: deed(), stretch=0)
+
+
+def sketched(name: str, about: str, sketch: Callable[[], Sketch]) -> Row:
+    """`about` is all the text on which the picture depends."""
+    return Row("", (Cell("sketch", name, about, sketch=sketch),))
 
 
 def caption(words: str) -> Cell:

@@ -41,11 +41,11 @@ def task_form(desk: Desk, task: Task, extras: dict[str, Callable[[], object]]) -
         Group("Inputs", _arguments(bench) if spec.uses else _inputs(bench)),
         Group("Outputs", _outputs(bench)),
         group("Repeat", _repeating(bench), "for each", "limit"),
-        group("Who, and how soon", _queueing(bench), *CLAIMS, "priority", "deadline", "patience"),
+        group("Who, and how soon", _queueing(bench), *CLAIMS, "priority", "deadline", "escalate to", "patience"),
         Group("If it fails", _failing(bench), is_open=bool(planned or spec.find("timeout", "check", "carry"))),
         group("Afterwards", _afterwards(bench), "set"),
         Group("States", _states(bench), is_open=bool(spec.structure)),
-        group("Stand-in", stand_in_rows(bench, working), "takes", "gives", "fails"),
+        group("Stand-in", stand_in_rows(bench, working), "takes", "gives", "fails", "emits", "burns", "holds"),
         group("Where it runs", _placing(bench), "on", "cores", "memory", "cost", "env", "header"),
         group("As a stream", _streaming(bench), "stateful", "buffer", "checkpoint every"),
     ]
@@ -164,8 +164,30 @@ def _queueing(bench: Bench) -> list[Row]:
         buttons(deeds | {"Add a new resource": lambda: desk.revise(partial(add, name=None))}),
         bench.setting("priority", "Priority", "0; higher goes first"),
         bench.setting("deadline", "Deadline", "none", DURATIONS),
+        *_escalations(bench),
         bench.setting("patience", "Gives up after", "never", DURATIONS),
     ]
+
+
+def _escalations(bench: Bench) -> list[Row]:
+    def rows_of(old: Property) -> list[Row]:
+        def put(new: Property) -> None:
+            bench.put(old, new)
+
+        priority = bench.desk.expression(
+            "Raised priority", old.value, lambda new: put(replace(old, value=required(new)))
+        )
+        within = bench.desk.expression(
+            "Time left", old.text, lambda new: put(replace(old, text=required(new))), units=DURATIONS
+        )
+        return [
+            replace(detail("Time left", within), remove=lambda: bench.put(old, None)),
+            detail("Priority then", priority, at=old.at),
+        ]
+
+    rows = [one for old in bench.spec.properties if old.word == "escalate to" for one in rows_of(old)]
+    add = partial(bench.put, None, Property("escalate to", "10", "30 min"))
+    return [*rows, buttons({"Raise the priority as the deadline nears": add})] if bench.spec.find("deadline") else rows
 
 
 def _failing(bench: Bench) -> list[Row]:

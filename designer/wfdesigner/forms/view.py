@@ -25,6 +25,7 @@ class FormView(QScrollArea):
         self._errors: Mapping[int, str] = {}
         self._headings: dict[str, QToolButton] = {}
         self._opened: dict[str, bool] = {}  # the user's own choices
+        self._were_open: set[str] = set()  # for this subject, so that no group shuts as its last line is cleared
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setWidget(page := QWidget())
@@ -39,7 +40,9 @@ class FormView(QScrollArea):
         before, self.rows, seen = self.rows, {}, Counter[Hashable]()
         shown: list[QWidget] = []
         for group in form.groups:
-            is_open = self._opened.get(group.title, group.is_open) or any(id(one) in errors for one in group.rows)
+            self._were_open.update([group.title] * group.is_open)
+            is_open = self._opened.get(group.title, group.title in self._were_open)
+            is_open = is_open or any(id(one) in errors for one in group.rows)
             shown += [self._heading(group, is_open)] if group.title else []
             for one in group.rows if is_open else ():
                 cells = tuple((cell.kind, cell.name, cell.units, bool(cell.offers)) for cell in one.cells)
@@ -65,7 +68,8 @@ class FormView(QScrollArea):
         """About text that stands in a field and is not in the document."""
         return next(filter(None, (view.refused_draft for view in self.rows.values())), "")
 
-    def forget_drafts(self) -> None:
+    def forget_subject(self) -> None:
+        self._were_open.clear()
         for view in self.rows.values():
             view.forget_draft()
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import wfexec
 from wfdesigner.editing.parts import with_operation
 from wfdesigner.forms.desk import required
+from wfdesigner.forms.durations import duration_rows
 from wfdesigner.forms.properties import Bench
-from wfdesigner.forms.rows import DURATIONS, SHARES, Cell, Row, choice, detail, note, row
+from wfdesigner.forms.rows import DURATIONS, SHARES, SIZES, Cell, Row, choice, detail, note, row
 from wfsl.edit import members, offers, words
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import OPERATIONS, Pair, Property, TaskSpec
@@ -46,8 +47,16 @@ def work_rows(bench: Bench, state: str, may_use: bool) -> list[Row]:
 def stand_in_rows(bench: Bench, state: str) -> list[Row]:
     fails_key = bench.state_key(state, "fails")
     fails = bench.spec.find("fails", state=fails_key)
+    takes_key = bench.state_key(state, "takes")
+    takes = bench.spec.find("takes", state=takes_key)
+
+    def put_takes(value: str) -> None:
+        bench.put(takes, Property("takes", value, state=takes_key) if value else None)
+
     rows = [
-        bench.setting("takes", "Takes", "no time", DURATIONS, bench.state_key(state, "takes")),
+        *duration_rows(
+            bench.desk, "Takes", takes.value if takes else "", put_takes, takes.at if takes else None, "no time"
+        ),
         *bench.per_output("gives", bench.state_key(state, "gives"), "Gives {}"),
         bench.setting("fails", "Fails", "never", SHARES, fails_key),
     ]
@@ -60,7 +69,12 @@ def stand_in_rows(bench: Bench, state: str) -> list[Row]:
             "exception",
         )
         rows.append(detail("With", kind))
-    return rows
+    return [
+        *rows,
+        bench.setting("emits", "Emits", "no stream of values", (), bench.state_key(state, "emits")),
+        bench.setting("burns", "Burns CPU", "none", SHARES, bench.state_key(state, "burns")),
+        bench.setting("holds", "Holds RAM", "none", SIZES, bench.state_key(state, "holds")),
+    ]
 
 
 def _change_kind(bench: Bench, old: Property | None, state: str, kind: str) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from wfdesigner.forms.desk import Desk, given_by_arrows, with_hints, with_new
 from wfdesigner.forms.repairs import monitor_rows, policy_spans, remedy_rows
 from wfdesigner.forms.rows import Cell, Form, Group, Row, buttons, detail, row
+from wfdesigner.forms.scenario import scenario_list
 from wfsl.edit import members, renaming
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import HeadSpec, Pair, Pairs, ResourceSpec, node_of
@@ -28,6 +29,7 @@ def workflow_form(desk: Desk, workflow: Workflow) -> Form:
     for_any, for_it = policy_spans(desk, None), policy_spans(desk, ward)
     groups = [
         Group("", [desk.label(head.label, put_label), row("Name", naming)]),
+        Group("Scenarios", scenario_list(desk, workflow)),
         inputs_group(desk, workflow),
         outputs_group(desk, workflow),
         Group("Variables", _variables(desk, workflow)),

@@ -112,7 +112,7 @@ class Inspector(QTabWidget):
         self._shared = None
         if refusal := self.form.refusal:
             self._document.failed.emit(refusal)
-        self.form.forget_drafts()
+        self.form.forget_subject()
         if not self.isAncestorOf(self.window().focusWidget() or self.window()):
             self.form.verticalScrollBar().setValue(0)
         self._timer.start()

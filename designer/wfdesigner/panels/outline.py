@@ -1,4 +1,4 @@
-"""Every workflow of the file with its tasks. A click goes there."""
+"""Every workflow of the file with its tasks and scenarios. A click goes there."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QShowEvent
@@ -6,17 +6,22 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from wfdesigner.document.document import Document
 from wfdesigner.document.locating import place_of
+from wfdesigner.forms.opened import OpenScenario
 from wfdesigner.look import font, icon
 from wfresources.themes import Theme
 from wfsl.diagram.cards import card
 from wfsl.diagram.lettering import one_line
+from wfsl.edit.scenarios import scenarios_of
+
+_SCENARIO = "simulate"  # its icon, which no task has
 
 
 class Outline(QListWidget):
     def __init__(self, document: Document, theme: Theme) -> None:
         super().__init__()
         self._document, self._theme = document, theme
-        self._entries: list[tuple[str, str | None, str, str]] = []  # workflow, task, caption, icon
+        self._entries: list[tuple[str, str | None, str, str]] = []  # workflow, task or scenario, caption, icon
+        self._scenario = OpenScenario.of(document)
         self.setAccessibleName("Outline")
         self.setObjectName("shelf")
         self.setWordWrap(True)
@@ -25,6 +30,7 @@ class Outline(QListWidget):
         self.itemActivated.connect(self._go)
         document.checked.connect(self._fill)
         document.selected.connect(self._mark)
+        self._scenario.changed.connect(self._mark)
 
     def wear(self, theme: Theme) -> None:
         self._theme, self._entries = theme, []
@@ -42,6 +48,8 @@ class Outline(QListWidget):
             entries.append((flow.name, None, one_line(flow.label or flow.name), ""))
             nodes = [card(program, task, frozenset()) for task in flow.tasks]
             entries += [(flow.name, node.key, node.description.partition("\n")[0], node.kind) for node in nodes]
+            scenarios = scenarios_of(program, flow)
+            entries += [(flow.name, one.name, one_line(one.label or one.name), _SCENARIO) for one in scenarios]
         if entries != self._entries:
             self._entries = entries
             self.clear()
@@ -53,10 +61,16 @@ class Outline(QListWidget):
     def _mark(self) -> None:
         sheet = self._document.sheet
         here = (sheet.diagram.name, self._document.chosen) if sheet and self.isVisible() else None
-        self.setCurrentRow(next((row for row, entry in enumerate(self._entries) if entry[:2] == here), -1))
+        marks = [
+            name == self._scenario.name if kind == _SCENARIO else (flow, name) == here and not self._scenario.name
+            for flow, name, _, kind in self._entries
+        ]
+        self.setCurrentRow(marks.index(True) if any(marks) else -1)
 
     def _go(self, item: QListWidgetItem) -> None:
-        workflow, task, *_ = self._entries[self.row(item)]
-        if (sheet := self._document.sheet) and (flow := sheet.draft.program.workflows.get(workflow)):
+        workflow, task, _, kind = self._entries[self.row(item)]
+        self._scenario.open(task if kind == _SCENARIO else None)
+        sheet = self._document.sheet if kind != _SCENARIO else None
+        if sheet and (flow := sheet.draft.program.workflows.get(workflow)):
             self._document.select(())
             self._document.go_to(place_of(sheet.draft, sheet.place, flow), reveal=task)

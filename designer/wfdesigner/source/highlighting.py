@@ -18,7 +18,7 @@ class Highlighter(QSyntaxHighlighter):
     def wear(self, theme: Theme) -> None:
         text, number = theme.phases["succeeded"].line, theme.phases["queued"].line
         colours = {"WORD": theme.accent, "UP_TO": theme.accent, "STRING": text, "OPEN_STRING": text}
-        for kind, colour in (colours | {"NUMBER": number, "COMMENT": theme.quiet_text}).items():
+        for kind, colour in (colours | {"NUMBER": number, "CLOCK": number, "COMMENT": theme.quiet_text}).items():
             self._formats[kind] = QTextCharFormat()
             self._formats[kind].setForeground(QColor(colour))
         self._formats["WORD"].setFontWeight(QFont.Weight.DemiBold)
