@@ -20,6 +20,7 @@ bench: .venv/.installed-benchmarks
 	$(BIN)/python benchmarks/designer.py
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/recovery.py
+	$(BIN)/python benchmarks/simulation.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

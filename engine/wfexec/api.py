@@ -29,9 +29,12 @@ def run(
     inject: Sequence[str] = (),
     key: str | None = None,
     reuse: bool = False,
+    stand_ins: Sequence[str] = (),
+    speed: float = 1.0,
 ) -> Status:
     """Runs a workflow in this process. A run that fails or waits raises nothing: its status says so."""
-    options = Options(workflow, jobs, site, seed, None if policy is None else fspath(policy), inject, None, key, reuse)
+    policy_file = None if policy is None else fspath(policy)
+    options = Options(workflow, jobs, site, seed, policy_file, inject, None, key, reuse, stand_ins, speed)
     opening = starting.start(Request.of(path, options).given(inputs or {}), Catalogue(path, store), follows=True)
     return _carry_out(opening) if isinstance(opening, Opening) else Run(opening).status()
 
@@ -65,13 +68,16 @@ def submit(
     inject: Sequence[str] = (),
     key: str | None = None,
     reuse: bool = False,
+    stand_ins: Sequence[str] = (),
+    speed: float = 1.0,
     text: str | None = None,
 ) -> Run:
     """Starts a run in a process of its own, which outlives this one. `text` runs in place of what the file holds.
 
     With a `key` that is known, it gives that run, and resumes it if it has no engine.
     """
-    options = Options(workflow, jobs, site, seed, None if policy is None else fspath(policy), inject, text, key, reuse)
+    policy_file = None if policy is None else fspath(policy)
+    options = Options(workflow, jobs, site, seed, policy_file, inject, text, key, reuse, stand_ins, speed)
     return Run(detach(Request.of(path, options).given(inputs or {}), Catalogue(path, store)))
 
 

@@ -9,6 +9,7 @@ from support import ROOT
 from wfresources.folders import sample_workflows
 
 PROFILE, SOLVE = ROOT / "samples/csv_profile/profile.wfsl", ROOT / "samples/heat_plate/solve.wfsl"
+EMERGENCY = ROOT / "samples/emergency_room/emergency_room.wfsl"
 CLEAN = "name,born,mass\nAda,2001-12-25,61.5\nBo,1999-03-04,\n<b>Cy</b>,2003-01-31,70.5\nAda,2001-12-25,61.5\n"
 SQUARE = "columns = 21\nrows = 21\n[edges]\ntop = 100\nbottom = 0\nleft = 0\nright = 0\n"
 
@@ -19,7 +20,7 @@ def test_a_sample_is_tidy_and_runs_as_it_is(project, sample):
     for text in (path.read_text("utf-8") for path in sample.parent.glob("*.wfsl")):
         assert wfsl.tidy(text) == text
     flags = ["--policy", "policy.wfsl"] * sample.with_name("policy.wfsl").exists()
-    state, code = ("waiting", 3) if sample.stem == "approval" else ("done", 0)
+    state, code = ("waiting", 3) if sample.stem in ("approval", "emergency_room") else ("done", 0)
     result = project.json(sample.name, *flags, code=code)
     assert (result["state"], [warning for warning in result["warnings"] if "prepared" not in warning]) == (state, [])
 
@@ -79,3 +80,25 @@ def test_the_solver_meets_the_known_answer(project):
 def test_a_solver_that_has_not_converged_gives_no_result(project):
     status = wfexec.run(SOLVE, {"most_rounds": 2}, store="store")
     assert (status.fault.kind, status.outputs, status.tasks["relax"]) == ("not_converged", {}, {"done": 2})
+
+
+def test_the_emergency_room_takes_a_patient_through_the_inbox(project):
+    answers = {"examine": {"xray": True, "biopsy": False}, "ward_care": {"needs_follow_up": True}}
+    turns = {"decide": iter([{"care": "inpatient"}, {"care": "outpatient"}])}
+    turns["observe"] = iter([{"progress": "poor"}, {"progress": "good"}])
+    status, asked = wfexec.run(EMERGENCY, store="store"), []
+    while status.state == "waiting":
+        (question,) = (run := wfexec.open_run(EMERGENCY, store="store")).questions()
+        asked.append(name := question.task.rpartition("/")[2])
+        run.answer(question, next(turns[name]) if name in turns else answers.get(name))
+        status = wfexec.resume(EMERGENCY, store="store")
+    diagnosis = "examine xray analyse decide"
+    path = f"register assign_room {diagnosis} admit ward_care treat observe {diagnosis} treat observe discharge"
+    assert (asked, status.outputs, status.warnings) == (path.split(), {"outcome": "discharged"}, [])
+
+
+def test_an_evening_doctor_clearly_shortens_the_wait_in_the_emergency_room():
+    text = EMERGENCY.read_text("utf-8").replace("length 15 d", "length 4 d")
+    found = wfexec.simulate(EMERGENCY, ["today", "evening_doctor", "more_cubicles"], replications=5, text=text)
+    assert [(one.cases.failed, one.warnings) for one in found.scenarios.values()] == [(0, [])] * 3
+    assert next(row for row in found.rows if row.key == "wait").differences["evening_doctor"].verdict == "lower"

@@ -17,7 +17,7 @@ _FONT = "Inter,Helvetica,Arial,sans-serif"
 _ARROWHEAD = 10
 
 
-def to_dot(picture: Picture, progress: Mapping[str, Progress], typeset: bool = False) -> str:
+def to_dot(picture: Picture, progress: Mapping[str, Progress], typeset: bool = False, caption: str = "") -> str:
     """`progress` is by task path. `typeset` makes text into nodes of its own: finer to look at, but worse to read."""
     graph = pydot.Dot(_quoted(picture.diagram.name), graph_type="digraph")
     graph.set_graph_defaults(
@@ -27,6 +27,8 @@ def to_dot(picture: Picture, progress: Mapping[str, Progress], typeset: bool = F
         fontname=_quoted(_FONT), fontsize=lettering.TITLE_SIZE, fontcolor=_quoted(LIGHT.text), margin=0
     )
     graph.set_edge_defaults(fontname=_quoted(_FONT), fontsize=lettering.SMALL_SIZE, penwidth=1.4, arrowsize=0.8)
+    if caption:
+        graph.set_graph_defaults(label=_quoted(caption))
     _Sheet(picture, progress, typeset).write(graph)
     return str(graph.to_string(indent=4))
 

@@ -14,10 +14,10 @@ from wfsl.diagram.ranking import GRAPHVIZ
 FORMATS = ("png", "svg", "pdf", "dot")
 
 
-def render(picture: Picture, format: str, progress: Mapping[str, Progress] | None = None) -> bytes:
+def render(picture: Picture, format: str, progress: Mapping[str, Progress] | None = None, caption: str = "") -> bytes:
     if format == "dot":
-        return to_dot(picture, progress or {}).encode()
-    graph = pygraphviz.AGraph(string=to_dot(picture, progress or {}, typeset=True))
+        return to_dot(picture, progress or {}, caption=caption).encode()
+    graph = pygraphviz.AGraph(string=to_dot(picture, progress or {}, typeset=True, caption=caption))
     graph.graph_attr.update(outputorder="edgesfirst", dpi=72 * scale_for(picture.bounds.grown(30), format))
     graph.has_layout = True
     with GRAPHVIZ, _without_library_chatter():

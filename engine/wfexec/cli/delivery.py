@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
+from wfexec.monitoring.reports import Status
 from wfexec.refusal import Refusal
 from wfexec.runtime.request import Request
 from wfsl.model.declarations import Parameter
@@ -14,25 +15,17 @@ from wfsl.model.program import constant
 from wfsl.model.types import PATHS, Type
 from wfsl.values import Value, Values
 
-INDEX = "outputs.json"
+INDEX, NOTICE = "outputs.json", "NOT-A-REAL-RUN.txt"
 
 
-def require_writable(folder: Path) -> None:
-    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
-    if not nearest.is_dir():
-        raise Refusal(f"cannot write to `{folder}`: `{nearest.name}` is not a folder")
-    if not os.access(nearest, os.W_OK):
-        raise Refusal(f"cannot write to `{folder}`: permission denied")
-
-
-def deliver(request: Request, outputs: Values, folder: Path) -> Values:
+def deliver(request: Request, status: Status, folder: Path) -> Values:
     """The outputs, with the paths of their copies. What the run has read is never overwritten."""
-    folder = Path(os.path.realpath(folder))
+    folder, outputs = Path(os.path.realpath(folder)), status.outputs
     results = dict.fromkeys(_paths_in(request, request.workflow.outputs, outputs))
     defaults = [constant(parameter.value) for parameter in request.workflow.inputs]
     read = [*request.setup.sources, *_paths_in(request, request.workflow.inputs, request.setup.inputs)]
     read += [request.workflow.folder / default for default in defaults if isinstance(default, str)]
-    taken = {str(path).casefold() for path in (*read, *results, folder / INDEX)}
+    taken = {str(path).casefold() for path in (*read, *results, folder / INDEX, folder / NOTICE)}
     copies: dict[Path, str] = {}
     names: dict[str, Iterator[Path]] = {}  # kept, so that many files of one name are numbered in linear time
     try:
@@ -48,6 +41,10 @@ def deliver(request: Request, outputs: Values, folder: Path) -> Values:
         types = {output.name: request.program.resolve(output.type) for output in request.workflow.outputs}
         delivered = {name: _moved(value, types[name], copies) for name, value in outputs.items()}
         (folder / INDEX).write_text(json.dumps(delivered, indent=2) + "\n", encoding="utf-8")
+        if status.pretence:
+            (folder / NOTICE).write_text(f"Run {status.run} is {status.pretence}.\n", encoding="utf-8")
+        else:
+            (folder / NOTICE).unlink(missing_ok=True)
     except OSError as error:
         raise Refusal(f"the run is done, but its results could not be copied to `{folder}`: {error}") from None
     return delivered

@@ -104,4 +104,4 @@ def _render_run(run: "wfexec.Run", workflow: str | None, format: str) -> bytes:
         for path, activations in tally.phases.items()
         if path.startswith(prefix) and (phase := tally.phase(path))
     }
-    return render(nested_picture(program, shown), format, progress)
+    return render(nested_picture(program, shown), format, progress, run.status().pretence)

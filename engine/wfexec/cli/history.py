@@ -22,6 +22,7 @@ def runs(file: Path, run_id: str | None, store: str | None, as_json: bool) -> No
     found = [wfexec.open_run(file, run_id, store=store)] if run_id else wfexec.runs(file, store=store)
     rows = [
         {"run": run.id, "state": run.state(), "workflow": run.workflow, "started": run.started, "inputs": run.inputs}
+        | {"stand_ins": run.stand_ins}
         for run in found
     ]
     if as_json:
@@ -32,7 +33,8 @@ def runs(file: Path, run_id: str | None, store: str | None, as_json: bool) -> No
         table = [("RUN", "STARTED", "STATE", "WORKFLOW", "INPUTS")]
         for run, row in zip(found, rows, strict=True):
             inputs = " ".join(f"{name}={show(value, 40)}" for name, value in run.inputs.items())
-            table.append((run.id, wording.clock(run.started), str(row["state"]), run.workflow, inputs))
+            state = f"{row['state']}{' (stand-ins)' * bool(run.stand_ins)}"
+            table.append((run.id, wording.clock(run.started), state, run.workflow, inputs))
         say(*in_columns(table))
 
 
@@ -50,7 +52,8 @@ def status(file: Path, run_id: str | None, path: str | None, store: str | None, 
     elif as_json:
         print_json(run.status().to_json() | {"task": run.task(path).to_json()})
     else:
-        say(f"run {run.id}: {run.state()}", *wording.task_in_words(run.task(path)))
+        found = run.status()
+        say(f"run {run.id}: {found.state}", *wording.task_in_words(run.task(path)), *wording.pretence_in_words(found))
 
 
 @click.command()

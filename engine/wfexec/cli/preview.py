@@ -12,7 +12,14 @@ _WIDTH = 90
 
 def preview_as_json(request: Request) -> Values:
     setup = request.setup
-    head: Values = {"run": None, "state": "ready", "outputs": {}, "fault": None, "tasks": {}, "stand_ins": []}
+    head: Values = {
+        "run": None,
+        "state": "ready",
+        "outputs": {},
+        "fault": None,
+        "tasks": {},
+        "stand_ins": _covered(request),
+    }
     warnings = [problem.message for problem in request.warnings]
     plan = {"workflow": request.workflow.name, "inputs": setup.inputs, "jobs": setup.jobs, "site": setup.site}
     return head | {"warnings": warnings, **plan, "would_run": _work(request)}
@@ -29,7 +36,12 @@ def preview_in_words(request: Request, has_tasks: bool) -> list[str]:
 
 
 def _work(request: Request) -> dict[str, str]:
-    return {path: _what_it_does(found) for path, found in definitions_by_path(request.program, request.workflow.name)}
+    found, covered = definitions_by_path(request.program, request.workflow.name), set(_covered(request))
+    return {path: "a stand-in for: " * (path in covered) + _what_it_does(definition) for path, definition in found}
+
+
+def _covered(request: Request) -> list[str]:
+    return request.stand_in.paths if request.stand_in else []
 
 
 def _what_it_does(definition: Definition) -> str:

@@ -72,7 +72,7 @@ class _Lines(Progress):
         lines: list[str] = []
         allowed = _BURST + (now - self._began) * _LINES_A_SECOND
         for event in events:
-            if event.activation and "path" in event.data:
+            if event.phase and "path" in event.data:
                 self._addresses[event.activation] = event.data["path"]
             if event.kind != "state" and not (words := _words_for(event)):
                 continue
@@ -111,6 +111,8 @@ def _words_for(event: Event) -> str:
             return f"{counted(len(data['keys']), 'job')} still running, and taken over"
         case "reuse":
             return "reused" if "run" in data else f"runs again, as {data['why']}"
+        case "stand-in":
+            return f"a stand-in takes its place, for {spell_duration(data['until'] - event.time)}"
         case "question":
             return "waiting for a person"
         case "policy":

@@ -9,6 +9,7 @@ import click
 import wfexec
 from wfexec.cli.options import file_argument, json_option, store_option
 from wfexec.cli.output import print_json, say
+from wfexec.cli.wording import pretence_in_words
 from wfexec.monitoring.provenance import Origin
 from wfsl.values import show
 
@@ -29,7 +30,7 @@ def why(file: Path, result: str | None, run_id: str | None, depth: int, store: s
     if as_json:
         print_json({"run": run.id, "asked": lineage.asked, "origins": list(map(asdict, lineage.origins))})
     else:
-        say(*_tree(lineage.origins, lineage.asked, depth))
+        say(*_tree(lineage.origins, lineage.asked, depth), *pretence_in_words(run.status()))
 
 
 def _tree(origins: list[Origin], roots: int, depth: int) -> Iterator[str]:

@@ -65,5 +65,6 @@ def resume(
     if as_json:
         print_json(status.to_json())
     else:
-        say(*[run.id] if status.state == "running" else wording.outputs_in_words(status.outputs))
+        outputs = wording.outputs_in_words(status.outputs) + wording.pretence_in_words(status)
+        say(*[run.id] if status.state == "running" else outputs)
     return exit_code([status.state])

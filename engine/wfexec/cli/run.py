@@ -7,6 +7,7 @@ import click
 
 from wfexec.cli import arguments, delivery, wording
 from wfexec.cli.attending import attend, exit_code
+from wfexec.cli.folders import require_writable
 from wfexec.cli.options import (
     detach_option,
     file_argument,
@@ -41,6 +42,12 @@ from wfsl.values import Values
 @click.option(
     "--inject", metavar="TASK=FAULT", multiple=True, help="Fault in place of an attempt, to try a policy. Repeatable."
 )
+@click.option(
+    "--stand-in", "stand_ins", metavar="TASK", multiple=True, help="Replace it by its `takes` and `gives`; or `all`."
+)
+@click.option(
+    "--speed", type=float, default=1.0, metavar="X", help="Let stand-ins, waits and delays go X times as fast."
+)
 @click.option("--key", metavar="TEXT", help="Name the request. Asking again gives the same run, and never a second.")
 @click.option("--reuse", is_flag=True, help="Take over the results of earlier runs that would come out the same.")
 @stay_option
@@ -61,6 +68,8 @@ def run(
     is_dry: bool,
     policy: str | None,
     inject: tuple[str, ...],
+    stand_ins: tuple[str, ...],
+    speed: float,
     key: str | None,
     reuse: bool,
     stays: bool,
@@ -73,12 +82,12 @@ def run(
     """Run a workflow. A list is JSON, a repeated name, or a pattern such as 'data/*.csv'."""
     if detaches and (cases or out):
         raise Refusal(f"--detach leaves at once, so it cannot go with {'--cases' if cases else '--out'}")
-    bare = Request.of(file, Options(workflow, jobs, site, seed, policy, inject, key=key, reuse=reuse))
+    bare = Request.of(file, Options(workflow, jobs, site, seed, policy, inject, None, key, reuse, stand_ins, speed))
     given = (arguments.inputs_in_json(bare, inputs) if inputs else {}) | arguments.inputs_in_words(bare, words)
     requests = _requests_for_rows(bare, given, cases) if cases else [bare.given(given)]
     catalogue = Catalogue(file, store)
     if out:
-        delivery.require_writable(out)
+        require_writable(out)
     tell(*map(str, bare.warnings))
     results: list[Values] = []
     for number, request in enumerate(requests, start=1):
@@ -90,9 +99,9 @@ def run(
         else:
             status = attend(starting.start(request, catalogue, follows=True), quiet, stays)
             folder = out and (out / str(number) if cases else out)
-            shown = delivery.deliver(request, status.outputs, folder) if folder and status.state == "done" else None
+            shown = delivery.deliver(request, status, folder) if folder and status.state == "done" else None
             result = status.to_json() | ({} if shown is None else {"delivered": shown})
-            lines = wording.outputs_in_words(shown or status.outputs)
+            lines = wording.outputs_in_words(shown or status.outputs) + wording.pretence_in_words(status)
         results.append(result)
         if not as_json:
             say(*([f"case {number}: {result['state']}", *indented(lines)] if cases else lines))

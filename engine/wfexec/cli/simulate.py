@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from wfexec.cli.delivery import require_writable
 from wfexec.cli.findings import findings_in_words
+from wfexec.cli.folders import require_writable
 from wfexec.cli.options import file_argument, json_option, quiet_option
 from wfexec.cli.output import print_json, say, tell
 from wfexec.refusal import Refusal

@@ -36,6 +36,11 @@ def outputs_in_words(outputs: Values) -> list[str]:
     return [f"{name} = {as_text(value)}" for name, value in outputs.items()]
 
 
+def pretence_in_words(status: Status) -> list[str]:
+    """It stands beside the outputs, so that it goes wherever they are sent."""
+    return [f"# {status.pretence}"] if status.pretence else []
+
+
 def fault_in_words(fault: Fault) -> list[str]:
     subject = f"`{fault.task}`" if fault.task else "the workflow"
     lines = [f"{subject} failed{f' ({fault.kind})' * (fault.kind != 'failed')}: {fault.message}"]
@@ -122,6 +127,7 @@ def waiting_in_words(file: str, status: Status, questions: Sequence[Question]) -
 def status_in_words(run: Run, status: Status, live: Mapping[str, Mapping[str, int]]) -> list[str]:
     """`live` counts the activations that have not ended, by task and phase."""
     lines = [f"run {run.id} of {run.workflow}: {status.state}", f"started {clock(run.started)}, seed {status.seed}"]
+    lines += [status.pretence] if status.pretence else []
     counts = {task: {**status.tasks.get(task, {}), **live.get(task, {})} for task in {**status.tasks, **live}}
     lines += _part("tasks", in_columns([(task, counts_in_words(states)) for task, states in counts.items()]))
     lines += _part("inputs", _values(run.inputs)) + _part("outputs", outputs_in_words(status.outputs))

@@ -73,7 +73,7 @@ def _is_covered(activation: Activation, named: list[str]) -> bool:
     task, parent = activation.task, activation.instance.parent
     if EVERYTHING in named or (parent and parent.is_covered):
         return True
-    return task.name in named or activation.path in named or task.ward.title in named
+    return activation.path in named or not set(named).isdisjoint(task.ward.subjects)
 
 
 def _arrive(

@@ -56,7 +56,7 @@ def as_prov(provenance: Provenance) -> bytes:
 def _activity(work: Work) -> Values:
     times = {"prov:startTime": work.started, "prov:endTime": work.ended}
     more: Values = {"wf:site": "".join(work.sites[-1:]), "wf:repair": work.repair, "wf:reusedFrom": work.reused_from}
-    more |= {"wf:state": work.state, "wf:fault": work.fault and work.fault["kind"]}
+    more |= {"wf:state": work.state, "wf:fault": work.fault and work.fault["kind"], "wf:standIn": work.is_stand_in}
     known = {name: _moment(time) for name, time in times.items() if time is not None}
     return {"prov:label": work.path} | known | {name: text for name, text in more.items() if text}
 
@@ -97,6 +97,7 @@ def as_xes(provenance: Provenance) -> bytes:
             "path": work.path,
         }
         texts |= {"org:resource": work.person or "".join(work.sites[-1:]), "state": work.state * (order == 2)}
+        texts |= {"stand_in": "true" * work.is_stand_in}
         event = _described(ElementTree.SubElement(trace, "event"), texts)
         ElementTree.SubElement(event, "date", key="time:timestamp", value=_moment(time))
     ElementTree.indent(log)
@@ -150,5 +151,6 @@ _COLUMNS: dict[str, Callable[[Provenance, Work], object]] = {
     "message": lambda _, work: work.fault and work.fault["message"],
     "repair": lambda _, work: work.repair,
     "reused_from": lambda _, work: work.reused_from,
+    "stand_in": lambda _, work: work.is_stand_in,
 }
 EXPORTS = {".prov.json": as_prov, ".xes": as_xes, ".csv": as_csv}

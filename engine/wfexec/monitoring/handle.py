@@ -8,7 +8,7 @@ from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 
-from wfexec.kernel.messages import Event, Fault
+from wfexec.kernel.messages import Event, Fault, StandIn
 from wfexec.monitoring.activations import activations_of
 from wfexec.monitoring.inbox import Inbox, Question, question_named
 from wfexec.monitoring.paths import require_task
@@ -45,6 +45,15 @@ class Run:
         """Those that were given, without the defaults."""
         return self._setup.inputs
 
+    @property
+    def stand_ins(self) -> list[str]:
+        """The paths of the tasks whose work and results are not real."""
+        return self._stand_in.paths
+
+    @property
+    def speed(self) -> float:
+        return self._stand_in.speed
+
     def program(self) -> Program:
         """The text that ran."""
         return self._program
@@ -65,9 +74,8 @@ class Run:
         repairs = repairs_in((event for event in notes if event.kind == "outcome"), self.workflow)
         due = None if last.get("due") is None else self.started + last["due"]
         tasks, seed = self._record.endings(), self._setup.seed
-        return Status(
-            self.id, state, last.get("outputs", {}), fault, tasks, warnings, seed, repairs, due, *self._recovery()
-        )
+        head = self.id, state, last.get("outputs", {}), fault, tasks, warnings, seed, repairs, due
+        return Status(*head, *self._recovery(), self.stand_ins, self.speed)
 
     def task(self, path: str) -> TaskStatus:
         workers, wholes = activations_of(self._record, path)
@@ -164,6 +172,10 @@ class Run:
     @cached_property
     def _setup(self) -> Setup:
         return self._record.setup()
+
+    @cached_property
+    def _stand_in(self) -> StandIn:
+        return self._record.stand_in()
 
     @cached_property
     def _program(self) -> Program:

@@ -44,6 +44,7 @@ def _answer(data: Values) -> str:
 _TOLD: dict[str, Callable[[Values], str]] = {
     "attempt": lambda data: short_path(Path(data["folder"])),
     "settle": lambda data: f"{'commit' if data['commits'] else 'abort'} the work of attempt {data['settles']}",
+    "stand-in": lambda data: f"its stand-in works until {spell_duration(data['until'])}",
     "warning": lambda data: data["message"],
     "remedy": _remedy,
     "step": lambda data: data["step"] + (f" ({settings(data['values'])})" if data.get("values") else ""),

@@ -15,7 +15,7 @@ from wfsl.problems import did_you_mean, listing
 from wfsl.values import Value, Values
 
 Fact = tuple[Value, ...]  # a kind, an activation (0 for the run), a name, and perhaps a place in a stream
-_KINDS = ("begin", "state", "whole", "emit", "attempt", "outcome", "answer", "reuse", "end")
+_KINDS = ("begin", "state", "whole", "emit", "attempt", "stand-in", "outcome", "answer", "reuse", "end")
 
 
 @dataclass(slots=True)
@@ -42,6 +42,7 @@ class Work:
     person: str | None = None
     reused_from: str | None = None
     repair: str | None = None
+    is_stand_in: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,6 +164,9 @@ class Provenance:
             work.emitted_at.append(moment)
         elif event.kind == "attempt":
             work.sites.append(data["site"])
+            work.is_stand_in |= "stand_in" in data
+        elif event.kind == "stand-in":
+            work.is_stand_in = True
         elif event.kind == "reuse":
             work.reused_from = data.get("run")
         elif event.kind == "answer":
@@ -212,6 +216,8 @@ def _remarks(work: Work, fact: Fact) -> Iterator[str]:
         yield f"value {fact[3]:,} of its stream"
     if work.copies is not None:
         yield f"gathered from {len(work.copies):,} copies"
+    if work.is_stand_in:
+        yield "not real: a stand-in took its place"
     if work.person:
         yield f"given by {work.person}"
     if work.reused_from:

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 
 from wfexec.kernel.messages import A_PERSON, Fault
+from wfsl.problems import listing
 from wfsl.values import Values, show
 
 
@@ -55,6 +56,12 @@ class Status:
     due: float | None  # when a waiting run next has something to do by itself
     repeated: list[Repeat]  # the attempts that were lost with an engine
     reuse: Reuse | None
+    stand_ins: list[str] = field(default_factory=list)  # the paths of the tasks whose work and results are not real
+    speed: float = 1.0
+
+    @property
+    def pretence(self) -> str:
+        return pretence(self.stand_ins, self.speed)
 
     def to_json(self) -> Values:
         fault = self.fault.to_json() if self.fault else None
@@ -68,12 +75,20 @@ class Status:
         repairs = [asdict(repair) for repair in self.repairs]
         head |= {"repeated": list(map(asdict, self.repeated)), "reuse": self.reuse and asdict(self.reuse)}
         return head | {
-            "stand_ins": [],
+            "stand_ins": self.stand_ins,
+            "speed": self.speed,
             "warnings": self.warnings,
             "seed": self.seed,
             "repairs": repairs,
             "due": self.due,
         }
+
+
+def pretence(stand_ins: list[str], speed: float) -> str:
+    """What of a run is not real, to go with its results. Empty if all is."""
+    parts = [f"stand-ins take the place of {listing(stand_ins, most=4)}"] if stand_ins else []
+    parts += [f"the workflow's times pass {speed:g} times as fast"] * (speed != 1)
+    return f"not a real run: {', and '.join(parts)}" if parts else ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,7 +58,8 @@ class Results:
             work.emitted += [message] * any(event.kind == "emit" for event in events)
         for event in events:
             self._note(event, message)
-        self._launches |= {one.key: one for one in effects if isinstance(one, Launch) and not one.settles}
+        launches = (one for one in effects if isinstance(one, Launch))
+        self._launches |= {one.key: one for one in launches if not (one.settles or one.is_stand_in)}
 
     def _note(self, event: Event, message: Input) -> None:
         if event.kind == "attempt":

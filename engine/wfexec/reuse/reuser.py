@@ -51,7 +51,7 @@ class Reuser:
         left, notes, inputs = list[Effect](), list[Event](), list[Input]()
         attempts = {event.data["key"]: event for event in events if event.kind == "attempt"}
         for effect in effects:
-            if isinstance(effect, Launch) and not effect.settles:
+            if isinstance(effect, Launch) and not (effect.settles or effect.is_stand_in):
                 result, data = self._for_launch(effect)
                 notes.append(replace(attempts[effect.key], kind="reuse", data=data))
                 if result:

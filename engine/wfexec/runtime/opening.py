@@ -59,9 +59,11 @@ def new_run(request: Request, catalogue: Catalogue, replaces: Record | None = No
     if request.options.reuse:
         setup = _reusing(request, catalogue)
     amendments = [amendment_of(governed)] if governed.policy_files else []
-    first: list[Input] = [*amendments, *request.injections, Begin(request.workflow.name, setup.inputs)]
+    first: list[Input] = [request.stand_in] if request.stand_in else []
+    first += [*amendments, *request.injections, Begin(request.workflow.name, setup.inputs)]
     record, lock = catalogue.add(request.workflow.name, setup, first, request.options.key, replaces)
-    policy = PolicyFile(request.program, governed.policy_files[0], setup.site, amendments[0]) if amendments else None
+    named, files = request.stand_in.tasks if request.stand_in else [], governed.policy_files
+    policy = PolicyFile(request.program, files[0], setup.site, named, amendments[0]) if files else None
     notes = [Event(0.0, "warning", data={"message": problem.in_one_line()}) for problem in request.warnings]
     reuser = _reuser(record, setup, request.program)
     return Opening(record, lock, new_kernel(plan, record, setup), governed, policy, reuser, notes)
@@ -96,12 +98,12 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
         raise NothingToResume(f"run {record.id} has ended: it is {state}")
     in_force = kernel.amendment or next((first for first in record.requests() if isinstance(first, Amend)), None)
     governed = with_stored_policy(program, in_force.path, in_force.sources) if in_force else program
-    files = governed.policy_files
+    files, stand_ins = governed.policy_files, record.stand_in().tasks
     if place is not None:
         refuse_errors(check_program(named := under_policy(program, place)))
-        refuse_errors(obstacles(named, None, setup.site))
+        refuse_errors(obstacles(named, None, setup.site, stand_ins))
         files = named.policy_files
-    policy = PolicyFile(program, files[0], setup.site, in_force) if files else None
+    policy = PolicyFile(program, files[0], setup.site, stand_ins, in_force) if files else None
     if state not in ENDED or (retries and kernel.can_revive):
         now = max(kernel.now, round(time.time() - record.started, 6))
         with closing(Journal(record)) as journal:  # at once, so that whoever resumed it sees it running

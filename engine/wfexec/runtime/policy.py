@@ -32,8 +32,9 @@ def amendment_of(governed: Program) -> Amend:
 
 
 class PolicyFile:
-    def __init__(self, program: Program, path: Path, site: str, in_force: Amend | None) -> None:
-        self._program, self.path, self._site, self._in_force = program, path, site, in_force
+    def __init__(self, program: Program, path: Path, site: str, stand_ins: list[str], in_force: Amend | None) -> None:
+        self._program, self.path, self._in_force = program, path, in_force
+        self._site, self._stand_ins = site, stand_ins
         self._stamps: dict[Path, _Stamp] = {path: (-1, -1, -1)}  # so that the first look reads it
         self._is_broken = False
 
@@ -47,7 +48,7 @@ class PolicyFile:
             self._is_broken = False
             return None
         refuse_errors(check_program(governed))
-        refuse_errors(obstacles(governed, None, self._site))
+        refuse_errors(obstacles(governed, None, self._site, self._stand_ins))
         self._is_broken, self._in_force = False, amendment_of(governed)
         return governed
 

@@ -1,23 +1,23 @@
 """What keeps a valid workflow from really running here. It is found before anything runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from wfexec.operations.steps import python_problems
+from wfexec.runtime.covering import cast_of
 from wfexec.sites.registry import site_kinds
 from wfexec.sites.threads import Threads
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Definition, Program
-from wfsl.model.wards import lone_ward, names_sent_for, steps_in
+from wfsl.model.wards import steps_in
 from wfsl.problems import Problem, Severity, listing
 from wfsl.syntax.tree import Syntax
 
 
-def obstacles(program: Program, workflow: Workflow | None, default_site: str) -> list[Problem]:
+def obstacles(
+    program: Program, workflow: Workflow | None, default_site: str, stand_ins: Sequence[str] = ()
+) -> list[Problem]:
     """An error keeps the workflow from running, and a warning goes with the run. With none, those of the policy."""
-    sent_for = [lone_ward(program, name).definition for name in names_sent_for(program)]
-    outer = [flow for flow in (workflow, *(definition.workflow for definition in sent_for)) if flow]
-    workflows = list({flow.name: flow for one in outer for flow in program.workflows_used_by(one)}.values())
-    tasks = [*(task for flow in workflows for task in flow.tasks), *(definition.layers[0] for definition in sent_for)]
+    tasks = cast_of(program, workflow, stand_ins).real
     inspector = _Inspector(program, default_site)
     found = [*inspector.of_steps()]
     found += [problem for task in tasks for problem in inspector.of_task(program.define(task))]
@@ -40,7 +40,8 @@ class _Inspector:
         if definition.outputs and not operations and not definition.workflow:
             outputs = listing(output.name for output in definition.outputs)
             message = f"`{task.name}` has no operation, so a real run cannot give its {outputs}"
-            yield self._problem("error", task.at, "no-operation", message, "add `python`, `shell` or `compute` to it")
+            fix = f"add `python`, `shell` or `compute` to it, or run with --stand-in {task.name}"
+            yield self._problem("error", task.at, "no-operation", message, fix)
         for _, operation in operations.values():
             if operation.kind == "compose":
                 yield self._unsupported(operation.at, f"`{operation.kind}` tasks")

@@ -8,8 +8,9 @@ from random import SystemRandom
 from typing import Self
 
 from wfexec import system
-from wfexec.kernel.messages import Inject
+from wfexec.kernel.messages import Inject, StandIn
 from wfexec.refusal import Refusal
+from wfexec.runtime.covering import read_stand_ins
 from wfexec.runtime.injecting import read_injection
 from wfexec.runtime.inputs import checked_inputs, require_complete
 from wfexec.runtime.policy import under_policy
@@ -40,6 +41,8 @@ class Options:
     text: str | None = None  # in place of what the file holds
     key: str | None = None
     reuse: bool = False
+    stand_ins: Sequence[str] = ()
+    speed: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,7 @@ class Request:
     workflow: Workflow
     setup: Setup
     options: Options
+    stand_in: StandIn | None
     injections: tuple[Inject, ...]
     warnings: tuple[Problem, ...]
 
@@ -67,9 +71,11 @@ class Request:
         seed = random_seed() if options.seed is None else options.seed
         sources = {path: tree.text for path, tree in program.trees.items()}
         setup = Setup(sources, {}, seed, _jobs(options.jobs), _site(governed, options.site))
-        refuse_errors(problems := problems + obstacles(governed, chosen, setup.site))
+        named = [options.stand_ins] if isinstance(options.stand_ins, str) else options.stand_ins
+        stand_in = read_stand_ins(governed, chosen, named, options.speed)
+        refuse_errors(problems := problems + obstacles(governed, chosen, setup.site, named))
         injections = tuple(read_injection(word, governed, chosen) for word in options.inject)
-        return cls(program, governed, chosen, setup, options, injections, tuple(problems))
+        return cls(program, governed, chosen, setup, options, stand_in, injections, tuple(problems))
 
     def given(self, inputs: Mapping[str, object]) -> Self:
         """Relative paths start from the current folder."""

@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import replace
 
+from wfexec.kernel.messages import StandIn
 from wfexec.refusal import Refusal
 from wfexec.runtime.cancelling import cancel
 from wfexec.runtime.opening import RECOVERIES, NothingToResume, Opening, StillGoing, new_run, stored_run
@@ -52,9 +53,9 @@ def _restart(record: Record, policy: str | os.PathLike[str] | None) -> Opening:
         raise StillGoing(f"run {record.id} is still going, so there is nothing to resume")
     setup, paths = record.setup(), [event.data["path"] for event in record.events(kinds=["policy"])]
     place = next(reversed(paths), None) if policy is None else os.fspath(policy)
-    request = Request.of_program(
-        stored_program(record), Options(record.workflow, setup.jobs, setup.site, setup.seed, place)
-    )
+    unreal = record.stand_in()
+    options = Options(record.workflow, setup.jobs, setup.site, setup.seed, place)
+    request = Request.of_program(stored_program(record), replace(options, stand_ins=unreal.tasks, speed=unreal.speed))
     cancel(record)
     request = replace(request, setup=replace(request.setup, inputs=setup.inputs))
     return new_run(request, Catalogue(record.file, record.database.place), replaces=record)
@@ -64,6 +65,9 @@ def _require_same(request: Request, record: Record, key: str) -> None:
     ran, owner = stored_program(record), f"the key `{key}` belongs to run {record.id}"
     if record.workflow != request.workflow.name or _meaning(ran) != _meaning(request.program):
         raise Refusal(f"{owner}, which ran another workflow, or another text of this one")
+    had, has = record.stand_in(), request.stand_in or StandIn([])
+    if (had.paths, had.speed) != (has.paths, has.speed):
+        raise Refusal(f"{owner}, which has other stand-ins or another speed")
     defaults: Values = {given.name: constant(given.value) for given in request.workflow.inputs}
     before, now = defaults | record.setup().inputs, defaults | request.setup.inputs
     for name in (name for name in now if before[name] != now[name]):

@@ -14,11 +14,14 @@ from wfsl.model.scenarios import Gaps
 from wfsl.model.weeks import DAY, HOUR, WEEK, Steps
 from wfsl.values import Values
 
+_GLIMPSE, _MARGIN = 100_000, 10
+
 
 def arrivals(study: Study, outside: Outside, rates: Steps) -> Iterator[tuple[float, Values]]:
     times: Iterator[float] = islice(_times(study, outside, rates), study.cases)
     if (length := study.length) is not None:
-        times = _within_limit(takewhile(length.__gt__, times))
+        times = takewhile(length.__gt__, times)
+        times = times if study.replay or study.cases else _within_limit(times, length)
     arguments = [(given.name, outside.drawer(given.value, given.name)) for given in study.scenario.arguments]
     rows = study.replay.inputs if study.replay else repeat({})
     if not arguments:
@@ -67,7 +70,12 @@ def _at_rates(study: Study, outside: Outside, rates: Steps) -> Iterator[float]:
         yield weeks * WEEK + begins[step] + (rest - expected[step]) * HOUR / rates[step][1] - offset
 
 
-def _within_limit(times: Iterator[float]) -> Iterator[float]:
-    yield from islice(times, limits.CASES)
-    if next(times, None) is not None:
-        raise Refusal(f"more cases arrive than the limit of {limits.CASES:,}; shorten the `length`")
+def _within_limit(times: Iterator[float], length: float) -> Iterator[float]:
+    """The first arrivals show, long before the limit is reached, whether it will be passed many times over."""
+    first = list(islice(times, _GLIMPSE))
+    is_hopeless = len(first) == _GLIMPSE and (first[-1] - first[0]) * limits.CASES / _GLIMPSE < length / _MARGIN
+    if not is_hopeless:
+        yield from first
+        yield from islice(times, limits.CASES - len(first))
+    if is_hopeless or next(times, None) is not None:
+        raise Refusal(f"more cases would arrive than the limit of {limits.CASES:,}; shorten the `length`")

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from wfexec import wire
-from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Launch, Phase
+from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Launch, Phase, StandIn
 from wfexec.store import schema
 from wfexec.store.database import Database
 from wfexec.store.locks import Lock
@@ -57,6 +57,12 @@ class Record:
         return Setup(
             sources, self.portable.read(row.inputs), int(row.seed), row.jobs, row.site, json.loads(row.reuses or "null")
         )
+
+    def stand_in(self) -> StandIn:
+        """What of it is not real. That is its first input, unless a policy was revised before an engine took it up."""
+        first = self.requests()[:1]  # before the events, among which it goes next
+        first += [wire.from_json(event.data) for event in self.page(0, 2, _EVENTS.kind == "input")]
+        return next((message for message in first if isinstance(message, StandIn)), StandIn([]))
 
     def lock(self) -> Lock:
         return self.database.lock(f"{self.folder.name}/engine.lock")

@@ -1,0 +1,14 @@
+"""Refuses, before the work, a place to which its results could not be written."""
+
+import os
+from pathlib import Path
+
+from wfexec.refusal import Refusal
+
+
+def require_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise Refusal(f"cannot write to `{folder}`: `{nearest.name}` is not a folder")
+    if not os.access(nearest, os.W_OK):
+        raise Refusal(f"cannot write to `{folder}`: permission denied")
