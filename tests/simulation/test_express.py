@@ -66,7 +66,8 @@ def test_both_ways_give_the_same_figures(text):
 
 
 def test_the_short_cut_is_taken_by_plain_tasks_alone():
-    text = "workflow W { task a; task b { takes 1 s }; task c { takes 1 s; fails 1% }; start enables a, b, c; c enables end }"
+    tasks = "task a; task b { takes 1 s }; task c { takes 1 s; fails 1% }"
+    text = f"workflow W {{ {tasks}; start enables a, b, c; c enables end }}"
     study = prepare(program_of(text), None, 0, None, None)
     books = Replication(study, 0).world.ledger.books[""].values()
     assert [book.path for book in books if book.station] == ["b"]

@@ -28,7 +28,7 @@ def erlang_c_wait(gap, mean, servers):
 
 
 def assert_covers(figure, exact):
-    """Of thirty 95% intervals one or two must miss, so they are widened to hold together. The last test counts the misses."""
+    """Of thirty intervals one or two must miss, so they are widened to 95% together. The last test counts misses."""
     count = len(figure.values)
     margin = figure.ci95[1] - figure.mean
     assert abs(figure.mean - exact) <= margin * t.ppf(1 - 0.025 / 30, count - 1) / t.ppf(0.975, count - 1)

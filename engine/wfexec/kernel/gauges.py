@@ -19,7 +19,9 @@ def read(world: World, gauge: str, path: str) -> int:
         raise _Unmeasured(gauge, path)
     value: int | None = world.measured[gauge + path]
     if value is None:
-        raise BadValue(f"`{gauge}` cannot look at {path}")
+        raise BadValue(
+            f"`{gauge}` " + ("has no machine to ask in a simulation" if world.ledger else f"cannot look at {path}")
+        )
     return value
 
 

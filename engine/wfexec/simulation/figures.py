@@ -91,7 +91,7 @@ def scale_for(unit: Unit, size: float) -> tuple[float, str]:
     """What to divide values of this size by, and what to write after them."""
     if unit != "duration":
         return (0.01, "%") if unit == "share" else (1, "")
-    fitting = [name for name, seconds in SECONDS.items() if size >= 1.995 * seconds]
+    fitting = [name for name, seconds in SECONDS.items() if size >= (0.9995 if name == "s" else 1.995) * seconds]
     name = fitting[-1] if fitting else "ms" if size >= 1e-6 else "s"
     return SECONDS[name], f" {name}"
 
