@@ -48,6 +48,16 @@ ICONS = {
     "succeeded": "check-bold",
     "failed": "close-thick",
     "cancelled": "minus-thick",
+    # Simulations
+    "simulate": "chart-timeline-variant",
+    "waiting": "timer-sand",
+    "in hand": "cog",
+    "heat": "fire",
+    "film": "motion-play-outline",
+    "stand-in": "drama-masks",
+    "edit": "pencil-outline",
+    "enlarge": "arrow-expand",
+    "shrink": "arrow-collapse",
     # Controls
     "open": "folder-open-outline",
     "add": "plus",

@@ -52,6 +52,9 @@ class Theme:
     on_accent: str
     strokes: dict[str, str]
     phases: dict[str, Tone]  # hues after Okabe and Ito's, which stay apart for the colour-blind
+    series: tuple[str, ...]  # for charts, after the same
+    heat: tuple[str, ...]  # from no wait to the longest; they differ in lightness too
+    followed: str  # the case that is followed through an animation
 
     def tone_of(self, kind: str) -> Tone:
         """The colours of a kind of node while no run touches it."""
@@ -66,6 +69,7 @@ class Theme:
             f"{name}_{part}": colour for name, tone in self.phases.items() for part, colour in tone._asdict().items()
         }
         more = {"font": font, "code_font": code_font, "arrow": (_HERE / "arrow.svg").as_posix()}
+        more["tick"] = (_HERE / f"tick-{self.name}.svg").as_posix()
         return Template((_HERE / "window.qss").read_text("utf-8")).substitute(vars(self) | tones | more)
 
 
@@ -94,6 +98,9 @@ LIGHT = Theme(
         "failed": Tone("#c8480f", "#fdece4"),
         "cancelled": Tone("#6b7385", "#eceef2"),
     },
+    series=("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b7385"),
+    heat=("#fbdf8e", "#f7a13c", "#e2503c", "#a3123f"),
+    followed="#0a7f8c",
 )
 
 DARK = Theme(
@@ -121,6 +128,9 @@ DARK = Theme(
         "failed": Tone("#f58a58", "#40271f"),
         "cancelled": Tone("#98a0b2", "#2b2f3a"),
     },
+    series=("#56b4e9", "#f0b030", "#2fc49b", "#dc8fc2", "#f0e442", "#f5793a", "#a0a8b9"),
+    heat=("#f3dc9a", "#f7a13c", "#f0603f", "#e0245e"),
+    followed="#4fdbe8",
 )
 
 THEMES = {theme.name: theme for theme in (LIGHT, DARK)}
