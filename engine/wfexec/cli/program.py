@@ -7,6 +7,7 @@ import sys
 import tempfile
 import traceback
 from importlib import import_module
+from keyword import iskeyword
 from pathlib import Path
 from typing import NoReturn
 
@@ -30,6 +31,7 @@ _HOMES = {
     **dict.fromkeys(("inbox", "answer", "signal"), "people"),
     "why": "provenance",
     "export": "export",
+    "import": "importing",
     "clean": "clean",
 }
 _OWN_OPTIONS = ("-h", "--help", "--version")
@@ -40,7 +42,8 @@ class _Commands(click.Group):
         return list(_HOMES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"wfexec.cli.{_HOMES[cmd_name]}"), cmd_name) if cmd_name in _HOMES else None
+        function = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
+        return getattr(import_module(f"wfexec.cli.{_HOMES[cmd_name]}"), function) if cmd_name in _HOMES else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or args[0] in (*_HOMES, *_OWN_OPTIONS):

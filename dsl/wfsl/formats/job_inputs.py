@@ -1,0 +1,49 @@
+"""The inputs of an imported workflow, with names that suit both the language and bash."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from unicodedata import normalize
+
+from wfsl.edit.words import name_from, quoted
+
+# Those that the scripts use, and bash's own in lower case.
+_KEPT = ("here", "scratch", "arguments", "executable", "copy", "stdout", "stderr", "auto_resume", "histchars")
+
+
+class Names:
+    def __init__(self) -> None:
+        self._taken = set(_KEPT)
+        self._numbers: dict[str, Iterator[int]] = {}  # kept, so that many of one name are numbered in linear time
+
+    def new(self, label: str, fallback: str) -> str:
+        name = stem = name_from(normalize("NFKD", label).encode("ascii", "ignore").decode().strip("_"), fallback)
+        while name in self._taken:
+            name = f"{stem}_{next(self._numbers.setdefault(stem, count(2)))}"
+        self._taken.add(name)
+        return name
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    name: str
+    type: str
+    default: str | None
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.type}" + ("" if self.default is None else f" = {quoted(self.default)}")
+
+
+class Inputs:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._known: dict[Hashable, Input] = {}
+
+    def __iter__(self) -> Iterator[Input]:
+        return iter(self._known.values())
+
+    def standing_for(self, thing: Hashable, label: str, type: str, default: str | None) -> str:
+        """Jobs that need the same thing share its input."""
+        if thing not in self._known:
+            self._known[thing] = Input(self._names.new(label, "input"), type, default)
+        return self._known[thing].name

@@ -1,0 +1,135 @@
+"""Writes jobs as the tasks of one workflow, which runs them side by side."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wfsl.edit.words import quoted, title_from
+from wfsl.formats.job_inputs import Inputs, Names
+from wfsl.formats.job_script import Output, Script
+from wfsl.formats.jobs import Job, text_of
+from wfsl.formats.result import Imported, comment, with_heading
+from wfsl.formats.urls import base_name
+from wfsl.problems import shortened
+from wfsl.syntax.lexicon import SECONDS, is_name
+from wfsl.syntax.literals import spell_string
+
+_ONE_LINE = 80  # of a list
+
+
+@dataclass(slots=True)
+class _Work:
+    """What a task does, apart from its resources."""
+
+    operation: str
+    environment: dict[str, str]
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[Output] = field(default_factory=list)
+
+
+def workflow_of(jobs: list[Job], format: str, source: Path) -> Imported:
+    names, task_names, sites = Names(), Names(), _sites(jobs)
+    inputs = Inputs(names)
+    works = [_command(job) or _shell(Script(job, inputs, names)) for job in jobs]
+    for given in inputs:
+        task_names.new(given.name, "input")
+    tasks = [task_names.new(job.name or base_name(job.executable or ("stage",)), "job") for job in jobs]
+    outputs, results, body = [], [], []
+    for job, task, work in zip(jobs, tasks, works, strict=True):
+        body += _task(job, task, work, sites.get(_options(job)))
+        for output in work.outputs:
+            name = f"{task}_{output.name}" if jobs[1:] else output.name
+            outputs.append(f"{name}: " + (f"list[{output.type}]" if job.copies > 1 else output.type))
+            results.append(f"{name} = {task}.{output.name}")
+    title = title_from((jobs[0].name if len(jobs) == 1 else "") or source.stem, "Job")
+    lines = [
+        *_commented_sites(sites),
+        f"workflow {title}{_signature(list(map(str, inputs)), outputs)} {{",
+        *body,
+        f"start enables {', '.join(tasks)}",
+        f"{' and '.join(tasks)} enables end{_bracketed(results) if results else ''}",
+        "}\n",
+    ]
+    return with_heading(format, source.name, "\n".join(lines), (item for job in jobs for item in job.left_out))
+
+
+def _command(job: Job) -> _Work | None:
+    """If the job needs no shell."""
+    if job.directory or job.stdin or job.stdout or job.stderr or job.stage_in or job.stage_out or job.clean_up:
+        return None
+    words = [job.executable or (), *job.arguments]
+    texts = [text for text in map(text_of, words) if text is not None]
+    environment = {name: text for name, value in job.environment.items() if (text := text_of(value)) is not None}
+    if len(texts) < len(words) or len(environment) < len(job.environment) or not all(map(is_name, environment)):
+        return None
+    return _Work(f"command {_list(texts)}", environment)
+
+
+def _shell(script: Script) -> _Work:
+    inputs = [f"{name} = {name}" for name in script.uses]
+    inputs += [f"arguments = {_list(script.arguments)}"] if script.arguments else []
+    text = "\n".join(script.lines or ["true"]) + "\n" * (len(script.lines) > 1)
+    # Several lines end with a line break, so that the closing quotes stand apart from those of the script.
+    spelled = quoted(text).replace("\n'''", "\n        '''") if text.endswith("\n") else quoted(text)
+    return _Work(f"shell {spelled}", script.environment, inputs, list(script.outputs.values()))
+
+
+def _task(job: Job, name: str, work: _Work, site: str | None) -> list[str]:
+    label = shortened(" ".join(job.name.split()), 200)
+    label = f" {spell_string(label)}" if label not in ("", name) else ""
+    outputs = [f"{output.name}: {output.type} = {quoted(output.path)}" for output in work.outputs]
+    properties = [
+        job.copies > 1 and f"for each copy in range({job.copies})",
+        work.operation,
+        *(f"env {variable} = {quoted(value)}" for variable, value in work.environment.items()),
+        job.cores and f"cores {job.cores}",
+        job.memory and f"memory {_size(job.memory)}",
+        job.timeout and f"timeout {_duration(job.timeout)}",
+        site and f"# on {site}",
+    ]
+    return [
+        *(line for remark in job.remarks for line in comment(remark)),
+        f"task {name}{label}{_signature(work.inputs, outputs)} {{",
+        *(line for line in properties if isinstance(line, str)),
+        "}\n",
+    ]
+
+
+def _options(job: Job) -> str:
+    return "".join(f"; {option} {spell_string(value)}" for option, value in job.site.items())
+
+
+def _sites(jobs: list[Job]) -> dict[str, str]:
+    """Their names, by their options."""
+    names = Names()
+    return {options: names.new("cluster", "site") for options in dict.fromkeys(map(_options, jobs)) if options}
+
+
+def _commented_sites(sites: dict[str, str]) -> list[str]:
+    lines = [f"# site {name} {{ slurm{options} }}" for options, name in sites.items()]
+    return ["# To run on Slurm, uncomment the site here and the `on` in the task.", *lines, ""] if lines else []
+
+
+def _signature(inputs: list[str], outputs: list[str]) -> str:
+    return (_bracketed(inputs) if inputs else "") + (f" -> {_bracketed(outputs)}" if outputs else "")
+
+
+def _bracketed(items: list[str], brackets: str = "()") -> str:
+    line = ", ".join(items)
+    is_long = len(line) > _ONE_LINE or "\n" in line
+    return brackets[0] + ("\n" + "".join(f"{item},\n" for item in items) if is_long else line) + brackets[1]
+
+
+def _list(texts: list[str]) -> str:
+    return _bracketed([spell_string(text) if "\n" in text else quoted(text) for text in texts], "[]")
+
+
+def _size(size: float) -> str:
+    megabytes = math.ceil(size / 10**6)
+    return f"{megabytes} MB" if megabytes % 1000 else f"{megabytes // 1000} GB"
+
+
+def _duration(seconds: float) -> str:
+    whole = math.ceil(seconds)
+    unit = next(unit for unit in ("d", "h", "min", "s") if whole % SECONDS[unit] == 0)
+    return f"{whole // SECONDS[unit]} {unit}"

@@ -1,0 +1,38 @@
+"""The far ends of transfers: which are files on this machine, and which curl can reach."""
+
+import posixpath
+import re
+from urllib.parse import unquote
+
+from wfsl.formats.jobs import Word, shown, word_of
+
+CURL_SCHEMES = ("http", "https", "ftp", "ftps", "sftp", "scp")
+
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]+):", re.IGNORECASE)
+_LOCAL = re.compile(r"file:(?://(?:localhost)?(?=/|$)|(?!//))", re.IGNORECASE)
+_LOGIN = re.compile(r"(?<=://)([^/:@]*):[^/]*@")
+
+
+def scheme_of(word: Word) -> str:
+    found = _SCHEME.match(shown(word[:1]))
+    return found[1].lower() if found else ""
+
+
+def local_path(word: Word) -> Word | None:
+    if not scheme_of(word):
+        return word
+    found = _LOCAL.match(first := shown(word[:1]))
+    return word_of(unquote(first[found.end() :]).replace("\0", "%00"), *word[1:]) if found else None
+
+
+def base_name(word: Word) -> str:
+    return posixpath.basename(shown(word).partition("?")[0].rstrip("/"))
+
+
+def without_password(url: Word) -> tuple[Word, bool]:
+    """With whether one is now missing. Anonymous FTP needs none, and curl logs in so by itself."""
+    found = _LOGIN.search(first := shown(url[:1]))
+    if not found:
+        return url, False
+    user = "" if found[1].lower() == "anonymous" else f"{found[1]}@"
+    return word_of(first[: found.start()] + user + first[found.end() :], *url[1:]), bool(user)
