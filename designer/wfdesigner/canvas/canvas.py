@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
 
+from wfdesigner.canvas.gauges import Gauge
 from wfdesigner.canvas.ink import ANY_PRINT_ZOOM
 from wfdesigner.canvas.legend import Legend
 from wfdesigner.canvas.minimap import Minimap
@@ -40,7 +41,7 @@ class Canvas(QWidget):
         self.legend, self.minimap = Legend(self.scene), Minimap(self.scene, self.view)
         self.hint, self._zoom = plain_label(role="hint", wraps=True), plain_label(role="small")
         self._toolbox = Surface("floating")
-        self._controls = QHBoxLayout(self._toolbox)
+        self._controls, self._top = QHBoxLayout(self._toolbox), QVBoxLayout()
         self._arrange()
         self.view.moved.connect(self._follow_view)
         self.view.busy.connect(self._place_pad)
@@ -60,6 +61,10 @@ class Canvas(QWidget):
             self._controls.addWidget(button_for(action))
         self._controls.insertWidget(1, self._zoom)
 
+    def fly(self, banner: QWidget) -> None:
+        """Floats it at the top, above any hint."""
+        self._top.insertWidget(0, banner, alignment=_Side.AlignLeft)
+
     def wear(self, theme: Theme) -> None:
         self.scene.show_picture(self.scene.picture, theme)
         self._show_problems()
@@ -76,8 +81,15 @@ class Canvas(QWidget):
 
     def show_run(self, progress: Mapping[str, Progress], travelled: Iterable[ArrowKey] = ()) -> None:
         self.scene.show_progress(progress)
+        self._send_tokens(travelled, self.scene.theme.phases["executing"].line)
+
+    def show_simulation(self, gauges: Mapping[str, Gauge], travelled: Iterable[ArrowKey] = ()) -> None:
+        self.scene.show_gauges(gauges)
+        self._send_tokens(travelled, self.scene.theme.accent)
+
+    def _send_tokens(self, travelled: Iterable[ArrowKey], colour: str) -> None:
         if self.view.zoom >= ANY_PRINT_ZOOM:
-            self.tokens.send(travelled, self.view.visible)
+            self.tokens.send(travelled, self.view.visible, colour)
 
     def _arrange(self) -> None:
         self._zoom.setFixedWidth(40)
@@ -95,7 +107,8 @@ class Canvas(QWidget):
         floating.addWidget(self._toolbox, 1, 0, _Side.AlignLeft)
         floating.addWidget(self.legend, 0, 0, _Side.AlignLeft | _Side.AlignBottom)
         floating.addWidget(self.minimap, 0, 0, 2, 1, _Side.AlignRight | _Side.AlignBottom)
-        floating.addWidget(self.hint, 0, 0, _Side.AlignTop)
+        floating.addLayout(self._top, 0, 0, _Side.AlignTop)
+        self._top.addWidget(self.hint)
         for overlay in (self.legend, self.minimap, self.hint):
             overlay.hide()
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QTransform
 from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
 
+from wfdesigner.canvas.gauges import FOOTROOM, HEADROOM, Gauge, paint_gauge, paint_halo, tone_under
 from wfdesigner.canvas.ink import (
     ANY_PRINT_ZOOM,
     NO_PEN,
@@ -17,6 +18,7 @@ from wfdesigner.canvas.ink import (
 )
 from wfdesigner.document.findings import wording_of
 from wfdesigner.look import font
+from wfdesigner.simulating.heat import Heat
 from wfdesigner.widgets import plain_tip
 from wfresources.icons import ICONS
 from wfresources.themes import Theme, Tone
@@ -39,6 +41,7 @@ class NodeItem(QGraphicsRectItem):
         self.node, self.box, self.theme = node, box, theme
         self.problems: list[Problem] = []
         self.progress: Progress | None = None
+        self.gauge: Gauge | None = None
         self.is_chosen = False
         self.setPos(*box.centre)
         self.setZValue(2)
@@ -46,16 +49,27 @@ class NodeItem(QGraphicsRectItem):
 
     @property
     def tone(self) -> Tone:
-        return self.theme.phases[self.progress.phase] if self.progress else self.theme.tone_of(self.node.kind)
+        if self.progress:
+            return self.theme.phases[self.progress.phase]
+        return (self.gauge and tone_under(self.gauge, self.theme)) or self.theme.tone_of(self.node.kind)
 
     def show_progress(self, progress: Progress | None) -> None:
         self.progress = progress
         self.update()
 
+    def show_gauge(self, gauge: Gauge | None) -> None:
+        before, self.gauge = self.gauge, gauge
+        if type(gauge) is not type(before) or isinstance(gauge, Heat):
+            above, below = (HEADROOM, FOOTROOM) if gauge else (_OVERHANG, _OVERHANG)
+            self.setRect(self.body.adjusted(-_OVERHANG, -above, _OVERHANG, below))
+            self.setZValue(2.5 if gauge else 2)
+            self._set_tip()
+        self.update()
+
     def show_problems(self, problems: list[Problem]) -> None:
         if problems is not self.problems:
             self.problems = problems
-            self.setToolTip(plain_tip("\n".join([self.node.description, *map(wording_of, problems)])))
+            self._set_tip()
             self.update()
 
     def show_chosen(self, is_chosen: bool) -> None:
@@ -110,9 +124,15 @@ class NodeItem(QGraphicsRectItem):
             draw_lines(painter, [words], badge.adjusted(18, 0, 0, 0), face, self.theme.panel)
         return badge.left()
 
+    def _set_tip(self) -> None:
+        story = [self.gauge.story] if isinstance(self.gauge, Heat) else []
+        self.setToolTip(plain_tip("\n".join([self.node.description, *story, *map(wording_of, self.problems)])))
+
 
 class Card(NodeItem):
     def paint_behind(self, painter: QPainter) -> None:
+        if self.gauge:
+            paint_halo(painter, self.gauge, self.body, self.theme)
         super().paint_behind(painter)
         if self.node.is_repeated:
             painter.setPen(pen(self.tone.line, 1))
@@ -141,6 +161,8 @@ class Card(NodeItem):
                 True,
             )
         self._paint_marks(painter)
+        if self.gauge:
+            paint_gauge(painter, self.gauge, self.body, self.theme, zoom)
         if progress := self.progress:
             left = self.paint_badge(painter, progress.phase, progress.score, self.body.right() - 8)
             if progress.queued and progress.phase != "queued":

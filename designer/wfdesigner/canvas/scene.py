@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, QPointF, QRectF, Signal
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QGraphicsScene
 
 from wfdesigner.canvas.arrows import ArrowItems
+from wfdesigner.canvas.gauges import Gauge
 from wfdesigner.canvas.ink import rect_of
 from wfdesigner.canvas.nodes import NodeItem, item_for
 from wfresources.themes import Theme
@@ -44,6 +45,13 @@ class Scene(QGraphicsScene):
         for key, item in self.nodes.items():
             if (now := progress.get(key)) != item.progress:
                 item.show_progress(now)
+        self.restyled.emit()
+
+    def show_gauges(self, gauges: Mapping[str, Gauge]) -> None:
+        """By node."""
+        for key, item in self.nodes.items():
+            if (now := gauges.get(key)) != item.gauge:
+                item.show_gauge(now)
         self.restyled.emit()
 
     def show_problems(self, problems: Mapping[str, list[Problem]]) -> None:

@@ -1,4 +1,4 @@
-"""The dots that travel along arrows while a run goes on."""
+"""The dots that travel along arrows while a run or an animation goes on."""
 
 from collections.abc import Iterable
 from time import monotonic
@@ -24,7 +24,7 @@ class Tokens(QObject):
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._advance)
 
-    def send(self, arrows: Iterable[ArrowKey], visible: QRectF) -> None:
+    def send(self, arrows: Iterable[ArrowKey], visible: QRectF, colour: str) -> None:
         """One at a time on each arrow, and only where it can be seen."""
         for key in arrows:
             drawn = self._scene.arrows.get(key)
@@ -32,7 +32,7 @@ class Tokens(QObject):
                 continue
             if visible.intersects(rect_of(drawn.course.extent.grown(1))):
                 dot, theme = QGraphicsEllipseItem(-_RADIUS, -_RADIUS, 2 * _RADIUS, 2 * _RADIUS), self._scene.theme
-                dot.setBrush(QColor(theme.phases["executing"].line))
+                dot.setBrush(QColor(colour))
                 dot.setPen(pen(theme.canvas, 2))
                 dot.setZValue(3)
                 dot.setPos(*drawn.course.route[0])

@@ -1,0 +1,28 @@
+"""The paths and names of a simulation, as the user knows them from the cards."""
+
+import wfexec
+from wfdesigner.document.draft import Draft, Place
+from wfsl import Program
+from wfsl.diagram.lettering import one_line
+
+
+def enclosing(path: str) -> list[str]:
+    """The paths of the compound tasks around a task, the outermost first."""
+    names = path.split("/")
+    return ["/".join(names[:depth]) for depth in range(1, len(names))]
+
+
+def task_title(program: Program, workflow: str, path: str, in_full: bool = False) -> str:
+    names = tuple(path.split("/"))
+    steps = [step.layers[0] for step in Draft(program).definitions_along(Place(workflow, names))]
+    titles = [*(one_line(step.label or step.name) for step in steps), *names[len(steps) :]]
+    return " › ".join(titles) if in_full else titles[-1]
+
+
+def resource_title(program: Program, name: str) -> str:
+    resource = program.resources.get(name)
+    return one_line(resource.label if resource and resource.label else name)
+
+
+def scenario_title(result: "wfexec.ScenarioResult") -> str:
+    return one_line(result.label or result.name)

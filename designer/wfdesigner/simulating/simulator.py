@@ -1,0 +1,187 @@
+"""Simulates the text on show, off the interface thread, and knows what of the results is to be seen."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from threading import Event
+from typing import Literal
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+import wfexec
+from wfdesigner.background import Background
+from wfdesigner.document.document import Document
+from wfdesigner.simulating.meaning import means_the_same
+from wfdesigner.simulating.projector import Projector
+from wfdesigner.simulating.reel import Reel
+from wfsl import InvalidWorkflow, Program
+from wfsl.model.scenarios import Scenario
+
+Layer = Literal["heat", "film"]
+_PROGRESS_MS = 80
+
+
+@dataclass(slots=True)
+class Order:
+    """All that a worker needs to simulate, and all that it shares with the interface."""
+
+    path: Path
+    text: str
+    scenarios: tuple[str, ...]
+    seed: int
+    progress: float = field(default=0, init=False)
+    cancel: Event = field(default_factory=Event, init=False)
+
+    def simulate(self, csv: Path | None = None) -> "wfexec.Simulation":
+        note = partial(setattr, self, "progress")
+        return wfexec.simulate(
+            self.path, self.scenarios, seed=self.seed, csv=csv, text=self.text, progress=note, cancel=self.cancel
+        )
+
+    def film(self) -> Reel:
+        scenario = next(iter(self.scenarios), None)
+        return Reel(wfexec.film(self.path, scenario, seed=self.seed, text=self.text, cancel=self.cancel))
+
+
+class Simulator(QObject):
+    progressed = Signal()  # also when it begins and ends
+    found = Signal()  # there are other results, or none
+    changed = Signal()  # so too, or another scenario or layer is chosen, or the results have gone stale or fresh
+    failed = Signal(str)
+    saved = Signal(object)  # the folder with the CSV files
+
+    def __init__(self, document: Document, parent: QObject) -> None:
+        super().__init__(parent)
+        self.simulation: wfexec.Simulation | None = None
+        self.chosen = ""  # the scenario whose results are in front
+        self.layer: Layer | None = None  # what lies over the diagram, in place of any real run
+        self.is_stale = False
+        self.seed = 0
+        self.ticks: dict[str, bool] = {}  # only those that the user has set
+        self.projector = Projector(self)
+        self._document = document
+        self._going: Order | None = None
+        self._done: Order | None = None
+        self._being_filmed: Order | None = None
+        self._simulating, self._filming = Background(self), Background(self)
+        self._timer = QTimer(self, interval=_PROGRESS_MS)
+        self._timer.timeout.connect(self.progressed)
+        document.opened.connect(self.forget)
+        document.revised.connect(self._follow_text)
+
+    @property
+    def result(self) -> "wfexec.ScenarioResult | None":
+        return self.simulation.scenarios[self.chosen] if self.simulation else None
+
+    @property
+    def progress(self) -> float | None:
+        """None unless a simulation is going."""
+        return self._going.progress if self._going else None
+
+    def is_ticked(self, scenario: Scenario) -> bool:
+        """A sweep is slow, so it waits to be asked for."""
+        return self.ticks.get(scenario.name, not scenario.sweeps)
+
+    def start(self, program: Program) -> None:
+        ticked = tuple(name for name, scenario in program.scenarios.items() if self.is_ticked(scenario))
+        if program.scenarios and not ticked:
+            self.failed.emit("tick at least one scenario under Results.")
+            return
+        order = self._begin(Order(program.path, program.trees[program.path].text, ticked, self.seed))
+        self._simulating.ask(order.simulate, partial(self._take, order), self._fail)
+
+    def save_tables(self, folder: Path) -> None:
+        """Cases and events are too many to keep, so the same text is simulated again with the same seed."""
+        if done := self._done:
+            order = self._begin(Order(done.path, done.text, done.scenarios, done.seed))
+            self._simulating.ask(partial(order.simulate, folder), lambda _: self._announce(folder), self._fail)
+
+    def stop(self) -> None:
+        """Earlier results stay."""
+        if self._going:
+            self._going.cancel.set()
+        self._going = None
+        self._simulating.drop()
+        self._timer.stop()
+        self.progressed.emit()
+
+    def forget(self) -> None:
+        self.stop()
+        self._drop_film()
+        self.simulation, self.chosen, self.layer, self.is_stale, self._done = None, "", None, False, None
+        self.ticks = {}
+        self.found.emit()
+        self.changed.emit()
+
+    def choose(self, scenario: str) -> None:
+        if scenario != self.chosen:
+            self.chosen = scenario
+            self._drop_film()
+            self.show(self.layer)
+
+    def show(self, layer: Layer | None) -> None:
+        self.layer = layer if self.simulation else None
+        if self.layer != "film":
+            self.projector.pause()
+        elif self.projector.reel:
+            self.projector.play()
+        elif (done := self._done) and not self._being_filmed:
+            scenarios = (self.chosen,) if done.scenarios else ()
+            self._being_filmed = Order(done.path, done.text, scenarios, done.seed)
+            self._filming.ask(self._being_filmed.film, self._take_film, self._fail_to_film)
+        self.changed.emit()
+
+    def _begin(self, order: Order) -> Order:
+        self.stop()
+        self._going = order
+        self._timer.start()
+        self.progressed.emit()
+        return order
+
+    def _take(self, order: Order, simulation: "wfexec.Simulation") -> None:
+        self.stop()
+        self._drop_film()
+        self.simulation, self._done, self.is_stale = simulation, order, self._differs_from(simulation.program)
+        if self.chosen not in simulation.scenarios:
+            self.chosen = next(iter(simulation.scenarios))
+        self.layer = self.layer or "heat"
+        self.found.emit()
+        self.show(self.layer)
+
+    def _announce(self, folder: Path) -> None:
+        self.stop()
+        self.saved.emit(folder)
+
+    def _take_film(self, reel: Reel) -> None:
+        self._being_filmed = None
+        self.projector.load(reel)
+        self.show(self.layer)
+
+    def _drop_film(self) -> None:
+        if self._being_filmed:
+            self._being_filmed.cancel.set()
+        self._being_filmed = None
+        self._filming.drop()
+        self.projector.load(None)
+
+    def _follow_text(self) -> None:
+        if self.simulation and self._differs_from(self.simulation.program) != self.is_stale:
+            self.is_stale = not self.is_stale
+            self.changed.emit()
+
+    def _differs_from(self, simulated: Program) -> bool:
+        return not (self._document.draft and means_the_same(self._document.draft.program, simulated))
+
+    def _fail(self, error: Exception) -> None:
+        self.stop()
+        self.failed.emit(_wording_of(error))
+
+    def _fail_to_film(self, error: Exception) -> None:
+        self._being_filmed = None
+        self.show("heat" if self.layer else None)
+        self.failed.emit(_wording_of(error))
+
+
+def _wording_of(error: Exception) -> str:
+    is_explained = isinstance(error, wfexec.Refusal | InvalidWorkflow)
+    return str(error) if is_explained else f"the simulation broke off: {error!r}"
