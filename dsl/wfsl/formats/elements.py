@@ -62,11 +62,11 @@ class Element:
                 yield child
 
 
-def read_xml(content: str | bytes) -> Element:
+def read_xml(text: str) -> Element:
     """A DOCTYPE is refused, and with it every entity and outside reference."""
     parser = DefusedExpatParser(namespaceHandling=1, forbid_dtd=True)
-    stripped = content.lstrip()  # a declaration must come first, but pasted text often has a blank line above it
-    skipped = len(f"{content[: len(content) - len(stripped)]!s}".split("\n")) - 1
+    stripped = text.lstrip()  # a declaration must come first, but pasted text often has a blank line above it
+    skipped = text.count("\n", 0, len(text) - len(stripped))
     builder = _Builder(parser, skipped)
     parser.setContentHandler(builder)
     try:
@@ -79,8 +79,6 @@ def read_xml(content: str | bytes) -> Element:
     except DefusedXmlException:
         fix = "remove it, and write out any entities that it declares"
         raise BadSource(builder.line, "a DOCTYPE is never read", fix) from None
-    except (LookupError, ValueError) as error:
-        raise BadSource(1, f"its encoding cannot be read: {error}", "save it as UTF-8", code="encoding") from None
     return builder.open[0].children[0]
 
 

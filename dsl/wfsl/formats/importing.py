@@ -1,6 +1,5 @@
 """Reads a file, tells its format from its content, and hands it to that format's importer."""
 
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,8 @@ from wfsl.formats.elements import Element, read_xml
 from wfsl.formats.jsdl import import_jsdl
 from wfsl.formats.result import BadSource, Imported, past_limit
 from wfsl.formats.rsl import import_rsl
-from wfsl.problems import InvalidWorkflow, Location, Problem, short_path
+from wfsl.formats.source_text import read_source
+from wfsl.problems import InvalidWorkflow, Location, Problem
 
 _XML_IMPORTERS = {"jobdefinition": import_jsdl}  # by the root element
 _RSL_START = re.compile(r"\s*(?:[&+|(]|\w+\s*=)")
@@ -20,37 +20,20 @@ _KNOWN = "JSDL is XML with the root `JobDefinition`, and Globus RSL begins with 
 
 def import_file(path: Path) -> Imported:
     """May raise `InvalidWorkflow`, whose problem points into the source."""
+    text = ""
     try:
-        imported = _import(_read(path), path)
+        imported = _import(text := read_source(path), path)
         if len(imported.text.encode()) > limits.FILE_BYTES:
             raise past_limit(1, limits.FILE_BYTES, "bytes in the workflow that it would become")
     except BadSource as bad:
-        at = Location(path.absolute(), bad.line, bad.column)
+        source_line = "".join(text.split("\n", bad.line)[bad.line - 1 : bad.line])
+        column = bad.column or len(source_line) - len(source_line.lstrip()) + 1
+        at = Location(path.absolute(), bad.line, column, source_line=source_line)
         raise InvalidWorkflow([Problem("error", bad.code, bad.message, at, bad.fix)]) from None
     return replace(imported, text=tidy(imported.text))
 
 
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(limits.IMPORT_BYTES + 1)
-    except OSError as error:
-        raise BadSource(1, f"cannot read `{short_path(path)}`: {error.strerror}", code="unreadable-file") from None
-    if len(content) > limits.IMPORT_BYTES:
-        raise BadSource(1, f"`{path.name}` is larger than the limit of {limits.IMPORT_BYTES // 10**6} MB", code="limit")
-    return content
-
-
-def _import(content: bytes, path: Path) -> Imported:
-    try:
-        # This goes by the bytes, since editors save a file in a new encoding and leave its XML declaration as it was.
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        if content.startswith(b"<?xml"):
-            return _import_xml(read_xml(content), path)
-        line = content.count(b"\n", 0, error.start) + 1
-        raise BadSource(line, "this is not UTF-8 or UTF-16 text", "save it as UTF-8", code="encoding") from None
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+def _import(text: str, path: Path) -> Imported:
     if text.lstrip().startswith("<"):
         return _import_xml(read_xml(text), path)
     if _RSL_START.match(text):

@@ -6,6 +6,7 @@ from itertools import count
 from unicodedata import normalize
 
 from wfsl.edit.words import name_from, quoted
+from wfsl.formats.jobs import Asked
 
 # Those that the scripts use, and bash's own in lower case.
 _KEPT = ("here", "scratch", "arguments", "executable", "copy", "stdout", "stderr", "auto_resume", "histchars")
@@ -47,3 +48,6 @@ class Inputs:
         if thing not in self._known:
             self._known[thing] = Input(self._names.new(label, "input"), type, default)
         return self._known[thing].name
+
+    def asking_for(self, asked: Asked) -> str:
+        return self.standing_for(asked, asked.name, "text", asked.default)

@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 
 from wfsl.formats.job_inputs import Inputs, Names
-from wfsl.formats.jobs import Asked, Found, Job, Part, Transfer, Word, shown, text_of, word_of
+from wfsl.formats.jobs import Asked, Found, Job, Origin, Part, Transfer, Word, shown, text_of, word_of
 from wfsl.formats.result import excerpt
 from wfsl.formats.urls import CURL_SCHEMES, base_name, local_path, scheme_of, without_password
 from wfsl.syntax.lexicon import is_name
@@ -16,6 +16,7 @@ _LONGEST_ARGUMENTS = 80  # longer ones read better as a list, and a script's own
 _ENGINES_FILES = ("attempt.log", ".inputs.sh")
 # These would act on the script too, or be changed by it, so they are set for the program alone.
 _NOT_FOR_THE_SCRIPT = re.compile(r".*[a-z].*|BASH\w*|LD_\w+|PATH|CDPATH|HOME|IFS|PWD|OLDPWD|PS\d|SECONDS|RANDOM|TMPDIR")
+_READ_BY_VALUES = re.compile(r"HOME|TMPDIR|PATH|[a-z0-9_]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,7 @@ class Script:
         self._job, self._inputs, self._names = job, inputs, names
         self._directory = None if job.directory in ((Found.SCRATCH,), (".",)) else job.directory
         self._staged = {_normal(transfer.path) for transfer in job.stage_in}
-        self._folders: set[str] = set()
+        self._folders = {"", ".", "/dev", '"$here"', *(found.value for found in Found)}  # that need not be made
         self._needs_scratch = False
         self.lines: list[str] = []
         self.uses: dict[str, None] = {}  # inputs of the workflow
@@ -59,7 +60,7 @@ class Script:
 
     def _part(self, part: Part) -> str:
         if isinstance(part, Asked):
-            return self._use(self._inputs.standing_for(part, part.name, "text", part.default))
+            return self._use(self._inputs.asking_for(part))
         self._needs_scratch |= part is Found.SCRATCH
         return part.value if isinstance(part, Found) else shlex.quote(part)
 
@@ -89,7 +90,7 @@ class Script:
             return
         if shlex.quote(name) != name or "'" in place or not slash:
             folder = f'"$(dirname {place})"'
-        if folder not in (*self._folders, "", ".", "/dev", '"$here"', *(found.value for found in Found)):
+        if folder not in self._folders:
             self._folders.add(folder)
             self.lines.append(f"mkdir -p {folder}")
 
@@ -107,7 +108,8 @@ class Script:
     def _run(self, executable: Word) -> None:
         job = self._job
         program, settings = self._program(executable), []
-        for name, value in job.environment.items():
+        # Each setting sees those before it, so the ones that hide what a value may read come last.
+        for name, value in sorted(job.environment.items(), key=lambda item: bool(_READ_BY_VALUES.fullmatch(item[0]))):
             text = text_of(value)
             if text is None or _NOT_FOR_THE_SCRIPT.fullmatch(name) or not is_name(name):
                 settings.append(f"{name}={self._spell(value)}")
@@ -166,6 +168,7 @@ class Script:
 
     def _stage_in(self, transfer: Transfer) -> None:
         self._make_folder_for(place := self._place(transfer.path), transfer.path)
+        self._note_if_shared(transfer.at, transfer.path, "stages it in")
         if scheme_of(transfer.url) in CURL_SCHEMES:
             line = f"{_CURL} {self._url(transfer)} {'>>' if transfer.creation == 'append' else '-o'} {place}"
             self.lines.append(f"[[ -e {place} ]] || {line}" if transfer.creation == "keep" else line)
@@ -224,7 +227,13 @@ class Script:
             elif _type_of(path) == "folder":
                 self._job.left_out.append(at.note(f"the folder {excerpt(shown(path))} is not removed"))
             else:
+                self._note_if_shared(at, path, "removes it")
                 self.lines.append(f"rm -f {self._place(path)}")
+
+    def _note_if_shared(self, at: Origin, path: Word, deed: str) -> None:
+        if self._job.copies > 1 and not self._own(path):
+            message = f"the copies of the job share {excerpt(shown(path))}, and each {deed} while others may use it"
+            self._job.left_out.append(at.note(message))
 
 
 def _normal(path: Word) -> Word:

@@ -7,7 +7,7 @@ from pathlib import Path
 from wfsl.edit.words import quoted, title_from
 from wfsl.formats.job_inputs import Inputs, Names
 from wfsl.formats.job_script import Output, Script
-from wfsl.formats.jobs import Job, text_of
+from wfsl.formats.jobs import Asked, Found, Job, Part, text_of
 from wfsl.formats.result import Imported, comment, with_heading
 from wfsl.formats.urls import base_name
 from wfsl.problems import shortened
@@ -30,7 +30,7 @@ class _Work:
 def workflow_of(jobs: list[Job], format: str, source: Path) -> Imported:
     names, task_names, sites = Names(), Names(), _sites(jobs)
     inputs = Inputs(names)
-    works = [_command(job) or _shell(Script(job, inputs, names)) for job in jobs]
+    works = [_command(job, inputs) or _shell(Script(job, inputs, names)) for job in jobs]
     for given in inputs:
         task_names.new(given.name, "input")
     tasks = [task_names.new(job.name or base_name(job.executable or ("stage",)), "job") for job in jobs]
@@ -38,12 +38,12 @@ def workflow_of(jobs: list[Job], format: str, source: Path) -> Imported:
     for job, task, work in zip(jobs, tasks, works, strict=True):
         body += _task(job, task, work, sites.get(_options(job)))
         for output in work.outputs:
-            name = f"{task}_{output.name}" if jobs[1:] else output.name
+            name = names.new(f"{task}_{output.name}", "output") if jobs[1:] else output.name
             outputs.append(f"{name}: " + (f"list[{output.type}]" if job.copies > 1 else output.type))
             results.append(f"{name} = {task}.{output.name}")
     title = title_from((jobs[0].name if len(jobs) == 1 else "") or source.stem, "Job")
     lines = [
-        *_commented_sites(sites),
+        *_declared(sites),
         f"workflow {title}{_signature(list(map(str, inputs)), outputs)} {{",
         *body,
         f"start enables {', '.join(tasks)}",
@@ -53,21 +53,25 @@ def workflow_of(jobs: list[Job], format: str, source: Path) -> Imported:
     return with_heading(format, source.name, "\n".join(lines), (item for job in jobs for item in job.left_out))
 
 
-def _command(job: Job) -> _Work | None:
+def _command(job: Job, inputs: Inputs) -> _Work | None:
     """If the job needs no shell."""
     if job.directory or job.stdin or job.stdout or job.stderr or job.stage_in or job.stage_out or job.clean_up:
         return None
     words = [job.executable or (), *job.arguments]
-    texts = [text for text in map(text_of, words) if text is not None]
     environment = {name: text for name, value in job.environment.items() if (text := text_of(value)) is not None}
-    if len(texts) < len(words) or len(environment) < len(job.environment) or not all(map(is_name, environment)):
+    if len(environment) < len(job.environment) or not all(map(is_name, environment)):
         return None
-    return _Work(f"command {_list(texts)}", environment)
+    if any(isinstance(part, Found) for word in words for part in word):
+        return None
+    asked = [part for word in words for part in word if isinstance(part, Asked)]
+    names: dict[Part, str] = {part: inputs.asking_for(part) for part in asked}
+    items = [" + ".join(names.get(part) or _on_one_line(str(part)) for part in word) for word in words]
+    return _Work(f"command {_bracketed(items, '[]')}", environment, [f"{name} = {name}" for name in names.values()])
 
 
 def _shell(script: Script) -> _Work:
     inputs = [f"{name} = {name}" for name in script.uses]
-    inputs += [f"arguments = {_list(script.arguments)}"] if script.arguments else []
+    inputs += [f"arguments = {_bracketed(list(map(_on_one_line, script.arguments)), '[]')}"] if script.arguments else []
     text = "\n".join(script.lines or ["true"]) + "\n" * (len(script.lines) > 1)
     # Several lines end with a line break, so that the closing quotes stand apart from those of the script.
     spelled = quoted(text).replace("\n'''", "\n        '''") if text.endswith("\n") else quoted(text)
@@ -105,9 +109,9 @@ def _sites(jobs: list[Job]) -> dict[str, str]:
     return {options: names.new("cluster", "site") for options in dict.fromkeys(map(_options, jobs)) if options}
 
 
-def _commented_sites(sites: dict[str, str]) -> list[str]:
-    lines = [f"# site {name} {{ slurm{options} }}" for options, name in sites.items()]
-    return ["# To run on Slurm, uncomment the site here and the `on` in the task.", *lines, ""] if lines else []
+def _declared(sites: dict[str, str]) -> list[str]:
+    lines = [f"site {name} {{ slurm{options} }}" for options, name in sites.items()]
+    return ["# Tasks run on this machine until their `on` is uncommented.", *lines, ""] if lines else []
 
 
 def _signature(inputs: list[str], outputs: list[str]) -> str:
@@ -120,8 +124,8 @@ def _bracketed(items: list[str], brackets: str = "()") -> str:
     return brackets[0] + ("\n" + "".join(f"{item},\n" for item in items) if is_long else line) + brackets[1]
 
 
-def _list(texts: list[str]) -> str:
-    return _bracketed([spell_string(text) if "\n" in text else quoted(text) for text in texts], "[]")
+def _on_one_line(text: str) -> str:
+    return spell_string(text) if "\n" in text else quoted(text)
 
 
 def _size(size: float) -> str:

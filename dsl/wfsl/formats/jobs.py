@@ -10,7 +10,7 @@ from typing import Literal
 from wfsl import limits
 from wfsl.formats.result import BadSource, LeftOut, excerpt, past_limit
 
-_NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
+_NUMBER = re.compile(r"\+?(\d++\.?\d*+|\.\d++)(e[-+]?\d++)?", re.ASCII | re.IGNORECASE)
 _LARGEST = 10**15
 
 
@@ -40,7 +40,8 @@ def word_of(*parts: Part) -> Word:
     """Joins neighbouring texts, so that equal words compare equal."""
     joined: list[Part] = []
     for is_text, run in groupby((part for part in parts if part != ""), lambda part: isinstance(part, str)):
-        joined += ["".join(map(str, run))] if is_text else run
+        alike = list(run)
+        joined += ["".join(map(str, alike))] if is_text else alike
     return tuple(joined) or ("",)
 
 
@@ -114,8 +115,12 @@ class Job:
         self.environment[name] = value
 
     def set_site(self, at: Origin, option: str, value: str) -> None:
+        if not (value := " ".join(value.split())):
+            return
         self.site[option] = value
-        self.left_out.append(at.note(f"{excerpt(value)} stands only as the `{option}` of a site that is commented out"))
+        self.left_out.append(
+            at.note(f"{excerpt(value)} is the `{option}` of a Slurm site, which the task is not yet `on`")
+        )
 
     def limit(self, at: Origin, name: Literal["memory", "timeout"], amount: float, caveat: str = "") -> None:
         """The first that is given counts, so the closest in meaning must come first."""

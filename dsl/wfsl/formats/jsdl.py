@@ -72,8 +72,8 @@ class _Reader:
         job = self.job
         job.name = element.take_text("JobName")
         job.remarks += [note.text for name in ("Description", "JobAnnotation") for note in element.take_all(name)]
-        if (project := element.take("JobProject")) and project.text.strip():
-            job.set_site(_at(project), "account", project.text.strip())
+        if project := element.take("JobProject"):
+            job.set_site(_at(project), "account", project.text)
 
     def _application(self, element: Element) -> None:
         job, name = self.job, element.take_text("ApplicationName")

@@ -32,7 +32,9 @@ class Imported:
 
 
 class BadSource(Exception):
-    def __init__(self, line: int, message: str, fix: str | None = None, column: int = 1, code: str = "import") -> None:
+    """Without a column, it points at the first word of the line."""
+
+    def __init__(self, line: int, message: str, fix: str | None = None, column: int = 0, code: str = "import") -> None:
         super().__init__(message)
         self.line, self.column, self.message, self.fix, self.code = line, column, message, fix, code
 
@@ -54,8 +56,8 @@ def excerpt(text: str) -> str:
 def comment(text: str, indent: str = "") -> list[str]:
     """Whatever the text holds, it stays a comment."""
     plain = "".join(letter if letter.isprintable() else " " for letter in text)
-    lines = textwrap.wrap(" ".join(plain.split()), _COMMENT_WIDTH, subsequent_indent=indent, break_on_hyphens=False)
-    return [f"# {line}" for line in lines]
+    wrapper = textwrap.TextWrapper(_COMMENT_WIDTH, "", indent, break_long_words=False, break_on_hyphens=False)
+    return [f"# {line}" for line in wrapper.wrap(" ".join(plain.split()))]
 
 
 def with_heading(format: str, source_name: str, body: str, left_out: Iterable[LeftOut]) -> Imported:

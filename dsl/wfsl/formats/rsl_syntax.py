@@ -66,7 +66,8 @@ def _parse(text: str) -> _Node:
     opened: list[Token] = []
     token = Token("$END", "", line=1)
     try:
-        for count, token in enumerate(_parser().lex(text)):
+        tokens = (found for found in _parser().lex(text, dont_ignore=True) if found.type != "SPACE")
+        for count, token in enumerate(tokens):
             if count >= limits.IMPORT_ITEMS:
                 raise past_limit(_line(token), limits.IMPORT_ITEMS, "words and brackets")
             if token.type == "COMMENT":

@@ -4,13 +4,13 @@ import posixpath
 import re
 from urllib.parse import unquote
 
-from wfsl.formats.jobs import Word, shown, word_of
+from wfsl.formats.jobs import Found, Word, shown, word_of
 
 CURL_SCHEMES = ("http", "https", "ftp", "ftps", "sftp", "scp")
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+):", re.IGNORECASE)
 _LOCAL = re.compile(r"file:(?://(?:localhost)?(?=/|$)|(?!//))", re.IGNORECASE)
-_LOGIN = re.compile(r"(?<=://)([^/:@]*):[^/]*@")
+_LOGIN = re.compile(r"([^/]*+//)([^/?#:@]*+):[^/?#]*@")
 
 
 def scheme_of(word: Word) -> str:
@@ -21,8 +21,13 @@ def scheme_of(word: Word) -> str:
 def local_path(word: Word) -> Word | None:
     if not scheme_of(word):
         return word
-    found = _LOCAL.match(first := shown(word[:1]))
-    return word_of(unquote(first[found.end() :]).replace("\0", "%00"), *word[1:]) if found else None
+    if not (found := _LOCAL.match(first := shown(word[:1]))):
+        return None
+    path = unquote(first[found.end() :]).replace("\0", "%00")
+    # In Globus's URLs, `/./` is the submitter's folder and `/~/` is their home.
+    if path.startswith("/~/"):
+        return word_of(Found.HOME, path[2:], *word[1:])
+    return word_of(path[1:] if path.startswith("/./") else path, *word[1:])
 
 
 def base_name(word: Word) -> str:
@@ -31,8 +36,8 @@ def base_name(word: Word) -> str:
 
 def without_password(url: Word) -> tuple[Word, bool]:
     """With whether one is now missing. Anonymous FTP needs none, and curl logs in so by itself."""
-    found = _LOGIN.search(first := shown(url[:1]))
+    found = _LOGIN.match(first := shown(url[:1]))
     if not found:
         return url, False
-    user = "" if found[1].lower() == "anonymous" else f"{found[1]}@"
-    return word_of(first[: found.start()] + user + first[found.end() :], *url[1:]), bool(user)
+    user = "" if found[2].lower() == "anonymous" else f"{found[2]}@"
+    return word_of(found[1] + user + first[found.end() :], *url[1:]), bool(user)

@@ -19,6 +19,8 @@ from wfsl.saving import save
 @json_option
 def import_(source: Path, out: Path, as_json: bool) -> None:
     """Turn a JSDL or Globus RSL job into a workflow, and list what is left out."""
+    if out.suffix.lower() != ".wfsl":
+        raise Refusal(f"`{out}` does not end in `.wfsl`, so it may be a file that should not be replaced")
     imported = import_file(source)
     try:
         if out.exists() and out.samefile(source):
