@@ -10,7 +10,8 @@ SETBACK = 2  # an estimate that multiplies the gaps by this is given up
 
 def next_targets(history: History) -> tuple[list[float], History]:
     """Also gives the rounds that are worth remembering."""
-    if len(history) > 2 and np.linalg.norm(history[-1][1]) > SETBACK * np.linalg.norm(history[-2][1]):
+    gap_sizes = [np.linalg.norm(gaps) for _, gaps in history]
+    if len(history) > 2 and gap_sizes[-1] > SETBACK * gap_sizes[-2]:
         history = [history[-2]]
     history = history[-REMEMBERED_ROUNDS:]
     targets, gaps = np.array(history).swapaxes(0, 1)

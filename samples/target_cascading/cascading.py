@@ -9,7 +9,7 @@ from typing import TypedDict
 
 import numpy as np
 from acceleration import next_targets
-from formulas import Point, constraint, quantity
+from formulas import BadProblem, Point, constraint, quantity
 from problems import Element
 from solver import solve
 
@@ -22,9 +22,11 @@ class Round(TypedDict):
     slope: float
 
 
-def optimise(element: Element, responses: list[Element], most_steps: int, nudge: float) -> Round:
+def optimise(element: Element, responses: list[Element], weight: float, most_steps: int, nudge: float) -> Round:
     """`responses` are the element's children, each optimised for its targets."""
-    weight, own_objective = element["weight"], quantity(element["minimise"]).at
+    if weight <= 0:
+        raise BadProblem("`weight` must be above 0")
+    own_objective = quantity(element["minimise"]).at
     links = [(child, name) for child in responses for name in child["targets"]]
     asked = np.array([child["targets"][name] for child, name in links])
     offered = np.array([child["variables"][name]["value"] for child, name in links])

@@ -16,13 +16,13 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Pow: operator.pow,
     ast.USub: operator.neg,
 }
-FUNCTIONS = {"sqrt": np.sqrt, "exp": np.exp, "log": np.log, "sin": np.sin, "cos": np.cos}
+FUNCTIONS: dict[str, Callable[..., Any]] = {"sqrt": np.sqrt, "exp": np.exp, "log": np.log, "sin": np.sin, "cos": np.cos}
 Point = Mapping[str, float]
 Function = Callable[[Point], float]
 
 
 class BadProblem(Exception):
-    """A mistake in a problem file, which no retry will mend."""
+    """A mistake in the problem as it was given, which no retry will mend."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,6 @@ class Element(TypedDict):
     subject_to: list[str]
     variables: dict[str, Variable]
     children: list["Element"]
-    weight: float  # of a squared miss of a target
     targets: dict[str, float]  # from its parent; its own values of these variables are its responses
     history: History
     objective: float  # with those of all elements below it
@@ -37,13 +36,11 @@ def read(problem: str) -> Element:
         spec = tomllib.loads(Path(problem).read_text("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise BadProblem(f"{Path(problem).name} is not TOML: {error}") from None
-    _refuse_others(spec, "the problem", "weight", "variables", "system")
+    _refuse_others(spec, "the problem", "variables", "system")
     if not all(isinstance(spec.get(name), dict) for name in ("variables", "system")):
         raise BadProblem("a problem needs a [variables] and a [system] table")
-    if not _is_number(weight := spec.get("weight", 1)) or weight <= 0:
-        raise BadProblem("`weight` must be a number above 0")
     variables = {name: _variable(name, table) for name, table in spec["variables"].items()}
-    system = _element("system", spec["system"], variables, weight)
+    system = _element("system", spec["system"], variables)
     if unused := [name for name in variables if name not in _names_under(system)]:
         raise BadProblem(f"no element uses the variable `{unused[0]}`")
     _link(system, variables)
@@ -59,7 +56,7 @@ def _variable(name: str, table: Any) -> Variable:
     return Variable(value=table["start"], min=table.get("min"), max=table.get("max"))
 
 
-def _element(name: str, table: Table, variables: dict[str, Variable], weight: float) -> Element:
+def _element(name: str, table: Table, variables: dict[str, Variable]) -> Element:
     parts = {key: part for key, part in table.items() if isinstance(part, dict)}
     _refuse_others({key: table[key] for key in table if key not in parts}, f"[{name}]", "minimise", "subject_to")
     minimise, subject_to = table.get("minimise", "0"), table.get("subject_to", [])
@@ -68,6 +65,8 @@ def _element(name: str, table: Table, variables: dict[str, Variable], weight: fl
     names = quantity(minimise).names.union(*(constraint(text).names for text in subject_to))
     if unknown := sorted(names - variables.keys()):
         raise BadProblem(f"[{name}] uses `{unknown[0]}`, which is not in [variables]")
+    if fixed := [text for text in subject_to if not constraint(text).names]:
+        raise BadProblem(f"in [{name}], the constraint `{fixed[0]}` has no variable")
     if not names and not parts:
         raise BadProblem(f"[{name}] has neither variables nor children")
     return Element(
@@ -75,8 +74,7 @@ def _element(name: str, table: Table, variables: dict[str, Variable], weight: fl
         minimise=minimise,
         subject_to=subject_to,
         variables={key: variables[key] for key in variables if key in names},
-        children=[_element(f"{name}.{key}", part, variables, weight) for key, part in parts.items()],
-        weight=weight,
+        children=[_element(f"{name}.{key}", part, variables) for key, part in parts.items()],
         targets={},
         history=[],
         objective=0,

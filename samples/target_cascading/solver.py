@@ -26,22 +26,28 @@ def solve(
     cost: Function, constraints: list[Formula], variables: dict[str, Variable], most_steps: int, nudge: float
 ) -> Solution:
     """Starts from the variables' values, each moved by up to the share `nudge`."""
+    if not variables:
+        return Solution(point={}, violation=0, slope=0)
 
     def on_vectors(function: Function) -> Callable[[Vector], float]:
         return lambda vector: function(dict(zip(variables, vector, strict=True)))
 
     start = np.array([variable["value"] for variable in variables.values()], float)
-    start += nudge * (1 + abs(start)) * np.random.default_rng(most_steps).uniform(-1, 1, len(start))
+    start += nudge * (1 + abs(start)) * np.random.default_rng(0).uniform(-1, 1, len(start))
     low = np.array([-math.inf if each["min"] is None else each["min"] for each in variables.values()])
     high = np.array([math.inf if each["max"] is None else each["max"] for each in variables.values()])
-    best: Vector = minimize(
-        on_vectors(cost),
-        np.clip(start, low, high),
-        method="SLSQP",
-        bounds=list(zip(low, high, strict=True)),
-        constraints=[{"type": "eq" if c.is_equality else "ineq", "fun": on_vectors(c.at)} for c in constraints],
-        options={"maxiter": most_steps, "ftol": 1e-11},
-    ).x
+    best, cost_at = np.clip(start, low, high), on_vectors(cost)
+    # SLSQP can stall just outside a constraint. A cost of unit steepness and a second pass both guard against that.
+    for _ in range(2):
+        best = minimize(
+            lambda vector, steepness: cost_at(vector) / steepness,
+            best,
+            args=(1 + np.linalg.norm(approx_fprime(best, cost_at)),),
+            method="SLSQP",
+            bounds=list(zip(low, high, strict=True)),
+            constraints=[{"type": "eq" if c.is_equality else "ineq", "fun": on_vectors(c.at)} for c in constraints],
+            options={"maxiter": most_steps, "ftol": 1e-11},
+        ).x
 
     # SLSQP's own verdict is no guide: it reports failure at a good answer that it cannot polish any further.
     violations = [0.0]
@@ -57,7 +63,7 @@ def solve(
     return Solution(
         point=dict(zip(variables, best.tolist(), strict=True)),
         violation=float(np.max(violations)),
-        slope=_slope(approx_fprime(best, on_vectors(cost)), normals),
+        slope=_slope(approx_fprime(best, cost_at), normals),
     )
 
 
