@@ -115,12 +115,12 @@ class Job:
         self.environment[name] = value
 
     def set_site(self, at: Origin, option: str, value: str) -> None:
-        if not (value := " ".join(value.split())):
-            return
-        self.site[option] = value
-        self.left_out.append(
-            at.note(f"{excerpt(value)} is the `{option}` of a Slurm site, which the task is not yet `on`")
-        )
+        if not (value := value.strip()).isprintable():
+            self.left_out.append(at.note(f"{excerpt(value)} is not one line of text, so it can be no `{option}`"))
+        elif value:
+            self.site[option] = value
+            message = f"{excerpt(value)} is the `{option}` of a Slurm site, which the task is not yet `on`"
+            self.left_out.append(at.note(message))
 
     def limit(self, at: Origin, name: Literal["memory", "timeout"], amount: float, caveat: str = "") -> None:
         """The first that is given counts, so the closest in meaning must come first."""

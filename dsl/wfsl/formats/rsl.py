@@ -59,9 +59,11 @@ class _Reader:
         return self._unread.pop(key, [])
 
     def _one(self, key: str) -> Relation | None:
-        first, *others = self._all(key) or [None]
+        if not (relations := self._all(key)):
+            return None
+        first, *others = relations
         for other in others:
-            if first and other and other.values != first.values:
+            if other.values != first.values:
                 self.job.left_out.append(other.at.note(f"it is given already on line {first.at.line}, which counts"))
         return first
 

@@ -83,7 +83,7 @@ def _parse(text: str) -> _Node:
                 raise past_limit(_line(token), limits.NESTING, "brackets inside one another")
         if opened:
             raise _mistake(opened[-1], "this `(` is never closed")
-        tree: _Node = parser.feed_eof(token)
+        tree: _Node = parser.feed_token(Token.new_borrow_pos("$END", "", token))
     except UnexpectedCharacters as error:
         cause = "`!` needs quotes" if error.char == "!" else "this quote is never closed"
         raise BadSource(error.line, cause, column=error.column) from None
@@ -188,7 +188,7 @@ class _Expansion:
                 runs.append(item)
                 previous = None
             else:
-                parts = [_literal(item)] if isinstance(item, Token) else list(self._variable(item, scope))
+                parts: list[Part] = [_literal(item)] if isinstance(item, Token) else list(self._variable(item, scope))
                 if previous is not None and (is_joined or _touch(previous, item)) and isinstance(runs[-1], list):
                     runs[-1] += parts
                 else:
