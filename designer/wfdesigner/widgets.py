@@ -1,11 +1,12 @@
 """Small widgets that the style sheet knows, and the means of keeping users' text plain."""
 
 import re
+from collections.abc import Iterable
 from html import escape
 
 from PySide6.QtCore import QAbstractItemModel, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy, QTableView, QToolButton
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSizePolicy, QTableView, QToolButton
 
 
 class Surface(QFrame):
@@ -59,6 +60,26 @@ class Table(QTableView):
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.placeholder)
 
 
+class ClippedLabel(QLabel):
+    """One line of plain text that gives way to its neighbours. Its tooltip has the whole."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.say(text)
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        self.setToolTip(plain_tip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.contentsRect()
+        with QPainter(self) as painter:
+            clipped = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room.width())
+            painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, clipped)
+
+
 def button_for(action: QAction, role: str = "") -> QToolButton:
     """With a `role` it shows its words too. It leaves the focus on the canvas."""
     button = QToolButton()
@@ -68,6 +89,16 @@ def button_for(action: QAction, role: str = "") -> QToolButton:
     if role:
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return button
+
+
+def segments_for(actions: Iterable[QAction]) -> Surface:
+    """Switches side by side, of which one is on."""
+    row = QHBoxLayout(segments := Surface("segments"))
+    row.setContentsMargins(2, 2, 2, 2)
+    row.setSpacing(0)
+    for action in actions:
+        row.addWidget(button_for(action, "segment"))
+    return segments
 
 
 def small_button(purpose: str) -> QToolButton:

@@ -41,7 +41,7 @@ class Canvas(QWidget):
         self.legend, self.minimap = Legend(self.scene), Minimap(self.scene, self.view)
         self.hint, self._zoom = plain_label(role="hint", wraps=True), plain_label(role="small")
         self._toolbox = Surface("floating")
-        self._controls, self._top = QHBoxLayout(self._toolbox), QVBoxLayout()
+        self._controls, self._whole = QHBoxLayout(self._toolbox), QVBoxLayout(self)
         self._arrange()
         self.view.moved.connect(self._follow_view)
         self.view.busy.connect(self._place_pad)
@@ -61,9 +61,9 @@ class Canvas(QWidget):
             self._controls.addWidget(button_for(action))
         self._controls.insertWidget(1, self._zoom)
 
-    def fly(self, banner: QWidget) -> None:
-        """Floats it at the top, above any hint."""
-        self._top.insertWidget(0, banner, alignment=_Side.AlignLeft)
+    def crown(self, banner: QWidget) -> None:
+        """Puts it above the view, where it covers no card."""
+        self._whole.insertWidget(0, banner)
 
     def wear(self, theme: Theme) -> None:
         self.scene.show_picture(self.scene.picture, theme)
@@ -83,7 +83,7 @@ class Canvas(QWidget):
         self.scene.show_progress(progress)
         self._send_tokens(travelled, self.scene.theme.phases["executing"].line)
 
-    def show_simulation(self, gauges: Mapping[str, Gauge], travelled: Iterable[ArrowKey] = ()) -> None:
+    def show_gauges(self, gauges: Mapping[str, Gauge], travelled: Iterable[ArrowKey] = ()) -> None:
         self.scene.show_gauges(gauges)
         self._send_tokens(travelled, self.scene.theme.accent)
 
@@ -98,17 +98,17 @@ class Canvas(QWidget):
         self.hint.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._controls.setContentsMargins(4, 4, 4, 4)
         self._controls.setSpacing(2)
-        whole, floating = QGridLayout(self), QGridLayout(self.view)
-        whole.setContentsMargins(0, 0, 0, 0)
-        whole.addWidget(self.view)
+        self._whole.setContentsMargins(0, 0, 0, 0)
+        self._whole.setSpacing(0)
+        self._whole.addWidget(self.view, stretch=1)
+        floating = QGridLayout(self.view)
         floating.setSizeConstraint(QGridLayout.SizeConstraint.SetNoConstraint)
         floating.setContentsMargins(14, 14, 14, 14)
         floating.setRowStretch(0, 1)
         floating.addWidget(self._toolbox, 1, 0, _Side.AlignLeft)
         floating.addWidget(self.legend, 0, 0, _Side.AlignLeft | _Side.AlignBottom)
         floating.addWidget(self.minimap, 0, 0, 2, 1, _Side.AlignRight | _Side.AlignBottom)
-        floating.addLayout(self._top, 0, 0, _Side.AlignTop)
-        self._top.addWidget(self.hint)
+        floating.addWidget(self.hint, 0, 0, _Side.AlignTop)
         for overlay in (self.legend, self.minimap, self.hint):
             overlay.hide()
 

@@ -5,11 +5,12 @@ from PySide6.QtGui import QColor, QFont, QPainter
 
 from wfdesigner.canvas.ink import NO_PEN, draw_icon, draw_lines, faded, pen, width_of
 from wfdesigner.look import font
+from wfdesigner.running.pretence import StandIn
 from wfdesigner.simulating.heat import Heat
 from wfdesigner.simulating.reel import Crowd
 from wfresources.themes import Theme, Tone
 
-Gauge = Heat | Crowd
+Gauge = Heat | Crowd | StandIn
 _DOT_STEP, _DOTS_IN_A_ROW, _MOST_ROWS = 12, 12, 4
 HEADROOM = _DOT_STEP * _MOST_ROWS + 8  # above the card, for its queue
 FOOTROOM = 22
@@ -26,7 +27,7 @@ def tone_under(gauge: Gauge, theme: Theme) -> Tone | None:
     if isinstance(gauge, Crowd):
         colour = theme.quiet_text if gauge.is_stale else theme.accent
         return Tone(colour, _mixed(theme.card, colour, 0.1).name()) if gauge.in_hand else None
-    if not gauge.figure:
+    if isinstance(gauge, StandIn) or not gauge.figure:
         return None
     colour = theme.faint_text if gauge.is_stale else heat_colour(gauge.level, theme).name()
     return Tone(colour, _mixed(theme.card, colour, 0.1 + 0.14 * gauge.level).name())
@@ -39,7 +40,7 @@ def paint_halo(painter: QPainter, gauge: Gauge, body: QRectF, theme: Theme) -> N
             painter.setPen(pen(theme.followed, 3))
             painter.setBrush(faded(theme.followed, 0.15))
             painter.drawRoundedRect(body.adjusted(-6, -6, 6, 6), 16, 16)
-    elif not gauge.is_stale:
+    elif isinstance(gauge, Heat) and not gauge.is_stale:
         painter.setPen(NO_PEN)
         painter.setBrush(faded(heat_colour(gauge.level, theme).name(), 0.07 * gauge.level))
         for reach in range(2, 14, 2):
@@ -59,6 +60,8 @@ def paint_gauge(painter: QPainter, gauge: Gauge, body: QRectF, theme: Theme, zoo
         ):
             if count:
                 right = _paint_tag(painter, name, f"{count:,}", right, colour, gauge.is_stale, theme) - 4
+    elif isinstance(gauge, StandIn):
+        _paint_tag(painter, "stand-in", gauge.words, 0, theme.phases["failed"].line, False, theme)
     elif gauge.figure:
         _paint_tag(painter, "waiting", gauge.figure, 0, heat_colour(gauge.level, theme).name(), gauge.is_stale, theme)
     painter.restore()

@@ -1,32 +1,45 @@
 """Writes the canvas's picture to a file, in the light theme."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtGui import QColor, QFont, QImage, QImageWriter, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
+from wfdesigner.canvas.gauges import Gauge
 from wfdesigner.canvas.ink import rect_of
 from wfdesigner.canvas.scene import Scene
 from wfdesigner.document.draft import Draft
 from wfdesigner.document.sheet import lay_out
+from wfdesigner.look import font
 from wfresources.themes import LIGHT
 from wfsl import Problem
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
+from wfsl.diagram.geometry import Rect
 from wfsl.diagram.picture import Picture, scale_for
 from wfsl.diagram.progress import Progress
 from wfsl.reading.files import read_program
 
 FORMATS = ("png", "svg", "pdf", "dot")
-_MARGIN = 32
+_MARGIN, _CAPTION = 32, 52
 _Paint = Callable[[QPaintDevice], None]
 
 
 class ExportError(Exception):
     """The message names the cause."""
+
+
+@dataclass(frozen=True, slots=True)
+class Markings:
+    """What a run or a simulation has laid over a picture, by node, and the words that say so."""
+
+    progress: Mapping[str, Progress] = field(default_factory=dict)
+    gauges: Mapping[str, Gauge] = field(default_factory=dict)
+    caption: str = ""
 
 
 def export_file(file: Path, out: Path) -> list[Problem]:
@@ -36,35 +49,36 @@ def export_file(file: Path, out: Path) -> list[Problem]:
     if (place := draft.nearest(None)) is None:
         refuse_errors(problems)
         raise ExportError(f"`{file}` has no workflow to draw")
-    export_picture(lay_out(draft, place).picture, {}, out)
+    export_picture(lay_out(draft, place).picture, Markings(), out)
     return problems
 
 
-def export_picture(picture: Picture, progress: Mapping[str, Progress], out: Path, scale: float = 2) -> None:
+def export_picture(picture: Picture, markings: Markings, out: Path, scale: float = 2) -> None:
     if (format := out.suffix.lower().removeprefix(".")) not in FORMATS:
         raise ExportError(f"cannot tell what to write from the name `{out.name}`; end it with .png, .svg, .pdf or .dot")
     try:
-        out.write_bytes(rendered(picture, progress, format, scale))
+        out.write_bytes(rendered(picture, markings, format, scale))
     except OSError as error:
         raise ExportError(f"cannot write `{out}`: {error.strerror}") from None
 
 
-def size_of(picture: Picture, format: str, scale: float) -> QSize:
-    page = picture.bounds.grown(_MARGIN)
+def size_of(picture: Picture, markings: Markings, format: str, scale: float) -> QSize:
+    page = _page_of(picture, markings)
     scale = scale_for(page, format, scale)
     return QSize(ceil(page.width * scale), ceil(page.height * scale))
 
 
-def rendered(picture: Picture, progress: Mapping[str, Progress], format: str, scale: float = 2) -> bytes:
+def rendered(picture: Picture, markings: Markings, format: str, scale: float = 2) -> bytes:
     """`scale` is pixels to the unit, for PNG."""
     if format == "dot":
         from wfsl.diagram.dot import to_dot  # slow to load
 
-        return to_dot(picture, progress).encode()
+        return to_dot(picture, markings.progress, caption=markings.caption).encode()
     scene = Scene(LIGHT, is_on_screen=False)
     scene.show_picture(picture, LIGHT)
-    scene.show_progress(progress)
-    page, size = picture.bounds.grown(_MARGIN), size_of(picture, format, scale)
+    scene.show_progress(markings.progress)
+    scene.show_gauges(markings.gauges)
+    page, size = _page_of(picture, markings), size_of(picture, markings, format, scale)
 
     def paint(device: QPaintDevice) -> None:
         target = QRectF(0, 0, size.width(), size.height())
@@ -72,11 +86,21 @@ def rendered(picture: Picture, progress: Mapping[str, Progress], format: str, sc
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.LosslessImageRendering)
             painter.fillRect(target, Qt.GlobalColor.white)
             scene.render(painter, target, rect_of(page))
+            if markings.caption:
+                painter.scale(size.width() / page.width, size.width() / page.width)
+                painter.setFont(font(13, QFont.Weight.DemiBold))
+                painter.setPen(QColor(LIGHT.text))
+                room = QRectF(_MARGIN, page.height - _CAPTION, page.width - 2 * _MARGIN, _CAPTION)
+                painter.drawText(room, Qt.TextFlag.TextWordWrap, markings.caption)
 
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     _WRITERS[format](buffer, size, paint)
     return bytes(buffer.data().data())
+
+
+def _page_of(picture: Picture, markings: Markings) -> Rect:
+    return picture.bounds.grown(_MARGIN + _CAPTION * bool(markings.caption))
 
 
 def _write_png(buffer: QBuffer, size: QSize, paint: _Paint) -> None:

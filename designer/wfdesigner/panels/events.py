@@ -19,7 +19,8 @@ _KINDS = {
     "All events": (),
     "States": ("state", "whole"),
     "Rules and gates": ("rule", "gate", "delay"),
-    "Attempts": ("attempt", "settle", "lost", "adopt"),
+    "Attempts": ("attempt", "stand-in", "settle", "lost", "adopt"),
+    "Stand-ins": ("stand-in",),
     "Streams": ("emit",),
     "Recovery and reuse": ("resume", "again", "lost", "adopt", "reuse"),
     "Faults and repairs": ("fault", "remedy", "step", "outcome", "monitor", "policy"),
@@ -27,7 +28,14 @@ _KINDS = {
     "Warnings and endings": ("warning", "begin", "pause", "resume", "end"),
 }
 # These carry a state that is not their news: that of `again` is the one that has just been left.
-_WORDS = {"emit": "emitted", "again": "tried again", "lost": "lost", "adopt": "adopted", "reuse": "reuse"}
+_WORDS = {
+    "stand-in": "stand-in",
+    "emit": "emitted",
+    "again": "tried again",
+    "lost": "lost",
+    "adopt": "adopted",
+    "reuse": "reuse",
+}
 _PHASES = tuple(PHASES)
 _COLUMNS = {"Time": 84, "Task": 190, "Event": 110, "Detail": 0}
 _UPDATE_MS = 200

@@ -31,7 +31,7 @@ class Inbox(QWidget):
         self.questions: list[wfexec.Question] = []
         self.form: QDialog | None = None
         self.rows = QStandardItemModel(0, 4)
-        self.table = Table(self.rows, [190, 150, 230, 0])
+        self.table = Table(self.rows, [230, 150, 230, 0])
         self._document, self._monitor, self._lookout, self._theme = document, monitor, lookout, theme
         self._answer, self._signal = QPushButton("Answer…"), QPushButton("Send a signal")
         self._signals = QMenu(self)
@@ -93,7 +93,8 @@ class Inbox(QWidget):
         along = draft.definitions_along(Place(workflow, names)) if draft and workflow in draft.program.workflows else []
         label = along[-1].layers[0].label if len(along) == len(names) else None
         _, bracket, index = question.task.rpartition("/")[2].partition("[")
-        return f"{one_line(label)} {bracket}{index}".strip() if label else question.task
+        title = f"{one_line(label)} {bracket}{index}".strip() if label else question.task
+        return f"{title} (not a real run)" if self._lookout.runs[question.run].pretence else title
 
     def _open_row(self, index: QModelIndex) -> None:
         if index.isValid():

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from PySide6.QtCore import QModelIndex
-from PySide6.QtGui import QStandardItem, QStandardItemModel
+from PySide6.QtGui import QColor, QStandardItem, QStandardItemModel
 
 from wfdesigner.look import icon
 from wfdesigner.panels.reports import RUN_PHASES
@@ -15,12 +15,12 @@ from wfresources.themes import Theme
 
 class Runs(Table):
     def __init__(self, lookout: Lookout, monitor: Monitor, theme: Theme) -> None:
-        self.rows = QStandardItemModel(0, 4)
-        super().__init__(self.rows, [130, 170, 170, 0])
+        self.rows = QStandardItemModel(0, 5)
+        super().__init__(self.rows, [130, 170, 170, 150, 0])
         self._lookout, self._monitor, self._theme = lookout, monitor, theme
         self._replays = False
         self.setAccessibleName("Runs")
-        self.rows.setHorizontalHeaderLabels(["State", "Started", "Workflow", "Run"])
+        self.rows.setHorizontalHeaderLabels(["State", "Started", "Workflow", "Run", ""])
         self.clicked.connect(self._show)
         self.activated.connect(self._replay)
         lookout.changed.connect(self._fill)
@@ -32,13 +32,17 @@ class Runs(Table):
 
     def _fill(self) -> None:
         self.rows.setRowCount(0)
-        for run, state, _ in self._lookout.runs.values():
+        for run, state, _, pretence in self._lookout.runs.values():
             phase, started = (
                 RUN_PHASES.get(state, "cancelled"),
                 f"{datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M:%S}",
             )
             mark = QStandardItem(icon(phase, self._theme.phases[phase].line), state.capitalize())
-            self.rows.appendRow([mark, *map(QStandardItem, (started, run.workflow, run.id))])
+            note = QStandardItem(pretence.story if pretence else "")
+            if pretence:
+                note.setIcon(icon("stand-in", self._theme.phases["failed"].line))
+                note.setForeground(QColor(self._theme.phases["failed"].line))
+            self.rows.appendRow([mark, *map(QStandardItem, (started, run.workflow, run.id)), note])
         self.placeholder = sentence(self._lookout.trouble) or "This file has no runs yet. F5 starts one."
         self._follow()
 

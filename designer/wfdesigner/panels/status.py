@@ -33,7 +33,7 @@ class ReportView(QWidget):
         self._title, self._subtitle = plain_label(role="title", wraps=True), plain_label(role="small", wraps=True)
         self._chip, self._position, self.strip = Chip(), plain_label(role="small"), StateStrip(theme)
         self._previous, self._next = small_button("Previous activation"), small_button("Next activation")
-        self.body = QTextBrowser(openLinks=False)
+        self.body, self.siren = QTextBrowser(openLinks=False), plain_label(role="siren", wraps=True)
         self._answer, self._trace = QPushButton("Answer…"), QPushButton("Where did this come from?")
         self._arrange()
         self._answer.clicked.connect(lambda: self.answer_asked.emit(self.report.subtitle))
@@ -81,6 +81,8 @@ class ReportView(QWidget):
         for widget in (self._previous, self._position, self._next):
             states.addWidget(widget)
         column.addLayout(states)
+        column.addWidget(self.siren)
+        self.siren.hide()
         column.addWidget(self.strip)
         column.addWidget(self._answer)
         self._answer.setProperty("role", "primary")
@@ -140,6 +142,8 @@ class Status(ReportView):
         if not self.isVisible():
             return
         monitor, sheet, key = self._monitor, self._document.sheet, self._document.chosen
+        self.siren.setText(monitor.pretence.story if monitor.pretence else "")
+        self.siren.setVisible(monitor.pretence is not None)
         if not (sheet and (run := monitor.run) and (program := monitor.program)):
             words = "Starting…" if monitor.state else "Press F5 to run the workflow, or pick one of its runs below."
             self.show_report(Report("No run yet" * (not monitor.state), sections=(Section("", text=words),)))

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 import wfexec
 from wfdesigner.background import Background
+from wfdesigner.running.pretence import Pretence
 
 _EVERY_MS, _MOST_RUNS = 700, 200
 
@@ -16,6 +17,7 @@ class Listed(NamedTuple):
     run: "wfexec.Run"
     state: str
     questions: "tuple[wfexec.Question, ...]" = ()
+    pretence: Pretence | None = None
 
 
 class Lookout(QObject):
@@ -68,6 +70,6 @@ def _listing(file: Path, known: dict[str, Listed]) -> dict[str, Listed]:
         if old and old.state in ("done", "cancelled"):
             return old
         run, state = old.run if old else run, run.state()
-        return Listed(run, state, tuple(run.questions()))
+        return Listed(run, state, tuple(run.questions()), Pretence.of(run))
 
     return {run.id: listed(run) for run in wfexec.runs(file)[: -_MOST_RUNS - 1 : -1]}

@@ -1,6 +1,6 @@
 """Follows one run's events in batches, whoever started it and whenever."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 import wfexec
 from wfdesigner.background import Background
 from wfdesigner.running.playhead import Playhead
+from wfdesigner.running.pretence import Pretence
 from wfdesigner.running.recording import Recording, line_of
 from wfsl import InvalidWorkflow, Program
 from wfsl.values import Values
@@ -31,6 +32,7 @@ class _Reader:
 
     def __init__(self, run: "wfexec.Run") -> None:
         self.run, self.program, self.was_live = run, run.program(), run.state() == "running"
+        self.pretence = Pretence.of(run)
         self._narrator = wfexec.Narrator(self.program, run.workflow)
         self._last = 0
 
@@ -71,6 +73,10 @@ class Monitor(QObject):
         return self._reader.program if self._reader else None
 
     @property
+    def pretence(self) -> Pretence | None:
+        return self._reader.pretence if self._reader else None
+
+    @property
     def is_live(self) -> bool:
         return self.state in ("starting", "running", "stopping")
 
@@ -83,9 +89,11 @@ class Monitor(QObject):
         store: Path | None = None,
         policy: Path | None = None,
         reuse: bool = False,
+        stand_ins: Sequence[str] = (),
+        speed: float = 1,
     ) -> None:
         submit = partial(wfexec.submit, workflow=workflow, text=text, store=store, policy=policy, reuse=reuse)
-        self._begin("starting", partial(submit, path, inputs))
+        self._begin("starting", partial(submit, path, inputs, stand_ins=stand_ins, speed=speed))
 
     def resume(self, policy: Path | None = None) -> None:
         """Carries on the run on show, even a failed one. If the engine refuses, the run is shown as it stands."""

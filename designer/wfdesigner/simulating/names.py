@@ -26,3 +26,12 @@ def resource_title(program: Program, name: str) -> str:
 
 def scenario_title(result: "wfexec.ScenarioResult") -> str:
     return one_line(result.label or result.name)
+
+
+def warnings_of(simulation: "wfexec.Simulation") -> list[str]:
+    """One that several scenarios have is given once."""
+    owners: dict[str, list[str]] = {}
+    for result in simulation.scenarios.values():
+        for warning in result.warnings:
+            owners.setdefault(warning, []).append(scenario_title(result))
+    return [f"{', '.join(titles)}: {warning}.".replace("`", "") for warning, titles in owners.items()]

@@ -11,6 +11,8 @@ import wfexec
 from wfdesigner.running.paths import without_indices
 from wfdesigner.simulating.names import enclosing
 
+_SKYLINE = 600  # moments at which the queues are sampled, for an overview
+
 
 class Crowd(NamedTuple):
     """Who is at a card."""
@@ -44,6 +46,9 @@ class _Count:
         return bisect_right(self.ups, moment) - bisect_right(self.downs, moment)
 
 
+_NOBODY = _Count()
+
+
 class Reel:
     """Making one takes a while, so it is for a background job. A compound task counts what is inside it."""
 
@@ -65,6 +70,7 @@ class Reel:
             count.downs.sort()
         for moves in self._moves.values():
             moves.sort()
+        self.skyline = [self.waiting(film.length * step / _SKYLINE) for step in range(_SKYLINE + 1)]
 
     def arrived(self, moment: float) -> int:
         return bisect_right(self._inside.ups, moment)
@@ -72,9 +78,13 @@ class Reel:
     def inside(self, moment: float) -> int:
         return self._inside.at(moment)
 
+    def waiting(self, moment: float) -> int:
+        """At all cards together."""
+        return sum(count.at(moment) for path, count in self._waiting.items() if "/" not in path)
+
     def crowd(self, path: str, moment: float) -> tuple[int, int]:
         """How many wait, and how many are in hand."""
-        return self._waiting[path].at(moment), self._in_hand[path].at(moment)
+        return self._waiting.get(path, _NOBODY).at(moment), self._in_hand.get(path, _NOBODY).at(moment)
 
     def staffing(self, resource: str, moment: float) -> tuple[int, int]:
         """How many are in use, and how many on duty."""

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 import wfexec
 from wfdesigner.background import Background
 from wfdesigner.document.document import Document
+from wfdesigner.simulating.heat import HeatMap
 from wfdesigner.simulating.meaning import means_the_same
 from wfdesigner.simulating.projector import Projector
 from wfdesigner.simulating.reel import Reel
@@ -29,13 +30,14 @@ class Order:
     text: str
     scenarios: tuple[str, ...]
     seed: int
+    csv: Path | None = None
     progress: float = field(default=0, init=False)
     cancel: Event = field(default_factory=Event, init=False)
 
-    def simulate(self, csv: Path | None = None) -> "wfexec.Simulation":
+    def simulate(self) -> "wfexec.Simulation":
         note = partial(setattr, self, "progress")
         return wfexec.simulate(
-            self.path, self.scenarios, seed=self.seed, csv=csv, text=self.text, progress=note, cancel=self.cancel
+            self.path, self.scenarios, seed=self.seed, csv=self.csv, text=self.text, progress=note, cancel=self.cancel
         )
 
     def film(self) -> Reel:
@@ -48,13 +50,14 @@ class Simulator(QObject):
     found = Signal()  # there are other results, or none
     changed = Signal()  # so too, or another scenario or layer is chosen, or the results have gone stale or fresh
     failed = Signal(str)
-    saved = Signal(object)  # the folder with the CSV files
+    saved = Signal(object, bool)  # the folder with the CSV files, and whether they agree with the results
 
     def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent)
         self.simulation: wfexec.Simulation | None = None
         self.chosen = ""  # the scenario whose results are in front
         self.layer: Layer | None = None  # what lies over the diagram, in place of any real run
+        self.heat_map: HeatMap | None = None  # of the chosen scenario
         self.is_stale = False
         self.seed = 0
         self.ticks: dict[str, bool] = {}  # only those that the user has set
@@ -78,9 +81,15 @@ class Simulator(QObject):
         """None unless a simulation is going."""
         return self._going.progress if self._going else None
 
+    @property
+    def is_writing(self) -> bool:
+        """Whether what is going is for the CSV files."""
+        return bool(self._going and self._going.csv)
+
     def is_ticked(self, scenario: Scenario) -> bool:
-        """A sweep is slow, so it waits to be asked for."""
-        return self.ticks.get(scenario.name, not scenario.sweeps)
+        """A sweep is slow, so it waits to be asked for, unless there is nothing else."""
+        others = self._document.draft.program.scenarios.values() if self._document.draft else ()
+        return self.ticks.get(scenario.name, not scenario.sweeps or all(one.sweeps for one in others))
 
     def start(self, program: Program) -> None:
         ticked = tuple(name for name, scenario in program.scenarios.items() if self.is_ticked(scenario))
@@ -93,8 +102,8 @@ class Simulator(QObject):
     def save_tables(self, folder: Path) -> None:
         """Cases and events are too many to keep, so the same text is simulated again with the same seed."""
         if done := self._done:
-            order = self._begin(Order(done.path, done.text, done.scenarios, done.seed))
-            self._simulating.ask(partial(order.simulate, folder), lambda _: self._announce(folder), self._fail)
+            order = self._begin(Order(done.path, done.text, done.scenarios, done.seed, folder))
+            self._simulating.ask(order.simulate, partial(self._announce, folder), self._fail)
 
     def stop(self) -> None:
         """Earlier results stay."""
@@ -109,7 +118,7 @@ class Simulator(QObject):
         self.stop()
         self._drop_film()
         self.simulation, self.chosen, self.layer, self.is_stale, self._done = None, "", None, False, None
-        self.ticks = {}
+        self.heat_map, self.ticks = None, {}
         self.found.emit()
         self.changed.emit()
 
@@ -121,6 +130,7 @@ class Simulator(QObject):
 
     def show(self, layer: Layer | None) -> None:
         self.layer = layer if self.simulation else None
+        self.heat_map = HeatMap(self.simulation, self.chosen) if self.simulation else None
         if self.layer != "film":
             self.projector.pause()
         elif self.projector.reel:
@@ -148,9 +158,9 @@ class Simulator(QObject):
         self.found.emit()
         self.show(self.layer)
 
-    def _announce(self, folder: Path) -> None:
+    def _announce(self, folder: Path, again: "wfexec.Simulation") -> None:
         self.stop()
-        self.saved.emit(folder)
+        self.saved.emit(folder, self.simulation is not None and again.rows == self.simulation.rows)
 
     def _take_film(self, reel: Reel) -> None:
         self._being_filmed = None

@@ -1,9 +1,10 @@
-"""Lays a simulation over a sheet, by the names of its tasks."""
+"""Lays a simulation, or the stand-ins of a real run, over a sheet, by the names of its tasks."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 from wfdesigner.document.sheet import Sheet
+from wfdesigner.running.pretence import Pretence, StandIn
 from wfdesigner.simulating.heat import Heat, HeatMap
 from wfdesigner.simulating.reel import Crowd, Reel
 from wfsl.diagram.graph import Arrow, ArrowKey
@@ -32,6 +33,10 @@ class Staging:
             key: Crowd(*reel.crowd(path, moment), name * (path in places), places.get(path, False), is_stale)
             for key, path in self._paths.items()
         }
+
+    def stand_ins(self, pretence: Pretence) -> dict[str, StandIn]:
+        """By node."""
+        return {key: mark for key, path in self._paths.items() if (mark := pretence.at(path))}
 
     def travelled(self, reel: Reel, since: float, until: float) -> Iterator[ArrowKey]:
         for source, target in {move[1:] for move in reel.moves(self._around, since, until)[-_LATEST_MOVES:]}:

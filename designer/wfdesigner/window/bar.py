@@ -1,4 +1,4 @@
-"""The bar above the canvas: Run and Stop, the breadcrumbs, the state of the run, and the choice of view."""
+"""The bar above the canvas: Run, Stop and Simulate, the breadcrumbs, the state of the run, and the choice of view."""
 
 from functools import partial
 
@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
 from wfdesigner.document.document import Document
 from wfdesigner.panels.reports import RUN_PHASES
+from wfdesigner.results.meter import Meter
 from wfdesigner.running.monitor import Monitor
-from wfdesigner.widgets import Chip, Surface, button_for, plain_caption, plain_label
+from wfdesigner.simulating.simulator import Simulator
+from wfdesigner.widgets import Chip, Surface, button_for, plain_caption, plain_label, plain_tip, segments_for
 from wfdesigner.window.commands import Commands
 from wfsl.diagram import lettering
 
@@ -17,10 +19,11 @@ _MOST_CRUMBS = 5
 
 
 class Bar(Surface):
-    def __init__(self, document: Document, monitor: Monitor, commands: Commands) -> None:
+    def __init__(self, document: Document, monitor: Monitor, simulator: Simulator, commands: Commands) -> None:
         super().__init__("bar")
         self._monitor = monitor
-        self.breadcrumbs, self.chip = Breadcrumbs(document), Chip()
+        self.breadcrumbs, self.chip, self.siren = Breadcrumbs(document), Chip(), Chip()
+        self.meter = Meter(simulator, commands.cancel_simulation)
         self._gates = button_for(commands.gates, "secondary")
         row = QHBoxLayout(self)
         row.setContentsMargins(14, 6, 14, 9)
@@ -32,18 +35,17 @@ class Bar(Surface):
             row.addWidget(button := button_for(action, "secondary"))
             action.changed.connect(partial(_show_if_of_use, button, action))
             button.hide()
+        row.addSpacing(6)
+        row.addWidget(button_for(commands.simulate, "secondary"))
+        row.addWidget(self.meter)
         row.addSpacing(10)
         row.addWidget(self.breadcrumbs, stretch=1)
+        row.addWidget(self.siren)
         row.addWidget(self.chip)
         row.addWidget(self._gates)
         for action in (commands.undo, commands.redo, commands.find):
             row.addWidget(button_for(action))
-        row.addWidget(views := Surface("segments"))
-        segments = QHBoxLayout(views)
-        segments.setContentsMargins(2, 2, 2, 2)
-        segments.setSpacing(0)
-        for action in commands.views.actions():
-            segments.addWidget(button_for(action, "segment"))
+        row.addWidget(segments_for(commands.views.actions()))
         document.changed.connect(lambda: self._gates.setVisible(bool(document.sheet and not document.sheet.workflow)))
         monitor.state_changed.connect(self._show_state)
         self._show_state()
@@ -51,6 +53,9 @@ class Bar(Surface):
     def _show_state(self) -> None:
         state = self._monitor.state
         self.chip.show_state((state or "").capitalize(), RUN_PHASES.get(state, "cancelled") if state else None)
+        pretence = self._monitor.pretence
+        self.siren.show_state("Not a real run", "pretended" if pretence else None)
+        self.siren.setToolTip(plain_tip(pretence.story if pretence else ""))
 
 
 def _show_if_of_use(button: QToolButton, action: QAction) -> None:

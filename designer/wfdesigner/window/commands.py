@@ -13,8 +13,8 @@ _EDGES = {"left": "Left", "centre": "Centres", "right": "Right", "top": "Top", "
 class Commands:
     def __init__(self, window: QMainWindow) -> None:
         self._icons: dict[QAction, str] = {}
-        file, edit, view, arrange, run, help = map(
-            window.menuBar().addMenu, ("&File", "&Edit", "&View", "&Arrange", "&Run", "&Help")
+        file, edit, view, arrange, run, simulate, help = map(
+            window.menuBar().addMenu, ("&File", "&Edit", "&View", "&Arrange", "&Run", "&Simulate", "&Help")
         )
         self._add_file(file)
         self._add_edit(edit)
@@ -26,6 +26,7 @@ class Commands:
             "Run with the same inputs, and take over every result that your edits leave as it was (F7)"
         )
         self.reuse_asking = self._add(run, "Run with Reuse and Other &Inputs…", "Shift+F7")
+        self.rehearse = self._add(run, "Run with Sta&nd-ins…", "Ctrl+F6")
         self.stop = self._add(run, "&Stop", "Shift+F5", icon_name="stop")
         self.try_task = self._add(run, "&Try This Task", "Ctrl+F5")
         self.resume = self._add(run, "Res&ume", "Ctrl+Shift+F5", icon_name="resume")
@@ -34,6 +35,7 @@ class Commands:
         )
         run.addSeparator()
         self.policy = self._add(run, "Use a &Policy File…", icon_name="planner", is_switch=True)
+        self._add_simulate(simulate)
         self.keys = self._add(help, "&Gestures and Keys", "F1")
         self.legend = self._add(help, "&Legend", icon_name="legend", is_switch=True)
 
@@ -98,6 +100,24 @@ class Commands:
         self.distribute = [self._add(menu, f"Distribute {way}") for way in ("Across", "Down")]
         menu.addSeparator()
         self.lay_out = self._add(menu, "&Lay Out Again", "Ctrl+L")
+
+    def _add_simulate(self, menu: QMenu) -> None:
+        self.simulate = self._add(menu, "&Simulate", "F6", icon_name="simulate")
+        self.simulate.setToolTip("Try the scenarios on many cases in virtual time. Nothing really runs. (F6)")
+        self.cancel_simulation = self._add(menu, "&Cancel", "Shift+F6")
+        menu.addSeparator()
+        self.heat = self._add(menu, "&Heat Map", icon_name="heat", is_switch=True)
+        self.heat.setToolTip("Colour each card by how long cases wait there")
+        self.film = self._add(menu, "&Animation", icon_name="film", is_switch=True)
+        self.film.setToolTip("Watch cases arrive, queue and leave")
+        menu.addSeparator()
+        self.save_report = self._add(menu, "Save &Report…", icon_name="file")
+        self.save_report.setToolTip("One HTML page with the comparison, diagrams, charts, assumptions and seed")
+        self.save_tables = self._add(menu, "Save CS&V Files…", icon_name="table")
+        self.save_tables.setToolTip("Every case in cases.csv, and every event in events.csv")
+        menu.addSeparator()
+        self.fit_times = self._add(menu, "&Fit to Real Runs…", icon_name="fit times")
+        self.fit_times.setToolTip("Take how long tasks last, and how often they fail, from this file's real runs")
 
     def _add(
         self, menu: QMenu, text: str, *shortcuts: str, icon_name: str | None = None, is_switch: bool = False

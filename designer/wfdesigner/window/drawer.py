@@ -12,32 +12,32 @@ from wfdesigner.panels.problems import Problems
 from wfdesigner.panels.runs import Runs
 from wfdesigner.panels.timeline import Timeline
 from wfdesigner.panels.transport import Transport
+from wfdesigner.results.panel import Results
 from wfdesigner.running.lookout import Lookout
 from wfdesigner.running.monitor import Monitor
 from wfdesigner.running.recording import Line
 from wfdesigner.widgets import Surface
 from wfresources.themes import Theme
 
-_TITLES = ("Problems", "Events", "Inbox", "Runs", "Timeline", "Origins")
+_TITLES = ("Problems", "Events", "Inbox", "Runs", "Timeline", "Origins", "Results")
 _BAR = 36
 
 
 class Drawer(Surface):
     """A click on the open tab shuts it."""
 
-    toggled = Signal()
+    toggled = Signal()  # it needs another height
 
-    def __init__(self, document: Document, monitor: Monitor, lookout: Lookout, theme: Theme) -> None:
+    def __init__(self, document: Document, monitor: Monitor, lookout: Lookout, results: Results, theme: Theme) -> None:
         super().__init__("drawer")
         self._document, self._monitor = document, monitor
         self.problems, self.events = Problems(document, theme), Events(monitor, theme)
         self.inbox = Inbox(document, monitor, lookout, theme)
         self.runs, self.timeline = Runs(lookout, monitor, theme), Timeline(monitor, theme)
-        self.origins = Origins(monitor)
+        self.origins, self.results = Origins(monitor), results
         self.transport, self.tabs, self._pages = Transport(monitor, theme), QTabBar(drawBase=False), QStackedWidget()
-        for title, page in zip(
-            _TITLES, (self.problems, self.events, self.inbox, self.runs, self.timeline, self.origins), strict=True
-        ):
+        pages = (self.problems, self.events, self.inbox, self.runs, self.timeline, self.origins, self.results)
+        for title, page in zip(_TITLES, pages, strict=True):
             self.tabs.addTab(title)
             self._pages.addWidget(page)
         column, bar = QVBoxLayout(self), QHBoxLayout()
@@ -49,7 +49,7 @@ class Drawer(Surface):
         column.addLayout(bar)
         column.addWidget(self._pages, stretch=1)
         self.tabs.tabBarClicked.connect(self._click)
-        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        self.tabs.currentChanged.connect(self._turn_to)
         self.events.chosen.connect(self._go_to_event)
         self.timeline.chosen.connect(self._go_to_task)
         self.origins.chosen.connect(self._go_to_task)
@@ -58,8 +58,12 @@ class Drawer(Surface):
         self.inbox.asked.connect(lambda: self.open("Inbox"))
         self._set_open(False)
 
+    @property
+    def shows_results(self) -> bool:
+        return not self._pages.isHidden() and self._pages.currentWidget() is self.results
+
     def wear(self, theme: Theme) -> None:
-        for part in (self.problems, self.events, self.inbox, self.runs, self.timeline, self.transport):
+        for part in (self.problems, self.events, self.inbox, self.runs, self.timeline, self.results, self.transport):
             part.wear(theme)
 
     def open(self, title: str) -> None:
@@ -72,6 +76,12 @@ class Drawer(Surface):
 
     def _click(self, index: int) -> None:
         self._set_open(self._pages.isHidden() or index != self.tabs.currentIndex())
+
+    def _turn_to(self, index: int) -> None:
+        showed_results = self.shows_results
+        self._pages.setCurrentIndex(index)
+        if showed_results != self.shows_results:
+            self.toggled.emit()
 
     def _set_open(self, is_open: bool) -> None:
         was_shut = self._pages.isHidden()

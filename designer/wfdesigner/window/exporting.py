@@ -1,6 +1,5 @@
 """Asks how the canvas's picture should leave the window."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -16,25 +15,24 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from wfdesigner.canvas.printing import ExportError, export_picture, rendered, size_of
+from wfdesigner.canvas.printing import ExportError, Markings, export_picture, rendered, size_of
 from wfdesigner.widgets import plain_label, sentence
 from wfsl.diagram.picture import Picture
-from wfsl.diagram.progress import Progress
 
 _FORMATS = {"png": "PNG image", "svg": "SVG drawing", "pdf": "PDF document", "dot": "Graphviz DOT"}
 _SCALES = (0.5, 1, 2, 3, 4, 6)
 
 
-def copy_picture(picture: Picture, progress: Mapping[str, Progress], scale: float = 2) -> None:
-    QApplication.clipboard().setImage(QImage.fromData(rendered(picture, progress, "png", scale)))
+def copy_picture(picture: Picture, markings: Markings, scale: float = 2) -> None:
+    QApplication.clipboard().setImage(QImage.fromData(rendered(picture, markings, "png", scale)))
 
 
 class ExportDialog(QDialog):
     exported = Signal(str)
 
-    def __init__(self, picture: Picture, progress: Mapping[str, Progress], beside: Path, parent: QWidget) -> None:
+    def __init__(self, picture: Picture, markings: Markings, beside: Path, parent: QWidget) -> None:
         super().__init__(parent)
-        self._picture, self._progress, self._beside = picture, progress, beside
+        self._picture, self._markings, self._beside = picture, markings, beside
         self.format, self.scale = QComboBox(), QComboBox()
         self._size, self.error = plain_label(role="small"), plain_label(role="error", wraps=True)
         self.format.addItems(list(_FORMATS.values()))
@@ -69,7 +67,7 @@ class ExportDialog(QDialog):
 
     def write(self, path: Path) -> None:
         try:
-            export_picture(self._picture, self._progress, path, _SCALES[self.scale.currentIndex()])
+            export_picture(self._picture, self._markings, path, _SCALES[self.scale.currentIndex()])
         except ExportError as error:
             self.error.setText(sentence(str(error)))
             self.error.show()
@@ -78,14 +76,14 @@ class ExportDialog(QDialog):
             self.accept()
 
     def _follow(self) -> None:
-        size = size_of(self._picture, "png", _SCALES[self.scale.currentIndex()])
+        size = size_of(self._picture, self._markings, "png", _SCALES[self.scale.currentIndex()])
         self.scale.setEnabled(self._ending == "png")
         self._size.setText(
             f"{size.width():,} × {size.height():,} pixels" if self._ending == "png" else "Sharp at any size"
         )
 
     def _copy(self) -> None:
-        copy_picture(self._picture, self._progress, _SCALES[self.scale.currentIndex()])
+        copy_picture(self._picture, self._markings, _SCALES[self.scale.currentIndex()])
         self.exported.emit("The picture is on the clipboard.")
         self.accept()
 

@@ -19,6 +19,7 @@ _GESTURES = {
     "Wheel; Space+drag; Ctrl+wheel; Ctrl+0": "Scroll; pan; zoom; fit",
     "Down, in a field with an arrow": "See what fits there",
     "F5; Ctrl+F5": "Run; try the selected task alone",
+    "F6; Shift+F6; Ctrl+F6": "Simulate; cancel that; run with stand-ins",
 }
 
 

@@ -18,6 +18,7 @@ from wfdesigner.panels.fields import entries_of
 from wfdesigner.panels.inputs import InputsForm
 from wfdesigner.panels.reports import Report
 from wfdesigner.panels.sections import Section
+from wfdesigner.panels.stand_ins import Casting, StandInsForm
 from wfdesigner.panels.status import ReportView
 from wfdesigner.running.monitor import Monitor
 from wfresources.folders import POLICY_NAME
@@ -38,6 +39,7 @@ class Launcher(QObject):
         self.trial: Trial | None = None
         self._document, self._monitor, self._appearance, self._window = document, monitor, appearance, window
         self._answers: dict[str, dict[str, list[str]]] = {}  # by workflow, from its last run
+        self._casting = Casting()
         self.policy: Path | None = None
         document.opened.connect(self._start_afresh)
 
@@ -53,15 +55,10 @@ class Launcher(QObject):
 
     def launch(self, reuse: bool = False, like: "wfexec.Run | None" = None, asks: bool = True) -> None:
         """`like` is an earlier run whose inputs are proposed. Unless it `asks`, they are taken if they still suit."""
-        draft, sheet = self._document.draft, self._document.sheet
-        if draft is None or sheet is None or self._monitor.is_live:
+        if not (ready := self._ready()):
             return
-        if self._document.check_now().has_errors:
-            self.refused.emit("this workflow cannot run until the errors under Problems are put right.")
-            return
-        program, name = draft.program, sheet.place.workflow
-        workflow = program.workflows[name]
-        start = partial(self._monitor.start, program.path, draft.text, name, policy=self.policy, reuse=reuse)
+        program, workflow, start = ready
+        name, start = workflow.name, partial(start, reuse=reuse)
         if like and like.workflow == name:
             given = {one.name: like.inputs[one.name] for one in workflow.inputs if one.name in like.inputs}
             if not asks and all(one.value or one.name in given for one in workflow.inputs):
@@ -69,6 +66,20 @@ class Launcher(QObject):
                 return
             self._answers[name] = {key: entries_of(value) for key, value in given.items()}
         self._ask(program, workflow, start)
+
+    def launch_with_stand_ins(self) -> None:
+        if not (ready := self._ready()):
+            return
+        program, workflow, start = ready
+        form = StandInsForm(program, workflow, self._casting, self._window)
+
+        def go_on() -> None:
+            self._casting = chosen = form.casting
+            self._ask(program, workflow, partial(start, stand_ins=chosen.named, speed=chosen.speed))
+
+        form.accepted.connect(go_on)
+        form.finished.connect(form.deleteLater)
+        form.open()
 
     def try_task(self, task: Task) -> None:
         if (sheet := self._document.sheet) is None or sheet.workflow is None:
@@ -79,8 +90,21 @@ class Launcher(QObject):
         elif program.main:
             self._ask(program, program.main, partial(self._begin_trial, program, program.main))
 
+    def _ready(self) -> tuple[Program, Workflow, Callable[..., None]] | None:
+        """What would run, and the means of starting it with its inputs."""
+        draft, sheet = self._document.draft, self._document.sheet
+        if draft is None or sheet is None or self._monitor.is_live:
+            return None
+        if self._document.check_now().has_errors:
+            self.refused.emit("this workflow cannot run until the errors under Problems are put right.")
+            return None
+        program, name = draft.program, sheet.place.workflow
+        start = partial(self._monitor.start, program.path, draft.text, name, policy=self.policy)
+        return program, program.workflows[name], start
+
     def _start_afresh(self) -> None:
         self._answers.clear()
+        self._casting = Casting()
         draft, path = self._document.draft, self._document.path
         beside = path.with_name(POLICY_NAME) if path else None
         self._use_policy(

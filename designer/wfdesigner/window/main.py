@@ -1,4 +1,4 @@
-"""The main window. It owns the document and the monitor, and joins them to the widgets and the commands."""
+"""The main window. It owns the document, the monitor and the simulator, and joins them to widgets and commands."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,16 +14,20 @@ from wfdesigner.editing.parts import Part
 from wfdesigner.look import Appearance, code_font, font, icon
 from wfdesigner.running.lookout import Lookout
 from wfdesigner.running.monitor import Monitor
+from wfdesigner.simulating.simulator import Simulator
 from wfdesigner.widgets import plain_caption, plain_tip
 from wfdesigner.window.bar import Bar
 from wfdesigner.window.commands import Commands
 from wfdesigner.window.editing import Editing
 from wfdesigner.window.exporting import ExportDialog, copy_picture
 from wfdesigner.window.filing import Filing, ask
+from wfdesigner.window.fitting import Fitting
 from wfdesigner.window.help import show_gestures
 from wfdesigner.window.launcher import Launcher
 from wfdesigner.window.notices import Notice
 from wfdesigner.window.provenance import ProvenanceExport
+from wfdesigner.window.saving_results import ResultSaving
+from wfdesigner.window.simulating import Simulating
 from wfdesigner.window.welcome import Welcome
 from wfdesigner.window.workspace import Workspace
 from wfresources.themes import Theme
@@ -39,13 +43,23 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.appearance, self.document = Appearance(self), Document(self)
         self.monitor, self.lookout, self.commands = Monitor(self), Lookout(self), Commands(self)
-        self.bar, self.notice = Bar(self.document, self.monitor, self.commands), Notice()
+        self.simulator = Simulator(self.document, self)
+        self.bar, self.notice = Bar(self.document, self.monitor, self.simulator, self.commands), Notice()
         self.filing = Filing(self.document, self.notice, self)
         self.launcher = Launcher(self.document, self.monitor, self.appearance, self)
-        self.workspace = Workspace(self.document, self.monitor, self.lookout, self.appearance.theme)
+        self.workspace = Workspace(
+            self.document, self.monitor, self.lookout, self.simulator, self.commands, self.appearance.theme
+        )
         self.welcome, self.canvas = Welcome(self.filing, self.appearance.theme), self.workspace.canvas
         self.editing = Editing(self.document, self.canvas, self.commands)
         self._provenance = ProvenanceExport(self.notice, self)
+        self.simulating = Simulating(
+            self.document, self.monitor, self.simulator, self.commands, self.workspace, self.notice
+        )
+        self.fitting, self._saving = (
+            Fitting(self.document, self.notice, self),
+            ResultSaving(self.simulator, self.notice, self),
+        )
         self._pages, self._closes_after_run = QStackedWidget(), False
         self._arrange()
         self._bind_commands()
@@ -70,6 +84,7 @@ class MainWindow(QMainWindow):
                 self.monitor.stop()
             if answer in ("", "Cancel") or self._closes_after_run:
                 return
+        self.simulator.forget()
         self.filing.keeper.close()
         event.accept()
 
@@ -115,7 +130,12 @@ class MainWindow(QMainWindow):
             commands.run: self._run,
             commands.reuse: lambda: self._run(reuse=True, asks=False),
             commands.reuse_asking: lambda: self._run(reuse=True),
+            commands.rehearse: self._rehearse,
             commands.stop: self.monitor.stop,
+            commands.simulate: self._simulate,
+            commands.save_report: self._saving.choose_report,
+            commands.save_tables: self._saving.choose_tables,
+            commands.fit_times: self._fit_times,
             commands.resume: self._resume,
             commands.policy: self.launcher.switch_policy,
             commands.try_task: self._try_chosen,
@@ -174,9 +194,11 @@ class MainWindow(QMainWindow):
             commands.fit,
             commands.zoom_in,
             commands.zoom_out,
+            commands.simulate,
+            commands.fit_times,
         ):
             action.setEnabled(is_drawn)
-        for action in (commands.run, commands.reuse, commands.reuse_asking):
+        for action in (commands.run, commands.reuse, commands.reuse_asking, commands.rehearse):
             action.setEnabled(is_drawn and not self.monitor.is_live)
         for action in commands.provenance.values():
             action.setEnabled(self.monitor.run is not None)
@@ -204,15 +226,36 @@ class MainWindow(QMainWindow):
         if refusal := self.workspace.inspector.form.refusal:
             self.notice.warn(refusal)
 
-    def _run(self, reuse: bool = False, asks: bool = True) -> None:
+    def _has_taken_fields(self, doing: str) -> bool:
         self.notice.hide()
         self.workspace.commit_typing()
         if refusal := self.workspace.inspector.form.refusal:
-            self.notice.warn(f"{refusal}. Correct that field, or press Escape in it, before running.")
-            return
+            self.notice.warn(f"{refusal}. Correct that field, or press Escape in it, before {doing}.")
+        return not refusal
+
+    def _may_launch(self) -> bool:
+        """With errors it may, since the launcher then says why it does not."""
+        if not self._has_taken_fields("running"):
+            return False
         if self.document.check_now().has_errors:
             self.workspace.drawer.open("Problems")
-        elif not self.filing.has_home("run it"):
+            return True
+        return self.filing.has_home("run it")
+
+    def _rehearse(self) -> None:
+        if self._may_launch():
+            self.launcher.launch_with_stand_ins()
+
+    def _simulate(self) -> None:
+        if self._has_taken_fields("simulating"):
+            self.simulating.start()
+
+    def _fit_times(self) -> None:
+        if self._has_taken_fields("fitting"):
+            self.fitting.start()
+
+    def _run(self, reuse: bool = False, asks: bool = True) -> None:
+        if not self._may_launch():
             return
         earlier = self.monitor.run or next((listed.run for listed in self.lookout.runs.values()), None)
         self.launcher.launch(reuse, earlier if reuse else None, asks)
@@ -257,7 +300,7 @@ class MainWindow(QMainWindow):
 
     def _copy_picture(self) -> None:
         if sheet := self.document.sheet:
-            copy_picture(sheet.picture, self.workspace.progress)
+            copy_picture(sheet.picture, self.workspace.markings)
 
     def _export_provenance(self, ending: str) -> None:
         if (run := self.monitor.run) and (path := self.document.path):
@@ -265,7 +308,7 @@ class MainWindow(QMainWindow):
 
     def _export(self) -> None:
         if (sheet := self.document.sheet) and (path := self.document.path):
-            dialog = ExportDialog(sheet.picture, self.workspace.progress, path, self)
+            dialog = ExportDialog(sheet.picture, self.workspace.markings, path, self)
             dialog.exported.connect(self.notice.tell)
             dialog.finished.connect(dialog.deleteLater)
             dialog.open()

@@ -1,4 +1,4 @@
-"""The panels round the canvas, and the run laid over it."""
+"""The panels round the canvas, and the run or simulation laid over it."""
 
 from dataclasses import replace
 
@@ -6,24 +6,40 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from wfdesigner.canvas.canvas import Canvas
+from wfdesigner.canvas.printing import Markings
 from wfdesigner.document.document import Document
 from wfdesigner.panels.inspector import Inspector
 from wfdesigner.panels.library import Library
 from wfdesigner.panels.outline import Outline
 from wfdesigner.panels.palette import Palette
+from wfdesigner.results.banner import Banner
+from wfdesigner.results.offers import Offers
+from wfdesigner.results.panel import Results
 from wfdesigner.running.lookout import Lookout
 from wfdesigner.running.monitor import Monitor
 from wfdesigner.running.overlay import Overlay
+from wfdesigner.simulating.simulator import Simulator
 from wfdesigner.source.editor import Source
+from wfdesigner.window.commands import Commands
 from wfdesigner.window.drawer import Drawer
+from wfdesigner.window.stage import Stage
 from wfresources.themes import Theme
 from wfsl.diagram.progress import Progress
 
 _SIDEBAR, _INSPECTOR, _DRAWER = 206, 320, 200
+_RESULTS, _RESULTS_SHARE = 350, 0.45  # the drawer's height for them, and the most that it takes of a small window
 
 
 class Workspace(QSplitter):
-    def __init__(self, document: Document, monitor: Monitor, lookout: Lookout, theme: Theme) -> None:
+    def __init__(
+        self,
+        document: Document,
+        monitor: Monitor,
+        lookout: Lookout,
+        simulator: Simulator,
+        commands: Commands,
+        theme: Theme,
+    ) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=1)
         self._document, self._monitor = document, monitor
         self._overlay: Overlay | None = None
@@ -31,7 +47,21 @@ class Workspace(QSplitter):
         self.canvas, self.source = Canvas(document, theme), Source(document, theme)
         self.parts, self.library = Palette(document, self.canvas), Library(document, self.canvas)
         self.outline, self.sidebar = Outline(document, theme), QTabWidget(documentMode=True)
-        self.inspector, self.drawer = Inspector(document, monitor, theme), Drawer(document, monitor, lookout, theme)
+        offers = Offers(
+            commands.simulate,
+            commands.heat,
+            commands.film,
+            commands.save_report,
+            commands.save_tables,
+            commands.fit_times,
+        )
+        self.results, self.banner = Results(document, simulator, offers, theme), Banner(simulator, offers, theme)
+        self.inspector = Inspector(document, monitor, theme)
+        self.drawer = Drawer(document, monitor, lookout, self.results, theme)
+        self.stage = Stage(document, monitor, simulator, self.canvas)
+        self.canvas.crown(self.banner)
+        self.results.scenarios.edit_asked.connect(self._edit_scenario)
+        self.results.enlarge.toggled.connect(self._size_drawer)
         self.canvas.prompts.library = self.library.offered
         self.canvas.prompts.ask_for = self.inspector.ask_for
         self.inspector.status.answer_asked.connect(self.drawer.inbox.open_for)
@@ -41,7 +71,7 @@ class Workspace(QSplitter):
         for title, page in {"Palette": self.parts, "Library": self.library, "Outline": self.outline}.items():
             self.sidebar.addTab(page, title)
         self._middle = _row(self.canvas, self.source)
-        upper = _row(self.sidebar, self._middle, self.inspector)
+        self._upper = upper = _row(self.sidebar, self._middle, self.inspector)
         upper.setStretchFactor(1, 1)
         upper.setSizes([_SIDEBAR, _INSPECTOR, _INSPECTOR])
         upper.setCollapsible(0, True)
@@ -52,11 +82,19 @@ class Workspace(QSplitter):
         document.changed.connect(self._show_run)
         monitor.state_changed.connect(self._show_run)
         monitor.playhead.moved.connect(self._show_run)
+        simulator.changed.connect(self._show_run)
+        document.opened.connect(self.results.shrink)
+        document.revealed.connect(self.results.shrink)
+
+    @property
+    def markings(self) -> Markings:
+        return Markings(self.progress, self.stage.gauges, self.stage.caption)
 
     def wear(self, theme: Theme) -> None:
-        for part in (self.canvas, self.source, self.parts, self.outline, self.inspector, self.drawer):
+        for part in (self.canvas, self.source, self.parts, self.outline, self.inspector, self.drawer, self.banner):
             part.wear(theme)
         self.library.restock()
+        self.stage.refresh()
         self._show_run()
 
     def show_view(self, view: str) -> None:
@@ -69,8 +107,15 @@ class Workspace(QSplitter):
         QTimer.singleShot(0, self, self.canvas.keep_selection_in_view)  # once the splitters have settled
 
     def _size_drawer(self) -> None:
-        height = min(_DRAWER, self.drawer.maximumHeight())
+        has_results = self.drawer.shows_results
+        self._upper.setVisible(not (has_results and self.results.enlarge.isChecked()))
+        wish = min(_RESULTS, round(self.height() * _RESULTS_SHARE)) if has_results else _DRAWER
+        height = min(wish, self.drawer.maximumHeight())
         self.setSizes([self.height() - height, height])
+
+    def _edit_scenario(self, name: str) -> None:
+        self.results.shrink()
+        self.inspector.show_scenario(name)
 
     def commit_typing(self) -> None:
         self.canvas.prompts.namer.conclude()
@@ -83,7 +128,7 @@ class Workspace(QSplitter):
             self._monitor.program,
             self._monitor.playhead,
         )
-        if not (sheet and run and program and sheet.place.workflow == run.workflow):
+        if self.stage.is_simulated or not (sheet and run and program and sheet.place.workflow == run.workflow):
             self._overlay = None
         elif self._overlay is None or self._overlay.sheet is not sheet:
             self._overlay = Overlay(sheet, program)

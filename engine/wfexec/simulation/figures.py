@@ -79,9 +79,13 @@ class Difference(Figure):
     def is_clear(self) -> bool:
         return self.verdict in ("lower", "higher")
 
+    @property
+    def amount(self) -> str:
+        """With its sign, and without the verdict."""
+        return self._spelled("+").replace("%", " points")
+
     def __str__(self) -> str:
-        spelled = self._spelled("+").replace("%", " points")
-        return spelled if self.is_clear or self.mean is None else f"{self.verdict} ({spelled})"
+        return self.amount if self.is_clear or self.mean is None else f"{self.verdict} ({self.amount})"
 
     def to_json(self) -> Values:
         return Figure.to_json(self) | {"verdict": self.verdict}

@@ -6,6 +6,8 @@ from wfexec.simulation.figures import Difference, Figure
 from wfsl.model.program import Program
 from wfsl.values import Values
 
+_COMPARISONS = {"<=": "at most", "<": "under", ">=": "at least", ">": "over"}
+
 
 @dataclass(frozen=True, slots=True)
 class Cases:
@@ -189,6 +191,18 @@ class Simulation:
     scenarios: dict[str, ScenarioResult]
     rows: list[Row]
     program: Program = field(repr=False, compare=False)  # as it was simulated
+
+    @property
+    def headlines(self) -> list[Row]:
+        """The time that a case takes, the user's own measures and the cost."""
+        keys = ["cycle_time", *(name for result in self.scenarios.values() for name in result.measures), "cost"]
+        rows = {row.key: row for row in self.rows}
+        return [rows[key] for key in dict.fromkeys(keys) if key in rows]
+
+    def in_words(self, target: Target) -> str:
+        key, comparison, bound = target.text.split(" ", 2)
+        label = next((row.label for row in self.rows if row.key == key.removesuffix(".mean")), key)
+        return f"{label}: {_COMPARISONS[comparison]} {bound}"
 
     def to_json(self) -> Values:
         base, *others = self.scenarios
