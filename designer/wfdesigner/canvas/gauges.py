@@ -98,7 +98,7 @@ def _paint_queue(painter: QPainter, crowd: Crowd, body: QRectF, theme: Theme) ->
 def _paint_followed(painter: QPainter, crowd: Crowd, body: QRectF, theme: Theme) -> None:
     name = "waiting" if crowd.followed_waits else "in hand"
     painter.save()
-    painter.translate(body.left() - 2, body.bottom() + 3)
+    painter.translate(body.left() - 18, body.bottom() + 3)
     width = width_of(crowd.followed, font(13, QFont.Weight.DemiBold)) + 31
     _paint_tag(painter, name, crowd.followed, width, theme.followed, False, theme)
     painter.restore()

@@ -13,7 +13,7 @@ from wfdesigner.results.marks import change_in_full, change_in_words, colours_of
 from wfdesigner.simulating.names import scenario_title, task_title, warnings_of
 from wfresources.themes import Theme
 
-_LABELS, _FIGURES, _CHANGES, _WHISKER = 290, 140, 240, 84
+_LABELS, _FIGURES, _CHANGES, _WHISKER = 290, 150, 268, 84
 _HEADINGS = {"Tasks": "Mean wait at each task"}
 _Role = Qt.ItemDataRole
 

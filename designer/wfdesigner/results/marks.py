@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMargins, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap
 from PySide6.QtWidgets import QLabel
 
@@ -10,7 +10,7 @@ import wfexec
 from wfresources.themes import Theme
 
 VERDICT_PHASES = {"met": "succeeded", "missed": "failed", "unstable": "failed", "unclear": "queued"}
-_DOT, _SHARPNESS = 10, 3
+_DOT, _MARGIN, _SHARPNESS = 14, 2, 3
 
 
 def series_colour(number: int, theme: Theme) -> str:
@@ -32,7 +32,7 @@ def dot(colour: str) -> QPixmap:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colour))
-        painter.drawEllipse(pixmap.rect())
+        painter.drawEllipse(pixmap.rect().marginsRemoved(QMargins() + _MARGIN * _SHARPNESS))
     pixmap.setDevicePixelRatio(_SHARPNESS)
     return pixmap
 

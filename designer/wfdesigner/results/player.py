@@ -41,7 +41,7 @@ class Player(QWidget):
         self._follow()
 
     def _arrange(self) -> None:
-        self.clock.setFixedWidth(156)
+        self.clock.setFixedWidth(168)
         self.speed.setAccessibleName("Speed of the animation")
         self.speed.addItems([f"{spell_duration(speed)} a second" for speed in SPEEDS])
         self._following.setText("Follow a case")

@@ -10,6 +10,8 @@ from wfdesigner.results.marks import VERDICT_PHASES, change_in_full, change_in_w
 from wfdesigner.simulating.names import resource_title, scenario_title, task_title, warnings_of
 from wfdesigner.widgets import Chip, ClippedLabel, Surface, plain_label, plain_tip, sentence
 from wfresources.themes import Theme
+from wfsl.diagram.lettering import one_line
+from wfsl.problems import shortened
 
 _TILE_WIDTH = 420
 
@@ -50,7 +52,7 @@ class Tile(Surface):
         if len(simulation.scenarios) > 1:
             head.addWidget(plain_label("the baseline" if result is base else "against the baseline", "small"))
         self._lines.setHorizontalSpacing(10)
-        self._lines.setVerticalSpacing(6)
+        self._lines.setVerticalSpacing(8)
         self._lines.setColumnStretch(0, 1)
         column.addLayout(head)
         column.addLayout(self._lines)
@@ -70,9 +72,13 @@ class Tile(Surface):
         self.clicked.emit(self._name)
 
     def _add_figure(self, label: str, figure: "wfexec.Figure", change: "wfexec.Difference | None", base: str) -> None:
-        cells: list[QWidget] = [ClippedLabel(label, "small"), plain_label(str(figure), "name")]
+        cells: list[QWidget] = [
+            plain_label(shortened(one_line(label), 60), "small", wraps=True),
+            plain_label(str(figure), "name"),
+        ]
         if change:
             cells.append(_change(change, base))
+        cells[0].setMinimumWidth(60)
         line = self._lines.rowCount()
         for place, cell in enumerate(cells):
             self._lines.addWidget(cell, line, place)

@@ -282,6 +282,7 @@ class MainWindow(QMainWindow):
         return part.path in (None, self.document.path) or self.filing.has_home("use the library")
 
     def _find(self) -> None:
+        self.workspace.results.shrink()
         if not self.canvas.isVisible():
             self.commands.views.actions()[1].trigger()
         self.canvas.prompts.find()

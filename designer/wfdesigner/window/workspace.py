@@ -99,6 +99,7 @@ class Workspace(QSplitter):
 
     def show_view(self, view: str) -> None:
         """`Canvas`, `Split` or `Source`. Two views need the sidebar's room."""
+        self.results.shrink()
         self.canvas.setVisible(view != "Source")
         self.source.setVisible(view != "Canvas")
         self.sidebar.setVisible(view == "Canvas" or (view == "Split" and self.width() > 1500))
