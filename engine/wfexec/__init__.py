@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from wfexec.simulation.figures import Difference, Figure, scale_for, spell_figure
     from wfexec.simulation.film import Film, Journey, Stint
     from wfexec.simulation.results import ScenarioResult, Simulation
+    from wfexec.sites.probing import Probe, probe_site
 
 __all__ = [
     "Aborted",
@@ -39,6 +40,7 @@ __all__ = [
     "Lineage",
     "Narrator",
     "Origin",
+    "Probe",
     "Question",
     "Refusal",
     "Repair",
@@ -62,6 +64,7 @@ __all__ = [
     "fit",
     "functions_in",
     "open_run",
+    "probe_site",
     "read_input",
     "resume",
     "run",
@@ -105,5 +108,6 @@ __getattr__ = lazy_exports(
         "wfexec.simulation.film": ["Film", "Journey", "Stint"],
         "wfexec.simulation.results": ["ScenarioResult", "Simulation"],
         "wfexec.runtime.inputs": ["read_input"],
+        "wfexec.sites.probing": ["Probe", "probe_site"],
     }
 )

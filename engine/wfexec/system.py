@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # Every process of an attempt inherits this variable, by which one that has left its parent and session is found.
 MARK = "WFEXEC_ATTEMPT"
+GRACE = 10  # seconds from TERM to KILL
 _UNKILLABLE_AFTER = 5
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afs", "lustre", "gpfs", "beegfs", "ceph", "9p", "fuse.", "webdav")
 

@@ -16,6 +16,7 @@ from wfexec.kernel.messages import (
     Faulted,
     Finished,
     Halt,
+    Health,
     Launch,
     Lost,
     Measure,
@@ -42,6 +43,9 @@ REMEDIES = [
 LIBRARY = """
     resource desk
     site spare { processes }
+    site lab { dask; slots 1 }
+    site cluster { slurm; slots 2 }
+    group campus { members lab, cluster, spare }
     structure Drawn { initial new; new -> uno; uno -> two, off; two -> fine; success fine; failure off }
     task Fix { shell "fix"; needs desk }
     task Other(n: int) -> (x: int) { python "m:other" }
@@ -84,6 +88,9 @@ def a_workflow(luck):
 class Storm:
     def __init__(self, seed, rebuilds):
         self.luck, self.text = Random(seed), a_workflow(Random(seed))
+        self.weather = Random(f"sites {seed}") if seed % 3 == 2 else None
+        if self.weather:
+            self.text = self.text.replace("check good", "on campus; check good", self.weather.randint(1, 3))
         self.owed, self.waiting, self.halted, self.open, self.volatile = {}, set(), set(), set(), set()
         self.play = Play(self.text, seed, rebuilds, self.note, jobs=self.luck.randint(1, 3), is_stepped=True)
 
@@ -112,7 +119,9 @@ class Storm:
                 play.step(Resumed(retries=True), Tick())
                 continue
             assert ready or asked or wake_time is not None, "nothing can ever happen"
-            if (chance := luck.random()) < 0.01:
+            if self.weather and self.weather.random() < 0.15:
+                play.step(Health(self.weather.choice(["lab", "cluster", "spare"]), self.weather.random() < 0.5))
+            elif (chance := luck.random()) < 0.01:
                 play.step(Cancel() if chance < 0.003 else Amend("/p.wfsl", {"/p.wfsl": a_policy(luck)}))
             elif chance < 0.03:
                 self.crash()
@@ -156,7 +165,7 @@ class Storm:
             kind = luck.choice(["exit", "lost", "unreachable"])
             if effect.settles and (kind == "lost" or not effect.commits):
                 self.open.discard(effect.settles)
-            return Faulted(key, Fault(kind, "bad luck"))
+            return Faulted(key, Fault(kind, "bad luck"), is_stranded=kind == "lost" and bool(self.weather))
         if effect.settles:
             self.open.discard(effect.settles)
             return Finished(key, {})
@@ -174,14 +183,17 @@ def test_the_books_balance(seed):
     storm.run()
     play, world = storm.play, storm.play.kernel._world
     assert all("fault" in ending for ending in play.told("end")[:-1])
-    assert not (world.attempts or world.parked or world.inquiries or world.questions)
+    assert not (world.attempts or world.parked or world.inquiries or world.questions or world.lanes)
     in_doubt = any(
         fault["kind"] == "in_doubt" or "commit" in fault["message"]
         for fault in [*play.told("fault", "fault"), *play.told("end", "fault")]
     )
     if not in_doubt:
         assert not (storm.open or world.pledges)
-        assert all(pool.free == pool.capacity for pool in (*world.pools.values(), world.slots.demands[0][0]))
+        assert all(
+            pool.free == pool.capacity
+            for pool in (*world.pools.values(), world.jobs, *(slot.pool for slot in world.slots.values()))
+        )
     for event in play.events:
         if event.phase == Phase.SUCCEEDED and "/" not in event.task and event.task in "abc":
             assert str(BAD) not in str(event.data["outputs"].get("x"))

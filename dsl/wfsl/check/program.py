@@ -8,14 +8,16 @@ from wfsl.check.parameters import check_type_name
 from wfsl.check.policies import check_monitor, check_planner
 from wfsl.check.report import Report
 from wfsl.check.scenarios import check_scenario
+from wfsl.check.sites import check_site
 from wfsl.check.structures import check_structure
 from wfsl.check.tasks import Surroundings, check_task
 from wfsl.check.workflows import check_resource, check_workflow
-from wfsl.model.declarations import Declared, Layout, Resource, Section, Task, TypeDeclaration, TypeName, Workflow
+from wfsl.model.declarations import Declared, Layout, Resource, Task, TypeDeclaration, TypeName, Workflow
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Program, constant
 from wfsl.model.rules import ENDINGS
 from wfsl.model.scenarios import Scenario
+from wfsl.model.sites import SiteDeclaration
 from wfsl.model.structures import Structure
 from wfsl.model.types import BUILT_IN_TYPES
 from wfsl.problems import Location, Problem, did_you_mean
@@ -54,6 +56,8 @@ def check_program(program: Program) -> list[Problem]:
                 check_planner(report, declaration)
             case Monitor():
                 check_monitor(report, declaration)
+            case SiteDeclaration():
+                check_site(report, declaration)
     if not program.declarations and not report.problems:
         fix = "begin with `workflow Name { start enables end }`"
         report.problems.append(
@@ -73,8 +77,9 @@ def _check_names(report: Report) -> None:
     )
     report.distinct((d for d in declarations if isinstance(d, Monitor)), "the monitor")
     report.distinct((d for d in declarations if isinstance(d, Scenario)), "the scenario")
-    for kind in ("site", "group"):
-        report.distinct((d for d in declarations if isinstance(d, Section) and d.kind == kind), f"the {kind}")
+    sites, policy = [d for d in declarations if isinstance(d, SiteDeclaration)], report.program.policy_files
+    for is_of_policy in (False, True):
+        report.distinct((d for d in sites if (d.at.statement.path in policy) == is_of_policy), "the site or group")
 
 
 def _check_not_circular(report: Report, declared: Declared, parents: Mapping[str, str], code: str) -> None:

@@ -8,7 +8,7 @@ from wfsl.edit.revision import Revision
 from wfsl.edit.scenarios import forebears_of, scenario_named
 from wfsl.edit.specs import node_of
 from wfsl.edit.words import BadEdit, a_name
-from wfsl.model.declarations import Section, Task, Workflow
+from wfsl.model.declarations import Task, Workflow
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Definition, Program
 from wfsl.model.scenarios import Scenario
@@ -216,7 +216,7 @@ def _placements(program: Program, name: str, node: str) -> list[Syntax]:
 
 def _in_sections(program: Program, *kinds: str) -> list[Node]:
     statements: list[Statement] = [
-        one.at.statement for one in program.declarations if isinstance(one, Section | Scenario | Planner | Monitor)
+        one.at.statement for one in program.declarations if isinstance(one, Scenario | Planner | Monitor)
     ]
     nodes = [part for top in map(node_of, statements) for part in (top, *(inner for _, inner in top.walk()))]
     return [node for node in nodes if isinstance(node, Node) and node.kind in kinds]

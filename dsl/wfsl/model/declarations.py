@@ -7,6 +7,7 @@ from wfsl.model.expressions import Assignment, Element, Expression, Name
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.rules import Rule
 from wfsl.model.scenarios import Scenario
+from wfsl.model.sites import SiteDeclaration
 from wfsl.model.structures import Structure
 
 
@@ -142,14 +143,6 @@ class Version(Element):
     number: int
 
 
-@dataclass(frozen=True, slots=True)
-class Section(Declared):
-    """A site or a group, with the first word of each of its lines."""
-
-    kind: str
-    words: tuple[str, ...]
-
-
-Declaration = (Workflow | Task | Structure | TypeDeclaration | Resource | Layout | Import | Version | Section) | (
-    Scenario | Planner | Monitor
+Declaration = (Workflow | Task | Structure | TypeDeclaration | Resource | Layout | Import | Version) | (
+    Scenario | Planner | Monitor | SiteDeclaration
 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from wfsl import limits
 from wfsl.model.declarations import (
@@ -12,7 +12,6 @@ from wfsl.model.declarations import (
     Operation,
     Parameter,
     Resource,
-    Section,
     Task,
     TypeDeclaration,
     TypeName,
@@ -23,13 +22,14 @@ from wfsl.model.faults import LEVELS
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.rules import InState, Target
 from wfsl.model.scenarios import Scenario
+from wfsl.model.sites import OPTIONS, PROCESSES, THREADS, SiteDeclaration, SiteSpec
 from wfsl.model.structures import BUILT_IN_STRUCTURES, SIMPLE, Structure
 from wfsl.model.types import ANY, BUILT_IN_TYPES, Type, list_of
 from wfsl.problems import Location, Problem
 from wfsl.syntax.tree import Statement, Syntax, SyntaxTree
 
 _Named = TypeVar("_Named", Workflow, Task, Structure, TypeDeclaration, Resource, Layout, Monitor, Scenario)
-BUILT_IN_SITES = ("processes", "threads")
+BUILT_IN_SITES = (PROCESSES, THREADS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,12 +125,32 @@ class Program:
         return self._named(Scenario)
 
     @cached_property
-    def sections(self) -> list[Section]:
-        return [declaration for declaration in self.declarations if isinstance(declaration, Section)]
+    def site_declarations(self) -> dict[str, SiteDeclaration]:
+        """Sites and groups. One in a separate policy takes the place of the workflow's of the same name."""
+        found = [declaration for declaration in self.declarations if isinstance(declaration, SiteDeclaration)]
+        return {one.name: one for one in sorted(found, key=lambda one: one.at.statement.path in self.policy_files)}
+
+    @cached_property
+    def sites(self) -> dict[str, SiteSpec]:
+        declared = {name: _spec_of(one) for name, one in self.site_declarations.items() if not one.is_group}
+        return {name: SiteSpec(name, name) for name in BUILT_IN_SITES} | declared
 
     @cached_property
     def site_names(self) -> list[str]:
-        return [*BUILT_IN_SITES, *(section.name for section in self.sections)]
+        """With those of groups."""
+        return [*BUILT_IN_SITES, *self.site_declarations]
+
+    def sites_within(self, place: str) -> list[str]:
+        """A site, or a group with its members at every depth."""
+        found = [place]
+        for name in found:
+            members = self.site_declarations[name].members if name in self.site_declarations else []
+            found += [member.name for member in members if member.name not in found]
+        return found
+
+    def members_of(self, place: str) -> list[SiteSpec]:
+        """Where work on a site or a group may run, cheapest first."""
+        return sorted(filter(None, map(self.sites.get, self.sites_within(place))), key=lambda site: site.cost)
 
     @cached_property
     def monitors(self) -> dict[str, Monitor]:
@@ -241,6 +261,18 @@ class Program:
             if isinstance(declaration, kind):
                 found.setdefault(declaration.name, declaration)
         return found
+
+
+def _spec_of(site: SiteDeclaration) -> SiteSpec:
+    known, values = OPTIONS.get(site.kind, {}), dict[str, list[Any]]()
+    for option in site.options:
+        values.setdefault(option.name, []).extend(map(constant, option.values))
+    options: dict[str, Any] = {
+        name: some if len(some) > 1 or (name in known and known[name].is_many) else some[0] if some else True
+        for name, some in values.items()
+    }
+    slots, cost = options.pop("slots", None), options.pop("cost", 0)
+    return SiteSpec(site.name, site.kind, options, slots, cost if isinstance(cost, int | float) else 0)
 
 
 def constant(expression: Expression | None) -> bool | int | float | str | None:

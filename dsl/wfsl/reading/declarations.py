@@ -10,13 +10,13 @@ from wfsl.model.declarations import (
     Parameter,
     Placement,
     Resource,
-    Section,
     Task,
     TypeDeclaration,
     Version,
     Workflow,
 )
 from wfsl.model.rules import Rule
+from wfsl.model.sites import Option, SiteDeclaration
 from wfsl.model.structures import Structure
 from wfsl.reading.expressions import expression, first_name, identifier, name_or_text
 from wfsl.reading.policies import monitor, planner
@@ -106,7 +106,8 @@ def _named(node: Node) -> Declaration:
             if len(parts) > 1:
                 raise Mistake(parts[1], "the resource already has a capacity", "keep one of the two", "duplicate")
             return Resource(at, name, label(node), expression(parts[0].nodes()[0]) if parts else None)
-    return Section(at, name, node.kind, tuple(part.first.keyword for part in parts))
+    options = (Option(part.first, part.first.keyword, tuple(map(expression, part.nodes()))) for part in parts)
+    return SiteDeclaration(at, name, node.kind == "group", tuple(options))
 
 
 def _coordinate(node: Node) -> float:

@@ -1,6 +1,7 @@
 """`--dry-run`: what a request would run."""
 
 from wfexec.cli.output import in_columns, indented
+from wfexec.cli.scripts import scripts_of
 from wfexec.monitoring.paths import definitions_by_path
 from wfexec.runtime.request import Request
 from wfsl.model.program import Definition
@@ -22,17 +23,22 @@ def preview_as_json(request: Request) -> Values:
     }
     warnings = [problem.message for problem in request.warnings]
     plan = {"workflow": request.workflow.name, "inputs": setup.inputs, "jobs": setup.jobs, "site": setup.site}
-    return head | {"warnings": warnings, **plan, "would_run": _work(request)}
+    return head | {"warnings": warnings, **plan, "would_run": _work(request), "scripts": scripts_of(request)}
 
 
 def preview_in_words(request: Request, has_tasks: bool) -> list[str]:
     setup = request.setup
     defaults = {given.name: f"{given.value.at.text} (default)" for given in request.workflow.inputs if given.value}
     inputs = defaults | {name: show(value, _WIDTH) for name, value in setup.inputs.items()}
-    lines = [f"{request.workflow.name} would run on {setup.site}, with up to {setup.jobs} at once"]
+    slots = request.governed.members_of(setup.site)[0].own_slots or setup.jobs
+    lines = [f"{request.workflow.name} would run on {setup.site}, with up to {slots} at once"]
     lines += indented(f"{name} = {text}" for name, text in inputs.items())
     title = "tasks (as each comes up, one that is unchanged is taken over):" if request.options.reuse else "tasks:"
-    return [*lines, title, *indented(in_columns(list(_work(request).items())))] if has_tasks else lines
+    if has_tasks:
+        lines += [title, *indented(in_columns(list(_work(request).items())))]
+        for task, script in scripts_of(request).items():
+            lines += [f"the Slurm script of {task}:", *indented(script.splitlines())]
+    return lines
 
 
 def _work(request: Request) -> dict[str, str]:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from wfexec.cli.output import tell
 from wfexec.cli.wording import counts_in_words
 from wfexec.kernel.messages import Event, Phase
+from wfexec.monitoring.narration import site_in_words
 from wfsl.problems import counted, shortened
 from wfsl.syntax.literals import spell_duration
 
@@ -27,6 +28,7 @@ class Progress:
     def add(self, events: list[Event]) -> None:
         # Those at time 0 are of the text, and have been shown with their lines.
         self.show(*(f"warning: {event.data['message']}" for event in events if event.kind == "warning" and event.time))
+        self.show(*(site_in_words(event.data) for event in events if event.kind == "site"))
 
     def show(self, *lines: str) -> None:
         tell(*lines) if (held := self._held) is None else held.extend(lines)

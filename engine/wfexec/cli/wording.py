@@ -50,7 +50,7 @@ def fault_in_words(fault: Fault) -> list[str]:
 
 
 def summary_in_words(status: Status) -> list[str]:
-    lines = _part("repeated after its engine was lost", _repeats(status.repeated))
+    lines = _part("repeated after its engine or its site was lost", _repeats(status.repeated))
     if reuse := status.reuse:
         taken = [task + f" ({count:,})" * (count > 1) for task, count in reuse.taken.items()]
         more = f" and {len(taken) - _MOST_ACTIVATIONS:,} more" * (len(taken) > _MOST_ACTIVATIONS)

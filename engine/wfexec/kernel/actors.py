@@ -8,6 +8,7 @@ def address(world: World, activation: Activation, launch: Launch, scope: Scope) 
     task, actors = activation.task, activation.instance.actors
     every = task.settings["checkpoint every"](scope) if "checkpoint every" in task.settings else 0
     actor = actors.get(task) or actors.setdefault(task, Actor(world.next_serial()))
+    actor.site = launch.site
     launch.actor, launch.calls, launch.saves = actor.id, actor.calls, bool(every) and (actor.calls + 1) % every == 0
 
 

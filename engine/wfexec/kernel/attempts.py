@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wfexec.kernel import actors, lifecycle, pledges, queues
+from wfexec.kernel import actors, lifecycle, placing, pledges, queues
 from wfexec.kernel.agenda import Step, call_off, post, post_at, post_first
 from wfexec.kernel.messages import Event, Fault, Faulted, Faulty, Finished, Halt, Launch
 from wfexec.kernel.plan import OperationPlan
@@ -30,20 +30,17 @@ def allowance(activation: Activation, name: str, scope: Scope) -> Value:
     return own(scope) if own else None
 
 
-def site_of(world: World, activation: Activation) -> str:
-    return (activation.repair and activation.repair.site) or activation.task.site or world.site
-
-
 def buffer_of(activation: Activation) -> int:
     return allowance(activation, "buffer", activation.scope) or DEFAULT_BUFFER
 
 
 def launch(world: World, activation: Activation, operation: OperationPlan, scope: Scope, timeout: float | None) -> None:
     task, key, repair = activation.task, world.keys + 1, activation.repair
-    site, folder = site_of(world, activation), f"{world.workspace}{key}-{task.name[:40]}"
+    assert activation.slot
+    site, folder = activation.slot.site, f"{world.workspace}{key}-{task.name[:40]}"
     effect = Launch(
         key, activation.address, site, operation.kind, operation.text, operation.folder, folder,
-        passed_inputs(activation), task.outputs, secrets=world.policy.secrets, is_timed=timeout is not None,
+        passed_inputs(activation), task.outputs, secrets=world.policy.secrets, timeout=timeout,
     )  # fmt: skip
     for name, file_name in task.file_names.items():
         effect.paths[name] = activation.outputs.get(name) or _inside(folder, file_name(scope) if file_name else name)
@@ -65,12 +62,11 @@ def launch(world: World, activation: Activation, operation: OperationPlan, scope
     if not task.shape.is_simple or len(task.operations) > 1:
         _tell_of_states(effect, activation)
     data = {"command": effect.arguments} if operation.kind == "command" else {}
-    send_off(world, Attempt(effect, activation, timeout), data)
+    send_off(world, activation, effect, data)
 
 
-def send_off(world: World, attempt: Attempt, details: Values) -> None:
-    effect, activation = attempt.launch, attempt.activation
-    assert activation
+def send_off(world: World, activation: Activation, effect: Launch, details: Values) -> None:
+    attempt = Attempt(effect, activation, activation.slot)
     world.keys = effect.key
     world.attempts[effect.key], activation.attempt, activation.launch = attempt, attempt, effect
     world.effects.append(effect)
@@ -108,10 +104,11 @@ def _inside(folder: str, name: str) -> str:
 
 def started(world: World, key: int) -> None:
     attempt = world.attempts.get(key)
-    if attempt and (activation := attempt.activation) and attempt.timeout is not None and not activation.alarm:
+    if attempt and (activation := attempt.activation) and not activation.alarm and attempt.launch.timeout is not None:
+        timeout = attempt.launch.timeout
         # Real work is no quicker for a run's `speed`.
-        due = world.after(attempt.timeout) if attempt.launch.is_stand_in else world.now + attempt.timeout
-        activation.alarm = post_at(world, due, Step.TIME_OUT, (activation, attempt.timeout))
+        due = world.after(timeout) if attempt.launch.is_stand_in else world.now + timeout
+        activation.alarm = post_at(world, due, Step.TIME_OUT, (activation, timeout))
 
 
 def time_out(world: World, subject: tuple[Activation, float]) -> None:
@@ -144,12 +141,13 @@ def reported(world: World, report: Finished | Faulted) -> None:
         return
     if world.parked:
         _unpark(world, attempt)
-    queues.give_back(world, world.slots.demands + attempt.holds if attempt.has_slot else attempt.holds)
+    placing.give_back(attempt.slot)
+    queues.give_back(world, attempt.holds)
     if report.pledge is not None:
         pledges.take(world, attempt.launch, report.pledge, attempt.activation)
     if (activation := attempt.activation) is None:
         return
-    activation.attempt, activation.has_slot = None, False
+    activation.attempt = activation.slot = None
     if verdict := attempt.verdict:
         fault = replace(fault, kind=verdict.kind, message=verdict.message) if fault else verdict
     if fault:

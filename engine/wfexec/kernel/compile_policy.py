@@ -30,10 +30,12 @@ def compile_policy(program: Program, compiled: Container[str]) -> Policy:
         wrappers={name: _wrapper(program, name) for name in program.workflows if name in program.planners},
         watchers={m.name: compile_lone(program, Ward(program.define(Task(m.at, m.name)), None)) for m in monitors},
         resources=capacities(Names(program, "", str(program.path.parent)), program.resources.values()),
-        sites=[
-            "processes",
-            *(site.name for site in program.sections if site.kind == "site" and "processes" in site.words),
-        ],
+        sites=program.sites,
+        groups={
+            name: tuple(site.name for site in program.members_of(name))
+            for name, declared in program.site_declarations.items()
+            if declared.is_group
+        },
         secrets=program.secrets,
         has_checks=any(planner.checks for planner in planners),
         can_signal=any("send" in _operations_run_by(program, monitor) for monitor in monitors),

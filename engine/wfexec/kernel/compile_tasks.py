@@ -20,7 +20,7 @@ from wfsl.model.types import ANY, PATHS
 from wfsl.model.wards import Ward
 from wfsl.values import BadValue, Value
 
-_EXTERNAL = ("python", "shell", "command", "sql", "http")
+EXTERNAL = ("python", "shell", "command", "sql", "http")
 _SETTINGS: dict[str, Finish] = {
     **dict.fromkeys(("timeout", "patience", "deadline"), quantities.duration),
     **dict.fromkeys(("enough", "at least"), quantities.count_or_share),
@@ -159,9 +159,7 @@ class _TaskCompiler:
             names = names.with_local([name for name in self.outputs if not names.has(name)])
         if operation.kind == "command":
             names = names.with_local(name for name, held in self.outputs.items() if held.base in PATHS)
-        plan = OperationPlan(
-            operation.kind, names.folder, operation.text or "", is_external=operation.kind in _EXTERNAL
-        )
+        plan = OperationPlan(operation.kind, names.folder, operation.text or "", is_external=operation.kind in EXTERNAL)
         if operation.kind in ("sql", "http") and operation.value:
             plan.value = _veiled(names, operation.value)
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from wfexec.kernel import placing
 from wfexec.kernel.plan import Join, RulePlan, TaskPlan
 from wfexec.kernel.state import Activation, Case, Doing, Gate, Instance
 from wfsl.problems import listing
@@ -69,7 +70,10 @@ def _waits(activation: Activation) -> str | None:
     instance, task = activation.instance, activation.task
     if activation.doing == Doing.HELD:
         return f"nothing: a failure keeps it from {'going on' if activation.has_started else 'starting'}"
-    if lane := activation.lane:
+    if (lane := activation.lane) and lane.place:
+        pools = (placing.slot_at(instance.world, site).pool for site in placing.candidates(instance.world, lane.place))
+        return " or ".join(dict.fromkeys(f"{pool.name} ({pool.free} of {pool.capacity} free)" for pool in pools))
+    if lane:
         return " and ".join(
             f"{f'{amount} of ' * (amount > 1)}{pool.name if ' ' in pool.name else f'`{pool.name}`'}"
             f" ({pool.free} of {pool.capacity} free)"

@@ -1,6 +1,18 @@
 """How a workflow instance begins, and how it is found to be done, failed or stuck."""
 
-from wfexec.kernel import explain, gates, lifecycle, lineage, monitors, queues, rules, signals, starting, streams
+from wfexec.kernel import (
+    explain,
+    gates,
+    lifecycle,
+    lineage,
+    monitors,
+    placing,
+    queues,
+    rules,
+    signals,
+    starting,
+    streams,
+)
 from wfexec.kernel.agenda import Step, post
 from wfexec.kernel.attempts import passed_inputs
 from wfexec.kernel.messages import Event, Fault, Faulty
@@ -29,6 +41,7 @@ def descend(world: World, subject: tuple[Activation, str]) -> None:
         return
     case = parent.instance.case
     parent.child = child = _new_instance(world, world.flows[workflow], case, parent, passed_inputs(parent))
+    child.site = placing.named_place(parent)
     if not parent.task.name:
         case.main = child
     _begin(world, child)
@@ -40,7 +53,7 @@ def send_for(world: World, subject: tuple[Activation, FlowPlan, Values, str]) ->
     assert flow.only
     parent.child = child = _new_instance(world, flow, parent.instance.case, parent, NOTHING)
     child.returns_to, child.errand, child.results = returns_to, world.next_serial(), NOTHING
-    child.repair_depth += 1
+    child.repair_depth, child.site = child.repair_depth + 1, parent.instance.site
     starting.enable(world, flow.only, Scope(child), inputs)
 
 

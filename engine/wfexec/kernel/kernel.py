@@ -10,11 +10,13 @@ from wfexec.kernel import (
     attempts,
     copies,
     explain,
+    failover,
     gauges,
     instances,
     lifecycle,
     milestones,
     monitors,
+    placing,
     pledges,
     queues,
     resuming,
@@ -38,6 +40,7 @@ from wfexec.kernel.messages import (
     Faulted,
     Faulty,
     Finished,
+    Health,
     Inject,
     Input,
     Launch,
@@ -51,7 +54,7 @@ from wfexec.kernel.messages import (
     Tick,
 )
 from wfexec.kernel.plan import Plan
-from wfexec.kernel.state import Activation, Appointment, Lane, Pool, World
+from wfexec.kernel.state import Activation, Appointment, Pool, World
 from wfsl.values import Values
 
 # A loop of tasks that take no time would never let go, so a step ends after this many and asks for a `Tick`.
@@ -179,12 +182,14 @@ class Kernel:
 def new_world(
     plan: Plan, seed: int, jobs: int = 1, epoch: float = 0.0, workspace: str = "/", site: str = "processes"
 ) -> World:
-    slots = Lane(((Pool("a job slot", jobs, jobs), 1),), [])
+    slots = Pool("a job slot", jobs, jobs)
     return World(plan, seed, epoch, workspace, slots, site, plan.policy, [plan.policy], plan.flows | plan.policy.flows)
 
 
 def _take(world: World, message: Input) -> None:
     match message:
+        case Faulted() if message.is_stranded:
+            failover.take_stranded(world, message)
         case Finished() | Faulted():
             attempts.reported(world, message)
         case Started():
@@ -203,6 +208,8 @@ def _take(world: World, message: Input) -> None:
             answers.take(world, message)
         case Lost():
             resuming.lose(world, message)
+        case Health():
+            failover.take_health(world, message)
         case Resumed():
             resuming.resume(world)
             if message.retries:
@@ -216,7 +223,14 @@ def _take(world: World, message: Input) -> None:
 
 
 def _amend(world: World, amendment: Amend) -> None:
-    world.policy = policy = world.plan.amended(amendment.path, amendment.sources)
+    before, policy = world.policy.sites, world.plan.amended(amendment.path, amendment.sources)
+    world.policy, after = policy, policy.sites
+    world.down = {
+        name: None
+        for name in world.down
+        if name in after.keys() & before and after[name].reaches_the_same_as(before[name])
+    }
+    placing.reseat(world)
     world.policies.append(policy)
     world.amendments.append(amendment)
     world.flows = world.flows | policy.flows
@@ -244,7 +258,7 @@ def run(world: World) -> None:
         elif agenda and budget > 0:
             appointment = agenda.popleft()
         # Slots go out last, so that all that one moment enables competes for them.
-        elif activation := queues.serve_slot(world):
+        elif world.lanes and (activation := placing.serve_slot(world)):
             _use_slot(world, activation)
             continue
         elif (due := next_timer(world)) is not None and due <= world.horizon:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wfexec.kernel import actors, pledges, questions, queues, signals, streams
+from wfexec.kernel import actors, placing, pledges, questions, queues, signals, streams
 from wfexec.kernel.agenda import Step, call_off, post
 from wfexec.kernel.messages import Event, Fault, Halt, Phase
 from wfexec.kernel.state import NOTHING, Activation, Appointment, Delay, Doing, Instance, World
@@ -123,7 +123,7 @@ def interrupt(world: World, activation: Activation) -> None:
             activation.resumes = Step.WORK
         # Its process may take a while to die, and nobody else gets its resources until then.
         attempt.activation, attempt.holds = None, activation.holds
-        activation.attempt, activation.holds, activation.has_slot = None, (), False
+        activation.attempt, activation.holds, activation.slot = None, (), None
         if attempt.verdict is None:
             world.effects.append(Halt(attempt.launch.key))
 
@@ -132,13 +132,12 @@ def release(world: World, activation: Activation) -> None:
     if activation.holds:
         queues.give_back(world, activation.holds)
         activation.holds = ()
-    release_slot(world, activation)
+    release_slot(activation)
 
 
-def release_slot(world: World, activation: Activation) -> None:
-    if activation.has_slot:
-        queues.give_back(world, world.slots.demands)
-        activation.has_slot = False
+def release_slot(activation: Activation) -> None:
+    placing.give_back(activation.slot)
+    activation.slot = None
 
 
 def is_committed(activation: Activation) -> bool:

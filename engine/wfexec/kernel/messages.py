@@ -88,6 +88,16 @@ class Faulted:
     key: int
     fault: Fault
     pledge: str | None = None  # something may have been prepared
+    is_stranded: bool = False  # its site has lost the machine that it ran on
+
+
+@dataclass(slots=True)
+class Health:
+    """A site counts as up until it says otherwise."""
+
+    site: str
+    is_up: bool
+    reason: str = ""
 
 
 @dataclass(slots=True)
@@ -175,7 +185,7 @@ class Tick:
 
 
 Input = (
-    (Started | Reached | Finished | Faulted | Measured | Lost)  # from the sites
+    (Started | Reached | Finished | Faulted | Measured | Lost | Health)  # from the sites
     | (Signalled | Answered | Amend | Inject | StandIn | Cancel)  # from outside
     | (Begin | Resumed | Tick)
 )
@@ -207,7 +217,7 @@ class Launch:
     secrets: list[str] = field(default_factory=list)  # all that the program names
     earlier_outputs: Values = field(default_factory=dict)  # which a statement may bind
     is_partial: bool = False  # other states' operations may give some outputs, and this one may add `next`
-    is_timed: bool = False
+    timeout: float | None = None  # the kernel keeps it, from the `Started` on
     is_stand_in: bool = False
     memory: float = 0
     cores: int = 0
@@ -221,6 +231,7 @@ class Launch:
     untyped_inputs: list[str] = field(default_factory=list)  # which may hold paths too
     emitted: int = 0  # by earlier attempts, so that a generator skips as many
     digest: int = 0
+    is_remote: bool = False  # set by a site that carries it elsewhere, and itself sees that it starts only once
     # Of a stateful task:
     actor: int = 0
     calls: int = 0  # that its object must have served already
@@ -231,6 +242,10 @@ class Launch:
     pledge: str = ""
     commits: bool = False
     insists: bool = False  # a commit that fails will be tried again
+
+    @property
+    def is_timed(self) -> bool:
+        return self.timeout is not None
 
     @property
     def presumed_pledge(self) -> str | None:
@@ -289,7 +304,7 @@ FREQUENT_EVENTS = ("state", "whole", "emit", "attempt", "stand-in", "settle", "g
 EVENT_KINDS = (
     *FREQUENT_EVENTS,
     *REPAIR_EVENTS,
-    *("signal", "question", "answer", "monitor", "policy", "reuse", "lost", "adopt", "again"),
+    *("signal", "question", "answer", "monitor", "policy", "reuse", "lost", "adopt", "again", "site"),
     *("warning", "begin", "pause", "resume", "end"),
 )
 

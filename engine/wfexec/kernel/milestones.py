@@ -1,6 +1,6 @@
 """A running attempt reports its states and the values that it yields. While it waits, it holds no job slot."""
 
-from wfexec.kernel import attempts, lifecycle, queues, streams, validators
+from wfexec.kernel import attempts, lifecycle, placing, streams, validators
 from wfexec.kernel.agenda import Step, post
 from wfexec.kernel.messages import Event, Fault, Faulty, Proceed, Reached
 from wfexec.kernel.state import Activation, Appointment, Attempt, Doing, World
@@ -69,11 +69,11 @@ def pass_gate(world: World, activation: Activation, attempt: Attempt) -> None:
         _park(world, activation, attempt)
     elif state in task.gated and state not in (activation.whole or activation).opened:
         _park(world, activation, attempt)
-    elif not activation.has_slot and state not in task.shape.success:
-        queues.join_lane(world, activation, world.slots)
+    elif not activation.slot and state not in task.shape.success:
+        placing.seek_slot(world, activation)
     else:
         world.parked.pop(key, None)
-        attempt.has_slot = activation.has_slot
+        attempt.slot = activation.slot
         if state is None:
             activation.instance.paused.pop(activation, None)
             attempt.is_yielding = activation.is_urged = False
@@ -86,6 +86,6 @@ def pass_gate(world: World, activation: Activation, attempt: Attempt) -> None:
 
 
 def _park(world: World, activation: Activation, attempt: Attempt) -> None:
-    world.parked[attempt.launch.key], attempt.has_slot = None, False
-    lifecycle.release_slot(world, activation)
+    world.parked[attempt.launch.key] = attempt.slot = None
+    lifecycle.release_slot(activation)
     activation.set_doing(Doing.AT_GATE)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wfsl.model.rules import Rule
+from wfsl.model.sites import SiteSpec
 from wfsl.model.types import Type
 from wfsl.model.wards import Ward
 from wfsl.values import Value
@@ -258,7 +259,8 @@ class Policy:
     wrappers: dict[str, FlowPlan]  # for each workflow that has a planner
     watchers: dict[str, FlowPlan]  # by monitor; the only task of each stands for it
     resources: Assigned
-    sites: list[str]  # where a bare `move` may go: never to threads, where a crash takes the engine down
+    sites: dict[str, SiteSpec]
+    groups: dict[str, tuple[str, ...]]  # with their sites, cheapest first
     secrets: list[str]
     has_checks: bool
     can_signal: bool  # a monitor may, so a run that awaits a signal is not at rest

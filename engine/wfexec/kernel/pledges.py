@@ -9,6 +9,7 @@ from wfexec.kernel.agenda import Step, post, post_at
 from wfexec.kernel.messages import IN_WORKER, Event, Fault, Launch
 from wfexec.kernel.state import NOTHING, Activation, Appointment, Attempt, Pledge, World
 from wfsl.model.faults import IN_DOUBT
+from wfsl.model.sites import PROCESSES
 from wfsl.model.structures import COMMITTED, PREPARED
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 60  # seconds
@@ -78,9 +79,11 @@ def settle(world: World, pledge: Pledge) -> None:
     pledge.tries += 1
     made = pledge.launch
     launch = replace(made, key=world.keys, settles=made.key, pledge=pledge.name, commits=bool(pledge.commits))
-    launch.is_timed, launch.memory = False, 0
+    launch.timeout, launch.memory = None, 0
+    if made.site in world.down and pledge.name != IN_WORKER:  # a prepared transaction can be settled from anywhere
+        launch.site = PROCESSES
     launch.insists = bool(pledge.activation and must_commit(pledge.activation))
-    world.attempts[launch.key] = Attempt(launch, None, has_slot=False)
+    world.attempts[launch.key] = Attempt(launch, None)
     world.effects.append(launch)
     data = {"key": launch.key, "settles": made.key, "commits": launch.commits, "site": launch.site}
     if pledge.activation:

@@ -60,11 +60,11 @@ def leave_queue(world: World, activation: Activation) -> None:
     heap = lane.heap
     while heap and heap[0][3] != heap[0][4].ticket:
         heappop(heap)
-    if lane is not world.slots:
-        if not heap:
-            for pool, _ in lane.demands:
-                del pool.lanes[lane.demands]
-        _stir(world, lane.demands)
+    if not heap:
+        world.lanes.pop(lane.place, None)
+        for pool, _ in lane.demands:
+            del pool.lanes[lane.demands]
+    _stir(world, lane.demands)
 
 
 def can_take(demands: Demands) -> bool:
@@ -102,17 +102,6 @@ def serve_next(world: World) -> Activation | None:
     activation = best.heap[0][4]
     take(world, best.demands)
     activation.holds += best.demands
-    leave_queue(world, activation)
-    return activation
-
-
-def serve_slot(world: World) -> Activation | None:
-    slots = world.slots
-    if not (slots.heap and can_take(slots.demands)):
-        return None
-    activation = slots.heap[0][4]
-    take(world, slots.demands)
-    activation.has_slot = True
     leave_queue(world, activation)
     return activation
 

@@ -1,6 +1,6 @@
-"""What a new engine must put right: the attempts and the pledges that were lost with the old one."""
+"""What must be put right when attempts and pledges are lost with an engine or a site."""
 
-from wfexec.kernel import attempts, lifecycle, planners, pledges, queues
+from wfexec.kernel import attempts, lifecycle, placing, planners, pledges
 from wfexec.kernel.agenda import Step, post
 from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Lost
 from wfexec.kernel.state import Activation, Attempt, Doing, Pledge, World
@@ -9,8 +9,10 @@ _LOST = Fault("lost", "it was lost with its engine")
 
 
 def lose(world: World, news: Lost) -> None:
-    if attempt := world.attempts.get(news.key):
-        (_settle_again if attempt.launch.settles else _repeat)(world, attempt, news.is_unstarted)
+    if (attempt := world.attempts.get(news.key)) and attempt.launch.settles:
+        _settle_again(world, attempt, news.is_unstarted)
+    elif attempt:
+        repeat(world, attempt, None, news.is_unstarted)
 
 
 def resume(world: World) -> None:
@@ -21,29 +23,42 @@ def resume(world: World) -> None:
         activation.measured = None
         world.agenda.append(again)
     world.inquiries.clear()
+    world.down.clear()  # a new engine asks the sites afresh
 
 
-def _repeat(world: World, attempt: Attempt, is_unstarted: bool) -> None:
-    """It is no fault of the task's, so it spends no budget."""
+def repeat(world: World, attempt: Attempt, reason: str | None, is_unstarted: bool = False) -> None:
+    """It is no fault of the task's, so it spends no budget. With no reason, it was lost with its engine."""
     launch, activation = attempt.launch, attempt.activation
     presumed = None if is_unstarted else launch.presumed_pledge
-    if activation is None or attempt.verdict or (activation.is_committing and not activation.heading):
-        attempts.reported(world, Faulted(launch.key, _LOST, presumed))
+    if activation is None or attempt.verdict or is_past_return(activation):
+        attempts.reported(world, Faulted(launch.key, Fault("lost", reason) if reason else _LOST, presumed))
         return
     del world.attempts[launch.key]
-    world.parked.pop(launch.key, None)
-    activation.instance.paused.pop(activation, None)
-    queues.give_back(world, world.slots.demands if attempt.has_slot else ())
-    activation.attempt, activation.has_slot = None, False
-    if activation.task.carry:
-        repair = planners.repair_of(activation)
-        repair.folders = (launch.folder, *repair.folders)
+    placing.give_back(attempt.slot)
     loss = "its stream goes on after the last recorded value" if activation.emitted else "its result was not recorded"
-    _work_again(world, activation, launch.key, "it had not begun" if is_unstarted else loss)
+    leave_behind(world, attempt, reason or ("it had not begun" if is_unstarted else loss))
     if presumed is not None:
         lifecycle.interrupt(world, activation)
         pledges.take(world, launch, presumed, activation)
         pledges.abort_last(world, activation, then=Step.WORK)
+
+
+def is_past_return(activation: Activation) -> bool:
+    """To do its work again might be to commit it twice."""
+    return activation.is_committing and not activation.heading
+
+
+def leave_behind(world: World, attempt: Attempt, reason: str) -> None:
+    """Its task goes on with a new attempt, and whatever this one may yet report counts for nothing."""
+    launch, activation = attempt.launch, attempt.activation
+    assert activation
+    world.parked.pop(launch.key, None)
+    activation.instance.paused.pop(activation, None)
+    attempt.activation = activation.attempt = activation.slot = None
+    if activation.task.carry:
+        repair = planners.repair_of(activation)
+        repair.folders = (launch.folder, *repair.folders)
+    _work_again(world, activation, launch.key, reason)
 
 
 def _settle_again(world: World, attempt: Attempt, is_unstarted: bool) -> None:

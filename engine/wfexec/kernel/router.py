@@ -7,7 +7,7 @@ nothing until a result has passed them all or no remedy is left. The router know
 from collections.abc import Callable
 from dataclasses import replace
 
-from wfexec.kernel import lifecycle, planners, pledges, questions
+from wfexec.kernel import lifecycle, placing, planners, pledges, questions
 from wfexec.kernel.agenda import Step, post, post_at, post_first
 from wfexec.kernel.expressions import Absent
 from wfexec.kernel.messages import STAND_IN, Fault, Faulty, Phase
@@ -15,6 +15,7 @@ from wfexec.kernel.plan import Care, RemedyPlan, StepPlan
 from wfexec.kernel.planners import SITE
 from wfexec.kernel.state import Activation, Doing, Repair, Slip, World
 from wfsl.model.faults import IN_DOUBT
+from wfsl.model.sites import THREADS
 from wfsl.model.structures import COMMITTED, PREPARED
 from wfsl.values import Values
 
@@ -27,7 +28,7 @@ def detour(world: World, activation: Activation, fault: Fault) -> None:
         lifecycle.fail(world, activation, fault)
         return
     lifecycle.interrupt(world, activation)
-    lifecycle.release_slot(world, activation)
+    lifecycle.release_slot(activation)
     if activation.is_committing and not activation.heading:  # to do the work again might be to do it twice
         fault = pledges.in_doubt(activation, fault)
     repair = planners.repair_of(activation)
@@ -239,10 +240,14 @@ def _wait(world: World, activation: Activation, step: StepPlan) -> Values:
 
 
 def _move(world: World, activation: Activation, step: StepPlan) -> Values:
-    repair, sites = planners.repair_of(activation), world.policy.sites
-    here = repair.site or activation.task.site or world.site
+    """With no target, to the next live site; but never to threads, where a crash takes the engine down."""
+    repair = planners.repair_of(activation)
+    sites = [name for name, site in world.policy.sites.items() if site.kind != THREADS]
+    place, faulted_at = placing.place_of(world, activation), _fault_of(activation).site
+    here = faulted_at if faulted_at in placing.members_of(world, place) else place
     after = sites.index(here) + 1 if here in sites else 0
-    site = step.target or next((other for other in (*sites[after:], *sites) if other != here), None)
+    others = (other for other in (*sites[after:], *sites) if other != here and other not in world.down)
+    site = step.target or next(others, None)
     if site is None:
         raise Faulty(Fault("rejected", "there is no other site to move to"))
     planners.apply(world, activation, repair.changes | {SITE: site})

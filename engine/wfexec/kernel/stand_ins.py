@@ -1,10 +1,10 @@
 """What takes the place of an operation that touches the world: a time, a chance of a fault, and outputs."""
 
-from wfexec.kernel import attempts, milestones, queues, streams
+from wfexec.kernel import attempts, milestones, placing, streams
 from wfexec.kernel.agenda import Step, post_at, post_timer_of
 from wfexec.kernel.messages import STAND_IN, Fault, Faulty, Launch
 from wfexec.kernel.plan import Evaluator, StandInPlan
-from wfexec.kernel.state import Activation, Attempt, Doing, Scope, World
+from wfexec.kernel.state import Activation, Doing, Scope, World
 from wfsl.syntax.literals import spell_size
 from wfsl.values import Value, Values
 
@@ -24,8 +24,8 @@ def begin(world: World, activation: Activation, plan: StandInPlan) -> None:
     if activation.instance.paused:
         activation.instance.paused.pop(activation, None)
     is_load = (plan.burns or plan.holds) and world.stand_ins and world.stand_ins.has_loads
-    if is_load and not activation.has_slot:
-        queues.join_lane(world, activation, world.slots)
+    if is_load and not activation.slot:
+        placing.seek_slot(world, activation)
         return
     seconds = _value(plan.takes, scope) if activation.to_emit != 0 else 0
     timeout = attempts.allowance(activation, "timeout", scope)
@@ -90,11 +90,12 @@ def _launch_load(
     world: World, activation: Activation, plan: StandInPlan, seconds: float, timeout: float | None
 ) -> None:
     """A real attempt, so that it competes for slots, cores and memory."""
+    assert activation.slot
     scope, key = _scope(activation), world.keys + 1
     load = {"seconds": seconds / world.speed, "cores": _value(plan.burns, scope), "size": _value(plan.holds, scope)}
     launch = Launch(
-        key, activation.address, attempts.site_of(world, activation), "python", _LOAD, activation.instance.flow.folder,
-        f"{world.workspace}{key}-{activation.task.name[:40]}", load, {}, is_timed=timeout is not None, is_stand_in=True,
+        key, activation.address, activation.slot.site, "python", _LOAD, activation.instance.flow.folder,
+        f"{world.workspace}{key}-{activation.task.name[:40]}", load, {}, timeout=timeout, is_stand_in=True,
         memory=attempts.allowance(activation, "memory", scope) or 0,
     )  # fmt: skip
-    attempts.send_off(world, Attempt(launch, activation, timeout), {"stand_in": True})
+    attempts.send_off(world, activation, launch, {"stand_in": True})

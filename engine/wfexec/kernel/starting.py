@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from wfexec.kernel import lifecycle, lineage, queues, streams
+from wfexec.kernel import lifecycle, lineage, placing, queues, streams
 from wfexec.kernel.agenda import Step, call_off, post, post_at, post_first
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.plan import EachPlan, InputPlan, TaskPlan
@@ -193,7 +193,7 @@ def queue_next(world: World, activation: Activation) -> bool:
         return False
     if stage <= _SLOT and task.starts_externally and not (activation.has_started or activation.is_covered):
         activation.stage = _READY
-        queues.join_lane(world, activation, world.slots)
+        placing.seek_slot(world, activation)
         return False
     return True
 

@@ -76,6 +76,15 @@ class Lane:
 
     demands: Demands
     heap: list[tuple[float, float, int, int, Activation]]  # -priority, deadline, arrival, ticket
+    place: str = ""  # the site or group at which they wait for a slot, and then they demand nothing else
+
+
+@dataclass(eq=False, slots=True)
+class Slot:
+    """Leave to run one attempt at a site."""
+
+    site: str
+    pool: Pool
 
 
 @dataclass(eq=False, slots=True)
@@ -107,6 +116,7 @@ class Instance:
     counts: list[int]  # by `Doing`
     returns_to: str | None = None  # the step that takes its result, if a planner or a monitor sent for it
     repair_depth: int = 0
+    site: str | None = None  # of its tasks that name none
     errand: int = 0  # tells one such instance from the next
     live: dict[TaskPlan, dict[int, Activation]] = field(default_factory=dict)
     gates: dict[Join, Gate] = field(default_factory=dict)
@@ -178,7 +188,7 @@ class Activation:
     lane: Lane | None = None
     ticket: int = 0
     holds: Demands = ()
-    has_slot: bool = False
+    slot: Slot | None = None
     rises: tuple[tuple[float, float], ...] = ()  # how long before its deadline, and to what priority
     rise: Appointment | None = None
     # Working
@@ -192,6 +202,7 @@ class Activation:
     performing: str | None = None  # the state whose operation is running, once that has reported later ones
     pledges: tuple[Pledge, ...] = ()
     is_committing: bool = False
+    strandings: int = 0
     repair: Repair | None = None
     measured: Values | None = None  # what the machine has answered for the step in hand
     delays: dict[int, Delay] | None = None  # those that last only `while` it is in this state
@@ -352,8 +363,7 @@ class Copies:
 class Attempt:
     launch: Launch
     activation: Activation | None  # None once that has ended, while the attempt is being stopped
-    timeout: float | None = None
-    has_slot: bool = True
+    slot: Slot | None = None
     is_yielding: bool = False
     holds: Demands = ()  # what an ended activation gives back when the attempt is really gone
     verdict: Fault | None = None
@@ -392,6 +402,7 @@ class Actor:
     id: int
     calls: int = 0
     last_by: int = 0
+    site: str = ""  # of its latest call
 
 
 @dataclass(eq=False, slots=True)
@@ -428,7 +439,7 @@ class World:
     seed: int
     epoch: float  # the date of time 0, in seconds since 1970
     workspace: str  # where attempts have their folders, with a separator at its end
-    slots: Lane
+    jobs: Pool  # shared by the sites that have no slots of their own
     site: str  # of tasks that name none
     policy: Policy
     policies: list[Policy]  # every version, since a slip may still follow an old one
@@ -446,6 +457,9 @@ class World:
     last_failed: Case | None = None  # with its queues, delays and tokens
     pools: dict[str, Pool] = field(default_factory=dict)
     stirred: dict[Pool, None] = field(default_factory=dict)  # where a request may have become servable
+    slots: dict[str, Slot] = field(default_factory=dict)  # by site
+    lanes: dict[str, Lane] = field(default_factory=dict)  # by place, and only where something waits
+    down: dict[str, None] = field(default_factory=dict)
     attempts: dict[int, Attempt] = field(default_factory=dict)
     parked: dict[int, None] = field(default_factory=dict)  # the attempts that wait at a gate
     pledges: dict[int, Pledge] = field(default_factory=dict)  # by the attempt that made each

@@ -9,6 +9,7 @@ from wfexec.kernel import (
     lifecycle,
     lineage,
     milestones,
+    placing,
     planners,
     pledges,
     questions,
@@ -35,6 +36,10 @@ def start(world: World, activation: Activation) -> None:
         return
     if world.lessons:
         planners.recall(world, activation)
+        if activation.slot and activation.slot.site not in placing.members_of(
+            world, placing.place_of(world, activation)
+        ):
+            lifecycle.release_slot(activation)
     work(world, activation)
 
 
@@ -133,8 +138,8 @@ def _meet_injections(world: World, activation: Activation, kind: str) -> None:
 
 
 def _perform(world: World, activation: Activation, operation: OperationPlan) -> None:
-    if operation.is_external and not activation.has_slot:
-        queues.join_lane(world, activation, world.slots)
+    if operation.is_external and not activation.slot:
+        placing.seek_slot(world, activation)
         return
     scope, kind = activation.scope, operation.kind
     if not activation.stand_in:

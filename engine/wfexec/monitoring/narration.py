@@ -41,6 +41,10 @@ def _answer(data: Values) -> str:
     return f"{data['by'] or 'a person'}: {data['action']} {settings(data['values'])}".rstrip()
 
 
+def site_in_words(data: Values) -> str:
+    return f"the site `{data['site']}` is " + ("back" if data["is_up"] else f"down: {data['reason']}")
+
+
 _TOLD: dict[str, Callable[[Values], str]] = {
     "attempt": lambda data: short_path(Path(data["folder"])),
     "settle": lambda data: f"{'commit' if data['commits'] else 'abort'} the work of attempt {data['settles']}",
@@ -55,6 +59,7 @@ _TOLD: dict[str, Callable[[Values], str]] = {
     "reuse": lambda data: f"taken over from run {data['run']}" if "run" in data else f"it runs, as {data['why']}",
     "lost": lambda data: f"attempt {data['key']} is repeated, as {data['reason']}",
     "adopt": lambda data: f"attempts {', '.join(map(str, data['keys']))} are still running, and are taken over",
+    "site": site_in_words,
     "again": lambda data: "it is tried again",
     "policy": lambda data: f"version {data['version']} of {short_path(Path(data['path']))}",
 }

@@ -24,6 +24,8 @@ class Finding(Enum):
 
 def is_claimed(launch: Launch) -> bool:
     """Programs, and commits that could not be repeated."""
+    if launch.is_remote:
+        return False
     return launch.commits and launch.pledge == IN_WORKER if launch.settles else launch.kind in PROGRAMS
 
 

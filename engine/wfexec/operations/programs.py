@@ -27,7 +27,6 @@ from wfsl import limits
 from wfsl.values import Value, Values
 
 _VARIABLES = ".inputs.sh"
-_ORPHANS_GRACE = 10  # seconds
 _STATE_POLL = 0.02  # seconds
 _LINGER = 0.5  # how long a process that was left in the background may keep the pipes open
 
@@ -85,11 +84,13 @@ class Program:
     def orphan(self) -> None:
         """From any thread, when the engine is gone. It is seen to its end, unless it comes to a gate."""
         self._is_orphan = True
+        if self._launch.is_remote:  # nobody could take it over
+            self.halt(system.GRACE)
 
     def _poll(self) -> None:
         self._states.poll()
         if self._is_orphan and self._states.is_waiting and not self.is_halted:
-            self.halt(_ORPHANS_GRACE)
+            self.halt(system.GRACE)
 
     def _end(self, grace: float) -> None:
         with self._lock:

@@ -2,48 +2,75 @@
 
 import shutil
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 
 from wfexec import system
 from wfexec.kernel.messages import (
+    IN_WORKER,
     Dismiss,
     Effect,
     Fault,
     Faulted,
+    Faulty,
     Finished,
     Halt,
+    Health,
     Input,
     Launch,
+    Lost,
     Measure,
     Measured,
     Proceed,
     Started,
 )
-from wfexec.runtime.adoption import Adoptions
-from wfexec.sites.registry import Opener
-from wfexec.sites.site import Exchange, Site
+from wfexec.sites.exchange import Exchange, News
+from wfexec.sites.registry import opener_of
+from wfexec.sites.site import Host, Site
+from wfsl.model.sites import SiteSpec
 
-GRACE = 10  # seconds from TERM to KILL
 # Functions that began together and end within this many seconds share a commit, which costs about as much.
 _GATHERING = 0.001
 _QUICK = 0.0003  # seconds in which a function that does next to nothing answers
-_ADOPTION_POLL = 0.05
 
 
 class Dispatcher:
-    def __init__(self, openers: dict[str, Opener], history_for: Callable[[Launch], str]) -> None:
+    """It opens a site when that is first needed."""
+
+    def __init__(self, specs: Mapping[str, SiteSpec], folder: str, history_for: Callable[[Launch], str]) -> None:
         """`history_for` writes the file from which a stateful task's object is rebuilt."""
-        self.openers, self.adoptions = openers, Adoptions(GRACE)
-        self._exchange, self._history_for = Exchange(), history_for
-        self._sites: dict[str, Site] = {}
-        self._running: dict[int, Launch] = {}
+        self._specs, self._folder, self._history_for = dict(specs), folder, history_for
+        self._exchange = Exchange()
+        self._opened: dict[Site, Host] = {}
+        self._by_name: dict[str, Site] = {}
+        self._running: dict[int, tuple[Launch, Site]] = {}
+        self._holders: dict[int, Site] = {}  # by the attempt whose pledge is in one of its workers
         self._newest: set[int] = set()
-        self._next_adoption_poll = 0.0
 
     @property
     def running(self) -> list[int]:
-        return [*self._running, *self.adoptions.running]
+        return list(self._running)
+
+    def take_over(self, launches: list[Launch]) -> list[Input]:
+        """What is known at once of a dead engine's attempts."""
+        found: list[Input] = []
+        for name in dict.fromkeys(launch.site for launch in launches):
+            own = [launch for launch in launches if launch.site == name]
+            try:
+                site = self._site(name)
+            except Faulty:
+                found += (Lost(launch.key) for launch in own)
+            else:
+                self._running |= {launch.key: (launch, site) for launch in own}
+                found += map(self._noted, site.attach(own))
+        return found
+
+    def revise(self, specs: Mapping[str, SiteSpec]) -> None:
+        """A site that has changed finishes what it has, and new work goes to a new one."""
+        self._specs |= specs
+        for name, site in list(self._by_name.items()):
+            if not (host := self._opened[site]).site.reaches_the_same_as(self._specs[name]):
+                host.is_retired = True
+                del self._by_name[name]
 
     def act(self, effects: list[Effect]) -> None:
         self._newest.clear()
@@ -56,71 +83,73 @@ class Dispatcher:
                     self._launch(effect)
                 case Proceed() if effect.key in self._running:
                     self._newest.add(effect.key)
-                    self._site(self._running[effect.key].site).proceed(effect.key)
-                case Halt():
-                    self._halt(effect.key, GRACE)
+                    self._running[effect.key][1].proceed(effect.key)
+                case Halt() if effect.key in self._running:
+                    self._running[effect.key][1].halt(effect.key, system.GRACE)
                 case Measure():
                     self._exchange.post(Measured(effect.key, _measure(effect)))
                 case Dismiss():
-                    for site in self._sites.values():
-                        site.objects.dismiss(effect.actor)
+                    for site in self._opened:
+                        site.dismiss(effect.actor)
 
     def wait(self, timeout: float) -> list[Input]:
         """May come back early with nothing."""
         if len(self._newest) == 1:
             system.stay_awake_for(self._exchange.is_ready, min(timeout, _QUICK))
-        news = self._collect(min(timeout, _ADOPTION_POLL) if self.adoptions.running else timeout)
+        news = list(map(self._noted, self._exchange.wait(timeout)))
         deadline = time.monotonic() + _GATHERING
         while news and self._newest and time.monotonic() < deadline:
-            news += self._collect(_GATHERING)
-        if self.adoptions.running and time.monotonic() >= self._next_adoption_poll:
-            self._next_adoption_poll = time.monotonic() + _ADOPTION_POLL
-            news += self.adoptions.poll()
+            news += map(self._noted, self._exchange.wait(_GATHERING))
         return news
 
     def halt_all(self, grace: float) -> None:
         """With any grace at all, a commit or an abort is left to finish."""
-        for key in self.running:
-            if not (grace and key in self._running and self._running[key].settles):
-                self._halt(key, grace)
+        for key, (launch, site) in list(self._running.items()):
+            if not (grace and launch.settles):
+                site.halt(key, grace)
 
     def call_soon(self, call: Callable[[], object]) -> None:
         self._exchange.call_soon(call)
 
     def close(self) -> None:
-        for site in reversed(self._sites.values()):
+        for site in reversed(self._opened):
             site.close()
         self._exchange.close()
 
     def _launch(self, launch: Launch) -> None:
-        site = self._site(launch.site)
-        if launch.calls and not launch.settles and not site.objects.has_object(launch):
-            launch = replace(launch, history=self._history_for(launch))
-        self._running[launch.key] = launch
+        try:
+            site = self._holders.pop(launch.settles, None) or self._site(launch.site)
+        except Faulty as faulty:
+            self._exchange.post(Faulted(launch.key, faulty.fault))
+            return
+        for other in self._opened if launch.actor else ():
+            if other is not site:  # what it holds is out of date from now on
+                other.dismiss(launch.actor)
+        self._running[launch.key] = launch, site
         if launch.kind == "python":
             self._newest.add(launch.key)
         site.submit(launch)
 
-    def _halt(self, key: int, grace: float) -> None:
-        if key in self._running:
-            self._site(self._running[key].site).halt(key, grace)
-        elif key in self.adoptions.running:
-            self.adoptions.halt(key, grace)
-
-    def _collect(self, timeout: float) -> list[Input]:
-        news: list[Input] = []
-        for report in self._exchange.wait(timeout):
-            news.append(report)
-            if type(report) is Finished or type(report) is Faulted:
-                self._running.pop(report.key, None)
-            if type(report) is not Started:
-                self._newest.discard(report.key)
+    def _noted(self, news: News) -> Input:
+        if type(news) is Finished or type(news) is Faulted:
+            if (ended := self._running.pop(news.key, None)) and news.pledge == IN_WORKER:
+                self._holders[ended[0].settles or news.key] = ended[1]
+        elif type(news) is Lost:
+            self._running.pop(news.key, None)
+        if not isinstance(news, Started | Health):
+            self._newest.discard(news.key)
         return news
 
     def _site(self, name: str) -> Site:
-        if name not in self._sites:
-            self._sites[name] = self.openers[name](self._exchange)
-        return self._sites[name]
+        if name not in self._by_name:
+            try:
+                host = Host(self._specs[name], self._exchange, self._folder, self._history_for)
+                site = opener_of(host.site.kind)(host)
+            except Exception as error:  # another package's code may raise anything
+                cause = f"{type(error).__name__}: {error}" if name in self._specs else "it is no longer declared"
+                raise Faulty(Fault("rejected", f"the site `{name}` cannot be opened: {cause}")) from None
+            self._by_name[name], self._opened[site] = site, host
+        return self._by_name[name]
 
 
 def _measure(question: Measure) -> int | None:

@@ -12,11 +12,10 @@ from functools import partial
 from wfexec import system, wire
 from wfexec.kernel.messages import Effect, Event, Finished, Input, Keep, Lost, Resumed, Tick
 from wfexec.refusal import Refusal
-from wfexec.runtime.dispatch import GRACE, Dispatcher
+from wfexec.runtime.dispatch import Dispatcher
 from wfexec.runtime.opening import Opening
 from wfexec.runtime.policy import amendment_of
 from wfexec.runtime.recorder import Recorder
-from wfexec.sites.registry import site_kinds
 from wfexec.store.database import StoreTrouble
 from wfsl.problems import InvalidWorkflow
 
@@ -47,7 +46,7 @@ class Engine:
         self.interrupted_by: int | None = None  # a signal's number
         self._opening, self._kernel = opening, opening.kernel
         history_for = partial(self.record.write_history, uses_checkpoint=opening.uses_checkpoints)
-        self._dispatcher = Dispatcher(site_kinds(opening.governed), history_for)
+        self._dispatcher = Dispatcher(opening.governed.sites, str(self.record.folder), history_for)
         self._notes = list(opening.notes)  # events of the runtime's own, for the next commit
         self._reused: deque[Input] = deque()
 
@@ -97,11 +96,11 @@ class Engine:
     def _take_over(self) -> list[Input]:
         if not self._kernel.has_begun:
             return []
-        found = self._dispatcher.adoptions.take_over(self._kernel.unanswered)
-        if adopted := list(self._dispatcher.adoptions.running):
+        found = self._dispatcher.take_over(self._kernel.unanswered)
+        if adopted := self._dispatcher.running:
             self._notes.append(Event(self._now(), "adopt", data={"keys": adopted}))
         lost = [outcome for outcome in found if type(outcome) is Lost]
-        return [*lost, Resumed(self._opening.retries), *found[len(lost) :]]
+        return [*lost, Resumed(self._opening.retries), *(other for other in found if type(other) is not Lost)]
 
     def _may_leave(self) -> bool:
         kernel, until = self._kernel, self._kernel.idle_until
@@ -120,7 +119,7 @@ class Engine:
             return []
         if governed is None:
             return []
-        self._dispatcher.openers |= site_kinds(governed)
+        self._dispatcher.revise(governed.sites)
         return [amendment_of(governed)]
 
     def _decide(self, inputs: list[Input], recorder: Recorder) -> tuple[list[Event], list[Effect]]:
@@ -155,7 +154,7 @@ class Engine:
     def _stop_attempts(self) -> list[int]:
         """What they report is not journalled: an attempt that we stopped is neither done nor failed."""
         stopped = self._dispatcher.running
-        self._dispatcher.halt_all(GRACE)
+        self._dispatcher.halt_all(system.GRACE)
         while self._dispatcher.running:
             self._dispatcher.wait(_POLL)
         return stopped

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from wfexec.operations.steps import python_problems
 from wfexec.runtime.covering import cast_of
-from wfexec.sites.registry import site_kinds
-from wfexec.sites.threads import Threads
-from wfsl.model.declarations import Workflow
+from wfexec.sites.requirements import lack_of
+from wfsl.model.declarations import Task, Workflow
 from wfsl.model.program import Definition, Program
+from wfsl.model.sites import THREADS
 from wfsl.model.wards import steps_in
-from wfsl.problems import Problem, Severity, listing
+from wfsl.problems import Location, Problem, Severity, listing
 from wfsl.syntax.tree import Syntax
 
 
@@ -19,21 +19,34 @@ def obstacles(
     """An error keeps the workflow from running, and a warning goes with the run. With none, those of the policy."""
     tasks = cast_of(program, workflow, stand_ins).real
     inspector = _Inspector(program, default_site)
-    found = [*inspector.of_steps()]
+    found = [*inspector.of_steps(), *inspector.of_places(tasks)]
     found += [problem for task in tasks for problem in inspector.of_task(program.define(task))]
     return list(dict.fromkeys([*found, *python_problems(program, tasks, "error")]))
 
 
 class _Inspector:
     def __init__(self, program: Program, default_site: str) -> None:
-        self._program, self._sites, self._default_site = program, site_kinds(program), default_site
+        self._program, self._default_site = program, default_site
 
     def of_steps(self) -> Iterator[Problem]:
         for step in steps_in(self._program):
             if step.kind == "replan":
                 yield self._unsupported(step.at, "`replan`")
-            elif step.kind == "move" and step.target and step.target.name not in self._sites:
-                yield self._unsupported(step.at, f"work on `{step.target.name}`, which is not a local site")
+
+    def of_places(self, tasks: Sequence[Task]) -> Iterator[Problem]:
+        """A group is usable as long as one of its sites is."""
+        program = self._program
+        if self._default_site not in program.site_names:
+            message = f"this run is on the site `{self._default_site}`, which must stay declared"
+            yield Problem("error", "unknown-site", message, Location(next(iter(program.policy_files), program.path)))
+        named = [layer.site.name for task in tasks for layer in program.define(task).layers if layer.site]
+        for place in dict.fromkeys([self._default_site, *named]):
+            lacks = {site.name: lack_of(site) for site in program.members_of(place)}
+            severity: Severity = "error" if all(lacks.values()) else "warning"
+            for name, lack in lacks.items():
+                if lack:
+                    at = program.site_declarations[name].at
+                    yield self._problem(severity, at, "site-unusable", f"the site `{name}` cannot be used: {lack}")
 
     def of_task(self, definition: Definition) -> Iterator[Problem]:
         task, operations = definition.layers[0], definition.operations
@@ -46,8 +59,6 @@ class _Inspector:
             if operation.kind == "compose":
                 yield self._unsupported(operation.at, f"`{operation.kind}` tasks")
         for layer in definition.layers:
-            if layer.site and layer.site.name not in self._sites:
-                yield self._unsupported(layer.site.at, f"work on `{layer.site.name}`, which is not a local site")
             for setting in layer.settings:
                 if setting.name == "memory" and self._shares_our_memory(definition):
                     message = f"`{layer.name}` runs in a thread of the engine, so nothing holds it to its `memory`"
@@ -56,7 +67,7 @@ class _Inspector:
     def _shares_our_memory(self, definition: Definition) -> bool:
         site = next((layer.site.name for layer in definition.layers if layer.site), self._default_site)
         calls = any(operation.kind == "python" for _, operation in definition.operations.values())
-        return calls and self._sites.get(site) is Threads
+        return calls and any(member.kind == THREADS for member in self._program.members_of(site))
 
     def _unsupported(self, at: Syntax, what: str) -> Problem:
         return self._problem("error", at, "unsupported", f"this release cannot run {what}")

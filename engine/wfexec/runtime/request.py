@@ -15,7 +15,7 @@ from wfexec.runtime.injecting import read_injection
 from wfexec.runtime.inputs import checked_inputs, require_complete
 from wfexec.runtime.policy import under_policy
 from wfexec.runtime.readiness import obstacles
-from wfexec.sites.registry import DEFAULT_SITE, site_kinds
+from wfexec.sites.registry import DEFAULT_SITE
 from wfexec.store.record import Setup
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
@@ -115,8 +115,8 @@ def _jobs(jobs: int | None) -> int:
 
 
 def _site(program: Program, name: str | None) -> str:
-    known = site_kinds(program)
+    known = program.site_names
     if name is not None and name not in known:
         hint = did_you_mean(name, known) or f"choose {listing(known, 'or')}"
-        raise Refusal(f"no local site is named `{name}`; {hint}")
+        raise Refusal(f"no site is named `{name}`; {hint}")
     return name or DEFAULT_SITE

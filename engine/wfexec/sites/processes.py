@@ -15,7 +15,9 @@ from wfexec.operations.attempt import Report, with_log
 from wfexec.operations.claims import PROGRAMS
 from wfexec.operations.logs import Log
 from wfexec.operations.memory import MemoryGuard
-from wfexec.sites.site import Exchange
+from wfexec.sites.adoption import Adoptions
+from wfexec.sites.exchange import Exchange
+from wfexec.sites.site import Host
 from wfexec.sites.stable import Stable
 
 _FAREWELL = 2  # seconds for an idle worker to exit by itself
@@ -23,12 +25,18 @@ _PIPE_CHUNKS = 16  # more than a pipe holds, so that a thread which prints for e
 
 
 class Processes:
-    def __init__(self, exchange: Exchange) -> None:
-        self._exchange = exchange
-        self._stable = Stable(lambda: _Worker(exchange, self._take_report, self._take_loss))
-        self.objects = self._stable
+    def __init__(self, host: Host) -> None:
+        self._host, self._exchange, self._adoptions = host, host.exchange, Adoptions(host.exchange)
+        self._stable = Stable(lambda: _Worker(host.exchange, self._take_report, self._take_loss))
+        self.attach, self.dismiss, self.has_object = (
+            self._adoptions.take_over,
+            self._stable.dismiss,
+            self._stable.has_object,
+        )
 
     def submit(self, launch: Launch) -> None:
+        if launch.calls and not self.has_object(launch):
+            launch = self._host.with_history(launch)
         try:
             worker = self._stable.take(launch)
         except OSError as error:
@@ -43,6 +51,15 @@ class Processes:
     def halt(self, key: int, grace: float) -> None:
         if worker := self._stable.busy.get(key):
             worker.halt(grace)
+        else:
+            self._adoptions.halt(key, grace)
+
+    def abandon_pledge(self, key: int) -> None:
+        """Its worker aborts what it holds, and leaves."""
+        if worker := self._stable.holding.get(key):
+            self._stable.strike_off(worker)
+            worker.dismiss()
+            worker.see_off()
 
     def close(self) -> None:
         workers = list(self._stable)

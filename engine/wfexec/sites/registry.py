@@ -1,23 +1,28 @@
-"""Which site a name stands for."""
+"""What opens each kind of site."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import cast
 
-from wfexec.sites.processes import Processes
-from wfexec.sites.site import Exchange, Site
-from wfexec.sites.threads import Threads
-from wfsl.model.program import Program
+from wfexec.sites.site import Host, Site
+from wfsl.model.sites import DASK, PLUGINS, PROCESSES, SLURM, THREADS
 
-DEFAULT_SITE = "processes"
-Opener = Callable[[Exchange], Site]
-_BUILT_IN: dict[str, Opener] = {"processes": Processes, "threads": Threads}
+DEFAULT_SITE = PROCESSES
+_BUILT_IN = {
+    PROCESSES: "wfexec.sites.processes:Processes",
+    THREADS: "wfexec.sites.threads:Threads",
+    SLURM: "wfexec.sites.slurm.site:Slurm",
+    DASK: "wfexec.sites.dask.site:Dask",
+}
 
 
-def site_kinds(program: Program) -> dict[str, Opener]:
-    """The built-in sites, and those of the file's own that are of a built-in kind."""
-    declared = {
-        section.name: _BUILT_IN[word]
-        for section in program.sections
-        for word in section.words
-        if section.kind == "site" and word in _BUILT_IN
-    }
-    return _BUILT_IN | declared
+def opener_of(kind: str) -> Callable[[Host], Site]:
+    """May raise whatever another package's code does."""
+
+    if kind in _BUILT_IN:
+        found = resolve_name(_BUILT_IN[kind])
+    else:
+        from importlib.metadata import entry_points
+
+        found = entry_points(group=PLUGINS)[kind].load()
+    return cast(Callable[[Host], Site], found)

@@ -1,31 +1,27 @@
-"""What every site offers, and the one place where the engine waits for all of them."""
+"""The contract between the engine and a site."""
 
-import selectors
-import socket
-from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
-from typing import IO, Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol
 
-from wfexec.kernel.messages import Faulted, Finished, Launch, Measured, Reached, Started
-
-News = Started | Reached | Finished | Faulted | Measured
-
-
-class Objects(Protocol):
-    """Those of stateful tasks that a site holds."""
-
-    def has_object(self, launch: Launch) -> bool:
-        """As this launch needs it. If not, the launch is given a `history`."""
-
-    def dismiss(self, actor: int) -> None: ...
+from wfexec.kernel.messages import Health, Launch
+from wfexec.sites.exchange import Exchange, News
+from wfsl.model.sites import SiteSpec
 
 
 class Site(Protocol):
+    """Every call comes from the engine's thread, and must not wait for the site."""
+
     def submit(self, launch: Launch) -> None:
         """Exactly one `Finished` or `Faulted` follows, after a `Started` if the launch is timed and does start.
 
         One that settles a pledge goes to the worker that holds it.
+        """
+
+    def attach(self, launches: list[Launch]) -> list[News]:
+        """Takes over what a dead engine had launched, and gives what is known of it at once.
+
+        Each ends, now or later, in its report or else in a `Lost`. None is started again.
         """
 
     def proceed(self, key: int) -> None:
@@ -34,53 +30,39 @@ class Site(Protocol):
     def halt(self, key: int, grace: float) -> None:
         """Ends an attempt, by force after `grace` seconds. Its report comes when nothing of it is left."""
 
-    @property
-    def objects(self) -> Objects: ...
+    def dismiss(self, actor: int) -> None:
+        """Drops the object of a stateful task, if it holds that."""
 
     def close(self) -> None: ...
 
 
-class Exchange:
-    def __init__(self) -> None:
-        self._selector = selectors.DefaultSelector()
-        self._news: list[News] = []
-        self._calls: deque[Callable[[], object]] = deque()
-        self._bell, self._button = socket.socketpair()
-        self._button.setblocking(False)
-        self.watch(self._bell, self._answer_bell)
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """What a kind's `probe` finds, if it has one: a static method that is given a `SiteSpec`."""
 
-    def watch(self, source: socket.socket | IO[bytes], when_readable: Callable[[], object]) -> None:
-        self._selector.register(source, selectors.EVENT_READ, when_readable)
+    is_up: bool | None
+    detail: str
+    busy: int | None = None
+    capacity: int | None = None
 
-    def forget(self, source: socket.socket | IO[bytes]) -> None:
-        with suppress(KeyError, ValueError):
-            self._selector.unregister(source)
 
-    def post(self, news: News) -> None:
-        self._news.append(news)
+@dataclass(eq=False, slots=True)
+class Host:
+    """What the engine offers to one site."""
 
-    def call_soon(self, call: Callable[[], object]) -> None:
-        """The only method for other threads and for signal handlers."""
-        self._calls.append(call)
-        with suppress(OSError):  # a bell that is full rings anyway, and a closed one has nobody to wake
-            self._button.send(b"!")
+    site: SiteSpec
+    exchange: Exchange
+    folder: str = ""  # the run's
+    history_for: Callable[[Launch], str] = lambda launch: launch.history
+    is_up: bool = True
+    is_retired: bool = False  # another site has taken its name, and this one only finishes what it has
 
-    def wait(self, timeout: float) -> list[News]:
-        """May come back early with nothing."""
-        for key, _ in self._selector.select(0 if self._news else timeout):
-            key.data()
-        news, self._news = self._news, []
-        return news
+    def with_history(self, launch: Launch) -> Launch:
+        """For a stateful task whose object the site does not hold."""
+        return replace(launch, history=self.history_for(launch)) if launch.calls and not launch.settles else launch
 
-    def is_ready(self) -> bool:
-        return bool(self._news or self._selector.select(0))
-
-    def close(self) -> None:
-        self._selector.close()
-        self._bell.close()
-        self._button.close()
-
-    def _answer_bell(self) -> None:
-        self._bell.recv(4096)
-        while self._calls:
-            self._calls.popleft()()
+    def tell_health(self, is_up: bool, reason: str = "") -> None:
+        """As often as the site likes, since only a change is news."""
+        if is_up != self.is_up and not self.is_retired:
+            self.exchange.post(Health(self.site.name, is_up, reason))
+        self.is_up = is_up

@@ -17,11 +17,11 @@ class Stable(Generic[_Worker]):
         self.busy: dict[int, _Worker] = {}
         # A worker serves one folder, so that two folders' modules of the same name never meet.
         self._idle: dict[str, list[_Worker]] = {}
-        self._holding: dict[int, _Worker] = {}  # by the attempt whose pledge each holds
+        self.holding: dict[int, _Worker] = {}  # by the attempt whose pledge each holds
         self._homes: dict[int, tuple[_Worker, str, int]] = {}  # by actor: with its folder and the calls it has served
 
     def __iter__(self) -> Iterator[_Worker]:
-        yield from (*self.busy.values(), *self._holding.values(), *(home[0] for home in self._homes.values()))
+        yield from (*self.busy.values(), *self.holding.values(), *(home[0] for home in self._homes.values()))
         yield from (worker for idle in self._idle.values() for worker in idle)
 
     def has_object(self, launch: Launch) -> bool:
@@ -29,8 +29,8 @@ class Stable(Generic[_Worker]):
 
     def take(self, launch: Launch) -> _Worker:
         idle = self._idle.setdefault(launch.here, [])
-        if launch.settles in self._holding:
-            idle.append(self._holding.pop(launch.settles))
+        if launch.settles in self.holding:
+            idle.append(self.holding.pop(launch.settles))
         elif launch.actor in self._homes:
             idle.append(self._homes.pop(launch.actor)[0])
         self.busy[launch.key] = worker = idle.pop() if idle else self._make()
@@ -42,7 +42,7 @@ class Stable(Generic[_Worker]):
     def take_back(self, launch: Launch, report: Report) -> None:
         worker = self.busy.pop(launch.key)
         if report.pledge == IN_WORKER:
-            self._holding[launch.settles or launch.key] = worker
+            self.holding[launch.settles or launch.key] = worker
         elif launch.actor and type(report) is Finished:
             self._homes[launch.actor] = worker, launch.here, launch.calls + 1
             if len(self._homes) > _MOST_HOMES:
@@ -56,8 +56,8 @@ class Stable(Generic[_Worker]):
 
     def strike_off(self, worker: _Worker) -> list[int]:
         """For one that has died. Gives the attempts whose pledges are lost with it."""
-        lost = [key for key, holder in self._holding.items() if holder is worker]
-        self._holding = {key: holder for key, holder in self._holding.items() if holder is not worker}
+        lost = [key for key, holder in self.holding.items() if holder is worker]
+        self.holding = {key: holder for key, holder in self.holding.items() if holder is not worker}
         self._homes = {actor: home for actor, home in self._homes.items() if home[0] is not worker}
         for idle in self._idle.values():
             idle[:] = [other for other in idle if other is not worker]

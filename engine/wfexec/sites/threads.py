@@ -15,7 +15,9 @@ from wfexec.operations.attempt import Report, with_log
 from wfexec.operations.bench import Bench
 from wfexec.operations.logs import Log
 from wfexec.operations.stamps import Stamper
-from wfexec.sites.site import Exchange, News
+from wfexec.sites.adoption import Adoptions
+from wfexec.sites.exchange import News
+from wfexec.sites.site import Host
 from wfexec.sites.stable import Stable
 
 _current = threading.local()
@@ -23,17 +25,19 @@ _STAMPER = Stamper()  # for the life of the process, as its imports are
 
 
 class Threads:
-    def __init__(self, exchange: Exchange) -> None:
-        self._exchange = exchange
+    def __init__(self, host: Host) -> None:
+        self._host, self._exchange, self._adoptions = host, host.exchange, Adoptions(host.exchange)
         self._environment = dict(os.environ)
         self._stable = Stable(self._new_thread)  # hooks and connections are used by the thread that made them
-        self.objects = self._stable
+        self.attach, self.dismiss = self._adoptions.take_over, self._stable.dismiss
         self._running: dict[int, tuple[Launch, Log]] = {}
         self._has_abandoned = False
         self._streams = sys.stdout, sys.stderr
         sys.stdout, sys.stderr = _Diverted(sys.stdout), _Diverted(sys.stderr)
 
     def submit(self, launch: Launch) -> None:
+        if launch.calls and not self._stable.has_object(launch):
+            launch = self._host.with_history(launch)
         # A copy, so that a function which changes its inputs changes nobody else's.
         launch, log = wire.from_json(json.loads(json.dumps(wire.to_json(launch)))), Log(launch.folder, launch.secrets)
         thread, self._running[launch.key] = self._stable.take(launch), (launch, log)
@@ -45,7 +49,9 @@ class Threads:
             self._stable.busy[key].bench.proceed()
 
     def halt(self, key: int, grace: float) -> None:
-        if key in self._running and not self._stable.busy[key].bench.halt(grace):
+        if key not in self._running:
+            self._adoptions.halt(key, grace)
+        elif not self._stable.busy[key].bench.halt(grace):
             launch, log = self._running.pop(key)
             self._stable.busy.pop(key).errands.put(None)
             self._has_abandoned = True

@@ -1,0 +1,66 @@
+"""How a machine knows that it sees the whole of what another has written to a shared file system."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from wfexec.kernel.messages import Fault, Finished, Launch, Reached
+from wfexec.operations.stamps import declared_files, made_files, store_of
+from wfsl.syntax.literals import spell_duration
+
+Sizes = dict[str, int | None]  # None for a folder
+LATENCY = 60  # seconds, unless a site says otherwise
+_LOOK, _MOST = 0.2, 20_000
+
+
+def entries_of(top: str) -> Iterator[Path]:
+    """A file; or a folder, and the files and folders in it at any depth."""
+    yield Path(top)
+    for folder, inner, names in os.walk(top):
+        yield from (Path(folder, name) for name in (*inner, *names))
+
+
+def sizes_of(tops: Iterable[str]) -> Sizes:
+    entries = islice((entry for top in tops for entry in entries_of(top)), _MOST)
+    return {str(one): one.stat().st_size if one.is_file() else None for one in entries if one.exists()}
+
+
+def sizes_in(news: object, launch: Launch) -> Sizes:
+    return sizes_of(made_files(launch, news.outputs)) if isinstance(news, Finished | Reached) else {}
+
+
+def still_late(sizes: Sizes) -> Sizes:
+    late = {path: size for path, size in sizes.items() if not _is_whole(path, size)}
+    _refresh(late)
+    return late
+
+
+def await_files(launch: Launch, seconds: float) -> None:
+    """Those that an attempt is given. One that never comes is left for its task to miss."""
+    needed = () if launch.settles else filter(None, [launch.history, *declared_files(launch)])
+    deadline, late = time.monotonic() + seconds, [path for path in needed if path.startswith(store_of(launch))]
+    while not all(map(os.path.exists, late)) and time.monotonic() < deadline:
+        _refresh(late)
+        time.sleep(_LOOK)
+
+
+def lateness(late: Sizes, latency: float) -> Fault:
+    cause = f"{next(iter(late))} was made, but after {spell_duration(latency)} it is not all here"
+    return Fault("output", f"{cause}; is that folder shared with the site?")
+
+
+def _refresh(paths: Iterable[str]) -> None:
+    """NFS remembers that a file was missing until its folder is read."""
+    for folder in {Path(path).parent for path in paths}:
+        with suppress(OSError):
+            next(folder.iterdir(), None)
+
+
+def _is_whole(path: str, size: int | None) -> bool:
+    try:
+        return Path(path).is_dir() if size is None else Path(path).stat().st_size >= size
+    except OSError:
+        return False

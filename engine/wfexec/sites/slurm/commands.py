@@ -1,0 +1,94 @@
+"""Slurm's commands. Each may take long, so the engine's own thread never calls them."""
+
+import getpass
+import os
+import re
+import subprocess
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from wfexec import system
+
+_PATIENCE = 60  # seconds for one command
+# What a busy or absent controller makes them say. The request may have got through all the same.
+_NO_ANSWER = re.compile(
+    "unable to contact slurm|socket timed out|zero bytes were transmitted|temporarily un|connection (re|timed)", re.I
+)
+_ENDED = (
+    *("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY"),
+    *("NODE_FAIL", "BOOT_FAIL", "PREEMPTED", "DEADLINE", "REVOKED"),
+)
+
+
+class Silence(Exception):
+    """Nothing is known of what became of the request."""
+
+
+class Refused(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    id: str
+    state: str
+    reason: str = ""
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in _ENDED
+
+
+def submit(options: list[str], script: Path) -> str:
+    """The options repeat the script's, because variables such as SBATCH_PARTITION would win over those."""
+    printed = _run("sbatch", "--parsable", *options, str(script))
+    if not (ids := re.findall(r"^(\d+)(?:;\S+)?$", printed, re.M)):
+        raise Silence(f"`sbatch` gave no job id: {printed.strip()[:200]}")
+    return str(ids[-1])
+
+
+def rehearse(options: list[str]) -> None:
+    """Submits nothing."""
+    _run("sbatch", "--test-only", *options, "--wrap=true")
+
+
+def cores(partition: str | None) -> tuple[int, int]:
+    """Those that are allocated, and those that are usable."""
+    printed = _run("sinfo", "--noheader", "--format=%C", *([f"--partition={partition}"] if partition else []))
+    allocated, idle, *_ = map(int, printed.strip().split("/"))
+    return allocated, allocated + idle
+
+
+def standings() -> dict[str, Standing]:
+    """Of all this user's jobs, by name. Of two with one name, it is the live one that counts."""
+    user = f"--user={getpass.getuser()}"
+    try:
+        printed = _run("squeue", "--noheader", "--all", "--states=all", user, "--format=%i|%T|%r|%j")
+    except Refused as error:
+        raise Silence(str(error)) from None
+    rows = [cells for line in printed.splitlines() if len(cells := line.strip().split("|", 3)) == 4]
+    found = [(name, Standing(id, state, reason)) for id, state, reason, name in rows]
+    return dict(sorted(found, key=lambda row: not row[1].has_ended))
+
+
+def cancel(ids: Collection[str], patience: float = _PATIENCE) -> None:
+    _run("scancel", "--quiet", *ids, patience=patience)
+
+
+def _run(*command: str, patience: float = _PATIENCE) -> str:
+    # A user's own defaults for these would hide jobs from them.
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_", "SINFO_"))}
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", env=env,
+            timeout=patience, check=False, **system.APART,
+        )  # fmt: skip
+    except subprocess.TimeoutExpired:
+        raise Silence(f"`{command[0]}` did not answer in {patience:g} s") from None
+    except OSError as error:
+        raise Refused(f"cannot start `{command[0]}`: {error.strerror}") from None
+    if done.returncode:
+        said = " ".join(done.stderr.split())[-500:] or f"`{command[0]}` {system.describe_exit(done.returncode)}"
+        raise (Silence if _NO_ANSWER.search(said) or done.returncode < 0 else Refused)(said)
+    return str(done.stdout)
