@@ -203,6 +203,13 @@ def test_the_heat_map_follows_the_scenario_and_the_level(user):
     assert gauges(user) == {} and not user.workspace.banner.isVisible()
 
 
+def test_the_diagram_stays_in_view_when_the_results_take_room(user):
+    user.open(QUEUE + "layout Desk { start at 0, 0; serve at 0, 300; end at 0, 600 }")
+    edit(user, "30 min", "20 min")
+    simulate(user)
+    assert user.canvas.view.visible.contains(user.canvas.scene.bounds)
+
+
 def test_only_an_edit_of_meaning_makes_results_stale(user):
     simulate(user, QUEUE)
     marks = user.workspace.results.stale, user.workspace.banner.stale
@@ -245,6 +252,8 @@ def test_a_real_run_takes_the_canvas_back(user):
     assert not user.window.bar.siren.isVisible()
     user.push("Heat Map")
     assert "mark" in gauges(user) and user.workspace.progress == {}
+    user.push("Back to the beginning")
+    assert gauges(user) == {}
 
 
 def test_the_report_and_the_tables_are_of_what_was_simulated(user):

@@ -75,6 +75,11 @@ class Canvas(QWidget):
         if isinstance(key := self._document.chosen, str) and self.view.viewpoint and self.isVisible():
             self.view.keep_in_view(key)
 
+    def keep_whole_in_view(self) -> None:
+        """If all can be seen now, it stays so when panels take some of the room."""
+        if self.view.visible.contains(self.scene.bounds):
+            self.view.fit()
+
     def fit_next_picture(self) -> None:
         self._fits_next = True
         self.view.fit()

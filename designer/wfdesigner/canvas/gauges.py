@@ -61,7 +61,7 @@ def paint_gauge(painter: QPainter, gauge: Gauge, body: QRectF, theme: Theme, zoo
             if count:
                 right = _paint_tag(painter, name, f"{count:,}", right, colour, gauge.is_stale, theme) - 4
     elif isinstance(gauge, StandIn):
-        _paint_tag(painter, "stand-in", gauge.words, 0, theme.phases["failed"].line, False, theme)
+        _paint_tag(painter, "stand-in", gauge.words, 0, theme.quiet_text, False, theme)
     elif gauge.figure:
         _paint_tag(painter, "waiting", gauge.figure, 0, heat_colour(gauge.level, theme).name(), gauge.is_stale, theme)
     painter.restore()
@@ -82,7 +82,7 @@ def _paint_tag(
     painter.setPen(pen(theme.faint_text if is_stale else theme.canvas, 1.5))
     painter.setBrush(QColor(theme.card if is_stale else fill))
     painter.drawRoundedRect(tag, 6, 6)
-    draw_icon(painter, "restore" if is_stale else icon, QPointF(tag.left() + 13, 0), 15, ink)
+    draw_icon(painter, icon, QPointF(tag.left() + 13, 0), 15, ink)
     draw_lines(painter, [words], tag.adjusted(23, 0, 0, 0), face, ink)
     return tag.left()
 

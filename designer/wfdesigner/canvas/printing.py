@@ -73,7 +73,8 @@ def rendered(picture: Picture, markings: Markings, format: str, scale: float = 2
     if format == "dot":
         from wfsl.diagram.dot import to_dot  # slow to load
 
-        return to_dot(picture, markings.progress, caption=markings.caption).encode()
+        # DOT shows nothing of a simulation, so only a run's caption belongs there.
+        return to_dot(picture, markings.progress, caption=markings.caption * bool(markings.progress)).encode()
     scene = Scene(LIGHT, is_on_screen=False)
     scene.show_picture(picture, LIGHT)
     scene.show_progress(markings.progress)

@@ -16,7 +16,7 @@ from wfresources.themes import Theme
 class Runs(Table):
     def __init__(self, lookout: Lookout, monitor: Monitor, theme: Theme) -> None:
         self.rows = QStandardItemModel(0, 5)
-        super().__init__(self.rows, [130, 170, 170, 150, 0])
+        super().__init__(self.rows, [130, 170, 170, 190, 0])
         self._lookout, self._monitor, self._theme = lookout, monitor, theme
         self._replays = False
         self.setAccessibleName("Runs")

@@ -9,7 +9,7 @@ from wfdesigner.simulating.names import resource_title
 from wfdesigner.simulating.simulator import Simulator
 from wfresources.themes import Theme
 
-_NARROWEST, _WIDEST, _GAP = 84, 130, 12
+_NARROWEST, _WIDEST, _GAP = 104, 140, 14
 
 
 class Duty(QWidget):

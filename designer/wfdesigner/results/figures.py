@@ -18,10 +18,12 @@ class FigureTable(Table):
     def begin(self, heads: Sequence[tuple[QStandardItem, int]]) -> None:
         """Each head comes with its width. An empty last column takes the room that is left."""
         self.clearSpans()
+        self.horizontalHeader().setStretchLastSection(False)  # or the last column keeps the width that it had
         self.rows.clear()
         for column, (head, width) in enumerate([*heads, (cell(""), 0)]):
             self.rows.setHorizontalHeaderItem(column, head)
             self.setColumnWidth(column, width)
+        self.horizontalHeader().setStretchLastSection(True)
 
     def add_across(self, words: str, colour: str, fill: str, is_bold: bool = False) -> None:
         self.rows.appendRow(across := cell(words, colour, is_bold))

@@ -74,6 +74,7 @@ class Results(QWidget):
 
     def _arrange(self, offers: Offers) -> None:
         self.enlarge.setCheckable(True)
+        self.stale.setToolTip("These figures are of the workflow as it was before your edits.")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # other tabs need less room
         whole, column, head = QHBoxLayout(self), QVBoxLayout(), QHBoxLayout(self._head)
         for layout in (whole, head):
@@ -126,9 +127,7 @@ class Results(QWidget):
             self._filled[page] = simulator.chosen
             page.show_results(simulation, simulator.chosen, self._theme)
         self.charts.resources.setVisible(page is self.charts and self.charts.resources.count() > 1)
-        self.stale.show_state(
-            "Stale: the workflow has changed. F6 simulates again.", "queued" if simulator.is_stale else None
-        )
+        self.stale.show_state("Stale: press F6", "queued" if simulator.is_stale else None)
         self._basis.say(_basis_of(simulation, simulator.chosen))
 
     def _invite(self) -> None:

@@ -16,7 +16,7 @@ from wfsl.diagram.lettering import one_line
 from wfsl.edit.scenarios import add_scenario
 from wfsl.edit.words import BadEdit
 
-_WIDTH = 202
+_WIDTH = 216
 
 
 class Scenarios(Surface):
@@ -70,7 +70,7 @@ class Scenarios(Surface):
         self._list.setWidget(page)
 
     def _row(self, name: str, title: str, is_ticked: bool) -> QHBoxLayout:
-        clipped = self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, _WIDTH - 74)
+        clipped = self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, _WIDTH - 72)
         tick, edit, row = QCheckBox(plain_caption(clipped)), small_button("Edit this scenario"), QHBoxLayout()
         tick.setChecked(is_ticked)
         tick.setToolTip(plain_tip(f"Simulate “{title}”. The others are compared with the first that is ticked."))

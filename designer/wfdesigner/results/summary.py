@@ -27,7 +27,7 @@ class Summary(Grid):
         heads = [plain_label(words, "caution", wraps=True) for words in warnings_of(simulation)]
         for result in simulation.scenarios.values():
             if result.sweep:
-                words = f"{scenario_title(result)}: {sentence(result.sweep.conclusion)}"
+                words = f"{scenario_title(result)} · {sentence(result.sweep.conclusion)}"
                 heads.append(plain_label(words, "finding", wraps=True))
         self.tiles = {name: Tile(simulation, name, colour) for name, colour in colours_of(simulation, theme).items()}
         for name, tile in self.tiles.items():

@@ -7,7 +7,7 @@ from wfdesigner.simulating.names import scenario_title
 from wfdesigner.widgets import sentence
 from wfresources.themes import Theme
 
-_COLUMNS = {"Tried": 260, "Verdict": 200, "Cost": 150, "Cycle time": 150}
+_COLUMNS = {"Tried": 220, "Verdict": 180, "Cost": 150, "Cycle time": 150}
 _TARGET_WIDTH = 290
 
 
@@ -21,7 +21,7 @@ class Sweeps(FigureTable):
         heads = [*_COLUMNS.items(), *((words, _TARGET_WIDTH) for words in aims.values())]
         self.begin([(cell(words), width) for words, width in heads])
         for title, sweep in sweeps:
-            self.add_across(f"{title}: {sentence(sweep.conclusion)}", theme.text, theme.accent_fill)
+            self.add_across(f"{title} · {sentence(sweep.conclusion)}", theme.text, theme.accent_fill)
             for trial in sweep.trials:
                 is_cheapest, reached = trial == sweep.cheapest, {aim.text: str(aim.figure) for aim in trial.targets}
                 verdict = trial.verdict.capitalize() + ", and the cheapest" * is_cheapest

@@ -58,9 +58,9 @@ def _cycle_times(simulation: "wfexec.Simulation") -> Plot:
     series = []
     for colour, one in enumerate(simulation.scenarios.values()):
         edges, counts = one.cycle_times.edges, one.cycle_times.counts
-        if total := sum(counts):
+        if any(counts[:-1]):
             # The last edge is left out, since its bar also holds all that lies beyond it.
-            shares = [count / total for count in accumulate(counts[:-1], initial=0)]
+            shares = [count / sum(counts) for count in accumulate(counts[:-1], initial=0)]
             series.append(Series(scenario_title(one), colour, edges[:-1], shares))
     return Plot("Finished cases that were done within each time", series, "duration", "share")
 

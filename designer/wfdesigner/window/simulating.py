@@ -32,6 +32,7 @@ class Simulating(QObject):
         simulator.changed.connect(self._offer)
         simulator.progressed.connect(self._offer)
         monitor.state_changed.connect(self._make_way_for_run)
+        monitor.playhead.moved.connect(self._make_way_for_replay)
         self._offer()
 
     def start(self) -> None:
@@ -39,10 +40,14 @@ class Simulating(QObject):
             self._workspace.drawer.open("Problems")
             self._notice.warn("this workflow cannot be simulated until the errors under Problems are put right.")
         elif draft := self._document.draft:
+            self._workspace.canvas.keep_whole_in_view()
             self._workspace.drawer.open("Results")
+            self._monitor.playhead.seek(None)
             self._simulator.start(draft.program)
 
     def _show(self, layer: Layer) -> None:
+        self._workspace.canvas.keep_whole_in_view()
+        self._monitor.playhead.seek(None)  # a replay would take the canvas back
         self._simulator.show(layer)
         self._workspace.results.shrink()
         self._go_to_workflow()
@@ -54,6 +59,10 @@ class Simulating(QObject):
 
     def _make_way_for_run(self) -> None:
         if self._monitor.state in ("starting", "loading"):
+            self._simulator.show(None)
+
+    def _make_way_for_replay(self) -> None:
+        if self._simulator.layer and self._monitor.playhead.moment is not None:
             self._simulator.show(None)
 
     def _offer(self) -> None:
