@@ -23,7 +23,7 @@ _KINDS = {
     "Stand-ins": ("stand-in",),
     "Streams": ("emit",),
     "Recovery and reuse": ("resume", "again", "lost", "adopt", "reuse"),
-    "Faults and repairs": ("fault", "remedy", "step", "outcome", "monitor", "policy"),
+    "Faults and repairs": ("fault", "remedy", "step", "outcome", "monitor", "policy", "site"),
     "People and signals": ("question", "answer", "signal"),
     "Warnings and endings": ("warning", "begin", "pause", "resume", "end"),
 }
