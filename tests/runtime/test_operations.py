@@ -136,3 +136,9 @@ def test_steps_run_side_by_side_up_to_the_number_of_jobs(run, project):
         busy += {"executing": 1, "done": -1}.get(event.state, 0) if event.kind == "state" else 0
         most = max(most, busy)
     assert most == 2
+
+
+def test_a_script_may_be_longer_than_a_command_line(project):
+    script = "n=0\n" + "n=$((n + 1)) # and one more\n" * 9_000 + "echo $n"
+    text = one_task(f"-> (n: int) {{ shell '''{script}''' }}", " -> (n: int)", "end(n = t.n)")
+    assert wfexec.run(project.flow(text)).outputs == {"n": 9_000}

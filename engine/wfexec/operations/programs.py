@@ -27,6 +27,7 @@ from wfsl import limits
 from wfsl.values import Value, Values
 
 _VARIABLES = ".inputs.sh"
+_LONGEST_SCRIPT = 8_000  # characters that every system takes as one argument
 _STATE_POLL = 0.02  # seconds
 _LINGER = 0.5  # how long a process that was left in the background may keep the pipes open
 
@@ -138,8 +139,11 @@ def _shell_command(launch: Launch, inherited: dict[str, str]) -> list[str]:
     variables = {"here": launch.here} | launch.inputs | launch.paths
     lines = "".join(_assignment(name, value) for name, value in variables.items())
     lines += shell_function(launch) if launch.has_states else ""
+    script = launch.text
+    if len(script) > _LONGEST_SCRIPT:
+        lines, script = lines + _assignment("_wf_script", script), 'eval "$_wf_script"'
     Path(launch.folder, _VARIABLES).write_bytes(lines.encode(errors="surrogateescape"))
-    script = f"source ./{_VARIABLES}; {launch.text}"
+    script = f"source ./{_VARIABLES}; {script}"
     return [_bash(inherited.get("PATH")), "-euo", "pipefail", "-c", script, launch.task]
 
 

@@ -72,13 +72,7 @@ def settle(outpost: Outpost, launch: str) -> list[Any]:
 
 
 def in_mirror(outpost: Outpost, work: Callable[..., Any], *details: Any) -> Any:
-    assert outpost.mirror
-    return work(*details, root=outpost.mirror.root)
-
-
-def remove(outpost: Outpost, folder: str) -> None:
-    if outpost.mirror:
-        outpost.mirror.remove(folder)
+    return work(outpost.mirror, *details)
 
 
 def _outpost(worker: Worker, brief: Brief) -> Outpost:

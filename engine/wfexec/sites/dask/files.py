@@ -13,7 +13,8 @@ from typing import NamedTuple
 from wfexec.sites.sizes import entries_of
 
 _BATCH = 8 * 2**20  # bytes in one message
-MOST_FILES = 20_000
+_MOST_FILES = 20_000
+DRAFT = ".wfexec-draft"
 
 
 class Entry(NamedTuple):
@@ -33,8 +34,8 @@ def manifest_of(tops: Iterable[str], root: str = "") -> list[Entry]:
     """Of the files and folders among these and in them. Raises `OSError`."""
     found: dict[str, Entry] = {}
     for place in (place for top in tops for place in entries_of(root + top)):
-        if len(found) >= MOST_FILES:
-            raise OSError(f"there are more files than the limit of {MOST_FILES:,}")
+        if len(found) >= _MOST_FILES:
+            raise OSError(f"there are more files than the limit of {_MOST_FILES:,}")
         path = str(place).removeprefix(root)
         if place.is_file():
             status = place.stat()
@@ -88,7 +89,7 @@ def write(batch: list[Piece], contents: list[bytes], root: str = "") -> None:
         (place.parent if entry.digest else place).mkdir(parents=True, exist_ok=True)
         if not entry.digest:
             continue
-        draft = place.with_name(f".{entry.digest[:16]}.draft")
+        draft = place.with_name(f".{entry.digest[:16]}{DRAFT}")
         with draft.open("ab" if offset else "wb") as file:
             file.write(content)
         if offset + length == entry.size:
@@ -104,7 +105,7 @@ def _accept(draft: Path, place: Path, entry: Entry) -> None:
     draft.replace(place)
 
 
-@lru_cache(maxsize=MOST_FILES)
+@lru_cache(maxsize=_MOST_FILES)
 def _digest(place: Path, *_stamp: int) -> str:
     return _hash(place)
 

@@ -86,6 +86,7 @@ class Link:
 
     def _run(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            self._loop.set_exception_handler(lambda *_: None)  # of Dask's calls that a break has cut short
             runner.run(self._live())
 
     def _tell(self, call: Callable[..., None], *details: object) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from wfexec.kernel.messages import Fault, Faulted, Faulty, Finished, Launch
 from wfexec.sites.dask import errands, files, luggage
 from wfexec.sites.dask.clusters import in_words
+from wfexec.sites.dask.mirror import Mirror
 from wfexec.sites.dask.notes import Note, Word
 from wfexec.sites.dask.outpost import Outpost
 from wfexec.sites.sizes import LATENCY, lateness, still_late
@@ -44,15 +45,15 @@ class Porter:
         code = await asyncio.to_thread(list, luggage.code_in(launch.here, self._shipped)) if with_code else []
         manifest = await asyncio.to_thread(files.manifest_of, [*code, *tops])
         async with self._turns[worker]:
-            for batch in files.in_batches(await self._ask(worker, errands.in_mirror, files.lacking, manifest)):
+            for batch in files.in_batches(await self._ask(worker, errands.in_mirror, Mirror.lacking, manifest)):
                 contents = await asyncio.to_thread(files.read, batch)
-                await self._ask(worker, errands.in_mirror, files.write, batch, contents)
+                await self._ask(worker, errands.in_mirror, Mirror.write, batch, contents)
         await self._ask(worker, Outpost.take_files, launch.key, tops)
 
     async def _stage_out(self, worker: str, launch: Launch, note: Note) -> None:
         for batch in files.in_batches(await asyncio.to_thread(files.lacking, files.within(launch.folder, note.files))):
-            contents = await self._ask(worker, errands.in_mirror, files.read, batch)
+            contents = await self._ask(worker, errands.in_mirror, Mirror.read, batch)
             await asyncio.to_thread(files.write, batch, contents)
         # A commit hook or an object may still want them there.
         if isinstance(note.news, Finished | Faulted) and note.news.pledge is None and not launch.actor:
-            await self._ask(worker, errands.remove, launch.folder)
+            await self._ask(worker, errands.in_mirror, Mirror.remove, launch.folder)

@@ -11,10 +11,9 @@ from pathlib import Path
 from wfexec import system
 
 _PATIENCE = 60  # seconds for one command
-# What a busy or absent controller makes them say. The request may have got through all the same.
-_NO_ANSWER = re.compile(
-    "unable to contact slurm|socket timed out|zero bytes were transmitted|temporarily un|connection (re|timed)", re.I
-)
+# What they say of a controller that is absent, and of one that is busy, which may have taken the request all the same.
+_ABSENT = re.compile("unable to contact slurm|configuration source|authentication error|connection refused", re.I)
+_BUSY = re.compile("timed out|zero bytes were transmitted|temporarily un|connection reset", re.I)
 _ENDED = (
     *("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY"),
     *("NODE_FAIL", "BOOT_FAIL", "PREEMPTED", "DEADLINE", "REVOKED"),
@@ -23,6 +22,10 @@ _ENDED = (
 
 class Silence(Exception):
     """Nothing is known of what became of the request."""
+
+
+class Absence(Silence):
+    pass
 
 
 class Refused(Exception):
@@ -87,8 +90,9 @@ def _run(*command: str, patience: float = _PATIENCE) -> str:
     except subprocess.TimeoutExpired:
         raise Silence(f"`{command[0]}` did not answer in {patience:g} s") from None
     except OSError as error:
-        raise Refused(f"cannot start `{command[0]}`: {error.strerror}") from None
+        raise Absence(f"cannot start `{command[0]}`: {error.strerror}") from None
     if done.returncode:
         said = " ".join(done.stderr.split())[-500:] or f"`{command[0]}` {system.describe_exit(done.returncode)}"
-        raise (Silence if _NO_ANSWER.search(said) or done.returncode < 0 else Refused)(said)
+        is_busy = _BUSY.search(said) or done.returncode < 0
+        raise (Absence if _ABSENT.search(said) else Silence if is_busy else Refused)(said)
     return str(done.stdout)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from wfexec.sites.site import Host
 from wfexec.sites.slurm import commands
-from wfexec.sites.slurm.commands import Refused, Silence, Standing
+from wfexec.sites.slurm.commands import Absence, Refused, Silence, Standing
 
 _Answer = TypeVar("_Answer")
 _POLL, _URGENT_POLL = 10, 2  # seconds between two `squeue`
@@ -80,7 +80,9 @@ class Controller:
             self._host.tell_health(True)
             return
         self.silence, self._silent_since = str(answer), self._silent_since or time.monotonic()
-        if not self.has_answered or time.monotonic() - self._silent_since >= self.patience:
+        if (
+            isinstance(answer, Absence) and not self.has_answered
+        ) or time.monotonic() - self._silent_since >= self.patience:
             self._host.tell_health(False, self.silence)
 
     def _in_background(

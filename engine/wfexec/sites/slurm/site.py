@@ -75,6 +75,7 @@ class Slurm:
                 found.append(letter.news)
             else:
                 self._jobs[key] = self._watched[key] = job
+                self._controller.has_answered = True  # an earlier engine, so its silence gets the same patience
                 found += [Started(key)] * (job.launch.is_timed and job.desk.is_claimed)
         return found
 
