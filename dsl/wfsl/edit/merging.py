@@ -9,7 +9,7 @@ from wfsl.syntax import lexicon
 from wfsl.syntax.parser import parse_statement
 from wfsl.syntax.tree import LINE_END, Node, Statement, Syntax, Token
 
-_BLOCKS = ("properties", "choice", "structure", "planner", "monitor", "scenario")
+_BLOCKS = ("properties", "choice", "structure", "planner", "monitor", "scenario", "site", "group")
 _CASE_MATTERS = ("NAME", "STRING")
 _CLOSERS = ("RPAR", "RSQB", "RBRACE")
 _Part = TypeVar("_Part", bound=Syntax)

@@ -46,6 +46,11 @@ class Run:
         return self._setup.inputs
 
     @property
+    def jobs(self) -> int:
+        """How many attempts may be in hand at once, over all the sites that have no slots of their own."""
+        return self._setup.jobs
+
+    @property
     def stand_ins(self) -> list[str]:
         """The paths of the tasks whose work and results are not real."""
         return self._stand_in.paths

@@ -1,0 +1,74 @@
+import pytest
+
+from support import edited, problems_of, program_of
+from wfsl.edit import sites
+from wfsl.edit.sites import SiteText
+from wfsl.edit.words import BadEdit
+
+FLOW = """site lab { dask "tcp://127.0.0.1:8786" }  # upstairs
+site cluster {
+    slurm
+    # ask before changing
+    partition  "debug"
+    setup "module load gcc"  # for the solver
+    setup "a", "b"
+    slots 200
+}
+group campus { members lab, cluster }
+
+task Shared { on lab }
+
+workflow W {
+    task lab { on lab }
+    task other = Shared()
+    start enables lab
+    lab enables other
+    other enables end
+}
+
+planner for lab { on lost { move to lab; retry } }
+"""
+
+
+def changed(name, change):
+    return edited(FLOW, lambda r: sites.put_site(r, change(SiteText.of(r.program.site_declarations[name]))))
+
+
+@pytest.mark.parametrize("kind", ["slurm", "dask", "processes", "threads", "group"])
+@pytest.mark.parametrize("source", [FLOW, "workflow W { start enables end }\n"])
+def test_a_new_site_is_valid_as_it_stands(kind, source):
+    text = edited(source, lambda revision: sites.add_site(revision, kind))
+    assert (problems_of(text), list(program_of(text).site_declarations.values())[-1].kind) == ([], kind)
+
+
+def test_renaming_follows_every_mention_and_no_task_of_that_name():
+    expected = FLOW
+    for lead in ("site", "members", "on", "move to"):
+        expected = expected.replace(f"{lead} lab", f"{lead} annex")
+    assert edited(FLOW, lambda revision: sites.rename_site(revision, "lab", "annex")) == expected
+
+
+@pytest.mark.parametrize("name", ["cluster", "campus", "threads", "two words", ""])
+def test_a_name_that_cannot_be_is_refused(name):
+    with pytest.raises(BadEdit):
+        edited(FLOW, lambda revision: sites.rename_site(revision, "lab", name))
+
+
+def test_a_change_keeps_all_else_as_it_was():
+    assert changed("cluster", lambda text: text.with_option("slots", ("8",))) == FLOW.replace("200", "8")
+    assert changed("cluster", lambda text: text.with_value("setup", 1, None)) == FLOW.replace('"a", ', "")
+    assert changed("cluster", lambda text: text.with_value("setup", 3, '"c"')) == FLOW.replace('"b"', '"b", "c"')
+    assert changed("lab", lambda text: text.with_option("cost", ("2",))) == FLOW.replace('86" }', '86"; cost 2 }')
+
+
+def test_another_kind_keeps_the_common_options_and_the_comments():
+    text = changed("cluster", lambda text: text.as_kind("dask"))
+    site = program_of(text).sites["cluster"]
+    assert (site.kind, site.options, site.slots) == ("dask", {"dask": True}, 200)
+    assert "# ask before changing" in text and "# for the solver" in text
+
+
+def test_a_removed_site_leaves_its_groups_and_its_tasks_say_so():
+    text = edited(FLOW, lambda revision: sites.remove_site(revision, "lab"))
+    assert "group campus { members cluster }" in text and "# upstairs" in text
+    assert len(problems_of(text)) == 3
