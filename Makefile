@@ -21,6 +21,8 @@ bench: .venv/.installed-benchmarks
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/recovery.py
 	$(BIN)/python benchmarks/simulation.py
+	.ci/with-slurm $(BIN)/python benchmarks/sites.py
+	$(BIN)/python benchmarks/managers.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

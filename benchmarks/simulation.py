@@ -36,7 +36,7 @@ def lines(python: str) -> Iterator[Line]:
     alone, simpy, fifth = ours(MILLION, 1, 1), peer("simpy", MILLION, 3), MILLION // 5
     yield against("A million cases on one core", MILLION, alone, "SimPy", simpy, 1.5)
     yield Line("Their peak memory", f"{alone.megabytes:.0f} MB", "target 300 MB", alone.megabytes <= 300)
-    one, two = (ours(4 * MILLION, 20, jobs) for jobs in (1, 2))
+    one, two = (ours(4 * MILLION, 20, jobs, repeats=1) for jobs in (1, 2))
     yield against("20 replications of 200,000 on two cores", 4 * MILLION, two, "one core", one, 1.7)
     yield against("200,000 cases on one core", fifth, ours(fifth, 1, 1), "Ciw", peer("ciw", fifth, 1), None)
     slow = ours(fifth, 1, 1, WITH_INPUTS, repeats=1)

@@ -62,9 +62,8 @@ def test_a_stream_and_its_stateful_task_move_and_go_on_from_the_checkpoint(proje
 def test_a_late_result_is_ignored_and_a_site_that_returns_is_used_again(project, dask):
     text = """workflow W -> (a: int) {
         task a(x = 1) -> (pid: int) { python "steps:pause" }
-        task hold { wait signal "go" }
         task b(x = 2) -> (pid: int) { python "steps:pause" }
-        start enables a; a enables hold; hold enables b; a and b enables end(a = a.pid)
+        start enables a; a enables b; a and b enables end(a = a.pid)
     }\n"""
     project.flow(text + SITES.format(dask.start().address), STEPS)
     project.write("open-2", "")
@@ -75,7 +74,6 @@ def test_a_late_result_is_ignored_and_a_site_that_returns_is_used_again(project,
     dask.scheduler.send_signal(signal.SIGCONT)
     eventually(lambda: len(told("site")) == 2)
     project.write("open-1", "")
-    run.signal("go")
     assert run.result(60).state == "done"
     assert [data["site"] for data in told("attempt")] == ["lab", "spare", "lab"]
     assert [data["is_up"] for data in told("site")] == [False, True]
