@@ -40,7 +40,7 @@ scenario study {{ cases 1; replications 1; managers take {manager} s {served} }}
 
 def measured(flow: Path, site: str, count: int, manager: float, task: float) -> float:
     def seconds() -> float:
-        inputs, began = {"count": count, "manager": manager / 1000, "task": task / 1000}, time.perf_counter()
+        inputs, began = {"count": count, "manager": manager / 1000, "work": task / 1000}, time.perf_counter()
         if wfexec.run(flow, inputs, site=site, jobs=CORES).state != "done":
             raise SystemExit(f"{inputs} failed on {site}")
         return time.perf_counter() - began

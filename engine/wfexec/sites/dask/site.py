@@ -17,7 +17,7 @@ from wfexec.sites.site import Host
 
 # In seconds:
 _PATIENCE, _RECONNECT, _OBEDIENCE = 20, 1, 15
-_QUICK = 0.01
+_BUNDLE_TIME = 0.15
 _LARGEST_BUNDLE, _SPARE_TASKS = 32, 4
 
 
@@ -32,7 +32,7 @@ class Dask:
         self._holders: dict[int, str] = {}  # by the attempt whose pledge each worker holds
         self._homes: dict[int, tuple[str, int]] = {}  # by actor: with the calls that it has served
         self._halts: dict[int, float] = {}
-        self._quick: set[str] = set()
+        self._paces: dict[str, float] = {}  # how long each function took last
         self._serials = count(1)
         self._threads: dict[str, int] | None = None  # None without a connection
         self._has_answered = self._is_flushing = False
@@ -147,25 +147,25 @@ class Dask:
             self._link.send(name, bundle, worker)
 
     def _next_bundle(self, size: int) -> list[Launch]:
-        bundle: list[Launch] = []
+        bundle, seconds = list[Launch](), 0.0
         for launch, _ in self._waiting.values():
-            if bundle and not (len(bundle) < size and self._is_quick(bundle[0]) and self._is_quick(launch)):
+            seconds += self._expected_seconds(launch)
+            if bundle and (len(bundle) == size or seconds > _BUNDLE_TIME):
                 break
             bundle.append(launch)
         for launch in bundle:
             del self._waiting[launch.key]
         return bundle
 
-    def _is_quick(self, launch: Launch) -> bool:
-        return launch.text in self._quick and not (
-            launch.actor or launch.is_timed or launch.memory or launch.has_states
-        )
+    def _expected_seconds(self, launch: Launch) -> float:
+        goes_alone = launch.actor or launch.is_timed or launch.memory or launch.has_states
+        return math.inf if goes_alone else self._paces.get(launch.text, math.inf)
 
     def _learn(self, launch: Launch, note: Note) -> None:
-        if type(note.news) is Finished and note.seconds < _QUICK and launch.kind == "python":
-            self._quick.add(launch.text)
+        if type(note.news) is Finished and launch.kind == "python":
+            self._paces[launch.text] = note.seconds
         elif note.word != Word.RETURNED:
-            self._quick.discard(launch.text)
+            self._paces.pop(launch.text, None)
 
     # ---- Endings
 
