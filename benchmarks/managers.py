@@ -26,14 +26,14 @@ LEVELS = (0.3, 0.5, 0.7, 0.85, 0.95, 1.05, 1.2, 1.4, 1.6, 2)
 MODEL = """
 workflow Model {{
     task begin {{ takes {begin} s }}
-    task left {{ for each i in range({half}); limit 1; on one; takes {task} s }}
-    task right {{ for each i in range({half}); limit 1; on other; takes {task} s }}
+    task left {{ for each i in range({half}); limit 1; on first; takes {task} s }}
+    task right {{ for each i in range({half}); limit 1; on second; takes {task} s }}
     start enables begin
     begin enables left, right
     left and right enables end
 }}
-site one {{ processes }}
-site other {{ processes }}
+site first {{ processes }}
+site second {{ processes }}
 scenario study {{ cases 1; replications 1; managers take {manager} s {served} }}
 """
 

@@ -9,6 +9,7 @@ import pytest
 import wfexec
 from clusters import jobs_in, require_slurm, slurm
 from support import eventually, one_task
+from wfexec.sites.slurm import commands
 
 PAUSE = 'echo $$ >> "$here/pids"; until [ -e "$here/open" ]; do sleep 0.05; done'
 MARKED = f"{{ shell '{PAUSE}' }}"
@@ -139,6 +140,12 @@ def test_no_more_jobs_are_queued_than_its_slots_and_an_interrupt_withdraws_them(
     engine.send_signal(signal.SIGINT)
     assert engine.wait(60) == 130
     assert {state for _, state, _ in jobs_in(project.folder)} == {"CANCELLED"}
+
+
+def test_a_long_queue_is_withdrawn_whole_though_each_job_takes_its_time(tamper, tmp_path):
+    tamper("scancel", f'shift; sleep $(($# / 1000)); printf "%s\\n" "$@" >> {tmp_path}/cancelled')
+    commands.cancel(ids := {str(number) for number in range(10_000)}, patience=5)
+    assert set((tmp_path / "cancelled").read_text().split()) == ids
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from pathlib import Path
 from wfexec import system
 
 _PATIENCE = 60  # seconds for one command
+_CANCELS_AT_ONCE = 500
 # What they say of a controller that is absent, and of one that is busy, which may have taken the request all the same.
 _ABSENT = re.compile("unable to contact slurm|configuration source|authentication error|connection refused", re.I)
 _BUSY = re.compile("timed out|zero bytes were transmitted|temporarily un|connection reset", re.I)
@@ -76,7 +77,10 @@ def standings() -> dict[str, Standing]:
 
 
 def cancel(ids: Collection[str], patience: float = _PATIENCE) -> None:
-    _run("scancel", "--quiet", *ids, patience=patience)
+    """`scancel` sends a request for each job, so the patience is for one batch."""
+    listed = sorted(ids)
+    for first in range(0, len(listed), _CANCELS_AT_ONCE):
+        _run("scancel", "--quiet", *listed[first : first + _CANCELS_AT_ONCE], patience=patience)
 
 
 def _run(*command: str, patience: float = _PATIENCE) -> str:

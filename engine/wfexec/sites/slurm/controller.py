@@ -15,7 +15,7 @@ from wfexec.sites.slurm.commands import Absence, Refused, Silence, Standing
 _Answer = TypeVar("_Answer")
 _POLL, _URGENT_POLL = 10, 2  # seconds between two `squeue`
 _PATIENCE = 600  # seconds of silence after which the site is down
-_FAREWELL = 15  # seconds for the last `scancel`
+_FAREWELL = 15  # seconds for each of the last `scancel`s
 
 
 class Controller:
