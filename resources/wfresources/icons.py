@@ -61,6 +61,12 @@ ICONS = {
     "edit": "pencil-outline",
     "enlarge": "arrow-expand",
     "shrink": "arrow-collapse",
+    # Sites
+    "site": "server",
+    "computer": "monitor",
+    "group": "lan",
+    "moved": "swap-horizontal",
+    "test": "connection",
     # Controls
     "open": "folder-open-outline",
     "add": "plus",

@@ -3,6 +3,7 @@ import pytest
 from support import edited, problems_of, program_of
 from wfsl.edit import sites
 from wfsl.edit.sites import SiteText
+from wfsl.edit.trials import trial_of
 from wfsl.edit.words import BadEdit
 
 FLOW = """site lab { dask "tcp://127.0.0.1:8786" }  # upstairs
@@ -72,3 +73,22 @@ def test_a_removed_site_leaves_its_groups_and_its_tasks_say_so():
     text = edited(FLOW, lambda revision: sites.remove_site(revision, "lab"))
     assert "group campus { members cluster }" in text and "# upstairs" in text
     assert len(problems_of(text)) == 3
+
+
+def test_lines_that_no_form_knows_stay_as_they_are_written():
+    group = 'group g {\n    Shares   2 ,"x"  # why\n    members a, b\n    open\n}\n'
+    source = "site a { processes }\nsite b { threads }\n" + group
+
+    def add_member(revision):
+        text = SiteText.of(revision.program.site_declarations["g"])
+        sites.put_site(revision, text.with_value("members", 2, "threads"))
+
+    assert edited(source, add_member) == source.replace("a, b", "a, b, threads")
+    assert edited(source, lambda revision: sites.remove_site(revision, "b")).endswith(group.replace(", b", ""))
+
+
+def test_a_trial_takes_the_sites_of_a_policy_in_place_of_the_workflows():
+    program, policy = program_of(FLOW), program_of("site lab { threads }\nsite annex { processes }")
+    trial = trial_of(program, program.main, program.main.tasks[0], list(policy.site_declarations.values()))
+    assert problems_of(trial.trees[trial.path].text) == []
+    assert [trial.sites[name].kind for name in ("lab", "annex", "cluster")] == ["threads", "processes", "slurm"]

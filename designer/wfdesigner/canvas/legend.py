@@ -29,6 +29,8 @@ _MARKS = {
     "inside": "Has steps inside",
     "repeated": "For each item",
     "planner": "Has a planner",
+    "site": "Where it ran",
+    "moved": "Its work moved",
     "error": "Has a problem",
 }
 _ROW, _COLUMN, _PADDING = 24, 168, 12
@@ -38,7 +40,7 @@ class Legend(Surface):
     def __init__(self, scene: Scene) -> None:
         super().__init__("floating")
         self._scene = scene
-        self.setFixedSize(2 * _COLUMN + 2 * _PADDING, 14 * _ROW + 2 * _PADDING)
+        self.setFixedSize(2 * _COLUMN + 2 * _PADDING, 16 * _ROW + 2 * _PADDING)
         self.setAccessibleName("Legend")
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -16,8 +16,10 @@ from wfdesigner.canvas.ink import (
     width_of,
     zoom_of,
 )
+from wfdesigner.canvas.whereabouts import paint_whereabouts
 from wfdesigner.document.findings import wording_of
 from wfdesigner.look import font
+from wfdesigner.running.loads import Whereabouts
 from wfdesigner.simulating.heat import Heat
 from wfdesigner.widgets import plain_tip
 from wfresources.icons import ICONS
@@ -42,6 +44,7 @@ class NodeItem(QGraphicsRectItem):
         self.problems: list[Problem] = []
         self.progress: Progress | None = None
         self.gauge: Gauge | None = None
+        self.whereabouts: Whereabouts | None = None
         self.is_chosen = False
         self.setPos(*box.centre)
         self.setZValue(2)
@@ -64,6 +67,11 @@ class NodeItem(QGraphicsRectItem):
             self.setRect(self.body.adjusted(-_OVERHANG, -above, _OVERHANG, below))
             self.setZValue(2.5 if gauge else 2)
             self._set_tip()
+        self.update()
+
+    def show_whereabouts(self, whereabouts: Whereabouts | None) -> None:
+        self.whereabouts = whereabouts
+        self._set_tip()
         self.update()
 
     def show_problems(self, problems: list[Problem]) -> None:
@@ -126,6 +134,7 @@ class NodeItem(QGraphicsRectItem):
 
     def _set_tip(self) -> None:
         story = [self.gauge.story] if isinstance(self.gauge, Heat) else []
+        story += [self.whereabouts.story] if self.whereabouts else []
         self.setToolTip(plain_tip("\n".join([self.node.description, *story, *map(wording_of, self.problems)])))
 
 
@@ -161,6 +170,8 @@ class Card(NodeItem):
                 True,
             )
         self._paint_marks(painter)
+        if self.whereabouts and zoom >= SMALL_PRINT_ZOOM:
+            paint_whereabouts(painter, self.whereabouts, self.body, self.theme)
         if self.gauge:
             paint_gauge(painter, self.gauge, self.body, self.theme, zoom)
         if progress := self.progress:

@@ -15,6 +15,7 @@ from wfdesigner.canvas.scene import Scene
 from wfdesigner.document.draft import Draft
 from wfdesigner.document.sheet import lay_out
 from wfdesigner.look import font
+from wfdesigner.running.loads import Whereabouts
 from wfresources.themes import LIGHT
 from wfsl import Problem
 from wfsl.api import refuse_errors
@@ -40,6 +41,7 @@ class Markings:
     progress: Mapping[str, Progress] = field(default_factory=dict)
     gauges: Mapping[str, Gauge] = field(default_factory=dict)
     caption: str = ""
+    whereabouts: Mapping[str, Whereabouts] = field(default_factory=dict)
 
 
 def export_file(file: Path, out: Path) -> list[Problem]:
@@ -79,6 +81,7 @@ def rendered(picture: Picture, markings: Markings, format: str, scale: float = 2
     scene.show_picture(picture, LIGHT)
     scene.show_progress(markings.progress)
     scene.show_gauges(markings.gauges)
+    scene.show_whereabouts(markings.whereabouts)
     page, size = _page_of(picture, markings), size_of(picture, markings, format, scale)
 
     def paint(device: QPaintDevice) -> None:

@@ -9,6 +9,7 @@ from wfdesigner.canvas.arrows import ArrowItems
 from wfdesigner.canvas.gauges import Gauge
 from wfdesigner.canvas.ink import rect_of
 from wfdesigner.canvas.nodes import NodeItem, item_for
+from wfdesigner.running.loads import Whereabouts
 from wfresources.themes import Theme
 from wfsl import Problem
 from wfsl.diagram.graph import ArrowKey, Key
@@ -53,6 +54,12 @@ class Scene(QGraphicsScene):
             if (now := gauges.get(key)) != item.gauge:
                 item.show_gauge(now)
         self.restyled.emit()
+
+    def show_whereabouts(self, whereabouts: Mapping[str, Whereabouts]) -> None:
+        """By node."""
+        for key, item in self.nodes.items():
+            if (now := whereabouts.get(key)) != item.whereabouts:
+                item.show_whereabouts(now)
 
     def show_problems(self, problems: Mapping[str, list[Problem]]) -> None:
         for key, item in self.nodes.items():

@@ -1,6 +1,7 @@
 """The one owner of the text, and of what is shown and selected. Widgets ask it for changes, and follow its signals."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -42,6 +43,7 @@ class Document(QObject):
         self.selection: tuple[Key, ...] = ()
         self.history = History()
         self.shows_gates = False
+        self.policy_sites: Sequence[str] = ()  # which the text may name, though it does not declare them
         self._place: Place | None = None
         self._laying_out, self._checking = Background(self), Background(self)
         self._check_timer = QTimer(self, singleShot=True, interval=_CHECK_AFTER_MS)
@@ -160,15 +162,22 @@ class Document(QObject):
 
     # ---- Following the text
 
+    def count_on_sites(self, names: Sequence[str]) -> None:
+        if list(names) != list(self.policy_sites):
+            self.policy_sites, self.findings = names, replace(self.findings, program=None)
+            self._checking.drop()
+            self._check_timer.start()
+
     def check_now(self) -> Findings:
         if self.draft and self.findings.program is not self.draft.program:
             self._checking.drop()
-            self._take_findings(findings_of(self.draft.program))
+            self._take_findings(findings_of(self.draft.program, self.policy_sites))
         return self.findings
 
     def _check(self) -> None:
         if self.draft:
-            self._checking.ask(partial(findings_of, self.draft.program), self._take_findings, self._fail)
+            work = partial(findings_of, self.draft.program, self.policy_sites)
+            self._checking.ask(work, self._take_findings, self._fail)
 
     def _take_findings(self, findings: Findings) -> None:
         self.findings = findings

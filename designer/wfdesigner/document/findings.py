@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wfsl import Problem, Program
 from wfsl.check.program import check_program
+from wfsl.edit.sites import site_mentions
 from wfsl.model.program import constant
 
 # The checker's own advice is about what to write.
@@ -30,8 +31,10 @@ class Findings:
         return any(problem.severity == "error" for problem in self.problems)
 
 
-def findings_of(program: Program) -> Findings:
-    problems = (*map(_for_the_canvas, check_program(program)), *_unfinished_branches(program))
+def findings_of(program: Program, policy_sites: Collection[str] = ()) -> Findings:
+    excused = [program.locate(one.at) for one in site_mentions(program) if one.name in policy_sites]
+    found = (one for one in check_program(program) if not (one.code == "unknown-site" and one.location in excused))
+    problems = (*map(_for_the_canvas, found), *_unfinished_branches(program))
     spans: dict[Path, list[tuple[int, int, str, str]]] = defaultdict(list)
     for workflow in program.workflows.values() if problems else ():
         for task in workflow.tasks:
@@ -49,8 +52,8 @@ def findings_of(program: Program) -> Findings:
     for workflow in program.workflows.values() if lacking else ():
         for target in (target for rule in workflow.rules for target in rule.targets):
             path = target.at.statement.path
-            if found := lacking.get((path, program.trees[path].span(target.at)[0])):
-                blame.setdefault(workflow.name, {}).setdefault(target.name, []).append(found)
+            if lack := lacking.get((path, program.trees[path].span(target.at)[0])):
+                blame.setdefault(workflow.name, {}).setdefault(target.name, []).append(lack)
     return Findings(program, problems, blame)
 
 

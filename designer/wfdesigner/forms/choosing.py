@@ -12,9 +12,11 @@ from wfdesigner.forms.opened import OpenScenario
 from wfdesigner.forms.rows import Form, Group, buttons, note
 from wfdesigner.forms.rule import rule_form
 from wfdesigner.forms.scenario import scenario_form
+from wfdesigner.forms.site import site_form
 from wfdesigner.forms.state import state_form, structure_form
 from wfdesigner.forms.task import task_form
 from wfdesigner.forms.workflow import inputs_group, outputs_group, workflow_form
+from wfdesigner.sites.roster import Roster
 from wfsl.edit.specs import node_of
 from wfsl.model.declarations import Task
 
@@ -26,6 +28,8 @@ def form_for(
     try_task: Callable[[Task], object],
 ) -> Form:
     """With `shared`, that of the top-level task which the selected one uses."""
+    if (site := Roster.of(document).opened) and (draft := document.draft) and not draft.is_broken:
+        return site_form(Desk(document, draft.program, None), site)
     if (hands := hands_on(document)) is None:
         is_broken = document.draft and document.draft.is_broken
         return Form("", [Group("", [note("The forms come back when the source can be read again.")] * bool(is_broken))])

@@ -94,7 +94,8 @@ class StepList:
                 )
                 return [line("Wait", cell)]
             case "move":
-                sites = {"": "The next site"} | {name: name for name in self.desk.program.site_names}
+                names = (*self.desk.program.site_names, *self.desk.document.policy_sites)
+                sites = {"": "The next site"} | {name: name for name in names}
                 return [
                     line(
                         "Move to",

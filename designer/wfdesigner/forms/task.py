@@ -253,7 +253,7 @@ def _states(bench: Bench) -> list[Row]:
 
 def _placing(bench: Bench) -> list[Row]:
     desk, site = bench.desk, bench.spec.find("on")
-    sites = desk.program.site_names
+    sites = [*desk.program.site_names, *desk.document.policy_sites]
 
     def variable(word: str, item: Pair, put: _Put) -> Row:
         name = Cell(

@@ -112,7 +112,7 @@ class _Model(QAbstractTableModel):
         (words, kinds, wanted), lines = filter, enumerate(recording.lines[self._seen :], self._seen)
         new = [
             number
-            for number, (_, kind, task, state, phase, _, note, _) in lines
+            for number, (_, kind, task, state, phase, _, note, _, _) in lines
             if (not kinds or kind in kinds)
             and wanted in (None, phase)
             and (not words or words in f"{task or ''} {_WORDS.get(kind) or state or kind} {note}".casefold())

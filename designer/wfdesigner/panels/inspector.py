@@ -15,6 +15,8 @@ from wfdesigner.forms.rows import Form
 from wfdesigner.forms.view import FormView
 from wfdesigner.panels.status import Status
 from wfdesigner.running.monitor import Monitor
+from wfdesigner.sites.roster import Roster
+from wfdesigner.sites.tester import Tester
 from wfdesigner.widgets import plain_label, sentence
 from wfresources.themes import Theme
 from wfsl import Program
@@ -30,17 +32,19 @@ class Inspector(QTabWidget):
         super().__init__(documentMode=True)
         self._document, self._monitor = document, monitor
         self._shared: str | None = None
-        self._scenario = OpenScenario.of(document)
+        self._scenario, self._roster = OpenScenario.of(document), Roster.of(document)
         self.form = FormView(lambda: (document.path or Path.cwd() / "file").parent)
         self.status = Status(document, monitor, theme)
         self.title, self.complaints = plain_label(role="title"), plain_label(role="alarm", wraps=True)
         self._arrange()
         self._timer = QTimer(self, singleShot=True, interval=_AFTER_THE_CANVAS_MS)
         self._timer.timeout.connect(self.refresh)
-        for signal in (document.changed, document.checked, document.revised):
+        for signal in (document.changed, document.checked, document.revised, self._roster.changed):
             signal.connect(self._timer.start)
         document.selected.connect(self._change_subject)
         self._scenario.changed.connect(self._change_scenario)
+        self._roster.turned.connect(self._change_site)
+        Tester.of(document).changed.connect(self._timer.start)
         document.revised.connect(lambda: None if monitor.is_live else self.setCurrentIndex(0))
         monitor.state_changed.connect(self._follow_run)
 
@@ -121,6 +125,14 @@ class Inspector(QTabWidget):
         self._change_subject()
         self.form.verticalScrollBar().setValue(0)
         if self._scenario.name:
+            self._roster.open(None)
+            self.setCurrentIndex(0)
+
+    def _change_site(self) -> None:
+        self._change_subject()
+        self.form.verticalScrollBar().setValue(0)
+        if self._roster.opened:
+            self._scenario.close()
             self.setCurrentIndex(0)
 
     def _open_shared(self, name: str | None) -> None:

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QVBoxLayout, QWidget
 
 
 class Grid(QScrollArea):
-    def __init__(self, least_width: int, stretches: bool = False) -> None:
-        """If it `stretches`, the boxes share all the height that there is."""
+    def __init__(self, least_width: int, stretches: bool = False, least_columns: int = 2) -> None:
+        """If it `stretches`, the boxes share all the height that there is. Fewer than `least_columns` leave a gap."""
         super().__init__(widgetResizable=True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._least_width, self._stretches, self._columns = least_width, stretches, 0
+        self._least_columns = least_columns
         self._boxes: Sequence[QWidget] = ()
         self._cells = QGridLayout()
 
@@ -40,7 +41,7 @@ class Grid(QScrollArea):
         super().resizeEvent(event)
 
     def _arrange(self) -> None:
-        columns = max(1, min(self.width() // self._least_width, max(2, len(self._boxes))))
+        columns = max(1, min(self.width() // self._least_width, max(self._least_columns, len(self._boxes))))
         if columns == self._columns:
             return
         for column in range(max(columns, self._columns)):

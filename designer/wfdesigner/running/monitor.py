@@ -12,6 +12,7 @@ import wfexec
 from wfdesigner.background import Background
 from wfdesigner.running.playhead import Playhead
 from wfdesigner.running.pretence import Pretence
+from wfdesigner.running.readings import Gleaner, file_readings
 from wfdesigner.running.recording import Recording, line_of
 from wfsl import InvalidWorkflow, Program
 from wfsl.values import Values
@@ -23,6 +24,7 @@ _PAUSE_MS = 60
 @dataclass(frozen=True, slots=True)
 class _News:
     lines: list[tuple[Any, ...]]
+    readings: list[tuple[Any, ...]]
     is_behind: bool
     status: "wfexec.Status | None"  # once the run has ended and every event has been read
 
@@ -32,7 +34,8 @@ class _Reader:
 
     def __init__(self, run: "wfexec.Run") -> None:
         self.run, self.program, self.was_live = run, run.program(), run.state() == "running"
-        self.pretence = Pretence.of(run)
+        self.pretence, self.jobs = Pretence.of(run), run.jobs
+        self._gleaner = Gleaner()
         self._narrator = wfexec.Narrator(self.program, run.workflow)
         self._last = 0
 
@@ -42,7 +45,8 @@ class _Reader:
         self._last = events[-1].seq if events else self._last
         lines = [line_of(event, self._narrator) for event in events if event.kind != "input"]
         is_behind = len(events) == _BATCH
-        return _News(lines, is_behind, self.run.status() if has_ended and not is_behind else None)
+        readings = list(self._gleaner.readings_in(events))
+        return _News(lines, readings, is_behind, self.run.status() if has_ended and not is_behind else None)
 
 
 class Monitor(QObject):
@@ -77,6 +81,10 @@ class Monitor(QObject):
         return self._reader.pretence if self._reader else None
 
     @property
+    def jobs(self) -> int:
+        return self._reader.jobs if self._reader else 0
+
+    @property
     def is_live(self) -> bool:
         return self.state in ("starting", "running", "stopping")
 
@@ -91,9 +99,10 @@ class Monitor(QObject):
         reuse: bool = False,
         stand_ins: Sequence[str] = (),
         speed: float = 1,
+        site: str | None = None,
     ) -> None:
         submit = partial(wfexec.submit, workflow=workflow, text=text, store=store, policy=policy, reuse=reuse)
-        self._begin("starting", partial(submit, path, inputs, stand_ins=stand_ins, speed=speed))
+        self._begin("starting", partial(submit, path, inputs, stand_ins=stand_ins, speed=speed, site=site))
 
     def resume(self, policy: Path | None = None) -> None:
         """Carries on the run on show, even a failed one. If the engine refuses, the run is shown as it stands."""
@@ -173,6 +182,7 @@ class Monitor(QObject):
     def _take(self, news: _News) -> None:
         if news.lines:
             self.playhead.recording.extend(news.lines)
+            file_readings(news.readings, self.playhead.recording.series)
             self.playhead.catch_up(is_quiet=self.state == "loading")
             self.recorded.emit()
         if news.status:

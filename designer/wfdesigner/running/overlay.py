@@ -6,6 +6,7 @@ from functools import cached_property
 
 from wfdesigner.document.draft import Draft
 from wfdesigner.document.sheet import Sheet, diagram_at
+from wfdesigner.running.loads import Whereabouts
 from wfdesigner.running.recording import Line, Recording
 from wfdesigner.running.tableau import Tableau
 from wfsl import Program
@@ -31,6 +32,11 @@ class Overlay:
         for gate, (has, needs) in tableau.half_open(self._around).items():
             found[self._gates.get(gate, "")] = Progress("queued", has, needs)
         return found
+
+    def whereabouts(self, tableau: Tableau) -> dict[str, Whereabouts]:
+        """By node."""
+        keys = self.sheet.diagram.nodes if self.sheet.workflow else ()
+        return {key: found for key in keys if (found := tableau.loads.whereabouts(self._prefix + key))}
 
     def travelled(self, recording: Recording, played: range) -> Iterator[ArrowKey]:
         for line in map(recording.__getitem__, played[-_LATEST_LINES:]):

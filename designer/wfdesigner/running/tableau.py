@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import wfexec
+from wfdesigner.running.loads import Loads
 from wfsl.diagram.graph import Origin
 from wfsl.diagram.progress import Progress
 from wfsl.model.structures import CANCELLED
@@ -16,12 +17,14 @@ class Tableau:
         self.states: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)  # by path: in each state and phase
         # By the path of the compound task around them, and then by its activation.
         self.gates: dict[str, dict[int | None, dict[Origin, tuple[int, int]]]] = defaultdict(dict)
+        self.loads = Loads()
         self._tally = wfexec.Tally()
         self._where: dict[int, tuple[str, str]] = {}
 
     def add(self, lines: Iterable[tuple[Any, ...]]) -> None:
         events = []
-        for time, kind, task, state, phase, activation, _, rule in lines:
+        for time, kind, task, state, phase, activation, _, rule, placing in lines:
+            self.loads.add(time, kind, task, phase, activation, placing)
             if kind == "gate":
                 self.gates[task or ""].setdefault(activation, {})[Origin(*rule[:2])] = rule[2:]
             elif phase:

@@ -11,6 +11,8 @@ from wfdesigner.panels.reports import RUN_PHASES
 from wfdesigner.results.meter import Meter
 from wfdesigner.running.monitor import Monitor
 from wfdesigner.simulating.simulator import Simulator
+from wfdesigner.sites.destinations import Destinations
+from wfdesigner.sites.roster import Roster
 from wfdesigner.widgets import Chip, Surface, button_for, plain_caption, plain_label, plain_tip, segments_for
 from wfdesigner.window.commands import Commands
 from wfsl.diagram import lettering
@@ -24,11 +26,13 @@ class Bar(Surface):
         self._monitor = monitor
         self.breadcrumbs, self.chip, self.siren = Breadcrumbs(document), Chip(), Chip()
         self.meter = Meter(simulator, commands.cancel_simulation)
+        self.destinations = Destinations(Roster.of(document), commands.destinations)
         self._gates = button_for(commands.gates, "secondary")
         row = QHBoxLayout(self)
         row.setContentsMargins(14, 6, 14, 9)
         row.setSpacing(8)
         row.addWidget(button_for(commands.run, "primary"))
+        row.addWidget(self.destinations)
         row.addWidget(button_for(commands.reuse, "secondary"))
         row.addWidget(button_for(commands.stop, "secondary"))
         for action in (commands.resume, commands.policy):

@@ -34,6 +34,8 @@ class Commands:
             "Carry this run on with the text that it began with, and retry what failed (Ctrl+Shift+F5)"
         )
         run.addSeparator()
+        self.destinations = run.addMenu("Run &On")
+        self.sites = self._add(run, "Sites an&d Clusters")
         self.policy = self._add(run, "Use a &Policy File…", icon_name="planner", is_switch=True)
         self._add_simulate(simulate)
         self.keys = self._add(help, "&Gestures and Keys", "F1")

@@ -12,14 +12,16 @@ from wfdesigner.panels.problems import Problems
 from wfdesigner.panels.runs import Runs
 from wfdesigner.panels.timeline import Timeline
 from wfdesigner.panels.transport import Transport
+from wfdesigner.plotting.panel import Plots
 from wfdesigner.results.panel import Results
 from wfdesigner.running.lookout import Lookout
 from wfdesigner.running.monitor import Monitor
 from wfdesigner.running.recording import Line
+from wfdesigner.sites.panel import Sites
 from wfdesigner.widgets import Surface
 from wfresources.themes import Theme
 
-_TITLES = ("Problems", "Events", "Inbox", "Runs", "Timeline", "Origins", "Results")
+_TITLES = ("Problems", "Events", "Inbox", "Runs", "Timeline", "Plot", "Sites", "Origins", "Results")
 _BAR = 36
 
 
@@ -35,9 +37,10 @@ class Drawer(Surface):
         self.inbox = Inbox(document, monitor, lookout, theme)
         self.runs, self.timeline = Runs(lookout, monitor, theme), Timeline(monitor, theme)
         self.origins, self.results = Origins(monitor), results
+        self.plots, self.sites = Plots(document, monitor, theme), Sites(document, monitor, theme)
         self.transport, self.tabs, self._pages = Transport(monitor, theme), QTabBar(drawBase=False), QStackedWidget()
-        pages = (self.problems, self.events, self.inbox, self.runs, self.timeline, self.origins, self.results)
-        for title, page in zip(_TITLES, pages, strict=True):
+        pages = (self.problems, self.events, self.inbox, self.runs, self.timeline, self.plots, self.sites)
+        for title, page in zip(_TITLES, (*pages, self.origins, self.results), strict=True):
             self.tabs.addTab(title)
             self._pages.addWidget(page)
         column, bar = QVBoxLayout(self), QHBoxLayout()
@@ -62,9 +65,15 @@ class Drawer(Surface):
     def shows_results(self) -> bool:
         return not self._pages.isHidden() and self._pages.currentWidget() is self.results
 
+    @property
+    def shows_a_tall_page(self) -> bool:
+        return not self._pages.isHidden() and self._pages.currentWidget() in (self.plots, self.sites)
+
     def wear(self, theme: Theme) -> None:
         for part in (self.problems, self.events, self.inbox, self.runs, self.timeline, self.results, self.transport):
             part.wear(theme)
+        self.plots.wear(theme)
+        self.sites.wear(theme)
 
     def open(self, title: str) -> None:
         self.tabs.setCurrentIndex(_TITLES.index(title))
@@ -78,9 +87,9 @@ class Drawer(Surface):
         self._set_open(self._pages.isHidden() or index != self.tabs.currentIndex())
 
     def _turn_to(self, index: int) -> None:
-        showed_results = self.shows_results
+        needs = self.shows_results, self.shows_a_tall_page
         self._pages.setCurrentIndex(index)
-        if showed_results != self.shows_results:
+        if needs != (self.shows_results, self.shows_a_tall_page):
             self.toggled.emit()
 
     def _set_open(self, is_open: bool) -> None:

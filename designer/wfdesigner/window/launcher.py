@@ -21,6 +21,7 @@ from wfdesigner.panels.sections import Section
 from wfdesigner.panels.stand_ins import Casting, StandInsForm
 from wfdesigner.panels.status import ReportView
 from wfdesigner.running.monitor import Monitor
+from wfdesigner.sites.roster import Roster
 from wfresources.folders import POLICY_NAME
 from wfresources.themes import Theme
 from wfsl import Program
@@ -84,7 +85,7 @@ class Launcher(QObject):
     def try_task(self, task: Task) -> None:
         if (sheet := self._document.sheet) is None or sheet.workflow is None:
             return
-        program = trial_of(sheet.draft.program, sheet.workflow, task)
+        program = trial_of(sheet.draft.program, sheet.workflow, task, Roster.of(self._document).policy_sites)
         if errors := [problem for problem in findings_of(program).problems if problem.severity == "error"]:
             self.refused.emit(f"`{task.name}` cannot be tried yet: {wording_of(errors[0])}")
         elif program.main:
@@ -99,7 +100,8 @@ class Launcher(QObject):
             self.refused.emit("this workflow cannot run until the errors under Problems are put right.")
             return None
         program, name = draft.program, sheet.place.workflow
-        start = partial(self._monitor.start, program.path, draft.text, name, policy=self.policy)
+        site = Roster.of(self._document).destination
+        start = partial(self._monitor.start, program.path, draft.text, name, policy=self.policy, site=site)
         return program, program.workflows[name], start
 
     def _start_afresh(self) -> None:
@@ -113,6 +115,7 @@ class Launcher(QObject):
 
     def _use_policy(self, path: Path | None) -> None:
         self.policy = path
+        Roster.of(self._document).use_policy(path)
         self.policy_changed.emit()
 
     def _ask(self, program: Program, workflow: Workflow, start: Callable[[Values], None]) -> None:

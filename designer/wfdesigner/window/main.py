@@ -138,6 +138,7 @@ class MainWindow(QMainWindow):
             commands.fit_times: self._fit_times,
             commands.resume: self._resume,
             commands.policy: self.launcher.switch_policy,
+            commands.sites: lambda: self.workspace.drawer.open("Sites"),
             commands.try_task: self._try_chosen,
             commands.keys: lambda: show_gestures(self),
         }
@@ -169,7 +170,7 @@ class MainWindow(QMainWindow):
     def _wear(self, theme: Theme) -> None:
         self.setStyleSheet(theme.style_sheet(font(13).families()[-1], QFontInfo(code_font()).family()))
         self.setWindowIcon(icon("workflow", theme.accent))
-        for part in (self.commands, self.workspace, self.welcome):
+        for part in (self.commands, self.workspace, self.welcome, self.bar.destinations):
             part.wear(theme)
         for action in self.commands.themes.actions():
             action.setChecked(action.data() == self.appearance.choice)
@@ -204,7 +205,8 @@ class MainWindow(QMainWindow):
             action.setEnabled(self.monitor.run is not None)
         commands.stop.setEnabled(self.monitor.state in ("starting", "running", "waiting", "interrupted"))
         commands.resume.setEnabled(self.monitor.state in ("waiting", "interrupted", "failed"))
-        commands.policy.setEnabled(is_open)
+        for action in (commands.policy, commands.sites, commands.destinations.menuAction()):
+            action.setEnabled(is_open)
 
     def _show_policy(self) -> None:
         action, path = self.commands.policy, self.launcher.policy

@@ -15,6 +15,7 @@ from wfdesigner.panels.palette import Palette
 from wfdesigner.results.banner import Banner
 from wfdesigner.results.offers import Offers
 from wfdesigner.results.panel import Results
+from wfdesigner.running.loads import Whereabouts
 from wfdesigner.running.lookout import Lookout
 from wfdesigner.running.monitor import Monitor
 from wfdesigner.running.overlay import Overlay
@@ -26,7 +27,7 @@ from wfdesigner.window.stage import Stage
 from wfresources.themes import Theme
 from wfsl.diagram.progress import Progress
 
-_SIDEBAR, _INSPECTOR, _DRAWER = 206, 320, 200
+_SIDEBAR, _INSPECTOR, _DRAWER, _TALL_DRAWER = 206, 320, 200, 300
 _RESULTS, _RESULTS_SHARE = 350, 0.45  # the drawer's height for them, and the most that it takes of a small window
 
 
@@ -44,6 +45,7 @@ class Workspace(QSplitter):
         self._document, self._monitor = document, monitor
         self._overlay: Overlay | None = None
         self.progress: dict[str, Progress] = {}  # by node
+        self.whereabouts: dict[str, Whereabouts] = {}
         self.canvas, self.source = Canvas(document, theme), Source(document, theme)
         self.parts, self.library = Palette(document, self.canvas), Library(document, self.canvas)
         self.outline, self.sidebar = Outline(document, theme), QTabWidget(documentMode=True)
@@ -88,7 +90,7 @@ class Workspace(QSplitter):
 
     @property
     def markings(self) -> Markings:
-        return Markings(self.progress, self.stage.gauges, self.stage.caption)
+        return Markings(self.progress, self.stage.gauges, self.stage.caption, self.whereabouts)
 
     def wear(self, theme: Theme) -> None:
         for part in (self.canvas, self.source, self.parts, self.outline, self.inspector, self.drawer, self.banner):
@@ -111,6 +113,8 @@ class Workspace(QSplitter):
         has_results = self.drawer.shows_results
         self._upper.setVisible(not (has_results and self.results.enlarge.isChecked()))
         wish = min(_RESULTS, round(self.height() * _RESULTS_SHARE)) if has_results else _DRAWER
+        if self.drawer.shows_a_tall_page:
+            wish = min(_TALL_DRAWER, round(self.height() * _RESULTS_SHARE))
         height = min(wish, self.drawer.maximumHeight())
         self.setSizes([self.height() - height, height])
 
@@ -140,7 +144,11 @@ class Workspace(QSplitter):
                 for key, now in self.progress.items()
                 if now.phase in ("executing", "repairing")
             }
+        self.whereabouts = (
+            self._overlay.whereabouts(playhead.tableau) if self._overlay and playhead.recording.is_spread else {}
+        )
         if self._overlay or had_any:
+            self.canvas.scene.show_whereabouts(self.whereabouts)
             self.canvas.show_run(
                 self.progress, self._overlay.travelled(playhead.recording, played) if self._overlay else ()
             )

@@ -25,7 +25,8 @@ class OptionSpec:
     at: Syntax | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
-        return f"{self.word} {commas(self.values)}".rstrip()
+        """A line that was read stays as it was written, whatever it means."""
+        return self.at.text if self.at else f"{self.word} {commas(self.values)}".rstrip()
 
     @classmethod
     def of(cls, node: Node) -> Self:

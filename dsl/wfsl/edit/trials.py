@@ -1,5 +1,6 @@
 """Words a file in which one task runs alone, and all that it reads comes from inputs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from wfsl.edit.extracting import input_for, new_workflow_name
@@ -12,6 +13,7 @@ from wfsl.model.expressions import ListOf, Literal, Name, walk
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Program
 from wfsl.model.scenarios import Scenario
+from wfsl.model.sites import SiteDeclaration
 from wfsl.model.types import ANY, list_of
 from wfsl.reading.files import with_text
 from wfsl.syntax.tree import Block, Statement
@@ -20,7 +22,7 @@ from wfsl.syntax.tree import Block, Statement
 _LEFT_OUT = ("set", "for each", "enough", "at least", "limit", *CLAIMS)
 
 
-def trial_of(program: Program, workflow: Workflow, task: Task) -> Program:
+def trial_of(program: Program, workflow: Workflow, task: Task, policy_sites: Sequence[SiteDeclaration] = ()) -> Program:
     """Its main workflow is the trial. A `for each` task is tried on one item."""
     definition, spec = program.define(task), TaskSpec.of(task)
     types = {p.name: program.resolve(p.type) for p in definition.inputs}
@@ -40,7 +42,7 @@ def trial_of(program: Program, workflow: Workflow, task: Task) -> Program:
     head = HeadSpec(new_workflow_name(program, f"try {task.name}"), spec.label, tuple(asked), outputs)
     body = [*spec.lines(), f"start enables {task.name}", f"{task.name} enables end", "}"]
     used = program.workflows_used_by(definition.workflow) if definition.workflow else []
-    revision = Revision(with_text(program, "\n".join([*head.lines(), *body, *_needed(program, used)])))
+    revision = Revision(with_text(program, "\n".join([*head.lines(), *body, *_needed(program, used, policy_sites)])))
     return _with_outer_values(revision, program, workflow, head)
 
 
@@ -53,14 +55,15 @@ def _default(program: Program, workflow: Workflow, value: object) -> str:
     return value.at.text if is_constant and isinstance(value, Literal | ListOf) else ""
 
 
-def _needed(program: Program, used: list[Workflow]) -> list[str]:
+def _needed(program: Program, used: list[Workflow], policy_sites: Sequence[SiteDeclaration]) -> list[str]:
     """The main file without the workflows that the task does not use, so that their errors are no obstacle."""
-    texts = []
+    texts, replaced = [site.at.statement.text for site in policy_sites], {site.name for site in policy_sites}
     for part in program.trees[program.path].parts:
         if isinstance(part, Block) and any(flow.at.statement is part.head for flow in used):
             texts.append("".join(p if isinstance(p, str) else p.text for p in (part.head, *part.body)) + "}")
         elif isinstance(part, Statement) and not isinstance(meaning := part.meaning, Version):
-            texts += [part.text] * (not isinstance(meaning, Scenario | Planner | Monitor))
+            is_replaced = isinstance(meaning, SiteDeclaration) and meaning.name in replaced
+            texts += [part.text] * (not (is_replaced or isinstance(meaning, Scenario | Planner | Monitor)))
     return texts
 
 

@@ -1,0 +1,1 @@
+"""Plots of a run's numeric outputs against their iterations."""
