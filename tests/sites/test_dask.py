@@ -102,6 +102,24 @@ def test_dask_does_not_rerun_an_attempt_whose_worker_dies(project, outside, dask
     assert (wfexec.open_run("flow.wfsl").status().fault.kind, outside.pids(1), is_alive(pid)) == ("lost", [pid], False)
 
 
+def test_work_moves_when_the_scheduler_dies_as_its_result_is_fetched(project, dask):
+    from distributed import Client
+
+    def sabotage(dask_scheduler):
+        def gather(comm, **_):
+            comm.abort()
+            dask_scheduler.loop.call_later(0.2, os._exit, 1)
+
+        dask_scheduler.handlers["gather"] = gather
+
+    with Client(dask.start().address) as client:
+        client.run_on_scheduler(sabotage)
+    sites = f'site lab {{ dask "{dask.address}" }}\nsite spare {{ processes; cost 1 }}\n'
+    flow = project.flow(one_task("{ shell 'true' }") + sites + "group all { members lab, spare }")
+    assert project.json("run", flow, "--site", "all")["state"] == "done"
+    assert [one.data["site"] for one in wfexec.open_run(flow).events() if one.kind == "attempt"] == ["lab", "spare"]
+
+
 def test_workers_stop_the_work_of_an_engine_that_never_comes_back(project, outside, shared_dask):
     project.flow(one_task(REST, "(book: text)") + f'site lab {{ dask "{shared_dask.address}"; patience 3 s }}')
     engine = project.start("flow.wfsl", f"book={outside.folder / 'pids'}", "--site", "lab")

@@ -5,6 +5,7 @@ import json
 import os
 import threading
 from collections.abc import Callable, Coroutine
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -22,6 +23,7 @@ from wfexec.sites.dask.porter import Porter
 from wfexec.sites.site import Host
 
 _BEAT, _FAREWELL, _LOOK = 1, 5, 0.2  # seconds
+_CUT_OFF = (OSError, CancelledError)
 
 
 class Listener(Protocol):
@@ -158,9 +160,12 @@ class Link:
         try:
             self._open(await future)
         except Exception as error:
-            if self._client.status == "running":  # or else its break says more
-                notes = [Note(launch.key, Word.NEWS, _failure(launch, error)) for launch in bundle]
-                self._tell(self._listener.take_notes, "", notes)
+            is_cut_off = future.status != "error" and isinstance(error, _CUT_OFF)  # which the task has not raised
+            if is_cut_off:
+                await asyncio.sleep(_BEAT + _LOOK)  # a break, if it is one, says more
+            is_lost = is_cut_off or isinstance(error, KilledWorker)
+            reports = [errands.stranded(launch) if is_lost else _refused(launch, error) for launch in bundle]
+            self._tell(self._listener.take_notes, "", [Note(one.key, Word.NEWS, one) for one in reports])
             return
         finally:
             del self._futures[future]
@@ -209,8 +214,6 @@ class Link:
         self._tell(then, [key for key in keys if key not in held])
 
 
-def _failure(launch: Launch, error: Exception) -> Faulted:
-    if isinstance(error, KilledWorker):
-        return errands.stranded(launch)
+def _refused(launch: Launch, error: Exception) -> Faulted:
     advice = "do its scheduler and its workers have this release of wfstudio?"
     return Faulted(launch.key, Fault("rejected", f"Dask could not run it: {in_words(error)}; {advice}"))
