@@ -23,6 +23,7 @@ bench: .venv/.installed-benchmarks
 	$(BIN)/python benchmarks/simulation.py
 	.ci/with-slurm $(BIN)/python benchmarks/sites.py
 	$(BIN)/python benchmarks/managers.py
+	$(BIN)/python benchmarks/planning.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -87,7 +87,7 @@ def test_a_dry_run_shows_the_scripts_and_submits_nothing(project):
     [
         ('partition "nowhere"', "Invalid partition"),
         ("memory 900 GB", "Memory specification can not be satisfied"),
-        ('partition "brief"; timeout 1 h', "PartitionTimeLimit"),
+        ('partition "brief"; timeout 1 h', "for the reason Partition"),  # Config at first, and then TimeLimit
         ('setup "module load nothing"', "module: command not found"),
         ('python "/no/python"', "/no/python"),
     ],

@@ -7,15 +7,19 @@ from wfsl.model.expressions import Expression, Literal, Name
 from wfsl.model.program import BUILT_IN_SITES, constant
 from wfsl.model.sites import (
     COMMON_OPTIONS,
+    COOPERATIVE,
     DASK,
+    FEDERATED,
     GROUP_OPTIONS,
     OPTIONS,
+    Offer,
     Option,
     SiteDeclaration,
     Takes,
     plugin_kinds,
 )
 from wfsl.problems import listing
+from wfsl.values import BadValue, timestamp
 
 _WORDS = {
     "count": "a whole number from 1",
@@ -35,6 +39,8 @@ def check_site(report: Report, site: SiteDeclaration) -> None:
     if site.is_group:
         _check_options(report, site, GROUP_OPTIONS)
         _check_members(report, site)
+        for offer in site.offers:
+            _check_offer(report, site, offer)
     elif site.kind in OPTIONS:
         _check_options(report, site, OPTIONS[site.kind] | COMMON_OPTIONS)
     else:
@@ -74,7 +80,7 @@ def _fits(value: Expression, wanted: str) -> bool:
         return type(value.value) is int and value.type == "int" and value.value >= (10**6 if wanted == "size" else 1)
     if wanted == "duration":
         return value.type == wanted and bool(value.value)
-    return value.type in ("int", "float") if wanted == "number" else value.type == wanted
+    return value.type in ("int", "real") if wanted == "number" else value.type == wanted
 
 
 def _flaw_in(option: str, text: str) -> str | None:
@@ -98,12 +104,42 @@ def _check_members(report: Report, group: SiteDeclaration) -> None:
     program = report.program
     if not any(option.name == "members" for option in group.options):
         report.error(group.at, "bad-value", f"`{group.name}` has no members", "write `members lab, cluster`")
+    if group.is_cooperative and (other := next((one for one in group.options if one.name == FEDERATED), None)):
+        report.error(other.at, "duplicate", f"`{group.name}` is either {FEDERATED} or {COOPERATIVE}", "keep one")
     report.distinct(group.members, "the member")
     for member in group.members:
-        if member.name not in program.site_names:
+        if not program.has_place(member.name):
             report.unknown(member, "site", program.site_names)
         elif group.name in program.sites_within(member.name):
             report.error(member.at, "cyclic-group", f"`{group.name}` would be a member of itself")
+
+
+def _check_offer(report: Report, group: SiteDeclaration, offer: Offer) -> None:
+    program, member = report.program, offer.member.name
+    if member not in (members := [one.name for one in group.members]):
+        report.unknown(offer.member, "member", members, group.name)
+    for task in offer.tasks:
+        if task.name not in program.tasks:
+            report.unknown(task, "task", program.tasks, fix="an offer names top-level tasks")
+    for taker in offer.to:
+        if not program.has_place(taker.name):
+            report.unknown(taker, "site", program.site_names)
+    if until := offer.until:
+        try:
+            if until.type != "duration":
+                timestamp(str(until.value))
+        except BadValue as error:
+            report.error(until.at, "bad-value", str(error), "or write a duration from the run's start, such as `2 h`")
+    if offer.is_exclusive and not offer.to:
+        report.error(offer.at, "bad-value", "an exclusive offer must say whom it is for", "add `to NAME`")
+    if offer.is_exclusive and offer.slots and member in members:
+        sites = program.members_of(member)
+        promised = sum(one.slots or 0 for one in group.offers if one.is_exclusive and one.member.name == member)
+        if unsized := [site.name for site in sites if not site.own_slots]:
+            message = f"slots can be set aside only where their number is known, and not at {listing(unsized)}"
+            report.error(offer.at, "bad-value", message, "state the site's `slots`")
+        elif promised > (held := sum(site.own_slots or 0 for site in sites)):
+            report.error(offer.at, "bad-value", f"`{member}` promises {promised} slots exclusively, and has {held}")
 
 
 def _check_foreign(report: Report, site: SiteDeclaration) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import PureWindowsPath
 
+from wfsl.check.composition import check_composition
 from wfsl.check.expressions import Scope
 from wfsl.check.parameters import check_assignments, check_declared, check_in_order, types_of
 from wfsl.check.report import Report
@@ -19,7 +20,8 @@ from wfsl.values import show
 
 HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 
-_SETTINGS = {"enough": REAL, "at least": REAL, "priority": REAL, "cost": REAL, "memory": REAL, "stateful": BOOL}
+_SETTINGS = {"enough": REAL, "at least": REAL, "priority": REAL, "memory": REAL, "stateful": BOOL}
+_SETTINGS |= dict.fromkeys(("cost", "size"), REAL)
 _SETTINGS |= dict.fromkeys(("timeout", "patience", "deadline"), DURATION)
 _SETTINGS |= dict.fromkeys(("limit", "cores", "buffer", "checkpoint every"), INT)
 _OPERATION_VALUES = {"command": LIST, "wait": DURATION, "takes": DURATION, "emits": INT}
@@ -51,6 +53,7 @@ def check_task(scope: Scope, definition: Definition, around: Surroundings) -> No
             check_shell(report, operation, _shell_variables(scope, task, inputs, outputs))
     _check_settings(with_inputs, definition)
     _check_claims(report, task, around)
+    check_composition(with_inputs, definition)
     report.distinct(task.checks, "the check")
     for check in task.checks:
         with_outputs.expect(check.value, BOOL, "a check")
@@ -62,7 +65,7 @@ def check_task(scope: Scope, definition: Definition, around: Surroundings) -> No
         if (path := PureWindowsPath(pattern)).anchor or ".." in path.parts:  # Windows's paths take both slashes
             message = f"`carry` copies from within the attempt's folder, and {show(pattern)} leaves it"
             report.error(task.at, "bad-property", message, 'write a pattern such as "*.chk"')
-    if task.site and task.site.name not in report.program.site_names:
+    if task.site and not report.program.has_place(task.site.name):
         report.unknown(task.site, "site", report.program.site_names)
 
 

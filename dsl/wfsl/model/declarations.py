@@ -79,6 +79,25 @@ class Escalation(Element):
 
 
 @dataclass(frozen=True, slots=True)
+class Fact(Element):
+    """What is stated or required of an input or an output, besides its type. `at` is that parameter's name."""
+
+    subject: str
+    name: str
+    value: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Contingency(Declared):
+    """A branch of a composed task's plan: how it does without some tasks or sites, and what else calls for that."""
+
+    without: tuple[Name, ...]
+    signal: str | None
+    monitor: Name | None
+    is_kept_running: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Task(Declared):
     """A task defined in place, or with `uses` a use of a top-level task or a workflow."""
 
@@ -100,6 +119,8 @@ class Task(Declared):
     carry: tuple[str, ...] = ()
     site: Name | None = None
     escalations: tuple[Escalation, ...] = ()
+    facts: tuple[Fact, ...] = ()
+    contingencies: tuple[Contingency, ...] = ()
 
     def setting(self, name: str) -> Expression | None:
         return next((setting.value for setting in self.settings if setting.name == name), None)

@@ -10,7 +10,7 @@ LEVELS = {
     **dict.fromkeys(("rejected", "abandoned"), "submission"),
     **dict.fromkeys(("exit", "exception", "timeout", "out_of_memory", "lost"), "system"),
     **dict.fromkeys(("output", "declined", "expression", "limit", "no_choice", "not_enough"), "application"),
-    **dict.fromkeys(("stuck", "failed"), "application"),
+    **dict.fromkeys(("stuck", "failed", "no_plan"), "application"),
 }
 
 FAULT_FIELDS = {

@@ -7,7 +7,9 @@ from typing import Any, TypeVar
 
 from wfsl import limits
 from wfsl.model.declarations import (
+    Contingency,
     Declaration,
+    Fact,
     Layout,
     Operation,
     Parameter,
@@ -46,6 +48,27 @@ class Definition:
     @property
     def each(self) -> Assignment | None:
         return next((layer.each for layer in self.layers if layer.each), None)
+
+    @property
+    def is_composed(self) -> bool:
+        return any(operation.kind == "compose" for operation in self.layers[-1].operations)
+
+    @property
+    def site(self) -> str | None:
+        return next((layer.site.name for layer in self.layers if layer.site), None)
+
+    @property
+    def facts(self) -> list[tuple[Task, Fact]]:
+        """Each with the layer that wrote it."""
+        found = {(fact.subject, fact.name): (layer, fact) for layer in reversed(self.layers) for fact in layer.facts}
+        return list(found.values())
+
+    @property
+    def contingencies(self) -> list[Contingency]:
+        return list({one.name: one for layer in reversed(self.layers) for one in layer.contingencies}.values())
+
+    def setting(self, name: str) -> Expression | None:
+        return next(filter(None, (layer.setting(name) for layer in self.layers)), None)
 
     @property
     def fields(self) -> list[str]:
@@ -140,17 +163,26 @@ class Program:
         """With those of groups."""
         return [*BUILT_IN_SITES, *self.site_declarations]
 
+    def has_place(self, name: str) -> bool:
+        return name in self.site_declarations or name in BUILT_IN_SITES
+
     def sites_within(self, place: str) -> list[str]:
         """A site, or a group with its members at every depth."""
-        found = [place]
+        found, seen = [place], {place}
         for name in found:
-            members = self.site_declarations[name].members if name in self.site_declarations else []
-            found += [member.name for member in members if member.name not in found]
+            for member in self.site_declarations[name].members if name in self.site_declarations else ():
+                if member.name not in seen:
+                    seen.add(member.name)
+                    found.append(member.name)
         return found
 
     def members_of(self, place: str) -> list[SiteSpec]:
         """Where work on a site or a group may run, cheapest first."""
         return sorted(filter(None, map(self.sites.get, self.sites_within(place))), key=lambda site: site.cost)
+
+    @cached_property
+    def composes(self) -> bool:
+        return any(operation.kind == "compose" for task in self.all_tasks for operation in task.operations)
 
     @cached_property
     def monitors(self) -> dict[str, Monitor]:
@@ -271,8 +303,8 @@ def _spec_of(site: SiteDeclaration) -> SiteSpec:
         name: some if len(some) > 1 or (name in known and known[name].is_many) else some[0] if some else True
         for name, some in values.items()
     }
-    slots, cost = options.pop("slots", None), options.pop("cost", 0)
-    return SiteSpec(site.name, site.kind, options, slots, cost if isinstance(cost, int | float) else 0)
+    slots, prices = options.pop("slots", None), [options.pop(name, 0) for name in ("cost", "transfer")]
+    return SiteSpec(site.name, site.kind, options, slots, *(one if type(one) in (int, float) else 0 for one in prices))
 
 
 def constant(expression: Expression | None) -> bool | int | float | str | None:

@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from wfsl.model.expressions import Element, Expression, Name
+from wfsl.model.expressions import Element, Expression, Literal, Name
 
 PROCESSES, THREADS, SLURM, DASK, GROUP = "processes", "threads", "slurm", "dask", "group"
+FEDERATED, COOPERATIVE = "federated", "cooperative"
+ENGINE = ""  # as a site: where inputs come from, results go, and `compute` runs
 PLUGINS = "wfstudio.sites"  # the entry points that add kinds
+GIGABYTE = 10**9
 _DEFAULT_SLOTS = {SLURM: 100, DASK: 256}
 
 
@@ -21,7 +24,12 @@ class Takes:
     is_optional: bool = False
 
 
-COMMON_OPTIONS = {"slots": Takes("count", "200"), "cost": Takes("number", "2"), "patience": Takes("duration", "5min")}
+COMMON_OPTIONS = {
+    "slots": Takes("count", "200"),
+    "cost": Takes("number", "2"),
+    "transfer": Takes("number", "0.1"),
+    "patience": Takes("duration", "5min"),
+}
 _BARE = Takes("nothing", "", is_optional=True)
 # By kind, whose own name is the first option.
 OPTIONS: dict[str, dict[str, Takes]] = {
@@ -47,7 +55,7 @@ OPTIONS: dict[str, dict[str, Takes]] = {
         "shared": Takes("bool", "false"),
     },
 }
-GROUP_OPTIONS = {"members": Takes("name", "lab, cluster", is_many=True)}
+GROUP_OPTIONS = {"members": Takes("name", "lab, cluster", is_many=True), FEDERATED: _BARE, COOPERATIVE: _BARE}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +65,32 @@ class Option(Element):
 
 
 @dataclass(frozen=True, slots=True)
+class Offer(Element):
+    """One of a group's terms. `until` is a date, or a duration from the run's start."""
+
+    member: Name
+    slots: int | None = None
+    tasks: tuple[Name, ...] = ()
+    has_everything: bool = False
+    to: tuple[Name, ...] = ()  # with none, to anyone
+    cost: float | None = None
+    until: Literal | None = None
+    is_exclusive: bool = False
+
+    def __str__(self) -> str:
+        return " ".join(self.at.text.split())
+
+
+@dataclass(frozen=True, slots=True)
 class SiteDeclaration(Element):
     name: str
     is_group: bool
     options: tuple[Option, ...]
+    offers: tuple[Offer, ...] = ()
+
+    @property
+    def is_cooperative(self) -> bool:
+        return self.is_group and any(option.name == COOPERATIVE for option in self.options)
 
     @property
     def kind(self) -> str:
@@ -82,7 +112,8 @@ class SiteSpec:
     kind: str
     options: Mapping[str, Any] = field(default_factory=dict)
     slots: int | None = None
-    cost: float = 0
+    cost: float = 0  # of an attempt
+    transfer: float = 0  # the cost of a gigabyte that enters or leaves it
 
     @property
     def own_slots(self) -> int | None:
@@ -92,6 +123,11 @@ class SiteSpec:
     def reaches_the_same_as(self, other: "SiteSpec") -> bool:
         """Slots and costs are the kernel's business, so a change to them leaves the site itself alone."""
         return (self.kind, self.options) == (other.kind, other.options)
+
+
+def cost_of_moving(size: float, source: str, target: str, sites: Mapping[str, SiteSpec]) -> float:
+    ends = (sites[name] for name in (source, target) if name in sites)
+    return 0 if source == target else size / GIGABYTE * sum(site.transfer for site in ends)
 
 
 def plugin_kinds() -> list[str]:

@@ -6,14 +6,14 @@ from wfsl.model.expressions import Call, Expression, walk
 from wfsl.model.program import Definition, Program, constant
 
 EVERYTHING = "all"
-_TOUCH_THE_WORLD = ("python", "shell", "command", "sql", "http", "human", "compose")
+_TOUCH_THE_WORLD = ("python", "shell", "command", "sql", "http", "human", "nothing")
 
 
 def replaced_states(definition: Definition) -> list[str]:
     """In any other state that has a stand-in, the operation follows it."""
     kinds = {state: operation.kind for state, (_, operation) in definition.operations.items()}
     if not kinds and (definition.workflow or definition.outputs):
-        kinds[definition.structure.working_state] = "workflow" if definition.workflow else "compose"
+        kinds[definition.structure.working_state] = "workflow" if definition.workflow else "nothing"
     replaced = [state for state, kind in kinds.items() if kind in _TOUCH_THE_WORLD]
     for state, parts in definition.stand_ins.items():
         written, kind = {part.kind for _, part in parts}, kinds.get(state)

@@ -25,7 +25,8 @@ class Ward:
     def subjects(self) -> list[str]:
         """The ways in which a planner may name it, from the closest."""
         inner = self.definition.workflow
-        names = [self.title, *(layer.name for layer in self.definition.layers), inner.name if inner else EVERY_TASK]
+        widest = [inner.name] if inner else [] if self.definition.is_composed else [EVERY_TASK]
+        names = [self.title, *(layer.name for layer in self.definition.layers), *widest]
         return list(dict.fromkeys(names))
 
 

@@ -16,12 +16,12 @@ from wfsl.model.declarations import (
     Workflow,
 )
 from wfsl.model.rules import Rule
-from wfsl.model.sites import Option, SiteDeclaration
 from wfsl.model.structures import Structure
 from wfsl.reading.expressions import expression, first_name, identifier, name_or_text
 from wfsl.reading.policies import monitor, planner
 from wfsl.reading.rules import rule
 from wfsl.reading.scenarios import scenario
+from wfsl.reading.sites import site
 from wfsl.reading.tasks import label, parameter, parameters, task, type_name
 from wfsl.syntax.literals import read_count, read_number, read_string
 from wfsl.syntax.tree import Block, Mistake, Node, Statement, SyntaxTree
@@ -106,8 +106,7 @@ def _named(node: Node) -> Declaration:
             if len(parts) > 1:
                 raise Mistake(parts[1], "the resource already has a capacity", "keep one of the two", "duplicate")
             return Resource(at, name, label(node), expression(parts[0].nodes()[0]) if parts else None)
-    options = (Option(part.first, part.first.keyword, tuple(map(expression, part.nodes()))) for part in parts)
-    return SiteDeclaration(at, name, node.kind == "group", tuple(options))
+    return site(node)
 
 
 def _coordinate(node: Node) -> float:

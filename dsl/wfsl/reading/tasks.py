@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from wfsl.model.declarations import Claim, Escalation, Operation, Parameter, Task, TypeName
+from wfsl.model.declarations import Claim, Contingency, Escalation, Fact, Operation, Parameter, Task, TypeName
 from wfsl.model.expressions import Assignment, Literal, Name
 from wfsl.reading.expressions import assignments, expression, first_name, identifier, mention, name_or_text
 from wfsl.syntax.literals import read_count, read_string
@@ -70,6 +70,10 @@ def _properties(block: Node) -> dict[str, Any]:
                 several["claims"] += [_claim(node.first.keyword, claim) for claim in node.nodes()]
             case "escalation":
                 several["escalations"].append(Escalation(node, *map(expression, node.nodes())))
+            case "facts":
+                several["facts"] += map(_fact, node.nodes())
+            case "contingency":
+                several["contingencies"].append(_contingency(node))
             case "carry":
                 several["carry"] += map(read_string, node.tokens("STRING"))
             case "each" if "each" not in single:
@@ -93,6 +97,19 @@ def _operation(node: Node, state: Name | None) -> Operation:
     return Operation(
         node, kind, state, name_or_text(text) if text else None, values[0] if values else None, assignments(node)
     )
+
+
+def _fact(node: Node) -> Fact:
+    subject, name = node.tokens("NAME")
+    return Fact(subject, identifier(subject), identifier(name), expression(node.nodes()[0]))
+
+
+def _contingency(node: Node) -> Contingency:
+    name, alert = first_name(node), node.node("alert")
+    without = tuple(map(mention, node.nodes()[0].tokens("NAME")))
+    signal, monitor = (alert.token("STRING"), alert.token("NAME")) if alert else (None, None)
+    causes = read_string(signal) if signal else None, mention(monitor) if monitor else None
+    return Contingency(name, identifier(name), without, *causes, is_kept_running=bool(node.token("KEPT")))
 
 
 def _claim(verb: str, node: Node) -> Claim:
