@@ -67,7 +67,6 @@ def test_bad_input_is_refused_before_anything_runs(project, arguments, words):
     ("task", "steps", "words"),
     [
         ("-> (x: int)", "", "has no operation"),
-        ("{ compose }", "", "cannot run `compose` tasks"),
         ('{ python "stesp:f" }', "", "did you mean `steps`?"),
         ('{ python "steps:solv" }', "def solve(): pass", "did you mean `solve`?"),
         ('{ python "steps:f" }', "def f(:", "`steps.py`: line 1"),

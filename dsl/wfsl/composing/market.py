@@ -28,7 +28,7 @@ class Market:
 
     def objection(self, part: Part) -> str:
         """Why it cannot be used, if so."""
-        if part.name in self._situation.without:
+        if not set(part.origins).isdisjoint(self._situation.without):
             return "it is left out"
         if not (part.needs_a_site or part.place) or self._open(self._seating(part)):
             return ""
@@ -63,7 +63,7 @@ class Market:
         return tariff
 
     def _seating(self, part: Part) -> Seating:
-        return self._terms.seating(part.place or self._place, part.name, self._situation.lapsed)
+        return self._terms.seating(part.place or self._place, part.origins, self._situation.lapsed)
 
     def _closures(self, part: Part) -> list[str]:
         seating = self._seating(part)

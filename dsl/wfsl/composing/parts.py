@@ -27,6 +27,7 @@ class Inlet:
 @dataclass(frozen=True, slots=True)
 class Part:
     name: str
+    origins: tuple[str, ...]
     inlets: tuple[Inlet, ...]
     outlets: tuple[Port, ...]
     cost: float
@@ -46,8 +47,7 @@ class Part:
 
 
 def parts_of(program: Program) -> list[Part]:
-    definitions = (program.define(task) for task in program.tasks.values())
-    return [_part(program, one) for one in definitions if one.outputs and not _composes(program, one)]
+    return [_part(program, definition) for definition in program.parts.values()]
 
 
 def is_same(one: object, other: object) -> bool:
@@ -56,12 +56,6 @@ def is_same(one: object, other: object) -> bool:
 
 def meets(facts: Values, required: Values) -> bool:
     return all(value is not MIXED and is_same(facts.get(name), value) for name, value in required.items())
-
-
-def _composes(program: Program, definition: Definition) -> bool:
-    """Such a task could be chosen as a step of itself."""
-    flows = program.workflows_used_by(definition.workflow) if definition.workflow else []
-    return any(one.is_composed for one in (definition, *(program.define(t) for flow in flows for t in flow.tasks)))
 
 
 def _part(program: Program, definition: Definition) -> Part:
@@ -78,6 +72,7 @@ def _part(program: Program, definition: Definition) -> Part:
     cost, size = (constant(definition.setting(name)) for name in ("cost", "size"))
     return Part(
         definition.layers[0].name,
+        program.origins_of(definition),
         tuple(inlet(one) for one in definition.inputs if one.name not in fixed),
         tuple(port(one, list_of(held) if definition.each else held) for one, held in types if held != ANY),
         cost if isinstance(cost, int | float) else 1,

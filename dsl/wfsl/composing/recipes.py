@@ -38,7 +38,7 @@ class Port:
 class Goal:
     have: tuple[Port, ...]
     want: tuple[Port, ...]
-    place: str  # of the steps that name none
+    place: str = ""  # of the steps that name none
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +89,13 @@ class Recipe:
     @property
     def is_proven(self) -> bool:
         return self.least >= self.cost
+
+    @property
+    def summary(self) -> str:
+        steps = [
+            step.task + (" (kept)" if step.is_kept else f" on {step.site}" * bool(step.site)) for step in self.steps
+        ]
+        return f"{', '.join(steps) or 'no steps'}, at a cost of {self.cost:g}" + " (unproven)" * (not self.is_proven)
 
     def names(self, taken: Iterable[str] = ()) -> dict[str, str]:
         """For each step's key, a name that no other step has."""

@@ -19,7 +19,7 @@ from wfsl.model.declarations import (
     TypeName,
     Workflow,
 )
-from wfsl.model.expressions import Assignment, Call, Expression, Literal, Unary, walk
+from wfsl.model.expressions import Assignment, Call, Expression, Literal, Name, Unary, walk
 from wfsl.model.faults import LEVELS
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.rules import InState, Target
@@ -244,6 +244,31 @@ class Program:
         structure = self.structures.get(shape.name) if shape else SIMPLE
         is_known = bool(structure and (workflow or not uses))
         return Definition(tuple(layers), workflow, source.inputs, source.outputs, structure or SIMPLE, is_known)
+
+    def origins_of(self, definition: Definition) -> tuple[str, ...]:
+        """The top-level tasks among its layers."""
+        return tuple(layer.name for layer in definition.layers if self.tasks.get(layer.name) is layer)
+
+    def inside(self, definition: Definition) -> Workflow | None:
+        """What a compound task runs. For a composed one, a workflow with no rules and every step that it may take."""
+        if not definition.is_composed:
+            return definition.workflow
+        return Workflow(definition.layers[0].at, "", None, (), (), tasks=self._steps)
+
+    @cached_property
+    def _steps(self) -> tuple[Task, ...]:
+        return tuple(Task(at := self.tasks[name].at, name, uses=Name(at, name)) for name in self.parts)
+
+    @cached_property
+    def parts(self) -> dict[str, Definition]:
+        """The top-level tasks that a plan may have as steps. One that composes could be a step of itself."""
+
+        def composes(definition: Definition) -> bool:
+            flows = self.workflows_used_by(definition.workflow) if definition.workflow else []
+            return definition.is_composed or any(self.define(t).is_composed for flow in flows for t in flow.tasks)
+
+        definitions = {name: self.define(task) for name, task in self.tasks.items()}
+        return {name: one for name, one in definitions.items() if one.outputs and not composes(one)}
 
     def definitions_in(self, workflow: Workflow) -> dict[str, Definition]:
         """By name. The first of a repeated name counts."""

@@ -6,6 +6,7 @@ more group opens no door.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -50,7 +51,7 @@ class _Leave(NamedTuple):
 class _Request(NamedTuple):
     """All that the terms can tell of a request, so that alike ones share an answer."""
 
-    task: str  # if some offer names it
+    tasks: frozenset[str]  # those of its names that some offer has
     owner: str  # the place to which a top-level task is bound
     lapsed: Lapsed
 
@@ -71,7 +72,7 @@ class Terms:
                 if until := offer.until:
                     end = timestamp(until.value) if isinstance(until.value, str) else float(until.value or 0)
                     self._ends.append((_title(group, offer), end, until.type == "text"))
-        self._named = {task.name for some in self._offers.values() for offer in some for task in offer.tasks}
+        self._named = frozenset(task.name for some in self._offers.values() for one in some for task in one.tasks)
         self._around, self._has_terms = cache(self._find_around), cache(self._find_terms)
         self._ways, self._seating = cache(self._find_ways), cache(self._find_seating)
 
@@ -79,11 +80,11 @@ class Terms:
         """At so many seconds since 1970, and since the run began."""
         return tuple(title for title, end, is_date in self._ends if end <= (date if is_date else elapsed))
 
-    def seating(self, place: str, task: str = "", lapsed: Lapsed = ()) -> Seating:
-        """`task` is the top-level task that the work is, if it is one."""
-        declared = self._program.tasks.get(task) if self._offers else None
-        owner = declared.site.name if declared and declared.site else ""
-        return self._seating(place, _Request(task if task in self._named else "", owner, lapsed))
+    def seating(self, place: str, origins: Sequence[str] = (), lapsed: Lapsed = ()) -> Seating:
+        """`origins` are the top-level tasks that the work is or is inside of, closest first."""
+        tasks = [task for name in origins if (task := self._program.tasks.get(name))] if self._offers else []
+        owner = next((task.site.name for task in tasks if task.site), "")
+        return self._seating(place, _Request(self._named.intersection(origins), owner, lapsed))
 
     def _find_seating(self, place: str, request: _Request) -> Seating:
         seats, refusals = list[tuple[bool, Seat]](), dict[str, str]()
@@ -117,7 +118,7 @@ class Terms:
         for_us = [offer for offer in offers if not offer.to or any(one.name in ours for one in offer.to)]
         promised = [offer for offer in offers if offer.is_exclusive and offer not in for_us]
         for offer in promised:
-            if _names(offer, request.task) or (offer.has_everything and not offer.slots):
+            if _names(offer, request.tasks) or (offer.has_everything and not offer.slots):
                 return [], f"it is promised to others: `{offer}`"
         rest: tuple[Share, ...] = ()
         if reserved := sum(offer.slots or 0 for offer in promised):
@@ -126,9 +127,9 @@ class Terms:
             leaves = [_Leave(shares=rest)]
         else:
             is_theirs = member in self._around(request.owner)
-            usable = [offer for offer in for_us if _covers(offer, request.task, is_theirs)]
+            usable = [offer for offer in for_us if _covers(offer, request.tasks, is_theirs)]
             if not usable:
-                ended = [one for one in written if one not in offers and _covers(one, request.task, is_theirs)]
+                ended = [one for one in written if one not in offers and _covers(one, request.tasks, is_theirs)]
                 lack = f"this task to `{self._home}`" if is_theirs else f"slots to `{self._home}`"
                 return (
                     [],
@@ -155,13 +156,13 @@ def _title(group: SiteDeclaration, offer: Offer) -> str:
     return f"`{offer}` in `{group.name}`"
 
 
-def _names(offer: Offer, task: str) -> bool:
-    return any(named.name == task for named in offer.tasks)
+def _names(offer: Offer, tasks: frozenset[str]) -> bool:
+    return any(named.name in tasks for named in offer.tasks)
 
 
-def _covers(offer: Offer, task: str, is_theirs: bool) -> bool:
+def _covers(offer: Offer, tasks: frozenset[str], is_theirs: bool) -> bool:
     """Slots alone are for the run's own work, and not for a task that is bound to the member, such as its data."""
-    return offer.has_everything or _names(offer, task) or (bool(offer.slots) and not is_theirs)
+    return offer.has_everything or _names(offer, tasks) or (bool(offer.slots) and not is_theirs)
 
 
 def _granted(group: SiteDeclaration, offer: Offer, rest: tuple[Share, ...]) -> _Leave:

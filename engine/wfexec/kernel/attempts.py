@@ -36,8 +36,7 @@ def buffer_of(activation: Activation) -> int:
 
 def launch(world: World, activation: Activation, operation: OperationPlan, scope: Scope, timeout: float | None) -> None:
     task, key, repair = activation.task, world.keys + 1, activation.repair
-    assert activation.slot
-    site, folder = activation.slot.site, f"{world.workspace}{key}-{task.name[:40]}"
+    site, folder = placing.site_for(activation), f"{world.workspace}{key}-{task.name[:40]}"
     effect = Launch(
         key, activation.address, site, operation.kind, operation.text, operation.folder, folder,
         passed_inputs(activation), task.outputs, secrets=world.policy.secrets, timeout=timeout,
@@ -71,6 +70,14 @@ def send_off(world: World, activation: Activation, effect: Launch, details: Valu
     world.attempts[effect.key], activation.attempt, activation.launch = attempt, attempt, effect
     world.effects.append(effect)
     data = {"key": effect.key, "site": effect.site, "folder": effect.folder} | details
+    if (slot := activation.slot) and not effect.settles:
+        if slot.cost and not effect.is_stand_in:
+            attempt.cost = data["cost"] = slot.cost
+            world.charge(slot.site, slot.cost)
+        if slot.why:
+            data["why"] = slot.why
+        if posting := placing.posting_of(activation):
+            posting.site = slot.site
     if effect.memory:
         data["memory"] = effect.memory
     world.events.append(Event(world.now, "attempt", activation.path, None, None, activation.id, data))
@@ -90,7 +97,9 @@ def _identity(activation: Activation) -> str:
     world, parts = activation.instance.world, [activation.heading or activation.performing or activation.state]
     one: Activation | None = activation
     while one and one.task.name:
-        parts.append(f"{one.task.name}#{(one.whole or one).round}[{one.index}]@{one.instance.errand}")
+        whole = one.whole or one
+        turn = whole.posting.step.key if whole.posting else whole.round
+        parts.append(f"{one.task.name}#{turn}[{one.index}]@{one.instance.errand}")
         one = one.instance.parent
     return f"{world.epoch!r}/{world.seed}/{activation.instance.case.number}/{'/'.join(reversed(parts))}"
 
@@ -157,6 +166,10 @@ def reported(world: World, report: Finished | Faulted) -> None:
         activation.pending = post(world, Step.STOOD_IN, activation)
     elif type(report) is Finished:
         activation.is_stream = report.is_stream
+        if report.is_reused:
+            world.charge(attempt.launch.site, -attempt.cost)
+            if posting := placing.posting_of(activation):
+                posting.is_reused = True
         for warning in report.warnings:
             world.caution(f"`{activation.path}`: {warning}")
         call_off(world, activation.alarm)

@@ -13,7 +13,7 @@ from wfsl.model.declarations import Resource, Workflow
 from wfsl.model.program import Program
 from wfsl.model.rules import Rule
 from wfsl.model.structures import EMITTED
-from wfsl.model.wards import Ward
+from wfsl.model.wards import Ward, lone_ward
 
 
 def compile_workflow(program: Program, workflow: Workflow) -> FlowPlan:
@@ -38,6 +38,11 @@ def compile_lone(program: Program, ward: Ward) -> FlowPlan:
     folder = str(ward.definition.layers[0].folder)
     task = compile_task(Names(program, "", folder), ward)
     return FlowPlan(task.name, folder, [], {}, [], [], _lines_in(program), task, {task.name: task})
+
+
+def compile_library(program: Program) -> FlowPlan:
+    tasks = {name: compile_lone(program, lone_ward(program, name)).tasks[name] for name in program.parts}
+    return FlowPlan("the plan", str(program.path.parent), [], {}, [], [], _lines_in(program), tasks=tasks)
 
 
 def names_in_workflow(outside: Names, workflow: Workflow) -> Names:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from wfexec.kernel import quantities
-from wfexec.kernel.compile_flows import capacities, compile_lone, compile_workflow, names_in_workflow
+from wfexec.kernel.compile_flows import capacities, compile_library, compile_lone, compile_workflow, names_in_workflow
 from wfexec.kernel.compile_tasks import compile_check
 from wfexec.kernel.expressions import Names
 from wfexec.kernel.operators import truth
@@ -15,6 +15,7 @@ from wfsl.model.declarations import Task, Workflow
 from wfsl.model.expressions import Element
 from wfsl.model.policies import ALLOWANCES, Monitor, Remedy, Step
 from wfsl.model.program import Program
+from wfsl.model.terms import Terms
 from wfsl.model.wards import Ward, lone_ward, names_sent_for, planners_of
 
 
@@ -23,6 +24,8 @@ def compile_policy(program: Program, compiled: Container[str]) -> Policy:
     planners = [planner for some in program.planners.values() for planner in some]
     monitors = program.monitors.values()
     return Policy(
+        program=program,
+        library=compile_library(program) if program.composes else None,
         flows={
             name: compile_workflow(program, flow) for name, flow in program.workflows.items() if name not in compiled
         },
@@ -36,6 +39,8 @@ def compile_policy(program: Program, compiled: Container[str]) -> Policy:
             for name, declared in program.site_declarations.items()
             if declared.is_group
         },
+        terms_for=cache(partial(Terms, program)),
+        has_offers=any(group.offers for group in program.site_declarations.values()),
         secrets=program.secrets,
         has_checks=any(planner.checks for planner in planners),
         can_signal=any("send" in _operations_run_by(program, monitor) for monitor in monitors),

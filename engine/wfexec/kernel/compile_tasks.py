@@ -11,7 +11,18 @@ from wfexec.kernel.expressions import Finish, Names
 from wfexec.kernel.functions import SECRET_MARK
 from wfexec.kernel.messages import Phase
 from wfexec.kernel.operators import number, truth
-from wfexec.kernel.plan import CheckPlan, EachPlan, Evaluator, InputPlan, OperationPlan, Shape, TaskPlan, reads_of
+from wfexec.kernel.plan import (
+    CheckPlan,
+    EachPlan,
+    Evaluator,
+    GoalPlan,
+    InputPlan,
+    OperationPlan,
+    Shape,
+    TaskPlan,
+    reads_of,
+)
+from wfsl.composing.goals import goal_of
 from wfsl.model.declarations import Declared, Operation, Parameter, Task
 from wfsl.model.expressions import Assignment, Call, Expression, Literal, names_in, walk
 from wfsl.model.program import constant
@@ -102,6 +113,8 @@ class _TaskCompiler:
             plan.file_inputs = [name for name, held in types.items() if held.holds_paths]
             plan.untyped_inputs = [name for name, held in types.items() if held.may_hide_paths]
             plan.set_reads = reads_of(*(value for _, value in plan.sets))
+        plan.origins = self.around.program.origins_of(definition)
+        plan.goal = self.compile_goal() if definition.is_composed else None
         source = definition.workflow or definition.layers[-1]
         for output in definition.outputs:
             if self.outputs[output.name].base in PATHS and not definition.workflow:
@@ -112,6 +125,14 @@ class _TaskCompiler:
         is_certain = first == shape.initial or len(shape.onward[shape.initial]) == 1
         plan.starts_externally = is_certain and first in plan.operations and plan.operations[first].is_external
         return plan
+
+    def compile_goal(self) -> GoalPlan:
+        facts = [
+            (fact.subject, fact.name, self.names(layer, *self.inputs).compile(fact.value, quantities.fact))
+            for layer, fact in self.definition.facts
+        ]
+        branches = {branch.name: branch for branch in self.definition.contingencies}
+        return GoalPlan(goal_of(self.around.program, self.ward), facts, branches)
 
     def compile_inputs(self) -> list[InputPlan]:
         definition, item = self.definition, [self.each.name] if self.each else []

@@ -71,7 +71,8 @@ def _waits(activation: Activation) -> str | None:
     if activation.doing == Doing.HELD:
         return f"nothing: a failure keeps it from {'going on' if activation.has_started else 'starting'}"
     if (lane := activation.lane) and lane.place:
-        pools = (placing.slot_at(instance.world, site).pool for site in placing.candidates(instance.world, lane.place))
+        seats = placing.candidates(instance.world, placing.wish_in(lane))
+        pools = (min(placing.pools_of(instance.world, seat), key=lambda pool: pool.free) for seat in seats)
         return " or ".join(dict.fromkeys(f"{pool.name} ({pool.free} of {pool.capacity} free)" for pool in pools))
     if lane:
         return " and ".join(
@@ -91,6 +92,8 @@ def _waits(activation: Activation) -> str | None:
         return f'the signal "{activation.signal}"'
     if activation.question is not None:
         return "a person's answer"
+    if activation.composition and activation.composition.is_devising:
+        return "its plan"
     if activation.is_committing:
         return "its commit to hold"
     if (timer := activation.pending) and timer.subject is not None and timer.time is not None:

@@ -1,6 +1,6 @@
 """Work on a group moves when its site is lost. That is no fault of the task's, so no planner is asked."""
 
-from wfexec.kernel import attempts, placing, resuming
+from wfexec.kernel import alerts, attempts, placing, resuming
 from wfexec.kernel.messages import Event, Faulted, Halt, Health
 from wfexec.kernel.state import World
 
@@ -14,6 +14,7 @@ def take_health(world: World, news: Health) -> None:
         del world.down[news.site]
     else:
         world.down[news.site] = None
+        alerts.sound(world, alerts.SITE, news.site)
     data = {"site": news.site, "is_up": news.is_up, "reason": news.reason}
     world.events.append(Event(world.now, "site", data=data))
     placing.reseat(world)

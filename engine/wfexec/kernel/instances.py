@@ -39,12 +39,17 @@ def descend(world: World, subject: tuple[Activation, str]) -> None:
         message = f"`{workflow}` is nested deeper than the limit of {limits.RECURSION:,}; does its recursion ever stop?"
         lifecycle.fail(world, parent, Fault("limit", message))
         return
-    case = parent.instance.case
-    parent.child = child = _new_instance(world, world.flows[workflow], case, parent, passed_inputs(parent))
-    child.site = placing.named_place(parent)
+    child = open_inside(world, parent, world.flows[workflow])
+    child.origins, child.posting = placing.origins_of(parent), placing.posting_of(parent)
     if not parent.task.name:
-        case.main = child
+        child.case.main = child
     _begin(world, child)
+
+
+def open_inside(world: World, parent: Activation, flow: FlowPlan) -> Instance:
+    parent.child = child = _new_instance(world, flow, parent.instance.case, parent, passed_inputs(parent))
+    child.site = placing.named_place(parent)
+    return child
 
 
 def send_for(world: World, subject: tuple[Activation, FlowPlan, Values, str]) -> None:
@@ -129,7 +134,7 @@ def review(world: World, instance: Instance) -> None:
         instance.request_review()
         return
     counts = instance.counts
-    if counts[Doing.WORKING]:
+    if counts[Doing.WORKING] or (instance.composition and instance.results is None and instance.fault is None):
         return
     if instance.fault is None and not instance.is_stopping:
         if counts[Doing.QUEUED] or counts[Doing.LISTENING] or instance.delays:
@@ -210,6 +215,8 @@ def _outputs(instance: Instance) -> Values:
     flow, results = instance.flow, instance.results or NOTHING
     if flow.only:
         return instance.last[flow.only.name]
+    if instance.composition:
+        return {name: value for name, value in results.items() if name != lineage.GIVEN}
     if missing := [output.name for output in flow.outputs if output.name not in results and output.value is None]:
         raise Faulty(Fault("output", f"`{flow.name}` ended without a value for {listing(missing)}"))
     outputs = {}
@@ -240,7 +247,8 @@ def end_case(world: World, case: Case, state: str, data: Values) -> None:
         return
     if state == "failed":
         world.last_failed = case
-    world.events.append(Event(world.now, "end", state=state, data={"case": case.number, **data}))
+    data = {"case": case.number, **data} | ({"costs": bill} if (bill := world.bill) else {})
+    world.events.append(Event(world.now, "end", state=state, data=data))
 
 
 def cancel_case(world: World, case: Case) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Self
 from wfexec.kernel import (
     answers,
     attempts,
+    composing,
     copies,
     explain,
     failover,
@@ -35,6 +36,7 @@ from wfexec.kernel.messages import (
     Answered,
     Begin,
     Cancel,
+    Devised,
     Effect,
     Event,
     Faulted,
@@ -94,6 +96,11 @@ class Kernel:
         return self._world.now
 
     @property
+    def home(self) -> str:
+        """The run's own site or group."""
+        return self._world.site
+
+    @property
     def has_cases(self) -> bool:
         """Whether any has begun and not ended."""
         return bool(self._world.cases)
@@ -145,6 +152,11 @@ class Kernel:
     @property
     def is_catching_up(self) -> bool:
         return self._world.is_catching_up
+
+    @property
+    def costs(self) -> dict[str, float]:
+        """By site, so far."""
+        return self._world.bill
 
     def has_pledge(self, key: int) -> bool:
         return key in self._world.pledges
@@ -204,6 +216,8 @@ def _take(world: World, message: Input) -> None:
             milestones.reached(world, message)
         case Measured():
             gauges.answered(world, message)
+        case Devised():
+            composing.take(world, message)
         case Answered():
             answers.take(world, message)
         case Lost():
@@ -230,6 +244,7 @@ def _amend(world: World, amendment: Amend) -> None:
         for name in world.down
         if name in after.keys() & before and after[name].reaches_the_same_as(before[name])
     }
+    placing.recount_shares(world)
     placing.reseat(world)
     world.policies.append(policy)
     world.amendments.append(amendment)
@@ -241,6 +256,7 @@ def _amend(world: World, amendment: Amend) -> None:
         except Faulty as faulty:
             lifecycle.doom(world, root, faulty.fault)
     monitors.take_up(world)
+    composing.reconsider(world)
     for activation in [one for one in world.questions.values() if one.is_asked_to_repair]:
         router.reconsider(world, activation)
 
@@ -316,6 +332,11 @@ STEPS: dict[str, Callable[[World, Any], None]] = {
     Step.ACT: gauges.able_to_ask(Step.ACT, monitors.act),
     Step.ACTED: monitors.acted,
     Step.DESCEND: instances.descend,
+    Step.COMPOSE: composing.begin,
+    Step.DEVISE: composing.devise,
+    Step.STEP_ENDED: composing.step_ended,
+    Step.GIVE_WAY: router.give_way,
+    Step.ALERT: composing.alerted,
     Step.PASS_THROUGH: copies.pass_through,
     Step.STOOD_IN: working.stood_in,
     Step.RISE: queues.rise,

@@ -26,6 +26,10 @@ def enter(world: World, activation: Activation, state: str, data: Values = NOTHI
     if activation.whole is None:
         key = task.name, state
         instance.runs[key] = instance.runs.get(key, 0) + 1
+        if activation.posting:
+            if phase in Phase.FINAL:
+                world.entries.append(Appointment(Step.STEP_ENDED, activation))
+            return
         if instance.flow.watchful:
             instance.request_review()
         if state not in task.leaves and phase != Phase.FAILED and not instance.early and not instance.gates:
@@ -44,6 +48,8 @@ def end(world: World, activation: Activation, state: str) -> None:
         pledges.abort_last(world, activation)
     activation.set_doing(Doing.ENDED)
     world.live_count -= 1
+    if task.goal:
+        world.composers.pop(activation, None)
     is_success = state in task.shape.success
     if world.ledger and activation.book:
         world.ledger.ended(world.now, activation, activation.book, task.shape.phases[state])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from wfexec.kernel.placing import candidates, place_of
+from wfexec.kernel.placing import candidates, wish_of
 from wfexec.kernel.plan import Evaluator
 from wfexec.kernel.state import Activation, World
 
@@ -18,7 +18,8 @@ class Managers:
 
     def serve(self, world: World, activation: Activation) -> float:
         """Gives the time at which the attempt can begin."""
-        name = candidates(world, place_of(world, activation))[0] if self.is_by_site else CENTRAL
+        seats = candidates(world, wish_of(world, activation)) if self.is_by_site else []
+        name = seats[0].site if seats else CENTRAL
         begins = max(world.now, self.free_at.get(name, 0.0))
         ends = self.free_at[name] = begins + float(self.takes(activation.scope))
         self.services.setdefault(name, []).extend((begins, ends))

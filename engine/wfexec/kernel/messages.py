@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from wfsl.composing.recipes import Goal, Situation
 from wfsl.model.faults import level_of
 from wfsl.model.types import Type
 from wfsl.values import Values
@@ -79,6 +80,7 @@ class Finished:
     warnings: list[str] = field(default_factory=list)
     stamps: dict[str, str] = field(default_factory=dict)  # of the code and the files that it rests on, for reuse
     checkpoint: str | None = None  # its object's state, which goes to the store and never to the kernel
+    is_reused: bool = False  # from an earlier run, so it has cost nothing
 
 
 @dataclass(slots=True)
@@ -104,6 +106,19 @@ class Health:
 class Measured:
     key: int
     value: int | None
+
+
+MAIN = ""  # as a branch: the plan for when nothing feared has happened
+
+
+@dataclass(slots=True)
+class Devised:
+    """By branch, each plan as JSON, or else why there is none."""
+
+    key: int
+    plans: dict[str, Values] = field(default_factory=dict)
+    lacks: dict[str, str] = field(default_factory=dict)
+    down: dict[str, str] = field(default_factory=dict)  # the sites that were found so, with the reason
 
 
 @dataclass(slots=True)
@@ -185,7 +200,7 @@ class Tick:
 
 
 Input = (
-    (Started | Reached | Finished | Faulted | Measured | Lost | Health)  # from the sites
+    (Started | Reached | Finished | Faulted | Measured | Devised | Lost | Health)  # from the sites
     | (Signalled | Answered | Amend | Inject | StandIn | Cancel)  # from outside
     | (Begin | Resumed | Tick)
 )
@@ -270,6 +285,15 @@ class Measure:
 
 
 @dataclass(slots=True)
+class Devise:
+    """Plan each branch, and answer with a `Devised`. The clock may cut a search short, so it is journalled."""
+
+    key: int
+    goal: Goal
+    situations: dict[str, Situation]  # by branch
+
+
+@dataclass(slots=True)
 class Halt:
     """Stop an attempt. Its answer is still due, once nothing of it is left."""
 
@@ -294,7 +318,7 @@ class Dismiss:
     actor: int
 
 
-Effect = Launch | Proceed | Measure | Halt | Keep | Dismiss
+Effect = Launch | Proceed | Measure | Devise | Halt | Keep | Dismiss
 
 
 # ---- Events
@@ -304,7 +328,7 @@ FREQUENT_EVENTS = ("state", "whole", "emit", "attempt", "stand-in", "settle", "g
 EVENT_KINDS = (
     *FREQUENT_EVENTS,
     *REPAIR_EVENTS,
-    *("signal", "question", "answer", "monitor", "policy", "reuse", "lost", "adopt", "again", "site"),
+    *("signal", "question", "answer", "monitor", "policy", "reuse", "lost", "adopt", "again", "site", "plan", "switch"),
     *("warning", "begin", "pause", "resume", "end"),
 )
 

@@ -3,7 +3,7 @@
 They never keep a run going, so their times stand apart from the kernel's timers.
 """
 
-from wfexec.kernel import lifecycle, planners
+from wfexec.kernel import alerts, lifecycle, planners
 from wfexec.kernel.agenda import Step, post, post_at
 from wfexec.kernel.expressions import Absent
 from wfexec.kernel.messages import Fault, Faulty
@@ -60,6 +60,7 @@ def look(world: World, activation: Activation) -> None:
         holds = False
     _note(activation, watch, {"active": holds})
     if holds:
+        alerts.sound(world, alerts.MONITOR, activation.task.name)
         activation.pending = post(world, Step.ACT, activation)
     else:
         _rest(world, activation)

@@ -6,8 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from wfsl.composing.recipes import Goal
+from wfsl.model.declarations import Contingency
+from wfsl.model.program import Program
 from wfsl.model.rules import Rule
 from wfsl.model.sites import SiteSpec
+from wfsl.model.terms import Terms
 from wfsl.model.types import Type
 from wfsl.model.wards import Ward
 from wfsl.values import Value
@@ -94,6 +98,13 @@ class EachPlan:
 
 
 @dataclass(eq=False, slots=True)
+class GoalPlan:
+    ports: Goal
+    facts: list[tuple[str, str, Evaluator]]  # of an input or an output
+    branches: dict[str, Contingency]
+
+
+@dataclass(eq=False, slots=True)
 class TaskPlan:
     name: str  # empty for the running workflow itself, once its planner is asked
     ward: Ward
@@ -113,6 +124,8 @@ class TaskPlan:
     keeps: tuple[tuple[str, int], ...] = ()
     releases: tuple[tuple[str, int | None], ...] = ()
     site: str | None = None
+    origins: tuple[str, ...] = ()  # the top-level tasks among its layers
+    goal: GoalPlan | None = None
     starts_externally: bool = False
     file_inputs: list[str] = field(default_factory=list)
     untyped_inputs: list[str] = field(default_factory=list)
@@ -254,13 +267,17 @@ class MonitorPlan:
 class Policy:
     """One version of all the planners and monitors, with what they run. A task's part is compiled when it is needed."""
 
+    program: Program
     flows: dict[str, FlowPlan]  # those that the program lacks
+    library: FlowPlan | None  # every task that a plan may have, if anything composes
     errands: dict[str, FlowPlan]  # by the name that a step runs or uses
     wrappers: dict[str, FlowPlan]  # for each workflow that has a planner
     watchers: dict[str, FlowPlan]  # by monitor; the only task of each stands for it
     resources: Assigned
     sites: dict[str, SiteSpec]
     groups: dict[str, tuple[str, ...]]  # with their sites, cheapest first
+    terms_for: Callable[[str], Terms]  # a run's own site
+    has_offers: bool
     secrets: list[str]
     has_checks: bool
     can_signal: bool  # a monitor may, so a run that awaits a signal is not at rest

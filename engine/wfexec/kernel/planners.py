@@ -1,6 +1,6 @@
 """Chooses the remedy for a fault, and keeps what remedies change."""
 
-from wfexec.kernel import quantities
+from wfexec.kernel import placing, quantities
 from wfexec.kernel.expressions import Absent
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.plan import Care, RemedyPlan
@@ -35,6 +35,11 @@ def _objection(world: World, activation: Activation, care: Care, remedy: RemedyP
     has_ended = activation.instance.is_closed or (activation.whole and activation.whole.doing == Doing.ENDED)
     if has_ended and any(step.kind == "ask" for step in remedy.steps):
         return "its workflow has ended, so nobody would be asked"
+    if any(step.kind == "replan" for step in remedy.steps):
+        if not (activation.task.goal or placing.posting_of(activation)):
+            return "it is neither a composed task nor a step of one"
+        if activation.is_committing or (repair.fault and repair.fault.kind == IN_DOUBT):
+            return "its work may have been committed"
     is_deepest = activation.instance.repair_depth >= limits.REPAIR_DEPTH
     if is_deepest and any(step.kind in ("run", "use") for step in remedy.steps):
         return f"repairs of repairs nest at most {limits.REPAIR_DEPTH} deep"

@@ -51,6 +51,12 @@ def text(value: Value) -> str:
     return checked
 
 
+def fact(value: Value) -> Value:
+    if type(value) in (list, dict):
+        raise BadValue(f"a fact is a number, text, `true` or `false`, and this is {describe(value)}")
+    return value
+
+
 def items(value: Value) -> list[Value]:
     checked: list[Value] = conform(value, LIST, "")
     return checked

@@ -1,8 +1,8 @@
 """Takes a failed case up again. What failed is tried as the same activation, so it keeps its place in every order."""
 
 from wfexec.kernel import gates, lifecycle, monitors, queues, rules, signals, starting, streams
-from wfexec.kernel.agenda import Step, post, post_at
-from wfexec.kernel.messages import Event, Phase
+from wfexec.kernel.agenda import Step, post, post_at, post_first
+from wfexec.kernel.messages import MAIN, Event, Phase
 from wfexec.kernel.state import NOTHING, Activation, Appointment, Case, Copies, Doing, Instance, Repair, World
 
 
@@ -29,6 +29,9 @@ def revive(world: World, instance: Instance) -> None:
         delay.timer = post_at(world, delay.timer.time, Step.DELAY_OVER, delay)
     for activation in sorted((*instance.activations(), *failed), key=lambda one: one.id):
         _take_up(world, activation)
+    if (composition := instance.composition) and (composer := instance.parent):
+        composition.culprit, composition.reason, composition.is_devising = "", "the run was resumed", True
+        composer.pending = post_first(world, Step.DEVISE, composer)
     instance.request_review()
 
 
@@ -97,7 +100,11 @@ def _try_again(world: World, activation: Activation) -> None:
     was_undone = (shape.holds_pledges and not shape.is_simple) or activation.performing or activation.heading
     activation.heading, activation.performing, activation.is_committing = None, None, False
     _forget_repairs(activation)
-    if activation.child and not _is_whole(activation.child):
+    if activation.child is None:  # its own check refused what its steps had made
+        activation.composition = None
+    elif not _is_whole(activation.child):
+        if composition := activation.composition:
+            composition.without, composition.fired, composition.branch = (), (), MAIN
         lifecycle.cancel_inside(world, activation)
     if activation.has_started and not was_undone:
         starting.regain(world, activation, Step.ENTER_AGAIN)

@@ -7,7 +7,7 @@ nothing until a result has passed them all or no remedy is left. The router know
 from collections.abc import Callable
 from dataclasses import replace
 
-from wfexec.kernel import lifecycle, placing, planners, pledges, questions
+from wfexec.kernel import exclusions, lifecycle, placing, planners, pledges, questions
 from wfexec.kernel.agenda import Step, post, post_at, post_first
 from wfexec.kernel.expressions import Absent
 from wfexec.kernel.messages import STAND_IN, Fault, Faulty, Phase
@@ -155,6 +155,12 @@ def cured(world: World, activation: Activation, repair: Repair) -> None:
 
 
 def retry(world: World, activation: Activation) -> None:
+    """A composed task starts anew."""
+    activation.composition = None
+    _go_again(world, activation)
+
+
+def _go_again(world: World, activation: Activation) -> None:
     repair, slip, _ = _in_hand(activation)
     fault = _fault_of(activation)
     if slip.remembers:
@@ -246,7 +252,9 @@ def _move(world: World, activation: Activation, step: StepPlan) -> Values:
     place, faulted_at = placing.place_of(world, activation), _fault_of(activation).site
     here = faulted_at if faulted_at in placing.members_of(world, place) else place
     after = sites.index(here) + 1 if here in sites else 0
-    others = (other for other in (*sites[after:], *sites) if other != here and other not in world.down)
+    others = (
+        other for other in (*sites[after:], *sites) if other != here and placing.has_refuge(world, activation, other)
+    )
     site = step.target or next(others, None)
     if site is None:
         raise Faulty(Fault("rejected", "there is no other site to move to"))
@@ -284,6 +292,26 @@ def _retry(world: World, activation: Activation, _: StepPlan) -> Values:
     return {"until": repair.not_before} if repair.not_before > world.now else {}
 
 
+def _replan(world: World, activation: Activation, _: StepPlan) -> Values:
+    """A step gives way, and leaves the planning to the composed task around it."""
+    fault = _fault_of(activation)
+    if composition := activation.composition:
+        without = exclusions.after_fault(world, composition, fault)
+        _go_again(world, activation)
+        return {"without": list(without)}
+    if activation.task.goal:  # it failed before it had a plan
+        _go_again(world, activation)
+    elif posting := placing.posting_of(activation):
+        posting.gives_way = True
+        activation.pending = post(world, Step.GIVE_WAY, activation)
+    return {}
+
+
+def give_way(world: World, activation: Activation) -> None:
+    close_without_result(activation, "the plan is made again without it")
+    lifecycle.fail(world, activation, _fault_of(activation))
+
+
 def _ask(world: World, activation: Activation, step: StepPlan) -> Values:
     _, slip, care = _in_hand(activation)
     slip.has_asked = True
@@ -304,4 +332,5 @@ _STEPS: dict[str, Callable[[World, Activation, StepPlan], Values]] = {
     "use": _send_for,
     "retry": _retry,
     "ask": _ask,
+    "replan": _replan,
 }

@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from wfexec.kernel import alerts
 from wfexec.kernel.agenda import Step, post
 from wfexec.kernel.messages import Event
 from wfexec.kernel.state import Activation, Appointment, Case, Doing, Instance, World
@@ -10,6 +11,7 @@ from wfsl.values import Values
 
 def send(world: World, case: Case, name: str, fields: Values) -> None:
     world.events.append(Event(world.now, "signal", data={"name": name, "fields": fields}))
+    alerts.sound(world, alerts.SIGNAL, name, case)
     listeners = case.listeners.get(name, {})
     for instance, leaves in listeners.items():
         world.entries.append(Appointment(Step.HEARD, (instance, leaves, fields)))

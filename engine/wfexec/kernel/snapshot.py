@@ -14,13 +14,15 @@ from wfexec.kernel import state
 from wfexec.kernel.messages import Amend, Fault, Inject, Launch, StandIn
 from wfexec.kernel.plan import FlowPlan, Plan, Policy
 from wfexec.kernel.state import World
+from wfsl.composing.recipes import Goal, PlannedStep, Port, Recipe, Source
 from wfsl.model.types import Type
 from wfsl.values import Values
 
 VERSION = 1
 
 _OWN: list[Any] = [kind for kind in vars(state).values() if is_dataclass(kind) and kind.__module__ == state.__name__]
-_CLASSES: dict[str, Any] = {kind.__name__: kind for kind in (*_OWN, Amend, Fault, Inject, Launch, StandIn, Type)}
+_BORROWED = Amend, Fault, Inject, Launch, StandIn, Type, Goal, PlannedStep, Port, Recipe, Source
+_CLASSES: dict[str, Any] = {kind.__name__: kind for kind in (*_OWN, *_BORROWED)}
 _FIELDS = {name: [field.name for field in fields(kind)] for name, kind in _CLASSES.items()}
 _CONTAINERS: dict[str, Any] = {"list": list, "deque": deque, "dict": dict, "Random": Random}
 
@@ -112,6 +114,7 @@ def _parts(plan: Plan, policies: list[Policy]) -> Iterator[object]:
         flows += (
             flow for some in (policy.flows, policy.errands, policy.wrappers, policy.watchers) for flow in some.values()
         )
+        flows += filter(None, [policy.library])
     for flow in flows:
         yield flow
         yield from flow.tasks.values()

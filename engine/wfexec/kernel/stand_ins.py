@@ -90,11 +90,10 @@ def _launch_load(
     world: World, activation: Activation, plan: StandInPlan, seconds: float, timeout: float | None
 ) -> None:
     """A real attempt, so that it competes for slots, cores and memory."""
-    assert activation.slot
     scope, key = _scope(activation), world.keys + 1
     load = {"seconds": seconds / world.speed, "cores": _value(plan.burns, scope), "size": _value(plan.holds, scope)}
     launch = Launch(
-        key, activation.address, activation.slot.site, "python", _LOAD, activation.instance.flow.folder,
+        key, activation.address, placing.site_for(activation), "python", _LOAD, activation.instance.flow.folder,
         f"{world.workspace}{key}-{activation.task.name[:40]}", load, {}, timeout=timeout, is_stand_in=True,
         memory=attempts.allowance(activation, "memory", scope) or 0,
     )  # fmt: skip

@@ -7,7 +7,7 @@ from wfexec.kernel import lifecycle, lineage, placing, queues, streams
 from wfexec.kernel.agenda import Step, call_off, post, post_at, post_first
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.plan import EachPlan, InputPlan, TaskPlan
-from wfexec.kernel.state import NOTHING, Activation, Copies, Demands, Doing, Pool, Scope, World
+from wfexec.kernel.state import NOTHING, Activation, Copies, Demands, Doing, Pool, Posting, Scope, World
 from wfsl import limits
 from wfsl.model.stand_ins import EVERYTHING
 from wfsl.values import BadValue, Value, Values, conform
@@ -17,9 +17,12 @@ _LIMIT, _RESOURCES, _SLOT, _READY = range(4)
 PAST_RESOURCES = _SLOT
 
 
-def enable(world: World, task: TaskPlan, scope: Scope, given: Values) -> None:
+def enable(world: World, task: TaskPlan, scope: Scope, given: Values, posting: Posting | None = None) -> None:
     instance = scope.instance
     activation = _new_activation(world, task, scope)
+    if posting and instance.composition:
+        activation.posting, posting.activation = posting, activation.id
+        instance.composition.running.append(activation)
     instance.live.setdefault(task, {})[activation.id] = activation
     if scope.credits:
         streams.hold(scope.credits)

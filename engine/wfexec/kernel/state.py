@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from wfexec.kernel.messages import Amend, Effect, Event, Fault, Inject, Launch, StandIn
+from wfexec.kernel.messages import MAIN, Amend, Effect, Event, Fault, Inject, Launch, StandIn
 from wfexec.kernel.plan import (
     FlowPlan,
     Join,
@@ -21,6 +21,7 @@ from wfexec.kernel.plan import (
     TargetPlan,
     TaskPlan,
 )
+from wfsl.composing.recipes import Goal, PlannedStep, Recipe
 from wfsl.values import Value, Values
 
 if TYPE_CHECKING:
@@ -76,7 +77,23 @@ class Lane:
 
     demands: Demands
     heap: list[tuple[float, float, int, int, Activation]]  # -priority, deadline, arrival, ticket
-    place: str = ""  # the site or group at which they wait for a slot, and then they demand nothing else
+    place: str = ""  # if they wait for a slot, and then they demand nothing else: the key of their wish
+    wish: Wish | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """Where an attempt asks to run."""
+
+    place: str
+    origins: tuple[str, ...] = ()  # its top-level tasks, which a group's terms may name
+    prefers: str = ""  # a site that it keeps to while it can
+    without: tuple[str, ...] = ()
+    is_under_way: bool = False  # it only waited at a gate, and must go on where it is
+
+    @property
+    def key(self) -> str:
+        return repr(self) if self.origins or self.prefers or self.without or self.is_under_way else self.place
 
 
 @dataclass(eq=False, slots=True)
@@ -85,6 +102,41 @@ class Slot:
 
     site: str
     pool: Pool
+    wish: Wish | None = None
+    shares: tuple[Pool, ...] = ()  # of the offers that allow it
+    cost: float = 0
+    why: str = ""  # this site; or, with none, why there is none
+
+
+@dataclass(eq=False, slots=True)
+class Posting:
+    """A step of a plan, as it is being carried out."""
+
+    step: PlannedStep
+    branch: str
+    without: tuple[str, ...]
+    site: str  # as planned, and then that of its latest attempt
+    outputs: Values | None = None  # once it has succeeded
+    activation: int = 0
+    is_reused: bool = False
+    gives_way: bool = False  # its planner has said `replan`
+
+
+@dataclass(eq=False, slots=True)
+class Composition:
+    """What a composed task has planned and achieved. It outlasts the instances in which its steps run."""
+
+    goal: Goal
+    inputs: Values
+    recipes: dict[str, Recipe] = field(default_factory=dict)  # by branch
+    branch: str = MAIN  # in force
+    fired: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+    results: dict[str, Posting] = field(default_factory=dict)  # by key, each after its sources
+    running: list[Activation] = field(default_factory=list)
+    culprit: str = ""  # the task or site behind its latest fault
+    reason: str = ""  # for planning again
+    is_devising: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -117,6 +169,9 @@ class Instance:
     returns_to: str | None = None  # the step that takes its result, if a planner or a monitor sent for it
     repair_depth: int = 0
     site: str | None = None  # of its tasks that name none
+    origins: tuple[str, ...] = ()  # the top-level tasks that it is inside of
+    posting: Posting | None = None  # of the step that it is inside of
+    composition: Composition | None = None  # if its tasks are the steps of a plan
     errand: int = 0  # tells one such instance from the next
     live: dict[TaskPlan, dict[int, Activation]] = field(default_factory=dict)
     gates: dict[Join, Gate] = field(default_factory=dict)
@@ -226,6 +281,9 @@ class Activation:
     whole: Activation | None = None
     index: int = 0
     copies: Copies | None = None
+    # Composing
+    composition: Composition | None = None
+    posting: Posting | None = None
     # Standing in
     is_covered: bool = False
     to_emit: int | None = None
@@ -367,6 +425,7 @@ class Attempt:
     is_yielding: bool = False
     holds: Demands = ()  # what an ended activation gives back when the attempt is really gone
     verdict: Fault | None = None
+    cost: float = 0
 
 
 @dataclass(eq=False, slots=True)
@@ -458,7 +517,10 @@ class World:
     pools: dict[str, Pool] = field(default_factory=dict)
     stirred: dict[Pool, None] = field(default_factory=dict)  # where a request may have become servable
     slots: dict[str, Slot] = field(default_factory=dict)  # by site
-    lanes: dict[str, Lane] = field(default_factory=dict)  # by place, and only where something waits
+    shares: dict[str, Pool] = field(default_factory=dict)
+    costs: dict[str, float] = field(default_factory=dict)  # by site
+    composers: dict[Activation, None] = field(default_factory=dict)
+    lanes: dict[str, Lane] = field(default_factory=dict)  # by wish, and only where something waits
     down: dict[str, None] = field(default_factory=dict)
     attempts: dict[int, Attempt] = field(default_factory=dict)
     parked: dict[int, None] = field(default_factory=dict)  # the attempts that wait at a gate
@@ -498,6 +560,15 @@ class World:
         if message not in self.cautioned:
             self.cautioned[message] = None
             self.events.append(Event(self.now, "warning", data={"message": message}))
+
+    def charge(self, site: str, cost: float) -> None:
+        if cost:
+            self.costs[site] = self.costs.get(site, 0) + cost
+
+    @property
+    def bill(self) -> dict[str, float]:
+        """The costs so far, as they are reported."""
+        return {site or "(engine)": due for site, cost in self.costs.items() if (due := round(cost, 9))}
 
     def after(self, seconds: float) -> float:
         """The time at which one of the workflow's own durations is over."""

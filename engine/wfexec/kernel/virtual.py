@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 from heapq import heappop
 
-from wfexec.kernel import express, gauges, instances, kernel, monitors, queues, stations
+from wfexec.kernel import composing, express, gauges, instances, kernel, monitors, queues, stations
 from wfexec.kernel.agenda import Step
-from wfexec.kernel.messages import Faulty, Measured
+from wfexec.kernel.devising import Deviser
+from wfexec.kernel.messages import Devise, Faulty, Measured
 from wfexec.kernel.plan import FlowPlan
 from wfexec.kernel.state import Pool, World
 from wfsl.values import Values
@@ -24,6 +25,7 @@ class VirtualTime:
         assert world.ledger
         self._world, self._flow, self._ledger, self._happenings = world, flow, world.ledger, happenings
         self._first = None if counted is None else stations.lay_out(world, world.ledger, flow, counted)
+        self._deviser: Deviser | None = None
         self.next = next(happenings, _NO_MORE)
         world.horizon, world.expects_more = -1.0, True  # only `advance` takes timers
 
@@ -90,6 +92,11 @@ class VirtualTime:
     def _settle(self) -> None:
         world = self._world
         kernel.run(world)
+        while world.composers and (questions := [effect for effect in world.effects if type(effect) is Devise]):
+            world.effects.clear()
+            self._deviser = self._deviser or Deviser(world.policy.program, world.site)
+            for question in questions:
+                composing.take(world, self._deviser.answer(question))
         for key in list(world.inquiries):  # there is no machine to ask
             gauges.answered(world, Measured(key, None))
         world.effects.clear()

@@ -27,6 +27,8 @@ from wfexec.kernel.state import NOTHING, Activation, Case, Doing, World
 from wfsl.problems import listing
 from wfsl.values import Value, Values
 
+_COMPOUND = ("workflow", "compose")
+
 
 def start(world: World, activation: Activation) -> None:
     then, activation.resumes = activation.resumes if activation.has_started else None, None
@@ -133,7 +135,7 @@ def proceed(world: World, activation: Activation) -> None:
 
 def _meet_injections(world: World, activation: Activation, kind: str) -> None:
     is_open_to_them = world.injections and not activation.heading
-    if is_open_to_them and (fault := injections.fault_for(world, activation, kind == "workflow")):
+    if is_open_to_them and (fault := injections.fault_for(world, activation, kind in _COMPOUND)):
         raise Faulty(fault)
 
 
@@ -157,10 +159,12 @@ def _perform(world: World, activation: Activation, operation: OperationPlan) -> 
         activation.pending = post_at(world, world.after(value), Step.CONCLUDE, (activation, NOTHING))
     elif kind == "wait signal":
         signals.await_signal(world, activation, value)
-    elif kind == "workflow" and activation.child:
+    elif kind in _COMPOUND and activation.child:
         activation.pending = post(world, Step.REVIVE, activation)
     elif kind == "workflow":
         activation.pending = post(world, Step.DESCEND, (activation, operation.workflow))
+    elif kind == "compose":
+        activation.pending = post(world, Step.COMPOSE, activation)
     elif kind == "human":
         questions.put(world, activation, value, NOTHING)
     else:

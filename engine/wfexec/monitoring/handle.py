@@ -12,6 +12,7 @@ from wfexec.kernel.messages import Event, Fault, StandIn
 from wfexec.monitoring.activations import activations_of
 from wfexec.monitoring.inbox import Inbox, Question, question_named
 from wfexec.monitoring.paths import require_task
+from wfexec.monitoring.plans import PLAN_EVENTS, composed_in
 from wfexec.monitoring.provenance import Lineage, Provenance
 from wfexec.monitoring.reports import Attempt, Repeat, Reuse, Status, TaskStatus
 from wfexec.monitoring.slips import repairs_in
@@ -80,7 +81,8 @@ class Run:
         due = None if last.get("due") is None else self.started + last["due"]
         tasks, seed = self._record.endings(), self._setup.seed
         head = self.id, state, last.get("outputs", {}), fault, tasks, warnings, seed, repairs, due
-        return Status(*head, *self._recovery(), self.stand_ins, self.speed)
+        plans = composed_in(self._record.events(kinds=PLAN_EVENTS))
+        return Status(*head, *self._recovery(), self.stand_ins, self.speed, last.get("costs", {}), plans)
 
     def task(self, path: str) -> TaskStatus:
         workers, wholes = activations_of(self._record, path)

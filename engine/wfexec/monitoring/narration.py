@@ -7,6 +7,7 @@ from pathlib import Path
 from wfexec.kernel.messages import Event
 from wfexec.monitoring.paths import workflow_at
 from wfexec.monitoring.slips import settings
+from wfsl.composing.recipes import Recipe
 from wfsl.model.program import Program
 from wfsl.problems import short_path
 from wfsl.syntax.literals import spell_duration
@@ -41,12 +42,21 @@ def _answer(data: Values) -> str:
     return f"{data['by'] or 'a person'}: {data['action']} {settings(data['values'])}".rstrip()
 
 
+def _attempt(data: Values) -> str:
+    return short_path(Path(data["folder"])) + (f" (on `{data['site']}`: {data['why']})" if "why" in data else "")
+
+
+def _plan(data: Values) -> str:
+    whose = f"branch `{data['branch']}`{'' if data['is_in_force'] else ', in reserve'}: " if data["branch"] else ""
+    return whose + Recipe.from_json(data["plan"]).summary
+
+
 def site_in_words(data: Values) -> str:
     return f"the site `{data['site']}` is " + ("back" if data["is_up"] else f"down: {data['reason']}")
 
 
 _TOLD: dict[str, Callable[[Values], str]] = {
-    "attempt": lambda data: short_path(Path(data["folder"])),
+    "attempt": _attempt,
     "settle": lambda data: f"{'commit' if data['commits'] else 'abort'} the work of attempt {data['settles']}",
     "stand-in": lambda data: f"its stand-in works until {spell_duration(data['until'])}",
     "warning": lambda data: data["message"],
@@ -60,6 +70,8 @@ _TOLD: dict[str, Callable[[Values], str]] = {
     "lost": lambda data: f"attempt {data['key']} is repeated, as {data['reason']}",
     "adopt": lambda data: f"attempts {', '.join(map(str, data['keys']))} are still running, and are taken over",
     "site": site_in_words,
+    "plan": _plan,
+    "switch": lambda data: f"to the branch `{data['branch']}`, as {data['cause']}",
     "again": lambda data: "it is tried again",
     "policy": lambda data: f"version {data['version']} of {short_path(Path(data['path']))}",
 }

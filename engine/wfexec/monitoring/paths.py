@@ -33,7 +33,7 @@ def workflow_at(program: Program, workflow: str, path: str) -> Workflow | None:
     flow = program.workflows.get(workflow)
     for name in filter(None, path.split("/")):
         task = flow.task(name) if flow else None
-        flow = program.define(task).workflow if task else None
+        flow = program.inside(program.define(task)) if task else None
     return flow
 
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 
 from wfexec.kernel.messages import A_PERSON, Fault
+from wfexec.monitoring.plans import Composed
 from wfsl.problems import listing
 from wfsl.values import Values, show
 
@@ -58,6 +59,8 @@ class Status:
     reuse: Reuse | None
     stand_ins: list[str] = field(default_factory=list)  # the paths of the tasks whose work and results are not real
     speed: float = 1.0
+    costs: dict[str, float] = field(default_factory=dict)  # by site, once it has ended or paused
+    plans: list[Composed] = field(default_factory=list)
 
     @property
     def pretence(self) -> str:
@@ -81,6 +84,8 @@ class Status:
             "seed": self.seed,
             "repairs": repairs,
             "due": self.due,
+            "costs": self.costs,
+            "plans": [one.to_json() for one in self.plans],
         }
 
 

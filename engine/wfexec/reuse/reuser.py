@@ -159,6 +159,6 @@ def _refused(address: str, found: Print, why: str) -> tuple[None, Values]:
 def _played(result: Result, key: int) -> Iterator[Input]:
     for report in result.reports:
         if isinstance(report, Finished):
-            yield replace(report, key=key, pledge=None, warnings=[])
+            yield replace(report, key=key, pledge=None, warnings=[], is_reused=True)
         elif isinstance(report, Reached):
             yield replace(report, key=key)

@@ -2,11 +2,13 @@
 
 import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 
 from wfexec import system
 from wfexec.kernel.messages import (
     IN_WORKER,
+    Devise,
     Dismiss,
     Effect,
     Fault,
@@ -23,10 +25,11 @@ from wfexec.kernel.messages import (
     Proceed,
     Started,
 )
+from wfexec.runtime.devising import Drafter
 from wfexec.sites.exchange import Exchange, News
 from wfexec.sites.registry import opener_of
 from wfexec.sites.site import Host, Site
-from wfsl.model.sites import SiteSpec
+from wfsl.model.program import Program
 
 # Functions that began together and end within this many seconds share a commit, which costs about as much.
 _GATHERING = 0.001
@@ -36,10 +39,11 @@ _QUICK = 0.0003  # seconds in which a function that does next to nothing answers
 class Dispatcher:
     """It opens a site when that is first needed."""
 
-    def __init__(self, specs: Mapping[str, SiteSpec], folder: str, history_for: Callable[[Launch], str]) -> None:
+    def __init__(self, program: Program, home: str, folder: str, history_for: Callable[[Launch], str]) -> None:
         """`history_for` writes the file from which a stateful task's object is rebuilt."""
-        self._specs, self._folder, self._history_for = dict(specs), folder, history_for
-        self._exchange = Exchange()
+        self._specs, self._folder, self._history_for = dict(program.sites), folder, history_for
+        self._exchange = exchange = Exchange()
+        self._drafter = Drafter(program, home, lambda plans: exchange.call_soon(partial(exchange.post, plans)))
         self._opened: dict[Site, Host] = {}
         self._by_name: dict[str, Site] = {}
         self._running: dict[int, tuple[Launch, Site]] = {}
@@ -64,9 +68,10 @@ class Dispatcher:
                 found += map(self._noted, site.attach(own))
         return found
 
-    def revise(self, specs: Mapping[str, SiteSpec]) -> None:
+    def revise(self, program: Program) -> None:
         """A site that has changed finishes what it has, and new work goes to a new one."""
-        self._specs |= specs
+        self._specs |= program.sites
+        self._drafter.revise(program)
         for name, site in list(self._by_name.items()):
             if not (host := self._opened[site]).site.reaches_the_same_as(self._specs[name]):
                 host.is_retired = True
@@ -88,6 +93,8 @@ class Dispatcher:
                     self._running[effect.key][1].halt(effect.key, system.GRACE)
                 case Measure():
                     self._exchange.post(Measured(effect.key, _measure(effect)))
+                case Devise():
+                    self._drafter.ask(effect)
                 case Dismiss():
                     for site in self._opened:
                         site.dismiss(effect.actor)
@@ -112,6 +119,7 @@ class Dispatcher:
         self._exchange.call_soon(call)
 
     def close(self) -> None:
+        self._drafter.close()
         for site in reversed(self._opened):
             site.close()
         self._exchange.close()

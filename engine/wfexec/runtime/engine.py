@@ -18,6 +18,7 @@ from wfexec.runtime.policy import amendment_of
 from wfexec.runtime.recorder import Recorder
 from wfexec.store.database import StoreTrouble
 from wfsl.problems import InvalidWorkflow
+from wfsl.values import Values
 
 Watcher = Callable[[list[Event]], None]
 _POLL = 0.2  # seconds between looks at the requests of other processes
@@ -46,7 +47,7 @@ class Engine:
         self.interrupted_by: int | None = None  # a signal's number
         self._opening, self._kernel = opening, opening.kernel
         history_for = partial(self.record.write_history, uses_checkpoint=opening.uses_checkpoints)
-        self._dispatcher = Dispatcher(opening.governed.sites, str(self.record.folder), history_for)
+        self._dispatcher = Dispatcher(opening.governed, self._kernel.home, str(self.record.folder), history_for)
         self._notes = list(opening.notes)  # events of the runtime's own, for the next commit
         self._reused: deque[Input] = deque()
 
@@ -61,7 +62,8 @@ class Engine:
                     stopped = self._stop_attempts()
                 if self._kernel.has_cases:
                     state, due = "interrupted" if self.interrupted_by else "waiting", self._kernel.idle_until
-                    data = {"stopped": stopped, "due": None if due == math.inf else due}
+                    data: Values = {"stopped": stopped, "due": None if due == math.inf else due}
+                    data |= {"costs": costs} if (costs := self._kernel.costs) else {}
                     recorder.commit([Event(self._now(), "pause", state=state, data=data)], [])
                 recorder.leave()
         except (StoreTrouble, OSError) as trouble:
@@ -119,7 +121,7 @@ class Engine:
             return []
         if governed is None:
             return []
-        self._dispatcher.revise(governed.sites)
+        self._dispatcher.revise(governed)
         return [amendment_of(governed)]
 
     def _decide(self, inputs: list[Input], recorder: Recorder) -> tuple[list[Event], list[Effect]]:

@@ -70,6 +70,7 @@ def named_signals(program: Program) -> dict[str, dict[str, Type]]:
 def _listeners(program: Program) -> Iterator[tuple[object, dict[str, Type]]]:
     """Each signal's name, or None if only the run can tell."""
     for task in program.all_tasks:
+        yield from ((branch.signal, {}) for branch in task.contingencies if branch.signal is not None)
         for operation in task.operations:
             if operation.kind == "wait signal":
                 yield constant(operation.value), {output.name: program.resolve(output.type) for output in task.outputs}

@@ -1,6 +1,7 @@
 """What keeps a valid workflow from really running here. It is found before anything runs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from wfexec.operations.steps import python_problems
 from wfexec.runtime.covering import cast_of
@@ -8,7 +9,6 @@ from wfexec.sites.requirements import lack_of
 from wfsl.model.declarations import Task, Workflow
 from wfsl.model.program import Definition, Program
 from wfsl.model.sites import THREADS
-from wfsl.model.wards import steps_in
 from wfsl.problems import Location, Problem, Severity, listing
 from wfsl.syntax.tree import Syntax
 
@@ -17,21 +17,23 @@ def obstacles(
     program: Program, workflow: Workflow | None, default_site: str, stand_ins: Sequence[str] = ()
 ) -> list[Problem]:
     """An error keeps the workflow from running, and a warning goes with the run. With none, those of the policy."""
-    tasks = cast_of(program, workflow, stand_ins).real
-    inspector = _Inspector(program, default_site)
-    found = [*inspector.of_steps(), *inspector.of_places(tasks)]
-    found += [problem for task in tasks for problem in inspector.of_task(program.define(task))]
-    return list(dict.fromkeys([*found, *python_problems(program, tasks, "error")]))
+    cast, inspector = cast_of(program, workflow, stand_ins), _Inspector(program, default_site)
+    # A plan may well do without a step that cannot run.
+    doubts = (
+        [replace(problem, severity="warning") for problem in inspector.of_tasks(cast.optional)] if cast.optional else []
+    )
+    found = inspector.of_tasks(cast.real)
+    known = {(problem.location, problem.message) for problem in found}
+    return found + [problem for problem in doubts if (problem.location, problem.message) not in known]
 
 
 class _Inspector:
     def __init__(self, program: Program, default_site: str) -> None:
         self._program, self._default_site = program, default_site
 
-    def of_steps(self) -> Iterator[Problem]:
-        for step in steps_in(self._program):
-            if step.kind == "replan":
-                yield self._unsupported(step.at, "`replan`")
+    def of_tasks(self, tasks: list[Task]) -> list[Problem]:
+        found = [problem for task in tasks for problem in self.of_task(self._program.define(task))]
+        return list(dict.fromkeys([*self.of_places(tasks), *found, *python_problems(self._program, tasks, "error")]))
 
     def of_places(self, tasks: Sequence[Task]) -> Iterator[Problem]:
         """A group is usable as long as one of its sites is."""
@@ -55,9 +57,6 @@ class _Inspector:
             message = f"`{task.name}` has no operation, so a real run cannot give its {outputs}"
             fix = f"add `python`, `shell` or `compute` to it, or run with --stand-in {task.name}"
             yield self._problem("error", task.at, "no-operation", message, fix)
-        for _, operation in operations.values():
-            if operation.kind == "compose":
-                yield self._unsupported(operation.at, f"`{operation.kind}` tasks")
         for layer in definition.layers:
             for setting in layer.settings:
                 if setting.name == "memory" and self._shares_our_memory(definition):
@@ -65,12 +64,9 @@ class _Inspector:
                     yield self._problem("warning", setting.at, "not-enforced", message)
 
     def _shares_our_memory(self, definition: Definition) -> bool:
-        site = next((layer.site.name for layer in definition.layers if layer.site), self._default_site)
+        site = definition.site or self._default_site
         calls = any(operation.kind == "python" for _, operation in definition.operations.values())
         return calls and any(member.kind == THREADS for member in self._program.members_of(site))
-
-    def _unsupported(self, at: Syntax, what: str) -> Problem:
-        return self._problem("error", at, "unsupported", f"this release cannot run {what}")
 
     def _problem(self, severity: Severity, at: Syntax, code: str, message: str, fix: str | None = None) -> Problem:
         return Problem(severity, code, message, self._program.locate(at), fix)

@@ -16,7 +16,7 @@ from wfsl.check.parameters import types_of
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
 from wfsl.model.scenarios import Gaps, Replay, Scenario
-from wfsl.model.wards import lone_ward, names_sent_for, steps_in
+from wfsl.model.wards import lone_ward, names_sent_for
 from wfsl.problems import did_you_mean, listing
 from wfsl.reading.files import read_program
 from wfsl.syntax.literals import spell_duration
@@ -73,8 +73,6 @@ def prepare(program: Program, name: str | None, seed: int, cases: int | None, re
     scenario = scenario_named(program, name)
     workflow, sources = workflow_of(program, scenario), tuple((path, t.text) for path, t in program.trees.items())
     policy = next(iter(program.policy_files), None)
-    if any(step.kind == "replan" for step in steps_in(program)):
-        raise Refusal("this release cannot simulate `replan`")
     samples = read_samples(program, _uses(program, scenario, workflow))
     outside = Outside(*_compiled(sources, policy), seed, samples)
 
@@ -117,7 +115,8 @@ def _compiled(sources: tuple[tuple[Path, str], ...], policy: Path | None) -> tup
 
 
 def _uses(program: Program, scenario: Scenario, workflow: Workflow) -> list[Use]:
-    errands = [lone_ward(program, name).definition for name in names_sent_for(program)]
+    steps = program.parts if program.composes else ()
+    errands = [lone_ward(program, name).definition for name in (*names_sent_for(program), *steps)]
     outer = [workflow, *(errand.workflow for errand in errands if errand.workflow)]
     tasks = [task for one in outer for flow in program.workflows_used_by(one) for task in flow.tasks]
     uses = list(uses_in(program, [*tasks, *(errand.layers[0] for errand in errands)]))
