@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from wfexec.monitoring.handle import Run
     from wfexec.monitoring.inbox import Question
     from wfexec.monitoring.narration import Narrator
+    from wfexec.monitoring.plans import Composed
     from wfexec.monitoring.provenance import Lineage, Origin
     from wfexec.monitoring.reports import Activation, Attempt, Repair, Repeat, Reuse, Slip, Status, Stop, TaskStatus
     from wfexec.monitoring.tally import Tally
     from wfexec.operations.running_task import Aborted, RunningTask, this_task
     from wfexec.operations.signatures import Signature, functions_in, signature_of
+    from wfexec.planning.proposals import Proposal, plan
     from wfexec.refusal import Cancelled, Refusal
     from wfexec.runtime.inputs import read_input
     from wfexec.simulation.api import draws, film, simulate, week_of
@@ -30,6 +32,7 @@ __all__ = [
     "Activation",
     "Attempt",
     "Cancelled",
+    "Composed",
     "Difference",
     "Event",
     "Fault",
@@ -41,6 +44,7 @@ __all__ = [
     "Narrator",
     "Origin",
     "Probe",
+    "Proposal",
     "Question",
     "Refusal",
     "Repair",
@@ -64,6 +68,7 @@ __all__ = [
     "fit",
     "functions_in",
     "open_run",
+    "plan",
     "probe_site",
     "read_input",
     "resume",
@@ -100,6 +105,8 @@ __getattr__ = lazy_exports(
         "wfexec.monitoring.tally": ["Tally"],
         "wfexec.monitoring.narration": ["Narrator"],
         "wfexec.operations.signatures": ["Signature", "functions_in", "signature_of"],
+        "wfexec.monitoring.plans": ["Composed"],
+        "wfexec.planning.proposals": ["Proposal", "plan"],
         "wfexec.refusal": ["Cancelled", "Refusal"],
         "wfexec.fitting.fits": ["Fit", "apply_fits", "fit"],
         "wfexec.simulation.api": ["draws", "film", "simulate", "week_of"],

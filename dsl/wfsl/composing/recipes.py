@@ -1,7 +1,6 @@
 """What the composer is asked, and what it answers. All of it can be written as JSON."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
@@ -96,15 +95,6 @@ class Recipe:
             step.task + (" (kept)" if step.is_kept else f" on {step.site}" * bool(step.site)) for step in self.steps
         ]
         return f"{', '.join(steps) or 'no steps'}, at a cost of {self.cost:g}" + " (unproven)" * (not self.is_proven)
-
-    def names(self, taken: Iterable[str] = ()) -> dict[str, str]:
-        """For each step's key, a name that no other step has."""
-        names, used = dict[str, str](), set(taken)
-        for step in self.steps:
-            others = (f"{step.task}_{number}" for number in range(2, len(used) + 3))
-            names[step.key] = next(name for name in (step.task, *others) if name not in used)
-            used.add(names[step.key])
-        return names
 
     def to_json(self) -> Values:
         fields: Values = json.loads(json.dumps(asdict(self)))  # with lists, as the journal gives it back

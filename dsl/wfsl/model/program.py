@@ -312,6 +312,9 @@ class Program:
             return list_of(self.resolve(written.item, depth + 1))
         return BUILT_IN_TYPES.get(written.name.lower(), ANY)
 
+    def type_named(self, name: str) -> Type:
+        return self.resolve(TypeName(self.types[name].at, name))
+
     def _named(self, kind: type[_Named]) -> dict[str, _Named]:
         found: dict[str, _Named] = {}
         for declaration in self.declarations:

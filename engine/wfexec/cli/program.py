@@ -28,6 +28,7 @@ _HOMES = {
     "log": "log",
     "faults": "faults",
     "fit": "fit",
+    "plan": "plan",
     "sites": "sites",
     **dict.fromkeys(("inbox", "answer", "signal"), "people"),
     "why": "provenance",

@@ -36,7 +36,7 @@ from wfsl.values import Values
 @click.option("--workflow", metavar="NAME", help="Run this workflow instead of the first.")
 @click.option("-j", "--jobs", type=int, metavar="N", help="Run this many steps at once (default: one for each core).")
 @click.option("--seed", type=int, metavar="N", help="Seed the random functions (default: a recorded random seed).")
-@click.option("--site", metavar="NAME", help="Where tasks without `on` run: processes (default) or threads.")
+@click.option("--site", metavar="NAME", help="The site or group of tasks without `on` (default: processes).")
 @click.option("--dry-run", "is_dry", is_flag=True, help="Check everything, show what would run, and stop.")
 @policy_option
 @click.option(

@@ -12,6 +12,7 @@ from wfexec.kernel.messages import Fault
 from wfexec.monitoring.handle import Run
 from wfexec.monitoring.inbox import Question
 from wfexec.monitoring.paths import plain
+from wfexec.monitoring.plans import Composed
 from wfexec.monitoring.reports import Activation, Repair, Repeat, Slip, Status, TaskStatus
 from wfexec.operations.logs import LOG_NAME, end_of_log
 from wfsl.model.types import Type
@@ -58,7 +59,18 @@ def summary_in_words(status: Status) -> list[str]:
             f"reused: {', '.join(taken[:_MOST_ACTIVATIONS]) or 'nothing'}{more}",
             *_part("ran again", _repeats(reuse.again)),
         ]
-    return lines + _repairs(status.repairs)
+    costs = ", ".join(f"{site} {cost:g}" for site, cost in status.costs.items())
+    lines += _repairs(status.repairs) + _part("composed", _plans(status.plans))
+    return lines + [f"cost {sum(status.costs.values()):g}: {costs}"] * bool(costs)
+
+
+def _plans(plans: Sequence[Composed]) -> list[str]:
+    """Copies that fared alike share their lines."""
+    stories = Counter((plain(one.task), one.recipe.summary if one.recipe else "no plan", *one.changes) for one in plans)
+    lines = []
+    for (task, summary, *changes), times in islice(stories.items(), _MOST_ACTIVATIONS):
+        lines += [f"{task}{f' ({times:,} times)' * (times > 1)}: {summary}", *indented(changes)]
+    return lines
 
 
 def _repeats(repeats: Sequence[Repeat]) -> list[str]:

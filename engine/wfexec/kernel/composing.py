@@ -148,6 +148,11 @@ def _switch(world: World, composer: Activation, branch: Contingency, cause: str,
     composer.record("switch", {"path": composer.address, "branch": branch.name, "cause": cause})
     for step in exclusions.distrust(world, composition, _feared(branch)) if distrusts else ():
         steering.withdraw(world, composition, step)
+    # It was planned before this work was done, so a shorter way may be open now.
+    recipe = composition.recipes.get(branch.name)
+    in_hand = {step.key for step in _situation(world, composition, composition.without).kept}
+    if recipe and not in_hand <= {step.key for step in recipe.steps}:
+        del composition.recipes[branch.name]
 
 
 def _announce(world: World, composer: Activation, composition: Composition, branch: str, plan: Values) -> None:
@@ -165,7 +170,7 @@ def _situation(
 ) -> Situation:
     """Steps that are done or under way cost nothing more."""
     barred = placing.sites_in(world, without) | world.down.keys()
-    under_way = [one.posting for one in composition.running if one.posting and one.has_started and not one.lane]
+    under_way = [one.posting for one in composition.running if one.posting and _is_under_way(one)]
     trusted = replace(composition, results=dict(composition.results))
     tainted = exclusions.distrust(world, trusted, _feared(branch)) if branch else []
     kept = [
@@ -177,6 +182,10 @@ def _situation(
     ]
     steps = {one.step.key: replace(one.step, site=one.site) for one in (*kept, *trusted.results.values())}
     return Situation(without, tuple(world.down), placing.lapsed(world), tuple(steps.values()))
+
+
+def _is_under_way(step: Activation) -> bool:
+    return step.has_started and not (step.lane or step.fault)
 
 
 def _unfired(composer: Activation) -> list[Contingency]:

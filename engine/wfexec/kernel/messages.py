@@ -129,7 +129,7 @@ class Signalled:
     at: float | None = None  # when it was given, which may be long before an engine takes it up
 
 
-A_PERSON = "a person"  # as the source of a result
+A_PERSON, ANOTHER_PLAN = "a person", "another plan"  # as the source of a result
 
 
 @dataclass(slots=True)

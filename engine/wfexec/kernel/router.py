@@ -10,7 +10,7 @@ from dataclasses import replace
 from wfexec.kernel import exclusions, lifecycle, placing, planners, pledges, questions
 from wfexec.kernel.agenda import Step, post, post_at, post_first
 from wfexec.kernel.expressions import Absent
-from wfexec.kernel.messages import STAND_IN, Fault, Faulty, Phase
+from wfexec.kernel.messages import ANOTHER_PLAN, STAND_IN, Fault, Faulty, Phase
 from wfexec.kernel.plan import Care, RemedyPlan, StepPlan
 from wfexec.kernel.planners import SITE
 from wfexec.kernel.state import Activation, Doing, Repair, Slip, World
@@ -298,6 +298,7 @@ def _replan(world: World, activation: Activation, _: StepPlan) -> Values:
     if composition := activation.composition:
         without = exclusions.after_fault(world, composition, fault)
         _go_again(world, activation)
+        _in_hand(activation)[1].source = ANOTHER_PLAN
         return {"without": list(without)}
     if activation.task.goal:  # it failed before it had a plan
         _go_again(world, activation)

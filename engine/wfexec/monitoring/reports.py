@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
-from wfexec.kernel.messages import A_PERSON, Fault
+from wfexec.kernel.messages import A_PERSON, ANOTHER_PLAN, Fault
 from wfexec.monitoring.plans import Composed
 from wfsl.problems import listing
 from wfsl.values import Values, show
@@ -15,7 +15,7 @@ class Repair:
     task: str  # with the index of each `for each` copy
     faults: tuple[str, ...]  # none if it only started with what an earlier cure had set
     altered: dict[str, Values]  # `from` and `to`, by input
-    source: str | None  # the alternative that gave the result, or "a person"
+    source: str | None  # the alternative that gave the result, "a person" or "another plan"
 
     @property
     def story(self) -> str:
@@ -23,7 +23,7 @@ class Repair:
             f"{name} = {show(way['to'], 60)} in place of {show(way['from'], 60)}" for name, way in self.altered.items()
         ]
         altered = f"altered inputs, {'; '.join(changes)}" if changes else ""
-        source = self.source if self.source in (None, A_PERSON) else f"the alternative `{self.source}`"
+        source = self.source if self.source in (None, A_PERSON, ANOTHER_PLAN) else f"the alternative `{self.source}`"
         origin = source or altered
         cause = f"after {', '.join(dict.fromkeys(self.faults))}" if self.faults else "as an earlier cure taught"
         return f"{f'its result came from {origin}' if origin else 'it succeeded with its inputs as given'} ({cause})"

@@ -11,7 +11,7 @@ from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.model.program import Program
 from wfsl.problems import short_path
-from wfsl.reading.files import read_text, with_policy
+from wfsl.reading.files import read_program, read_text, with_policy
 
 _SETTLING = 0.05  # seconds in which an editor finishes writing
 
@@ -24,6 +24,12 @@ def under_policy(program: Program, place: str | os.PathLike[str]) -> Program:
     if path in program.trees:
         raise Refusal(f"`{short_path(path)}` is part of the workflow, so it cannot also be its separate policy")
     return with_policy(program, path)
+
+
+def checked_program(path: str | os.PathLike[str], policy: str | os.PathLike[str] | None) -> Program:
+    program = under_policy(read_program(path), policy) if policy else read_program(path)
+    refuse_errors(check_program(program))
+    return program
 
 
 def amendment_of(governed: Program) -> Amend:

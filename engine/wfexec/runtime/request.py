@@ -70,7 +70,7 @@ class Request:
         chosen = workflow_named(program, options.workflow)
         seed = random_seed() if options.seed is None else options.seed
         sources = {path: tree.text for path, tree in program.trees.items()}
-        setup = Setup(sources, {}, seed, _jobs(options.jobs), _site(governed, options.site))
+        setup = Setup(sources, {}, seed, _jobs(options.jobs), site_named(governed, options.site))
         named = [options.stand_ins] if isinstance(options.stand_ins, str) else options.stand_ins
         stand_in = read_stand_ins(governed, chosen, named, options.speed)
         refuse_errors(problems := problems + obstacles(governed, chosen, setup.site, named))
@@ -114,7 +114,7 @@ def _jobs(jobs: int | None) -> int:
     return jobs or system.usable_cores()
 
 
-def _site(program: Program, name: str | None) -> str:
+def site_named(program: Program, name: str | None) -> str:
     known = program.site_names
     if name is not None and name not in known:
         hint = did_you_mean(name, known) or f"choose {listing(known, 'or')}"
