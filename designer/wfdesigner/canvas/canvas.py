@@ -129,7 +129,8 @@ class Canvas(QWidget):
             self._viewpoints[self._place] = self.view.viewpoint
         self.scene.show_picture(sheet.picture if sheet else None, self.scene.theme)
         if place == self._place:
-            self.view.fit() if self._fits_next else self.view.hold_still()
+            is_new = self._document.is_previewing or bool(sheet and sheet.outlook)
+            self.view.fit() if self._fits_next or is_new else self.view.hold_still()
         else:
             self._place = place
             self.tokens.clear()
@@ -171,6 +172,10 @@ class Canvas(QWidget):
                 if draft.program.main
                 else "This file has no workflow yet. Click a task in the palette to begin one."
             )
+        elif self._document.is_previewing:
+            words = "A preview of the suggested steps. Nothing has changed yet."
+        elif sheet and (outlook := sheet.outlook):
+            words = outlook.caption
         elif sheet and (flow := sheet.workflow) and flow.at.statement.path != self._document.path:
             words = f"This workflow is written in {flow.at.statement.path.name}. Open that file to change it."
         elif sheet and flow and not flow.tasks:

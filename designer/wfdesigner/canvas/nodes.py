@@ -198,7 +198,7 @@ class Card(NodeItem):
 
     def _paint_marks(self, painter: QPainter) -> None:
         """They sit on the top edge at the left, clear of the ports and of the badge."""
-        marks = [("inside", self.theme.accent)] if self.node.inner else []
+        marks = [("inside", self.theme.accent)] if self.node.inner or self.node.kind == "compose" else []
         if self.node.has_planner:
             marks.append(("planner", self.theme.quiet_text))
         if severities := {problem.severity for problem in self.problems}:

@@ -12,7 +12,8 @@ from wfdesigner.document.draft import Draft, Place
 from wfdesigner.document.findings import Findings, findings_of
 from wfdesigner.document.history import History, Spot
 from wfdesigner.document.locating import shown_at
-from wfdesigner.document.sheet import Sheet, diagram_at, is_quick, picture_of
+from wfdesigner.document.outlook import Outlook
+from wfdesigner.document.sheet import Sheet, diagram_at, is_quick, lay_out, picture_of
 from wfsl import Program
 from wfsl.diagram.graph import Diagram, Key
 from wfsl.diagram.picture import Picture
@@ -45,6 +46,7 @@ class Document(QObject):
         self.shows_gates = False
         self.policy_sites: Sequence[str] = ()  # which the text may name, though it does not declare them
         self._place: Place | None = None
+        self._proposed: Draft | None = None
         self._laying_out, self._checking = Background(self), Background(self)
         self._check_timer = QTimer(self, singleShot=True, interval=_CHECK_AFTER_MS)
         self._check_timer.timeout.connect(self._check)
@@ -79,7 +81,7 @@ class Document(QObject):
 
     def adopt(self, program: Program, spot: Spot | None = None) -> None:
         """Takes a new reading, without a step in the history."""
-        before, self.draft = self.draft, Draft(program)
+        before, self.draft = self.draft, Draft(program, dict(self.draft.outlooks) if self.draft else {})
         place, selection = spot or (self._place, None)
         self._place = self.draft.nearest(place, before) if not self.draft.is_broken or not self.sheet else self._place
         self.revised.emit()
@@ -122,6 +124,30 @@ class Document(QObject):
             self.adopt(program, spot)
         elif spot:
             self.select(spot.selection)
+
+    # ---- Pictures of more than the text
+
+    @property
+    def is_previewing(self) -> bool:
+        return bool(self.sheet and self.sheet.draft is self._proposed)
+
+    def preview(self, edit: Edit | None) -> None:
+        """Draws what an edit would make, with what it adds selected. None goes back to the text."""
+        if edit is None or self.draft is None or self._place is None:
+            if self.is_previewing:
+                self._draw(())
+            return
+        revision = Revision(self.draft.program)
+        keys = edit(revision) or ()
+        self._proposed = Draft(revision.settle())
+        self._laying_out.drop()
+        self._show(lay_out(self._proposed, self._place), tuple(keys))
+
+    def show_outlook(self, place: Place, outlook: Outlook) -> None:
+        if self.draft and self.draft.outlooks.get(place) != outlook:
+            self.draft.outlooks[place] = outlook
+            if place == self._place and not self.draft.is_broken:
+                self._draw(None)
 
     # ---- Moving about
 

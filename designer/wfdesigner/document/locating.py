@@ -13,6 +13,10 @@ from wfsl.syntax.tree import Block, Statement
 
 
 def statement_of(sheet: Sheet, key: Key) -> Statement | None:
+    if sheet.outlook:
+        step = sheet.outlook.steps.get(key) if isinstance(key, str) else None
+        used = sheet.draft.program.tasks.get(step.task) if step else None
+        return used.at.statement if used else None
     if (workflow := sheet.workflow) is None:
         at = sheet.owner.structure.at if sheet.owner else None
         return at.statement if at else None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 
 from wfdesigner.document.draft import Draft, Place
+from wfdesigner.document.outlook import Outlook
 from wfsl.diagram import lettering
 from wfsl.diagram.graph import Diagram
 from wfsl.diagram.picture import Picture, arrange
@@ -33,6 +34,10 @@ class Sheet:
         return self.draft.workflow_at(self.place)
 
     @property
+    def outlook(self) -> Outlook | None:
+        return self.draft.outlook_at(self.place)
+
+    @property
     def owner(self) -> Definition | None:
         """The task that this place is inside."""
         return self.draft.definitions_along(self.place)[-1] if self.place.tasks else None
@@ -47,7 +52,10 @@ class Sheet:
 
 def diagram_at(draft: Draft, place: Place, shows_gates: bool = False) -> Diagram:
     if workflow := draft.workflow_at(place):
-        return workflow_diagram(draft.program, workflow)
+        diagram = workflow_diagram(draft.program, workflow)
+        if outlook := draft.outlook_at(place):
+            outlook.annotate(diagram)
+        return diagram
     task, around = draft.definitions_along(place)[-1], draft.workflow_at(place.at_depth(-1))
     return structure_diagram(draft.program, task.structure, task, around if shows_gates else None)
 

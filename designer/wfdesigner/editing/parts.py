@@ -42,6 +42,7 @@ TASKS = (
     Part("wait", "Wait", "Lets some time pass"),
     Part("wait signal", "Wait for a signal", "Waits until a signal is sent"),
     Part("send", "Send a signal", "Tells other parts of the run"),
+    Part("compose", "Composed task", "Finds its own steps, from the types that it has and wants"),
     Part("workflow", "Subworkflow", "A task with steps of its own inside"),
 )
 FLOW = (

@@ -9,6 +9,7 @@ from wfdesigner.editing.flow_hands import FlowHands
 from wfdesigner.editing.state_hands import StateHands
 from wfdesigner.forms.desk import Desk
 from wfdesigner.forms.opened import OpenScenario
+from wfdesigner.forms.plans import outlook_form, suggestion_form
 from wfdesigner.forms.rows import Form, Group, buttons, note
 from wfdesigner.forms.rule import rule_form
 from wfdesigner.forms.scenario import scenario_form
@@ -16,6 +17,7 @@ from wfdesigner.forms.site import site_form
 from wfdesigner.forms.state import state_form, structure_form
 from wfdesigner.forms.task import task_form
 from wfdesigner.forms.workflow import inputs_group, outputs_group, workflow_form
+from wfdesigner.planning.suggester import Suggester
 from wfdesigner.sites.roster import Roster
 from wfsl.edit.specs import node_of
 from wfsl.model.declarations import Task
@@ -30,6 +32,10 @@ def form_for(
     """With `shared`, that of the top-level task which the selected one uses."""
     if (site := Roster.of(document).opened) and (draft := document.draft) and not draft.is_broken:
         return site_form(Desk(document, draft.program, None), site)
+    if (suggester := Suggester.of(document)).workflow and document.draft:
+        return suggestion_form(suggester, document.draft.program)
+    if document.is_drawn and document.sheet and (outlook := document.sheet.outlook):
+        return outlook_form(document, outlook)
     if (hands := hands_on(document)) is None:
         is_broken = document.draft and document.draft.is_broken
         return Form("", [Group("", [note("The forms come back when the source can be read again.")] * bool(is_broken))])
@@ -55,7 +61,7 @@ def form_for(
         extras: dict[str, Callable[[], object]] = {"Try this task": partial(try_task, task)}
         if used and used.at.statement.path == program.path:
             extras["Edit its definition"] = partial(open_shared, used.name)
-        elif program.define(task).workflow:
+        elif program.inside(program.define(task)):
             extras["Go inside"] = partial(document.enter, task.name)
         return task_form(desk, task, extras)
     if key in ("start", "end", "stop"):

@@ -6,12 +6,13 @@ from functools import partial
 
 from wfdesigner.forms.desk import Desk
 from wfdesigner.forms.rows import DURATIONS, SIZES, Cell, Form, Group, Row, buttons, caption, choice, note, row
+from wfdesigner.forms.terms import terms_rows
 from wfdesigner.sites.roster import Roster
 from wfdesigner.sites.standings import health_by
 from wfdesigner.sites.tester import Tester
 from wfdesigner.sites.wording import description_of, kinds
 from wfsl.edit import sites, words
-from wfsl.edit.sites import MEMBERS, OptionSpec, SiteText
+from wfsl.edit.sites import MEMBERS, OFFERS, OptionSpec, SiteText
 from wfsl.edit.specs import commas, node_of, spliced, unquoted
 from wfsl.edit.words import BadEdit
 from wfsl.model.sites import COMMON_OPTIONS, DASK, GROUP_OPTIONS, OPTIONS, SLURM, SiteDeclaration, SiteSpec, Takes
@@ -34,6 +35,7 @@ _WORDING = {
     "poll": ("Check every", "10 s"),
     "slots": ("Slots", "the run's jobs"),
     "cost": ("Cost", "0"),
+    "transfer": ("Cost of a GB", "0"),
     "patience": ("Patience", ""),
 }
 _PATIENCE = {SLURM: "10 min", DASK: "20 s"}
@@ -53,7 +55,11 @@ def site_form(desk: Desk, name: str) -> Form:
     head = [row("Name", Cell("line", "Name", name, editor.rename))]
     deeds = _deeds(desk, name, {"Remove": editor.remove})
     if site.is_group:
-        groups = [Group("", [*head, *deeds]), Group("Members", editor.members())]
+        groups = [
+            Group("", [*head, *deeds]),
+            Group("Members", editor.members()),
+            Group("Terms", terms_rows(site, editor.text, editor.write)),
+        ]
     else:
         kind = choice("Kind", site.kind, kinds(), lambda kind: editor.write(editor.text.as_kind(kind)))
         groups = [Group("", [*head, row("Kind", kind), *deeds]), *editor.settings()]
@@ -119,8 +125,7 @@ class _Editor:
             *(member(index, name) for index, (name, _) in enumerate(listed)),
             *[adding] * bool(free),
             note("Work goes to the member of lowest cost that is up, and moves to another if that one is lost."),
-            *self._others({MEMBERS}),
-            *[self._new_option()] * (len(GROUP_OPTIONS) > 1),
+            *self._others({*GROUP_OPTIONS, OFFERS}),
         ]
 
     def settings(self) -> list[Group]:

@@ -21,7 +21,7 @@ _ADDITIONS = {
     "move": "Move to another site",
     "remember": "Remember the cure",
 }
-_ENDINGS = {"retry": "Try again", "use": "Use an alternative", "ask": "Ask a person"}
+_ENDINGS = {"retry": "Try again", "use": "Use an alternative", "ask": "Ask a person", "replan": "Plan again"}
 _FIRST_CHANGES = {"memory": "(memory ?? 1 GB) * 2", "timeout": "(timeout ?? 1 h) * 2", "cores": "(cores ?? 1) * 2"}
 
 

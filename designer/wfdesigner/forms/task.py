@@ -7,6 +7,7 @@ from functools import partial
 from wfdesigner.editing import parts
 from wfdesigner.editing.choosing import attempt
 from wfdesigner.editing.hands import Landing
+from wfdesigner.forms.composing import composing_rows
 from wfdesigner.forms.desk import Desk, given_by_arrows, required, with_hints, with_new
 from wfdesigner.forms.properties import Bench
 from wfdesigner.forms.repairs import check_rows, policy_spans, remedy_rows
@@ -40,13 +41,14 @@ def task_form(desk: Desk, task: Task, extras: dict[str, Callable[[], object]]) -
         Group("What it does", [*work_rows(bench, working, may_use=True), *([buttons(extras)] if extras else [])]),
         Group("Inputs", _arguments(bench) if spec.uses else _inputs(bench)),
         Group("Outputs", _outputs(bench)),
+        group("For the planner", composing_rows(bench), "compose", "cost", "size", "where", "branch"),
         group("Repeat", _repeating(bench), "for each", "limit"),
         group("Who, and how soon", _queueing(bench), *CLAIMS, "priority", "deadline", "escalate to", "patience"),
         Group("If it fails", _failing(bench), is_open=bool(planned or spec.find("timeout", "check", "carry"))),
         group("Afterwards", _afterwards(bench), "set"),
         Group("States", _states(bench), is_open=bool(spec.structure)),
         group("Stand-in", stand_in_rows(bench, working), "takes", "gives", "fails", "emits", "burns", "holds"),
-        group("Where it runs", _placing(bench), "on", "cores", "memory", "cost", "env", "header"),
+        group("Where it runs", _placing(bench), "on", "cores", "memory", "env", "header"),
         group("As a stream", _streaming(bench), "stateful", "buffer", "checkpoint every"),
     ]
     return Form("Task" if desk.workflow else "Shared task", groups, [node_of(task.at.statement), *planned])
@@ -286,7 +288,6 @@ def _placing(bench: Bench) -> list[Row]:
         ),
         bench.setting("cores", "Cores", "1"),
         bench.setting("memory", "Memory", "any", SIZES),
-        bench.setting("cost", "Cost", "1"),
         *(variable(*found) for found in bench.items("env")),
         *(header(one) for one in bench.spec.properties if one.word == "header"),
         buttons(deeds),

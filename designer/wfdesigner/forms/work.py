@@ -131,7 +131,7 @@ def _operation_rows(bench: Bench, old: Property, state: str) -> list[Row]:
         case "wait":
             return [value("For", units=DURATIONS)]
         case "compose":
-            return []
+            return [note("It wires shared tasks together, from the types of its inputs to those of its outputs.")]
     return [value("Instructions" if old.word == "human" else "Signal", is_text=True)]
 
 

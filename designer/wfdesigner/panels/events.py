@@ -24,6 +24,7 @@ _KINDS = {
     "Streams": ("emit",),
     "Recovery and reuse": ("resume", "again", "lost", "adopt", "reuse"),
     "Faults and repairs": ("fault", "remedy", "step", "outcome", "monitor", "policy", "site"),
+    "Plans and branches": ("plan", "switch"),
     "People and signals": ("question", "answer", "signal"),
     "Warnings and endings": ("warning", "begin", "pause", "resume", "end"),
 }

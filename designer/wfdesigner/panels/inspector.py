@@ -14,6 +14,7 @@ from wfdesigner.forms.opened import OpenScenario
 from wfdesigner.forms.rows import Form
 from wfdesigner.forms.view import FormView
 from wfdesigner.panels.status import Status
+from wfdesigner.planning.suggester import Suggester
 from wfdesigner.running.monitor import Monitor
 from wfdesigner.sites.roster import Roster
 from wfdesigner.sites.tester import Tester
@@ -44,6 +45,7 @@ class Inspector(QTabWidget):
         document.selected.connect(self._change_subject)
         self._scenario.changed.connect(self._change_scenario)
         self._roster.turned.connect(self._change_site)
+        Suggester.of(document).changed.connect(self._change_suggestion)
         Tester.of(document).changed.connect(self._timer.start)
         document.revised.connect(lambda: None if monitor.is_live else self.setCurrentIndex(0))
         monitor.state_changed.connect(self._follow_run)
@@ -134,6 +136,12 @@ class Inspector(QTabWidget):
         if self._roster.opened:
             self._scenario.close()
             self.setCurrentIndex(0)
+
+    def _change_suggestion(self) -> None:
+        if Suggester.of(self._document).workflow:
+            self._roster.open(None)
+            self.setCurrentIndex(0)
+        self._timer.start()
 
     def _open_shared(self, name: str | None) -> None:
         self._shared = name

@@ -60,7 +60,7 @@ def about_run(
         log = Section("Log", text=status.fault.stderr.rstrip() if status.fault else "", is_code=True)
         warnings = Section("Warnings", text="\n".join(map(sentence, status.warnings)))
         due = f"A timer is due at {clock(status.due)}. It acts only in a live run, so resume it." if status.due else ""
-        ways = [*recovery_sections(status), _repaired(status.repairs)]
+        ways = [*recovery_sections(status), _repaired(status.repairs), *_planned(status)]
         sections[:0] = [_fault(status.fault), log, outputs, *ways, warnings, Section("", text=due)]
     state = status.state if status else "running" if moment is None else "replaying"
     title, phase = workflow.label or workflow.name, RUN_PHASES.get(state, "cancelled")
@@ -145,6 +145,16 @@ def _repaired(repairs: "list[wfexec.Repair]") -> Section:
     rows = [Row(repair.task, sentence(repair.story)) for repair in telling[:_MOST_REPAIRS]]
     more = [Row("", f"and {len(repairs) - len(rows):,} more")] * (len(repairs) > len(rows))
     return Section("Repaired", (*rows, *more))
+
+
+def _planned(status: "wfexec.Status") -> list[Section]:
+    plans = [
+        Row(one.task, ". ".join(map(sentence, [one.recipe.summary, *one.changes])))
+        for one in status.plans[:_MOST_REPAIRS]
+        if one.recipe
+    ]
+    costs = [Row(site, f"{cost:g}") for site, cost in status.costs.items()]
+    return [Section("Composed", tuple(plans)), Section("Cost by site", tuple(costs))]
 
 
 def _as_of(activation: "wfexec.Activation", moment: float) -> "wfexec.Activation":

@@ -25,6 +25,7 @@ _PAUSE_MS = 60
 class _News:
     lines: list[tuple[Any, ...]]
     readings: list[tuple[Any, ...]]
+    plans: "list[wfexec.Event]"
     is_behind: bool
     status: "wfexec.Status | None"  # once the run has ended and every event has been read
 
@@ -46,7 +47,8 @@ class _Reader:
         lines = [line_of(event, self._narrator) for event in events if event.kind != "input"]
         is_behind = len(events) == _BATCH
         readings = list(self._gleaner.readings_in(events))
-        return _News(lines, readings, is_behind, self.run.status() if has_ended and not is_behind else None)
+        plans = [event for event in events if event.kind in ("plan", "switch")]
+        return _News(lines, readings, plans, is_behind, self.run.status() if has_ended and not is_behind else None)
 
 
 class Monitor(QObject):
@@ -182,6 +184,7 @@ class Monitor(QObject):
     def _take(self, news: _News) -> None:
         if news.lines:
             self.playhead.recording.extend(news.lines)
+            self.playhead.recording.plans += news.plans
             file_readings(news.readings, self.playhead.recording.series)
             self.playhead.catch_up(is_quiet=self.state == "loading")
             self.recorded.emit()

@@ -40,8 +40,12 @@ def line_of(event: "wfexec.Event", narrator: "wfexec.Narrator") -> tuple[Any, ..
         )
     placing = tuple(data[name] for name in _PLACING[event.kind] if name in data) if event.kind in _PLACING else ()
     note = narrator.detail(event)[:300] if data and event.kind != "attempt" else ""
-    note = f"number {data['key']}, on {data['site']}" if event.kind == "attempt" else note
+    note = _attempt(data) if event.kind == "attempt" else note
     return event.time, event.kind, event.task, event.state, event.phase, event.activation, note, rule, placing
+
+
+def _attempt(data: dict[str, Any]) -> str:
+    return f"number {data['key']}, on {data['site']}" + (f": {data['why']}" if "why" in data else "")
 
 
 @dataclass(slots=True)
@@ -60,6 +64,7 @@ class Recording:
         self.lanes: dict[str, list[Lane]] = {}  # by task path, in the order of first mention
         self.attempts: dict[str, dict[str, list[Lane]]] = {}  # by task path and site
         self.outages: dict[str, list[tuple[float, float]]] = {}  # by site
+        self.plans: list[wfexec.Event] = []  # and switches
         self.series: dict[Output, Series] = {}
         self._enabled: dict[int, float] = {}
         self._working: dict[int, tuple[Lane, int]] = {}

@@ -59,6 +59,10 @@ class Roster(QObject):
         self._read_policy()
         self._follow()
 
+    @property
+    def policy_path(self) -> Path | None:
+        return self._policy_path
+
     def policy_naming(self, site: str) -> Path | None:
         mentions = site_mentions(self._policy) if self._policy else ()
         return self._policy_path if any(one.name == site for one in mentions) else None

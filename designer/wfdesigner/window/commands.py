@@ -75,6 +75,7 @@ class Commands:
         menu.addSeparator()
         self.add = self._add(menu, "Add…\tTab")
         self.rename = self._add(menu, "Re&name", "F2")
+        self.suggest = self._add(menu, "Su&ggest Steps…", "Ctrl+J")
         self.extract = self._add(menu, "&Extract as Subworkflow", "Ctrl+G")
         self.inline = self._add(menu, "&Inline Subworkflow", "Ctrl+Shift+G")
 

@@ -14,6 +14,7 @@ from wfdesigner.document.document import Document
 from wfdesigner.editing.choosing import attempt, attempt_in_flow, hands_on
 from wfdesigner.editing.flow_hands import FlowHands
 from wfdesigner.editing.hands import Hands
+from wfdesigner.planning.suggester import Suggester
 from wfdesigner.window.commands import Commands
 from wfsl.diagram.geometry import Point
 
@@ -41,6 +42,7 @@ class Editing(QObject):
         canvas.view.customContextMenuRequested.connect(self._offer_menu)
         for signal in (document.revised, document.changed, document.selected):
             signal.connect(self._enable)
+        canvas.view.escaped.connect(Suggester.of(document).close)
         self._enable()
 
     def _bind(self) -> None:
@@ -60,6 +62,7 @@ class Editing(QObject):
             commands.rename: prompts.rename,
             commands.extract: lambda: prompts.rename() if attempt_in_flow(document, FlowHands.extract) else None,
             commands.inline: in_flow(FlowHands.inline),
+            commands.suggest: Suggester.of(document).open,
             commands.lay_out: self._lay_out,
         }
         deeds |= {action: anywhere(partial(Hands.align, edge=edge)) for edge, action in commands.align.items()}
@@ -75,7 +78,7 @@ class Editing(QObject):
             (commands.undo,): document.history.can_undo,
             (commands.redo,): document.history.can_redo,
             (commands.cut, commands.copy, commands.duplicate, commands.extract): has_tasks,
-            (commands.paste,): in_flow,
+            (commands.paste, commands.suggest): in_flow,
             (commands.delete, commands.mend): hands and document.selection,
             (commands.select_all, commands.add, commands.lay_out): hands,
             (commands.rename,): hands and hands.caption(key) is not None,
@@ -108,12 +111,12 @@ class Editing(QObject):
         self.menu.clear()
         if key is None:
             self.menu.addAction("Add…", partial(self._canvas.prompts.ask_what_to_add, at))
-            groups = [[c.paste, c.select_all], [c.lay_out, c.fit, c.leave]]
+            groups = [[c.suggest, c.paste, c.select_all], [c.lay_out, c.fit, c.leave]]
         elif isinstance(key, str):
             groups = [
                 [c.rename, c.enter, c.try_task],
                 [c.cut, c.copy, c.duplicate],
-                [c.extract, c.inline],
+                [c.suggest, c.extract, c.inline],
                 [c.delete, c.mend],
             ]
         else:

@@ -83,7 +83,7 @@ class Launcher(QObject):
         form.open()
 
     def try_task(self, task: Task) -> None:
-        if (sheet := self._document.sheet) is None or sheet.workflow is None:
+        if (sheet := self._document.sheet) is None or sheet.workflow is None or sheet.outlook:
             return
         program = trial_of(sheet.draft.program, sheet.workflow, task, Roster.of(self._document).policy_sites)
         if errors := [problem for problem in findings_of(program).problems if problem.severity == "error"]:

@@ -12,6 +12,7 @@ from wfdesigner.panels.inspector import Inspector
 from wfdesigner.panels.library import Library
 from wfdesigner.panels.outline import Outline
 from wfdesigner.panels.palette import Palette
+from wfdesigner.planning.forecaster import Forecaster
 from wfdesigner.results.banner import Banner
 from wfdesigner.results.offers import Offers
 from wfdesigner.results.panel import Results
@@ -60,6 +61,7 @@ class Workspace(QSplitter):
         self.results, self.banner = Results(document, simulator, offers, theme), Banner(simulator, offers, theme)
         self.inspector = Inspector(document, monitor, theme)
         self.drawer = Drawer(document, monitor, lookout, self.results, theme)
+        self.forecaster = Forecaster(document, monitor)
         self.stage = Stage(document, monitor, simulator, self.canvas)
         self.canvas.crown(self.banner)
         self.results.scenarios.edit_asked.connect(self._edit_scenario)

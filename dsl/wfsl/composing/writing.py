@@ -1,7 +1,7 @@
 """Spells a plan as ordinary tasks and rules."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from wfsl.composing.recipes import AT_HAND, Goal, PlannedStep, Port, Recipe, Source
@@ -41,9 +41,13 @@ class Spelling:
             targets.setdefault(self._trigger(step.inputs.values()), []).append(self._names[step.key])
         return [f"{trigger} enables {', '.join(names)}" for trigger, names in targets.items()]
 
-    def ending(self, outputs: Collection[str]) -> str:
-        sources = {name: source for name, source in self._recipe.outputs.items() if name in outputs}
-        return f"{self._trigger(self._recipe.outputs.values())} enables end{bracketed(self._arguments(sources))}"
+    def ending(self) -> str:
+        outputs = self._recipe.outputs
+        return f"{self._trigger(outputs.values())} enables end{bracketed(self._arguments(outputs))}"
+
+    def supplies_used(self) -> list[Supply]:
+        sources = (source for step in self._recipe.steps for source in step.inputs.values())
+        return [self._supply(source) for source in sources if source.step == AT_HAND]
 
     def _supply(self, source: Source) -> Supply:
         if source.step == AT_HAND:
@@ -84,6 +88,6 @@ def as_workflow(
     inputs = tuple(parameter(one, spell_value(defaults[one.name]) if one.name in defaults else "") for one in goal.have)
     spelling = Spelling(program, recipe, {}, step_names(recipe, (one.name for one in goal.have), keeps_case))
     tasks = [line for task in spelling.tasks() for line in task.lines()]
-    body = [*tasks, *[""] * bool(tasks), *spelling.rules(), spelling.ending(recipe.outputs)]
+    body = [*tasks, *[""] * bool(tasks), *spelling.rules(), spelling.ending()]
     head = HeadSpec(name, "", inputs, tuple(map(parameter, goal.want))).lines()
     return [*head, *(INDENT + line if line else "" for line in body), "}"]

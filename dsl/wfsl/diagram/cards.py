@@ -44,7 +44,7 @@ def _card(definition: Definition, planned: frozenset[str]) -> Node:
         detail=lettering.shorten(detail, lettering.SMALL_SIZE, CARD_TEXT_WIDTH),
         inner=inner.name if inner else None,
         is_repeated=bool(definition.each),
-        has_planner=bool(names & planned) or ("any" in planned and not inner),
+        has_planner=bool(names & planned) or ("any" in planned and not (inner or definition.is_composed)),
     )
 
 
@@ -78,6 +78,8 @@ def summary_of(operation: Operation) -> str:
             return " ".join(str(constant(word) or word.at.text) for word in words)
         case Operation(kind="human"):
             return str(constant(operation.value) or "asks a person")
+        case Operation(kind="compose"):
+            return "composes its steps"
         case Operation(kind="compute"):
             return "compute " + ", ".join(assignment.name for assignment in operation.assignments)
     return operation.at.text

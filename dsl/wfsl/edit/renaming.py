@@ -45,6 +45,9 @@ def rename_declaration(revision: Revision, old: str, typed: str) -> str:
     found: list[Syntax] = [(program.workflows.get(old) or program.tasks[old]).at]
     found += [task.uses.at for _, task in _all_tasks(program) if task.uses and task.uses.name == old]
     found += [program.layouts[old].at] if old in program.layouts and old in program.workflows else []
+    mentions = [one for task in program.all_tasks for branch in task.contingencies for one in branch.without]
+    mentions += [one for group in program.site_declarations.values() for offer in group.offers for one in offer.tasks]
+    found += [one.at for one in mentions if one.name == old and old in program.tasks]
     for node in _in_sections(program, "subject", "step", "scenario"):
         names = node.tokens("NAME")[node.kind == "scenario" :]
         found += [name for name in names[:1] if identifier(name) == old and not node.token("LIKE")]
@@ -67,7 +70,7 @@ def rename_value(revision: Revision, workflow: str, old: str, typed: str) -> str
     for node in _in_sections(program, "step"):
         if (arguments := node.node("arguments")) and workflow in map(identifier, node.tokens("NAME")):
             found += [given.first for given in arguments.nodes() if identifier(given.first) == old]
-    found += scenario_mentions.of_value(program, flow, old)
+    found += [*scenario_mentions.of_value(program, flow, old), *_facts(program, flow, old)]
 
     def means_it(ward: Ward) -> bool:
         is_own = any(given.name == old for given in ward.definition.inputs)
@@ -81,7 +84,8 @@ def rename_monitor(revision: Revision, old: str, typed: str) -> str:
     program = revision.program
     new = a_name(typed, program.monitors.keys() - {old})
     reads = [node.first for node in _in_sections(program, "field") if node.nodes()[:1] and node.nodes()[0].text == old]
-    _respell(revision, [program.monitors[old].at, *reads], new)
+    alerts = (branch.monitor for task in program.all_tasks for branch in task.contingencies)
+    _respell(revision, [program.monitors[old].at, *reads, *(one.at for one in alerts if one and one.name == old)], new)
     return new
 
 
@@ -113,6 +117,7 @@ def rename_input(revision: Revision, task: Task, old: str, typed: str) -> str:
     own = Finder(program, flow).within(task.at.statement, sees_inputs=True)
     found += [one.name for one in own if one.kind == "value" and one.subject == old]
     found += _arguments(program, old, lambda definition: definition.layers[-1] is task)
+    found += _facts(program, task, old)
     found += planning.mentions(program, old, lambda ward: ward.definition.layers[-1] is task, _PLANNER_LINES)
     for step in steps_in(program) if flow is None else ():
         found += [
@@ -137,6 +142,7 @@ def rename_output(revision: Revision, owner: Task | Workflow, old: str, typed: s
     for _, task in _all_tasks(program):
         if _source_of(definition := program.define(task)) is owner:
             found += _own_outputs(task, definition, old)
+    found += _facts(program, owner, old)
     found += scenario_mentions.of_output(program, owner, old) if isinstance(owner, Workflow) else ()
     found += planning.mentions(program, old, lambda ward: _source_of(ward.definition) is owner, ("check",))
     _respell(revision, found, new)
@@ -231,6 +237,11 @@ def _arguments(program: Program, name: str, is_user: Callable[[Definition], bool
             targets = [t for rule in flow.rules for t in rule.targets if t.name == task.name] if flow else []
             found += [given.at for target in targets for given in target.arguments if given.name == name]
     return found
+
+
+def _facts(program: Program, owner: Task | Workflow, name: str) -> list[Syntax]:
+    users = (task for task in program.all_tasks if task.facts and _source_of(program.define(task)) is owner)
+    return [fact.at for task in users for fact in task.facts if fact.subject == name]
 
 
 def _own_outputs(task: Task, definition: Definition, name: str) -> Iterator[Token]:

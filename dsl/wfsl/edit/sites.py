@@ -14,7 +14,7 @@ from wfsl.model.sites import COMMON_OPTIONS, DASK, GROUP, PROCESSES, SLURM, Site
 from wfsl.reading.expressions import identifier
 from wfsl.syntax.tree import Node, Syntax
 
-MEMBERS = "members"
+MEMBERS, OFFERS = "members", "offers"
 _FIRST_NAMES = {SLURM: "cluster", DASK: "lab", GROUP: "anywhere"}
 
 
@@ -26,11 +26,42 @@ class OptionSpec:
 
     def __str__(self) -> str:
         """A line that was read stays as it was written, whatever it means."""
-        return self.at.text if self.at else f"{self.word} {commas(self.values)}".rstrip()
+        if self.at:
+            return self.at.text
+        return self.values[0] if self.word == OFFERS else f"{self.word} {commas(self.values)}".rstrip()
 
     @classmethod
     def of(cls, node: Node) -> Self:
+        if node.kind == "offer":
+            return cls(OFFERS, (node.text,), node)
         return cls(node.first.keyword, tuple(value.text for value in node.nodes()), node)
+
+
+@dataclass(frozen=True, slots=True)
+class OfferSpec:
+    member: str
+    wares: str = "everything"
+    to: str = ""
+    cost: str = ""
+    until: str = ""
+    is_exclusive: bool = False
+
+    @classmethod
+    def of(cls, node: Node) -> Self:
+        wares = commas(part.text for part in node.nodes() if part.kind == "ware")
+        terms = {
+            part.first.keyword: part.text[len(part.first.text) :].strip()
+            for part in node.nodes()
+            if part.kind == "term"
+        }
+        to, cost, until = (terms.get(word, "") for word in ("to", "cost", "until"))
+        return cls(identifier(node.first), wares, to, cost, until, "exclusively" in terms)
+
+    def as_option(self) -> OptionSpec:
+        terms = [f"{word} {value}" for word in ("to", "cost", "until") if (value := getattr(self, word))]
+        return OptionSpec(
+            OFFERS, (" ".join([self.member, OFFERS, self.wares, *terms, *["exclusively"] * self.is_exclusive]),)
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,21 +138,31 @@ def remove_site(revision: Revision, name: str) -> None:
     for group in revision.program.site_declarations.values():
         if group is not gone and any(member.name == name for member in group.members):
             text, nodes = SiteText.of(group), node_of(group.at.statement).nodes()
-            members = [value for node in nodes if node.first.keyword == MEMBERS for value in node.nodes()]
+            members = [
+                value
+                for node in nodes
+                if node.kind == "option" and node.first.keyword == MEMBERS
+                for value in node.nodes()
+            ]
             for index in reversed([at for at, value in enumerate(members) if identifier(value.first) == name]):
                 text = text.with_value(MEMBERS, index, None)
+            own = [offer.at for offer in group.offers if offer.member.name == name]
+            text = replace(text, options=tuple(line for line in text.options if line.at not in own))
             revision.rewrite(group.at.statement, text.lines())
     revision.remove(gone.at.statement, gone.at.statement)
     revision.settle()
 
 
 def site_mentions(program: Program) -> Iterator[Name]:
-    """What follows each `on`, `move to` and `members`."""
+    """What follows each `on`, `move to` and `members`, and the sites in offers and branches."""
     yield from (task.site for task in program.all_tasks if task.site)
+    feared = (one for task in program.all_tasks for branch in task.contingencies for one in branch.without)
+    yield from (one for one in feared if one.name not in program.tasks)
     steps: list[Step] = []
     for declaration in program.declarations:
         if isinstance(declaration, SiteDeclaration):
             yield from declaration.members
+            yield from (one for offer in declaration.offers for one in (offer.member, *offer.to))
         elif isinstance(declaration, Planner):
             steps += [step for remedy in declaration.remedies for step in remedy.steps]
         elif isinstance(declaration, Monitor):

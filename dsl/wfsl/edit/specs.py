@@ -42,6 +42,8 @@ class Pair:
         if node.kind == "claim":
             return cls(identifier(first_name(node)), text_of(node.token("NUMBER")), at=node)
         value = node.children[-1].text if node.token("EQUAL") else ""
+        if node.kind == "fact":
+            return cls(".".join(map(identifier, node.tokens("NAME"))), value, at=node)
         return cls(identifier(node.first), value, text_of(node.node("type_name")), node)
 
 
@@ -82,12 +84,15 @@ class Property:
             return cls("carry", items=tuple(Pair(token.text) for token in node.tokens("STRING")), at=node)
         if node.kind == "escalation":
             return cls("escalate to", node.nodes()[0].text, node.nodes()[1].text, at=node)
+        if node.kind == "contingency":
+            rest = node.statement.text[node.nodes()[0].start : node.end]
+            return cls("branch", rest, identifier(first_name(node)), at=node)
         keywords = []
         for child in node.children:
             if not isinstance(child, Token) or child.type in ("NAME", "STRING"):
                 break
             keywords.append(child.keyword)
-        items = tuple(Pair.of(part) for part in node.nodes() if part.kind in ("assignment", "claim"))
+        items = tuple(Pair.of(part) for part in node.nodes() if part.kind in ("assignment", "claim", "fact"))
         value = node.nodes()[0].text if node.nodes() and not items else ""
         return cls(" ".join(keywords), value, text_of(node.token("STRING") or node.token("NAME")), items, at=node)
 

@@ -93,19 +93,14 @@ def _steps(recipe: Recipe) -> list[str]:
         return [f"{name} = {names[one.step]}{'.' * bool(one.step)}{one.output}" for name, one in sources.items()]
 
     def row(step: PlannedStep) -> list[str]:
-        sources = fed(step.inputs)
-        more = [
-            f" + {cost:g} {what}" for cost, what in ((step.site_cost, "site"), (step.moving_cost, "moving")) if cost
-        ]
-        return [
-            f"{names[step.key]}({', '.join(sources)})",
-            f"on {step.site}" * bool(step.site),
-            f"{step.cost:g}{''.join(more)}",
-        ]
+        more = {"for the site": step.site_cost, "for moving data": step.moving_cost}
+        cost = f"cost {step.cost:g}" + "".join(f" + {amount:g} {what}" for what, amount in more.items() if amount)
+        return [names[step.key], f"on {step.site}" if step.site else "in the engine", cost]
 
     lines = []
     for step, line in zip(recipe.steps, in_columns(list(map(row, recipe.steps))), strict=True):
-        lines += [line, *[f"    {step.why}"] * bool(step.site)]
+        details = [f"takes {', '.join(fed(step.inputs))}"] * bool(step.inputs) + [f"site: {step.why}"] * bool(step.site)
+        lines += [line, *indented(indented(details))]
     lines += fed(recipe.outputs)
     fetching = round(recipe.cost - sum(step.cost + step.site_cost + step.moving_cost for step in recipe.steps), 6)
     return lines + [f"fetching the results costs {fetching:g}"] * bool(fetching)

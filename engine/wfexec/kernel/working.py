@@ -136,7 +136,7 @@ def proceed(world: World, activation: Activation) -> None:
 def _meet_injections(world: World, activation: Activation, kind: str) -> None:
     is_open_to_them = world.injections and not activation.heading
     if is_open_to_them and (fault := injections.fault_for(world, activation, kind in _COMPOUND)):
-        raise Faulty(fault)
+        raise Faulty(replace(fault, site=activation.slot.site or None) if activation.slot else fault)
 
 
 def _perform(world: World, activation: Activation, operation: OperationPlan) -> None:

@@ -1,0 +1,1 @@
+"""Plans in the window: inside a composed task, and as suggested steps."""
