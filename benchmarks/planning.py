@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from random import Random
 from statistics import median
 
-from run import Line, report
+from run import Line, measure, report
 from wfsl.composing.composer import Composer
 from wfsl.composing.recipes import Goal, Port, Situation
 from wfsl.reading.files import program_from
@@ -63,8 +63,20 @@ def trial(what: str, layers: int, width: int, wanted: int, limit: float, target:
     return Line(what, figures, result, max(times) <= target and proven == len(SEEDS) if target else None)
 
 
+def whole_command() -> Line:
+    command = [sys.executable, "-m", "wfexec", "plan", "big.wfsl", "--want", "T7_0", "--on", "alliance", "--site", HOME]
+    files = {"big.wfsl": library(0, 8, 40)}
+    cost = measure([*command, "--runners-up", "0"], files, lambda at: "the cheapest" in (at / "stdout").read_text(), 3)
+    return Line(
+        "The first of those as a whole `wfexec plan`",
+        f"{len(files['big.wfsl']) // 1000} kB of text",
+        f"{cost.seconds:.2f} s",
+    )
+
+
 def lines() -> Iterator[Line]:
     yield trial("One result, 8 layers of 40 types", 8, 40, 1, 10, 1)
+    yield whole_command()
     yield trial("Three results, the same library", 8, 40, 3, 10, None)
     yield trial("Five results, 20 layers of 10 types, cut off at 1 s", 20, 10, 5, 1, None)
 

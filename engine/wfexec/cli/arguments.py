@@ -1,18 +1,23 @@
 """A run's inputs, from NAME=VALUE words, a JSON file, or the rows of a table."""
 
+from __future__ import annotations
+
 import glob
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wfexec.refusal import Refusal, about
 from wfexec.runtime.inputs import checked_inputs, input_types, read_input, require_known
-from wfexec.runtime.request import Request
 from wfsl.model.types import ANY, PATHS, TEXTS, Type
 from wfsl.spelling import read_json
 from wfsl.tables import BadTable, read_table
 from wfsl.values import BadValue, Value, Values
+
+if TYPE_CHECKING:  # it loads the store, which `plan` does without
+    from wfexec.runtime.request import Request
 
 _LARGEST_FILE = 100_000_000  # bytes
 

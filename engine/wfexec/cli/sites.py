@@ -8,8 +8,7 @@ import click
 
 from wfexec.cli.options import file_argument, json_option
 from wfexec.cli.output import Exit, in_columns, indented, print_json, say
-from wfexec.runtime.policy import checked_program
-from wfexec.runtime.request import site_named
+from wfexec.runtime.policy import checked_program, site_named
 from wfexec.sites.probing import Probe, probe_site
 from wfsl.model.program import Program
 from wfsl.model.terms import Terms

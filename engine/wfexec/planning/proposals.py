@@ -10,8 +10,7 @@ from pathlib import Path
 from wfexec.planning.goals import Wanted, composed_tasks, wanted_by, wanted_in_words
 from wfexec.refusal import Refusal
 from wfexec.runtime.devising import Scout
-from wfexec.runtime.policy import checked_program
-from wfexec.runtime.request import site_named
+from wfexec.runtime.policy import checked_program, site_named
 from wfsl import limits
 from wfsl.composing.composer import Composer
 from wfsl.composing.recipes import Goal, NoPlan, Recipe, Situation

@@ -7,10 +7,11 @@ from pathlib import Path
 from wfexec.kernel.messages import Amend
 from wfexec.refusal import Refusal
 from wfexec.runtime.readiness import obstacles
+from wfexec.sites.registry import DEFAULT_SITE
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.model.program import Program
-from wfsl.problems import short_path
+from wfsl.problems import did_you_mean, listing, short_path
 from wfsl.reading.files import read_program, read_text, with_policy
 
 _SETTLING = 0.05  # seconds in which an editor finishes writing
@@ -30,6 +31,14 @@ def checked_program(path: str | os.PathLike[str], policy: str | os.PathLike[str]
     program = under_policy(read_program(path), policy) if policy else read_program(path)
     refuse_errors(check_program(program))
     return program
+
+
+def site_named(program: Program, name: str | None) -> str:
+    known = program.site_names
+    if name is not None and name not in known:
+        hint = did_you_mean(name, known) or f"choose {listing(known, 'or')}"
+        raise Refusal(f"no site is named `{name}`; {hint}")
+    return name or DEFAULT_SITE
 
 
 def amendment_of(governed: Program) -> Amend:

@@ -13,9 +13,8 @@ from wfexec.refusal import Refusal
 from wfexec.runtime.covering import read_stand_ins
 from wfexec.runtime.injecting import read_injection
 from wfexec.runtime.inputs import checked_inputs, require_complete
-from wfexec.runtime.policy import under_policy
+from wfexec.runtime.policy import site_named, under_policy
 from wfexec.runtime.readiness import obstacles
-from wfexec.sites.registry import DEFAULT_SITE
 from wfexec.store.record import Setup
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
@@ -112,11 +111,3 @@ def _jobs(jobs: int | None) -> int:
     if jobs is not None and not 1 <= jobs <= MOST_JOBS:
         raise Refusal(f"the number of jobs must be from 1 to {MOST_JOBS:,}, not {jobs}")
     return jobs or system.usable_cores()
-
-
-def site_named(program: Program, name: str | None) -> str:
-    known = program.site_names
-    if name is not None and name not in known:
-        hint = did_you_mean(name, known) or f"choose {listing(known, 'or')}"
-        raise Refusal(f"no site is named `{name}`; {hint}")
-    return name or DEFAULT_SITE
