@@ -21,6 +21,7 @@ PLANNING_ACTIONS = 100_000  # ways to apply the tasks to data with different fac
 WAYS_TO_A_SITE = 100  # through groups and their offers; the cheapest are kept
 IMPORT_BYTES = 10_000_000
 IMPORT_ITEMS = 100_000  # XML elements and attributes, or RSL words and brackets; also the processes of one job
+IMPORT_TASKS = 50_000  # of a trace
 IMPORT_JOBS = 1_000
 IMPORT_EXPANSION = 1_000_000  # characters that RSL's variables and shared attributes add
 DATASET_ROWS, DATASET_BYTES = 2_000_000, 300_000_000  # of a CSV file of arrivals or samples

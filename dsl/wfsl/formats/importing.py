@@ -11,11 +11,12 @@ from wfsl.formats.jsdl import import_jsdl
 from wfsl.formats.result import BadSource, Imported, past_limit
 from wfsl.formats.rsl import import_rsl
 from wfsl.formats.source_text import read_source
+from wfsl.formats.wfformat import import_wfformat
 from wfsl.problems import InvalidWorkflow, Location, Problem
 
 _XML_IMPORTERS = {"jobdefinition": import_jsdl}  # by the root element
 _RSL_START = re.compile(r"\s*(?:[&+|(]|\w+\s*=)")
-_KNOWN = "JSDL is XML with the root `JobDefinition`, and Globus RSL begins with `&` or `+`"
+_KNOWN = "JSDL is XML with the root `JobDefinition`, WfFormat is a JSON object, and Globus RSL begins with `&` or `+`"
 
 
 def import_file(path: Path) -> Imported:
@@ -36,6 +37,8 @@ def import_file(path: Path) -> Imported:
 def _import(text: str, path: Path) -> Imported:
     if text.lstrip().startswith("<"):
         return _import_xml(read_xml(text), path)
+    if text.lstrip().startswith("{"):
+        return import_wfformat(text, path)
     if _RSL_START.match(text):
         return import_rsl(text, path)
     raise BadSource(1, "this is in no format that can be imported" if text.strip() else "the file is empty", _KNOWN)
