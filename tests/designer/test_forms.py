@@ -179,3 +179,12 @@ def test_no_control_of_any_form_is_dead_or_breaks_the_text(user):
                 assert user.text == original
                 tried += 1
     assert tried > 400
+
+
+def test_a_rule_may_hear_or_say_that_a_task_has_enough_copies(user):
+    user.open(user.project.write("copies.wfsl", FLOW.replace("r = n * 2", "r = n * i; for each i in [1, 2]")))
+    user.click(("t", "later", 0))
+    user.choose("Source state", "has enough")
+    user.click(("read", "t", 0))
+    user.choose("Target state", "has had enough")
+    assert user.rules[1:3] == ["read enables [t, enough]", "[t, enough] enables later"]

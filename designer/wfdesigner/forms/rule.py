@@ -15,7 +15,7 @@ from wfsl.edit.wiring import Wiring
 from wfsl.edit.words import BadEdit
 from wfsl.model.declarations import Workflow
 from wfsl.model.rules import ENDINGS
-from wfsl.model.structures import EMITTED
+from wfsl.model.structures import EMITTED, ENOUGH
 from wfsl.model.types import BOOL, TEXT, Type
 
 _JOINS = {"and": "All of these", "or": "Any of these", "some of": "Those that are taken", "of": "The first few"}
@@ -110,6 +110,7 @@ class _Editor:
         else:
             tasks = choice("Source", part.name, ["start", *self._names], lambda name: put(name=name, state=""))
             states = {"": "succeeds"} | {state: f"is {state}" for state in (*self._states(part.name), EMITTED)}
+            states |= {ENOUGH: "has enough"} if self._marks_enough(part.name) else {}
             state = [choice("Source state", part.state, states, lambda state: put(state=state))] * (
                 part.name != "start"
             )
@@ -199,6 +200,7 @@ class _Editor:
         cells = [choice("Target", target.name, [*self._names, *ENDINGS * enables], lambda name: put(TargetSpec(name)))]
         if enables and (states := self._states(target.name)):
             arrivals = {"": "begins"} | {state: f"may be {state}" for state in states[1:]}
+            arrivals |= {ENOUGH: "has had enough"} if self._marks_enough(target.name) else {}
             cells.append(
                 choice("Target state", target.state, arrivals, lambda state: put(TargetSpec(target.name, state)))
             )
@@ -234,3 +236,7 @@ class _Editor:
     def _states(self, name: str) -> tuple[str, ...]:
         task = self.workflow.task(name)
         return self.desk.program.define(task).structure.states if task else ()
+
+    def _marks_enough(self, name: str) -> bool:
+        task = self.workflow.task(name)
+        return task is not None and self.desk.program.define(task).marks_enough

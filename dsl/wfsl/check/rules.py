@@ -5,9 +5,10 @@ from dataclasses import replace
 from wfsl.check.expressions import Scope
 from wfsl.check.parameters import check_assignments, types_of
 from wfsl.model.declarations import Workflow
+from wfsl.model.expressions import Name
 from wfsl.model.program import Definition, constant
 from wfsl.model.rules import Branch, Gate, InState, Rule, Signal, Target, Trigger, leaves
-from wfsl.model.structures import EMITTED
+from wfsl.model.structures import EMITTED, ENOUGH
 from wfsl.model.types import BOOL, DURATION, REAL, TEXT
 from wfsl.problems import listing
 from wfsl.values import BadValue, timestamp
@@ -24,8 +25,8 @@ def batched_tasks(trigger: Trigger) -> frozenset[str]:
 
 def check_rule(scope: Scope, rule: Rule, workflow: Workflow) -> None:
     _check_trigger(scope, rule.trigger, None)
-    if rule.only_while:
-        _check_state(scope, rule.only_while)
+    if (guard := rule.only_while) and (task := scope.task_named(guard.task)) and guard.state:
+        scope.state_named(guard.state, task)
     if batched := batched_tasks(rule.trigger):
         scope = replace(scope, batched=batched)
     for branch in rule.branches:
@@ -40,7 +41,8 @@ def _check_trigger(scope: Scope, trigger: Trigger, parent: Gate | None) -> None:
     report = scope.report
     match trigger:
         case InState():
-            _check_state(scope, trigger, EMITTED)
+            if (task := scope.task_named(trigger.task)) and trigger.state:
+                _check_state(scope, trigger.state, task, EMITTED)
         case Signal():
             scope.expect(trigger.name, TEXT, "a signal's name")
         case Gate(kind=kind, operands=operands):
@@ -54,9 +56,12 @@ def _check_trigger(scope: Scope, trigger: Trigger, parent: Gate | None) -> None:
                 _check_trigger(scope, operand, trigger)
 
 
-def _check_state(scope: Scope, leaf: InState, *also: str) -> None:
-    if (task := scope.task_named(leaf.task)) and leaf.state:
-        scope.state_named(leaf.state, task, *also)
+def _check_state(scope: Scope, state: Name, task: Definition, *also: str) -> None:
+    if state.name == ENOUGH and task.is_known and not task.each and ENOUGH not in task.structure.states:
+        message = f"`{task.layers[0].name}` has no copies to have `{ENOUGH}` of"
+        scope.report.error(state.at, "unknown-state", message, "give it a `for each`")
+    else:
+        scope.state_named(state, task, *also, *[ENOUGH] * task.marks_enough)
 
 
 def _check_branch(scope: Scope, branch: Branch) -> None:
@@ -107,7 +112,7 @@ def _check_target(scope: Scope, target: Target, verb: str, workflow: Workflow) -
         report.unknown(target, "task", [*scope.tasks, "end", "stop", "fail"])
     elif verb == "enables" and (task := scope.tasks[target.name]).is_known:
         if target.state:
-            scope.state_named(target.state, task)
+            _check_state(scope, target.state, task)
         if task.starts_at(target):
             check_assignments(scope, target.arguments, types_of(report.program, task.inputs), "input", target.name)
             _check_complete(scope, target, task)

@@ -25,7 +25,7 @@ from wfsl.model.policies import Monitor, Planner
 from wfsl.model.rules import InState, Target
 from wfsl.model.scenarios import Scenario
 from wfsl.model.sites import OPTIONS, PROCESSES, THREADS, SiteDeclaration, SiteSpec
-from wfsl.model.structures import BUILT_IN_STRUCTURES, SIMPLE, Structure
+from wfsl.model.structures import BUILT_IN_STRUCTURES, ENOUGH, SIMPLE, Structure
 from wfsl.model.types import ANY, BUILT_IN_TYPES, Type, list_of
 from wfsl.problems import Location, Problem
 from wfsl.syntax.tree import Statement, Syntax, SyntaxTree
@@ -48,6 +48,11 @@ class Definition:
     @property
     def each(self) -> Assignment | None:
         return next((layer.each for layer in self.layers if layer.each), None)
+
+    @property
+    def marks_enough(self) -> bool:
+        """Whether rules may name `[task, enough]`, other than as a state that its structure happens to have."""
+        return self.each is not None and ENOUGH not in self.structure.states
 
     @property
     def is_composed(self) -> bool:

@@ -9,6 +9,7 @@ from wfsl.syntax.tree import Syntax
 CANCELLED = "cancelled"
 PREPARED, COMMITTED = "prepared", "committed"
 EMITTED = "emitted"  # marked at each `yield`; a task never rests in it
+ENOUGH = "enough"  # marked once, when a `for each` task has the successes that it needs; it never rests there either
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from wfexec.kernel.expressions import Names
 from wfexec.kernel.operators import truth
 from wfexec.kernel.plan import BranchPlan, FlowPlan, Join, Leaf, RulePlan, TargetPlan, TaskPlan
 from wfsl.model.rules import Branch, Gate, InState, Rule, Signal, Target, Trigger
-from wfsl.model.structures import EMITTED
+from wfsl.model.structures import EMITTED, ENOUGH
 
 _ORDERED = ("and", "times", "up to")
 _WATCHFUL = ("of", "some of", "up to")
@@ -95,6 +95,8 @@ def _target(flow: FlowPlan, names: Names, rule: RulePlan, target: Target) -> Tar
         task.targeted_by.append(rule)
     if target.state is None or names.tasks[target.name].starts_at(target):
         return TargetPlan("task", task, "", arguments)
+    if target.state.name == ENOUGH and task.shape.marks_enough:
+        return TargetPlan("enough", task, ENOUGH, arguments)
     if target.state.name not in task.shape.failure:
         task.gated |= {target.state.name}
     return TargetPlan("state", task, target.state.name, arguments)

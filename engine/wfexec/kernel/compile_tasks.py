@@ -26,7 +26,7 @@ from wfsl.composing.goals import goal_of
 from wfsl.model.declarations import Declared, Operation, Parameter, Task
 from wfsl.model.expressions import Assignment, Call, Expression, Literal, names_in, walk
 from wfsl.model.program import constant
-from wfsl.model.structures import CANCELLED, COMMITTED, EMITTED, SIMPLE, Structure
+from wfsl.model.structures import CANCELLED, COMMITTED, EMITTED, ENOUGH, SIMPLE, Structure
 from wfsl.model.types import ANY, PATHS
 from wfsl.model.wards import Ward
 from wfsl.values import BadValue, Value
@@ -43,7 +43,7 @@ _OPERATION_VALUES: dict[str, Finish] = {"command": quantities.words, "wait": qua
 
 
 @cache
-def shape_of(structure: Structure) -> Shape:
+def shape_of(structure: Structure, marks_enough: bool = False) -> Shape:
     phases = dict.fromkeys(structure.states, Phase.EXECUTING) | {structure.initial: Phase.QUEUED}
     phases |= dict.fromkeys(structure.success, Phase.SUCCEEDED) | dict.fromkeys(structure.failure, Phase.FAILED)
     phases[CANCELLED] = Phase.CANCELLED
@@ -52,10 +52,13 @@ def shape_of(structure: Structure) -> Shape:
         state: frozenset(() if structure.is_final(state) else structure.reachable_from(state) | anywhere)
         for state in structure.states
     }
+    if marks_enough:
+        ahead = {state: later | {ENOUGH} if later else later for state, later in ahead.items()}
+        phases[ENOUGH], ahead[ENOUGH] = Phase.EXECUTING, frozenset(anywhere | {*structure.success})
     onward = {state: structure.onward(state) for state in structure.states}
     finals = structure.success, structure.failure
     is_drawn = structure.at is not None
-    traits = is_drawn, structure is SIMPLE, not is_drawn or COMMITTED in structure.success
+    traits = is_drawn, structure is SIMPLE, not is_drawn or COMMITTED in structure.success, marks_enough
     return Shape(structure.initial, phases, structure.successors, onward, ahead, *finals, *traits)
 
 
@@ -97,7 +100,7 @@ class _TaskCompiler:
         return around.with_local(local)
 
     def compile(self) -> TaskPlan:
-        definition, shape = self.definition, shape_of(self.definition.structure)
+        definition, shape = self.definition, shape_of(self.definition.structure, self.definition.marks_enough)
         inputs, operations = self.compile_inputs(), self.compile_operations(shape)
         plan = TaskPlan(self.task.name, self.ward, shape, inputs, self.outputs, operations, {})
         for layer in reversed(definition.layers):

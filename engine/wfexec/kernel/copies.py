@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from wfexec.kernel import lifecycle
-from wfexec.kernel.messages import Phase
-from wfexec.kernel.state import Activation, Copies, Doing, World
+from wfexec.kernel.agenda import Step
+from wfexec.kernel.messages import Fault, Phase
+from wfexec.kernel.state import Activation, Appointment, Copies, Doing, World
+from wfsl.model.structures import ENOUGH
 from wfsl.values import Values, show
 
 
@@ -46,7 +48,22 @@ def pass_through(world: World, whole: Activation) -> None:
     while state not in shape.success:
         lifecycle.enter(world, whole, state)
         state = next(iter(shape.onward[state]), shape.success[0])
+    _mark_enough(world, whole, {})
     lifecycle.end(world, whole, state)
+
+
+def make_do(world: World, whole: Activation) -> None:
+    """A rule has enabled `enough`: the whole ends with the copies that have succeeded, and the rest are cancelled."""
+    copies = whole.copies
+    if copies is None or whole.fault or lifecycle.is_committed(whole):
+        return
+    succeeded = copies.passed.get(whole.task.shape.success[0], {})
+    if "at least" in whole.task.settings and len(succeeded) < copies.needed:
+        message = f"at least {copies.needed} of its copies must succeed, and a rule ended it when {len(succeeded)} had"
+        lifecycle.fail(world, whole, Fault("not_enough", message))
+        lifecycle.cancel_inside(world, whole)
+    else:
+        _succeed(world, whole, copies, succeeded)
 
 
 def _fail_when_still(world: World, whole: Activation, copies: Copies) -> None:
@@ -68,9 +85,25 @@ def _keep_up(world: World, whole: Activation, copies: Copies) -> None:
             lifecycle.enter(world, whole, state)
     succeeded = copies.passed.get(shape.success[0], {})
     if not copies.live or (copies.stops_early and len(succeeded) >= copies.needed):
-        whole.outputs = _gather(whole, copies, succeeded)
-        lifecycle.end(world, whole, whole.wanted or shape.success[0])
-        lifecycle.cancel_inside(world, whole)
+        _succeed(world, whole, copies, succeeded)
+    elif len(succeeded) >= copies.needed:
+        _mark_enough(world, whole, succeeded)
+
+
+def _succeed(world: World, whole: Activation, copies: Copies, succeeded: dict[int, Values]) -> None:
+    _mark_enough(world, whole, succeeded)
+    whole.outputs = _gather(whole, copies, succeeded)
+    lifecycle.end(world, whole, whole.wanted or whole.task.shape.success[0])
+    lifecycle.cancel_inside(world, whole)
+
+
+def _mark_enough(world: World, whole: Activation, succeeded: dict[int, Values]) -> None:
+    """The whole stays in its state, so that a `while` on that still holds."""
+    copies, task = whole.copies, whole.task
+    if copies and not copies.has_enough and task.shape.marks_enough and ENOUGH in task.leaves:
+        copies.has_enough = True
+        world.entries.append(Appointment(Step.ENTERED, (whole, ENOUGH, _gather(whole, copies, succeeded))))
+        whole.instance.request_review()
 
 
 def _gather(whole: Activation, copies: Copies, passed: dict[int, Values]) -> Values:

@@ -126,7 +126,7 @@ def _must_wait(instance: Instance, leaf: Leaf, token: Token) -> bool:
     for older in instance.live.get(leaf.task, {}).values():  # type: ignore[arg-type]
         if older.id >= token.activation:
             return False
-        if not older.task.shape.ahead[older.state].isdisjoint(leaf.states):
+        if older.may_enter(leaf.states):
             return True
     return False
 

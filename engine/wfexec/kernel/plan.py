@@ -39,6 +39,7 @@ class Shape:
     is_drawn: bool  # by a user; only then does an output named `next` choose the way
     is_simple: bool
     holds_pledges: bool  # until it ends, rather than committing after each operation
+    marks_enough: bool  # as a `for each` task does; `phases` and `ahead` then count that among its states
 
 
 @dataclass(eq=False, slots=True)
@@ -173,7 +174,7 @@ class Join:
 
 @dataclass(eq=False, slots=True)
 class TargetPlan:
-    kind: str  # task, state, cancel, end, stop, fail
+    kind: str  # task, state, enough, cancel, end, stop, fail
     task: TaskPlan | None
     state: str
     arguments: Assigned

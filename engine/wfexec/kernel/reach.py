@@ -24,7 +24,7 @@ def _work_upstream(
 ) -> Iterator[dict[Join, int] | None]:
     for task in instance.live.keys() & states.keys():
         for activation in instance.live[task].values():
-            if not task.shape.ahead[activation.state].isdisjoint(states[task]):
+            if activation.may_enter(states[task]):
                 yield activation.scope.rounds
     for delay in instance.delays.values():
         if any(target.kind == "task" and target.task in states for target, _ in delay.calls):

@@ -219,6 +219,9 @@ def _carry_out(world: World, scope: Scope, calls: Calls) -> None:
             starting.enable(world, task, scope, arguments)
         elif target.kind == "cancel":
             _cancel(world, instance, task, {other.task for other, _ in calls})
+        elif target.kind == "enough":
+            if task in instance.live:
+                copies.make_do(world, next(iter(instance.live[task].values())))
         elif task in instance.live:
             _enable_state(world, next(iter(instance.live[task].values())), target.state)
 

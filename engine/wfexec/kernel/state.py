@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,7 @@ from wfexec.kernel.plan import (
     TaskPlan,
 )
 from wfsl.composing.recipes import Goal, PlannedStep, Recipe
+from wfsl.model.structures import ENOUGH
 from wfsl.values import Value, Values
 
 if TYPE_CHECKING:
@@ -320,6 +321,10 @@ class Activation:
     def stand_in(self) -> StandInPlan | None:
         return self.task.stand_ins.get(self.heading or self.state) if self.is_covered else None
 
+    def may_enter(self, states: Iterable[str]) -> bool:
+        ahead = self.task.shape.ahead[self.state]
+        return not (ahead - {ENOUGH} if self.copies and self.copies.has_enough else ahead).isdisjoint(states)
+
     def has_work_in(self, state: str) -> bool:
         return state in self.task.operations or (self.is_covered and state in self.task.stand_ins)
 
@@ -412,6 +417,7 @@ class Copies:
     items: list[Value]
     needed: int
     stops_early: bool
+    has_enough: bool = False  # and the rules have been told
     live: dict[int, Activation] = field(default_factory=dict)
     failed: dict[int, Activation] = field(default_factory=dict)
     passed: dict[str, dict[int, Values]] = field(default_factory=dict)  # by state; successes share the first's name
