@@ -4,9 +4,15 @@ from pathlib import Path
 
 _HERE = Path(__file__).resolve().parent
 LIBRARY = _HERE / "library"
+PATTERNS = LIBRARY / "patterns"
 # A wheel carries the samples inside this package. A checkout has them at its top.
 SAMPLES = _HERE / "samples" if (_HERE / "samples").is_dir() else _HERE.parents[1] / "samples"
 POLICY_NAME = "policy.wfsl"  # beside a workflow, the designer offers it as the run's policy
+
+
+def pattern_files() -> list[Path]:
+    """The workflow control-flow patterns, in the order of their numbers."""
+    return sorted(PATTERNS.glob("*.wfsl"))
 
 
 def sample_workflows() -> list[Path]:
