@@ -176,6 +176,25 @@ def test_what_is_dragged_from_a_library_is_imported_and_runs(user, project):
     assert status.tasks["greet"] == {"done": 1}
 
 
+def test_the_patterns_have_their_own_section_and_several_can_be_brought_in(user, project):
+    path, library = opened(user, "workflow W { start enables end }"), user.workspace.library
+    user.workspace.sidebar.setCurrentWidget(library)
+    user.until(library.offered)
+    rows = [library.shelf.item(row).text() for row in range(library.shelf.count())]
+    patterns = rows[rows.index("Control-flow patterns") + 1 :]
+    assert [title.partition(".")[0] for title in patterns] == [str(number) for number in range(1, 44)]
+    assert "Sequence" not in rows
+    user.drag(user.row_of(library.shelf, "22. Recursion"), ("start", "end", 0))
+    library.query.setText("second round")
+    assert [part.name for part in library.shelf.parts if part] == ["BlockingDiscriminator", "BlockingPartialJoin"]
+    user.click(user.row_of(library.shelf, "28. Blocking discriminator"))
+    user.press("Ctrl+S")
+    copies = sorted(one.relative_to(project.folder).as_posix() for one in project.folder.glob("library/**/*.*"))
+    assert copies == ["library/patterns/22_recursion.wfsl", "library/patterns/28_blocking_discriminator.wfsl"]
+    assert user.text.startswith("".join(f'import "{copy}"\n' for copy in copies))
+    assert wfexec.run(path).tasks["blocking_discriminator/share"] == {"done": 2}
+
+
 def test_the_built_in_tasks_do_what_they_say(project):
     project.write("a.txt", "one\r\ntwo\n")
     path = project.flow(f"""import {(LIBRARY / "files.wfsl").as_posix()!r}

@@ -4,11 +4,12 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from itertools import islice
+from functools import cache
+from itertools import islice, takewhile
 from pathlib import Path
 
 from wfdesigner.editing.parts import Part
-from wfresources.folders import LIBRARY
+from wfresources.folders import LIBRARY, pattern_files
 from wfsl import InvalidWorkflow, Program
 from wfsl.edit import members
 from wfsl.edit.revision import Revision
@@ -20,6 +21,13 @@ from wfsl.problems import listing
 from wfsl.reading.files import read_program
 
 _MOST_FILES, _MOST_FOLDERS = 500, 5_000
+
+
+@cache
+def built_in_parts() -> dict[str, list[Part]]:
+    """By the heading that they stand under."""
+    general = [part for path in sorted(LIBRARY.glob("*.wfsl")) for part in parts_of(read_program(path))]
+    return {"Built in": general, "Control-flow patterns": [_pattern(path) for path in pattern_files()]}
 
 
 def parts_in_folder(folder: Path) -> list[Part]:
@@ -45,8 +53,8 @@ def parts_of(program: Program) -> list[Part]:
 
 def bring_in(revision: Revision, path: Path) -> None:
     """Imports a library file. A built-in one is copied beside the workflow first, so that its folder can move."""
-    if path.parent == LIBRARY:
-        path = _copy_beside(path, revision.program.path.parent / "library")
+    if path.is_relative_to(LIBRARY):
+        path = _copy_beside(path, revision.program.path.parent / "library" / path.parent.relative_to(LIBRARY))
     if path in revision.program.trees:
         return
     known = {*revision.program.workflows, *revision.program.tasks, *revision.program.structures}
@@ -59,11 +67,20 @@ def spaced(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).capitalize()
 
 
+def _pattern(path: Path) -> Part:
+    """Its file's name begins with its number, and its text with a comment that says what it means."""
+    program = read_program(path)
+    (part,) = parts_of(program)
+    comment = takewhile(lambda line: line.startswith("#"), program.trees[program.path].text.splitlines())
+    title = f"{int(path.name.partition('_')[0])}. {part.title}"
+    return part._replace(title=title, hint="\n".join([part.title, *(line.lstrip("# ") for line in comment)]))
+
+
 def _copy_beside(path: Path, folder: Path) -> Path:
     """A copy that is there already may have been changed, and stays."""
     try:
-        folder.mkdir(exist_ok=True)
-        for source in LIBRARY.glob(f"{path.stem}*"):
+        folder.mkdir(parents=True, exist_ok=True)
+        for source in path.parent.glob(f"{path.stem}*"):
             if not (folder / source.name).exists():
                 shutil.copyfile(source, folder / source.name)
     except OSError as error:

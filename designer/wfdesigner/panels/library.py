@@ -9,12 +9,11 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QPushButton, QVBoxL
 from wfdesigner.background import Background
 from wfdesigner.canvas.canvas import Canvas
 from wfdesigner.document.document import Document
-from wfdesigner.editing.library import parts_in_folder, parts_of
+from wfdesigner.editing.library import built_in_parts, parts_in_folder, parts_of
 from wfdesigner.editing.parts import Part
 from wfdesigner.look import remember, remembered
 from wfdesigner.panels.shelf import Shelf
 from wfdesigner.widgets import plain_caption
-from wfresources.folders import LIBRARY
 
 
 class Library(QWidget):
@@ -67,8 +66,8 @@ class Library(QWidget):
     def _scan(self) -> None:
         folders = [Path(folder) for folder in remembered("library")]
         names = [folder.name for folder in folders]
-        titles = {str(f) if names.count(f.name) > 1 else f.name: f for f in folders} | {"Built in": LIBRARY}
-        work = lambda: {title: parts_in_folder(folder) for title, folder in titles.items()}  # noqa: E731
+        titles = {str(f) if names.count(f.name) > 1 else f.name: f for f in folders}
+        work = lambda: {title: parts_in_folder(folder) for title, folder in titles.items()} | built_in_parts()  # noqa: E731
         self._scanning.ask(
             work, self._take, lambda error: self._document.failed.emit(f"the library could not be read: {error}")
         )
