@@ -18,6 +18,7 @@ INTEGER_DIGITS = 4_000
 EXPRESSION_STEPS = 10_000_000  # items that the comprehensions of one expression may touch
 PLANNING_SECONDS = 10  # after these, the best plan so far is taken
 PLANNING_ACTIONS = 100_000  # ways to apply the tasks to data with different facts
+SOUNDNESS_SECONDS, SOUNDNESS_STATES = 20, 100_000  # past either, the verdict is undecided
 WAYS_TO_A_SITE = 100  # through groups and their offers; the cheapest are kept
 IMPORT_BYTES = 10_000_000
 IMPORT_ITEMS = 100_000  # XML elements and attributes, or RSL words and brackets; also the processes of one job

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from wfexec.simulation.film import Film, Journey, Stint
     from wfexec.simulation.results import ScenarioResult, Simulation
     from wfexec.sites.probing import Probe, probe_site
+    from wfexec.soundness.verdicts import Flaw, Soundness, check_soundness
 
 __all__ = [
     "Aborted",
@@ -39,6 +40,7 @@ __all__ = [
     "Figure",
     "Film",
     "Fit",
+    "Flaw",
     "Journey",
     "Lineage",
     "Narrator",
@@ -56,6 +58,7 @@ __all__ = [
     "Signature",
     "Simulation",
     "Slip",
+    "Soundness",
     "Status",
     "Stint",
     "Stop",
@@ -63,6 +66,7 @@ __all__ = [
     "TaskStatus",
     "Week",
     "apply_fits",
+    "check_soundness",
     "draws",
     "film",
     "fit",
@@ -115,6 +119,7 @@ __getattr__ = lazy_exports(
         "wfexec.simulation.film": ["Film", "Journey", "Stint"],
         "wfexec.simulation.results": ["ScenarioResult", "Simulation"],
         "wfexec.runtime.inputs": ["read_input"],
+        "wfexec.soundness.verdicts": ["Flaw", "Soundness", "check_soundness"],
         "wfexec.sites.probing": ["Probe", "probe_site"],
     }
 )

@@ -4,33 +4,63 @@ from pathlib import Path
 
 import click
 
+import wfexec
 import wfsl
 from wfexec.cli.options import file_argument, json_option
 from wfexec.cli.output import Exit, print_json, say, tell
 from wfexec.operations.steps import python_problems
 from wfexec.operations.stubs import missing_functions
 from wfexec.refusal import Refusal
+from wfsl import limits
 from wfsl.check.program import check_program
 from wfsl.problems import counted, listing, short_path
 from wfsl.reading.files import read_program, read_text
 from wfsl.saving import save
 
+_VERDICTS = {True: "sound", False: "not sound", None: "undecided"}
+_MOST_STEPS = 40
+
 
 @click.command()
 @file_argument
 @click.option("--policy", type=Path, metavar="FILE", help="Check this separate policy along with it.")
+@click.option("--sound", "proves", is_flag=True, help="Also explore every state, for deadlocks and dead tasks.")
+@click.option(
+    "--time-limit", "seconds", type=float, default=limits.SOUNDNESS_SECONDS, metavar="SECONDS", show_default=True,
+    help="After this, --sound says that it is undecided.",
+)  # fmt: skip
 @json_option
-def check(file: Path, policy: Path | None, as_json: bool) -> int:
-    """Report every problem in a file and its imports."""
+def check(file: Path, policy: Path | None, proves: bool, seconds: float, as_json: bool) -> int:
+    """Report every problem in a file and its imports. With --sound, exits with 1 unless it is sound."""
     problems = _problems_in(file, policy)
     errors = sum(problem.severity == "error" for problem in problems)
+    verdict = (
+        wfexec.check_soundness(read_program(file, policy=policy and policy.resolve()), seconds=seconds)
+        if proves and not errors
+        else None
+    )
+    flaws = verdict.flaws if verdict else []
     if as_json:
-        print_json({"problems": [problem.to_json() for problem in problems], "sound": None})
+        found = [problem.to_json() for problem in problems] + [flaw.to_json() for flaw in flaws]
+        print_json({"problems": found, "sound": verdict and verdict.is_sound})
     else:
-        tell(*map(str, problems))
-        counts = {"error": errors, "warning": len(problems) - errors}
-        say(f"{file}: {', '.join(counted(n, word) for word, n in counts.items() if n) or 'no problems'}")
-    return Exit.BAD_INPUT if errors else Exit.DONE
+        tell(*map(str, problems), *map(_flaw_in_words, flaws))
+        counts = {"error": errors, "warning": len(problems) + len(flaws) - errors}
+        summary = ", ".join(counted(n, word) for word, n in counts.items() if n) or "no problems"
+        say(
+            f"{file}: {summary}"
+            + (f"; {_VERDICTS[verdict.is_sound]} ({counted(verdict.states, 'state')})" if verdict else "")
+        )
+    return Exit.BAD_INPUT if errors else Exit.FAILED if flaws else Exit.DONE
+
+
+def _flaw_in_words(flaw: "wfexec.Flaw") -> str:
+    steps = [f"      {number}. {step.text}" for number, step in enumerate(flaw.trace, 1)]
+    if len(steps) > _MOST_STEPS:
+        steps[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = ["      … (--json gives them all)"]
+    return "\n".join(
+        [str(flaw.problem), *[f"    it comes about in `{flaw.workflow}` like this:"] * bool(steps), *steps]
+    )
 
 
 def _problems_in(file: Path, policy: Path | None) -> list[wfsl.Problem]:

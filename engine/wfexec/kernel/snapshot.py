@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import MISSING, fields, is_dataclass
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from wfexec.kernel import state
 from wfexec.kernel.messages import Amend, Fault, Inject, Launch, StandIn
@@ -25,6 +25,11 @@ _BORROWED = Amend, Fault, Inject, Launch, StandIn, Type, Goal, PlannedStep, Port
 _CLASSES: dict[str, Any] = {kind.__name__: kind for kind in (*_OWN, *_BORROWED)}
 _FIELDS = {name: [field.name for field in fields(kind)] for name, kind in _CLASSES.items()}
 _CONTAINERS: dict[str, Any] = {"list": list, "deque": deque, "dict": dict, "Random": Random}
+_CHANGING: dict[Any, list[str]] = {list: [], deque: [], dict: []} | {
+    kind: _FIELDS[kind.__name__] for kind in _OWN if not kind.__dataclass_params__.frozen
+}
+_PLAIN = frozenset((type(None), bool, int, float, str))
+_Part = TypeVar("_Part")
 
 
 class UnreadableSnapshot(Exception):
@@ -86,6 +91,34 @@ def read(snapshot: Values, plan: Plan) -> World:
             one.extend(values)
     world: World = objects[0]
     return world
+
+
+def copies(world: World, part: _Part) -> tuple[World, _Part]:
+    """A state of its own, with the same plan, and its counterpart of some part of this one."""
+    made: dict[int, Any] = {}
+    unfilled: list[tuple[Any, Any]] = []
+
+    def copy(value: Any) -> Any:
+        kind: Any = type(value)
+        if kind is tuple:
+            return tuple(map(copy, value))
+        if kind not in _CHANGING or value is state.NOTHING:
+            return value
+        if id(value) not in made:
+            made[id(value)] = kind.__new__(kind)
+            unfilled.append((value, made[id(value)]))
+        return made[id(value)]
+
+    result = copy(world), copy(part)
+    for old, new in unfilled:
+        if names := _CHANGING[type(old)]:
+            for name in names:
+                setattr(new, name, value if type(value := getattr(old, name)) in _PLAIN else copy(value))
+        elif type(old) is dict:
+            new.update(zip(map(copy, old), map(copy, old.values()), strict=True))
+        else:
+            new.extend(map(copy, old))
+    return result
 
 
 def _fill(one: Any, saved: Values) -> None:

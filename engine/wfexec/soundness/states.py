@@ -1,0 +1,118 @@
+"""Tells states apart by all that bears on their future, and by nothing else."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+
+from wfexec.kernel import explain
+from wfexec.kernel.plan import Join, RulePlan, TaskPlan
+from wfexec.kernel.state import Activation, Bundle, Instance, Parcel, World
+from wfexec.soundness.moves import open_instances
+
+Place = TaskPlan | RulePlan | tuple[Join, int] | str  # a task, a rule's delays, a gate's slot, or a signal's mailbox
+Marking = Counter[Place]
+
+
+def marking_of(world: World) -> Marking:
+    marking = Marking({name: len(kept) for case in world.cases.values() for name, kept in case.mailbox.items() if kept})
+    for instance in open_instances(world):
+        marking.update({task: len(live) for task, live in instance.live.items()})
+        marking.update(delay.rule for delay in instance.delays.values())
+        for join, gate in instance.gates.items():
+            marking.update({(join, slot): len(inbox) for slot, inbox in gate.inboxes.items() if slot not in join.kept})
+    return marking
+
+
+def fingerprint(world: World) -> Hashable:
+    case = world.cases[0]
+    assert case.root
+    printer = _Printer(world)
+    mail = sorted((name, len(kept)) for name, kept in case.mailbox.items() if kept)
+    waiters = sorted((name, *map(printer.name, some.values())) for name, some in case.waiters.items())
+    kept = tuple((pool.name, amount) for pool, amount in case.kept)
+    queued = sorted((one for one in printer.workers if one.lane), key=lambda one: one.id)
+    return printer.instance(case.root), tuple(mail), tuple(waiters), kept, tuple(map(printer.name, queued))
+
+
+class _Printer:
+    """Serial numbers grow for ever, so they give way to ranks among a task's activations or a join's rounds."""
+
+    def __init__(self, world: World) -> None:
+        instances = list(explain.instances_of(world.cases[0]))
+        self.workers = [one for instance in instances for one in explain.workers(instance)]
+        self._ranks: dict[int, int] = {}
+        for instance in instances:
+            for task in instance.live.keys() | instance.early.keys():
+                early = (id for some in instance.early.get(task, {}).values() for id, _, _ in some)
+                self._ranks |= {id: rank for rank, id in enumerate(sorted({*instance.live.get(task, ()), *early}))}
+        self._owed = {
+            join: sorted({number for one in instances if join in one.gates for number in one.gates[join].owed.values()})
+            for instance in instances
+            for join, gate in instance.gates.items()
+            if gate.owed
+        }
+
+    def name(self, activation: Activation) -> tuple[str, int]:
+        return activation.address, self._ranks.get(activation.id, -1)
+
+    def instance(self, instance: Instance) -> Hashable:
+        tasks = frozenset((task, *map(self._activation, live.values())) for task, live in instance.live.items())
+        delays = Counter(
+            (
+                one.rule,
+                tuple(target for target, _ in one.calls),
+                self._rounds(one.scope.rounds),
+                self._guard(one.id, instance),
+            )
+            for one in instance.delays.values()
+        )
+        early = frozenset(
+            (leaf, *(self._parcel(token) for _, _, token in sorted(waiting, key=lambda entry: entry[:2])))
+            for some in instance.early.values()
+            for leaf, waiting in some.items()
+        )
+        resting = frozenset((task, state) for task, state in instance.latest.items() if task.has_resting_guard)
+        flags = instance.results is not None, instance.fault is not None, instance.is_stopping, instance.is_closed
+        gates = frozenset(self._gates(instance))
+        return tasks, frozenset(delays.items()), gates, early, resting, flags, frozenset(instance.values)
+
+    def _activation(self, one: Activation) -> Hashable:
+        copies = one.copies
+        inside: Hashable = self.instance(one.child) if one.child else None
+        if copies:
+            passed = frozenset((state, len(some)) for state, some in copies.passed.items())
+            inside = tuple(map(self._activation, copies.live.values())), len(copies.failed), passed, copies.has_enough
+        progress = one.state, one.doing, one.opened, one.wanted, one.heading, one.has_kept, one.fault is not None
+        return self._ranks.get(one.id), progress, self._rounds(one.scope.rounds), inside
+
+    def _gates(self, instance: Instance) -> Iterator[Hashable]:
+        for join, gate in instance.gates.items():
+            slots = gate.inboxes if join.kind == "of" else sorted(gate.inboxes)  # the first to come are taken first
+            held = tuple(
+                (slot, *map(self._parcel, list(gate.inboxes[slot])[: 1 if slot in join.kept else None]))
+                for slot in slots
+            )
+            owed = frozenset((slot, self._owed[join].index(number)) for slot, number in gate.owed.items())
+            yield join, held, owed
+
+    def _parcel(self, parcel: Parcel) -> Hashable:
+        """Whose a token was matters only while that may still take it back, or if it is a failure."""
+        if isinstance(parcel, Bundle):
+            parts = tuple(self._parcel(part) for _, part in parcel.parts)
+            rounds = self._rounds({parcel.join: parcel.round})
+            return (parcel.join, rounds, parts) if rounds or any(parts) else None
+        owner = (
+            (parcel.source, parcel.state, rank) if (rank := self._ranks.get(parcel.activation)) is not None else None
+        )
+        traits = owner, self._rounds(parcel.rounds), parcel.failure and parcel.failure.claims
+        return traits if any(traits) else None
+
+    def _rounds(self, rounds: dict[Join, int] | None) -> Hashable:
+        """A round is only ever compared with those that stragglers owe."""
+        later = (
+            (join, sum(number >= owed for owed in self._owed.get(join, ()))) for join, number in (rounds or {}).items()
+        )
+        return frozenset(one for one in later if one[1]) or None
+
+    def _guard(self, delay: int, instance: Instance) -> Hashable:
+        guards = (one for live in instance.live.values() for one in live.values() if one.delays and delay in one.delays)
+        return next(map(self.name, guards), None)

@@ -1,0 +1,61 @@
+"""Replays a trace in a new kernel, and tells it in words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from wfexec.kernel.messages import Event
+from wfexec.kernel.plan import RulePlan, TaskPlan
+from wfexec.monitoring.paths import workflow_at
+from wfexec.soundness import moves
+from wfexec.soundness.abstraction import Abstraction
+from wfexec.soundness.moves import Move
+from wfsl.problems import listing
+
+_VERBS = {moves.END: "ends", moves.FAIL: "fails", moves.EMIT: "gives a value"}
+
+
+@dataclass(frozen=True, slots=True)
+class TraceStep:
+    text: str
+    events: tuple[Event, ...]  # as a run would have them; their time is the step's number
+
+
+def replay(abstraction: Abstraction, trace: Sequence[Move]) -> list[TraceStep]:
+    world, events = moves.beginning(abstraction, trace[0].script)
+    steps = [_step(abstraction, trace[0], events, 0)]
+    for move in trace[1:]:
+        if move.kind != moves.GIVE_UP:
+            subject = moves.moves_in(abstraction, world)[move._replace(script=())]
+            steps.append(_step(abstraction, move, moves.make(abstraction, world, move, subject), len(steps)))
+        elif move is not trace[-1]:
+            moves.give_up(abstraction, world)
+    return steps
+
+
+def _step(abstraction: Abstraction, move: Move, events: list[Event], number: int) -> TraceStep:
+    text = ", and ".join([_in_words(abstraction, move), *_choices(abstraction, events)])
+    return TraceStep(text, tuple(replace(event, time=float(number)) for event in events))
+
+
+def _in_words(abstraction: Abstraction, move: Move) -> str:
+    if isinstance(move.agent, TaskPlan):
+        is_usual = move.state in ("", "failed")
+        return f"`{move.address}{move.agent.name}` " + (_VERBS[move.kind] if is_usual else f"goes to `{move.state}`")
+    if isinstance(move.agent, RulePlan):
+        return f"the delay on line {_line(abstraction, move.agent)} is over"
+    return f'the signal "{move.agent.removeprefix("=")}" comes' if move.kind == moves.SIGNAL else "it starts"
+
+
+def _choices(abstraction: Abstraction, events: list[Event]) -> Iterator[str]:
+    for rule, answer in abstraction.oracle.asked:
+        if rule.source.choice is None:
+            yield f"the condition on line {_line(abstraction, rule)} is {str(answer).lower()}"
+    for event in (event for event in events if event.kind == "rule"):
+        workflow = workflow_at(abstraction.program, abstraction.flows[0].name, event.task or "")
+        if workflow and (written := workflow.rules[event.data["rule"]]).choice:
+            taken = (target.name for index in event.data["branches"] for target in written.branches[index].targets)
+            yield f"line {abstraction.program.locate(written.at).line} chooses {listing(taken)}"
+
+
+def _line(abstraction: Abstraction, rule: RulePlan) -> int:
+    return abstraction.program.locate(rule.source.at).line
