@@ -15,7 +15,7 @@ from wfsl.formats.result import BadSource, LeftOut, no_counterpart, past_limit
 _SCHEMA_HINTS = "http://www.w3.org/2001/XMLSchema-instance"
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Element:
     """Names are local ones, and are matched in any case: real files mix up the namespaces of a format's parts."""
 
@@ -25,6 +25,7 @@ class Element:
     children: list["Element"] = field(default_factory=list)
     text: str = ""
     is_taken: bool = False
+    extensions: dict[str, str] = field(default_factory=dict)  # those of its attributes that have a foreign namespace
 
     @property
     def key(self) -> str:
@@ -99,8 +100,11 @@ class _Builder(ContentHandler):
             raise past_limit(self.line, limits.IMPORT_ITEMS, "elements and attributes")
         if len(self.open) > limits.NESTING:
             raise past_limit(self.line, limits.NESTING, "elements inside one another")
-        attributes = {local: value for (space, local), value in attrs.items() if space != _SCHEMA_HINTS}
-        element = Element(name[1], self.line, attributes)
+        own = {local: value for (space, local), value in attrs.items() if space in (None, name[0])}
+        foreign = {
+            local: value for (space, local), value in attrs.items() if space not in (None, name[0], _SCHEMA_HINTS)
+        }
+        element = Element(name[1], self.line, foreign | own, extensions=foreign)
         self.open[-1].children.append(element)
         self.open.append(element)
         self._texts.append([])

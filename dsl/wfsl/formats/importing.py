@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wfsl import limits
 from wfsl.api import tidy
+from wfsl.formats.bpmn.importing import import_bpmn
 from wfsl.formats.elements import Element, read_xml
 from wfsl.formats.jsdl import import_jsdl
 from wfsl.formats.result import BadSource, Imported, past_limit
@@ -14,9 +15,12 @@ from wfsl.formats.source_text import read_source
 from wfsl.formats.wfformat import import_wfformat
 from wfsl.problems import InvalidWorkflow, Location, Problem
 
-_XML_IMPORTERS = {"jobdefinition": import_jsdl}  # by the root element
+_XML_IMPORTERS = {"jobdefinition": import_jsdl, "definitions": import_bpmn}  # by the root element
 _RSL_START = re.compile(r"\s*(?:[&+|(]|\w+\s*=)")
-_KNOWN = "JSDL is XML with the root `JobDefinition`, WfFormat is a JSON object, and Globus RSL begins with `&` or `+`"
+_KNOWN = (
+    "BPMN is XML with the root `definitions`, JSDL is XML with the root `JobDefinition`, WfFormat is a JSON object, "
+    "and Globus RSL begins with `&` or `+`"
+)
 
 
 def import_file(path: Path) -> Imported:

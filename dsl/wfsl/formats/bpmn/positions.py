@@ -1,0 +1,83 @@
+"""Keeps the author's arrangement, with each axis stretched where our larger cards and labels need room."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+from wfsl.diagram.geometry import Point
+from wfsl.diagram.graph import Diagram
+from wfsl.edit.words import quoted
+from wfsl.formats.bpmn.rules import Draft
+from wfsl.syntax.lexicon import is_name
+
+_ALIGNED = 14  # nodes that the author put no further apart share a row or a column
+_WIDEST_STEP = Point(50, 110)  # the room of an open subprocess, or of things that are left out, is given up
+_GAP = Point(50, 40)
+_MARGIN = Point(100, 80)
+
+
+def layout_lines(draft: Draft, diagram: Diagram) -> list[str]:
+    """Nothing if the file drew no task."""
+    gates = {key: (origin.rule, origin.path) for key, origin in diagram.origins.items() if isinstance(key, str)}
+    drawn = {
+        key: draft.centres.get(key) or (draft.gates.get(gates[key]) if key in gates else None) for key in diagram.nodes
+    }
+    wished = {key: centre for key, centre in drawn.items() if centre}
+    if not any(diagram.nodes[key].shape == "card" for key in wished):
+        return []
+    placed = [
+        f"{key if is_name(key) or ' ' not in key else quoted(key)} at {centre.x:.0f}, {centre.y:.0f}"
+        for key, centre in _stretched(diagram, wished).items()
+    ]
+    return [f"layout {draft.name} {{", *placed, "}"]
+
+
+def _stretched(diagram: Diagram, wished: dict[str, Point]) -> dict[str, Point]:
+    sizes = {key: diagram.nodes[key].size for key in wished}
+    columns = _aligned({key: centre.x for key, centre in wished.items()})
+    rows = _aligned({key: centre.y for key, centre in wished.items()})
+    taken = set()
+    for key in wished:
+        while (columns[key], rows[key]) in taken:
+            rows[key] += 1
+        taken.add((columns[key], rows[key]))
+    labels: dict[frozenset[str], Point] = {}
+    for arrow in diagram.arrows:
+        if arrow.leads_on:
+            labels[frozenset(arrow[:2])] = Point(*arrow.label_size) if arrow.lines else Point(0, 0)
+
+    def across(a: str, b: str) -> float:
+        label, halves = labels.get(frozenset((a, b))), (sizes[a].width + sizes[b].width) / 2
+        is_onward = label is not None and abs(columns[a] - columns[b]) > 2 * _ALIGNED
+        return halves + _GAP.x + (label.x if label else 0) if rows[a] == rows[b] or is_onward else 0
+
+    xs = _spaced(columns, across, _WIDEST_STEP.x)
+
+    def down(a: str, b: str) -> float:
+        label, halves = labels.get(frozenset((a, b))), (sizes[a].height + sizes[b].height) / 2
+        is_stacked = abs(xs[a] - xs[b]) < (sizes[a].width + sizes[b].width) / 2 + _GAP.x / 2
+        return halves + _GAP.y + (label.y if label else 0) if is_stacked else 0
+
+    ys = _spaced(rows, down, _WIDEST_STEP.y)
+    return {key: Point(xs[key] + _MARGIN.x, ys[key] + _MARGIN.y) for key in wished}
+
+
+def _aligned(places: Mapping[str, float]) -> dict[str, float]:
+    lines: dict[str, float] = {}
+    line = -float("inf")
+    for key in sorted(places, key=places.__getitem__):
+        lines[key] = line = line if places[key] - line <= _ALIGNED else places[key]
+    return lines
+
+
+def _spaced(lines: Mapping[str, float], least_apart: Callable[[str, str], float], widest: float) -> dict[str, float]:
+    """Moves each row or column just far enough from those before it. Their order stays."""
+    members: dict[float, list[str]] = defaultdict(list)
+    for key, line in lines.items():
+        members[line].append(key)
+    places: dict[str, float] = {}
+    place, previous = 0.0, min(members)
+    for line in sorted(members):
+        needs = [at + least_apart(earlier, key) for key in members[line] for earlier, at in places.items()]
+        place, previous = 10 * -(-max([place + min(line - previous, widest), *needs]) // 10), line
+        places |= dict.fromkeys(members[line], place)
+    return places
