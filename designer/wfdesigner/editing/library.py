@@ -73,7 +73,7 @@ def _pattern(path: Path) -> Part:
     (part,) = parts_of(program)
     comment = takewhile(lambda line: line.startswith("#"), program.trees[program.path].text.splitlines())
     title = f"{int(path.name.partition('_')[0])}. {part.title}"
-    return part._replace(title=title, hint="\n".join([part.title, *(line.lstrip("# ") for line in comment)]))
+    return part._replace(title=title, label=part.title, hint="\n".join(line.lstrip("# ") for line in comment))
 
 
 def _copy_beside(path: Path, folder: Path) -> Path:

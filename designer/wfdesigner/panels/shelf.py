@@ -2,14 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QSize, Qt
 from PySide6.QtGui import QFont, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
 from wfdesigner.canvas.canvas import Canvas
 from wfdesigner.editing.parts import Part
 from wfdesigner.look import font, icon
 from wfdesigner.widgets import plain_tip
+
+_PADDING = 12  # at both sides of a row together
+
+
+class _Wrapping(QStyledItemDelegate):
+    """Qt measures a wrapped title without the style sheet's padding, and then cuts off what it has no line for."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        narrower = QStyleOptionViewItem(option)
+        narrower.rect = option.rect.adjusted(0, 0, -_PADDING, 0)
+        return super().sizeHint(narrower, index)
 
 
 class Shelf(QListWidget):
@@ -22,6 +33,8 @@ class Shelf(QListWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.setObjectName("shelf")
+        self.setWordWrap(True)
+        self.setItemDelegate(_Wrapping(self))
 
     def stock(self, groups: Mapping[str, Sequence[Part]]) -> None:
         self.clear()
