@@ -10,14 +10,16 @@ def ranked(*last_words):
     return {f'{word}" {{': f'{word}" {{ priority {-rank};' for rank, word in enumerate(last_words)}
 
 
-@pytest.mark.parametrize(("answer", "meal", "loser"), [("coming", "cook", "no"), ("not coming", "snack", "yes")])
-def test_deferred_choice_offers_both_until_the_world_picks_one(pattern, answer, meal, loser):
-    run = pattern(16, answer=answer)
-    assert (run.order, run.starts(loser), run.cancellations(loser)) == (["yes", "no", "guest", meal], [0], [200])
+@pytest.mark.parametrize(
+    ("can_come", "way", "loser"), [(True, ["accept", "cook"], "no"), (False, ["decline", "snack"], "yes")]
+)
+def test_deferred_choice_offers_both_until_the_world_picks_one(pattern, can_come, way, loser):
+    run = pattern(16, can_come=can_come)
+    assert (run.order, run.starts(loser), run.cancellations(loser)) == (["yes", "no", *way], [0], [200])
 
 
 def test_deferred_choice_takes_one_branch_though_both_signals_come_together(pattern):
-    run = pattern(16, also='task twin { send "not coming" }; [guest, initial] enables twin')
+    run = pattern(16, also="[accept, initial] enables decline")
     assert (len(run.told("signal")), len(run.starts("cook") + run.starts("snack")), run.done_at) == (2, 1, 300)
 
 
