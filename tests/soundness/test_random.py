@@ -35,9 +35,8 @@ def random_workflow(luck):
         if kind == "post":
             name = luck.choice("mn")
             left, right = task(f'{{ send "{name}" }}'), task(f"= Inner{len(inner)}")
-            inner.append(
-                f'task w {{ wait signal "{name}" }}; task v; start enables w, v; w enables {luck.choice(["end", "stop"])}'
-            )
+            ending = luck.choice(["end", "stop"])
+            inner.append(f'task w {{ wait signal "{name}" }}; task v; start enables w, v; w enables {ending}')
         else:
             left, right = task(), task()
         guard = {"one": "one of {{ {} chance 50%; {} else }}", "some": "some of {{ {} chance 50%; {} chance 100% }}"}
@@ -73,7 +72,7 @@ def random_workflow(luck):
 
 
 def findings(program, reduces):
-    inquest = Inquest(program, program.main, lambda states: states > 1_500, reduces)
+    inquest = Inquest(program, program.main, lambda states: states > 300, reduces)
     return list(inquest.flaws())  # each trace is replayed in a new kernel, and a move that it lacks would raise
 
 

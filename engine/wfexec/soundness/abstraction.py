@@ -18,6 +18,7 @@ from wfsl.model.wards import lone_ward, names_sent_for
 from wfsl.values import Value
 
 _NO_CARE = Care([], {}, {}, frozenset(), frozenset())
+_PAUSE = OperationPlan("wait", "", value=lambda scope: 1.0)
 
 
 @dataclass(slots=True)
@@ -41,7 +42,6 @@ class Abstraction:
         self.flows: list[FlowPlan] = [self.plan.flows[workflow.name]]
         self.apart: dict[TaskPlan, Workflow] = {}  # the compound tasks whose insides are explored by themselves
         self.owners: dict[FlowPlan, list[TaskPlan]] = {}
-        self.instant: set[TaskPlan] = set()  # they end before any time passes
         self.doubts: list[str] = []  # why a search that finds nothing proves nothing
         definitions = _definitions_within(program, workflow)
         self._sent = {name for one in definitions for name in _signals(one, "send")}
@@ -100,13 +100,6 @@ class Abstraction:
 
     def _operations(self, task: TaskPlan, is_social: bool) -> Iterator[tuple[str, OperationPlan]]:
         shape, written = task.shape, task.ward.definition.operations
-        is_timed = any(one.takes for one in task.stand_ins.values())
-        if (
-            shape.is_simple
-            and not is_timed
-            and all(one.kind in ("compute", "send") for one in task.operations.values())
-        ):
-            self.instant.add(task)
         for state, onward in shape.onward.items():
             real = task.operations.get(state)
             kind, name = (
@@ -116,12 +109,14 @@ class Abstraction:
                 continue
             if real and kind == "workflow" and is_social:
                 yield state, real
+                # In a real run, quick tasks can get in between the end inside and its own.
+                yield from ((last, _PAUSE) for last in shape.success)
             elif kind == "wait signal":
                 yield state, OperationPlan(kind, "", value=_fixed(name))
             else:  # `text` is the signal that it sends as it ends
                 yield (
                     state,
-                    OperationPlan("wait", "", name if kind == "send" and name in self._heard else "", _fixed(1.0)),
+                    replace(_PAUSE, text=name if kind == "send" and name in self._heard else ""),
                 )
 
     def _is_social(self, definition: Definition) -> bool:

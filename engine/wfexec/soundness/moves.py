@@ -55,13 +55,9 @@ def moves_in(abstraction: Abstraction, world: World) -> dict[Move, Subject]:
         turns[move] += 1
 
     live = open_instances(world)
-    workers = [one for instance in live for one in explain.workers(instance)]
-    urgent = [one for one in workers if one.task in abstraction.instant and _is_at_work(one)]
-    for activation in [min(urgent, key=lambda one: one.id)] if urgent else workers:
+    for activation in (one for instance in live for one in explain.workers(instance)):
         for move in _of_task(abstraction, activation):
             add(move, activation)
-    if urgent:
-        return found
     for instance in live:
         for delay in instance.delays.values():
             add(Move(DELAY, delay.rule, instance.address), delay)
@@ -120,7 +116,7 @@ def _of_task(abstraction: Abstraction, activation: Activation) -> Iterator[Move]
     """It fails only in ways that some rule has foreseen."""
     task, address, is_at_work = activation.task, activation.instance.address, _is_at_work(activation)
     if is_at_work:
-        ways = task.shape.onward[activation.state]
+        ways = () if activation.heading else task.shape.onward[activation.state]
         is_chosen = task.shape.is_drawn and len(ways) > 1 and (task.gated.isdisjoint(ways) or _gives_next(task))
         yield from (Move(END, task, address, state) for state in (ways if is_chosen else ("",)))
         if EMITTED in task.leaves and _has_room(abstraction, activation):

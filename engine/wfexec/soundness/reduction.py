@@ -173,7 +173,7 @@ class _Spread:
         self._touch(task)
         inside = list(self._reduction.inside(task))
         is_heard_early = any(task.shape.ahead.get(state) for state in task.leaves)
-        is_plain = task.shape.is_simple and not (inside or is_heard_early or task in self._abstraction.instant)
+        is_plain = task.shape.is_simple and not (inside or is_heard_early)
         if self._is_future or not is_plain or any(awaited_by(task)):
             self._then(self._move, task)
         for flow in inside:

@@ -19,6 +19,9 @@ def marking_of(world: World) -> Marking:
         marking.update(delay.rule for delay in instance.delays.values())
         for join, gate in instance.gates.items():
             marking.update({(join, slot): len(inbox) for slot, inbox in gate.inboxes.items() if slot not in join.kept})
+        for leaf, waiting in (item for early in instance.early.values() for item in early.items()):
+            if leaf.parent and waiting:
+                marking[leaf.parent, leaf.slot] += len(waiting)
     return marking
 
 
