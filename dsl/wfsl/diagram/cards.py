@@ -33,6 +33,8 @@ def _card(definition: Definition, planned: frozenset[str]) -> Node:
     detail = _detail(definition, operation)
     if inner and detail == label:
         detail = "subworkflow"
+    elif kind == "human" and detail == label:
+        detail = "asks a person"
     each = f"for each {definition.each.name} in {definition.each.value.at.text}" if definition.each else ""
     names = {layer.name for layer in definition.layers} | {inner.name if inner else task.name}
     return Node(

@@ -1,4 +1,4 @@
-"""`wfexec export`: a workflow or a state diagram as a picture, or a run's provenance."""
+"""`wfexec export`: a workflow or a state diagram as a picture, a workflow as BPMN, or a run's provenance."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ import click
 import wfexec
 import wfsl
 from wfexec.cli.options import file_argument, store_option
+from wfexec.cli.output import tell
 from wfexec.monitoring.exports import EXPORTS
 from wfexec.runtime.request import workflow_named
 from wfsl.diagram.formats import FORMATS, render
@@ -14,11 +15,13 @@ from wfsl.diagram.nesting import nested_picture, ways_in
 from wfsl.diagram.picture import Picture, arrange
 from wfsl.diagram.progress import Progress
 from wfsl.diagram.structures import structure_diagram
+from wfsl.formats.bpmn.exporting import export_bpmn
 from wfsl.model.declarations import Workflow
 from wfsl.model.structures import Structure
 from wfsl.problems import did_you_mean, listing
 
 _LATEST = "latest"
+_BPMN = "bpmn"
 
 
 @click.command()
@@ -29,9 +32,9 @@ _LATEST = "latest"
     required=True,
     type=Path,
     metavar="OUT",
-    help="A picture (.png, .svg, .pdf, .dot), or a run's provenance (.prov.json, .xes, .csv).",
+    help="A picture (.png, .svg, .pdf, .dot), BPMN 2.0 (.bpmn), or a run's provenance (.prov.json, .xes, .csv).",
 )
-@click.option("--workflow", metavar="NAME", help="Draw this workflow instead of the first.")
+@click.option("--workflow", metavar="NAME", help="Export this workflow instead of the first.")
 @click.option("--structure", metavar="NAME", help="Draw the states of this structure, or of the task with this path.")
 @click.option(
     "--run", "run_id", is_flag=False, flag_value=_LATEST, metavar="[RUN]", help="Colour by a run (default: the latest)."
@@ -40,14 +43,18 @@ _LATEST = "latest"
 def export(
     file: Path, out: Path, workflow: str | None, structure: str | None, run_id: str | None, store: str | None
 ) -> None:
-    """Draw a workflow or a state diagram, or write a run's provenance."""
+    """Draw a workflow or a state diagram, or write BPMN or a run's provenance."""
     format = out.suffix.lower().removeprefix(".")
     provenance = next((ending for ending in EXPORTS if out.name.lower().endswith(ending)), None)
-    if format not in FORMATS and not provenance:
-        endings = listing([*(f".{known}" for known in FORMATS), *EXPORTS], "or")
+    if format not in (*FORMATS, _BPMN) and not provenance:
+        endings = listing([*(f".{known}" for known in (*FORMATS, _BPMN)), *EXPORTS], "or")
         raise wfexec.Refusal(f"cannot tell what to write from the name `{out.name}`; end it with {endings}")
     if provenance:
         content = wfexec.open_run(file, None if run_id == _LATEST else run_id, store=store).export(provenance)
+    elif format == _BPMN:
+        if structure or run_id:
+            raise wfexec.Refusal("BPMN holds a workflow, not a state diagram or a run; leave out --structure and --run")
+        content = _bpmn(file, workflow)
     elif run_id is None:
         content = render(_picture(wfsl.load(file), workflow, structure), format)
     elif structure is None:
@@ -60,6 +67,13 @@ def export(
         out.write_bytes(content)
     except OSError as error:
         raise wfexec.Refusal(f"cannot write `{out}`: {error.strerror}") from None
+
+
+def _bpmn(file: Path, workflow: str | None) -> bytes:
+    program = wfsl.load(file)
+    exported = export_bpmn(program, workflow_named(program, workflow))
+    tell(*(f"{file}:{item.line}: left out: {item}" for item in exported.left_out))
+    return exported.text.encode()
 
 
 def _picture(program: wfsl.Program, workflow: str | None, structure: str | None) -> Picture:

@@ -17,7 +17,7 @@ from wfsl.problems import counted
 @click.option("-o", "--out", required=True, type=Path, metavar="OUT.wfsl", help="The workflow file to write.")
 @json_option
 def import_(source: Path, out: Path, as_json: bool) -> None:
-    """Turn a JSDL or Globus RSL job into a workflow, and list what is left out."""
+    """Turn a BPMN model, a WfFormat trace, or a JSDL or Globus RSL job into a workflow, and list what is left out."""
     require_workflow_file(out, [source])
     imported = import_file(source)
     write_workflow(out, imported.text)

@@ -1,5 +1,5 @@
 """BPMN 2.0, in both directions. `model` stands in the middle.
 
 In: `reading`, `pruning`, `messages`, `expanding`, `wiring`, then `tasks`, `rules` and `positions`, led by `importing`.
-Out: `idioms`, `activities`, `lowering`, `drawing` and `writing`, led by `exporting`.
+Out: `idioms`, `activities`, `exits`, `lowering`, `drawing` and `writing`, led by `exporting`.
 """

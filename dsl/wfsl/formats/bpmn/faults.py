@@ -1,7 +1,7 @@
 """Errors and deadlines as faults: what a scope can raise, and which boundary events take a task's failure up."""
 
-from wfsl.edit.words import name_from
 from wfsl.formats.bpmn.model import BOUNDARY, END, THROW, Node, Scope
+from wfsl.formats.bpmn.naming import Names
 
 UNNAMED = "error"
 
@@ -12,7 +12,7 @@ def is_fault(node: Node) -> bool:
 
 def kind_of(node: Node) -> str:
     """The fault that an error or cancel event raises or catches."""
-    return "transaction_cancelled" if node.event.kind == "cancel" else name_from(node.event.name, UNNAMED)
+    return "transaction_cancelled" if node.event.kind == "cancel" else Names().name(node.event.name, UNNAMED)
 
 
 class Faults:

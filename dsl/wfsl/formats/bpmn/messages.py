@@ -5,7 +5,7 @@ signal for each receiver that it reaches.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import count
 
 from wfsl.formats.bpmn.model import BOUNDARY, CATCH, END, RECEIVE, SEND, START, THROW, Model, Node, scopes_within
@@ -14,46 +14,49 @@ _SIGNALLED = ("message", "signal", "escalation")
 
 
 def assign_signals(model: Model) -> None:
-    nodes = list(model.nodes)
-    senders: dict[Node, list[Node]] = defaultdict(list)
-    titles: dict[Node | None, str] = {}
-    for flow in model.message_flows:
-        titles[flow.target] = titles.get(flow.target) or flow.label
-        if flow.target:
-            senders[flow.target] += [flow.source] if flow.source else []
-    throwers = [node for node in nodes if node.kind in (THROW, END, SEND) and node.event.kind in _SIGNALLED]
-    drawn = {flow.source for flow in model.message_flows}
-    by_name: dict[tuple[str, str], list[Node]] = defaultdict(list)
-    for node in throwers:
-        if node.event.kind != "message" or node not in drawn:
-            by_name[_subject(node)].append(node)
-    for node in nodes:
-        if node.kind in (START, CATCH, BOUNDARY, RECEIVE) and node.event.kind in (*_SIGNALLED, "conditional"):
-            if node.event.kind == "escalation":
-                senders[node] += _escalating_to(node, model)
-            elif node not in senders:
-                senders[node] += by_name[_subject(node)] if _subject(node)[1] else []
-
-    names = _Names()
-    first_nodes = {start for pool in model.pools for start in pool.of_kind(START)}
-    broadcasts: dict[tuple[str, str], str] = {}
-    for receiver in [node for node in nodes if node in senders]:
+    senders, names = _senders_by_receiver(model), _Names()
+    titles = {flow.target: flow.label for flow in reversed(model.message_flows) if flow.label}
+    entries = {start for pool in model.pools for start in pool.of_kind(START)}
+    for receiver in sorted((node for node in model.nodes if node in senders), key=lambda node: not senders[node]):
         sources = senders[receiver]
-        titled = [titles.get(receiver), receiver.event.name, *(one.event.name for one in sources), receiver.label]
-        wish = next(filter(None, titled), None) or next((one.label for one in sources if one.label), None)
-        if receiver in first_nodes and receiver.event.kind == "signal":  # every rule that listens hears it
-            subject = _subject(receiver)
-            receiver.awaits = broadcasts[subject] = broadcasts.get(subject) or names.take(wish or "signal")
+        labels = [receiver.label, *(source.label for source in sources)]
+        named = [titles.get(receiver), receiver.event.name, *(source.event.name for source in sources)]
+        wish = next(filter(None, [*named, *(labels if receiver.event.kind else labels[::-1])]), receiver.event.kind)
+        if not sources:
+            sharers: Hashable = "from outside"
+        elif receiver in entries and receiver.event.kind == "signal":  # every rule that listens hears it
+            wish, sharers = receiver.event.name or receiver.label, _subject(receiver)
         else:
-            receiver.awaits = names.take(wish or receiver.event.kind or "message")
-        receiver.is_served = bool(sources)
+            sharers = receiver
+        receiver.awaits, receiver.is_served = names.take(wish or "message", sharers), bool(sources)
         for source in sources:
             source.sends += [receiver.awaits] * (receiver.awaits not in source.sends)
     for flow in model.message_flows:
-        if flow.source and not flow.target:
-            flow.source.sends.append(names.take(flow.label or flow.source.event.name or flow.source.label or "message"))
-    for node in throwers:
-        node.sends = node.sends or [names.take(node.event.name or node.label or node.event.kind)]
+        if (sender := flow.source) and not flow.target:
+            sender.sends.append(names.take(flow.label or sender.event.name or sender.label or "message", "to outside"))
+    for node in filter(_throws, model.nodes):
+        node.sends = node.sends or [names.take(node.event.name or node.label or node.event.kind, "to outside")]
+
+
+def _senders_by_receiver(model: Model) -> dict[Node, list[Node]]:
+    """A message goes where its flows lead. One without flows, and a signal, reach all that name it."""
+    senders: dict[Node, list[Node]] = defaultdict(list)
+    for flow in model.message_flows:
+        if flow.target:
+            senders[flow.target] += [flow.source] if flow.source else []
+    drawn = {flow.source for flow in model.message_flows}
+    by_name: dict[tuple[str, str], list[Node]] = defaultdict(list)
+    for node in filter(_throws, model.nodes):
+        if _subject(node)[1] and (node.event.kind != "message" or node not in drawn):
+            by_name[_subject(node)].append(node)
+    for node in model.nodes:
+        if node.kind in (START, CATCH, BOUNDARY, RECEIVE) and node.event.kind in (*_SIGNALLED, "conditional"):
+            senders[node] += _escalating_to(node, model) if node.event.kind == "escalation" else by_name[_subject(node)]
+    return dict(senders)
+
+
+def _throws(node: Node) -> bool:
+    return node.kind in (THROW, END, SEND) and node.event.kind in _SIGNALLED
 
 
 def answers_own_message(model: Model, node: Node) -> bool:
@@ -98,11 +101,15 @@ def _escalating_to(catcher: Node, model: Model) -> Iterator[Node]:
 class _Names:
     def __init__(self) -> None:
         self._numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
+        self._given: dict[tuple[str, Hashable], str] = {}
         self._taken: set[str] = set()
 
-    def take(self, wish: str) -> str:
-        name = wish
-        while name in self._taken:
-            name = f"{wish} ({next(self._numbers[wish])})"
-        self._taken.add(name)
-        return name
+    def take(self, wish: str, sharers: Hashable) -> str:
+        """Those with the same wish get the same name only if they are of the same sharers."""
+        if (wish, sharers) not in self._given:
+            name = wish
+            while name in self._taken:
+                name = f"{wish} ({next(self._numbers[wish])})"
+            self._taken.add(name)
+            self._given[wish, sharers] = name
+        return self._given[wish, sharers]

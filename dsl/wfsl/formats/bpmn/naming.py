@@ -1,5 +1,6 @@
 """Readable names from labels, each used once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -7,6 +8,7 @@ from itertools import count
 from wfsl.edit.words import name_from, title_from
 
 _LONGEST = 32
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _FILLERS = frozenset("a an the and or of to for in on at by with from is".split())  # noqa: SIM905
 
 
@@ -32,7 +34,9 @@ class Names:
 
 def _opening_words(label: str) -> str:
     """A long label is cut between words, and not after one that only leads on."""
-    words = "".join(c if f"a{c}".isidentifier() else "" if c in "'’" else " " for c in label[:200]).split()
+    words = "".join(
+        c if f"a{c}".isidentifier() else "" if c in "'’" else " " for c in _HUMP.sub(" ", label[:200])
+    ).split()
     kept = words[:1]
     for word in words[1:]:
         if len(" ".join([*kept, word])) > _LONGEST:

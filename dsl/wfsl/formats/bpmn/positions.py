@@ -41,13 +41,13 @@ def _stretched(diagram: Diagram, wished: dict[str, Point]) -> dict[str, Point]:
             rows[key] += 1
         taken.add((columns[key], rows[key]))
     labels: dict[frozenset[str], Point] = {}
-    for arrow in diagram.arrows:
-        if arrow.leads_on:
-            labels[frozenset(arrow[:2])] = Point(*arrow.label_size) if arrow.lines else Point(0, 0)
+    for arrow in sorted(diagram.arrows, key=lambda arrow: bool(arrow.lines)):
+        labels[frozenset(arrow[:2])] = Point(*arrow.label_size) if arrow.lines else Point(0, 0)
+    linked = {frozenset(arrow[:2]) for arrow in diagram.arrows if arrow.leads_on}
 
     def across(a: str, b: str) -> float:
         label, halves = labels.get(frozenset((a, b))), (sizes[a].width + sizes[b].width) / 2
-        is_onward = label is not None and abs(columns[a] - columns[b]) > 2 * _ALIGNED
+        is_onward = frozenset((a, b)) in linked and abs(columns[a] - columns[b]) > 2 * _ALIGNED
         return halves + _GAP.x + (label.x if label else 0) if rows[a] == rows[b] or is_onward else 0
 
     xs = _spaced(columns, across, _WIDEST_STEP.x)

@@ -65,8 +65,8 @@ def _any_of(options: dict[Flow, str], name: str, asking: str) -> Question:
         properties += [f"gives {field} = chance({share})" for field, share in zip(fields, shares, strict=True)]
     else:
         properties.append(f"check at_least_one: {' or '.join(fields)}")
-        properties += [f"gives {field} = chance(50%)" for field in fields[:-1]]
-        properties.append(f"gives {fields[-1]} = chance(50%) or not ({' or '.join(fields[:-1])})")
+        draws = [f"{field} = chance(50%)" for field in fields]
+        properties.append(f"gives {', '.join(draws)} or not ({' or '.join(fields[:-1])})")
     return Question(", ".join(f"{field}: bool" for field in fields), properties, clauses)
 
 

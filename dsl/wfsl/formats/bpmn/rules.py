@@ -45,7 +45,7 @@ class _Writer:
         tasks = [node for node in nodes if is_task(node) and not self._faults.is_failure(node)]
         self._names = {
             node: names.name(
-                wording_of(node) if node.is_choice else label_for(node), "step" if node in drawn else "go_on"
+                wording_of(node) if node.is_choice else label_for(node), _fallback(node) if node in drawn else "go_on"
             )
             for node in tasks
             if node is not scope.dispatcher
@@ -216,6 +216,11 @@ class _Writer:
             elif node in self._names:
                 across, down = -0.7 * node.is_choice, 0.5 * bool(node.host)
                 yield self._names[node], node.beside(node.kind, across=across, down=down).centre or node.centre
+
+
+def _fallback(node: Node) -> str:
+    """The name of a task without a label, and what goes before a label that begins with a number."""
+    return "after" if node.event.kind == "timer" else "step"
 
 
 def _ending_word(end: Node) -> str:

@@ -36,9 +36,9 @@ def unread_in(root: Element) -> Iterator[LeftOut]:
 
 def _passed_over(parent: Element) -> Iterator[tuple[str, Element]]:
     attributes = [name for name in _QUANTITIES if parent.attributes.get(name, "1").strip() != "1"]
-    attributes += [name for name, value in parent.extensions.items() if value.strip()]
+    attributes += [name for name, value in parent.extensions.items() if value.strip() and parent.key != "definitions"]
     for name in attributes:
-        yield shortened(f"@{name}", 60), Element(name, parent.line, {})
+        yield shortened(f"{parent.name}/@{name}", 60), Element(name, parent.line, {})
     for child in parent.children:
         if child.is_taken and child.key != "bpmndiagram":
             yield from _passed_over(child)
