@@ -93,6 +93,25 @@ def test_a_killed_engine_goes_on_with_the_journalled_plan(project):
     assert project.json("status", "flow.wfsl", "--task", "answer/Watch")["state"] == "done"
 
 
+def test_a_task_of_the_policy_serves_plans_and_is_refused_to_workflows(project):
+    policy = ["--policy", project.write("policy.wfsl", 'task Fast(video: Video) -> (r: Report) { compute r = "fast" }')]
+    assert project.json(project.flow(FLOW), "junction=north", *policy)["outputs"] == {"report": "fast"}
+    assert (
+        "cannot use the policy's `Fast`"
+        in project.wfexec("plan", "flow.wfsl", "junction=north", *policy, "-o", "p.wfsl", code=2).stderr
+    )
+    project.flow(FLOW.replace("start enables answer", 'task f = Fast(video = "v"); start enables answer, f'))
+    assert "is declared in the policy" in project.json("flow.wfsl", "junction=north", *policy, code=2)["error"]
+
+
+def test_the_steps_of_a_plan_are_fitted_to_their_runs(project):
+    flow = project.flow(FLOW)
+    wfexec.run(flow, {"junction": "north"})
+    assert [fit.title for fit in wfexec.fit(flow)] == ["North", "Watch"]
+    project.wfexec("fit", flow, "--apply")
+    assert "takes 5 min" not in flow.read_text()
+
+
 def test_reused_steps_cost_nothing(project):
     assert project.json(project.flow(FLOW), "junction=north")["costs"] == {"spare": 4}
     assert project.json("flow.wfsl", "junction=north", "--reuse")["costs"] == {}

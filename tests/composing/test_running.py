@@ -35,11 +35,11 @@ BROKEN = Fault("exit", "it broke")
 
 
 class Composing(Play):
-    def __init__(self, more="", after="", first=(), is_slow=False, **options):
+    def __init__(self, more="", after="", before="task t", is_slow=False, **options):
         task = f"-> (report: Report) {{ compose; on both; {more} }}"
-        text = one_task(task, " -> (report)", "end(report = t.report)") + LIBRARY + after
+        text = one_task(task, " -> (report)", "end(report = t.report)").replace("task t", before) + LIBRARY + after
         self.deviser, self.is_slow = Deviser(program_of(text), "processes"), is_slow
-        super().__init__(text, rebuilds=True, site=self.answer, first=first, **options)
+        super().__init__(text, rebuilds=True, site=self.answer, **options)
 
     def answer(self, effect):
         if isinstance(effect, Halt):
@@ -261,3 +261,63 @@ def test_each_copy_is_planned_for_its_own_facts():
     """
     deviser = Deviser(program_of(text), "processes")
     assert Play(text, rebuilds=True, site=deviser.answer).outputs == {"reports": ["N at north", "S at south"]}
+
+
+def test_a_signal_still_discredits_a_source_after_its_branch_has_taken_over_for_another_reason():
+    run = Composing('branch blind without Camera, Count on signal "fog"')
+    run.finish("Camera", "Decode")
+    run.fail("Count")
+    assert run.running == ["Guess on city"]
+    run.give(Signalled("fog", {}))
+    assert run.running == ["Drone on county"]
+
+
+def test_a_signal_discredits_what_a_site_has_made():
+    run = Composing('branch safe without city on signal "breach"')
+    run.finish("Camera", "Decode")
+    run.give(Signalled("breach", {}))
+    assert run.running == ["Drone on county"]
+
+
+def test_starting_anew_does_not_forget_a_signal_that_another_has_taken():
+    listener = 'task heard { wait signal "fog" }; start enables heard; task t'
+    run = Composing(
+        'branch blind without Camera on signal "fog"', "planner for t { on any { retry } }", before=listener
+    )
+    run.give(Signalled("fog", {}))
+    run.fail("Drone")
+    assert run.running == ["Drone on county"]
+
+
+def test_a_task_is_left_out_inside_a_compound_step_too():
+    survey = "workflow Survey -> (v: Video) { task c = Camera; start enables c; c enables end(v = c.video) }"
+    run = Composing(
+        'branch blind without Camera on signal "fog"; branch rural without city',
+        survey + "\ntask Quick = Survey { cost 2 }",
+    )
+    assert [plan["steps"][0]["task"] for plan in run.told("plan", "plan")] == ["Camera", "Drone", "Drone"]
+
+
+def test_a_timeout_is_not_blamed_on_a_branch_that_only_runs_beside():
+    run = Composing(
+        "timeout 1 h; branch blind without Camera kept running",
+        "planner for t { on timeout { replan } }",
+        is_stepped=True,
+    )
+    run.step(Finished(run.attempt("Drone").key, {"video": "v"}), now=3590)
+    run.step(Tick(), now=3600)
+    assert run.told("step", "without") == [["Camera"]] and run.running == ["Decode on city"]
+
+
+def test_a_branch_with_no_plan_is_passed_over():
+    run = Composing("branch a without Count, Guess; branch b without Count")
+    run.finish("Camera", "Decode")
+    run.fail("Count")
+    assert run.told("switch", "branch") == ["b"]
+
+
+def test_with_no_plan_left_a_site_that_has_come_back_is_tried_again():
+    run = Composing("branch rural without city", "planner for t { on any up to 2 { replan } }")
+    run.give(Health("city", False), Health("city", True), Health("county", False))
+    run.fail("Drone", Fault("lost", "it is gone"))
+    assert run.running == ["Camera on city"]

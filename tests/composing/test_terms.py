@@ -53,6 +53,10 @@ def test_slots_do_not_open_a_members_own_tasks_and_a_task_opens_no_slots():
     assert allowed("county offers Camera", task=["Camera"]) and allowed("county offers everything", task=["Camera"])
 
 
+def test_giving_a_members_task_another_name_and_place_does_not_make_it_ours():
+    assert not allowed("county offers 2 slots", task=["Mine", "Camera"], more="task Mine = Camera { on pact }")
+
+
 def test_listing_a_site_in_another_group_opens_no_door():
     assert allowed("", "mine", more="group mine { members ours, theirs }") == [("ours", 3, [])]
 

@@ -61,6 +61,15 @@ def test_names_tell_apart_what_types_cannot_and_otherwise_it_says_so():
     assert "`origin` could be `a` or `b`" in proposal(route, ["a: Place", "b: Place"]).best.doubts[0]
 
 
+def test_inputs_of_one_type_are_not_all_fed_by_the_cheapest_step_in_silence():
+    sources = "task Before -> (before: Video)\ntask After -> (after: Video) { cost 5 }\n"
+    compare = "task Compare(before: Video, after: Video) -> (report: Report)"
+    assert wiring(sources + compare).endswith("Compare(before=before, after=after)")
+    assert proposal(sources, want=["before: Video", "after: Video"]).best.cost == 6
+    unnamed = proposal(sources + "task Say(raw: Video, title: text) -> (report: Report)").best
+    assert "`raw` and `title` get the same value" in unnamed.doubts[0]
+
+
 def test_a_plain_default_stays_unless_an_input_has_its_name():
     watch = "task Watch(video: Video, rate: int = 5, note = none) -> (report: Report)"
     assert wiring(watch, ["Video", "lanes: int"]) == "Watch(video=video)"

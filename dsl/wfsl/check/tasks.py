@@ -43,6 +43,7 @@ def check_task(scope: Scope, definition: Definition, around: Surroundings) -> No
     check_declared(report, task.outputs, "the output")
     if task.structure and task.structure.name not in report.program.structures:
         report.unknown(task.structure, "structure", report.program.structures)
+    _check_source(report, definition)
     inputs = _check_inputs(scope, definition)
     with_inputs = scope.with_values(inputs)
     outputs = types_of(report.program, definition.outputs)
@@ -67,6 +68,18 @@ def check_task(scope: Scope, definition: Definition, around: Surroundings) -> No
             report.error(task.at, "bad-property", message, 'write a pattern such as "*.chk"')
     if task.site and not report.program.has_place(task.site.name):
         report.unknown(task.site, "site", report.program.site_names)
+
+
+def _check_source(report: Report, definition: Definition) -> None:
+    """A workflow is fixed when its run begins, whereas a policy may change or go."""
+    task, policy = definition.layers[0], report.program.policy_files
+    if policy and task.at.statement.path not in policy:
+        used = (report.program.tasks.get(task.uses.name) or definition.workflow) if task.uses else None
+        homes = [(task.uses, used.at if used else None), (task.structure, definition.structure.at)]
+        for mention, declared in homes:
+            if mention and declared and declared.statement.path in policy:
+                message = f"`{mention.name}` is declared in the policy, and only remedies and plans can use that"
+                report.error(mention.at, "unknown-task", message, "move it to this file, or to one that it imports")
 
 
 def _check_inputs(scope: Scope, definition: Definition) -> dict[str, Type]:

@@ -34,7 +34,7 @@ class Assembly:
                 self._steps[action] = self._step(action, origin)
             elif origin:
                 self._steps[action] = replace(origin, cost=0, site_cost=0, moving_cost=0, is_kept=True)
-        outputs = self._sources(FINISH, "the output")
+        outputs = self._sources(FINISH, "the goal's")
         steps = {step.key: step for action, step in self._steps.items() if action != START}
         costs = round(self._wiring.cost, _DIGITS), round(least, _DIGITS)
         return Recipe(tuple(steps.values()), outputs, *costs, without, tuple(self._doubts))
@@ -69,7 +69,15 @@ class Assembly:
             if name not in outputs and len(spare or outputs) > 1:
                 doubt = f"{owner} `{name}` could be {listing(spare or outputs, 'or')}, and the first is taken"
                 self._doubts.append(f"{doubt}; a name in common, a subtype or a fact would settle it")
+        for source, names in _sharers(sources).items():
+            doubt = f"{owner} {listing(names)} get the same value, `{source.output}`"
+            self._doubts.append(f"{doubt}; a name in common, a subtype or a fact would tell them apart")
         return sources
+
+
+def _sharers(sources: dict[str, Source]) -> dict[Source, list[str]]:
+    takers = {source: [name for name in sources if sources[name] == source] for source in sources.values()}
+    return {source: names for source, names in takers.items() if len(names) > 1}
 
 
 def _port(step: PlannedStep, source: Source) -> Port:

@@ -43,6 +43,22 @@ def named(kind: str, name: str) -> str:
     return f"{kind} named {name}"
 
 
+def kinds_of(port: Port) -> tuple[str, ...]:
+    """All that an output serves for: its types, and each of them under its name."""
+    return (*port.types, *(_called(kind, port.name) for kind in port.types))
+
+
+def told_apart(ports: Sequence[Port], given: Container[str]) -> list[Port]:
+    """Of several with one type, each takes only what has its name, if anything does. Else one value would feed all."""
+    kinds = Counter(port.types[0] for port in ports)
+    return [
+        Port(port.name, (called,), port.facts)
+        if kinds[port.types[0]] > 1 and (called := _called(port.types[0], port.name)) in given
+        else port
+        for port in ports
+    ]
+
+
 def at_hand(goal: Goal) -> list[Port]:
     return [
         Port(port.name, (*port.types, *(named(kind, port.name) for kind in (*port.types, "any"))), port.facts)
@@ -52,14 +68,18 @@ def at_hand(goal: Goal) -> list[Port]:
 
 def inlets_of(parts: Sequence[Part], sources: Sequence[Port]) -> dict[str, list[Port]]:
     """An input with a default keeps it, unless the goal or another part gives its type."""
-    given = {kind for port in sources for kind in port.types}
+    given = {kind for port in sources for kind in kinds_of(port)}
     givers = Counter(kind for part in parts for kind in _types_from(part))
 
-    def is_fed(part: Part, inlet: Inlet) -> bool:
-        kind = _wanted(inlet).types[0]
-        return not inlet.has_default or kind in given or givers[kind] > (kind in _types_from(part))
+    def inlets(part: Part) -> list[Port]:
+        own, wanted = _types_from(part), [(_wanted(inlet), inlet.has_default) for inlet in part.inlets]
+        kinds = [kind for port, _ in wanted for kind in (port.types[0], _called(port.types[0], port.name))]
+        to_be_had = {kind for kind in kinds if kind in given or givers[kind] > (kind in own)}
+        return told_apart(
+            [port for port, has_default in wanted if not has_default or port.types[0] in to_be_had], to_be_had
+        )
 
-    return {part.name: [_wanted(inlet) for inlet in part.inlets if is_fed(part, inlet)] for part in parts}
+    return {part.name: inlets(part) for part in parts}
 
 
 def relevant(parts: Sequence[Part], inlets: dict[str, list[Port]], want: Iterable[Port]) -> list[Part]:
@@ -81,10 +101,11 @@ class _Grounder:
     def __init__(
         self, parts: Sequence[Part], left_out: Container[str], goal: Goal, kept: Sequence[PlannedStep]
     ) -> None:
-        self._goal, self._kept, self._have = goal, kept, at_hand(goal)
+        self._kept, self._have = kept, at_hand(goal)
+        self._wanted = told_apart(goal.want, set().union(*map(_types_from, parts), *map(kinds_of, self._have)))
         # Of all parts, so that no default takes the place of a source that has been lost.
         self._inlets = inlets_of(parts, self._have)
-        self._parts = relevant([part for part in parts if part.name not in left_out], self._inlets, goal.want)
+        self._parts = relevant([part for part in parts if part.name not in left_out], self._inlets, self._wanted)
         self._takers: dict[str, list[tuple[Part, int]]] = defaultdict(list)
         for part in self._parts:
             for index, port in enumerate(self._inlets[part.name]):
@@ -116,7 +137,7 @@ class _Grounder:
                     choices[index].append(need)
                     for needs in product(*choices[:index], [need], *choices[index + 1 :]):
                         self._apply(part, needs)
-        unmet = [port for port in self._goal.want if not self._want(finish, port)]
+        unmet = [port for port in self._wanted if not self._want(finish, port)]
         return Ground(self._actions, self._providers, unmet, reached, self._inlets)
 
     def _apply(self, part: Part, needs: tuple[int, ...]) -> None:
@@ -128,7 +149,7 @@ class _Grounder:
             raise NoPlan(f"the tasks and their facts combine in more ways than the limit of {len(self._actions):,}")
         for port in outputs:
             marks = self._marks(port.facts)
-            for kind in port.types:
+            for kind in kinds_of(port):
                 if (need := self._needs.setdefault((kind, marks), len(self._found))) == len(self._found):
                     self._found.append((kind, marks))
                     self._providers.append([])
@@ -164,7 +185,11 @@ def _wanted(inlet: Inlet) -> Port:
 
 
 def _types_from(part: Part) -> set[str]:
-    return {kind for port in part.outlets for kind in port.types}
+    return {kind for port in part.outlets for kind in kinds_of(port)}
+
+
+def _called(kind: str, name: str) -> str:
+    return f"{kind} called {name}"
 
 
 def _facts(marks: Marks) -> Values:

@@ -28,11 +28,11 @@ class Market:
 
     def objection(self, part: Part) -> str:
         """Why it cannot be used, if so."""
-        if not set(part.origins).isdisjoint(self._situation.without):
+        if not part.runs.isdisjoint(self._situation.without):
             return "it is left out"
-        if not (part.needs_a_site or part.place) or self._open(self._seating(part)):
-            return ""
-        return "; ".join(self._closures(part)[:3])
+        seatings = [self._seating(part)] * bool(part.needs_a_site or part.place)
+        seatings += (self._terms.seating(*inner, self._situation.lapsed) for inner in part.inner_places)
+        return next(("; ".join(self._closures(one)[:3]) for one in seatings if not self._open(one)), "")
 
     def seat(self, part: Part, site: str) -> Seat:
         return self._open(self._seating(part))[site] if part.needs_a_site else Seat(ENGINE, 0)
@@ -47,7 +47,7 @@ class Market:
             reason = f"`{first.site}` is cheaper, but moving the data would cost more"
         else:
             reason = "the only site that may run it" if len(seats) == 1 else f"the cheapest of {len(seats):,} sites"
-        return "; ".join([reason, *[f"by {seat.why}"] * bool(seat.why), *self._closures(part)[:2]])
+        return "; ".join([reason, *[f"by {seat.why}"] * bool(seat.why), *self._closures(self._seating(part))[:2]])
 
     def tariff(self, ground: Ground, banned: Sequence[str] = ()) -> Tariff:
         tariff, moves_cost = Tariff({}, {}, {}, self._rates), self._rates.any()
@@ -65,8 +65,7 @@ class Market:
     def _seating(self, part: Part) -> Seating:
         return self._terms.seating(part.place or self._place, part.origins, self._situation.lapsed)
 
-    def _closures(self, part: Part) -> list[str]:
-        seating = self._seating(part)
+    def _closures(self, seating: Seating) -> list[str]:
         closed = {
             seat.site: f"`{seat.site}` {self._closed[seat.site]}" for seat in seating.seats if seat.site in self._closed
         }

@@ -34,6 +34,8 @@ class Part:
     size: float  # of each output
     place: str | None
     needs_a_site: bool
+    runs: set[str]  # the top-level tasks that it is or has inside
+    inner_places: list[tuple[str, tuple[str, ...]]]  # those that tasks inside it name, each with their origins
 
     def gives(self, fed: Iterable[Values]) -> tuple[Port, ...]:
         """Its outputs have the facts of what it is fed, unless it states others."""
@@ -67,18 +69,24 @@ def _part(program: Program, definition: Definition) -> Part:
         held = program.resolve(parameter.type)
         return Inlet(port(parameter, held), parameter.value is not None, _is_plain(held))
 
-    fixed = _fixed_in(definition.layers)
+    fixed, origins = _fixed_in(definition.layers), program.origins_of(definition)
     types = [(one, program.resolve(one.type)) for one in definition.outputs]
     cost, size = (constant(definition.setting(name)) for name in ("cost", "size"))
     return Part(
         definition.layers[0].name,
-        program.origins_of(definition),
+        origins,
         tuple(inlet(one) for one in definition.inputs if one.name not in fixed),
         tuple(port(one, list_of(held) if definition.each else held) for one, held in types if held != ANY),
         cost if isinstance(cost, int | float) else 1,
         size if isinstance(size, int | float) else 0,
         definition.site,
         bool(definition.workflow) or any(one.kind in _AT_A_SITE for _, one in definition.operations.values()),
+        program.tasks_within(definition.layers[0].name),
+        [
+            (one.site, program.origins_of(one) + origins)
+            for one in program.with_those_inside(definition)[1:]
+            if one.site
+        ],
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import count
 
-from wfsl.composing.grounding import Ground
+from wfsl.composing.grounding import Ground, kinds_of
 from wfsl.composing.parts import Part, meets
 from wfsl.composing.recipes import Goal, Port, spell_facts
 from wfsl.problems import listing
@@ -83,4 +83,4 @@ class _Inspector:
 
 def _could_be(outlet: Port, wanted: Port) -> bool:
     stated = {name: value for name, value in wanted.facts.items() if name in outlet.facts}
-    return wanted.types[0] in outlet.types and meets(outlet.facts, stated)
+    return wanted.types[0] in kinds_of(outlet) and meets(outlet.facts, stated)

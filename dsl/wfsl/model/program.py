@@ -267,13 +267,20 @@ class Program:
     @cached_property
     def parts(self) -> dict[str, Definition]:
         """The top-level tasks that a plan may have as steps. One that composes could be a step of itself."""
-
-        def composes(definition: Definition) -> bool:
-            flows = self.workflows_used_by(definition.workflow) if definition.workflow else []
-            return definition.is_composed or any(self.define(t).is_composed for flow in flows for t in flow.tasks)
-
         definitions = {name: self.define(task) for name, task in self.tasks.items()}
-        return {name: one for name, one in definitions.items() if one.outputs and not composes(one)}
+        return {
+            name: definition
+            for name, definition in definitions.items()
+            if definition.outputs and not any(one.is_composed for one in self.with_those_inside(definition))
+        }
+
+    def with_those_inside(self, definition: Definition) -> list[Definition]:
+        flows = self.workflows_used_by(definition.workflow) if definition.workflow else []
+        return [definition, *(self.define(task) for flow in flows for task in flow.tasks)]
+
+    def tasks_within(self, name: str) -> set[str]:
+        """The top-level tasks that this one is, or may run at any depth."""
+        return {origin for one in self.with_those_inside(self.parts[name]) for origin in self.origins_of(one)}
 
     def definitions_in(self, workflow: Workflow) -> dict[str, Definition]:
         """By name. The first of a repeated name counts."""

@@ -52,7 +52,7 @@ class _Request(NamedTuple):
     """All that the terms can tell of a request, so that alike ones share an answer."""
 
     tasks: frozenset[str]  # those of its names that some offer has
-    owner: str  # the place to which a top-level task is bound
+    owners: frozenset[str]  # the places to which its top-level tasks are bound
     lapsed: Lapsed
 
 
@@ -83,8 +83,8 @@ class Terms:
     def seating(self, place: str, origins: Sequence[str] = (), lapsed: Lapsed = ()) -> Seating:
         """`origins` are the top-level tasks that the work is or is inside of, closest first."""
         tasks = [task for name in origins if (task := self._program.tasks.get(name))] if self._offers else []
-        owner = next((task.site.name for task in tasks if task.site), "")
-        return self._seating(place, _Request(self._named.intersection(origins), owner, lapsed))
+        owners = frozenset(task.site.name for task in tasks if task.site)
+        return self._seating(place, _Request(self._named.intersection(origins), owners, lapsed))
 
     def _find_seating(self, place: str, request: _Request) -> Seating:
         seats, refusals = list[tuple[bool, Seat]](), dict[str, str]()
@@ -126,7 +126,7 @@ class Terms:
         if member in ours or not (group.is_cooperative or written):
             leaves = [_Leave(shares=rest)]
         else:
-            is_theirs = member in self._around(request.owner)
+            is_theirs = any(member in self._around(owner) for owner in request.owners)
             usable = [offer for offer in for_us if _covers(offer, request.tasks, is_theirs)]
             if not usable:
                 ended = [one for one in written if one not in offers and _covers(one, request.tasks, is_theirs)]

@@ -31,7 +31,8 @@ def fit(path: Place, *, store: Place | None = None, text: str | None = None) -> 
         for one in observations_in(record):
             seen.setdefault((one.subject.workflow, one.subject.task, one.state), []).append(one)
     fits = []
-    for flow in program.workflows.values():
+    libraries = [program.inside(one) for one in map(program.define, program.all_tasks) if one.is_composed]
+    for flow in (*program.workflows.values(), *filter(None, libraries[:1])):
         for task in flow.tasks:
             for state in _states_to_fit(definition := program.define(task)):
                 observations = seen.get((flow.name, task.name, state), [])

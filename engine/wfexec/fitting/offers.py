@@ -36,7 +36,7 @@ class Fit:
 
     @property
     def title(self) -> str:
-        return f"{self.workflow}.{self.task}" + (f" in {self.state}" if self.state else "")
+        return f"{self.workflow}.{self.task}".lstrip(".") + (f" in {self.state}" if self.state else "")
 
     def to_json(self) -> Values:
         return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
@@ -51,6 +51,7 @@ def apply_fits(text: str, path: str | PathLike[str], fits: Iterable[Fit]) -> str
     try:
         for (workflow, name), own in by_task.items():
             task = program.workflows[workflow].task(name) if workflow in program.workflows else None
+            task = task if workflow else program.tasks.get(name)  # a step of a plan is in no workflow
             if task is None or task.at.statement.path != program.path:
                 continue
             spec = written = TaskSpec.of(task)

@@ -48,7 +48,7 @@ def devise(world: World, composer: Activation) -> None:
     world.composers[composer], composition.is_devising = None, True
     for branch in _unfired(composer):
         if cause := _standing_alert(world, composer, branch):
-            _switch(world, composer, branch, cause, distrusts=True)
+            _switch(world, composer, branch, cause, is_reported=True)
     now = _situation(world, composition, composition.without)
     situations = {composition.branch: now} | {
         branch.name: _situation(world, composition, (*now.without, *_feared(branch)), branch)
@@ -68,6 +68,7 @@ def take(world: World, answer: Devised) -> None:
     assert composition and instance and world.policy.library
     composer.pending, composition.is_devising, instance.flow = None, False, world.policy.library
     composition.recipes = {name: Recipe.from_json(plan) for name, plan in answer.plans.items()}
+    composition.hopeless = tuple(answer.lacks)
     for site, reason in answer.down.items():
         world.caution(f"`{composer.path}` is planned without the site `{site}`, which is down: {reason}")
     if composition.branch in answer.lacks:
@@ -99,14 +100,14 @@ def step_ended(world: World, step: Activation) -> None:
         steering.steer(world, instance)
         return
     site, cause = exclusions.site_to_blame(world, step), f"`{step.task.name}` failed: {step.fault.message}"
-    foreseen = [one for one in _unfired(composer) if _covers(world, one, step.task.name, site)]
+    foreseen = _branch_for(world, composer, step.task.name, site)
     if posting.branch != composition.branch:
         composition.recipes.pop(posting.branch, None)
         world.caution(f"the branch `{posting.branch}` of `{composer.path}` is no longer kept running: {cause}")
     elif foreseen:
-        _switch(world, composer, foreseen[0], cause)
+        _switch(world, composer, foreseen, cause)
     elif posting.gives_way:
-        exclusions.exclude(composition, site or step.task.name)
+        exclusions.blame(world, composition, site or step.task.name)
         composition.reason = cause
         composition.recipes.pop(composition.branch, None)
     else:
@@ -125,34 +126,56 @@ def alerted(world: World, subject: tuple[Activation, str, str]) -> None:
     composition = composer.composition
     if composition is None or composer.doing == Doing.ENDED:
         return
-    for branch in _unfired(composer):
-        if kind == alerts.SITE and _covers(world, branch, "", name) and steering.relies_on(composition, name):
-            _switch(world, composer, branch, f"the site `{name}` is down")
-        elif (kind, name) in ((alerts.SIGNAL, branch.signal), (alerts.MONITOR, branch.monitor and branch.monitor.name)):
-            _switch(world, composer, branch, _alert_in_words(kind, name), distrusts=True)
-        else:
-            continue
-        if composer.child and composition.is_devising:
-            devise(world, composer)
+    assert composer.task.goal
+    if kind == alerts.SITE:
+        if not (steering.relies_on(composition, name) and (foreseen := _branch_for(world, composer, "", name))):
             return
-        if composer.child:
-            steering.steer(world, composer.child)
+        _switch(world, composer, foreseen, f"the site `{name}` is down")
+    else:
+        news = [one for one in composer.task.goal.branches.values() if _alert_of(one) == (kind, name)]
+        if not (news := [branch for branch in news if branch.name not in composer.alerts]):
+            return
+        for branch in news:
+            _switch(world, composer, branch, _alert_in_words(kind, name), is_reported=True)
+    if composition.is_devising:
+        devise(world, composer)
+    elif composer.child:
+        steering.steer(world, composer.child)
 
 
-def _switch(world: World, composer: Activation, branch: Contingency, cause: str, distrusts: bool = False) -> None:
+def _switch(world: World, composer: Activation, branch: Contingency, cause: str, is_reported: bool = False) -> None:
     """A report may mean that a source has been wrong, whereas a failure leaves what was done before it good."""
     composition = composer.composition
     assert composition
-    composition.fired, composition.branch, composition.reason = (*composition.fired, branch.name), branch.name, cause
-    exclusions.exclude(composition, *_feared(branch))
-    composer.record("switch", {"path": composer.address, "branch": branch.name, "cause": cause})
-    for step in exclusions.distrust(world, composition, _feared(branch)) if distrusts else ():
-        steering.withdraw(world, composition, step)
+    if branch.name not in composition.fired:
+        composition.fired, composition.branch = (*composition.fired, branch.name), branch.name
+        composer.record("switch", {"path": composer.address, "branch": branch.name, "cause": cause})
+    composition.reason = cause
+    if is_reported:
+        composer.alerts += (branch.name,)
+        composition.lost = tuple(name for name in composition.lost if name not in _feared(branch))
+        exclusions.exclude(composition, *_feared(branch))
+        for step in exclusions.distrust(world, composition, _feared(branch)):
+            steering.withdraw(world, composition, step)
+    else:
+        exclusions.blame(world, composition, *(name for name in _feared(branch) if name not in composition.without))
     # It was planned before this work was done, so a shorter way may be open now.
-    recipe = composition.recipes.get(branch.name)
+    recipe = composition.recipes.get(composition.branch)
     in_hand = {step.key for step in _situation(world, composition, composition.without).kept}
     if recipe and not in_hand <= {step.key for step in recipe.steps}:
-        del composition.recipes[branch.name]
+        del composition.recipes[composition.branch]
+
+
+def _branch_for(world: World, composer: Activation, task: str, site: str | None) -> Contingency | None:
+    """The first that has foreseen this failure and has a plan."""
+    assert composer.composition
+    for branch in _unfired(composer):
+        feared, has_plan = _feared(branch), branch.name not in composer.composition.hopeless
+        if has_plan and (
+            site in placing.sites_in(world, feared) or (task and exclusions.is_excluded(world, task, feared))
+        ):
+            return branch
+    return None
 
 
 def _announce(world: World, composer: Activation, composition: Composition, branch: str, plan: Values) -> None:
@@ -197,19 +220,22 @@ def _feared(branch: Contingency) -> tuple[str, ...]:
     return tuple(one.name for one in branch.without)
 
 
-def _covers(world: World, branch: Contingency, task: str, site: str | None) -> bool:
-    feared = _feared(branch)
-    return site in placing.sites_in(world, feared) or (bool(task) and exclusions.is_excluded(world, task, feared))
+def _alert_of(branch: Contingency) -> tuple[str, str] | None:
+    if branch.monitor:
+        return alerts.MONITOR, branch.monitor.name
+    return None if branch.signal is None else (alerts.SIGNAL, branch.signal)
 
 
 def _standing_alert(world: World, composer: Activation, branch: Contingency) -> str | None:
-    """One that came before the task began. A branch only overhears a signal, which stays for whoever takes it."""
-    if branch.signal is not None and composer.instance.case.mailbox.get(branch.signal):
-        return _alert_in_words(alerts.SIGNAL, branch.signal)
-    watch = world.watches.get(branch.monitor.name) if branch.monitor else None
-    if branch.monitor and watch and watch.readings.get("active"):
-        return _alert_in_words(alerts.MONITOR, branch.monitor.name)
-    return None
+    """One from before this composition. A branch only overhears a signal, which stays for whoever takes it."""
+    if (alert := _alert_of(branch)) is None:
+        return None
+    kind, name = alert
+    watch = world.watches.get(name) if kind == alerts.MONITOR else None
+    holds = (
+        watch.readings.get("active") if watch else kind == alerts.SIGNAL and composer.instance.case.mailbox.get(name)
+    )
+    return _alert_in_words(kind, name) if holds or branch.name in composer.alerts else None
 
 
 def _alert_in_words(kind: str, name: str) -> str:

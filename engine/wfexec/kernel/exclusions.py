@@ -2,7 +2,7 @@
 
 from wfexec.kernel import placing
 from wfexec.kernel.messages import Fault
-from wfexec.kernel.state import Activation, Composition, World
+from wfexec.kernel.state import Activation, Composition, Posting, World
 from wfsl.composing.recipes import PlannedStep, Recipe
 from wfsl.model.program import BUILT_IN_SITES
 
@@ -20,46 +20,57 @@ def site_to_blame(world: World, step: Activation) -> str | None:
 
 
 def is_excluded(world: World, task: str, without: tuple[str, ...]) -> bool:
-    plan = world.policy.library.tasks.get(task) if world.policy.library else None
-    return plan is None or not set(plan.origins).isdisjoint(without)
+    program = world.policy.program
+    return task not in program.parts or (bool(without) and not program.tasks_within(task).isdisjoint(without))
 
 
 def exclude(composition: Composition, *names: str) -> None:
     composition.without = tuple(dict.fromkeys((*composition.without, *names)))
 
 
-def distrust(world: World, composition: Composition, tasks: tuple[str, ...]) -> list[Activation]:
-    """Drops what these tasks gave, and all that was made from it. Gives the running steps that were fed with it."""
-    dropped: set[str] = set()
+def distrust(world: World, composition: Composition, names: tuple[str, ...]) -> list[Activation]:
+    """Drops what these tasks and sites gave, and all that was made from it. Gives the tainted steps that run."""
+    dropped, sites = set[str](), placing.sites_in(world, names)
 
-    def is_tainted(step: PlannedStep) -> bool:
-        return is_excluded(world, step.task, tasks) or any(source.step in dropped for source in step.inputs.values())
+    def is_tainted(posting: Posting) -> bool:
+        is_fed_so = any(source.step in dropped for source in posting.step.inputs.values())
+        return is_fed_so or posting.site in sites or is_excluded(world, posting.step.task, names)
 
     for key, result in list(composition.results.items()):
-        if is_tainted(result.step):
+        if is_tainted(result):
             dropped.add(key)
             del composition.results[key]
-    return [step for step in composition.running if step.posting and is_tainted(step.posting.step)]
+    return [step for step in composition.running if step.posting and is_tainted(step.posting)]
 
 
 def after_fault(world: World, composition: Composition, fault: Fault) -> tuple[str, ...]:
-    """For `replan`. If no step failed, a check or a timeout of the whole did, and the last steps are blamed."""
-    names: tuple[str, ...] = (composition.culprit,)
-    if fault.kind == "no_plan":  # the sites may have come back since
-        names = ()
-    elif not composition.culprit:
-        recipe = composition.recipes.get(composition.branch)
-        last = {source.step for source in recipe.outputs.values()} if recipe else set()
-        is_unfinished = any(key not in composition.results for key in last)
-        suspects = [one.posting.step for one in composition.running if one.posting] if is_unfinished else []
-        names = tuple(
-            step.task for step in suspects or (recipe.steps if recipe else ()) if suspects or step.key in last
-        )
+    """For `replan`. Gives what is left out for this fault."""
+    culprit, composition.culprit = composition.culprit, ""
+    if fault.kind == "no_plan":  # a site that was lost may have come back since
+        composition.without = tuple(name for name in composition.without if name not in composition.lost)
+        return ()
+    names = (culprit,) if culprit else _suspects(composition)
+    if not culprit:
         distrust(world, composition, names)
-    exclude(composition, *names)
-    composition.culprit = ""
-    composition.reason = f"`{fault.task}` failed: {fault.message}" if names else composition.reason
+    blame(world, composition, *names)
+    composition.reason = f"`{fault.task}` failed: {fault.message}"
     return names
+
+
+def blame(world: World, composition: Composition, *names: str) -> None:
+    """For a fault, as opposed to a report."""
+    exclude(composition, *names)
+    composition.lost += tuple(name for name in names if world.policy.program.has_place(name))
+
+
+def _suspects(composition: Composition) -> tuple[str, ...]:
+    """No step has failed, so the whole has timed out, or its check has refused what the last steps gave."""
+    recipe = composition.recipes.get(composition.branch)
+    if recipe and not still_needed(composition, recipe):
+        last = {source.step for source in recipe.outputs.values()}
+        return tuple(step.task for step in recipe.steps if step.key in last)
+    postings = filter(None, (step.posting for step in composition.running))
+    return tuple(posting.step.task for posting in postings if posting.branch == composition.branch)
 
 
 def still_needed(composition: Composition, recipe: Recipe) -> list[PlannedStep]:

@@ -132,7 +132,9 @@ class Composition:
     recipes: dict[str, Recipe] = field(default_factory=dict)  # by branch
     branch: str = MAIN  # in force
     fired: tuple[str, ...] = ()
+    hopeless: tuple[str, ...] = ()  # the branches that have no plan
     without: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()  # the places among those that were left out for a fault, and may be tried again
     results: dict[str, Posting] = field(default_factory=dict)  # by key, each after its sources
     running: list[Activation] = field(default_factory=list)
     culprit: str = ""  # the task or site behind its latest fault
@@ -284,6 +286,7 @@ class Activation:
     copies: Copies | None = None
     # Composing
     composition: Composition | None = None
+    alerts: tuple[str, ...] = ()  # the branches whose signals or monitors it has heard, which no new start undoes
     posting: Posting | None = None
     # Standing in
     is_covered: bool = False

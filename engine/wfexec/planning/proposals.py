@@ -18,6 +18,7 @@ from wfsl.composing.writing import as_workflow
 from wfsl.edit.words import quoted, title_from, unused
 from wfsl.model.program import Program
 from wfsl.model.terms import Terms
+from wfsl.problems import listing
 from wfsl.values import Values
 
 
@@ -81,6 +82,9 @@ def plan(
 def as_file(program: Program, proposal: Proposal, path: Path) -> str:
     """It imports the tasks from where they are."""
     assert proposal.best
+    steps = (program.tasks[step.task] for step in proposal.best.steps)
+    if borrowed := [task.name for task in steps if task.at.statement.path in program.policy_files]:
+        raise Refusal(f"a workflow cannot use the policy's {listing(borrowed)}; move that to `{program.path.name}`")
     name = title_from(proposal.task.rpartition(".")[2].removeprefix("the "), "Goal") + "Plan"
     name = unused(name, {*program.workflows, *program.tasks})
     folder = path.resolve().parent

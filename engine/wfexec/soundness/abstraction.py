@@ -161,7 +161,11 @@ def _free_choices(rule: RulePlan, oracle: Oracle) -> None:
 
 def _settings(task: TaskPlan, is_social: bool) -> dict[str, Evaluator]:
     definition = task.ward.definition
-    settings: dict[str, Evaluator] = {name: _fixed(1) for name in ("enough", "at least") if name in task.settings}
+    settings: dict[str, Evaluator] = {
+        name: _fixed(int(constant(definition.setting(name)) != 0))
+        for name in ("enough", "at least")
+        if name in task.settings
+    }
     # A limit bears on the flow only if those that it lets through can wait for others.
     if (is_social or task.gated) and not task.each and isinstance(limit := constant(definition.setting("limit")), int):
         settings["limit"] = _fixed(limit)
