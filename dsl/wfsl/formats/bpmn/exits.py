@@ -13,7 +13,8 @@ class Exits:
     def __init__(self, scope: Scope, nodes: dict[str, Node], tasks: dict[str, Definition], losses: Losses) -> None:
         self._scope, self._nodes, self._tasks, self._losses = scope, nodes, tasks, losses
         self._boundaries: dict[tuple[str, Event, str], Node] = {}
-        self._forks: dict[str, Node] = {}
+        self._forks: dict[str, Node] = {}  # before the tasks whose start a rule names
+        self._merges: dict[str, Node] = {}  # of all the ways in which a task is cancelled
 
     def of(self, leaf: InState) -> list[Node]:
         name, structure = leaf.task.name, self._tasks[leaf.task.name].structure
@@ -21,7 +22,8 @@ class Exits:
         if state in structure.failure:
             return self._failures(name)
         if state == CANCELLED:
-            return [self.cancellation_of(name)]
+            self._merges[name] = self._merges.get(name) or self._scope.add(Node(EXCLUSIVE))
+            return [self._merges[name]]
         if state in (structure.initial, structure.working_state) and not structure.is_final(state):
             self._forks[name] = self._forks.get(name) or self._scope.add(Node(PARALLEL))
             return [self._forks[name]]
@@ -88,6 +90,10 @@ class Exits:
             for flow in list(node.incoming):
                 redirect(flow, entrance)
             connect(fork, node)
+        for name, merge in self._merges.items():
+            for boundary in self._nodes[name].boundaries:
+                if boundary.interrupts and boundary.event.kind != "error" and boundary is not self._deadline(name):
+                    connect(boundary, merge)
         for name in self._tasks:
             if (deadline := self._deadline(name)) and not deadline.outgoing:
                 connect(deadline, self._scope.add(Node(END, "Timed out", event=Event("error", "timeout"))))

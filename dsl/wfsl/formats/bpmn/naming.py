@@ -9,7 +9,7 @@ from wfsl.edit.words import name_from, title_from
 
 _LONGEST = 32
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
-_FILLERS = frozenset("a an the and or of to for in on at by with from is".split())  # noqa: SIM905
+_FILLERS = frozenset("a an the and or of to for in on at by with from about is".split())  # noqa: SIM905
 
 
 class Names:

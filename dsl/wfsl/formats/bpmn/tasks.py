@@ -6,11 +6,9 @@ from wfsl.edit.words import quoted
 from wfsl.formats.bpmn.faults import Faults, is_fault, kind_of
 from wfsl.formats.bpmn.model import (
     ACTIVITIES,
-    BY_MACHINES,
     BY_PEOPLE,
     RACE,
     RECEIVE,
-    SEND,
     Model,
     Node,
     Scope,
@@ -88,7 +86,7 @@ def _work(book: Book, node: Node) -> list[str]:
     if node.kind in BY_PEOPLE:
         properties.append(f"human {quoted(node.label or 'Do this step.')}")
     properties += [f"send {quoted(signal)}" for signal in node.sends]
-    properties.append("takes 1 min" if node.kind in (*BY_MACHINES, SEND) else "takes 10 min")
+    properties.append("takes 10 min")
     kinds = list(dict.fromkeys(kind_of(boundary) for boundary in node.boundaries if is_fault(boundary)))
     return properties + [f"fails {10 / len(kinds):.2g}% with {kind}" for kind in kinds]
 
