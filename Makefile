@@ -24,6 +24,7 @@ bench: .venv/.installed-benchmarks
 	.ci/with-slurm $(BIN)/python benchmarks/sites.py
 	$(BIN)/python benchmarks/managers.py
 	$(BIN)/python benchmarks/planning.py
+	$(BIN)/python benchmarks/soundness.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -22,7 +22,7 @@ from wfdesigner import startup
 )
 @click.version_option(package_name="wfstudio")
 def main(file: Path | None, out: Path | None) -> None:
-    """Opens a workflow FILE in a window, where F5 runs it."""
+    """Opens a workflow FILE in a window, where F5 runs it. A BPMN file or a WfFormat trace is imported."""
     if out is None:
         raise SystemExit(_open_window(file))
     if file is None:
@@ -32,9 +32,10 @@ def main(file: Path | None, out: Path | None) -> None:
 
 def _open_window(file: Path | None) -> int:
     from wfsl import InvalidWorkflow
+    from wfsl.formats.endings import is_foreign
     from wfsl.reading.files import read_text
 
-    if file:
+    if file and not (is_foreign(file) and file.is_file()):
         try:
             read_text(file)
         except InvalidWorkflow as error:

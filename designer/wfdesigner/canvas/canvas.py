@@ -135,7 +135,8 @@ class Canvas(QWidget):
             self._place = place
             self.tokens.clear()
             self.prompts.namer.conclude(is_accepted=False)
-            self.view.look_from(self._viewpoints.get(place) if place else None)
+            earlier = self._viewpoints.get(place) if place else None
+            self.view.look_from(earlier) if earlier else self.view.look_for_the_first_time()
         self._fits_next = False
         self._show_problems()
         self._show_selection()

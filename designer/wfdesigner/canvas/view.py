@@ -26,6 +26,7 @@ from wfsl.diagram.graph import Key
 
 _LEAST_ZOOM, _MOST_ZOOM = 0.002, 4.0
 _READABLE_ZOOM = 0.6
+_SLIVER_ZOOM, _SLIVER = 0.02, 60  # and pixels across
 _FIT_MARGINS = QMargins(28, 56, 28, 56)  # clear of the floating controls
 _GRID_STEP = 20
 _REACH = 2_000_000  # how far one can pan
@@ -101,6 +102,19 @@ class View(QGraphicsView):
 
     def fit(self) -> None:
         self.look_from(None)
+
+    def look_for_the_first_time(self) -> None:
+        """At the whole, unless that would be a mere sliver. Then at its beginning."""
+        self.fit()
+        bounds = self._scene.bounds
+        if (
+            self._scene.picture
+            and self.zoom < _SLIVER_ZOOM
+            and min(bounds.width(), bounds.height()) * self.zoom < _SLIVER
+        ):
+            first = self._scene.picture.boxes[next(iter(self._scene.picture.diagram.nodes))]
+            ahead = self.viewport().width() / _READABLE_ZOOM * 0.4
+            self.look_from(Viewpoint(rect_of(first).center() + QPointF(ahead, 0), _READABLE_ZOOM))
 
     def look_at(self, centre: QPointF) -> None:
         self.look_from(Viewpoint(centre, self.zoom))

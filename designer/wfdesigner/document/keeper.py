@@ -1,5 +1,6 @@
 """Ties the document to its file: opening, saving, changes on disk, and unsaved edits that a crash left."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
@@ -11,6 +12,8 @@ from wfdesigner.document.findings import wording_of
 from wfdesigner.document.recovery import Locker, Unsaved, digest
 from wfsl import InvalidWorkflow, Program
 from wfsl.edit.members import blank_text
+from wfsl.formats.endings import is_foreign
+from wfsl.formats.result import Imported
 from wfsl.reading.files import program_from, read_program, read_text
 from wfsl.saving import save
 from wfsl.syntax.splice import difference
@@ -22,6 +25,7 @@ class Keeper(QObject):
     changed = Signal()  # the name, or whether there are unsaved edits
     conflicted = Signal()  # the file has changed on disk under unsaved edits; answer with `reload` or `ignore_disk`
     recovered = Signal(bool)  # whether the file has changed since those edits were made
+    imported = Signal(object, object)  # the source's path, and what has been made of it
     failed = Signal(str)
 
     def __init__(self, document: Document) -> None:
@@ -49,7 +53,11 @@ class Keeper(QObject):
         self._begin(program_from(blank_text("Main"), Path.home() / "untitled.wfsl"), None)
 
     def open(self, path: Path) -> None:
-        self._reading.ask(lambda: read_program(path), lambda program: self._begin(program, program.path), self._fail)
+        """Another tool's file becomes a new workflow, which is not saved yet."""
+        if is_foreign(path):
+            self._reading.ask(partial(_import, path), lambda found: self._begin_imported(path, *found), self._fail)
+        else:
+            self._reading.ask(partial(read_program, path), lambda read: self._begin(read, read.path), self._fail)
 
     def close(self) -> None:
         """Gives up the unsaved edits."""
@@ -117,6 +125,12 @@ class Keeper(QObject):
         if left:
             self.recover(*left[0])
 
+    def _begin_imported(self, source: Path, imported: Imported, program: Program) -> None:
+        self._begin(program, None)
+        self._on_disk = ""
+        self._follow()
+        self.imported.emit(source, imported)
+
     def _follow(self) -> None:
         self._keeping.ask()
         trees = self._document.draft.program.trees if self._document.draft and self.file else {}
@@ -154,4 +168,16 @@ class Keeper(QObject):
             return None
 
     def _fail(self, error: Exception) -> None:
-        self.failed.emit(wording_of(error.problems[0]) if isinstance(error, InvalidWorkflow) else repr(error))
+        if not isinstance(error, InvalidWorkflow):
+            self.failed.emit(repr(error))
+        elif is_foreign((problem := error.problems[0]).location.path):
+            self.failed.emit(f"`{problem.location.path.name}`, line {problem.location.line}: {wording_of(problem)}")
+        else:
+            self.failed.emit(wording_of(problem))
+
+
+def _import(path: Path) -> tuple[Imported, Program]:
+    from wfsl.formats.importing import import_file  # slow to load, and seldom needed
+
+    imported = import_file(path)
+    return imported, program_from(imported.text, path.with_suffix(".wfsl"))

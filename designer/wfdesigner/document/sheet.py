@@ -76,7 +76,8 @@ def lay_out(draft: Draft, place: Place) -> Sheet:
 
 def picture_of(diagram: Diagram, before: Picture | None = None) -> Picture:
     """Graphviz holds the interpreter's lock while it works, so a long job would freeze the window from any thread."""
-    if len(diagram.nodes) <= _MOST_NODES_FOR_A_THREAD or is_by_hand(diagram, diagram.saved):
+    is_small = len(diagram.nodes) <= _MOST_NODES_FOR_A_THREAD and len(diagram.arrows) - len(diagram.nodes) <= _FEW
+    if is_small or is_by_hand(diagram, diagram.saved):
         return arrange(diagram, before=before)
     with get_context("spawn").Pool(1) as pool:
         return pool.apply(arrange, (diagram,))

@@ -56,7 +56,7 @@ class Drawer(Surface):
         self.events.chosen.connect(self._go_to_event)
         self.timeline.chosen.connect(self._go_to_task)
         self.origins.chosen.connect(self._go_to_task)
-        document.checked.connect(lambda: self._count("Problems", len(document.findings.problems)))
+        self.problems.counted.connect(lambda count: self._count("Problems", count))
         self.inbox.counted.connect(lambda count: self._count("Inbox", count))
         self.inbox.asked.connect(lambda: self.open("Inbox"))
         self._set_open(False)

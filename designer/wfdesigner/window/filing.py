@@ -11,8 +11,12 @@ from wfdesigner.document.keeper import Keeper
 from wfdesigner.look import remember, remembered
 from wfdesigner.window.notices import Notice
 from wfsl.edit.words import unused
+from wfsl.formats.endings import IMPORTED_ENDINGS
+from wfsl.formats.result import Imported
+from wfsl.problems import counted
 
 _KINDS = "Workflows (*.wfsl);;All files (*)"
+_OPENED_KINDS = f"Workflows, and files to import (*.wfsl *{' *'.join(IMPORTED_ENDINGS)});;{_KINDS}"
 _MOST_RECENT = 8
 _Role = QMessageBox.ButtonRole
 
@@ -30,13 +34,17 @@ def ask(parent: QWidget, title: str, words: str, answers: dict[str, QMessageBox.
 
 class Filing(QObject):
     about_to_save = Signal()  # what is being typed should be committed
+    source_asked = Signal()  # its first lines list what an import has left out
 
     def __init__(self, document: Document, notice: Notice, window: QWidget) -> None:
         super().__init__(window)
         self.keeper = Keeper(document)
         self._document, self._notice, self._window = document, notice, window
         self._is_asking = False
+        self._proposal: Path | None = None  # for saving what has been imported
+        document.opened.connect(self._forget_proposal)
         self.keeper.failed.connect(notice.warn)
+        self.keeper.imported.connect(self._tell_of_import)
         self.keeper.recovered.connect(self._tell_of_recovery)
         self.keeper.conflicted.connect(self._ask_about_disk, Qt.ConnectionType.QueuedConnection)
         document.opened.connect(self._remember)
@@ -51,7 +59,7 @@ class Filing(QObject):
 
     def choose(self) -> None:
         folder = self.keeper.file.parent if self.keeper.file else Path.cwd()
-        if chosen := QFileDialog.getOpenFileName(self._window, "Open a workflow", str(folder), _KINDS)[0]:
+        if chosen := QFileDialog.getOpenFileName(self._window, "Open a workflow", str(folder), _OPENED_KINDS)[0]:
             self.open(Path(chosen))
 
     def close(self) -> None:
@@ -81,7 +89,9 @@ class Filing(QObject):
     def save_as(self, reason: str = "Save the workflow") -> bool:
         self.about_to_save.emit()
         main = self._document.draft.program.main if self._document.draft else None
-        proposal = self.keeper.file or Path.cwd() / f"{main.name.lower() if main else 'workflow'}.wfsl"
+        proposal = (
+            self.keeper.file or self._proposal or Path.cwd() / f"{main.name.lower() if main else 'workflow'}.wfsl"
+        )
         dialog = QFileDialog(self._window, reason, str(proposal), _KINDS, acceptMode=QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix("wfsl")
         is_saved = bool(dialog.exec()) and self.keeper.save(Path(dialog.selectedFiles()[0]))
@@ -116,6 +126,9 @@ class Filing(QObject):
             else:
                 self.open(folder / sample.name)
 
+    def _forget_proposal(self) -> None:
+        self._proposal = None
+
     def _remember(self) -> None:
         if file := self.keeper.file:
             remember("recent", list(dict.fromkeys([str(file), *remembered("recent")]))[:_MOST_RECENT])
@@ -130,6 +143,14 @@ class Filing(QObject):
         )
         self._is_asking = False
         self.keeper.reload() if answer == "Reload" else self.keeper.ignore_disk()
+
+    def _tell_of_import(self, source: Path, imported: Imported) -> None:
+        self._proposal, lacks = source.with_suffix(".wfsl"), imported.left_out
+        verdict = f"{counted(len(lacks), 'thing')} could not be carried over" if lacks else "nothing was left out"
+        self._notice.tell(
+            f"Imported {source.name} ({imported.format}) as a new workflow; {verdict}.",
+            ("List Them", self.source_asked.emit) if lacks else None,
+        )
 
     def _tell_of_recovery(self, has_changed: bool) -> None:
         caveat = " The file has changed since you made them, and saving would replace that change." * has_changed

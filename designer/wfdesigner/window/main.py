@@ -32,6 +32,7 @@ from wfdesigner.window.welcome import Welcome
 from wfdesigner.window.workspace import Workspace
 from wfresources.themes import Theme
 from wfsl import Problem
+from wfsl.formats.endings import IMPORTED_ENDINGS
 
 _ZOOM_STEP = 1.25
 _Role = QMessageBox.ButtonRole
@@ -89,7 +90,8 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(any(url.toLocalFile().lower().endswith(".wfsl") for url in event.mimeData().urls()[:1]))
+        names = (url.toLocalFile().lower() for url in event.mimeData().urls()[:1])
+        event.setAccepted(any(name.endswith((".wfsl", *IMPORTED_ENDINGS)) for name in names))
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.filing.open(Path(event.mimeData().urls()[0].toLocalFile()))
@@ -159,6 +161,7 @@ class MainWindow(QMainWindow):
         document.changed.connect(self._follow_file)
         self.filing.keeper.changed.connect(self._follow_file)
         self.filing.about_to_save.connect(self._commit_typing)
+        self.filing.source_asked.connect(self._show_top_of_source)
         self.monitor.state_changed.connect(self._follow_run)
         self.launcher.policy_changed.connect(self._show_policy)
         self.lookout.sighted.connect(self._attach)
@@ -288,6 +291,10 @@ class MainWindow(QMainWindow):
         if not self.canvas.isVisible():
             self.commands.views.actions()[1].trigger()
         self.canvas.prompts.find()
+
+    def _show_top_of_source(self) -> None:
+        self.commands.views.actions()[1].trigger()
+        self.workspace.source.go_to(0)
 
     def _show_gates(self, are_shown: bool) -> None:
         self.canvas.fit_next_picture()

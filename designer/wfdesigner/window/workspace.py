@@ -13,6 +13,7 @@ from wfdesigner.panels.library import Library
 from wfdesigner.panels.outline import Outline
 from wfdesigner.panels.palette import Palette
 from wfdesigner.planning.forecaster import Forecaster
+from wfdesigner.proving.tracer import Tracer
 from wfdesigner.results.banner import Banner
 from wfdesigner.results.offers import Offers
 from wfdesigner.results.panel import Results
@@ -63,7 +64,14 @@ class Workspace(QSplitter):
         self.drawer = Drawer(document, monitor, lookout, self.results, theme)
         self.forecaster = Forecaster(document, monitor)
         self.stage = Stage(document, monitor, simulator, self.canvas)
+        self.tracer = Tracer(document, theme)
         self.canvas.crown(self.banner)
+        self.canvas.crown(self.tracer)
+        self.drawer.problems.trace_asked.connect(self.tracer.play)
+        self.tracer.changed.connect(self._show_anew)
+        self.tracer.playhead.moved.connect(self._show_run)
+        monitor.state_changed.connect(self.tracer.end)
+        simulator.changed.connect(self.tracer.end)
         self.results.scenarios.edit_asked.connect(self._edit_scenario)
         self.results.enlarge.toggled.connect(self._size_drawer)
         self.canvas.prompts.library = self.library.offered
@@ -97,6 +105,7 @@ class Workspace(QSplitter):
     def wear(self, theme: Theme) -> None:
         for part in (self.canvas, self.source, self.parts, self.outline, self.inspector, self.drawer, self.banner):
             part.wear(theme)
+        self.tracer.wear(theme)
         self.library.restock()
         self.stage.refresh()
         self._show_run()
@@ -128,19 +137,22 @@ class Workspace(QSplitter):
         self.canvas.prompts.namer.conclude()
         self.inspector.form.flush()
 
+    def _show_anew(self) -> None:
+        self._overlay = None
+        self._show_run()
+
     def _show_run(self, played: range = range(0)) -> None:
-        sheet, run, program, playhead = (
-            self._document.sheet,
-            self._monitor.run,
-            self._monitor.program,
-            self._monitor.playhead,
-        )
-        if self.stage.is_simulated or not (sheet and run and program and sheet.place.workflow == run.workflow):
+        """A trace takes the place of the run for as long as it is on show."""
+        sheet, run, flaw = self._document.sheet, self._monitor.run, self.tracer.flaw
+        playhead = self.tracer.playhead if flaw else self._monitor.playhead
+        program = sheet.draft.program if sheet and flaw else self._monitor.program
+        workflow = flaw.workflow if flaw else run.workflow if run and not self.stage.is_simulated else None
+        if not (sheet and program and sheet.place.workflow == workflow):
             self._overlay = None
         elif self._overlay is None or self._overlay.sheet is not sheet:
             self._overlay = Overlay(sheet, program)
         had_any, self.progress = bool(self.progress), self._overlay.progress(playhead.tableau) if self._overlay else {}
-        if self._monitor.status and playhead.moment is None:  # what a run left unfinished is not going on
+        if self._monitor.status and playhead.moment is None and not flaw:  # what a run left unfinished is not going on
             self.progress |= {
                 key: replace(now, phase="queued")
                 for key, now in self.progress.items()

@@ -1,8 +1,11 @@
 """Lays a whole diagram out from left to right, with Graphviz."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
+from graphlib import TopologicalSorter
+from statistics import fmean
 from threading import Lock
 
 from wfsl.diagram.geometry import Point, Size
@@ -40,10 +43,42 @@ def forward_arrows(diagram: Diagram) -> list[Arrow]:
 
 
 def ranked_centres(diagram: Diagram, sizes: Mapping[str, Size]) -> dict[str, Point]:
-    centres = dict(zip(diagram.nodes, _solved(_skeleton(diagram, sizes), len(diagram.nodes)), strict=True))
+    columns, before = _columns(diagram) if len(diagram.nodes) > _LARGE else ([], {})
+    if any(len(column) > _LARGE for column in columns):
+        centres = _stacked(columns, before, sizes)
+    else:
+        centres = dict(zip(diagram.nodes, _solved(_skeleton(diagram, sizes), len(diagram.nodes)), strict=True))
     left = min(centre.x - sizes[key].width / 2 for key, centre in centres.items()) - _MARGIN
     top = min(centre.y - sizes[key].height / 2 for key, centre in centres.items()) - _MARGIN
     return {key: Point(round(x - left), round(y - top)) for key, (x, y) in centres.items()}
+
+
+def _columns(diagram: Diagram) -> tuple[list[list[str]], dict[str, list[str]]]:
+    """Each node one column after the last of those before it; and those, by node."""
+    before: dict[str, list[str]] = {key: [] for key in diagram.nodes}
+    for arrow in forward_arrows(diagram):
+        before[arrow.target].append(arrow.source)
+    ranks, columns = dict[str, int](), defaultdict[int, list[str]](list)
+    for key in TopologicalSorter(before).static_order():
+        ranks[key] = max((ranks[source] + 1 for source in before[key]), default=0)
+        columns[ranks[key]].append(key)
+    return [columns[rank] for rank in range(len(columns))], before
+
+
+def _stacked(columns: list[list[str]], before: dict[str, list[str]], sizes: Mapping[str, Size]) -> dict[str, Point]:
+    """For columns so tall that Graphviz would take many seconds. Each node is as near as it can be to its sources."""
+    centres, left = dict[str, Point](), 0.0
+    for column in columns:
+        width, floor = max(sizes[key].width for key in column), -math.inf
+        wishes = {key: fmean([centres[source].y for source in before[key]] or [0]) for key in column}
+        rows = {}
+        for key in sorted(column, key=wishes.__getitem__):
+            rows[key] = max(wishes[key], floor + sizes[key].height / 2)
+            floor = rows[key] + sizes[key].height / 2 + _ROW_GAP
+        drift = fmean(rows[key] - wishes[key] for key in column)
+        centres |= {key: Point(left + width / 2, row - drift) for key, row in rows.items()}
+        left += width + 2 * _COLUMN_GAP
+    return centres
 
 
 @lru_cache(maxsize=16)

@@ -1,7 +1,6 @@
 """WfFormat, the traces of WfCommons: tasks, their dependencies, and how long each took."""
 
 import json
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -18,15 +17,17 @@ from wfsl.syntax.lexicon import is_name
 VERSION = "1.5"
 _Record = dict[str, Any]
 _TAKEN = {"id", "name", "parents", "children", "runtimeInSeconds"}
-_NAMES_ON_A_LINE = 4
+_FIGURES = re.compile(r"\W\d")  # a trace's name often goes on with the settings of its run
+_NAMES_ON_A_LINE = 3
 
 
 def import_wfformat(text: str, path: Path) -> Imported:
     trace = _Trace(text)
     parents, times, names = trace.parents(), trace.times(), _names(list(trace.tasks))
+    title = str(trace.root.get("name") or path.stem)
     lines = [
         *comment(str(trace.root.get("description") or "")),
-        f"workflow {title_from(title := str(trace.root.get('name') or path.stem), 'Trace')} {quoted(title)} {{",
+        f"workflow {title_from(_FIGURES.split(title)[0], 'Trace')} {quoted(title)} {{",
         *(f"task {name}" + (f" {{ takes {times[id]!r} s }}" if id in times else "") for id, name in names.items()),
         "",
         *_rules(parents, names),
@@ -72,9 +73,7 @@ class _Trace:
     def times(self) -> dict[str, float]:
         written = {id: run.get("runtimeInSeconds") for id, run in self._runs.items() if id in self.tasks}
         for id, seconds in written.items():
-            if seconds is not None and not (
-                type(seconds) in (int, float) and math.isfinite(seconds) and 0 <= seconds < 1e15
-            ):
+            if seconds is not None and not (type(seconds) in (int, float) and 0 <= seconds < 1e15):
                 message = (
                     f"the run time of {excerpt(id)} is {excerpt(json.dumps(seconds))}, not a number of seconds from 0"
                 )

@@ -23,6 +23,7 @@ from wfsl.values import Values
 
 _MOST_OF_A_KIND = 5
 _LINE = re.compile(r"\bline (\d+)")
+_NEVER_SENT = "send it on every way, or give the wait a `timeout` and a rule for its failure"
 _ADVICE = {
     "deadlock": "after a choice, join with `or` or `some of`; and write conditions that exclude each other as `one of`",
     "leftover": "join with `or` or `some of` where not every way brings a token, or clear the gate with `cancels`",
@@ -104,7 +105,8 @@ class Inquest:
             yield from self._dead_tasks()
 
     def flaw(self, code: str, message: str, at: Syntax, node: Node | None = None) -> Flaw:
-        problem = Problem("warning", code, message, self._program.locate(at), _ADVICE.get(code))
+        advice = _NEVER_SENT if "waits for the signal" in message else _ADVICE.get(code)
+        problem = Problem("warning", code, message, self._program.locate(at), advice)
         return Flaw(problem, self.workflow.name, replay(self.abstraction, node.trace) if node else [])
 
     def _told(self, mishap: Mishap) -> Flaw:
