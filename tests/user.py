@@ -93,13 +93,17 @@ class User:
     def control(self, name, nth=0, kind=QWidget):
         """By what a screen reader calls it, or by its words. It is scrolled into view."""
         self.pause()
-        found = [
-            widget
-            for widget in self.window.findChildren(kind)
-            if widget.isVisible()
-            and name in (widget.accessibleName(), isinstance(widget, QAbstractButton) and widget.text())
-        ]
-        widget = sorted(found, key=lambda one: self.spot(one).y())[nth]
+
+        def shown():
+            return [
+                widget
+                for widget in self.window.findChildren(kind)
+                if widget.isVisible()
+                and name in (widget.accessibleName(), isinstance(widget, QAbstractButton) and widget.text())
+            ]
+
+        self.until(lambda: len(shown()) > max(nth, -nth - 1))  # a form follows the canvas a moment later
+        widget = sorted(shown(), key=lambda one: self.spot(one).y())[nth]
         if (form := self.workspace.inspector.form).isAncestorOf(widget):
             form.ensureWidgetVisible(widget)
         return widget
