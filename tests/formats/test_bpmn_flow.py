@@ -107,6 +107,15 @@ SOUND = {
         ),
         {"a", "b"},
     ),
+    "a race whose receive task has a deadline": (
+        process(
+            "start -> race -> reply -> a  race -> refusal -> b  late -> c",
+            element("receiveTask", "reply"),
+            event(CATCH, "refusal", "message"),
+            timer(BOUNDARY, "late", "PT1H", attachedToRef="reply"),
+        ),
+        {"a", "b", "c"},
+    ),
     "a deadline": (process("start -> a -> b  late -> c", timer(BOUNDARY, "late", "PT5M", attachedToRef="a")), {"c"}),
     "a deadline that is met": (
         process("start -> a -> b  late -> c", timer(BOUNDARY, "late", "PT1H", attachedToRef="a")),
@@ -225,6 +234,12 @@ def test_a_boundary_event_watches_over_every_round_of_a_loop(tmp_path):
     repeated = element("task", "a", "<standardLoopCharacteristics/>")
     source = process("start -> a -> b  late -> c", repeated, timer("boundaryEvent", "late", "PT25M", attachedToRef="a"))
     assert Imported(tmp_path, source).traces() == {"ab", "aab", "aac"}
+
+
+def test_each_instance_of_a_send_task_sends(tmp_path):
+    senders = body("start -> a", element("sendTask", "a", "<multiInstanceLoopCharacteristics/>"))
+    source = pools("a -> begin", One=senders, Two=body("begin -> b", event("startEvent", "begin", "message")))
+    assert Imported(tmp_path, source).traces() == {"aaabbb"}
 
 
 def test_a_pool_with_several_start_events_begins_at_the_one_that_is_sent_for(tmp_path):

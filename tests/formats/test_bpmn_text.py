@@ -132,6 +132,7 @@ def test_a_script_is_only_a_comment(project):
         (event("boundaryEvent", "undo", "compensate", attachedToRef="a"), "boundaryEvent `undo`: compensation"),
         (element("task", "stray"), "task `stray`: no flow leads to it"),
         (element("subProcess", "h", triggeredByEvent="true"), "subProcess `h`: an event subprocess without"),
+        (element("boundaryEvent", "bare", attachedToRef="a", cancelActivity="0"), "boundaryEvent `bare`: BPMN has no"),
         ("<extensionElements><mine/></extensionElements>", "extensionElements: what a tool"),
     ],
 )

@@ -27,6 +27,7 @@ GATES = {
     "choose one": ("×", "Takes one branch"),
     "choose some": ("○", "Takes every branch that applies"),
 }
+_LONG_CLAUSE = 36
 _TERMINALS = {
     "start": "The workflow begins here",
     "end": "The workflow is done once its work has ended",
@@ -184,8 +185,14 @@ def clauses(rule: Rule, branch: Branch) -> Iterator[str]:
         ("at ", branch.at_time),
     ):
         if value:
-            yield word + lettering.one_line(value.at.text)
+            yield word + _brief(lettering.one_line(value.at.text), rule.trigger)
     if branch.is_else:
         yield "otherwise"
     if (held := rule.only_while) and held.state:
         yield "while it lasts" if held == rule.trigger else f"while {held.task.name} is {held.state.name}"
+
+
+def _brief(text: str, trigger: Trigger) -> str:
+    """A long clause leaves out the task that its arrow comes from, so that its end is not cut off."""
+    is_long = isinstance(trigger, InState) and len(text) > _LONG_CLAUSE
+    return text.removeprefix(f"{trigger}.") if is_long else text

@@ -5,9 +5,9 @@ from dataclasses import replace
 from wfsl.diagram.geometry import Point
 from wfsl.formats.bpmn.messages import answers_own_message
 from wfsl.formats.bpmn.model import (
-    ACTIVITIES,
     BOUNDARY,
-    BY_PEOPLE,
+    BY_MACHINES,
+    CALL,
     CATCH,
     END,
     EXCLUSIVE,
@@ -16,8 +16,10 @@ from wfsl.formats.bpmn.model import (
     PARALLEL,
     RACE,
     RECEIVE,
+    SEND,
     START,
     SUBPROCESS,
+    TASK,
     THROW,
     Event,
     Model,
@@ -32,7 +34,7 @@ from wfsl.formats.result import LeftOut, excerpt
 def expand(model: Model) -> None:
     sending_first = {node for node in model.nodes if node.sends and node.awaits and answers_own_message(model, node)}
     for scope in model.scopes:
-        _guard_with_handlers(scope)
+        _guard_with_handlers(model, scope)
     for scope in model.scopes:
         for node in list(scope.nodes):
             _separate_conditions(model, scope, node)
@@ -45,7 +47,7 @@ def expand(model: Model) -> None:
             _simplify_gateway(model, scope, node)
 
 
-def _guard_with_handlers(scope: Scope) -> None:
+def _guard_with_handlers(model: Model, scope: Scope) -> None:
     """An event subprocess acts as a boundary event would, if the rest of its scope were one activity."""
     handlers = [node for node in scope.nodes if node.is_handler]
     if not handlers:
@@ -59,6 +61,8 @@ def _guard_with_handlers(scope: Scope) -> None:
         connect(start, whole)
     else:
         connect(scope.add(Node(START, centre=Point(0, 0))), whole)
+        message = "beside other start events and an event subprocess, it is awaited once from the start of the case"
+        model.left_out += [start.note(message) for start in starts if start.is_served]
     connect(whole, scope.add(Node(END, centre=Point(600, 0))))
     for row, handler in enumerate(handlers, 1):
         assert handler.inner
@@ -79,9 +83,8 @@ def _separate_conditions(model: Model, scope: Scope, node: Node) -> None:
     options = [flow for flow in node.outgoing if flow.condition is not None or flow.is_default]
     if len(node.outgoing) == 1:
         if condition := conditional[0].condition:
-            model.left_out.append(
-                LeftOut(conditional[0].line, "sequenceFlow", f"{excerpt(condition)} is taken to hold")
-            )
+            message = f"{excerpt(condition)} is on the only way out, so it is taken to hold"
+            model.left_out.append(LeftOut(conditional[0].line, "conditionExpression", message))
         return
     has_default = len(options) > len(conditional)
     gateway = scope.add(node.beside(EXCLUSIVE if len(conditional) == 1 else INCLUSIVE, across=2))
@@ -94,11 +97,10 @@ def _separate_conditions(model: Model, scope: Scope, node: Node) -> None:
 
 def _separate_parts(scope: Scope, node: Node, sends_first: bool, is_entry: bool) -> None:
     """A task has one operation, so further messages, and the test of a loop, become tasks beside it."""
-    is_plain = not (
-        node.inner or node.kind in BY_PEOPLE or (node.loop and node.loop.kind in ("parallel", "sequential"))
-    )
     can_wait = node.kind in (CATCH, RECEIVE, BOUNDARY, START)
-    can_send = len(node.sends) == 1 and is_plain and node.kind in (THROW, *ACTIVITIES) and not can_wait
+    has_copies = bool(node.loop and node.loop.kind in ("parallel", "sequential"))
+    is_free = node.kind in (THROW, SEND) or (node.kind in (TASK, CALL, *BY_MACHINES) and not (node.inner or has_copies))
+    can_send = is_free and len(node.sends) == 1
     is_repeated = bool(node.loop and node.loop.kind in ("while", "until"))
     extra_wait = node.awaits and (not can_wait or (node.kind == START and node.is_served and not is_entry))
     extra_sends = [] if can_send else node.sends
@@ -135,9 +137,8 @@ def _enclose(node: Node) -> Scope:
 def _repeat(scope: Scope, node: Node) -> None:
     assert node.loop
     is_tested_first, condition = node.loop.kind == "while", node.loop.text or None
-    test = node.beside(
-        EXCLUSIVE, f"{'Do' if is_tested_first else 'Repeat'} {node.label or 'it'}?", 2 - 4 * is_tested_first
-    )
+    verb, side = ("Do", -2) if is_tested_first else ("Repeat", 2)
+    test = node.beside(EXCLUSIVE, f"{verb} {node.label or 'it'}?", side)
     onward = node.beside(PARALLEL)
     hand_over(node.outgoing, scope.add(onward))
     if is_tested_first:

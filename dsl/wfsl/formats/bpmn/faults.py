@@ -1,6 +1,6 @@
 """Errors and deadlines as faults: what a scope can raise, and which boundary events take a task's failure up."""
 
-from wfsl.formats.bpmn.model import BOUNDARY, END, THROW, Node, Scope
+from wfsl.formats.bpmn.model import BOUNDARY, END, Node, Scope
 from wfsl.formats.bpmn.naming import Names
 
 UNNAMED = "error"
@@ -18,7 +18,7 @@ def kind_of(node: Node) -> str:
 class Faults:
     def __init__(self, scopes: list[Scope]) -> None:
         self._raised: dict[Scope, set[str]] = {
-            scope: {kind_of(node) for node in scope.of_kind(END, THROW) if is_fault(node)} for scope in scopes
+            scope: {kind_of(node) for node in scope.of_kind(END) if is_fault(node)} for scope in scopes
         }
         has_grown = True
         while has_grown:  # a process may call itself

@@ -23,11 +23,11 @@ class Idioms:
         self._cancels: dict[str, set[str]] = defaultdict(set)
         self._enablers: dict[str, set[tuple[int, int]]] = defaultdict(set)
         self._readers: dict[str, list[Rule]] = defaultdict(list)
-        self.cancelled = {target.name for rule in workflow.rules if rule.verb == "cancels" for target in rule.targets}
+        self._cancellers: dict[str, set[str]] = defaultdict(set)  # "" stands for what is no single task
         for number, rule in enumerate(workflow.rules):
             self._note(number, rule)
         waits = {name for name, task in self.tasks.items() if is_wait(task) and not task.each}
-        for name in sorted(self.tasks, key=lambda name: name in waits):
+        for name in sorted(self.tasks, key=lambda name: (name in waits, self._is_bare(name))):
             if name not in self.hosts and name not in self.races:
                 self._claim(name, waits)
         self.repeats = {name: rule for name, rule in self.repeats.items() if name in self.hosts}
@@ -46,7 +46,7 @@ class Idioms:
 
     def is_question(self, name: str) -> bool:
         task, rules = self.tasks[name], self._readers[name]
-        if operation_of(task) != "human" or len(rules) != 1 or name in self.cancelled or len(task.layers) > 1:
+        if operation_of(task) != "human" or len(rules) != 1 or self._cancellers[name] or len(task.layers) > 1:
             return False
         own, (rule,) = task.layers[0], rules
         if own.claims or own.each or own.settings or any(part.kind != "gives" for part in own.stand_ins):
@@ -60,7 +60,10 @@ class Idioms:
                 self._readers[leaf.task.name].append(rule)
         name, targets = finisher_of(rule), [target.name for target in rule.targets]
         if rule.verb == "cancels":
+            canceller = rule.trigger.task.name if isinstance(rule.trigger, InState) and is_plain(rule) else ""
             self._cancels[name].update(targets if is_plain(rule) else ())
+            for cancelled in targets:
+                self._cancellers[cancelled].add(canceller)
         elif targets == [name] and not rule.choice and rounds_allowed(rule) != 0:
             self.repeats[name] = rule
         else:
@@ -68,12 +71,24 @@ class Idioms:
                 for target in branch.targets:
                     self._enablers[target.name].add((number, index))
 
+    def _is_bare(self, name: str) -> bool:
+        """Whether it needs no boundary events of its own, which an event cannot have."""
+        named = [leaf for rule in self._readers[name] for leaf in leaves(rule.trigger) if isinstance(leaf, InState)]
+        is_watched = any(leaf.task.name == name and leaf.state for leaf in named)
+        beside = {other for other in self._cancellers[name] if self._enablers[other] == self._enablers[name]}
+        return not (self.tasks[name].setting("timeout") or is_watched or self._cancellers[name] - beside)
+
     def _claim(self, name: str, waits: set[str]) -> None:
         free = (self._cancels[name] & waits) - self.hosts.keys() - self.races.keys() - set(self.hosts.values()) - {name}
         beside = {other for other in free if self._enablers[other] == self._enablers[name] != set()}
-        beside = {other for other in beside if not self.tasks[other].setting("timeout")}
+        beside = {other for other in beside if self._is_bare(other)}
         group = beside | {name}
-        if beside and name in waits and all(self._cancels[one] >= group - {one} for one in group):
+        if (
+            beside
+            and name in waits
+            and self._is_bare(name)
+            and all(self._cancels[one] >= group - {one} for one in group)
+        ):
             self.races |= dict.fromkeys(group, tuple(one for one in self.tasks if one in group))
         elif name not in waits or operation_of(self.tasks[name]) == "wait signal":
             self.hosts |= {other: name for other in self.tasks if other in beside}

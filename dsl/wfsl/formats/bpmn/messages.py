@@ -4,6 +4,7 @@ A workflow's signal is taken by one waiting task. So each receiver gets a name o
 signal for each receiver that it reaches.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import count
@@ -11,6 +12,7 @@ from itertools import count
 from wfsl.formats.bpmn.model import BOUNDARY, CATCH, END, RECEIVE, SEND, START, THROW, Model, Node, scopes_within
 
 _SIGNALLED = ("message", "signal", "escalation")
+_MADE_UP = re.compile(r"\d{6}|[0-9a-f]{8}-|_\d[0-9a-z]{6}$")  # by a tool, for a message that nobody named
 
 
 def assign_signals(model: Model) -> None:
@@ -19,15 +21,13 @@ def assign_signals(model: Model) -> None:
     entries = {start for pool in model.pools for start in pool.of_kind(START)}
     for receiver in sorted((node for node in model.nodes if node in senders), key=lambda node: not senders[node]):
         sources = senders[receiver]
-        labels = [receiver.label, *(source.label for source in sources)]
-        named = [titles.get(receiver), receiver.event.name, *(source.event.name for source in sources)]
-        wish = next(filter(None, [*named, *(labels if receiver.event.kind else labels[::-1])]), receiver.event.kind)
+        labels = [receiver.label, *(source.label for source in sources)][:: 1 if receiver.event.kind else -1]
+        wishes = [titles.get(receiver, ""), receiver.event.name, *(source.event.name for source in sources), *labels]
+        wish = min(filter(None, wishes), key=lambda wish: bool(_MADE_UP.search(wish)), default=receiver.event.kind)
         if not sources:
             sharers: Hashable = "from outside"
-        elif receiver in entries and receiver.event.kind == "signal":  # every rule that listens hears it
-            wish, sharers = receiver.event.name or receiver.label, _subject(receiver)
-        else:
-            sharers = receiver
+        else:  # every rule that listens hears a signal, so pools that begin together can share one
+            sharers = frozenset(sources) if receiver in entries else receiver
         receiver.awaits, receiver.is_served = names.take(wish or "message", sharers), bool(sources)
         for source in sources:
             source.sends += [receiver.awaits] * (receiver.awaits not in source.sends)

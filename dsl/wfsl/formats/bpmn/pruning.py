@@ -19,11 +19,22 @@ from wfsl.formats.bpmn.model import (
     disconnect,
 )
 
+_AWAITED = ("message", "signal", "timer", "conditional")
+_THROWN = ("", "message", "signal", "escalation")
+_POSSIBLE = {
+    START: ("", *_AWAITED, "escalation", "error"),
+    CATCH: ("", *_AWAITED, "link"),
+    BOUNDARY: (*_AWAITED, "escalation", "error", "cancel"),
+    THROW: (*_THROWN, "link"),
+    END: (*_THROWN, "error", "cancel", "terminate"),
+}
+
 
 def prune(model: Model) -> None:
     for scope in model.scopes:
         _drop_compensation(model, scope)
-        _drop_handlers_without_start(model, scope)
+        _mend_events(model, scope)
+        _mend_handlers(model, scope)
     for scope in model.scopes:
         _follow_links(model, scope)
         if scope in model.pools:
@@ -48,13 +59,26 @@ def _drop_compensation(model: Model, scope: Scope) -> None:
                 scope.remove(node)
 
 
-def _drop_handlers_without_start(model: Model, scope: Scope) -> None:
+def _mend_events(model: Model, scope: Scope) -> None:
+    for node in scope.of_kind(*_POSSIBLE):
+        if node.event.kind not in _POSSIBLE[node.kind]:
+            instead = "waits for a signal from outside" if node.host else "is a plain event"
+            model.left_out.append(node.note(f"BPMN has no {node.event.kind or 'plain'} event here, so it {instead}"))
+            node.event = Event("message") if node.host else Event()
+
+
+def _mend_handlers(model: Model, scope: Scope) -> None:
     for node in [node for node in scope.nodes if node.is_handler]:
-        if node.incoming:
+        starts = node.inner.of_kind(START) if node.inner else []
+        if node.incoming or node.outgoing or node.boundaries:
+            model.left_out.append(node.note("it is wired into its process, so it is taken as a plain subprocess"))
             node.is_handler = False
-        elif not (node.inner and node.inner.of_kind(START)):
+        elif not starts:
             model.left_out.append(node.note("an event subprocess without a start event never runs"))
             scope.remove(node)
+        else:
+            for start in starts:
+                start.event = start.event if start.event.kind else Event("message")
 
 
 def _follow_links(model: Model, scope: Scope) -> None:

@@ -159,7 +159,7 @@ class _Reader:
         node = self._nodes[element] = Node(
             _KINDS[element.key], label_of(element), element.line, box and box.centre, lane
         )
-        node.remarks, node.loop = document.remarks_on(element), self._loop(element)
+        node.remarks, node.loop = document.remarks_on(element), self._loop(element) if node.kind in ACTIVITIES else None
         node.interrupts = is_set(element, "cancelActivity", True) and is_set(element, "isInterrupting", True)
         if node.kind in EVENTS:
             node.event = self._event(element)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from wfsl.diagram.geometry import Point
 from wfsl.edit.words import quoted
@@ -35,46 +36,43 @@ def draft_of(book: Book, scope: Scope) -> Draft:
 class _Writer:
     def __init__(self, book: Book, scope: Scope) -> None:
         self._book, self._faults, self._scope = book, book.faults, scope
-        drawn = {node for node in scope.nodes if is_task(node)}
+        self._drawn = set(filter(is_task, scope.nodes))  # wiring adds more, which do nothing
         self._wiring, nodes = Wiring(scope, book.faults), in_flow_order(scope)
-        self.draft = Draft(book.workflows[scope])
-        self._rules: list[str] = []
-        self._rule_count = 0
-
-        names = Names(("here", BEGUN_BY, OUTCOME))
-        tasks = [node for node in nodes if is_task(node) and not self._faults.is_failure(node)]
-        self._names = {
-            node: names.name(
-                wording_of(node) if node.is_choice else label_for(node), _fallback(node) if node in drawn else "go_on"
-            )
-            for node in tasks
-            if node is not scope.dispatcher
-        }
+        self._names = self._named([node for node in nodes if is_task(node) and node is not scope.dispatcher])
         self._questions = {
             node: question_for(node, name, book.titles) for node, name in self._names.items() if node.is_choice
         }
-        book.types += filter(None, (question.declaration for question in self._questions.values()))
         self._has_outcomes = len({end.label for end in scope.of_kind(END) if end.label and not is_fault(end)}) > 1
         self._rivals: dict[Node, list[Node]] = defaultdict(list)
         for race in scope.of_kind(RACE):
             for node in race.successors:
                 self._rivals[node] += [rival for rival in race.successors if rival is not node]
+        self._rules: list[str] = []
+        self._rule_count = 0
+        self.draft = Draft(book.workflows[scope], centres=dict(self._centres(nodes)))
+        self._write(nodes)
 
-        declarations = [
-            line
-            for node, name in self._names.items()
-            for line in task_lines(book, node, name, self._questions.get(node), node not in drawn)
-        ]
+    def _named(self, tasks: list[Node]) -> dict[Node, str]:
+        """A fallback is the name of a task without a label, and goes before a label that begins with a number."""
+        names, named = Names(("here", BEGUN_BY, OUTCOME)), {}
+        for node in filterfalse(self._faults.is_failure, tasks):
+            fallback = "go_on" if node not in self._drawn else "after" if node.event.kind == "timer" else "step"
+            named[node] = names.name(wording_of(node) if node.is_choice else label_for(node), fallback)
+        return named
+
+    def _write(self, nodes: list[Node]) -> None:
+        book, scope, lines = self._book, self._scope, self.draft.lines
+        book.types += filter(None, (question.declaration for question in self._questions.values()))
+        lines += [*comments(scope.remarks), self._head()]
+        for node, name in self._names.items():
+            lines += task_lines(book, node, name, self._questions.get(node), is_filler=node not in self._drawn)
         for node in nodes:
             self._rules += comments(node.remarks) if node not in self._names else []
             self._write_rules_of(node)
         if not can_end(scope):
-            book.model.left_out.append(
-                LeftOut(scope.line, excerpt(scope.label or "process"), "no path leads to an end")
-            )
+            book.model.left_out.append(Node("process", scope.label, scope.line).note("no path leads to an end"))
             self._add("start enables end", remark="no other way leads there")
-        self.draft.lines = [*comments(scope.remarks), self._head(), *declarations, "", *self._rules, "}"]
-        self.draft.centres = dict(self._centres(nodes))
+        lines += ["", *self._rules, "}"]
 
     def _head(self) -> str:
         scope, name = self._scope, self.draft.name
@@ -112,13 +110,9 @@ class _Writer:
     def _write_cancellations(self, node: Node) -> None:
         """They come before its other rules, which may start the same tasks again."""
         name, host = self._names[node], node.host
-        losers = [
-            *self._rivals[node],
-            *(one for rival in self._rivals[node] for one in self._faults.watchers_of(rival)),
-        ]
-        losers += self._faults.watchers_of(node)
+        losers = self._ended_with(node)
         if host and node.interrupts:
-            losers += [host, *(other for other in self._faults.watchers_of(host) if other is not node)]
+            losers += [host, *(other for other in self._ended_with(host) if other is not node)]
         if losers:
             self._add(f"{name} cancels {self._listed(losers)}")
         if host and not node.interrupts:
@@ -126,12 +120,17 @@ class _Writer:
             if times is None or times > 1:
                 self._add(f"{name} enables {name}" + (f" if runs({name}) < {times}" if times else ""))
 
+    def _ended_with(self, node: Node) -> list[Node]:
+        """Its rivals after an event-based gateway, and all that watches over it or them."""
+        rivals = self._rivals[node]
+        return [*rivals, *(watcher for one in (*rivals, node) for watcher in self._faults.watchers_of(one))]
+
     def _write_failure(self, node: Node) -> None:
         name, faults = self._names[node], self._faults
         catchers = [boundary for boundary in node.boundaries if faults.is_failure(boundary)]
         failed, passing_on = f"[{name}, failed]", f"fail(kind = {name}.fault.kind, reason = {name}.fault.message)"
-        if catchers and (watchers := faults.watchers_of(node)):
-            self._add(f"{failed} cancels {self._listed(watchers)}")
+        if catchers and (losers := self._ended_with(node)):
+            self._add(f"{failed} cancels {self._listed(losers)}")
         if not catchers and faults.uncaught_by(node):
             self._add(f"{failed} enables {passing_on}")
         elif len(catchers) == 1 and not faults.uncaught_by(node):
@@ -216,11 +215,6 @@ class _Writer:
             elif node in self._names:
                 across, down = -0.7 * node.is_choice, 0.5 * bool(node.host)
                 yield self._names[node], node.beside(node.kind, across=across, down=down).centre or node.centre
-
-
-def _fallback(node: Node) -> str:
-    """The name of a task without a label, and what goes before a label that begins with a number."""
-    return "after" if node.event.kind == "timer" else "step"
 
 
 def _ending_word(end: Node) -> str:
