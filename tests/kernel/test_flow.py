@@ -164,3 +164,16 @@ def test_two_tasks_commit_together_or_not_at_all(play, divisor, state):
         debit or [debit, aborted] enables end
     }}""")
     assert (found.times("debit", state), found.times("credit", state)) == ([1], [1])
+
+
+def test_the_loser_of_a_race_for_signals_that_have_both_come_leaves_its_own_for_the_next(play):
+    run = play("""workflow W -> (n: int) {
+        task send_a { send "a" }; task send_b(n = 7) { send "b" }
+        task a { wait signal "a" }; task b { wait signal "b" }; task again -> (n: int) { wait signal "b" }
+        start enables send_a, send_b
+        start enables a, b after 1 s
+        a cancels b; b cancels a
+        a enables again
+        again enables end(n = again.n)
+    }""")
+    assert run.outputs == {"n": 7} and run.endings("b") == {"cancelled": 1}

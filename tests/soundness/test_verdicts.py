@@ -102,6 +102,13 @@ def test_signals_are_followed_between_inner_workflows(order, expected):
     assert codes("start enables a, b; a and b enables end", more, a="= Client", b="= Server") == expected
 
 
+def test_a_server_that_is_started_for_each_request_does_not_pile_up():
+    more = """workflow Server { task a { send "reply" }; start enables a; a enables end }
+    workflow Client { task a { send "ask" }; task b { wait signal "reply" }
+        start enables a; a enables b; b enables one of { a chance 50%; end else } }"""
+    assert codes('start enables a; signal "ask" enables b; a or b enables end', more, a="= Client", b="= Server") == []
+
+
 def test_resources_that_are_kept_in_opposite_orders_deadlock():
     rules = "start enables a, b; a enables c; b enables d; c and d enables end"
     tasks = {"a": "{ keeps r }", "b": "{ keeps s }", "c": "{ needs s; releases r }", "d": "{ needs r; releases s }"}

@@ -118,6 +118,8 @@ def interrupt(world: World, activation: Activation) -> None:
         queues.leave_queue(world, activation)
     if activation.signal is not None:
         signals.stop_waiting(activation)
+    if activation.taken:
+        signals.give_back(world, activation)
     if activation.question is not None:
         questions.close(world, activation, {"action": "withdraw"}, Phase.EXECUTING)
     if activation.to_emit:

@@ -16,10 +16,7 @@ def send(world: World, case: Case, name: str, fields: Values) -> None:
     for instance, leaves in listeners.items():
         world.entries.append(Appointment(Step.HEARD, (instance, leaves, fields)))
     if name in case.waiters:
-        waiter = next(iter(case.waiters[name].values()))
-        stop_waiting(waiter)
-        waiter.set_doing(Doing.WORKING)
-        waiter.pending = post(world, Step.CONCLUDE, (waiter, fields))
+        _hand_over(world, next(iter(case.waiters[name].values())), name, fields)
     elif not listeners:
         case.mailbox.setdefault(name, deque()).append(fields)
 
@@ -27,11 +24,27 @@ def send(world: World, case: Case, name: str, fields: Values) -> None:
 def await_signal(world: World, activation: Activation, name: str) -> None:
     case = activation.instance.case
     if kept := case.mailbox.get(name):
-        activation.pending = post(world, Step.CONCLUDE, (activation, kept.popleft()))
+        _hand_over(world, activation, name, kept.popleft())
     else:
         activation.signal = name
         activation.set_doing(Doing.LISTENING)
         case.waiters.setdefault(name, {})[activation.id] = activation
+
+
+def give_back(world: World, activation: Activation) -> None:
+    """It has been stopped in the very moment of taking a signal, as the loser of a race is."""
+    if activation.taken:
+        (name, fields), activation.taken, case = activation.taken, None, activation.instance.case
+        if name in case.waiters:
+            _hand_over(world, next(iter(case.waiters[name].values())), name, fields)
+        elif name not in case.listeners:
+            case.mailbox.setdefault(name, deque()).appendleft(fields)
+
+
+def _hand_over(world: World, taker: Activation, name: str, fields: Values) -> None:
+    stop_waiting(taker)
+    taker.set_doing(Doing.WORKING)
+    taker.taken, taker.pending = (name, fields), post(world, Step.CONCLUDE, (taker, fields))
 
 
 def stop_waiting(activation: Activation) -> None:

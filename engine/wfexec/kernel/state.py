@@ -256,6 +256,7 @@ class Activation:
     launch: Launch | None = None  # of the latest attempt, until its result is accepted
     child: Instance | None = None
     signal: str | None = None
+    taken: tuple[str, Values] | None = None  # a signal and its fields, until they have become its result
     question: int | None = None
     performing: str | None = None  # the state whose operation is running, once that has reported later ones
     pledges: tuple[Pledge, ...] = ()

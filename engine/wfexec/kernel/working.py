@@ -71,7 +71,7 @@ def work(world: World, activation: Activation) -> None:
 def conclude(world: World, subject: tuple[Activation, Values]) -> None:
     activation, produced = subject
     call_off(world, activation.alarm)
-    activation.alarm = activation.child = None
+    activation.alarm = activation.child = activation.taken = None
     _accept(world, activation, produced)
 
 

@@ -55,7 +55,12 @@ def moves_in(abstraction: Abstraction, world: World) -> dict[Move, Subject]:
         turns[move] += 1
 
     live = open_instances(world)
-    for activation in (one for instance in live for one in explain.workers(instance)):
+    workers = [one for instance in live for one in explain.workers(instance)]
+    # A compound task's own end takes no time, so it is not put off until a second one is due.
+    ending = Counter(one.task for one in workers if one.heading)
+    if overdue := next((one for one in workers if one.heading and ending[one.task] > 1), None):
+        return dict.fromkeys(_of_task(abstraction, overdue), overdue)
+    for activation in workers:
         for move in _of_task(abstraction, activation):
             add(move, activation)
     for instance in live:
