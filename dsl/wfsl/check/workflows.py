@@ -12,6 +12,7 @@ from wfsl.check.rules import batched_tasks, check_rule
 from wfsl.check.tasks import Surroundings, check_task
 from wfsl.model.declarations import Resource, Workflow
 from wfsl.model.program import constant
+from wfsl.model.rules import InState, leaves
 from wfsl.model.types import INT
 
 # After these the graph is not the one that its author meant, and its faults would only be echoes.
@@ -47,6 +48,8 @@ def check_workflow(report: Report, workflow: Workflow, releasable: Collection[st
 
     is_whole = not any(statement.rule == "member" for statement in program.unread)
     is_whole &= all(target.is_ending or target.name in tasks for rule in workflow.rules for target in rule.targets)
+    triggers = (leaf for rule in workflow.rules for leaf in leaves(rule.trigger))
+    is_whole &= all(leaf.task.name in tasks for leaf in triggers if isinstance(leaf, InState))
     if is_whole and not any(problem.code in _BREAK_THE_GRAPH for problem in report.problems[known_before:]):
         check_flow(report, workflow, tasks)
         check_rates(report, workflow, tasks)
