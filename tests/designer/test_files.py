@@ -195,6 +195,12 @@ def test_the_patterns_have_their_own_section_and_several_can_be_brought_in(user,
     assert wfexec.run(path).tasks["blocking_discriminator/share"] == {"done": 2}
 
 
+def test_a_cards_form_shows_the_comment_above_what_it_runs(user):
+    user.open("# Apart.\n\n# Says\n# hello.\ntask Greet\nworkflow W { task t = Greet; start enables t; t enables end }")
+    user.click("t")
+    assert user.control("note", nth=1).text() == "Says hello."
+
+
 def test_the_built_in_tasks_do_what_they_say(project):
     project.write("a.txt", "one\r\ntwo\n")
     path = project.flow(f"""import {(LIBRARY / "files.wfsl").as_posix()!r}

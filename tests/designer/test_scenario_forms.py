@@ -125,6 +125,19 @@ def test_arrivals_and_durations_come_from_a_spreadsheet(planner):
     pictured(planner, "Takes: preview", "Mean ≈ 4.5 min")
 
 
+def test_a_new_scenarios_week_does_not_cut_a_file_of_arrivals_short(user):
+    user.open(FLOW)
+    user.push("Add a scenario")
+    at_first = lines(user)
+    user.choose("How cases arrive", "As listed in a CSV file")
+    assert lines(user) == ['arrivals from ""', "replications 10"]
+    user.choose("How cases arrive", "At random, at a rate")
+    assert sorted(lines(user)) == sorted(at_first)
+    user.fill("Length", "30")
+    user.choose("How cases arrive", "As listed in a CSV file")
+    assert {"length 30 d", "warmup 1 d"} < set(lines(user))
+
+
 def test_a_distribution_keeps_its_mean_and_warns_of_negative_times(user):
     user.open(FLOW)
     user.click("see")

@@ -63,6 +63,14 @@ def bring_in(revision: Revision, path: Path) -> None:
     members.add_import(revision, path)
 
 
+def remark_on(program: Program, declared: Task | Workflow) -> str:
+    """The comment that stands right above it."""
+    statement = declared.at.statement
+    tree = program.trees[statement.path]
+    above = takewhile(lambda line: line.startswith("#"), reversed(tree.text[: tree.offsets[statement]].splitlines()))
+    return " ".join(line.lstrip("# ") for line in reversed(list(above)))
+
+
 def spaced(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).capitalize()
 

@@ -10,7 +10,7 @@ from wfdesigner.forms.rows import Row, buttons, choice, detail, note, row, word
 from wfdesigner.forms.sketches import arrivals_of
 from wfdesigner.forms.tables import column_cell, file_cell
 from wfsl.edit.scenario_specs import GapsSpec, RateSpec, ReplaySpec, When
-from wfsl.edit.scenarios import typical_value
+from wfsl.edit.scenarios import typical_value, with_fitting_length
 from wfsl.edit.specs import assigned, spliced, unquoted, value_in
 from wfsl.model.types import ANY, INT, NUMBERS, Type
 
@@ -32,7 +32,8 @@ def arrival_rows(board: Board) -> list[Row]:
     def choose(words: str) -> None:
         fresh = [_WAYS[words]] if words else []
         alike = [line for line in inherited if fresh and type(line) is type(fresh[0])]
-        board.write(board.spec.without(*own).added(*alike or fresh))
+        spec = board.spec.without(*own).added(*alike or fresh)
+        board.write(spec if spec.like else with_fitting_length(spec))
 
     rows = [row("", choice("How cases arrive", way, ways, choose))]
     if any(isinstance(line, RateSpec) for line in own or inherited):

@@ -8,6 +8,7 @@ from wfdesigner.editing.choosing import attempt, attempt_in_flow, hands_on
 from wfdesigner.editing.flow_hands import FlowHands
 from wfdesigner.editing.state_hands import StateHands
 from wfdesigner.forms.desk import Desk
+from wfdesigner.forms.file import file_form
 from wfdesigner.forms.opened import OpenScenario
 from wfdesigner.forms.plans import outlook_form, suggestion_form
 from wfdesigner.forms.rows import Form, Group, buttons, note
@@ -19,6 +20,7 @@ from wfdesigner.forms.task import task_form
 from wfdesigner.forms.workflow import inputs_group, outputs_group, workflow_form
 from wfdesigner.planning.suggester import Suggester
 from wfdesigner.sites.roster import Roster
+from wfsl import Program
 from wfsl.edit.specs import node_of
 from wfsl.model.declarations import Task
 
@@ -29,13 +31,16 @@ def form_for(
     open_shared: Callable[[str | None], object],
     try_task: Callable[[Task], object],
 ) -> Form:
-    """With `shared`, that of the top-level task which the selected one uses."""
+    """With `shared`, that of the top-level task which the selected one uses, or else of that name."""
     if (site := Roster.of(document).opened) and (draft := document.draft) and not draft.is_broken:
         return site_form(Desk(document, draft.program, None), site)
     if (suggester := Suggester.of(document)).workflow and document.draft:
         return suggestion_form(suggester, document.draft.program)
     if document.is_drawn and document.sheet and (outlook := document.sheet.outlook):
         return outlook_form(document, outlook)
+    if (draft := document.draft) and not draft.is_broken and draft.program.main is None:
+        whole = Desk(document, draft.program, None)
+        return _shared_form(document, draft.program, shared, open_shared) or file_form(whole, open_shared)
     if (hands := hands_on(document)) is None:
         is_broken = document.draft and document.draft.is_broken
         return Form("", [Group("", [note("The forms come back when the source can be read again.")] * bool(is_broken))])
@@ -76,7 +81,14 @@ def form_for(
             "Click an arrow into it to give the reason." if key == "fail" else "Delete it, or add a task of this name."
         )
         return Form(key.capitalize(), [Group("", [note(f"{sheet.diagram.nodes[key].description}. {hint}")])])
-    return workflow_form(desk, workflow)
+    return _shared_form(document, program, shared, open_shared) or workflow_form(desk, workflow, open_shared)
+
+
+def _shared_form(
+    document: Document, program: Program, name: str | None, open_shared: Callable[[str | None], object]
+) -> Form | None:
+    task, back = program.tasks.get(name or ""), partial(open_shared, None)
+    return task_form(Desk(document, program, None), task, {"Back to the list": back}, open_shared) if task else None
 
 
 def _several(document: Document, is_in_flow: bool) -> Form:

@@ -7,14 +7,15 @@ from functools import partial
 from wfdesigner.forms.desk import Desk, required
 from wfdesigner.forms.rows import DURATIONS, Cell, Row, buttons, caption, choice, detail, note, row
 from wfdesigner.forms.steps import StepList
+from wfsl import Program
 from wfsl.check.policies import settable_in
 from wfsl.edit import planning, renaming, words
 from wfsl.edit.planning import Lines, MonitorSpec, RemedySpec, Steps, StepSpec
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import Property, node_of, spliced
 from wfsl.model.faults import FAULT_FIELDS
-from wfsl.model.policies import ALLOWANCES, EVERY_TASK, Monitor
-from wfsl.model.wards import Ward, planners_of
+from wfsl.model.policies import ALLOWANCES, EVERY_TASK, Monitor, Planner
+from wfsl.model.wards import Ward, planners_of, wards_of
 from wfsl.problems import listing
 from wfsl.syntax.tree import Syntax
 
@@ -31,6 +32,7 @@ _FAULTS = {
     "abandoned": "It gives up queueing",
     "output": "An output is wrong",
 }
+_FIRST_REMEDY = RemedySpec("any", budget="3", steps=(StepSpec("retry"),))
 
 
 def check_rows(desk: Desk, old: Property, put: Callable[[Property | None], object]) -> list[Row]:
@@ -46,9 +48,60 @@ def policy_spans(desk: Desk, ward: Ward | None) -> list[Syntax]:
 
 def remedy_rows(desk: Desk, ward: Ward | None) -> list[Row]:
     """Of the task's own planner, or with no task of the one for `any`."""
-    program, subjects = desk.program, _subjects(ward)
-    own = planning.own_planner(program, subjects)
-    lines = planning.lines_of(own)
+    subjects = _subjects(ward)
+    own = planning.own_planner(desk.program, subjects)
+    rows = _planner_rows(desk, ward, planning.lines_of(own), lambda r, new: planning.put_planner(r, subjects, new))
+    planners = planners_of(desk.program, ward) if ward else []
+    others = dict.fromkeys(str(subject) for one in planners if one is not own for subject in one.subjects)
+    return [*rows, note(f"The planners for {listing(others)} look after it too.")] if others else rows
+
+
+def other_planners(program: Program) -> list[Planner]:
+    """Those of the main file that are for several tasks, for all of one name, or for tasks of another file."""
+
+    def has_a_form(planner: Planner) -> bool:
+        first, *more = planner.subjects
+        if first.workflow:
+            flow = program.workflows.get(first.workflow)
+            return not more and bool(flow and flow.task(first.name))
+        return not more and first.name in (EVERY_TASK, *program.tasks, *program.workflows)
+
+    planners = (one for one in program.declarations if isinstance(one, Planner))
+    return [one for one in planners if one.at.statement.path == program.path and not has_a_form(one)]
+
+
+def other_planner_rows(desk: Desk, planners: list[Planner]) -> list[Row]:
+    def rows_of(planner: Planner) -> list[Row]:
+        subjects, lines = planning.subjects_of(planner), planning.lines_of(planner)
+
+        def put(names: str, new: Lines) -> None:
+            desk.revise(lambda revision: planning.write_planner(revision, planner, required(names.strip()), new))
+
+        names = Cell("line", "For the tasks", subjects, lambda typed: put(typed, lines), words=desk.words)
+        ward = next((ward for subject in planner.subjects for ward in wards_of(desk.program, subject)), None)
+        return [
+            row("For", names, remove=lambda: put(subjects, ()), at=node_of(planner.at.statement)),
+            *_planner_rows(desk, ward, lines, lambda r, new: planning.write_planner(r, planner, subjects, new)),
+        ]
+
+    first = next((task.name for flow in desk.program.workflows.values() for task in flow.tasks), "task_name")
+    add = partial(planning.write_planner, old=None, subjects=first, lines=(_FIRST_REMEDY,))
+    why = note("One planner can look after several tasks, named with commas between them.")
+    rows = [one for planner in planners for one in rows_of(planner)]
+    return [*(rows or [why]), buttons({"Add a planner": lambda: desk.revise(add)})]
+
+
+def monitor_rows(desk: Desk) -> list[Row]:
+    program = desk.program
+    desk = replace(desk, local=list(program.monitors))
+    own = [monitor for monitor in program.monitors.values() if monitor.at.statement.path == program.path]
+    fresh = MonitorSpec(words.unused("disk", program.monitors), "1 min", "disk_free(here) < 5 GB")
+    add = buttons({"Add a monitor": lambda: desk.revise(lambda revision: planning.put_monitor(revision, None, fresh))})
+    return [*(one for monitor in own for one in _monitor(desk, monitor)), add]
+
+
+def _planner_rows(desk: Desk, ward: Ward | None, lines: Lines, rewrite: Callable[[Revision, Lines], None]) -> list[Row]:
+    program = desk.program
     settable = (
         {name: held for name, held in settable_in(program, ward.definition).items() if name not in ALLOWANCES}
         if ward
@@ -64,7 +117,7 @@ def remedy_rows(desk: Desk, ward: Ward | None) -> list[Row]:
     faults = _FAULTS | {name: f"The check “{name}” fails" for name in checks}
 
     def change(new: Lines) -> None:
-        desk.revise(lambda revision: planning.put_planner(revision, subjects, new))
+        desk.revise(lambda revision: rewrite(revision, new))
 
     def rows_of(index: int, line: RemedySpec | Property) -> list[Row]:
         def put(new: RemedySpec | Property | None) -> None:
@@ -74,7 +127,7 @@ def remedy_rows(desk: Desk, ward: Ward | None) -> list[Row]:
             return check_rows(desk, line, put)
 
         def write(revision: Revision, steps: Steps) -> None:
-            planning.put_planner(revision, subjects, spliced(lines, index, replace(line, steps=steps)))
+            rewrite(revision, spliced(lines, index, replace(line, steps=steps)))
 
         condition = desk.expression(
             "Only if", line.condition, lambda text: put(replace(line, condition=words.a_condition(text))), "always"
@@ -104,24 +157,8 @@ def remedy_rows(desk: Desk, ward: Ward | None) -> list[Row]:
             ),
         ]
 
-    fresh = RemedySpec("any", budget="3", steps=(StepSpec("retry"),))
     rows = [one for index, line in enumerate(lines) for one in rows_of(index, line)]
-    others = (
-        dict.fromkeys(str(s) for one in planners_of(program, ward) if one is not own for s in one.subjects)
-        if ward
-        else {}
-    )
-    also = [note(f"The planners for {listing(others)} look after it too.")] if others else []
-    return [*rows, buttons({"Add a remedy": lambda: change((*lines, fresh))}), *also]
-
-
-def monitor_rows(desk: Desk) -> list[Row]:
-    program = desk.program
-    desk = replace(desk, local=list(program.monitors))
-    own = [monitor for monitor in program.monitors.values() if monitor.at.statement.path == program.path]
-    fresh = MonitorSpec(words.unused("disk", program.monitors), "1 min", "disk_free(here) < 5 GB")
-    add = buttons({"Add a monitor": lambda: desk.revise(lambda revision: planning.put_monitor(revision, None, fresh))})
-    return [*(one for monitor in own for one in _monitor(desk, monitor)), add]
+    return [*rows, buttons({"Add a remedy": lambda: change((*lines, _FIRST_REMEDY))})]
 
 
 def _monitor(desk: Desk, monitor: Monitor) -> list[Row]:

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from wfdesigner.editing import parts
+from wfdesigner.editing import library, parts
 from wfdesigner.editing.choosing import attempt
 from wfdesigner.editing.hands import Landing
 from wfdesigner.forms.composing import composing_rows
 from wfdesigner.forms.desk import Desk, given_by_arrows, required, with_hints, with_new
 from wfdesigner.forms.properties import Bench
 from wfdesigner.forms.repairs import check_rows, policy_spans, remedy_rows
-from wfdesigner.forms.rows import DURATIONS, SIZES, Cell, Form, Group, Row, buttons, choice, detail, note, row
+from wfdesigner.forms.rows import DURATIONS, SIZES, Cell, Commit, Form, Group, Row, buttons, choice, detail, note, row
 from wfdesigner.forms.work import stand_in_rows, work_rows
 from wfsl.edit import members, renaming, words
 from wfsl.edit.connecting import Link
@@ -24,8 +24,10 @@ _CLAIM_WORDS = {"needs": "Needs", "keeps": "Keeps", "releases": "Releases"}
 _Put = Callable[[Pair | None, str], None]
 
 
-def task_form(desk: Desk, task: Task, extras: dict[str, Callable[[], object]]) -> Form:
-    """`extras` are the window's own buttons for it."""
+def task_form(
+    desk: Desk, task: Task, extras: dict[str, Callable[[], object]], renamed: Commit = lambda _: None
+) -> Form:
+    """`extras` are the window's own buttons for it. `renamed` hears a shared task's new name."""
     bench = Bench.of(desk, task)
     spec, working = bench.spec, bench.definition.structure.working_state
 
@@ -36,7 +38,11 @@ def task_form(desk: Desk, task: Task, extras: dict[str, Callable[[], object]]) -
 
     groups = [
         Group(
-            "", [desk.label(spec.label, lambda label: bench.change(lambda s: replace(s, label=label))), _name(bench)]
+            "",
+            [
+                desk.label(spec.label, lambda label: bench.change(lambda s: replace(s, label=label))),
+                _name(bench, renamed),
+            ],
         ),
         Group("What it does", [*work_rows(bench, working, may_use=True), *([buttons(extras)] if extras else [])]),
         Group("Inputs", _arguments(bench) if spec.uses else _inputs(bench)),
@@ -54,10 +60,10 @@ def task_form(desk: Desk, task: Task, extras: dict[str, Callable[[], object]]) -
     return Form("Task" if desk.workflow else "Shared task", groups, [node_of(task.at.statement), *planned])
 
 
-def _name(bench: Bench) -> Row:
+def _name(bench: Bench, renamed: Commit) -> Row:
     def rename(typed: str) -> None:
         if (workflow := bench.workflow) is None:
-            bench.desk.revise(lambda revision: renaming.rename_declaration(revision, bench.task.name, typed))
+            bench.desk.revise(lambda revision: renamed(renaming.rename_declaration(revision, bench.task.name, typed)))
         else:
             bench.desk.document.revise(lambda r: [renaming.rename_task(r, workflow, bench.task.name, typed)])
 
@@ -95,9 +101,9 @@ def _arguments(bench: Bench) -> list[Row]:
         cell = desk.expression(f"{name} value", value_in(arguments, name), commit, hint, held=held)
         return row(name, cell, at=next((pair.at for pair in arguments if pair.name == name), None))
 
-    return list(map(argument, dict.fromkeys([*declared, *(pair.name for pair in arguments)]))) or [
-        note("It takes none.")
-    ]
+    rows = list(map(argument, dict.fromkeys([*declared, *(pair.name for pair in arguments)])))
+    remark = library.remark_on(desk.program, bench.definition.workflow or bench.definition.layers[-1])
+    return [*(rows or [note("It takes none.")]), *([note(remark)] if remark and bench.definition.is_known else [])]
 
 
 def _outputs(bench: Bench) -> list[Row]:

@@ -1,11 +1,12 @@
-"""The form of a workflow: its name, inputs, outputs, variables and resources."""
+"""The form of a workflow: its name, inputs, outputs, variables and resources, and what its file declares."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from wfdesigner.forms.desk import Desk, given_by_arrows, with_hints, with_new
-from wfdesigner.forms.repairs import monitor_rows, policy_spans, remedy_rows
+from wfdesigner.forms.file import file_form
+from wfdesigner.forms.repairs import policy_spans, remedy_rows
 from wfdesigner.forms.rows import Cell, Form, Group, Row, buttons, detail, row
 from wfdesigner.forms.scenario import scenario_list
 from wfsl.edit import members, renaming
@@ -15,7 +16,7 @@ from wfsl.model.declarations import Resource, Workflow
 from wfsl.model.wards import lone_ward
 
 
-def workflow_form(desk: Desk, workflow: Workflow) -> Form:
+def workflow_form(desk: Desk, workflow: Workflow, open_shared: Callable[[str], object]) -> Form:
     name, head = workflow.name, HeadSpec.of(workflow)
 
     def put_label(label: str) -> None:
@@ -26,7 +27,7 @@ def workflow_form(desk: Desk, workflow: Workflow) -> Form:
     )
     shared = [held for held in desk.program.resources.values() if held.at.statement.path == desk.program.path]
     ward = lone_ward(desk.program, name)
-    for_any, for_it = policy_spans(desk, None), policy_spans(desk, ward)
+    for_it, file = policy_spans(desk, ward), file_form(replace(desk, workflow=None), open_shared)
     groups = [
         Group("", [desk.label(head.label, put_label), row("Name", naming)]),
         Group("Scenarios", scenario_list(desk, workflow)),
@@ -35,12 +36,11 @@ def workflow_form(desk: Desk, workflow: Workflow) -> Form:
         Group("Variables", _variables(desk, workflow)),
         Group("Shared resources", _resources(desk, None, shared)),
         Group("Resources of each instance", _resources(desk, name, list(workflow.resources)), bool(workflow.resources)),
-        Group("If any task fails", remedy_rows(replace(desk, workflow=None), None), bool(for_any)),
         Group("If this workflow fails", remedy_rows(replace(desk, workflow=None), ward), bool(for_it)),
-        Group("Monitors", monitor_rows(desk), bool(desk.program.monitors)),
+        *file.groups,
     ]
     own = (workflow, *workflow.variables, *workflow.resources, *shared)
-    return Form("Workflow", groups, [*(node_of(one.at.statement) for one in own), *for_any, *for_it])
+    return Form("Workflow", groups, [*(node_of(one.at.statement) for one in own), *for_it, *file.spans])
 
 
 def inputs_group(desk: Desk, workflow: Workflow) -> Group:

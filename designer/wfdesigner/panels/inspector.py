@@ -145,6 +145,7 @@ class Inspector(QTabWidget):
 
     def _open_shared(self, name: str | None) -> None:
         self._shared = name
+        self.form.verticalScrollBar().setValue(0)
         self._timer.start()
 
     def _follow_run(self) -> None:

@@ -33,7 +33,7 @@ def connect(wiring: Wiring, source: End, target: End, link: Link = Link()) -> No
     if link.stroke == "cancel" and (isinstance(target, Origin) or target in ENDINGS):
         raise BadEdit("only a task can be cancelled")
     if isinstance(source, Origin) and link.stroke in ("failure", "cancel") and source.path is None:
-        raise BadEdit("a choice has only plain and delayed branches")
+        raise BadEdit("a choice has only plain and delayed branches; pick one of those pens under the palette")
     joins = link.join != "any" and isinstance(target, str) and link.stroke != "cancel"
     if (joins or isinstance(target, Origin)) and (link.stroke == "delay" or _is_choice(source)):
         # A gate takes only states, so a branch or a delay reaches it through a task that does nothing.
@@ -77,7 +77,7 @@ def add_choice(wiring: Wiring, source: End, kind: str, at: Point | None, takes_o
     if source in ENDINGS:
         raise BadEdit(f"nothing comes after `{source}`")
     if _is_choice(source):
-        raise BadEdit("a choice follows a task, not another choice")
+        raise BadEdit("a choice follows a task, not another choice; put a task between them")
     trigger, branches = _trigger_at(wiring, source, Link()), []
     if takes_over:
         rule = wiring.existing_rule(takes_over.rule)

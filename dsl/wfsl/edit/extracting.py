@@ -95,7 +95,8 @@ class _Split:
         is_one_moment = all(rule.is_plain and rule.trigger == rules[0].trigger for rule in rules)
         firsts = list(dict.fromkeys(target for way in ways for target in way))
         if len({frozenset(way) for way in ways if way}) > 1 and not is_one_moment:
-            raise BadEdit(f"the selection has several ways in, to {listing(dict.fromkeys(t.name for t in firsts))}")
+            entered = listing(dict.fromkeys(target.name for target in firsts))
+            raise BadEdit(f"the selection has several ways in, to {entered}; add the task where they part")
         for count, (index, rule) in enumerate(self._entries.items()):
             new = [] if is_one_moment and count else [compound]
             self._wiring.set_rule(index, rule.with_targets(lambda _, __, old: new if old.name in names else [old]))  # noqa: B023
@@ -115,7 +116,8 @@ class _Split:
         rules = list(self._exits.values())
         ways = {tuple(filter(self._leads_out, branch.targets)) for rule in rules for branch in rule.branches} - {()}
         if len(ways) != 1 or any(rule.verb == "cancels" or not rule.trigger.tasks <= self._names for rule in rules):
-            raise BadEdit(f"the selection has several ways out: {listing(str(rule.trigger) for rule in rules)}")
+            exits = listing(str(rule.trigger) for rule in rules)
+            raise BadEdit(f"the selection has several ways out: {exits}; add the task where they meet")
         for count, index in enumerate(self._exits):
             self._wiring.set_rule(index, None if count else plain_rule(leaf(self._task), *next(iter(ways))))
         closing = (rule.with_targets(lambda _, __, old: [_END if self._leads_out(old) else old]) for rule in rules)
@@ -153,10 +155,12 @@ def _pass_values(revision: Revision, before: Program, outer: Workflow, names: se
             or (read.kind == "history" and is_outer)
             or (read.kind == "resource" and read.subject in local)
         ):
-            raise BadEdit(f"`{read.at.text}` needs `{read.subject}`, which a subworkflow could not reach")
+            raise BadEdit(f"`{read.at.text}` needs `{read.subject}`, which a subworkflow could not reach; select less")
     measured = list(scenario_mentions.reads(program, outer, before))
     if counted := [read.at.text for read in measured if read.kind == "history" and read.subject in names]:
-        raise BadEdit(f"a scenario measures `{counted[0]}`, which could not see into a subworkflow")
+        raise BadEdit(
+            f"a scenario measures `{counted[0]}`, which could not see into a subworkflow; leave that task out"
+        )
     outside = (one for statement in statements_of(program.workflows[outer.name]) for one in finder.within(statement))
     for read in (*outside, *measured):
         if read.kind == "history" and read.subject in names:

@@ -34,7 +34,7 @@ def inline(revision: Revision, workflow: str, name: str, shown: Mapping[str, Poi
     program, outer = revision.program, revision.workflow(workflow)
     task = outer.task(name)
     if task is None or task.uses is None or task.uses.name not in program.workflows:
-        raise BadEdit("only a compound task can be inlined")
+        raise BadEdit("only a compound task can be inlined; select a card that has steps inside")
     if properties := TaskSpec.of(task).properties:
         raise BadEdit(f"`{properties[0].word}` applies to `{name}` as a whole, and would be lost; remove it first")
     if outer in program.workflows_used_by(revision.workflow(task.uses.name)):
@@ -106,7 +106,9 @@ class _Copy:
         """Each output's expressions."""
         targets = [target for rule in self._flow.rules for target in RuleSpec.of(rule).targets]
         if any(target.name == "stop" for target in targets):
-            raise BadEdit(f"`{self._inner}` has a `stop`, which would stop the outer workflow too")
+            raise BadEdit(
+                f"`{self._inner}` has a `stop`, which would stop the outer workflow too; make it an `end` first"
+            )
         given = [pair for target in targets if target.name == "end" for pair in target.arguments]
         outputs = HeadSpec.of(self._flow).outputs
         return {o.name: {pair.value for pair in given if pair.name == o.name} or {o.value} for o in outputs}
@@ -115,7 +117,7 @@ class _Copy:
 def _arguments(outer: Workflow, task: Task, head: HeadSpec) -> dict[str, str]:
     targets = {t.arguments for rule in outer.rules for t in RuleSpec.of(rule).targets if t.name == task.name}
     if len(targets) > 1:
-        raise BadEdit(f"the arrows into `{task.name}` give it different inputs, so no one value can stand for them")
+        raise BadEdit(f"the arrows into `{task.name}` give it different inputs; give them in its own form first")
     given = {pair.name: pair.value for pair in (*TaskSpec.of(task).arguments, *next(iter(targets), ()))}
     arguments: dict[str, str] = {}
     for declared in head.inputs:
@@ -142,7 +144,9 @@ def _redirect(revision: Revision, outer: Workflow, task: Task, copy: _Copy) -> N
         if one.kind == "output" and len(values) == 1:
             revision.replace(one.at, _as_operand(values.pop()))
         elif one.detail or one.kind == "history":
-            raise BadEdit(f"`{one.at.text}` speaks of `{task.name}` as a whole, and would lose its meaning")
+            raise BadEdit(
+                f"`{one.at.text}` speaks of `{task.name}` as a whole, and would lose its meaning; change it first"
+            )
         elif one.at.kind == "leaf":
             revision.replace(one.at, copy.last)
     revision.rewrite(task.at.statement, [f"task {task.name}"])

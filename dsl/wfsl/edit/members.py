@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from wfsl.diagram.geometry import Point
-from wfsl.edit import layout
+from wfsl.edit import layout, planning
 from wfsl.edit.extracting import new_workflow_name
 from wfsl.edit.revision import Revision
 from wfsl.edit.scenario_pruning import forget_lost, forget_resource
-from wfsl.edit.specs import HeadSpec, Pair, ResourceSpec, TaskSpec
+from wfsl.edit.specs import HeadSpec, Pair, ResourceSpec, TaskSpec, TypeSpec
 from wfsl.edit.words import BadEdit, quoted, unused
 from wfsl.model.declarations import Declared, Task
 from wfsl.syntax.formatter import INDENT
@@ -30,6 +30,18 @@ def add_workflow(revision: Revision, label: str) -> str:
     layout.place(revision, name, {"start": START, "end": END})
     revision.settle()
     return name
+
+
+def add_shared_task(revision: Revision) -> str:
+    name = new_workflow_name(revision.program, "Step")
+    revision.add_declaration(TaskSpec(name).lines())
+    return name
+
+
+def remove_shared_task(revision: Revision, name: str) -> None:
+    """Its planner goes with it. What uses it gets an error."""
+    planning.put_planner(revision, [name], ())
+    _put(revision, revision.settle().tasks.values(), name, None)
 
 
 def task_named(revision: Revision, workflow: str | None, name: str) -> Task:
@@ -67,6 +79,14 @@ def add_resource(revision: Revision, workflow: str | None, spec: ResourceSpec) -
         revision.add_declaration(spec.lines())
     revision.settle()
     return spec.name
+
+
+def add_type(revision: Revision) -> None:
+    revision.add_declaration(TypeSpec(unused("Kind", revision.program.types)).lines())
+
+
+def put_type(revision: Revision, name: str, new: TypeSpec | None) -> None:
+    _put(revision, revision.program.types.values(), name, new.lines() if new else None)
 
 
 def put_variable(revision: Revision, workflow: str, name: str, new: Pair | None) -> None:

@@ -94,13 +94,20 @@ def lines_of(planner: Planner | None) -> Lines:
 def put_planner(revision: Revision, subjects: list[str], lines: Lines) -> None:
     """A new one is for the first of the subjects. One with no lines left goes."""
     planner = own_planner(revision.program, subjects)
-    spelt = block_lines(f"planner for {planner.subjects[0].at.text if planner else subjects[0]}", lines, is_tall=True)
-    if planner is None:
-        revision.add_declaration(spelt)
-    elif lines:
-        revision.rewrite(planner.at.statement, spelt)
-    else:
-        revision.remove(planner.at.statement, planner.at.statement)
+    write_planner(revision, planner, subjects_of(planner) if planner else subjects[0], lines)
+
+
+def write_planner(revision: Revision, old: Planner | None, subjects: str, lines: Lines) -> None:
+    """`subjects` has commas between them."""
+    spelt = block_lines(f"planner for {subjects}", lines, is_tall=True)
+    if lines:
+        revision.rewrite(old.at.statement, spelt) if old else revision.add_declaration(spelt)
+    elif old:
+        revision.remove(old.at.statement, old.at.statement)
+
+
+def subjects_of(planner: Planner) -> str:
+    return ", ".join(map(str, planner.subjects))
 
 
 def put_monitor(revision: Revision, name: str | None, spec: MonitorSpec | None) -> None:

@@ -32,7 +32,9 @@ def mend(wiring: Wiring, diagram: Diagram, keys: Collection[Key]) -> None:
     tasks = [key for key in keys if isinstance(key, str) and wiring.has_task(key)]
     for task in tasks:
         if not bypass(wiring, task):
-            raise BadEdit(f"`{task}` has conditions, delays or gates on both sides, and one rule cannot hold them all")
+            raise BadEdit(
+                f"`{task}` has conditions, delays or gates on both sides; delete it, and draw the arrow again"
+            )
     if not gates and not tasks:
         remove(wiring, diagram, keys)
 

@@ -12,6 +12,7 @@ from wfsl.model.declarations import Task, Workflow
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Definition, Program
 from wfsl.model.scenarios import Scenario
+from wfsl.model.types import BUILT_IN_TYPES
 from wfsl.model.wards import Ward, steps_in
 from wfsl.reading.expressions import identifier
 from wfsl.syntax.tree import Node, Statement, Syntax, Token
@@ -64,7 +65,7 @@ def rename_value(revision: Revision, workflow: str, old: str, typed: str) -> str
     reads = [one for one in _references(program, flow, old) if one.kind in ("value", "variable") and one.subject == old]
     for task in (read.at.statement.meaning for read in reads if _is_in_properties(read.at)):
         if isinstance(task, Task) and new != old and any(given.name == new for given in program.define(task).inputs):
-            raise BadEdit(f"the input `{new}` of `{task.name}` would hide it")
+            raise BadEdit(f"the input `{new}` of `{task.name}` would hide it; choose another name")
     found += [read.name for read in reads]
     found += _arguments(program, old, lambda definition: definition.workflow is flow)
     for node in _in_sections(program, "step"):
@@ -159,6 +160,19 @@ def rename_resource(revision: Revision, workflow: str | None, old: str, typed: s
         if (flow.name if flow and any(held.name == old for held in flow.resources) else None) == workflow:
             found += [claim.at for claim in task.claims if claim.resource == old]
     _respell(revision, [*found, *(scenario_mentions.of_resource(program, old) if workflow is None else ())], new)
+    return new
+
+
+def rename_type(revision: Revision, old: str, typed: str) -> str:
+    program = revision.program
+    new = a_name(typed, program.types.keys() - {old})
+    if new.lower() in BUILT_IN_TYPES:
+        raise BadEdit(f"`{new.lower()}` is a built-in type; choose another name")
+    tops = (statement.node for tree in program.trees.values() for statement in tree.offsets if statement.node)
+    names = (
+        node.first for top in tops for _, node in top.walk() if isinstance(node, Node) and node.kind == "type_name"
+    )
+    _respell(revision, [program.types[old].at, *(name for name in names if identifier(name) == old)], new)
     return new
 
 

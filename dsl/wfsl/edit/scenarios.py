@@ -7,7 +7,7 @@ from wfsl.check.parameters import types_of
 from wfsl.check.report import Report
 from wfsl.edit.revision import Revision
 from wfsl.edit.scenario_pruning import forget_lost
-from wfsl.edit.scenario_specs import Assumption, ExtentSpec, RateSpec, ScenarioSpec
+from wfsl.edit.scenario_specs import Assumption, ExtentSpec, RateSpec, ReplaySpec, ScenarioSpec
 from wfsl.edit.specs import Pair, commas
 from wfsl.edit.words import BadEdit, quoted, unused
 from wfsl.model.declarations import Workflow
@@ -15,12 +15,8 @@ from wfsl.model.program import Program
 from wfsl.model.scenarios import CASE_FACTS, Scenario
 from wfsl.model.types import Type
 
-_TO_BEGIN_WITH = (
-    RateSpec("2"),
-    ExtentSpec("length", "8 d"),
-    ExtentSpec("warmup", "1 d"),
-    ExtentSpec("replications", "10"),
-)
+_FIRST_WEEK = (ExtentSpec("length", "8 d"), ExtentSpec("warmup", "1 d"))
+_TO_BEGIN_WITH = (RateSpec("2"), *_FIRST_WEEK, ExtentSpec("replications", "10"))
 _PLAIN_VALUES = {"bool": "chance(50%)", "int": "1", "real": "1", "duration": "10 min", "text": '""', "list": "[]"}
 
 
@@ -39,6 +35,16 @@ def add_scenario(revision: Revision, workflow_name: str, like: str | None = None
     revision.add_declaration(spec.lines())
     revision.settle()
     return spec.name
+
+
+def with_fitting_length(spec: ScenarioSpec) -> ScenarioSpec:
+    """The week that a new scenario is given would cut a file of arrivals short, and other arrivals need some end."""
+    extents = [line for line in spec.assumptions if isinstance(line, ExtentSpec)]
+    if any(isinstance(line, ReplaySpec) for line in spec.assumptions):
+        is_untouched = all(line in extents for line in _FIRST_WEEK)
+        return spec.without(*(line for line in extents if line in _FIRST_WEEK)) if is_untouched else spec
+    has_extent = any(line.word in ("length", "cases", "warmup") for line in extents)
+    return spec if has_extent else spec.added(*_FIRST_WEEK)
 
 
 def put_scenario(revision: Revision, spec: ScenarioSpec) -> None:

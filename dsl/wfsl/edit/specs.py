@@ -178,6 +178,21 @@ class ResourceSpec:
         return [f"resource {self.name} {self.label}".rstrip() + (self.capacity and f" {{ capacity {self.capacity} }}")]
 
 
+@dataclass(frozen=True, slots=True)
+class TypeSpec:
+    name: str
+    parent: str = "text"
+    choices: str = ""  # with their brackets
+
+    @classmethod
+    def of(cls, declared: Declared) -> Self:
+        parent, *choices = node_of(declared.at.statement).nodes()
+        return cls(declared.name, parent.text, choices[0].text if choices else "")
+
+    def lines(self) -> list[str]:
+        return [f"type {self.name} is {self.parent}" + (self.choices and f" in {self.choices}")]
+
+
 def unquoted(text: str) -> str:
     return read_string(Token("STRING", text, 0, _NOWHERE)) if text[:1] in ("'", '"') else text
 

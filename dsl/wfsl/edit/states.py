@@ -79,7 +79,7 @@ def own_structure(revision: Revision, task: Task) -> str:
 def add_transition(revision: Revision, name: str, source: str, target: str) -> None:
     structure = revision.program.structures[name]
     if structure.is_final(source):
-        raise BadEdit(f"`{source}` is final, so nothing comes after it")
+        raise BadEdit(f"`{source}` is final, so nothing comes after it; connect from an earlier state")
     if source == target or (target in structure.states and source in structure.reachable_from(target)):
         raise BadEdit("states never loop; to repeat a task, draw the loop in its workflow")
     write(revision, StructureSpec.of(structure).with_state(f"{source} ->", target))

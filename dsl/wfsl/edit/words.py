@@ -42,7 +42,7 @@ def a_name(typed: str, taken: Container[str] = ()) -> str:
     if not name.isidentifier():
         raise BadEdit(f"a name has letters, digits and `_`, and begins with a letter; try `{name_from(name, 'name')}`")
     if name in taken:
-        raise BadEdit(f"the name `{name}` is taken")
+        raise BadEdit(f"the name `{name}` is taken; choose another")
     return name
 
 
@@ -61,6 +61,15 @@ def a_type(typed: str) -> str:
     if "=" in typed:
         raise BadEdit("expected a type, such as `text` or `list[file]`")
     return _piece("var x: ", typed)
+
+
+def some_choices(typed: str, are_text: bool) -> str:
+    """A type's fixed values, with commas between them. Quotes and brackets may be left out."""
+    if not (text := typed.strip()) or text.startswith("["):
+        return an_expression(text)
+    if are_text and text[0] not in "\"'":
+        text = ", ".join(quoted(one.strip()) for one in text.split(",") if one.strip())
+    return an_expression(f"[{text}]")
 
 
 def a_count(typed: str) -> str:
