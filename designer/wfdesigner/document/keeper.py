@@ -71,7 +71,7 @@ class Keeper(QObject):
         try:
             save(path, text.encode())
         except OSError as error:
-            self.failed.emit(f"`{path}` could not be saved: {error.strerror}. Your edits are still here.")
+            self.failed.emit(f"`{path}` could not be saved: {error.strerror}. Your edits are still here; try Save As.")
             return False
         self.file, self._on_disk, self._is_gone = path.resolve(), text, False
         if self.file != self._document.path:

@@ -114,15 +114,15 @@ class Filing(QObject):
 
     def copy_sample(self, sample: Path) -> None:
         """Into a new folder, so that nothing is overwritten."""
-        if parent := QFileDialog.getExistingDirectory(
-            self._window, "Choose where your copy of the sample goes", str(Path.home())
-        ):
+        if parent := QFileDialog.getExistingDirectory(self._window, "Choose where your copy goes", str(Path.home())):
             try:
                 folder = Path(parent, unused(sample.parent.name, {path.name for path in Path(parent).iterdir()}))
                 skipped = shutil.ignore_patterns(".*", "__pycache__")
                 shutil.copytree(sample.parent, folder, ignore=skipped, copy_function=shutil.copyfile)
             except OSError as error:
-                self._notice.warn(f"the sample could not be copied to `{parent}`: {error.strerror or error}")
+                self._notice.warn(
+                    f"nothing could be copied to `{parent}`: {error.strerror or error}. Choose another folder."
+                )
             else:
                 self.open(folder / sample.name)
 

@@ -223,8 +223,25 @@ class MainWindow(QMainWindow):
             self.close()
         elif self.monitor.status:
             self.lookout.look()
+            self._tell_of_failure()
         elif (run := self.monitor.run) and (sheet := self.document.sheet) and sheet.place.workflow != run.workflow:
             self.document.go_to(Place(run.workflow))
+
+    def _tell_of_failure(self) -> None:
+        """The side panel speaks of what is selected, which is seldom what failed."""
+        run, status = self.monitor.run, self.monitor.status
+        if not (self.monitor.is_own and run and status and status.state == "failed" and status.fault):
+            return
+        if path := status.fault.task:
+            *around, task = path.split("/")
+            words = f"`{path}` failed. Mend the cause and Resume, or edit the workflow and Run with Reuse."
+            self.notice.warn(words, ("Show Why", partial(self._show_in_run, Place(run.workflow, tuple(around)), task)))
+        else:
+            self.notice.warn(f"the run failed: {status.fault.message}. Edit the workflow, and Run with Reuse.")
+
+    def _show_in_run(self, place: Place, task: str) -> None:
+        self.document.go_to(place, reveal=task)
+        self.workspace.inspector.setCurrentWidget(self.workspace.inspector.status)
 
     def _commit_typing(self) -> None:
         self.workspace.commit_typing()

@@ -26,8 +26,8 @@ class Notice(Surface):
         row.addWidget(dismiss)
         self.hide()
 
-    def warn(self, message: str) -> None:
-        self._show(message, None, is_alarm=True)
+    def warn(self, message: str, offer: Offer | None = None) -> None:
+        self._show(message, offer, is_alarm=True)
 
     def tell(self, message: str, offer: Offer | None = None) -> None:
         self._show(message, offer, is_alarm=False)
