@@ -145,6 +145,10 @@ class User:
     def push(self, name, nth=0):
         self.click(self.control(name, nth))
 
+    def click_nothing(self):
+        """The empty canvas, for the workflow's own form."""
+        self.click(self.canvas.view.viewport().mapTo(self.window, QPoint(30, 70)))
+
     def fill(self, name, text, nth=0):
         self.push(name, nth)
         self.press("Ctrl+A", "Backspace")

@@ -1,4 +1,4 @@
-"""Where the built-in library and the samples lie."""
+"""Where the built-in library, the samples and the tutorials' files lie."""
 
 from pathlib import Path
 
@@ -7,6 +7,10 @@ LIBRARY = _HERE / "library"
 PATTERNS = LIBRARY / "patterns"
 # A wheel carries the samples inside this package. A checkout has them at its top.
 SAMPLES = _HERE / "samples" if (_HERE / "samples").is_dir() else _HERE.parents[1] / "samples"
+TUTORIALS = {  # each an empty workflow, beside the files that its page needs
+    "Analysis": _HERE / "tutorials" / "clinic" / "clinic.wfsl",
+    "Engineering": _HERE / "tutorials" / "beam" / "beam.wfsl",
+}
 POLICY_NAME = "policy.wfsl"  # beside a workflow, the designer offers it as the run's policy
 
 

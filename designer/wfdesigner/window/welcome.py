@@ -1,4 +1,4 @@
-"""What the window shows while no file is open: a fresh start, recent files and the samples."""
+"""What the window shows while no file is open: a fresh start, recent files, the samples and the tutorials."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,7 +12,7 @@ from wfdesigner.document.recovery import Unsaved
 from wfdesigner.look import icon, remembered
 from wfdesigner.widgets import Surface, plain_label, plain_tip
 from wfdesigner.window.filing import Filing
-from wfresources.folders import sample_workflows
+from wfresources.folders import TUTORIALS, sample_workflows
 from wfresources.themes import Theme
 from wfsl.reading.files import read_program
 
@@ -40,6 +40,10 @@ class Welcome(Surface):
         buttons.addWidget(self.new)
         buttons.addWidget(choose)
         buttons.addStretch()
+        for subject, path in TUTORIALS.items():
+            buttons.addWidget(tutorial := QPushButton(f"{subject} tutorial…"))
+            tutorial.setToolTip("Copies an empty workflow, and the files that the manual's tutorial needs")
+            tutorial.clicked.connect(partial(filing.copy_sample, path))
         column.addLayout(buttons)
         column.addSpacing(18)
         lists.setHorizontalSpacing(20)
