@@ -9,6 +9,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from wfexec import system
+
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
@@ -19,6 +21,7 @@ _ODDLY_NAMED_PACKAGES = {"libglib-2.0": "libglib2.0-0", "libgthread-2.0": "libgl
 
 
 def start_qt(headless: bool) -> "QApplication":
+    """Call it before anything imports pygraphviz, whose own copy of libxcb would crash Qt under X11."""
     if not headless and _lacks_a_display():
         refuse(_advice("there is no display", "Start it from a desktop session, or connect with `ssh -X`."))
     try:
@@ -62,18 +65,18 @@ def advice_on_loading(error: str) -> str:
 
 
 def _lacks_a_display() -> bool:
-    return sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
+    return system.NEEDS_DISPLAY_SERVER and not (system.display_server() or os.environ.get("QT_QPA_PLATFORM"))
 
 
 def _diagnosis(plugins: Path, complaints: list[str]) -> str:
     """Qt blames libxcb-cursor for every failure under X11, so the loader is asked what is really missing."""
     platform = os.environ.get("QT_QPA_PLATFORM", "")
-    if sys.platform == "linux" and platform in ("", "xcb"):
+    if system.NEEDS_DISPLAY_SERVER and platform in ("", "xcb"):
         try:
             ctypes.CDLL(str(plugins / "platforms" / "libqxcb.so"))
         except OSError as error:
             return advice_on_loading(str(error))
-        display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+        display = system.display_server()
         cause = f"the display `{display}` does not answer" if display else "there is no display"
         return _advice(cause, "Start it from a desktop session, or connect with `ssh -X`.")
     remedy = f"QT_QPA_PLATFORM is `{platform}`: correct it or unset it." if platform else "Install PySide6 again."

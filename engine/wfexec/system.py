@@ -1,8 +1,9 @@
-"""All that depends on the operating system: starting processes apart from ours, and ending their trees."""
+"""All that depends on the operating system: processes and their trees, locks, the terminal and the display."""
 
 import os
 import select
 import selectors
+import shlex
 import signal
 import socket
 import subprocess
@@ -12,7 +13,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
     import psutil
@@ -40,8 +41,15 @@ def python_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-u", "-m", module, *arguments]
 
 
+def command_to_type(words: list[str]) -> str:
+    """Quoted for the shell that this system's users type into."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def private_memory(process: "psutil.Process", is_exact: bool) -> int:
@@ -56,7 +64,10 @@ def stay_awake_for(is_ready: Callable[[], object], seconds: float) -> None:
     """Polls instead of sleeping, because waking an idle core takes longer than a quick step does."""
     deadline = time.monotonic() + seconds
     while not is_ready() and time.monotonic() < deadline:
-        time.sleep(0) if sys.platform == "win32" else os.sched_yield()
+        if sys.platform == "win32":
+            time.sleep(0)
+        else:
+            os.sched_yield()
 
 
 def interrupting_signals() -> list[signal.Signals]:
@@ -129,6 +140,16 @@ def discard_typing() -> None:
             termios.tcflush(0, termios.TCIFLUSH)
 
 
+# ---- The display
+
+NEEDS_DISPLAY_SERVER = sys.platform not in ("win32", "darwin")  # those two have theirs built in
+
+
+def display_server() -> str | None:
+    """The name of the one that this session uses, under X11 or Wayland."""
+    return os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+
+
 # ---- Channels
 
 
@@ -168,7 +189,7 @@ class Outflow:
             near, far = socket.socketpair()
             threading.Thread(target=_forward, args=(pipe, far), daemon=True).start()
             near.setblocking(False)
-            pipe = near.makefile("rb", buffering=0)
+            pipe = cast(IO[bytes], near.makefile("rb", buffering=0))
             near.close()
         else:
             os.set_blocking(pipe.fileno(), False)
@@ -216,10 +237,15 @@ def _members(leader: int | None, mark: str, known: "set[psutil.Process]") -> "li
             if (process := psutil.Process(pid)).status() == psutil.STATUS_ZOMBIE:
                 continue
             children.setdefault(process.ppid(), []).append(process)
-            session = pid if sys.platform == "win32" else os.getsid(pid)
-            if session == leader or process in known or process.environ().get(MARK) == mark:
+            if _session_of(pid) == leader or process in known or process.environ().get(MARK) == mark:
                 found[pid] = process
     members = sorted(found.values(), key=lambda process: (process.pid != leader, process.pid))
     for member in members:
         members += [child for child in children.pop(member.pid, ()) if child.pid not in found]
     return [member for member in members if member.pid != os.getpid()]
+
+
+def _session_of(pid: int) -> int:
+    if sys.platform == "win32":  # it has none, so each process stands for its own
+        return pid
+    return os.getsid(pid)

@@ -1,12 +1,12 @@
 """Runs, tasks and faults in words."""
 
-import shlex
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
+from wfexec import system
 from wfexec.cli.output import in_columns, indented
 from wfexec.kernel.messages import Fault
 from wfexec.monitoring.handle import Run
@@ -96,7 +96,7 @@ def _repairs(repairs: Sequence[Repair]) -> list[str]:
 
 
 def command(*words: str) -> str:
-    return shlex.join(["wfexec", *words])
+    return system.command_to_type(["wfexec", *words])
 
 
 def type_in_words(held: Type) -> str:
