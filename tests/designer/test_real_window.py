@@ -1,27 +1,12 @@
 """The real program on a real X server, worked from outside."""
 
 import os
-import shutil
 import subprocess
 import sys
 import time
 
-import pytest
-
 import wfexec
 from support import eventually
-
-pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
-
-
-@pytest.fixture
-def display(own_settings):
-    reading, writing = os.pipe()
-    command = ["Xvfb", "-displayfd", str(writing), "-screen", "0", "1500x930x24", "-nolisten", "tcp"]
-    with subprocess.Popen(command, pass_fds=[writing]) as server, os.fdopen(reading) as answer:
-        os.close(writing)
-        yield os.environ | {"DISPLAY": f":{answer.readline().strip()}", "QT_QPA_PLATFORM": "xcb"}
-        server.terminate()
 
 
 def test_the_whole_workflow_is_built_in_a_window_on_the_screen(display):
