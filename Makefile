@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SAMPLE := samples/emergency_room/emergency_room.wfsl
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench bundle test-bundle
 
 run: .venv/.installed
 	$(BIN)/wfdesigner $(SAMPLE)
@@ -14,6 +14,8 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/lint-imports
 
 bench: .venv/.installed-benchmarks
@@ -25,6 +27,16 @@ bench: .venv/.installed-benchmarks
 	$(BIN)/python benchmarks/managers.py
 	$(BIN)/python benchmarks/planning.py
 	$(BIN)/python benchmarks/soundness.py
+
+# Built from an environment of its own, so that the tools for development stay out of it.
+bundle:
+	$(PYTHON) -m venv --clear build/venv
+	build/venv/bin/pip install --quiet --no-compile -c constraints.txt ".[bundle]"
+	build/venv/bin/pyinstaller --noconfirm --clean --log-level WARN packaging/wfstudio.spec
+	cp -R packaging/desktop dist/wfstudio/
+
+test-bundle: .venv/.installed-dev
+	TEST_INSTALLED=dist/wfstudio $(BIN)/pytest -q tests/installed/test_installed.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
