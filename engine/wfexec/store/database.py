@@ -139,6 +139,7 @@ def _server(url: str) -> Engine:
 
 def _make_durable(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA fullfsync=ON")  # on macOS a plain fsync stops at the drive's cache; ignored elsewhere
 
 
 def _located(text: str) -> Path | URL:
