@@ -219,3 +219,4 @@ def test_the_engineering_tutorial(user, project, hold, request):
     again = ending(user)
     assert again.outputs == {"result": 7.5e7}
     assert again.reuse.taken == {"write_deck": 4, "solve": 4, "mesh_error": 4}
+    assert [repeat.task for repeat in again.reuse.again] == ["read_result"]

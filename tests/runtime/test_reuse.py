@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -100,6 +101,42 @@ def test_a_result_whose_file_is_gone_or_that_fails_a_new_check_is_not_passed_on(
     assert wfexec.run("flow.wfsl", reuse=True).fault.kind == "many"
     change("flow.wfsl", "n > 5", "n > 1")
     assert "reused: sort, count, scale, report" in project.wfexec("flow.wfsl", "--reuse").stderr
+
+
+REPAIRED = """workflow W(deck: file = "deck.txt") -> (x: int) {
+        task solve(deck: file = deck, size = 1) -> (x: int) {
+            shell 'echo $size >> "$NOTES"; [ $size -gt 1 ]; echo $size'
+            check fine: x > 2 }
+        start enables solve; solve enables end(x = solve.x) }
+    planner for solve { on any up to 3 { set size = size + 1; retry } }"""
+
+
+@pytest.fixture
+def notes(project, monkeypatch):
+    monkeypatch.setenv("NOTES", str(Path("notes").absolute()))
+    Path("deck.txt").write_text("deck")
+    assert wfexec.run(project.flow(REPAIRED)).outputs == {"x": 3}
+    return lambda: Path("notes").read_text().split()
+
+
+def test_the_faults_before_a_repaired_result_are_not_made_again(project, notes):
+    for _ in range(2):
+        status = wfexec.run("flow.wfsl", reuse=True)
+        assert (status.outputs, status.reuse) == ({"x": 3}, wfexec.Reuse({"solve": 1}, []))
+        assert status.repairs[0].faults == ("exit", "fine")
+    assert notes() == ["1", "2", "3"]
+    assert [one["count"] for one in json.loads(project.wfexec("faults", "flow.wfsl", "--json").stdout)["faults"]] == [
+        1,
+        1,
+    ]
+    Path("deck.txt").write_text("another")
+    wfexec.run("flow.wfsl", reuse=True)
+    assert notes() == ["1", "2", "3"] * 2
+
+
+def test_a_fault_that_is_taken_over_says_so(notes):
+    change("flow.wfsl", "on any", "on timeout")
+    assert "taken over from run" in wfexec.run("flow.wfsl", reuse=True).fault.message
 
 
 def test_a_loop_takes_each_result_once(project):

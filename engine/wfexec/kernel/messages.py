@@ -91,6 +91,7 @@ class Faulted:
     fault: Fault
     pledge: str | None = None  # something may have been prepared
     is_stranded: bool = False  # its site has lost the machine that it ran on
+    stamps: dict[str, str] = field(default_factory=dict)  # as in `Finished`
 
 
 @dataclass(slots=True)

@@ -165,7 +165,8 @@ class Run:
         lost = [Repeat(task, reason, count) for (task, reason), count in losses.items()]
         if self._setup.reuses is None:
             return lost, None
-        counts = Counter((event.task or "", event.data.get("why")) for event in self._record.events(kinds=["reuse"]))
+        notes = (event for event in self._record.events(kinds=["reuse"]) if "setback" not in event.data)
+        counts = Counter((event.task or "", event.data.get("why")) for event in notes)
         taken = {task: count for (task, why), count in counts.items() if why is None}
         return lost, Reuse(taken, [Repeat(task, why, count) for (task, why), count in counts.items() if why])
 

@@ -45,8 +45,11 @@ def experiences_in(records: Iterable[Record]) -> list[Experience]:
     found: dict[tuple[str, str, bool], Experience] = {}
     for record in records:
         illnesses: dict[int | None, _Illness] = {}
-        for event in record.events(kinds=(*REPAIR_EVENTS, "answer")):
-            if event.kind == "fault":
+        is_echo: dict[int | None, bool] = {}  # a fault that was taken over has been counted in its own run
+        for event in record.events(kinds=(*REPAIR_EVENTS, "answer", "reuse")):
+            if event.kind == "reuse":
+                is_echo[event.activation] = "setback" in event.data
+            elif event.kind == "fault" and not is_echo.get(event.activation):
                 key = event.data["title"], event.data["fault"]["kind"], event.data["fault"]["injected"]
                 experience = found.setdefault(key, Experience(*key))
                 experience.count += 1

@@ -118,6 +118,7 @@ class Bench:
         if type(report) is Faulted and not launch.settles:
             self.clear()
             self._inhabitant = None
+            report.stamps = self._stamper.after(launch, stamps, {})
         elif type(report) is Finished and not launch.settles:
             report.stamps = self._stamper.after(launch, stamps, report.outputs)
             self._add_notes(launch, report)

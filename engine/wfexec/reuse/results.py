@@ -1,14 +1,20 @@
-"""The results of one earlier run, found by replaying it. Only those of tasks that succeeded count."""
+"""The results of one earlier run, found by replaying it. Only those of tasks that succeeded count.
+
+If a remedy changed a task's request, the attempts that faulted before it are kept as *setbacks*. Taking those over lets
+today's planner reach the repaired result without the fault being made again.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from wfexec.kernel.messages import Answered, Effect, Event, Finished, Input, Launch, Phase, Reached
+from wfexec.kernel.messages import Answered, Effect, Event, Faulted, Finished, Input, Launch, Phase, Reached
 from wfexec.monitoring.paths import plain
 from wfexec.reuse.prints import Print, Printer, files_by_content, print_of_question
 from wfexec.runtime.replay import Divergence, Replay, stored_program
 from wfexec.store.record import Record
+
+_OWN_FAULTS = ("exit", "exception")  # the others may depend on the machine, or on limits that no print covers
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +22,9 @@ class Result:
     order: int
     address: str
     print: Print
-    reports: list[Reached | Finished | Answered]  # all that a generator emitted comes first
+    reports: list[Reached | Finished | Faulted | Answered]  # all that a generator emitted comes first
     stamps: dict[str, str]  # of its code and of the files that its print does not cover
+    is_setback: bool = False
 
 
 @dataclass(slots=True)
@@ -25,10 +32,21 @@ class _Work:
     """Of one activation."""
 
     results: list[Result] = field(default_factory=list)
+    setbacks: list[Result] = field(default_factory=list)
     emitted: list[Reached] = field(default_factory=list)
     inputs: object = None  # of the attempt that emitted first
     is_unchecked: bool = False  # its latest result may yet be withheld
     is_spoilt: bool = False
+
+    def worth_keeping(self) -> list[Result]:
+        if self.is_spoilt or not self.results:
+            return []
+        cure = self.results[-1]
+        if self.emitted or cure.print.history or not isinstance(cure.reports[-1], Finished):
+            return self.results
+        # They hold only as long as the cure does. A mere retry needs none.
+        overcome = (one for one in self.setbacks if one.print.key != cure.print.key)
+        return [*self.results, *(replace(one, stamps=cure.stamps | one.stamps, is_setback=True) for one in overcome)]
 
 
 class Results:
@@ -51,6 +69,8 @@ class Results:
     def _follow(self, message: Input, events: list[Event], effects: list[Effect]) -> None:
         if isinstance(message, Finished) and message.key in self._launches:
             self._finish(self._launches.pop(message.key), message)
+        elif isinstance(message, Faulted) and message.key in self._launches:
+            self._fault(self._launches[message.key], message)
         elif isinstance(message, Reached) and message.key in self._launches:
             work = self._work(self._owners[message.key])
             work.inputs = self._launches[message.key].inputs if work.inputs is None else work.inputs
@@ -72,25 +92,34 @@ class Results:
                 result = Result(message.question, asked.data["path"], print_of_question(asked.data), [message], {})
                 self._work(event.activation).results.append(result)
         elif event.kind in ("fault", "lost") and (work := self._work(event.activation)).is_unchecked:
-            work.results.pop()
+            withheld = work.results.pop()
+            work.setbacks += [withheld] * (event.kind == "fault")
             work.is_unchecked = False
         elif (
             event.kind == "state"
             and event.phase == Phase.SUCCEEDED
             and (done := self._works.pop(event.activation, None))
         ):
-            for result in () if done.is_spoilt else done.results:
+            for result in done.worth_keeping():
                 path = plain(result.address)
                 self.by_print.setdefault((path * self._still_exists(path), result.print.key), []).append(result)
                 self.by_address.setdefault(result.address, self.by_address.setdefault(path, result) and result)
 
     def _finish(self, launch: Launch, report: Finished) -> None:
-        work, covered = self._work(self._owners.pop(launch.key)), files_by_content(launch)
-        stamps = {name: stamp for name, stamp in report.stamps.items() if name not in set(covered)}
+        work = self._work(self._owners.pop(launch.key))
         work.is_spoilt |= launch.prepares or (work.inputs is not None and work.inputs != launch.inputs)
-        found = self._printer.of_launch(launch, report.stamps)
-        work.results.append(Result(launch.key, launch.task, found, [*work.emitted, report], stamps))
+        work.results.append(self._result(launch, work.emitted, report))
         work.is_unchecked = True
+
+    def _fault(self, launch: Launch, report: Faulted) -> None:
+        if report.fault.kind in _OWN_FAULTS and not (report.fault.injected or launch.actor):
+            self._work(self._owners[launch.key]).setbacks.append(self._result(launch, [], report))
+
+    def _result(self, launch: Launch, emitted: list[Reached], report: Finished | Faulted) -> Result:
+        covered = set(files_by_content(launch))
+        stamps = {name: stamp for name, stamp in report.stamps.items() if name not in covered}
+        found = self._printer.of_launch(launch, report.stamps)
+        return Result(launch.key, launch.task, found, [*emitted, report], stamps)
 
     def _work(self, activation: int | None) -> _Work:
         return self._works.get(activation) or self._works.setdefault(activation, _Work())

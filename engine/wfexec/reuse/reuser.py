@@ -55,7 +55,7 @@ class Reuser:
                 result, data = self._for_launch(effect)
                 notes.append(replace(attempts[effect.key], kind="reuse", data=data))
                 if result:
-                    self._playing[effect.key] = _played(result, effect.key)
+                    self._playing[effect.key] = _played(result, effect.key, data["run"])
                     notes += self._cautions(effect, attempts[effect.key].time)
             if not isinstance(effect, Launch | Proceed | Halt) or effect.key not in self._playing:
                 left.append(effect)
@@ -110,7 +110,8 @@ class Reuser:
                         for report in result.reports
                         for path in paths_in(getattr(report, "outputs", None) or getattr(report, "values", None))
                     ]
-                    return result, {"path": address, "print": key, "run": results.run, "files": files}
+                    note: Values = {"path": address, "print": key, "run": results.run, "files": files}
+                    return result, note | ({"setback": True} if result.is_setback else {})
                 objection = objection or why
             objection = objection or _novelty(results, address, found)  # so the latest run that knows the task explains
         lacking = "it has no earlier result" if self._earlier else "there is no earlier run"
@@ -156,9 +157,12 @@ def _refused(address: str, found: Print, why: str) -> tuple[None, Values]:
     return None, {"path": address, "print": found.key, "why": why}
 
 
-def _played(result: Result, key: int) -> Iterator[Input]:
+def _played(result: Result, key: int, run: str) -> Iterator[Input]:
     for report in result.reports:
         if isinstance(report, Finished):
             yield replace(report, key=key, pledge=None, warnings=[], is_reused=True)
+        elif isinstance(report, Faulted):
+            message = f"{report.fault.message} (taken over from run {run}; without reuse it is tried afresh)"
+            yield Faulted(key, replace(report.fault, message=message), stamps=report.stamps)
         elif isinstance(report, Reached):
             yield replace(report, key=key)
