@@ -1,5 +1,6 @@
 """Finds, makes, upgrades and opens a store's database."""
 
+import errno
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -63,7 +64,8 @@ class Database:
             yield
         except (SQLAlchemyError, OSError) as error:
             cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
-            raise StoreTrouble(f"cannot use the store `{self.name}`: {' '.join(str(cause).split())}") from error
+            message = f"cannot use the store `{self.name}`: {' '.join(str(cause).split())}"
+            raise StoreTrouble(message + _advice(getattr(error, "orig", error))) from error
 
     def is_ready(self) -> bool:
         """False if it has yet to be made. One of an earlier release is upgraded."""
@@ -135,6 +137,16 @@ def _server(url: str) -> Engine:
     return create_engine(
         url, paramstyle="format", pool_size=2, max_overflow=-1, pool_pre_ping=True, connect_args=arguments
     )
+
+
+def _advice(cause: BaseException) -> str:
+    code = getattr(cause, "sqlite_errorcode", 0) & 0xFF  # an extended code has its primary one in the low byte
+    number = getattr(cause, "errno", None)
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return "; it is damaged, so put a backup in its place, or move it aside to begin a new one"
+    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY) or number in (errno.EROFS, errno.EACCES):
+        return "; its folder must be writable, so copy that elsewhere, or name another with --store"
+    return "; free some space there" if code == sqlite3.SQLITE_FULL or number == errno.ENOSPC else ""
 
 
 def _make_durable(connection: sqlite3.Connection, _: object) -> None:
