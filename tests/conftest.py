@@ -25,7 +25,8 @@ def display(own_settings):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     reading, writing = os.pipe()
-    command = ["Xvfb", "-displayfd", str(writing), "-screen", "0", "1500x930x24", "-nolisten", "tcp"]
+    # A server that resets as its last client leaves turns away whoever connects just then.
+    command = ["Xvfb", "-displayfd", str(writing), "-screen", "0", "1500x930x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(command, pass_fds=[writing]) as server, os.fdopen(reading) as answer:
         os.close(writing)
         yield os.environ | {"DISPLAY": f":{answer.readline().strip()}", "QT_QPA_PLATFORM": "xcb"}

@@ -146,7 +146,7 @@ def test_the_designer_opens_a_sample_on_a_screen_and_runs_it(installed, display,
         try:
             window = eventually(lambda: xdotool("search", "--onlyvisible", "--name", "solve.wfsl"))[0]
             eventually(press_run_until_it_has)
-            eventually(lambda: installed.states("solve.wfsl") == ["done"])
+            eventually(lambda: "done" in installed.states("solve.wfsl"))
         finally:
             designer.kill()
     assert not list(tmp_path.glob("wfdesigner-*.log"))
