@@ -1,6 +1,7 @@
 import pytest
 
 import wfexec
+from wfexec import backstage
 
 STEPS = """
 from pathlib import Path
@@ -24,15 +25,15 @@ def _hidden(): ...
 
 def test_a_signature_is_read_without_running_its_module(project):
     project.write("steps.py", STEPS)
-    assert wfexec.functions_in(".") == ["steps:fit", "steps:tally", "steps:mean", "steps:act"]
-    assert wfexec.signature_of("steps:fit", ".").inputs == (
+    assert backstage.functions_in(".") == ["steps:fit", "steps:tally", "steps:mean", "steps:act"]
+    assert backstage.signature_of("steps:fit", ".").inputs == (
         ("table", "file", "", True),
         ("names", "list[text]", "", True),
         ("rounds", "int", "3", False),
         ("title", "text", '"a\\"b"', False),
         ("clock", "", "", False),
     )
-    outputs = [[slot[:2] for slot in wfexec.signature_of(name, ".").outputs] for name in wfexec.functions_in(".")]
+    outputs = [[slot[:2] for slot in backstage.signature_of(name, ".").outputs] for name in backstage.functions_in(".")]
     assert outputs == [
         [("slope", "real"), ("points", "list[int]")],
         [("count", ""), ("ok", "bool")],
@@ -40,7 +41,7 @@ def test_a_signature_is_read_without_running_its_module(project):
         [],
     ]
     with pytest.raises(wfexec.Refusal, match="did you mean `tally`"):
-        wfexec.signature_of("steps:taly", ".")
+        backstage.signature_of("steps:taly", ".")
 
 
 def test_text_runs_in_place_of_the_file(project):

@@ -8,6 +8,7 @@ import wfexec
 from wfdesigner.forms.desk import Desk
 from wfdesigner.forms.rows import Cell, Row, choice, detail, link, note, row, sketched, word
 from wfdesigner.forms.sketches import Sketch
+from wfexec import backstage
 from wfsl.edit import scenarios, words
 from wfsl.edit.scenario_specs import Assumption, ScenarioSpec, When
 from wfsl.edit.words import BadEdit
@@ -99,12 +100,12 @@ class Board:
         ]
         return [detail("", *hours), detail("", Cell("days", "Days", "".join(map(str, window.days)), put(with_days)))]
 
-    def week_row(self, name: str, sketch: Callable[[wfexec.Week], Sketch]) -> Row:
+    def week_row(self, name: str, sketch: Callable[[backstage.Week], Sketch]) -> Row:
         program, scenario = self.desk.program, self.scenario
 
         def draw() -> Sketch:
             try:
-                return sketch(wfexec.week_of(program, scenario.name))
+                return sketch(backstage.week_of(program, scenario.name))
             except wfexec.Refusal as refusal:
                 return Sketch(f"No picture yet: {refusal}")
 

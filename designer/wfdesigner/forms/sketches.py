@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-import wfexec
+from wfexec import backstage
 from wfsl.model.weeks import HOUR, WEEK, Steps
 
 _BARS, _DRAWS = 36, 20_000
@@ -34,7 +34,7 @@ class Levels(Sketch):
 
 
 def histogram_of(expression: str, folder: Path) -> Histogram:
-    values = sorted(wfexec.draws(expression, folder, _DRAWS))
+    values = sorted(backstage.draws(expression, folder, _DRAWS))
     mean, p90 = fmean(values), values[len(values) * 9 // 10]
     low, high = min(0, values[len(values) // 200]), max(0, values[-1 - len(values) // 200])  # without far outliers
     width = (high - low) * 1.0001 or 1
@@ -74,5 +74,5 @@ def _number(value: float) -> str:
 
 def _duration(seconds: float) -> str:
     """To two figures, since a third would show the luck of the draws."""
-    scale, suffix = wfexec.scale_for("duration", abs(seconds))
+    scale, suffix = backstage.scale_for("duration", abs(seconds))
     return f"{float(f'{seconds / scale:.2g}'):,g}{suffix}"

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import wfexec
 from wfdesigner.forms.assumptions import Board, in_words
 from wfdesigner.forms.rows import Cell, Group, Row, buttons, choice, note, row
 from wfdesigner.forms.sketches import Sketch, duty_of
+from wfexec import backstage
 from wfsl.diagram.lettering import one_line
 from wfsl.edit import words
 from wfsl.edit.scenario_specs import Assumption, CapacitySpec, PriceSpec, ShiftSpec, When
@@ -31,7 +31,7 @@ def staffing_groups(board: Board) -> list[Group]:
 
 
 def _rows(board: Board, name: str) -> list[Row]:
-    def sketch(week: wfexec.Week) -> Sketch:
+    def sketch(week: backstage.Week) -> Sketch:
         return duty_of(week.on_duty[name]) if name in week.on_duty else Sketch()
 
     shifts = [line for line in board.own(ShiftSpec) if line.resource == name]

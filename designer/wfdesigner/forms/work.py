@@ -9,6 +9,7 @@ from wfdesigner.forms.desk import required
 from wfdesigner.forms.durations import duration_rows
 from wfdesigner.forms.properties import Bench
 from wfdesigner.forms.rows import DURATIONS, SHARES, SIZES, Cell, Row, choice, detail, note, row
+from wfexec import backstage
 from wfsl.edit import members, offers, words
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import OPERATIONS, Pair, Property, TaskSpec
@@ -115,7 +116,7 @@ def _operation_rows(bench: Bench, old: Property, state: str) -> list[Row]:
                 lambda typed: _pick_function(bench, old, typed.strip()),
                 "module:function",
             )
-            found = replace(cell, offers=lambda: wfexec.functions_in(desk.folder))
+            found = replace(cell, offers=lambda: backstage.functions_in(desk.folder))
             return [row("Function", found, at=old.at), *_about_function(bench, old.string)]
         case "shell":
             script = Cell("script", "Script", old.string, put_text)
@@ -137,7 +138,7 @@ def _operation_rows(bench: Bench, old: Property, state: str) -> list[Row]:
 
 def _about_function(bench: Bench, reference: str) -> list[Row]:
     try:
-        wfexec.signature_of(reference, bench.desk.folder)
+        backstage.signature_of(reference, bench.desk.folder)
     except wfexec.Refusal as refusal:
         return [note(str(refusal))]
     return []
@@ -147,7 +148,7 @@ def _pick_function(bench: Bench, old: Property, reference: str) -> None:
     """The function's signature gives the task its inputs and outputs. What was wired stays wired."""
     spec = bench.spec.swapped(old, replace(old, text=words.quoted(required(reference))))
     with suppress(wfexec.Refusal):
-        signature = wfexec.signature_of(reference, bench.desk.folder)
+        signature = backstage.signature_of(reference, bench.desk.folder)
         is_alone = len(bench.definition.operations) == 1
         paths = tuple(o for o in spec.outputs if o.type in PATHS and any(s.name == o.name for s in signature.inputs))
         known, sources = {pair.name: pair for pair in spec.inputs}, bench.desk.sources()

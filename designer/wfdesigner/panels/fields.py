@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 import wfexec
 from wfdesigner.look import icon
 from wfdesigner.widgets import small_button
+from wfexec import backstage
 from wfresources.themes import Theme
 from wfsl.model.types import ANY, PATHS, Type
 from wfsl.values import Value, as_text
@@ -38,7 +39,7 @@ class Field(QWidget):
 
     def value(self) -> Value:
         """Raises `Refusal` with the reason."""
-        return wfexec.read_input(self.entries()[0], self.type, self.folder)
+        return backstage.read_input(self.entries()[0], self.type, self.folder)
 
 
 def field_for(type: Type, default: str | None, folder: Path, theme: Theme) -> Field:

@@ -8,6 +8,7 @@ import wfexec
 from wfdesigner.panels.inputs import FormDialog
 from wfdesigner.simulating.names import task_title
 from wfdesigner.widgets import Table, plain_label, plain_tip, sentence
+from wfexec import backstage
 from wfsl import Program
 from wfsl.diagram.lettering import one_line
 from wfsl.problems import counted
@@ -50,7 +51,7 @@ class FitsForm(FormDialog):
 def _cells(program: Program, fit: "wfexec.Fit") -> list[QStandardItem]:
     title = task_title(program, fit.workflow, fit.task) + (f", in {fit.state}" if fit.state else "")
     seen = counted(fit.attempts, "attempt") + f", {fit.failed:,} failed" * bool(fit.failed)
-    seen += f"\nMean {wfexec.spell_figure(fit.mean, 'duration')}" * (fit.mean is not None)
+    seen += f"\nMean {backstage.spell_figure(fit.mean, 'duration')}" * (fit.mean is not None)
     written, offered = _lines(fit.written_takes, fit.written_fails), _lines(fit.takes, fit.fails)
     cells = list(map(QStandardItem, (title, seen, "\n".join(written) or "–", "\n".join(offered) or "No offer")))
     if not fit.imported_from and not set(offered) <= set(written):

@@ -12,6 +12,7 @@ from wfdesigner.look import icon
 from wfdesigner.running.playhead import Playhead
 from wfdesigner.running.recording import Recording, line_of
 from wfdesigner.widgets import ClippedLabel, Surface, plain_label, sentence, small_button
+from wfexec import backstage
 from wfresources.themes import Theme
 
 _LONGEST_PLAY = 20  # seconds, so that a long trace goes faster
@@ -51,7 +52,7 @@ class Tracer(Surface):
     def play(self, flaw: "wfexec.Flaw") -> None:
         if (draft := self._document.draft) is None:
             return
-        narrator, recording = wfexec.Narrator(draft.program, flaw.workflow), Recording()
+        narrator, recording = backstage.Narrator(draft.program, flaw.workflow), Recording()
         recording.extend([line_of(event, narrator) for step in flaw.trace for event in step.events])
         self.flaw, self.playhead.speed = flaw, max(1, len(flaw.trace) / _LONGEST_PLAY)
         self._outcome.setText(sentence(flaw.problem.message))

@@ -4,7 +4,6 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QIcon, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
-import wfexec
 from wfdesigner.look import icon
 from wfdesigner.results.duty import Duty
 from wfdesigner.results.marks import colours_of, dot
@@ -13,6 +12,7 @@ from wfdesigner.results.player import Player
 from wfdesigner.simulating.names import scenario_title
 from wfdesigner.simulating.simulator import Simulator
 from wfdesigner.widgets import Chip, ClippedLabel, Surface, plain_label, segments_for, small_button
+from wfexec import backstage
 from wfresources.themes import Theme
 
 
@@ -72,7 +72,7 @@ class Banner(Surface):
         self.scenario.setCurrentIndex(self.scenario.findData(simulator.chosen))
         self.stale.show_state("Stale", "queued" if simulator.is_stale else None)
         self._key.setVisible(is_heat and hottest > 0 and not simulator.is_stale)
-        self._hottest.setText(wfexec.spell_figure(hottest, "duration"))
+        self._hottest.setText(backstage.spell_figure(hottest, "duration"))
         meaning = (
             "Mean wait for each visit. Double-click a card to look inside." if hottest else "No case waits anywhere."
         )

@@ -7,12 +7,12 @@ import pyqtgraph
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout
 
-import wfexec
 from wfdesigner.canvas.ink import faded
 from wfdesigner.look import font
 from wfdesigner.results.marks import series_colour, swatch
 from wfdesigner.simulating.plots import Plot, Unit
 from wfdesigner.widgets import ClippedLabel, Surface
+from wfexec import backstage
 from wfresources.themes import Theme
 from wfsl.problems import shortened
 
@@ -97,7 +97,7 @@ class Chart(Surface):
 
 def _ticks(greatest: float, unit: Unit) -> dict[float, str]:
     """Round ones, from zero."""
-    scale, suffix = wfexec.scale_for(unit, greatest)
+    scale, suffix = backstage.scale_for(unit, greatest)
     rough = greatest / scale / 6
     power = 10.0 ** floor(log10(rough))
     step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * 0.999)

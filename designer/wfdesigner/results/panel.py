@@ -16,6 +16,7 @@ from wfdesigner.results.summary import Summary
 from wfdesigner.results.sweeps import Sweeps
 from wfdesigner.simulating.simulator import Simulator
 from wfdesigner.widgets import Chip, ClippedLabel, button_for, plain_label, segments_for, small_button
+from wfexec import backstage
 from wfresources.themes import Theme
 from wfsl.problems import counted
 
@@ -153,5 +154,5 @@ class Results(QWidget):
 
 def _basis_of(simulation: "wfexec.Simulation", scenario: str) -> str:
     result = simulation.scenarios[scenario]
-    extent = f"{counted(result.replications, 'replication')} of {wfexec.spell_figure(result.length, 'duration')}"
+    extent = f"{counted(result.replications, 'replication')} of {backstage.spell_figure(result.length, 'duration')}"
     return f"{extent} · seed {simulation.seed}" + " · ± is half of a 95% interval" * (result.replications > 1)

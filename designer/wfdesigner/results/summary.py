@@ -9,6 +9,7 @@ from wfdesigner.results.grid import Grid
 from wfdesigner.results.marks import VERDICT_PHASES, change_in_full, change_in_words, colours_of, swatch
 from wfdesigner.simulating.names import resource_title, scenario_title, task_title, warnings_of
 from wfdesigner.widgets import Chip, ClippedLabel, Surface, plain_label, plain_tip, sentence
+from wfexec import backstage
 from wfresources.themes import Theme
 from wfsl.diagram.lettering import one_line
 from wfsl.problems import shortened
@@ -57,7 +58,7 @@ class Tile(Surface):
         column.addLayout(head)
         column.addLayout(self._lines)
         for row in (row for row in simulation.headlines if name in row.figures):
-            span = f" of {wfexec.spell_figure(result.length - result.warmup, 'duration')}" * (row.key == "cost")
+            span = f" of {backstage.spell_figure(result.length - result.warmup, 'duration')}" * (row.key == "cost")
             self._add_figure(row.label + span, row.figures[name], row.differences.get(name), scenario_title(base))
         column.addStretch()
         for target in result.targets:

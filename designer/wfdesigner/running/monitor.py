@@ -14,6 +14,7 @@ from wfdesigner.running.playhead import Playhead
 from wfdesigner.running.pretence import Pretence
 from wfdesigner.running.readings import Gleaner, file_readings
 from wfdesigner.running.recording import Recording, line_of
+from wfexec import backstage
 from wfsl import InvalidWorkflow, Program
 from wfsl.values import Values
 
@@ -37,7 +38,7 @@ class _Reader:
         self.run, self.program, self.was_live = run, run.program(), run.state() == "running"
         self.pretence, self.jobs = Pretence.of(run), run.jobs
         self._gleaner = Gleaner()
-        self._narrator = wfexec.Narrator(self.program, run.workflow)
+        self._narrator = backstage.Narrator(self.program, run.workflow)
         self._last = 0
 
     def read(self) -> _News:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import wfexec
 from wfdesigner.running.loads import DEFAULT_SITE
 from wfdesigner.running.readings import Output, Series
+from wfexec import backstage
 
 _MOST_LANES = 8
 _PLACING = {"attempt": ("site",), "site": ("site", "is_up", "reason"), "reuse": ("run",)}
@@ -27,7 +28,7 @@ class Line(NamedTuple):
     placing: tuple[Any, ...]  # an attempt's site; a site, whether it is up, and why not; or the run that is reused
 
 
-def line_of(event: "wfexec.Event", narrator: "wfexec.Narrator") -> tuple[Any, ...]:
+def line_of(event: "wfexec.Event", narrator: "backstage.Narrator") -> tuple[Any, ...]:
     """A plain tuple, because the garbage collector stops looking at those."""
     data = event.data
     rule: tuple[Any, ...] = ()

@@ -6,6 +6,7 @@ from typing import Any
 
 import wfexec
 from wfdesigner.running.loads import Loads
+from wfexec import backstage
 from wfsl.diagram.graph import Origin
 from wfsl.diagram.progress import Progress
 from wfsl.model.structures import CANCELLED
@@ -18,7 +19,7 @@ class Tableau:
         # By the path of the compound task around them, and then by its activation.
         self.gates: dict[str, dict[int | None, dict[Origin, tuple[int, int]]]] = defaultdict(dict)
         self.loads = Loads()
-        self._tally = wfexec.Tally()
+        self._tally = backstage.Tally()
         self._where: dict[int, tuple[str, str]] = {}
 
     def add(self, lines: Iterable[tuple[Any, ...]]) -> None:

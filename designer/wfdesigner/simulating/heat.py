@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import wfexec
 from wfdesigner.simulating.names import enclosing
+from wfexec import backstage
 
 
 class Heat(NamedTuple):
@@ -35,11 +36,11 @@ class HeatMap:
         share = sum(task.share_of_waiting for task in (tasks[path], *inside))
         if wait <= 0:
             return Heat(0, "", "Nothing waits here.", is_stale)
-        figure = wfexec.spell_figure(wait, "duration")
+        figure = backstage.spell_figure(wait, "duration")
         story = f"{share:.0%} of all waiting is {'in here' if inside else 'here'}: {figure} for each visit."
         if not inside:
             own = tasks[path]
-            story += f"\nNine in ten wait less than {wfexec.spell_figure(own.wait.p90.mean, 'duration')}."
+            story += f"\nNine in ten wait less than {backstage.spell_figure(own.wait.p90.mean, 'duration')}."
             story += f" The longest queue was {own.longest_queue:,}."
         return Heat(wait / self.hottest, figure, story, is_stale)
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
 
-import wfexec
 from wfdesigner.running.paths import without_indices
 from wfdesigner.simulating.names import enclosing
+from wfexec import backstage
 
 _SKYLINE = 600  # moments at which the queues are sampled, for an overview
 
@@ -52,9 +52,9 @@ _NOBODY = _Count()
 class Reel:
     """Making one takes a while, so it is for a background job. A compound task counts what is inside it."""
 
-    def __init__(self, film: "wfexec.Film") -> None:
+    def __init__(self, film: "backstage.Film") -> None:
         self.film = film
-        self.stints: dict[int, list[wfexec.Stint]] = defaultdict(list)  # by case
+        self.stints: dict[int, list[backstage.Stint]] = defaultdict(list)  # by case
         self.compounds = {outer for path in {stint.task for stint in film.stints} for outer in enclosing(card_of(path))}
         self._waiting: dict[str, _Count] = defaultdict(_Count)
         self._in_hand: dict[str, _Count] = defaultdict(_Count)
@@ -107,7 +107,7 @@ class Reel:
                     places.setdefault(path, True)
         return places
 
-    def _count(self, stint: "wfexec.Stint") -> None:
+    def _count(self, stint: "backstage.Stint") -> None:
         self.stints[stint.case].append(stint)
         path = card_of(stint.task)
         for card in (*enclosing(path), path):
@@ -116,8 +116,8 @@ class Reel:
             if stint.started is not None and path not in self.compounds:
                 self._in_hand[card].add(stint.started, stint.ended)
 
-    def _trace(self, stints: "list[wfexec.Stint]", journey: "wfexec.Journey") -> None:
-        levels: dict[str, list[wfexec.Stint]] = defaultdict(list)
+    def _trace(self, stints: "list[backstage.Stint]", journey: "backstage.Journey") -> None:
+        levels: dict[str, list[backstage.Stint]] = defaultdict(list)
         for stint in stints:
             levels[card_of(stint.task).rpartition("/")[0]].append(stint)
         for around, own in levels.items():
@@ -129,7 +129,7 @@ def card_of(task: str) -> str:
     return without_indices(task) if "[" in task else task
 
 
-def _moves_among(stints: "list[wfexec.Stint]", visits: list[tuple[float | None, float | None]]) -> Iterator[Move]:
+def _moves_among(stints: "list[backstage.Stint]", visits: list[tuple[float | None, float | None]]) -> Iterator[Move]:
     """A film does not say what enabled a task, so it is taken to be whatever had ended last."""
     endings = sorted((one.ended, number) for number, one in enumerate(stints) if one.ended is not None)
     beginnings = {began for began, _ in visits}
@@ -145,7 +145,7 @@ def _moves_among(stints: "list[wfexec.Stint]", visits: list[tuple[float | None, 
     yield from (Move(ended, last_before(ended, len(stints)), "end") for _, ended in visits if ended is not None)
 
 
-def _name_of(stint: "wfexec.Stint") -> str:
+def _name_of(stint: "backstage.Stint") -> str:
     return card_of(stint.task).rpartition("/")[2]
 
 

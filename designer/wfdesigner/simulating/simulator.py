@@ -15,6 +15,7 @@ from wfdesigner.simulating.heat import HeatMap
 from wfdesigner.simulating.meaning import means_the_same
 from wfdesigner.simulating.projector import Projector
 from wfdesigner.simulating.reel import Reel
+from wfexec import backstage
 from wfsl import InvalidWorkflow, Program
 from wfsl.model.scenarios import Scenario
 
@@ -42,7 +43,7 @@ class Order:
 
     def film(self) -> Reel:
         scenario = next(iter(self.scenarios), None)
-        return Reel(wfexec.film(self.path, scenario, seed=self.seed, text=self.text, cancel=self.cancel))
+        return Reel(backstage.film(self.path, scenario, seed=self.seed, text=self.text, cancel=self.cancel))
 
 
 class Simulator(QObject):

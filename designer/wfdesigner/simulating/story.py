@@ -1,8 +1,8 @@
 """A moment of a film in words."""
 
-import wfexec
 from wfdesigner.simulating.names import task_title
 from wfdesigner.simulating.reel import Reel, card_of
+from wfexec import backstage
 from wfsl import Program
 from wfsl.diagram.lettering import one_line
 from wfsl.model.weeks import HOUR, spell_moment
@@ -37,7 +37,7 @@ def story_of(program: Program, reel: Reel, case: int, moment: float) -> str:
     return f"{who} {now}. It arrived {_duration(moment - journey.arrived)} ago."
 
 
-def _doing(program: Program, reel: Reel, stint: "wfexec.Stint", moment: float) -> str:
+def _doing(program: Program, reel: Reel, stint: "backstage.Stint", moment: float) -> str:
     title = task_title(program, reel.film.workflow, path := card_of(stint.task), in_full=True)
     if stint.started is None or moment < stint.started:
         return f"has waited {_duration(moment - stint.enabled)} for {title}"
@@ -45,4 +45,4 @@ def _doing(program: Program, reel: Reel, stint: "wfexec.Stint", moment: float) -
 
 
 def _duration(seconds: float) -> str:
-    return wfexec.spell_figure(seconds, "duration")
+    return backstage.spell_figure(seconds, "duration")

@@ -7,16 +7,16 @@ from time import time
 
 from PySide6.QtCore import QObject, Signal
 
-import wfexec
 from wfdesigner.background import Background
 from wfdesigner.document.document import Document
+from wfexec import backstage
 from wfsl.model.sites import SiteSpec
 
 
 @dataclass(slots=True)
 class Test:
     site: SiteSpec
-    probe: "wfexec.Probe | None" = None  # None while it goes on
+    probe: "backstage.Probe | None" = None  # None while it goes on
     ended: float = 0
 
 
@@ -47,13 +47,13 @@ class Tester(QObject):
     def _begin(self, site: SiteSpec) -> None:
         test, background = Test(site), Background(self)
 
-        def conclude(probe: "wfexec.Probe") -> None:
+        def conclude(probe: "backstage.Probe") -> None:
             test.probe, test.ended = probe, time()
             background.deleteLater()
             self.changed.emit()
 
         def fail(error: Exception) -> None:
-            conclude(wfexec.Probe(site.name, site.kind, None, f"it could not be tested: {error}", None, None, 0))
+            conclude(backstage.Probe(site.name, site.kind, None, f"it could not be tested: {error}", None, None, 0))
 
         self._tests[site.name] = test
-        background.ask(partial(wfexec.probe_site, site), conclude, fail)
+        background.ask(partial(backstage.probe_site, site), conclude, fail)

@@ -6,6 +6,7 @@ import click
 
 import wfexec
 import wfsl
+from wfexec import backstage
 from wfexec.cli.options import file_argument, store_option
 from wfexec.cli.output import tell
 from wfexec.monitoring.exports import EXPORTS
@@ -111,7 +112,7 @@ def _render_run(run: "wfexec.Run", workflow: str | None, format: str) -> bytes:
     if (way := ways_in(program, run.workflow).get(shown.name)) is None:
         raise wfexec.Refusal(f"run {run.id} ran `{run.workflow}`, which does not use `{shown.name}`")
     prefix = "".join(f"{task}/" for task in way)
-    tally = wfexec.Tally()
+    tally = backstage.Tally()
     tally.follow(run)
     progress = {
         path.removeprefix(prefix): Progress.of(phase, activations)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 import wfexec
+from wfexec import backstage
 from wfexec.cli import wording
 from wfexec.cli.options import file_argument, json_option, run_argument, store_option
 from wfexec.cli.output import in_columns, print_json, say
@@ -74,7 +75,7 @@ def cancel(file: Path, run_id: str | None, store: str | None, as_json: bool) -> 
 
 
 def _report(run: "wfexec.Run", as_json: bool) -> None:
-    found, tally = run.status(), wfexec.Tally()
+    found, tally = run.status(), backstage.Tally()
     if found.state not in ("done", "cancelled"):
         tally.follow(run)
     live = {

@@ -1,0 +1,50 @@
+"""What the window needs of the engine beyond its public interface. None of it is promised to other programs."""
+
+from typing import TYPE_CHECKING
+
+from wfsl.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from wfexec.monitoring.narration import Narrator
+    from wfexec.monitoring.tally import Tally
+    from wfexec.operations.signatures import Signature, functions_in, signature_of
+    from wfexec.runtime.inputs import read_input
+    from wfexec.simulation.api import draws, film, week_of
+    from wfexec.simulation.calendars import Week
+    from wfexec.simulation.figures import scale_for, spell_figure
+    from wfexec.simulation.film import Film, Journey, Stint
+    from wfexec.sites.probing import Probe, probe_site
+
+__all__ = [
+    "Film",
+    "Journey",
+    "Narrator",
+    "Probe",
+    "Signature",
+    "Stint",
+    "Tally",
+    "Week",
+    "draws",
+    "film",
+    "functions_in",
+    "probe_site",
+    "read_input",
+    "scale_for",
+    "signature_of",
+    "spell_figure",
+    "week_of",
+]
+
+__getattr__ = lazy_exports(
+    {
+        "wfexec.monitoring.narration": ["Narrator"],
+        "wfexec.monitoring.tally": ["Tally"],
+        "wfexec.operations.signatures": ["Signature", "functions_in", "signature_of"],
+        "wfexec.runtime.inputs": ["read_input"],
+        "wfexec.simulation.api": ["draws", "film", "week_of"],
+        "wfexec.simulation.calendars": ["Week"],
+        "wfexec.simulation.figures": ["scale_for", "spell_figure"],
+        "wfexec.simulation.film": ["Film", "Journey", "Stint"],
+        "wfexec.sites.probing": ["Probe", "probe_site"],
+    }
+)
