@@ -22,9 +22,9 @@ EVENTS_A_SECOND = 5_000
 Line = tuple[str, float, float | None, float]  # what, our time, bare Qt's, and the target; all in milliseconds
 
 
-def workflow() -> str:
+def workflow(tasks: int = TASKS) -> str:
     """Rows of tasks side by side, each with a choice, a join and a failure arc. Then the whole goes round again."""
-    rows = [[f"t{row}_{n}" for n in range(COLUMNS)] for row in range(TASKS // COLUMNS)]
+    rows = [[f"t{row}_{n}" for n in range(COLUMNS)] for row in range(tasks // COLUMNS)]
     lines = ["workflow Large(rounds: int = 1) {"]
     lines += [f'    task {name} "Step {name}" {{ wait 20 ms }}' for row in rows for name in row]
     places = ["    start at -300, 3000", f"    end at {COLUMNS * 300 + 400}, 3000"]

@@ -8,6 +8,7 @@ import wfexec
 from support import ROOT
 from wfdesigner.canvas.printing import rendered
 from wfdesigner.results.chart import Chart
+from wfexec import backstage
 from wfsl.syntax.splice import difference
 
 CLINIC = """resource doctor "Doctors"
@@ -195,7 +196,7 @@ def test_the_heat_map_follows_the_scenario_and_the_level(user):
     wait = found.scenarios["today"].tasks["care/examine"].wait.mean.mean
     assert (gauges(user)["greet"].figure, gauges(user)["care"].level) == ("", 1)
     user.double_click("care")
-    assert gauges(user)["examine"].figure == wfexec.spell_figure(wait, "duration")
+    assert gauges(user)["examine"].figure == backstage.spell_figure(wait, "duration")
     user.push("Results of A second doctor")
     assert gauges(user)["examine"].level < 0.2
     assert "A second doctor" in user.workspace.markings.caption

@@ -27,6 +27,7 @@ from wfsl.syntax.tree import Node, Statement
 from wfsl.values import Values
 
 _STEPS_AT_ONCE = 10_000
+_STEPS_FOR_A_TALLY = 20  # taking stock costs something for each task, so a large model does it less often
 _MOST_STEPS_IN_AN_INSTANT = 200_000  # besides so many for each task that is live
 _STEPS_FOR_A_LIVE_TASK = 50
 _MOST_STEPS_WITHOUT_AN_ENDING = 2_000_000
@@ -115,7 +116,8 @@ class Replication:
             pass
 
     def _advance(self, until: float, stops_with_happenings: bool = False) -> bool:
-        has_more = self._time.advance(until, _STEPS_AT_ONCE, stops_with_happenings)
+        steps = max(_STEPS_AT_ONCE, _STEPS_FOR_A_TALLY * len(self._tally.tasks))
+        has_more = self._time.advance(until, steps, stops_with_happenings)
         if has_more:
             if not self._take_stock():
                 raise _CutShort

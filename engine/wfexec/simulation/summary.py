@@ -1,7 +1,7 @@
 """Turns the tallies of a scenario's replications into its result."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -33,8 +33,9 @@ class Summary:
         self._study, self._scenario, self._tallies = study, study.scenario, tallies
         self._spans = [max(0.0, tally.end - tally.warmup) for tally in tallies]
         paths = {path for tally in tallies for path in tally.tasks}
-        self._paths = sorted(paths, key=lambda path: _place_of(study.program, study.workflow, path))
+        self._paths = _in_file_order(study.program, study.workflow, paths)
         self._waiting = {path: self._areas(lambda tally, path=path: _queue(tally, path)) for path in self._paths}  # type: ignore[misc]
+        self._all_waiting = sum(map(sum, self._waiting.values()))
 
     def result(self) -> ScenarioResult:
         """Its targets and its sweep are still to be judged."""
@@ -161,7 +162,7 @@ class Summary:
         return Bottleneck(name, max(tasks, key=tasks.__getitem__), self._share_of_waiting(sum(tasks.values())))
 
     def _share_of_waiting(self, seconds: float) -> float:
-        return seconds and seconds / sum(map(sum, self._waiting.values()))
+        return seconds and seconds / self._all_waiting
 
     def _course(self) -> Course:
         tallies = self._tallies
@@ -200,14 +201,20 @@ def _price(value: Value) -> float:
     return float(value)
 
 
-def _place_of(program: Program, workflow: Workflow | None, path: str) -> list[tuple[int, str]]:
-    """In the file. What a remedy runs comes after the tasks of its level."""
-    places = []
-    for name in path.split("/"):
-        names = [task.name for task in workflow.tasks] if workflow else []
-        places.append((names.index(name) if name in names else len(names), name))
-        workflow = program.definitions_in(workflow)[name].workflow if workflow and name in names else None
-    return places
+def _in_file_order(program: Program, top: Workflow, paths: Iterable[str]) -> list[str]:
+    """What a remedy runs comes after the tasks of its level."""
+    numbers = {
+        flow.name: {task.name: n for n, task in enumerate(flow.tasks)} for flow in program.workflows_used_by(top)
+    }
+
+    def place_of(path: str) -> Iterator[tuple[int, str]]:
+        workflow: Workflow | None = top
+        for name in path.split("/"):
+            known = numbers[workflow.name] if workflow else {}
+            yield known.get(name, len(known)), name
+            workflow = program.definitions_in(workflow)[name].workflow if workflow and name in known else None
+
+    return sorted(paths, key=lambda path: list(place_of(path)))
 
 
 def _assumptions(study: Study) -> list[str]:
