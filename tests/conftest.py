@@ -1,3 +1,4 @@
+import compileall
 import os
 import shutil
 import subprocess
@@ -6,11 +7,17 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from servers import Postgres, Service
-from support import Project
+from support import ROOT, Project
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    """As an install does. Where Python may write no bytecode, each command would otherwise compile the product."""
+    for folder in ("dsl", "engine", "designer"):
+        compileall.compile_dir(ROOT / folder, quiet=1)
 
 
 @pytest.fixture
