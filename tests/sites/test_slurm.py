@@ -123,10 +123,14 @@ def test_a_failed_node_is_a_lost_attempt_and_slurm_does_not_requeue_it(project):
     assert [state for _, state, _ in jobs_in(project.folder)] in (["NODE_FAIL"], ["COMPLETING"])
 
 
-def test_a_job_that_someone_cancels_is_lost(project):
-    engine = start(project, MARKED)
+def test_a_job_that_someone_cancels_is_lost_whatever_the_users_own_defaults(project, monkeypatch):
+    with monkeypatch.context() as defaults:
+        for name, value in {"SBATCH_WAIT": "1", "SBATCH_ARRAY_INX": "1-3", "LOGNAME": "nobody"}.items():
+            defaults.setenv(name, value)
+        engine = start(project, MARKED)
     project.pids(1)
-    slurm("scancel", jobs_in(project.folder)[0][0])
+    ((job, _, _),) = jobs_in(project.folder)
+    slurm("scancel", job)
     assert "cancelled from outside" in outcome(engine).fault.message
 
 

@@ -21,6 +21,10 @@ from wfsl.model.sites import (
 from wfsl.problems import listing
 from wfsl.values import BadValue, timestamp
 
+_ENGINES_FLAGS = (
+    *("-J", "--job-name", "-D", "--chdir", "-o", "--output", "-e", "--error"),
+    *("-a", "--array", "-W", "--wait", "--wrap", "--requeue", "--test-only"),
+)
 _WORDS = {
     "count": "a whole number from 1",
     "number": "a number from 0",
@@ -90,14 +94,22 @@ def _flaw_in(option: str, text: str) -> str | None:
         return "takes one line of text"
     if option == "ship" and (text.startswith(("/", "\\")) or ".." in text.replace("\\", "/").split("/")):
         return "names files in the workflow's folder, or below it"
+    return _flaw_in_flags(text) if option == "flags" else None
+
+
+def _flaw_in_flags(text: str) -> str | None:
     try:
-        return (
-            "are those of `sbatch`, and begin with `-`"
-            if option == "flags" and shlex.split(text)[0][:1] != "-"
-            else None
-        )
+        words = shlex.split(text)
     except ValueError:
         return "has a quote that is never closed"
+    if not words[0].startswith("-"):
+        return "are those of `sbatch`, and begin with `-`"
+    for name in (word.partition("=")[0] if word.startswith("--") else word[:2] for word in words):
+        if name in ("-M", "--cluster", "--clusters"):
+            return f"cannot hold `{name}`, which `squeue` would not heed; set SLURM_CLUSTERS in the environment"
+        if name in _ENGINES_FLAGS:
+            return f"cannot hold `{name}`, since the engine names, starts and follows each job itself"
+    return None
 
 
 def _check_members(report: Report, group: SiteDeclaration) -> None:

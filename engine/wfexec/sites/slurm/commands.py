@@ -1,6 +1,5 @@
 """Slurm's commands. Each may take long, so the engine's own thread never calls them."""
 
-import getpass
 import os
 import re
 import subprocess
@@ -15,6 +14,8 @@ _CANCELS_AT_ONCE = 500
 # What they say of a controller that is absent, and of one that is busy, which may have taken the request all the same.
 _ABSENT = re.compile("unable to contact slurm|configuration source|authentication error|connection refused", re.I)
 _BUSY = re.compile("timed out|zero bytes were transmitted|temporarily un|connection reset", re.I)
+# A user's own defaults that would hide jobs or their kills, multiply them, or keep `sbatch` waiting for their end.
+_UPSETTING_DEFAULTS = re.compile("(SQUEUE|SCANCEL|SINFO)_.*|SBATCH_(ERROR|ARRAY_INX|WAIT)")
 _ENDED = (
     *("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY"),
     *("NODE_FAIL", "BOOT_FAIL", "PREEMPTED", "DEADLINE", "REVOKED"),
@@ -60,15 +61,14 @@ def rehearse(options: list[str]) -> None:
 def cores(partition: str | None) -> tuple[int, int]:
     """Those that are allocated, and those that are usable."""
     printed = _run("sinfo", "--noheader", "--format=%C", *([f"--partition={partition}"] if partition else []))
-    allocated, idle, *_ = map(int, printed.strip().split("/"))
+    allocated, idle, *_ = map(int, printed.split()[-1].split("/"))  # a cluster's name may come first
     return allocated, allocated + idle
 
 
 def standings() -> dict[str, Standing]:
     """Of all this user's jobs, by name. Of two with one name, it is the live one that counts."""
-    user = f"--user={getpass.getuser()}"
     try:
-        printed = _run("squeue", "--noheader", "--all", "--states=all", user, "--format=%i|%T|%r|%j")
+        printed = _run("squeue", "--noheader", "--all", "--federation", "--states=all", "--me", "--format=%i|%T|%r|%j")
     except Refused as error:
         raise Silence(str(error)) from None
     rows = [cells for line in printed.splitlines() if len(cells := line.strip().split("|", 3)) == 4]
@@ -83,12 +83,16 @@ def cancel(ids: Collection[str], patience: float = _PATIENCE) -> None:
         _run("scancel", "--quiet", *listed[first : first + _CANCELS_AT_ONCE], patience=patience)
 
 
+def _environment() -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if not _UPSETTING_DEFAULTS.fullmatch(name)}
+    # Only `sbatch` heeds the one, and the other commands must look where it has sent the jobs.
+    return env | ({"SLURM_CLUSTERS": env["SBATCH_CLUSTERS"]} if "SBATCH_CLUSTERS" in env else {})
+
+
 def _run(*command: str, patience: float = _PATIENCE) -> str:
-    # A user's own defaults for these would hide jobs from them.
-    env = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_", "SINFO_"))}
     try:
         done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", env=env,
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", env=_environment(),
             timeout=patience, check=False, **system.APART,
         )  # fmt: skip
     except subprocess.TimeoutExpired:

@@ -19,8 +19,8 @@ _KILLS = {
     "CANCELLED": ("lost", "was cancelled from outside", r"\*\*\* job \d+ on \S+ cancelled at"),
 }
 _STRANDINGS = ("NODE_FAIL", "BOOT_FAIL", "PREEMPTED")
-# Reasons for which a job would wait for ever.
-_HOPELESS = re.compile(r"Partition(TimeLimit|NodeLimit|Config)|BadConstraints|NeverSatisfied|NotAllowed|Max\w+PerJob")
+# Reasons for which a job would wait for ever. PartitionNodeLimit is none, as it also means that nodes are drained.
+_HOPELESS = re.compile(r"Partition(TimeLimit|Config)|BadConstraints|NeverSatisfied|NotAllowed|Max\w+PerJob")
 _KILLED = (-9, -15, 137, 143)  # by KILL or TERM, as Python and as a shell report it
 
 
