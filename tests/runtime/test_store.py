@@ -89,6 +89,15 @@ def test_a_server_s_store_of_a_later_release_is_left_alone(project, postgres):
     assert postgres.ask(store, "select count(*), max(version) from runs, store_format") == [(1, 99)]
 
 
+def test_a_server_that_ends_idle_sessions_spares_a_run_in_a_long_step(project, postgres):
+    store = postgres.database()
+    postgres.ask(store, f"alter database {store.rpartition('/')[2]} set idle_session_timeout = 300")
+    locks = "select count(*) from pg_locks join pg_database on oid = database where datname = current_database()"
+    task = f"""-> (held: int) {{ sql "{locks} and locktype = 'advisory'" on "{store}" }}"""
+    flow = one_task(task, " -> (held: int)", "end(held = t.held)").replace("enables t", "enables t after 1 s")
+    assert wfexec.run(project.flow(flow), store=store).outputs == {"held": 1}
+
+
 def test_a_submitted_run_is_followed_through_its_handle(project, store):
     flow = one_task(
         """(n = n) -> (n: int) { shell 'until [ -e "$here/go" ]; do sleep 0.02; done; echo $n' }""", "(n: int)"

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url, select
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import SQLAlchemyError
 
 from wfexec import system
@@ -134,9 +135,19 @@ class Database:
 def _server(url: str) -> Engine:
     options = " ".join([_KEEP_ALIVE, *make_url(url).normalized_query.get("options", ())])
     arguments = {"connect_timeout": 30, "options": options}
-    return create_engine(
+    engine = create_engine(
         url, paramstyle="format", pool_size=2, max_overflow=-1, pool_pre_ping=True, connect_args=arguments
     )
+    event.listen(engine, "connect", _allow_idling)
+    return engine
+
+
+def _allow_idling(connection: DBAPIConnection, _: object) -> None:
+    """Or a server could drop the run's lock during a long step. Before version 14 it has no such setting."""
+    connection.cursor().execute(
+        "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
+    )
+    connection.commit()
 
 
 def _advice(cause: BaseException) -> str:
@@ -150,7 +161,7 @@ def _advice(cause: BaseException) -> str:
 
 
 def _make_durable(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA synchronous=EXTRA")  # without WAL, FULL may lose the last commit in a power cut
     connection.execute("PRAGMA fullfsync=ON")  # on macOS a plain fsync stops at the drive's cache; ignored elsewhere
 
 
