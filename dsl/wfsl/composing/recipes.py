@@ -4,7 +4,6 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
-from wfsl.model.terms import Lapsed
 from wfsl.model.types import Type
 from wfsl.syntax.literals import spell_value
 from wfsl.values import Values
@@ -70,7 +69,7 @@ class PlannedStep:
 class Situation:
     without: tuple[str, ...] = ()  # tasks, sites and groups
     down: tuple[str, ...] = ()
-    lapsed: Lapsed = ()
+    lapsed: tuple[str, ...] = ()  # the offers whose time is over
     kept: tuple[PlannedStep, ...] = ()
 
 

@@ -15,6 +15,7 @@ import click
 
 from wfexec.cli.output import Exit, print_json, tell
 from wfexec.refusal import Refusal
+from wfexec.sites.spawning import spawn_ahead
 from wfsl.problems import InvalidWorkflow, did_you_mean
 from wfsl.values import Values
 
@@ -48,12 +49,14 @@ class _Commands(click.Group):
         return getattr(import_module(f"wfexec.cli.{_HOMES[cmd_name]}"), function) if cmd_name in _HOMES else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] in (*_HOMES, *_OWN_OPTIONS):
-            return super().parse_args(ctx, args)
-        if args[0].isalpha() and not os.path.lexists(args[0]):
-            fix = did_you_mean(args[0], [*_HOMES, *(path.name for path in Path().glob("*.wfsl"))])
-            raise Refusal(f"there is no command or file `{args[0]}`; {fix or 'see `wfexec --help`'}")
-        return super().parse_args(ctx, ["run", *args])
+        if args and args[0] not in (*_HOMES, *_OWN_OPTIONS):
+            if args[0].isalpha() and not os.path.lexists(args[0]):
+                fix = did_you_mean(args[0], [*_HOMES, *(path.name for path in Path().glob("*.wfsl"))])
+                raise Refusal(f"there is no command or file `{args[0]}`; {fix or 'see `wfexec --help`'}")
+            args = ["run", *args]
+        if args[:1] == ["run"]:
+            spawn_ahead()
+        return super().parse_args(ctx, args)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

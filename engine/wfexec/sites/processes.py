@@ -1,9 +1,7 @@
 """A pool of local worker processes. Whatever a step does to its worker, the engine and the other steps go on."""
 
 import json
-import os
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +16,7 @@ from wfexec.operations.memory import MemoryGuard
 from wfexec.sites.adoption import Adoptions
 from wfexec.sites.exchange import Exchange
 from wfexec.sites.site import Host
+from wfexec.sites.spawning import spawn
 from wfexec.sites.stable import Stable
 
 _FAREWELL = 2  # seconds for an idle worker to exit by itself
@@ -85,9 +84,7 @@ class _Worker:
     ) -> None:
         """`mourn` hears that it will take no more launches."""
         self._exchange, self._deliver, self._mourn = exchange, deliver, mourn
-        self._mark = f"worker {os.urandom(8).hex()}"
-        command = system.python_command("wfexec.sites.worker", *map(str, sys.path))
-        self._process, self._channel = system.start_with_channel(command, os.environ | {system.MARK: self._mark})
+        self._process, self._channel, self._mark = spawn()
         assert self._process.stdin and self._process.stdout
         self._lifeline, self._output = self._process.stdin, system.Outflow(self._process.stdout)
         self._received = bytearray()

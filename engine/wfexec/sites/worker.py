@@ -5,6 +5,7 @@ A Python attempt then dies at once, and a program or a commit is seen to its end
 """
 
 import faulthandler
+import gc
 import io
 import json
 import os
@@ -123,6 +124,7 @@ def main() -> None:
     worker = Worker(system.inherited_channel(lifeline))
     threading.Thread(target=worker.hold, args=(lifeline,), daemon=True).start()
     worker.serve()
+    gc.freeze()  # the engine waits for this process, whose leaving would begin by taking every class apart
 
 
 if __name__ == "__main__":
