@@ -1,6 +1,7 @@
 import compileall
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -10,6 +11,8 @@ from servers import Postgres, Service
 from support import ROOT, Project
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# A shell starts its background jobs deaf to Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
 

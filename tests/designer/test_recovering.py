@@ -131,7 +131,7 @@ def test_a_refusal_to_resume_is_told_and_the_run_stays_on_show(user):
     user.press("F5")
     run = ends(user, "failed").run
     user.push("Resume")
-    assert user.until(lambda: user.notice).endswith("edit the workflow, and run it with reuse")
+    assert user.until(lambda: user.notice).endswith("edit the workflow, and run it with reuse (--reuse)")
     assert ends(user, "failed").run == run and user.notice
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 
 import wfexec
 from wfdesigner.panels.sections import Row, Section
-from wfdesigner.running.paths import without_indices
 from wfdesigner.widgets import sentence
+from wfsl.model.paths import without_indices
 from wfsl.problems import counted
 
 _MOST_ROWS = 20

@@ -202,5 +202,4 @@ class Monitor(QObject):
     def _fail(self, error: Exception) -> None:
         self.forget()
         is_explained = isinstance(error, wfexec.Refusal | InvalidWorkflow)
-        words = str(error).replace("with --reuse", "with reuse")  # the engine speaks of its command line
-        self.failed.emit(words if is_explained else f"The window has lost touch with the run: {error!r}")
+        self.failed.emit(str(error) if is_explained else f"The window has lost touch with the run: {error!r}")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
 
-from wfdesigner.running.paths import without_indices
 from wfdesigner.simulating.names import enclosing
 from wfexec import backstage
+from wfsl.model.paths import without_indices
 
 _SKYLINE = 600  # moments at which the queues are sampled, for an overview
 

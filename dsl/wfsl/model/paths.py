@@ -6,5 +6,5 @@ _INDEX = re.compile(r"\[\d+\]")
 
 
 def without_indices(path: str) -> str:
-    """All copies of a `for each` task share one card."""
+    """The task's own path, which all its `for each` copies share."""
     return _INDEX.sub("", path)

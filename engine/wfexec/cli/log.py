@@ -11,11 +11,12 @@ from wfexec.cli.options import file_argument, json_option, run_argument, store_o
 from wfexec.cli.output import say
 from wfexec.kernel.messages import EVENT_KINDS, Event
 from wfexec.monitoring.narration import Narrator
-from wfexec.monitoring.paths import covers, plain, require_task, with_addresses
+from wfexec.monitoring.paths import covers, require_task, with_addresses
 from wfexec.refusal import Refusal
 from wfexec.runtime.replay import stored_program
 from wfexec.store.catalogue import Catalogue
 from wfexec.store.record import Record
+from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
 from wfsl.model.structures import EMITTED
 from wfsl.problems import did_you_mean, listing
@@ -46,13 +47,13 @@ def log(
     """Print a run's events."""
     record = Catalogue(file, store).find(run_id)
     program = stored_program(record)
-    if path is not None and next(record.events(task=plain(path)), None) is None:
+    if path is not None and next(record.events(task=without_indices(path)), None) is None:
         require_task(program, record.workflow, path)
     _require_states(program, states)
     # The kernel's inputs repeat what the other events say in words.
     kinds = kinds or tuple(kind for kind in EVENT_KINDS if as_json or kind != "input")
     narrator = Narrator(program, record.workflow)
-    for event, address in with_addresses(_events(record, path and plain(path), follow)):
+    for event, address in with_addresses(_events(record, path and without_indices(path), follow)):
         is_in_state = not states or event.state in states
         if event.kind in kinds and is_in_state and (path is None or covers(path, address)):
             say(json.dumps(event.to_json()) if as_json else _line(event, address, narrator.detail(event)))

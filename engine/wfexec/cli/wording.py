@@ -11,10 +11,10 @@ from wfexec.cli.output import in_columns, indented
 from wfexec.kernel.messages import Fault
 from wfexec.monitoring.handle import Run
 from wfexec.monitoring.inbox import Question
-from wfexec.monitoring.paths import plain
 from wfexec.monitoring.plans import Composed
 from wfexec.monitoring.reports import Activation, Repair, Repeat, Slip, Status, TaskStatus
 from wfexec.operations.logs import LOG_NAME, end_of_log
+from wfsl.model.paths import without_indices
 from wfsl.model.types import Type
 from wfsl.problems import counted, listing, short_path
 from wfsl.syntax.literals import spell_duration, spell_setting
@@ -66,7 +66,9 @@ def summary_in_words(status: Status) -> list[str]:
 
 def _plans(plans: Sequence[Composed]) -> list[str]:
     """Copies that fared alike share their lines."""
-    stories = Counter((plain(one.task), one.recipe.summary if one.recipe else "no plan", *one.changes) for one in plans)
+    stories = Counter(
+        (without_indices(one.task), one.recipe.summary if one.recipe else "no plan", *one.changes) for one in plans
+    )
     lines = []
     for (task, summary, *changes), times in islice(stories.items(), _MOST_ACTIVATIONS):
         lines += [f"{task}{f' ({times:,} times)' * (times > 1)}: {summary}", *indented(changes)]
@@ -83,10 +85,10 @@ def _repeats(repeats: Sequence[Repeat]) -> list[str]:
 def _repairs(repairs: Sequence[Repair]) -> list[str]:
     """Results that are not what was asked for come first, and like ones share a line."""
     stories = Counter(
-        (plain(repair.task), repair.story)
+        (without_indices(repair.task), repair.story)
         for repair in sorted(repairs, key=lambda one: not (one.altered or one.source))
     )
-    only = {(plain(repair.task), repair.story): repair.task for repair in repairs}
+    only = {(without_indices(repair.task), repair.story): repair.task for repair in repairs}
     lines = [
         f"{only[key] if times == 1 else f'{key[0]} ({times:,} times)'}: {key[1]}"
         for key, times in islice(stories.items(), _MOST_ACTIVATIONS)

@@ -1,17 +1,18 @@
 """Gathers a task's events into its activations."""
 
 from wfexec.kernel.messages import REPAIR_EVENTS, Event, Fault, Phase
-from wfexec.monitoring.paths import covers, plain, with_addresses
+from wfexec.monitoring.paths import covers, with_addresses
 from wfexec.monitoring.reports import Activation, Attempt
 from wfexec.monitoring.slips import add_to_slips
 from wfexec.store.record import Record
+from wfsl.model.paths import without_indices
 
 _KINDS = ("state", "whole", "attempt", *REPAIR_EVENTS, "question", "answer", "again")
 
 
 def activations_of(record: Record, path: str) -> tuple[list[Activation], list[Activation]]:
     """Those that do the work, and the wholes of a `for each` task."""
-    task = plain(path)
+    task = without_indices(path)
     workers: dict[int | None, Activation] = {}
     wholes: dict[int | None, Activation] = {}
     latest_whole: Activation | None = None

@@ -4,9 +4,10 @@ import threading
 from dataclasses import dataclass
 
 from wfexec.kernel.messages import Answered, Event, Fault
-from wfexec.monitoring.paths import covers, plain
+from wfexec.monitoring.paths import covers
 from wfexec.refusal import Refusal
 from wfexec.store.record import ENDED, Record
+from wfsl.model.paths import without_indices
 from wfsl.model.types import Type
 from wfsl.problems import did_you_mean, listing
 from wfsl.values import Values
@@ -75,7 +76,7 @@ def question_named(questions: list[Question], wanted: str) -> Question:
         if found:
             raise Refusal(_ambiguity(wanted, found))
     tasks = list(dict.fromkeys(one.task for one in questions))
-    hint = did_you_mean(wanted, [*tasks, *map(plain, tasks)]) or (
+    hint = did_you_mean(wanted, [*tasks, *map(without_indices, tasks)]) or (
         f"the inbox has {listing(tasks)}" if tasks else "the inbox is empty"
     )
     raise Refusal(f"`{wanted}` is not waiting for an answer; {hint}")

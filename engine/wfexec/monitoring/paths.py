@@ -1,23 +1,17 @@
 """Task paths as users write them: `diagnose/xray`, or `review[2]/read` for one copy."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from wfexec.kernel.messages import Event
 from wfexec.refusal import Refusal
 from wfsl.model.declarations import Workflow
+from wfsl.model.paths import without_indices
 from wfsl.model.program import Definition, Program
 from wfsl.problems import did_you_mean, listing
 
-_INDEX = re.compile(r"\[\d+\]")
-
-
-def plain(path: str) -> str:
-    return _INDEX.sub("", path)
-
 
 def require_task(program: Program, workflow: str, path: str) -> None:
-    names = plain(path).split("/")
+    names = without_indices(path).split("/")
     for depth, name in enumerate(names):
         outer = "/".join(names[:depth])
         flow = workflow_at(program, workflow, outer)
@@ -60,4 +54,4 @@ def with_addresses(events: Iterable[Event]) -> Iterator[tuple[Event, str]]:
 def covers(path: str, address: str) -> bool:
     """Whether an address is at or inside a path. A name without an index stands for every copy."""
     wanted, found = path.split("/"), address.split("/")
-    return len(found) >= len(wanted) and all(a in (b, plain(b)) for a, b in zip(wanted, found, strict=False))
+    return len(found) >= len(wanted) and all(a in (b, without_indices(b)) for a, b in zip(wanted, found, strict=False))

@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from wfexec.kernel.messages import Answered, Effect, Event, Faulted, Finished, Input, Launch, Phase, Reached
-from wfexec.monitoring.paths import plain
 from wfexec.reuse.prints import Print, Printer, files_by_content, print_of_question
 from wfexec.runtime.replay import Divergence, Replay, stored_program
 from wfexec.store.record import Record
+from wfsl.model.paths import without_indices
 
 _OWN_FAULTS = ("exit", "exception")  # the others may depend on the machine, or on limits that no print covers
 
@@ -101,7 +101,7 @@ class Results:
             and (done := self._works.pop(event.activation, None))
         ):
             for result in done.worth_keeping():
-                path = plain(result.address)
+                path = without_indices(result.address)
                 self.by_print.setdefault((path * self._still_exists(path), result.print.key), []).append(result)
                 self.by_address.setdefault(result.address, self.by_address.setdefault(path, result) and result)
 

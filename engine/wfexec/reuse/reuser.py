@@ -22,12 +22,13 @@ from wfexec.kernel.messages import (
     Proceed,
     Reached,
 )
-from wfexec.monitoring.paths import plain, require_task
+from wfexec.monitoring.paths import require_task
 from wfexec.operations.stamps import CODE, UNKNOWN, Stamper, made_files, paths_in
 from wfexec.refusal import Refusal
 from wfexec.reuse.prints import Print, Printer, files_by_content, print_of_question
 from wfexec.reuse.results import Result, Results
 from wfexec.store.record import Record
+from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
 from wfsl.values import Values
 
@@ -41,7 +42,9 @@ class Reuser:
         self._results = cache(lambda index: Results(earlier[index], cache(self._exists)))
         self._stamper, self._printer = Stamper(), Printer()
         # The nth request with a print takes the nth result with it, since a loop may ask the same and get another.
-        self._asked = Counter((plain(one.data["path"]), one.data["print"]) for one in record.events(kinds=["reuse"]))
+        self._asked = Counter(
+            (without_indices(one.data["path"]), one.data["print"]) for one in record.events(kinds=["reuse"])
+        )
         self._cautioned: set[str] = set()
         self._orphans: Counter[str] = Counter()
         self._playing: dict[int, Iterator[Input]] = {}  # generators, by attempt
@@ -85,7 +88,7 @@ class Reuser:
         return self._find(launch.task, found, launch)
 
     def _cautions(self, launch: Launch, time: float) -> Iterator[Event]:
-        if (source := _UNTRACKED.get(launch.kind)) and (task := plain(launch.task)) not in self._cautioned:
+        if (source := _UNTRACKED.get(launch.kind)) and (task := without_indices(launch.task)) not in self._cautioned:
             self._cautioned.add(task)
             message = f"`{task}` was taken over without asking its {source}, which may have changed since"
             yield Event(time, "warning", data={"message": message})
@@ -97,7 +100,7 @@ class Reuser:
         return self._find(data["path"], found, None)
 
     def _find(self, address: str, found: Print, launch: Launch | None) -> tuple[Result | None, Values]:
-        path, key, objection = plain(address), found.key, None
+        path, key, objection = without_indices(address), found.key, None
         turn = self._asked[path, key]
         self._asked[path, key] += 1
         for results in map(self._results, range(len(self._earlier))):
@@ -149,7 +152,7 @@ class Reuser:
 
 
 def _novelty(results: Results, address: str, found: Print) -> str | None:
-    old = results.by_address.get(address) or results.by_address.get(plain(address))
+    old = results.by_address.get(address) or results.by_address.get(without_indices(address))
     return (found.difference_from(old.print) or "it is asked for more often than before") if old else None
 
 

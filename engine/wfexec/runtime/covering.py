@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from wfexec.kernel.messages import StandIn
-from wfexec.monitoring.paths import plain, require_task
+from wfexec.monitoring.paths import require_task
 from wfexec.refusal import Refusal
 from wfsl.composing.goals import candidates_for, goal_of
 from wfsl.model.declarations import Task, Workflow
+from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
 from wfsl.model.stand_ins import EVERYTHING, replaced_states
 from wfsl.model.wards import Ward, lone_ward, names_sent_for
@@ -66,8 +67,8 @@ def read_stand_ins(program: Program, workflow: Workflow, named: Sequence[str], s
     from wfexec.datasets.drawn import read_samples, uses_in
 
     for name in named:
-        if name != plain(name):
-            raise Refusal(f"a stand-in takes the place of every copy of a task, so write `{plain(name)}`")
+        if name != without_indices(name):
+            raise Refusal(f"a stand-in takes the place of every copy of a task, so write `{without_indices(name)}`")
         if name != EVERYTHING and not cast_of(program, workflow, [name]).covered:
             require_task(program, workflow.name, name)
     covered = cast_of(program, workflow, named).covered

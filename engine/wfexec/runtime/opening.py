@@ -93,7 +93,8 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
     has_loose_ends = kernel.idle_until != math.inf  # such as a transaction that has yet to be rolled back
     if retries and not kernel.can_revive and not has_loose_ends:
         cause = "its own rules or expressions failed it or left it stuck, so there is no task to try again"
-        raise NothingToResume(f"run {record.id} cannot go on: {cause}; edit the workflow, and run it with --reuse")
+        advice = "edit the workflow, and run it with reuse (--reuse)"
+        raise NothingToResume(f"run {record.id} cannot go on: {cause}; {advice}")
     if state in ENDED and not retries and not has_loose_ends:
         raise NothingToResume(f"run {record.id} has ended: it is {state}")
     in_force = kernel.amendment or next((first for first in record.requests() if isinstance(first, Amend)), None)
