@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 SAMPLE := samples/emergency_room/emergency_room.wfsl
 
-.PHONY: run test lint bench bundle test-bundle
+.PHONY: run test test-long lint bench bundle test-bundle
 
 run: .venv/.installed
 	$(BIN)/wfdesigner $(SAMPLE)
 
 test: .venv/.installed-dev
-	QT_QPA_PLATFORM=offscreen $(BIN)/pytest -q -n 2
+	QT_QPA_PLATFORM=offscreen $(BIN)/pytest -q -n 4 --dist worksteal -m "not long"
+
+test-long: .venv/.installed-dev
+	QT_QPA_PLATFORM=offscreen $(BIN)/pytest -q -n 3 --dist worksteal -m long
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

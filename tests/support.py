@@ -10,7 +10,9 @@ from collections import Counter
 from pathlib import Path
 
 import psutil
+import pytest
 
+from commands import run_command
 from wfexec.kernel.compiler import compile_program
 from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Begin, Launch, Phase, Tick
@@ -23,6 +25,12 @@ from wfsl.reading.files import read_program
 
 ROOT = Path(__file__).parent.parent
 WFEXEC = [sys.executable, "-m", "wfexec"]
+
+
+def first_few(count, cases):
+    """Parameters, of which all but the first few are left to `make test-long`."""
+    cases = [case if type(case) is tuple else (case,) for case in cases]
+    return [pytest.param(*case, marks=[pytest.mark.long] * (n >= count)) for n, case in enumerate(cases)]
 
 
 def program_of(text):
@@ -146,8 +154,7 @@ class Project:
         return self.write("flow.wfsl", text)
 
     def wfexec(self, *arguments, code=0):
-        command = [*WFEXEC, *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        done = run_command(list(map(str, arguments)), self.folder)
         assert done.returncode == code, done.stderr
         assert 'wfexec/cli/program.py", line' not in done.stderr
         return done

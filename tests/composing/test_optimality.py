@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from support import program_of
+from support import first_few, program_of
 from wfsl.composing import siting
 from wfsl.composing.composer import Composer
 from wfsl.composing.recipes import AT_HAND, Goal, NoPlan, Port, Situation
@@ -155,7 +155,7 @@ class Library:
         return total + fetched(recipe.outputs, "want", self.want, "")[1]
 
 
-@pytest.mark.parametrize("batch", range(6))
+@pytest.mark.parametrize("batch", first_few(1, range(6)))
 def test_it_agrees_with_brute_force(batch):
     planned = 0
     for seed in range(batch * 60, batch * 60 + 60):

@@ -143,6 +143,7 @@ def test_plain_words_in_a_text_field_become_text(user):
     assert "n: text = read.title" in user.text
 
 
+@pytest.mark.long
 def test_no_control_of_any_form_is_dead_or_breaks_the_text(user):
     """Each one changes the text, moves the view, or says why not."""
     user.open(ROOT / "tests/designer/everything.wfsl")

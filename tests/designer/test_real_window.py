@@ -5,10 +5,13 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 import wfexec
 from support import eventually
 
 
+@pytest.mark.long
 def test_the_whole_workflow_is_built_in_a_window_on_the_screen(display):
     test = f"{os.path.dirname(__file__)}/test_building.py"  # noqa: PTH120
     done = subprocess.run([sys.executable, "-m", "pytest", "-q", test], env=display, capture_output=True, text=True)

@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 
 from bpmn_models import Imported
-from support import ROOT
+from support import ROOT, first_few
 from wfsl.diagram.picture import arrange
 from wfsl.diagram.workflows import workflow_diagram
 
@@ -17,9 +17,9 @@ CASES = 400
 pytestmark = pytest.mark.skipif(not OUTSIDE.is_dir(), reason="needs the public BPMN files")
 
 
-def files(pattern):
+def files(pattern, quick=math.inf):
     return pytest.mark.parametrize(
-        "path", sorted(OUTSIDE.glob(pattern)), ids=lambda path: f"{path.parent.name[:7]}-{path.stem}"
+        "path", first_few(quick, sorted(OUTSIDE.glob(pattern))), ids=lambda path: f"{path.parent.name[:7]}-{path.stem}"
     )
 
 
@@ -33,7 +33,7 @@ def test_it_checks_draws_and_simulates(tmp_path, path):
     assert finished == 0 if path.stem in NEVER_FINISH else finished > 0.6
 
 
-@files("bpmn-miwg/reference/*.bpmn")
+@files("bpmn-miwg/reference/*.bpmn", quick=6)
 def test_an_export_keeps_the_behaviour(tmp_path, path):
     first = Imported(tmp_path, path.read_bytes())
     second = first.again()

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from bpmn_models import Imported, process
+from support import first_few
 
 
 def tangle(seed, kinds, may_loop):
@@ -44,7 +45,7 @@ def imported(folder, flows):
     return Imported(folder, process("  ".join(f"{source} -> {target}" for source, target in flows)))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", first_few(10, range(40)))
 def test_without_loops_it_ends_as_the_token_game_does(tmp_path, seed):
     flows = tangle(seed, ("xor", "and"), may_loop=False)
     expected, first = outcomes(flows), imported(tmp_path, flows)
@@ -55,7 +56,7 @@ def test_without_loops_it_ends_as_the_token_game_does(tmp_path, seed):
         assert bool({"deadlock", "leftover"} & set(model.flaws())) == any(left for _, left in expected), model.text
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", first_few(15, range(60)))
 def test_with_loops_it_has_no_errors_and_keeps_every_task(tmp_path, seed):
     flows = tangle(seed, ("xor", "and", "or", "race"), may_loop=True)
     tasks = {node for flow in flows for node in flow if len(node) == 1}

@@ -97,6 +97,7 @@ def test_the_emergency_room_takes_a_patient_through_the_inbox(project):
     assert (asked, status.outputs, status.warnings) == (path.split(), {"outcome": "discharged"}, [])
 
 
+@pytest.mark.long
 def test_an_evening_doctor_clearly_shortens_the_wait_in_the_emergency_room():
     text = EMERGENCY.read_text("utf-8").replace("length 15 d", "length 4 d")
     found = wfexec.simulate(EMERGENCY, ["today", "evening_doctor", "more_cubicles"], replications=5, text=text)

@@ -9,7 +9,7 @@ import pytest
 from scipy.optimize import minimize
 
 import wfexec
-from support import ROOT, Project, eventually
+from support import ROOT, Project, eventually, first_few
 
 SAMPLE = ROOT / "samples/target_cascading"
 ATC, POLICY = SAMPLE / "atc.wfsl", SAMPLE / "policy.wfsl"
@@ -63,6 +63,7 @@ def test_the_standard_problem_reaches_its_optimum_in_few_attempts(project: Proje
     assert rounds[-1]["inconsistency"] == outputs["inconsistency"] <= 1e-4
 
 
+@pytest.mark.long
 def test_it_needs_nothing_beside_it_but_its_modules_and_its_problem(project: Project) -> None:
     for path in [ATC, *SAMPLE.glob("*.py")]:
         shutil.copy(path, project.folder)
@@ -83,7 +84,7 @@ def test_a_parent_may_have_no_variables_of_its_own(project: Project) -> None:
     assert wfexec.run(ATC, {"problem": problem}, store="store").outputs["objective"] == pytest.approx(2)
 
 
-@pytest.mark.parametrize("injection", ["any=lost*20%", "any=exception*20%", "optimise=converged*20%"])
+@pytest.mark.parametrize("injection", first_few(1, ["any=lost*20%", "any=exception*20%", "optimise=converged*20%"]))
 def test_the_policy_bears_a_fifth_of_the_attempts_failing(project: Project, injection: str) -> None:
     flags = [ATC, "--store", "store", "--seed", 1, "--inject", injection]
     assert project.json(*flags, code=1)["outputs"] == {}
@@ -91,6 +92,7 @@ def test_the_policy_bears_a_fifth_of_the_attempts_failing(project: Project, inje
     assert len(events("fault")) >= 4
 
 
+@pytest.mark.long
 def test_a_killed_engine_resumes_and_repeats_no_finished_job(project: Project) -> None:
     # The top's third job is held until the engine has gone, so the kill comes midway on any machine.
     shutil.copytree(SAMPLE, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".wfexec"))
@@ -124,12 +126,14 @@ def test_a_killed_engine_resumes_and_repeats_no_finished_job(project: Project) -
     assert Counter(Path("jobs").read_text().split()) == {"system": rounds + 1, "system.a": rounds, "system.b": rounds}
 
 
+@pytest.mark.long
 def test_too_few_rounds_give_no_result_until_the_policy_allows_more(project: Project) -> None:
     status = wfexec.run(ATC, {"most_rounds": 4}, store="store")
     assert (status.fault.kind, status.outputs, status.tasks["system/optimise"]) == ("no_agreement", {}, {"done": 4})
     assert wfexec.run(ATC, {"most_rounds": 4}, store="store", policy=POLICY).outputs["objective"] == OPTIMUM
 
 
+@pytest.mark.long
 def test_a_lower_level_that_does_not_settle_fails_the_run_until_the_policy_raises_the_weight(project: Project) -> None:
     inputs = {"problem": SAMPLE / "crane.toml", "weight": 0.4}
     status = wfexec.run(ATC, inputs, store="store")

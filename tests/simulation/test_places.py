@@ -193,6 +193,7 @@ def test_an_output_that_nothing_gives_is_an_error_only_where_it_is_read(simulate
         simulate(text % " if a.x > 1")
 
 
+@pytest.mark.long
 def test_a_loop_that_takes_no_time_is_refused(simulate):
     with pytest.raises(wfexec.Refusal, match="`a` is in a loop that takes no time"):
         simulate("workflow W { task a; start enables a; a enables one of { a if true; end else } }")

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import t
 
 import wfexec
-from support import ROOT
+from support import ROOT, first_few
 
 MINUTE = 60
 EXTENT = "length 40 d; warmup 1 d; replications 10"
@@ -57,7 +57,9 @@ def test_erlang_c(simulate, servers, wait):
 
 @pytest.mark.parametrize(
     ("takes", "variance"),
-    [("3 min", 0), ("uniform(0 min, 6 min)", 3), ("lognormal(3 min, 4 min)", 16), ("gamma(3 min, 2 min)", 4)],
+    first_few(
+        1, [("lognormal(3 min, 4 min)", 16), ("3 min", 0), ("uniform(0 min, 6 min)", 3), ("gamma(3 min, 2 min)", 4)]
+    ),
 )
 def test_pollaczek_khinchine(simulate, takes, variance):
     wait = (variance + 3**2) / 5 / (2 * (1 - 3 / 5))

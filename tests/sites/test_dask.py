@@ -147,6 +147,7 @@ def test_a_cluster_that_is_not_there_is_unreachable(project):
     assert f"cannot connect to {address}" in project.wfexec("sites", "flow.wfsl", code=1).stdout
 
 
+@pytest.mark.long
 def test_dasks_own_tls_settings_are_honoured(project, tmp_path, monkeypatch):
     if not shutil.which("openssl"):
         pytest.skip("needs openssl")

@@ -48,6 +48,7 @@ def test_with_a_fifth_of_its_attempts_failing_and_its_engine_killed(project, sam
     ["group there {{ members lab, processes }}\nsite lab {{ dask '{}' }}", "site there {{ dask '{}' }}"],
     ids=["in a group", "alone, and started again"],
 )
+@pytest.mark.long
 def test_with_its_dask_site_killed(project, sample, dask, sites):
     sample(sites.format(dask.start().address))
     engine = project.start(*RUN)
