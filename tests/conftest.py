@@ -7,10 +7,12 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, settings
 
+from clusters import DaskCluster
 from servers import Postgres, Service
 from support import ROOT, Project
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, which doubles the cost of loading NumPy
 # A shell starts its background jobs deaf to Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
@@ -21,6 +23,27 @@ def pytest_sessionstart():
     """As an install does. Where Python may write no bytecode, each command would otherwise compile the product."""
     for folder in ("dsl", "engine", "designer"):
         compileall.compile_dir(ROOT / folder, quiet=1)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A Dask cluster takes seconds to start, and its tests wait for it to be missed."""
+    for item in items:
+        if {"dask", "shared_dask"} & set(item.fixturenames):
+            item.add_marker("long")
+
+
+@pytest.fixture
+def dask(tmp_path_factory):
+    """A cluster of the test's own, which has yet to be started."""
+    yield (cluster := DaskCluster(tmp_path_factory.mktemp("dask")))
+    cluster.kill()
+
+
+@pytest.fixture(scope="session")
+def shared_dask(tmp_path_factory):
+    yield (cluster := DaskCluster(tmp_path_factory.mktemp("dask")).start(workers=2))
+    cluster.kill()
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import threading
 import weakref
 from functools import partial
 
+import pytest
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication
 
@@ -20,6 +21,7 @@ def watched(deaths):
     return thing
 
 
+@pytest.mark.long
 def test_owners_are_deleted_just_as_their_jobs_end(qtbot):
     answers = []
     for round in range(1500):

@@ -6,7 +6,7 @@ import socket
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from clusters import DaskCluster, require_slurm
+from clusters import require_slurm
 from support import problems_of
 from wfdesigner.forms.view import RowView
 from wfdesigner.sites.rows import COLUMNS
@@ -25,12 +25,6 @@ HELD = """workflow W {
     held enables end
 }
 """
-
-
-@pytest.fixture
-def dask(tmp_path_factory):
-    yield (cluster := DaskCluster(tmp_path_factory.mktemp("dask")))
-    cluster.kill()
 
 
 @pytest.fixture

@@ -133,6 +133,7 @@ def move_to_slurm(user):
     user.choose("Site", "cluster")
 
 
+@pytest.mark.long
 def test_the_engineering_tutorial(user, project, hold, request):
     path, has_slurm = begin(user, "Engineering"), "TEST_SLURM" in os.environ
 

@@ -39,6 +39,7 @@ def box_of(root, id):
     return Rect(x, y, x + width, y + height)
 
 
+@pytest.mark.long
 def test_every_workflow_that_we_have_exports_and_imports_again(tmp_path):
     valid = [path for path in FILES if all(problem.severity != "error" for problem in wfsl.problems_in(path))]
     workflows = [(program, flow) for program in map(wfsl.load, valid) for flow in program.workflows.values()]

@@ -17,13 +17,13 @@ CASES = 400
 pytestmark = pytest.mark.skipif(not OUTSIDE.is_dir(), reason="needs the public BPMN files")
 
 
-def files(pattern, quick=math.inf):
+def files(pattern, quick):
     return pytest.mark.parametrize(
         "path", first_few(quick, sorted(OUTSIDE.glob(pattern))), ids=lambda path: f"{path.parent.name[:7]}-{path.stem}"
     )
 
 
-@files("bpmn-*/**/*.bpmn")
+@files("bpmn-*/**/*.bpmn", quick=10)
 def test_it_checks_draws_and_simulates(tmp_path, path):
     imported = Imported(tmp_path, path.read_bytes())
     for workflow in imported.program.workflows.values():
@@ -33,7 +33,7 @@ def test_it_checks_draws_and_simulates(tmp_path, path):
     assert finished == 0 if path.stem in NEVER_FINISH else finished > 0.6
 
 
-@files("bpmn-miwg/reference/*.bpmn", quick=6)
+@files("bpmn-miwg/reference/*.bpmn", quick=2)
 def test_an_export_keeps_the_behaviour(tmp_path, path):
     first = Imported(tmp_path, path.read_bytes())
     second = first.again()

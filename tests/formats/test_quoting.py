@@ -78,6 +78,7 @@ relations = st.builds("({}={})".format, single, values) | st.builds("({}=({} {})
 jobs = st.builds("(&(executable={}){})".format, values, st.lists(relations | st.just("(count=2)")).map("".join))
 
 
+@pytest.mark.long
 @settings(max_examples=200)
 @given(st.lists(jobs, min_size=1, max_size=3))
 def test_any_job_is_refused_or_gives_a_valid_workflow(job, requests):

@@ -46,7 +46,7 @@ def test_an_expression_has_its_value(expression, value):
         ("1e308 * 10", "too large"),
         ("9 ** 9 ** 9", "limit"),
         ("range(10 ** 12)", "limit"),
-        ("[range(1000000) for i in range(1000000)]", "limit"),
+        pytest.param("[range(1000000) for i in range(1000000)]", "limit", marks=pytest.mark.long),
     ],
 )
 def test_an_error_is_a_fault_that_names_it(expression, words):

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from support import Play
+from support import Play, first_few
 from wfexec.kernel.messages import (
     IN_WORKER,
     Amend,
@@ -177,7 +177,7 @@ class Storm:
         return Finished(key, {"x": luck.choice([5, 5, 5, BAD])}, pledge)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", first_few(40, SEEDS))
 def test_the_books_balance(seed):
     storm = Storm(seed, rebuilds=False)
     storm.run()

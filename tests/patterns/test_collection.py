@@ -7,13 +7,13 @@ import pytest
 
 import wfexec
 import wfsl
-from support import ROOT
+from support import ROOT, first_few
 from wfresources.folders import PATTERNS, pattern_files
 
 FILES = pattern_files()
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", first_few(3, FILES), ids=lambda path: path.stem)
 def test_a_pattern_is_tidy_and_really_runs(project, path):
     text = path.read_text("utf-8")
     assert (wfsl.tidy(text), wfsl.problems_in(path)) == (text, [])

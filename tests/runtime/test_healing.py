@@ -120,6 +120,7 @@ STORM = """
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("budget", "state"), [(12, "done"), (1, "failed")])
 def test_faults_in_a_third_of_all_attempts_never_change_a_result(project, service, budget, state):
     def reply_to(request):

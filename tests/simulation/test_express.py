@@ -1,9 +1,10 @@
 """The simulator's short cut must leave the same figures as the kernel's own steps."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import program_of
+from support import first_few, program_of
 from wfexec.simulation.replication import Replication
 from wfexec.simulation.study import prepare
 from wfexec.simulation.summary import Summary
@@ -56,9 +57,12 @@ def models(draw):
     return "\n".join(["resource p", "resource q { capacity 2 }", f"workflow W{signature} {{", *lines, "}", scenario])
 
 
-@settings(max_examples=150)
-@given(models())
-def test_both_ways_give_the_same_figures(text):
+@pytest.mark.parametrize("examples", first_few(1, [25, 150]))
+def test_both_ways_give_the_same_figures(examples):
+    settings(max_examples=examples)(given(models())(hold_both_ways_together))()
+
+
+def hold_both_ways_together(text):
     refuse_errors(check_program(program := program_of(text)))
     study = prepare(program, None, 0, None, None)
     short, long = (Summary(study, [Replication(study, 0, None, way).run()]).result() for way in (True, False))

@@ -35,6 +35,7 @@ def clinic(project):
     return project.flow(CLINIC)
 
 
+@pytest.mark.long
 def test_the_same_seed_gives_the_same_figures_and_files_whatever_the_jobs(project, clinic):
     runs = [project.json("simulate", clinic, "--jobs", jobs, "--csv", jobs, "--replications", 8) for jobs in (1, 3)]
     assert runs[0] == runs[1] == project.json("simulate", clinic, "--replications", 8)
@@ -65,6 +66,7 @@ def test_a_queue_that_grows_without_bound_is_warned_of(clinic):
     assert "still inside" in result.warnings[1]
 
 
+@pytest.mark.long
 def test_a_sweep_names_the_cheapest_that_meets_its_target(clinic):
     sweep = wfexec.simulate(clinic, ["sizing"], jobs=1).scenarios["sizing"].sweep
     assert [trial.verdict for trial in sweep.trials] == ["unstable", "missed", "met", "met", "met"]

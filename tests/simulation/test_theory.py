@@ -105,6 +105,7 @@ def test_people_who_leave_at_once_by_erlang_b(simulate):
     assert list(result.faults) == ["abandoned"]
 
 
+@pytest.mark.long
 def test_about_95_in_100_intervals_hold_the_truth(project):
     file = project.flow(queue("exponential(2 min)", gap=5, extent="length 1 d; warmup 1 h; replications 5"))
     found = [wfexec.simulate(file, seed=seed, jobs=1).scenarios["steady"] for seed in range(100)]

@@ -9,7 +9,7 @@ import pytest
 
 import wfexec
 from clusters import require_slurm
-from support import Project, eventually, is_alive, one_task
+from support import Project, eventually, first_few, is_alive, one_task
 
 STEPS = """
     import os, pathlib, time, wfexec
@@ -80,7 +80,7 @@ class Trial:
         return [event.data for event in wfexec.open_run("flow.wfsl").events() if event.kind == kind]
 
 
-@pytest.fixture(params=["threads", "processes", "dask", "dask with no shared disk", "slurm"])
+@pytest.fixture(params=first_few(2, ["threads", "processes", "dask", "dask with no shared disk", "slurm"]))
 def there(request, project):
     kind = options = request.param.split()[0]
     if kind == "slurm":

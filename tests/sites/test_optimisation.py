@@ -8,6 +8,8 @@ import wfexec
 from clusters import require_slurm
 from support import ROOT, eventually
 
+pytestmark = pytest.mark.long
+
 OPTIMUM = pytest.approx(17.5887, rel=1e-3)
 RUN = ["atc.wfsl", "--policy", "sites.wfsl", "--site", "there", "--seed", "1", "--json"]
 
@@ -48,7 +50,6 @@ def test_with_a_fifth_of_its_attempts_failing_and_its_engine_killed(project, sam
     ["group there {{ members lab, processes }}\nsite lab {{ dask '{}' }}", "site there {{ dask '{}' }}"],
     ids=["in a group", "alone, and started again"],
 )
-@pytest.mark.long
 def test_with_its_dask_site_killed(project, sample, dask, sites):
     sample(sites.format(dask.start().address))
     engine = project.start(*RUN)

@@ -1,7 +1,7 @@
 """What the window shows while no file is open: a fresh start, recent files, the samples and the tutorials."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
@@ -83,10 +83,7 @@ class Welcome(Surface):
             yield path.name, str(path.parent), "file", partial(self._filing.open, path)
 
     def _sample(self, path: Path) -> _Entry:
-        program = read_program(path)
-        summary = program.trees[program.path].text.partition("\n")[0].lstrip("# ")
-        title = program.main.label or program.main.name if program.main else path.stem
-        return title, summary, "workflow", partial(self._filing.copy_sample, path)
+        return *_described(path), "workflow", partial(self._filing.copy_sample, path)
 
     def _recover(self, copy: Path, unsaved: Unsaved) -> None:
         if unsaved.path and Path(unsaved.path).is_file():
@@ -94,6 +91,14 @@ class Welcome(Surface):
         else:
             self._filing.keeper.new()
             self._filing.keeper.recover(copy, unsaved)
+
+
+@cache
+def _described(sample: Path) -> tuple[str, str]:
+    """Its title, and its opening comment."""
+    program = read_program(sample)
+    title = program.main.label or program.main.name if program.main else sample.stem
+    return title, program.trees[program.path].text.partition("\n")[0].lstrip("# ")
 
 
 class _List(QListWidget):
