@@ -119,3 +119,17 @@ def test_after_a_kill_the_run_is_interrupted_and_cancel_ends_what_is_left(projec
     run.cancel()
     assert run.state() == "cancelled"
     assert eventually(lambda: not any(map(is_alive, pids)), patience=10)
+
+
+def test_what_escapes_a_step_loses_its_attempt_and_never_hangs_the_run(project, site):
+    steps = """
+        class Odd(dict):
+            def keys(self):
+                raise GeneratorExit
+            __iter__ = items = keys
+
+        def f():
+            return Odd(a=1, b=2)
+    """
+    status = wfexec.run(project.flow(one_task('-> (a: int, b: int) { python "steps:f" }'), steps), site=site)
+    assert (status.state, status.fault.kind) == ("failed", "lost")

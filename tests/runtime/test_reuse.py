@@ -2,6 +2,9 @@ import csv
 import io
 import json
 import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,6 +13,7 @@ from prov.model import ProvActivity, ProvDerivation, ProvDocument
 
 import wfexec
 from support import one_task
+from wfexec.operations.code_digests import CodeReader
 
 FLOW = """
     workflow W(data: file = "data.txt", factor: int = 2) -> (total: int, report: file) {
@@ -257,3 +261,19 @@ def test_a_reused_query_is_pointed_out(project):
     assert wfexec.run(path).warnings == []
     (warning,) = wfexec.run(path, reuse=True).warnings
     assert "`t` was taken over without asking its database" in warning
+
+
+def test_threads_that_share_a_reader_agree_on_a_digest(project, request):
+    project.write("steps.py", 'def f():\n    "Words."\n    return 1\n' * 20)
+    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(1e-6)
+    readers = [reader for _ in range(100) for reader in [CodeReader()] * 4]
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(lambda reader: reader.of_function("steps:f", str(project.folder)), readers))) == 1
+
+
+def test_code_too_deep_to_digest_runs_and_is_never_reused(project, site):
+    flow = one_task('-> (n: int) { python "steps:f" }', " -> (n: int)", "end(n = t.n)")
+    path = project.flow(flow, f"def f(x=1):\n    return {' + '.join('x' * 900)}")
+    assert wfexec.run(path, site=site).outputs == {"n": 900}
+    assert list(reasons(wfexec.run(path, site=site, reuse=True))) == ["t"]

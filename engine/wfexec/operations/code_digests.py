@@ -49,12 +49,13 @@ class CodeReader:
     def _tree(self, path: Path) -> ast.Module:
         if path not in self._trees:
             module = sources.Module(path)
-            self._trees[path] = tree = module.tree
+            tree = module.tree
             for node in ast.walk(tree):
                 if isinstance(node, (ast.Module, *_DEFINITIONS)) and ast.get_docstring(node) is not None:
                     del node.body[0]
             if module.flaw:  # it may be meant for another Python
                 tree.body.append(ast.Expr(ast.Constant(path.read_bytes() if path.is_file() else b"")))
+            self._trees[path] = tree  # only when it is whole, since threads share a reader
         return self._trees[path]
 
 

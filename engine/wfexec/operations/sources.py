@@ -2,6 +2,7 @@
 
 import ast
 import sys
+import threading
 from functools import cached_property
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
@@ -10,6 +11,7 @@ from pathlib import Path
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _WAYS_TO_MAKE_NAMES = {"globals", "exec", "setattr"}
+_in_turn = threading.Lock()  # neither Python's parser nor the clearing of its finders bears two threads at once
 
 
 class Module:
@@ -19,7 +21,8 @@ class Module:
         self.path, self.tree = path, ast.Module([], [])
         self.flaw: str | None = None  # why Python could not import it
         try:
-            self.tree = ast.parse(path.read_bytes(), path)
+            with _in_turn:
+                self.tree = ast.parse(path.read_bytes(), path)
         except SyntaxError as error:
             self.flaw = f"line {error.lineno or 1}: {error.msg}"
         except (OSError, ValueError, RecursionError) as error:
@@ -67,7 +70,8 @@ def module_of(name: str, here: Path) -> Module | None:
 
 
 def _module_on(name: str, path: list[str]) -> Module | None:
-    PathFinder.invalidate_caches()  # a window lives on while modules come and go
+    with _in_turn:
+        PathFinder.invalidate_caches()  # a window lives on while modules come and go
     spec = _spec(name, PathFinder.find_spec(name.partition(".")[0], path))
     return Module(Path(spec.origin)) if spec and spec.origin and spec.origin.endswith(".py") else None
 

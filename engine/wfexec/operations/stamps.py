@@ -15,6 +15,7 @@ from wfsl.values import Value, Values
 CODE, UNKNOWN = "code", "unknown"
 _LARGEST, _MOST_FILES = 2 * 10**9, 20_000  # past these, sizes and times stand for content, and then nothing does
 _WORD = re.compile(r"[\w.+/-]{1,250}")
+_UNREADABLE = OSError, ValueError, RecursionError  # generated code may be nested deeper than can be walked
 
 _Look = tuple[int, int, int]
 
@@ -43,13 +44,16 @@ class Stamper:
         return kept | {path: self.of(path) for path in made_files(launch, outputs)}
 
     def of_code(self, launch: Launch) -> str:
-        return self._code.of_function(launch.text, launch.here)
+        try:
+            return self._code.of_function(launch.text, launch.here)
+        except _UNREADABLE:
+            return UNKNOWN
 
     def of(self, path: str) -> str:
         try:
             status = os.stat(path)  # noqa: PTH116
             return self._of_folder(path) if stat.S_ISDIR(status.st_mode) else self._of_file(path, status)
-        except (OSError, ValueError):
+        except _UNREADABLE:
             return UNKNOWN
 
     def _of_file(self, path: str, status: os.stat_result, by_content: bool = True) -> str:

@@ -125,6 +125,8 @@ class Reuser:
         made = set(made_files(launch, report.outputs)) if launch and isinstance(report, Finished) else set()
         for name, stamp in result.stamps.items():
             if name == CODE:
+                if stamp == UNKNOWN:
+                    return "its code could not be read for comparison"
                 if launch and stamp != self._stamper.of_code(launch):
                     return "its code has changed"
             elif stamp == UNKNOWN or stamp != self._stamper.of(name):

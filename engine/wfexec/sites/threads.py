@@ -42,7 +42,7 @@ class Threads:
         launch, log = wire.from_json(json.loads(json.dumps(wire.to_json(launch)))), Log(launch.folder, launch.secrets)
         thread, self._running[launch.key] = self._stable.take(launch), (launch, log)
         on_start = partial(self._tell, Started(launch.key)) if launch.is_timed else tuple
-        thread.errands.put((log, thread.bench.lay_out(launch, _write_error, on_start)))
+        thread.errands.put((launch, log, thread.bench.lay_out(launch, _write_error, on_start)))
 
     def proceed(self, key: int) -> None:
         if key in self._running:
@@ -55,8 +55,7 @@ class Threads:
             launch, log = self._running.pop(key)
             self._stable.busy.pop(key).errands.put(None)
             self._has_abandoned = True
-            report = Faulted(key, Fault("lost", "its thread was abandoned"), launch.presumed_pledge)
-            self._exchange.post(with_log(report, log))
+            self._exchange.post(with_log(_lost(launch, "its thread was abandoned"), log))
 
     def close(self) -> None:
         for thread in self._stable:
@@ -82,14 +81,23 @@ class Threads:
 class _Thread:
     def __init__(self, bench: Bench, deliver: Callable[[Report], None]) -> None:
         self.bench, self._deliver = bench, deliver
-        self.errands: SimpleQueue[tuple[Log, Callable[[], Report]] | None] = SimpleQueue()
+        self.errands: SimpleQueue[tuple[Launch, Log, Callable[[], Report]] | None] = SimpleQueue()
         threading.Thread(target=self._serve, daemon=True).start()
 
     def _serve(self) -> None:
         while errand := self.errands.get():
-            _current.log, carry_out = errand
-            self._deliver(carry_out())
+            launch, _current.log, carry_out = errand
+            try:
+                report = carry_out()
+            except BaseException as error:  # what would end a worker process; the run would otherwise wait for ever
+                self.bench.clear()
+                report = _lost(launch, f"its thread broke down: {type(error).__name__}: {error}")
+            self._deliver(report)
         self.bench.clear()
+
+
+def _lost(launch: Launch, cause: str) -> Faulted:
+    return Faulted(launch.key, Fault("lost", cause), launch.presumed_pledge)
 
 
 def _write_error(chunk: bytes) -> None:

@@ -94,6 +94,8 @@ class Controller:
                 answer = command()
             except (Silence, Refused) as error:
                 answer = error
+            except Exception as error:  # the site would otherwise wait for ever
+                answer = Silence(f"Slurm's answer could not be read: {type(error).__name__}: {error}")
             self._host.exchange.call_soon(partial(then, answer))
 
         threading.Thread(target=call, daemon=True).start()
