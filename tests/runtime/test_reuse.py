@@ -274,6 +274,6 @@ def test_threads_that_share_a_reader_agree_on_a_digest(project, request):
 
 def test_code_too_deep_to_digest_runs_and_is_never_reused(project, site):
     flow = one_task('-> (n: int) { python "steps:f" }', " -> (n: int)", "end(n = t.n)")
-    path = project.flow(flow, f"def f(x=1):\n    return {' + '.join('x' * 900)}")
-    assert wfexec.run(path, site=site).outputs == {"n": 900}
+    path = project.flow(flow, f"def f(x=1):\n    return {' + '.join('x' * 1500)}")
+    assert wfexec.run(path, site=site).outputs == {"n": 1500}
     assert list(reasons(wfexec.run(path, site=site, reuse=True))) == ["t"]
