@@ -3,7 +3,20 @@
 import pytest
 
 from support import one_task
-from wfexec.kernel.messages import IN_WORKER, Cancel, Fault, Faulted, Finished, Halt, Launch, Proceed, Reached
+from wfexec.kernel.messages import (
+    IN_WORKER,
+    Answered,
+    Cancel,
+    Fault,
+    Faulted,
+    Finished,
+    Halt,
+    Launch,
+    Proceed,
+    Reached,
+    Resumed,
+    Tick,
+)
 
 TRANSFER = """
     workflow W {
@@ -26,7 +39,7 @@ def database(commit_faults=(), pledge="77", broken=""):
     def site(effect):
         if not isinstance(effect, Launch):
             return None
-        if effect.commits and effect.task == "b" and left:
+        if effect.commits and effect.task.startswith("b") and left:
             return Faulted(effect.key, Fault(left.pop(0), "down"))
         if effect.task == broken:
             return Faulted(effect.key, Fault("service_error", "no"))
@@ -119,3 +132,32 @@ def test_a_result_whose_commit_is_refused_is_no_cure(play):
     text = text.replace(" t enables", " b enables") + "planner for b { on any { retry } }"
     found = play(text, site=database(["service_error"] * 2, IN_WORKER))
     assert found.told("outcome", "result") == ["failed", "unrecoverable"]
+
+
+def resumed_in_doubt(play, extent, rule=""):
+    """`c` fails the run while a person is being asked about the commit of `b`."""
+    text = f"""workflow W {{
+        task b {{ sql "y" on "db"; {extent} }}
+        task c {{ sql "z" on "db" }}
+        start enables b; start enables c after 2 s; c enables end; {rule}
+    }}
+    planner for b {{ on in_doubt {{ ask }} }}"""
+    found = play(text, site=database(["lost"], IN_WORKER, broken="c"), jobs=2)
+    assert (found.fault["task"], len(found.told("question"))) == ("c", 1)
+    found.site = database([], IN_WORKER)
+    found.give(Resumed(retries=True), Tick())
+    assert len([one for one in found.launches if one.task.startswith("b") and not one.settles]) == 1
+    return found
+
+
+@pytest.mark.parametrize("extent", ["", "for each i in [1]"])
+def test_an_open_question_about_a_commit_is_asked_again_when_a_failed_run_resumes(play, extent):
+    found = resumed_in_doubt(play, extent)
+    _, again = found.told("question", "question")
+    found.give(Answered(again, "supply", {}))
+    assert [event.state for event in found.events if event.kind == "end"] == ["failed", "done"]
+
+
+def test_the_doubt_of_a_cancelled_copy_fails_the_resumed_run(play):
+    found = resumed_in_doubt(play, "for each i in [1]", "start cancels b after 1 s")
+    assert [fault["kind"] for fault in found.told("end", "fault")] == ["service_error", "in_doubt"]

@@ -4,6 +4,7 @@ from wfexec.kernel import gates, lifecycle, monitors, queues, rules, signals, st
 from wfexec.kernel.agenda import Step, post, post_at, post_first
 from wfexec.kernel.messages import MAIN, Event, Phase
 from wfexec.kernel.state import NOTHING, Activation, Appointment, Case, Copies, Doing, Instance, Repair, World
+from wfsl.model.faults import IN_DOUBT
 
 
 def can_revive(case: Case) -> bool:
@@ -17,6 +18,10 @@ def revive_case(world: World) -> None:
         world.cases[case.number], world.last_failed = case, None
         queues.take(world, tuple(case.kept))
         revive(world, case.root)
+        unanswered, case.unanswered = case.unanswered, ()
+        for activation in unanswered:
+            if activation.doing == Doing.LISTENING:
+                _take_up(world, activation)
         monitors.take_up(world)
 
 
@@ -50,14 +55,21 @@ def _take_up(world: World, activation: Activation) -> None:
     elif not activation.has_started:
         activation.stage = 0
         starting.restart(world, activation)
-    elif activation.doing == Doing.HELD and activation.resumes is None and activation.repair:  # a commit is in doubt
-        activation.repair.uses, activation.repair.broken = {}, ()
+    elif (repair := activation.repair) and _is_in_doubt(activation, repair):  # only a remedy may do the work again
+        repair.uses, repair.broken = {}, ()
         starting.regain(world, activation, Step.PLAN)
     elif activation.doing != Doing.WORKING:
         is_at_gate = activation.doing == Doing.AT_GATE
         if not is_at_gate:
             _forget_repairs(activation)
         starting.regain(world, activation, activation.resumes or (Step.PROCEED if is_at_gate else Step.WORK))
+
+
+def _is_in_doubt(activation: Activation, repair: Repair) -> bool:
+    """It has stalled, or a person was being asked about its commit."""
+    if activation.doing == Doing.LISTENING:
+        return repair.fault is not None and repair.fault.kind == IN_DOUBT
+    return activation.doing == Doing.HELD and activation.resumes is None
 
 
 def _bring_back(world: World, activation: Activation) -> None:

@@ -153,6 +153,7 @@ class Case:
     mailbox: dict[str, deque[Values]] = field(default_factory=dict)
     waiters: dict[str, dict[int, Activation]] = field(default_factory=dict)
     listeners: dict[str, dict[Instance, list[Leaf]]] = field(default_factory=dict)
+    unanswered: tuple[Activation, ...] = ()  # cancelled too late, and still asking when the case ended
     began: float = 0.0
     waited: float = 0.0  # this and the next are counted only in a simulation
     timings: dict[tuple[str, str], float] = field(default_factory=dict)
