@@ -34,6 +34,7 @@ def set_hours(user, start, end, nth):
     user.push("Sunday", nth)
 
 
+@pytest.mark.long
 def test_the_analysis_tutorial(user):
     path = begin(user, "Analysis")
 

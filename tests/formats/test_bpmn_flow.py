@@ -3,6 +3,7 @@
 import pytest
 
 from bpmn_models import Imported, body, definitions, element, event, pools, process, timer
+from support import first_few
 
 CATCH, THROW, BOUNDARY = "intermediateCatchEvent", "intermediateThrowEvent", "boundaryEvent"
 ERRORS = element("error", "late") + element("error", "lost") + element("error", "torn")
@@ -214,7 +215,7 @@ SOUND = {
 }
 
 
-@pytest.mark.parametrize("name", SOUND)
+@pytest.mark.parametrize("name", first_few(12, SOUND))
 def test_a_sound_model_keeps_its_traces_and_stays_sound(tmp_path, name):
     source, traces = SOUND[name]
     imported = Imported(tmp_path, source)

@@ -29,15 +29,8 @@ from wfexec.kernel.messages import (
     Tick,
 )
 
-SEEDS = [
-    *range(int(os.environ.get("STORMS", 150))),
-    385,
-    1567,
-    3700,
-    4760,
-    4834,
-    7425,
-]  # these once found faults
+SEEDS = [385, 1567, 3700, 4760, 4834, 7425, 22804]  # these once found faults
+SEEDS += range(int(os.environ.get("STORMS", 150)))
 BAD = -1
 PROPERTIES = ["needs desk", "patience 5 s", "timeout 7 s", "limit 1", "for each i in [1, 2, 3]", "memory 1 GB"]
 REMEDIES = [

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import wfexec
-from support import ROOT, WFEXEC, eventually, first_few, is_alive, one_task
+from support import ROOT, WFEXEC, eventually, is_alive, one_task
 
 EVERYTHING = """
     workflow W -> (total: int, luck: real, rounds: int) {
@@ -73,8 +73,9 @@ def notes(project):
 
 @pytest.mark.parametrize(
     ("moment", "recovery"),
-    first_few(1, [("after a dispatch", "checkpoint"), ("before a commit", "checkpoint"), ("after a commit", "replay")]),
+    [("before a commit", "checkpoint"), ("after a commit", "replay"), ("after a dispatch", "checkpoint")],
 )
+@pytest.mark.long
 def test_a_crash_at_every_commit_and_dispatch_changes_nothing(project, moment, recovery):
     project.write("source/steps.py", STEPS)
     command = [

@@ -16,7 +16,7 @@ def instances_of(case: Case) -> Iterator[Instance]:
     found = [case.root] if case.root else []
     for instance in found:
         yield instance
-        found += [one.child for one in workers(instance, *instance.failed) if one.child]
+        found += [one.child for one in workers(instance, *instance.failed, *instance.stragglers) if one.child]
 
 
 def waits_of(case: Case, path: str) -> list[str]:

@@ -239,9 +239,7 @@ def end_case(world: World, case: Case, state: str, data: Values) -> None:
     monitors.leave(world, case)
     queues.give_back(world, tuple(case.kept))
     del world.cases[case.number]
-    if world.questions:
-        case.unanswered = tuple(one for one in world.questions.values() if one.instance.case is case)
-    for asking in case.unanswered:
+    for asking in [one for one in world.questions.values() if one.instance.case is case]:
         lifecycle.interrupt(world, asking)  # it was past its commit gate, so nothing has cancelled it
         lifecycle.release(world, asking)
     if world.ledger:

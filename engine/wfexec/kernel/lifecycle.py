@@ -171,6 +171,8 @@ def cancel_inside(world: World, activation: Activation) -> None:
             inner = [*copies.live.values(), *copies.failed.values()]
         for one in inner:
             if one.doing != Doing.ENDED and is_committed(one):
+                if one.whole and one.whole.state == CANCELLED and one not in one.instance.stragglers:
+                    one.instance.stragglers += (one,)
                 continue
             if one.doing != Doing.ENDED:
                 end(world, one, CANCELLED)

@@ -18,10 +18,6 @@ def revive_case(world: World) -> None:
         world.cases[case.number], world.last_failed = case, None
         queues.take(world, tuple(case.kept))
         revive(world, case.root)
-        unanswered, case.unanswered = case.unanswered, ()
-        for activation in unanswered:
-            if activation.doing == Doing.LISTENING:
-                _take_up(world, activation)
         monitors.take_up(world)
 
 
@@ -32,7 +28,8 @@ def revive(world: World, instance: Instance) -> None:
     for delay in instance.delays.values():
         assert delay.timer and delay.timer.time is not None
         delay.timer = post_at(world, delay.timer.time, Step.DELAY_OVER, delay)
-    for activation in sorted((*instance.activations(), *failed), key=lambda one: one.id):
+    stragglers = (one for one in instance.stragglers if one.doing != Doing.ENDED)
+    for activation in sorted((*instance.activations(), *failed, *stragglers), key=lambda one: one.id):
         _take_up(world, activation)
     if (composition := instance.composition) and (composer := instance.parent):
         composition.culprit, composition.reason, composition.is_devising = "", "the run was resumed", True

@@ -153,7 +153,6 @@ class Case:
     mailbox: dict[str, deque[Values]] = field(default_factory=dict)
     waiters: dict[str, dict[int, Activation]] = field(default_factory=dict)
     listeners: dict[str, dict[Instance, list[Leaf]]] = field(default_factory=dict)
-    unanswered: tuple[Activation, ...] = ()  # cancelled too late, and still asking when the case ended
     began: float = 0.0
     waited: float = 0.0  # this and the next are counted only in a simulation
     timings: dict[tuple[str, str], float] = field(default_factory=dict)
@@ -194,6 +193,7 @@ class Instance:
     fault: Fault | None = None
     first_failure: Fault | None = None  # handled or not
     failed: tuple[Activation, ...] = ()
+    stragglers: tuple[Activation, ...] = ()  # copies that were committing when their `for each` was cancelled
     is_broken: bool = False  # its own rules have failed it, rather than a task
     is_stopping: bool = False
     is_closed: bool = False
