@@ -135,6 +135,7 @@ def test_the_evacuation_sample_reads_the_cameras_of_its_area(project, area):
     assert "2,400 of 2,400 people" in project.folder.joinpath(status.outputs["report"]).read_text()
 
 
+@pytest.mark.long
 def test_the_evacuation_report_arrives_though_a_site_is_killed(project):
     pytest.importorskip("distributed")
     shutil.copytree(SAMPLE, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".wfexec"))

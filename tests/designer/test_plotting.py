@@ -80,6 +80,7 @@ def test_copies_and_emitted_values_have_axes_of_their_own(user, project):
     plots.grab()  # with nothing above zero
 
 
+@pytest.mark.long
 def test_the_levels_of_target_cascading_are_plotted_apart(user, project):
     shutil.copytree(ROOT / "samples/target_cascading", project.folder, dirs_exist_ok=True)
     run(user, project.folder / "atc.wfsl")

@@ -7,7 +7,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from support import ROOT, eventually, first_few, program_of
+from support import ROOT, eventually, program_of
 from wfdesigner.canvas.canvas import Canvas
 from wfdesigner.document.document import Document
 from wfdesigner.document.draft import Draft
@@ -181,8 +181,8 @@ class Editing(RuleBasedStateMachine):
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
-@pytest.mark.parametrize("sessions", first_few(1, [6, 40]))
-def test_random_edits(qapp, sessions):
+@pytest.mark.long
+def test_random_edits(qapp):
     run_state_machine_as_test(
-        Editing, settings=settings(max_examples=sessions, stateful_step_count=30, phases=[Phase.generate])
+        Editing, settings=settings(max_examples=40, stateful_step_count=30, phases=[Phase.generate])
     )

@@ -18,6 +18,7 @@ def test_the_whole_workflow_is_built_in_a_window_on_the_screen(display):
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.long
 def test_keys_and_a_drag_from_the_system_edit_save_and_run(display, project):
     def xdotool(*words):
         done = subprocess.run(["xdotool", *map(str, words)], env=display, capture_output=True, text=True)

@@ -99,5 +99,6 @@ def test_a_bad_trace_is_refused_with_the_cause(project, content, words):
         ("montage*04d*", (1312, 3540, 37.653)),
     ],
 )
+@pytest.mark.long
 def test_the_public_traces_keep_their_tasks_dependencies_and_critical_paths(project, pattern, expected):
     assert figures(import_file(next(PUBLIC.glob(pattern))).text) == expected

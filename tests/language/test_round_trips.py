@@ -83,6 +83,7 @@ def test_printing_a_tree_gives_back_any_text_exactly(text):
 
 
 @given(damaged())
+@pytest.mark.long
 def test_every_problem_of_a_damaged_file_lies_inside_it(text):
     assert all(0 <= problem.location.start <= len(text) for problem in problems_of(text))
 

@@ -223,6 +223,7 @@ def test_a_transfer_survives_a_crash_at_every_commit(project, postgres, moment):
     assert postgres.prepared(north) == postgres.prepared(south) == []
 
 
+@pytest.mark.long
 def test_many_who_ask_with_one_key_share_one_run(project, store):
     project.flow(one_task(GATED_JOB, "(n: int = 1) -> (x: int)", "end(x = t.x)"))
     arguments = "flow.wfsl", "--key", "order 7", "--store", store, "--json"

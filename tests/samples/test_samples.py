@@ -82,6 +82,7 @@ def test_a_solver_that_has_not_converged_gives_no_result(project):
     assert (status.fault.kind, status.outputs, status.tasks["relax"]) == ("not_converged", {}, {"done": 2})
 
 
+@pytest.mark.long
 def test_the_emergency_room_takes_a_patient_through_the_inbox(project):
     answers = {"examine": {"xray": True, "biopsy": False}, "ward_care": {"needs_follow_up": True}}
     turns = {"decide": iter([{"care": "inpatient"}, {"care": "outpatient"}])}

@@ -71,6 +71,7 @@ def test_it_needs_nothing_beside_it_but_its_modules_and_its_problem(project: Pro
     assert wfexec.run("atc.wfsl", {"problem": problem}).outputs["objective"] == OPTIMUM
 
 
+@pytest.mark.long
 def test_three_levels_reach_the_optimum_of_the_whole(project: Project) -> None:
     status = wfexec.run(ATC, {"problem": SAMPLE / "crane.toml"}, store="store")
     objective, design = solved_whole(SAMPLE / "crane.toml")

@@ -66,6 +66,7 @@ def test_pollaczek_khinchine(simulate, takes, variance):
     assert_covers(simulate(queue(takes, gap=5)).wait.mean, wait * MINUTE)
 
 
+@pytest.mark.long
 def test_priority_queues_by_cobham(simulate):
     result = simulate("""
         resource server
@@ -99,6 +100,7 @@ def test_a_jackson_network_and_littles_law(simulate):
     assert (result.bottleneck.resource, result.bottleneck.task) == ("doctor", "examine")
 
 
+@pytest.mark.long
 def test_people_who_leave_at_once_by_erlang_b(simulate):
     result = simulate(queue("exponential(10 min); patience 1 ms", 5, 3, "length 10 d; warmup 1 h; replications 8"))
     assert_covers(result.finished, 1 - (8 / 6) / (1 + 2 + 2 + 8 / 6))

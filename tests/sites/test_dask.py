@@ -77,6 +77,7 @@ def test_a_file_that_arrives_changed_is_refused(tmp_path):
     assert not [path for path in (tmp_path / "there").rglob("*") if path.is_file()]
 
 
+@pytest.mark.long
 def test_a_local_cluster_starts_on_demand_listens_on_loopback_and_dies_with_its_engine(project, outside):
     pytest.importorskip("distributed")
     project.flow(one_task(REST, "(book: text)") + "site lab { dask; workers 1 }")

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from support import Play, first_few, problems_of, program_of
+from support import Play, problems_of, program_of
 from wfexec.kernel.messages import StandIn
 from wfexec.soundness.verdicts import Inquest
 
@@ -76,7 +76,8 @@ def findings(program, reduces):
     return list(inquest.flaws())  # each trace is replayed in a new kernel, and a move that it lacks would raise
 
 
-@pytest.mark.parametrize("batch", first_few(1, range(4)))
+@pytest.mark.parametrize("batch", range(4))
+@pytest.mark.long
 def test_a_sound_workflow_never_gets_stuck_and_the_reduction_changes_no_verdict(batch):
     sound = unsound = 0
     for seed in range(batch * 40, batch * 40 + 40):
