@@ -67,9 +67,9 @@ def _is_plain(task: TaskPlan) -> bool:
     if stand_in is None or len(task.stand_ins) > 1 or task.operations.keys() != {"executing"}:
         return False
     extras = (task.inputs, task.each, task.settings, task.checks, task.sets, task.keeps, task.releases, task.gated)
-    extras += (task.escalations, stand_in.fails, stand_in.emits, stand_in.holds, stand_in.goes_on)  # type: ignore[assignment]
+    twists = (task.escalations, stand_in.fails, stand_in.emits, stand_in.holds, stand_in.goes_on)
     is_heard_once = task.leaves.keys() <= {"done", "failed", "cancelled"}
-    return task.shape.is_simple and is_heard_once and not any(extras) and sum(dict(task.claims).values()) <= 1
+    return task.shape.is_simple and is_heard_once and not any(extras + twists) and sum(dict(task.claims).values()) <= 1
 
 
 def _station(world: World, flow: FlowPlan, book: Book) -> Station:
