@@ -29,7 +29,8 @@ def start_qt(headless: bool) -> "QApplication":
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         refuse(advice_on_loading(str(error)))
-    gc.set_threshold(50_000, 20, 100)  # a model is many objects and little garbage
+    # A model is many objects and little garbage. A second-generation collection holds the window, so it stays small.
+    gc.set_threshold(30_000, 1, 1_000)
     sys.setswitchinterval(0.0005)  # each call into Qt may hand the interpreter to a background job for this long
     plugins = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath))
     complaints: list[str] = []

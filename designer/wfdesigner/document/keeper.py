@@ -59,6 +59,10 @@ class Keeper(QObject):
         else:
             self._reading.ask(partial(read_program, path), lambda read: self._begin(read, read.path), self._fail)
 
+    @property
+    def is_opening(self) -> bool:
+        return self._reading.is_busy
+
     def close(self) -> None:
         """Gives up the unsaved edits."""
         self._reading.drop()

@@ -21,6 +21,7 @@ class Library(QWidget):
         super().__init__()
         self._document, self._scanning = document, Background(self)
         self._found: dict[str, list[Part]] = {}
+        self._is_scan_due = False
         self.query, self.shelf = QLineEdit(placeholderText="Search", clearButtonEnabled=True), Shelf(canvas)
         folders, self._menu = QPushButton("Your folders"), QMenu(self)
         folders.setProperty("role", "link")
@@ -32,6 +33,7 @@ class Library(QWidget):
         self.query.textChanged.connect(self.restock)
         document.checked.connect(self.restock)
         document.opened.connect(self._scan)
+        document.changed.connect(lambda: self._scan() if self._is_scan_due else None)
 
     def offered(self) -> list[Part]:
         return [part for parts in self._groups().values() for part in parts]
@@ -64,6 +66,9 @@ class Library(QWidget):
         return {"In this file": own} | others
 
     def _scan(self) -> None:
+        self._is_scan_due = not self._document.is_drawn
+        if self._is_scan_due:  # reading the library would slow the first picture
+            return
         folders = [Path(folder) for folder in remembered("library")]
         names = [folder.name for folder in folders]
         titles = {str(f) if names.count(f.name) > 1 else f.name: f for f in folders}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QListWidget, QListWidgetItem, QPushButton, QVBoxLayout, QWidget
 
@@ -63,7 +63,9 @@ class Welcome(Surface):
         self._fill()
 
     def _fill(self) -> None:
-        if self.isVisible():
+        if self._filing.keeper.is_opening:  # this page is about to go, unless that fails
+            QTimer.singleShot(50, self, self._fill)
+        elif self.isVisible():
             self.recent.fill(
                 list(self._recent()) or [("Nothing yet", "The files that you open appear here.", "file", tuple)],
                 self._theme,
