@@ -296,9 +296,11 @@ class MainWindow(QMainWindow):
             self.launcher.try_task(definition.layers[0])
 
     def _attach(self, run: "wfexec.Run") -> None:
-        is_known = self.monitor.run and self.monitor.run.id == run.id and self.monitor.state == run.state()
-        if not (is_known or self.monitor.is_live or self.monitor.playhead.moment is not None):
-            self.monitor.watch(run)
+        monitor = self.monitor
+        if monitor.is_live or monitor.playhead.moment is not None:
+            return
+        if not (monitor.run and monitor.run.id == run.id and monitor.state == run.state()):
+            monitor.watch(run)
 
     def _may_use(self, part: Part) -> bool:
         return part.path in (None, self.document.path) or self.filing.has_home("use the library")
