@@ -154,7 +154,7 @@ def watching(window: Any, path: Path) -> Iterator[Line]:
         window.workspace.drawer.open(panel)
         window.document.select(["t3_3"])
         rest(0.5)
-        beats, monitor = [], window.monitor
+        beats, monitor = [time.perf_counter()], window.monitor
         monitor.start(path, window.document.text, "Large", {"rounds": 14})
         wait_for(lambda: beats.append(time.perf_counter()) or monitor.status)  # noqa: B023
         rate = len(monitor.playhead.recording.lines) / monitor.playhead.recording.length

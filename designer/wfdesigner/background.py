@@ -50,6 +50,19 @@ class Background(QObject):
         if not self.is_busy:
             self._begin(self._waiting)
 
+    def ask_after(
+        self,
+        milliseconds: int,
+        work: Callable[[], _Result],
+        then: Callable[[_Result], None],
+        otherwise: Callable[[Exception], None],
+    ) -> None:
+        """As `ask`, but a job that would begin at once waits this long, and then until the interface thread is free."""
+        self._waiting = _Request(workers.Job(work), then, otherwise)
+        if not self.is_busy:
+            self.is_busy = True
+            QTimer.singleShot(milliseconds, self, lambda: self._deliver(lambda: None))
+
     def drop(self) -> None:
         """Nothing that has been asked so far is answered."""
         self._waiting, self._is_wanted = None, False

@@ -19,7 +19,7 @@ from wfsl import InvalidWorkflow, Program
 from wfsl.values import Values
 
 _BATCH = 1_500  # events
-_PAUSE_MS = 60
+_PAUSE_MS, _REPAINT_MS = 60, 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +158,8 @@ class Monitor(QObject):
         self.forget()
         self.is_own = state == "starting"
         self._enter(state)
-        self._following.ask(lambda: _Reader(find()), self._follow, otherwise or self._fail)
+        # Reading the workflow would contend with the repaint that is now due, for every card of it.
+        self._following.ask_after(_REPAINT_MS, lambda: _Reader(find()), self._follow, otherwise or self._fail)
 
     def _follow(self, reader: _Reader) -> None:
         self._reader = reader
