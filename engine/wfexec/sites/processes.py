@@ -27,6 +27,7 @@ class Processes:
     def __init__(self, host: Host) -> None:
         self._host, self._exchange, self._adoptions = host, host.exchange, Adoptions(host.exchange)
         self._stable = Stable(lambda: _Worker(host.exchange, self._take_report, self._take_loss))
+        self._cores = system.usable_cores()
         self.attach, self.dismiss, self.has_object = (
             self._adoptions.take_over,
             self._stable.dismiss,
@@ -41,7 +42,7 @@ class Processes:
         except OSError as error:
             self._exchange.post(Faulted(launch.key, Fault("rejected", f"cannot start a worker process: {error}")))
         else:
-            worker.take(launch)
+            worker.take(launch, may_stay_awake=len(self._stable.busy) < self._cores)
 
     def proceed(self, key: int) -> None:
         if worker := self._stable.busy.get(key):
@@ -95,10 +96,11 @@ class _Worker:
         exchange.watch(self._channel, self._receive)
         exchange.watch(self._output.file, self._copy_output)
 
-    def take(self, launch: Launch) -> None:
+    def take(self, launch: Launch, may_stay_awake: bool) -> None:
+        """It may poll for its next launch only while that leaves a core to the engine."""
         self._launch = launch
         with suppress(OSError):  # its death is noticed on reading
-            self._channel.sendall(json.dumps(wire.to_json(launch)).encode() + b"\n")
+            self._channel.sendall(json.dumps([wire.to_json(launch), may_stay_awake]).encode() + b"\n")
 
     def order(self, word: str, grace: float = 0) -> None:
         if self._launch and not self.is_ending:

@@ -45,10 +45,10 @@ class Worker:
     def serve(self) -> None:
         with suppress(OSError), self._channel.makefile("rb") as launches:
             for line in launches:
-                launch = wire.from_json(json.loads(line))
-                began = time.monotonic()
+                written, may_stay_awake = json.loads(line)
+                launch, began = wire.from_json(written), time.monotonic()
                 self._send(self._carry_out(launch, partial(self._announce, launch, launches)))
-                if time.monotonic() - began < _QUICK:  # then the next launch is likely to come as quickly
+                if may_stay_awake and time.monotonic() - began < _QUICK:  # the next launch is likely to come as quickly
                     system.stay_awake_for(lambda: select([self._channel], [], [], 0)[0], _QUICK)
         self._bench.clear()
 
