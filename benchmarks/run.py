@@ -75,17 +75,25 @@ def dbos(python: str, shape: str, count: int) -> Cost:
     return measure([python, str(HERE / "dbos_peer.py"), shape, str(count)], {}, lambda folder: True)
 
 
+def in_turn(own: Callable[[], Cost], peer: Callable[[], Cost]) -> tuple[Cost, Cost]:
+    """The middle one of three pairs, so that a slow minute of the machine falls on both sides or on neither."""
+    return sorted(((own(), peer()) for _ in range(3)), key=lambda pair: pair[0].seconds / pair[1].seconds)[1]
+
+
 def chain(python: str, count: int = 10_000) -> Iterator[Line]:
     names = [f"t{number}" for number in range(count)]
     tasks = [f' task {name} {{ python "steps:nothing" }}\n' for name in names]
     rules = [f" {a} enables {b}\n" for a, b in zip(["start", *names], [*names, "end"], strict=True)]
-    own = ours("".join(["workflow Chain {\n", *tasks, *rules, "}\n"]), count)
-    yield against(f"Chain of {count:,} Python tasks", count, own, "DBOS", dbos(python, "chain", count), 4)
+    source = "".join(["workflow Chain {\n", *tasks, *rules, "}\n"])
+    own, peer = in_turn(lambda: ours(source, count, repeats=1), lambda: dbos(python, "chain", count))
+    yield against(f"Chain of {count:,} Python tasks", count, own, "DBOS", peer, 4)
 
 
 def fan_out(python: str, count: int = 10_000) -> Iterator[Line]:
-    own = ours(FAN_OUT, count, f"count={count}")
-    yield against(f"Fan-out of {count:,} Python tasks", count, own, "DBOS", dbos(python, "gather", count), 10)
+    own, peer = in_turn(
+        lambda: ours(FAN_OUT, count, f"count={count}", repeats=1), lambda: dbos(python, "gather", count)
+    )
+    yield against(f"Fan-out of {count:,} Python tasks", count, own, "DBOS", peer, 10)
 
 
 def touch(python: str, count: int = 2_000) -> Iterator[Line]:
