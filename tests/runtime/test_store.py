@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy import Engine, event
 
 import wfexec
 from support import one_task
@@ -23,6 +24,35 @@ def test_a_step_finds_its_own_start_in_the_journal(project):
     """
     status = wfexec.run(project.flow(one_task('-> (x) { python "steps:f" }', " -> (x)", "end(x = t.x)"), steps))
     assert status.outputs["x"] == [["state", "initial"], ["state", "executing"], ["attempt", None]]
+
+
+def test_a_summary_costs_the_same_however_long_the_journal_before_its_snapshot(project):
+    def instructions_to_sum_up():
+        counted = []
+
+        def count(connection, _):
+            connection.set_progress_handler(lambda: counted.append(1), 1)
+
+        event.listen(Engine, "connect", count)
+        try:
+            assert wfexec.open_run(file).status().state == "done"
+        finally:
+            event.remove(Engine, "connect", count)
+        return len(counted)
+
+    text = """workflow W(n: int) {
+        task first { python "steps:f" }
+        task many { for each i in range(n); python "steps:f" }
+        start enables first
+        first enables many
+        many enables end
+    }"""
+    file = project.flow(text, "def f(**inputs): pass")
+    costs = []
+    for copies in (1_300, 2_600):
+        wfexec.run(file, {"n": copies})
+        costs.append(instructions_to_sum_up())
+    assert 0 < costs[1] < 1.1 * costs[0]
 
 
 def test_a_project_folder_can_move(project):

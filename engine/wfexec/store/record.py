@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Executable, func, select
 
 from wfexec import wire
 from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Launch, Phase, StandIn
@@ -84,13 +84,16 @@ class Record:
 
     def events(self, after: int = 0, kinds: Sequence[str] = (), task: str | None = None) -> Iterator[Event]:
         """In order, a page at a time. `task` also gives the events of the tasks inside it."""
-        conditions: list[ColumnElement[bool]] = [_EVENTS.kind.in_(kinds)] if kinds else []
+        query = select(schema.events).where(*([_EVENTS.kind.in_(kinds)] if kinds else []))
+        keys = _EVENTS
         if kinds and set(kinds).isdisjoint(FREQUENT_EVENTS):
-            noted = select(_NOTES.seq).where(_NOTES.run == self.number, _NOTES.kind.in_(kinds), _NOTES.seq > after)
-            conditions = [_EVENTS.seq.in_(noted)]
+            # An outer join fixes the order of its tables. Left to choose, SQLite reads the whole journal.
+            noted = schema.notes.outerjoin(schema.events, (_EVENTS.run == _NOTES.run) & (_EVENTS.seq == _NOTES.seq))
+            query, keys = select(schema.events).select_from(noted).where(_NOTES.kind.in_(kinds)), _NOTES
         if task is not None:
-            conditions.append((_EVENTS.task == task) | (func.substr(_EVENTS.task, 1, len(task) + 1) == f"{task}/"))
-        while page := self.page(after, _PAGE, *conditions):
+            query = query.where((_EVENTS.task == task) | (func.substr(_EVENTS.task, 1, len(task) + 1) == f"{task}/"))
+        query = query.where(keys.run == self.number).order_by(keys.seq).limit(_PAGE)
+        while page := self._events_of(query.where(keys.seq > after)):
             yield from page
             if len(page) < _PAGE:
                 return
@@ -98,8 +101,11 @@ class Record:
 
     def page(self, after: int, limit: int | None, *conditions: ColumnElement[bool]) -> list[Event]:
         query = select(schema.events).where(_EVENTS.run == self.number, _EVENTS.seq > after, *conditions)
+        return self._events_of(query.order_by(_EVENTS.seq).limit(limit))
+
+    def _events_of(self, query: Executable) -> list[Event]:
         with self.database.transaction() as connection:
-            rows = connection.execute(query.order_by(_EVENTS.seq).limit(limit)).all()
+            rows = connection.execute(query).all()
         return [
             Event(time, kind, task, state, phase, activation, self.portable.read(data) if data else {}, seq)
             for _, seq, time, kind, task, state, phase, activation, data in rows
