@@ -56,6 +56,9 @@ class _Request(NamedTuple):
     lapsed: Lapsed
 
 
+_ANY_REQUEST = _Request(frozenset(), frozenset(), ())
+
+
 class Terms:
     """For one run, whose own site or group is `home`."""
 
@@ -82,7 +85,9 @@ class Terms:
 
     def seating(self, place: str, origins: Sequence[str] = (), lapsed: Lapsed = ()) -> Seating:
         """`origins` are the top-level tasks that the work is or is inside of, closest first."""
-        tasks = [task for name in origins if (task := self._program.tasks.get(name))] if self._offers else []
+        if not self._offers:
+            return self._seating(place, _ANY_REQUEST)
+        tasks = [task for name in origins if (task := self._program.tasks.get(name))]
         owners = frozenset(task.site.name for task in tasks if task.site)
         return self._seating(place, _Request(self._named.intersection(origins), owners, lapsed))
 

@@ -54,7 +54,7 @@ def candidates(world: World, wish: Wish) -> list[Seat]:
     seats = _allowed(world, wish)
     seats = [seat for seat in seats if seat.site not in world.down] or seats if world.down else seats
     seats = [seat for seat in seats if seat.site == wish.prefers] or seats if wish.prefers else seats
-    return list(takewhile(lambda seat: seat.cost == seats[0].cost, seats))
+    return list(takewhile(lambda seat: seat.cost == seats[0].cost, seats)) if len(seats) > 1 else seats
 
 
 def has_refuge(world: World, activation: Activation, place: str | None = None) -> bool:
@@ -150,8 +150,10 @@ def _seating(world: World, wish: Wish) -> Seating:
 
 
 def _allowed(world: World, wish: Wish) -> list[Seat]:
-    barred = sites_in(world, wish.without)
-    seats = [seat for seat in _seating(world, wish).seats if seat.site not in barred]
+    seats = list(_seating(world, wish).seats)
+    if wish.without:
+        barred = sites_in(world, wish.without)
+        seats = [seat for seat in seats if seat.site not in barred]
     return seats or [Seat(wish.place, 0)] * wish.is_under_way
 
 
