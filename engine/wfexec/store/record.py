@@ -84,12 +84,13 @@ class Record:
 
     def events(self, after: int = 0, kinds: Sequence[str] = (), task: str | None = None) -> Iterator[Event]:
         """In order, a page at a time. `task` also gives the events of the tasks inside it."""
-        query = select(schema.events).where(*([_EVENTS.kind.in_(kinds)] if kinds else []))
-        keys = _EVENTS
+        query, keys = select(schema.events), _EVENTS
         if kinds and set(kinds).isdisjoint(FREQUENT_EVENTS):
             # An outer join fixes the order of its tables. Left to choose, SQLite reads the whole journal.
             noted = schema.notes.outerjoin(schema.events, (_EVENTS.run == _NOTES.run) & (_EVENTS.seq == _NOTES.seq))
-            query, keys = select(schema.events).select_from(noted).where(_NOTES.kind.in_(kinds)), _NOTES
+            query, keys = query.select_from(noted), _NOTES
+        if kinds:
+            query = query.where(keys.kind.in_(kinds))
         if task is not None:
             query = query.where((_EVENTS.task == task) | (func.substr(_EVENTS.task, 1, len(task) + 1) == f"{task}/"))
         query = query.where(keys.run == self.number).order_by(keys.seq).limit(_PAGE)
