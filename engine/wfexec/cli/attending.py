@@ -1,6 +1,7 @@
 """Stays with an engine in this process: shows its progress, asks its questions, and says how it ended."""
 
 import os
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -9,7 +10,7 @@ from pathlib import Path
 from wfexec import system
 from wfexec.cli import wording
 from wfexec.cli.output import Exit, tell
-from wfexec.cli.progress import showing_progress
+from wfexec.cli.progress import Lines, Progress
 from wfexec.kernel.messages import Event
 from wfexec.monitoring.handle import Run
 from wfexec.monitoring.reports import Status
@@ -39,7 +40,7 @@ def attend(opening: Opening | Record, is_quiet: bool, stays: bool) -> Status:
     has_terminal = system.has_terminal()
     engine = Engine(opening, Patience.ENDLESS if stays or has_terminal else Patience.BRIEF)
     run, began = Run(engine.record), time.time()
-    with _standard_output_guarded(), showing_progress(f"run {run.id} of {run.workflow}", is_quiet) as progress:
+    with _standard_output_guarded(), _showing_progress(f"run {run.id} of {run.workflow}", is_quiet) as progress:
 
         def give_up_asking() -> None:
             engine.patience = Patience.ENDLESS if stays else Patience.BRIEF
@@ -54,6 +55,20 @@ def attend(opening: Opening | Record, is_quiet: bool, stays: bool) -> Status:
         with Prompter(run, progress, give_up_asking) if has_terminal else nullcontext() as prompter:
             engine.run(watch)
     return _sum_up(run, f"{run.state()} after {spell_duration(time.time() - began)}", is_quiet, engine.record.file)
+
+
+@contextmanager
+def _showing_progress(title: str, is_quiet: bool) -> Iterator[Progress]:
+    if is_quiet:
+        yield Progress()
+    elif sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        from wfexec.cli.table import LiveTable
+
+        with LiveTable(title) as table:
+            yield table
+    else:
+        tell(title)
+        yield Lines()
 
 
 def _sum_up(run: Run, last_words: str, is_quiet: bool, file: Path) -> Status:

@@ -1,7 +1,5 @@
-"""Shows a run as it goes: a live table on a terminal, and plain lines elsewhere."""
+"""Shows a run as it goes, in plain lines."""
 
-import os
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -45,21 +43,7 @@ class Progress:
             self.show(*held)
 
 
-@contextmanager
-def showing_progress(title: str, is_quiet: bool) -> Iterator[Progress]:
-    if is_quiet:
-        yield Progress()
-    elif sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-        from wfexec.cli.table import LiveTable
-
-        with LiveTable(title) as table:
-            yield table
-    else:
-        tell(title)
-        yield _Lines()
-
-
-class _Lines(Progress):
+class Lines(Progress):
     """A line for each start, repair and end. When they come too fast to read, a summary now and then stands in."""
 
     def __init__(self) -> None:

@@ -18,9 +18,10 @@ from wfexec.refusal import Refusal
 from wfexec.simulation import jobs as work
 from wfexec.simulation.calendars import Week, week_in
 from wfexec.simulation.comparing import rows_of
-from wfexec.simulation.crew import Job, Progress, do_all
+from wfexec.simulation.crew import Job, do_all
 from wfexec.simulation.evaluating import Outside
 from wfexec.simulation.film import Film
+from wfexec.simulation.replication import Progress
 from wfexec.simulation.results import ScenarioResult, Simulation
 from wfexec.simulation.study import Study, prepare, scenario_named
 from wfexec.simulation.summary import Summary

@@ -5,16 +5,16 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Any, Generic, Protocol, TypeVar
 
 from wfexec import system
 from wfexec.refusal import Cancelled, Refusal
+from wfexec.simulation.replication import Progress
 
 _Result = TypeVar("_Result")
 _Result_co = TypeVar("_Result_co", covariant=True)
-Progress = Callable[[float], None]
 _POLL = 0.05  # seconds
 
 

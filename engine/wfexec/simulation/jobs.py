@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from wfexec.simulation.crew import Progress
 from wfexec.simulation.film import Film
 from wfexec.simulation.filming import Camera
-from wfexec.simulation.replication import Replication
+from wfexec.simulation.replication import Progress, Replication
 from wfexec.simulation.study import Study
 from wfexec.simulation.tables import Scribe
 from wfexec.simulation.tally import Tally

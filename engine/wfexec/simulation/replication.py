@@ -26,6 +26,7 @@ from wfsl.syntax.literals import spell_duration
 from wfsl.syntax.tree import Node, Statement
 from wfsl.values import Values
 
+Progress = Callable[[float], None]  # hears what share of the work is done
 _STEPS_AT_ONCE = 10_000
 _STEPS_FOR_A_TALLY = 20  # taking stock costs something for each task, so a large model does it less often
 _MOST_STEPS_IN_AN_INSTANT = 200_000  # besides so many for each task that is live
@@ -76,7 +77,7 @@ class Replication:
     def warmup(self) -> float:
         return self._tally.warmup
 
-    def run(self, progress: Callable[[float], None] = lambda share: None) -> Tally:
+    def run(self, progress: Progress = lambda share: None) -> Tally:
         world, tally, length = self.world, self._tally, self._study.length
         self._progress = progress
         try:
