@@ -19,6 +19,12 @@ STEPS = "def nothing(**inputs):\n    pass\n"
 FOR_EACH = "workflow Many(count: int) {{\n task t {task}\n start enables t\n t enables end\n}}\n"
 FAN_OUT = FOR_EACH.format(task='{ for each i in range(count); python "steps:nothing" }')
 TOUCH = FOR_EACH.format(task="""-> (made: file) { for each i in range(count); shell 'touch "$made"' }""")
+LOOP = """workflow Loop(count: int) {
+ task t { python "steps:nothing" }
+ start enables t
+ t enables one of { t if runs(t) < count; end else }
+}
+"""
 SNAKEFILE = 'rule all:\n    input: expand("out{{i}}", i=range({count}))\nrule touch:\n    output: "out{{i}}"\n'
 SNAKEFILE += '    shell: "touch {{output}}"\n'
 
@@ -89,6 +95,12 @@ def chain(python: str, count: int = 10_000) -> Iterator[Line]:
     yield against(f"Chain of {count:,} Python tasks", count, own, "DBOS", peer, 4)
 
 
+def loop(python: str, count: int = 10_000) -> Iterator[Line]:
+    """The chain as DBOS writes it, with no large file to read."""
+    own, peer = in_turn(lambda: ours(LOOP, count, f"count={count}", repeats=1), lambda: dbos(python, "chain", count))
+    yield against(f"One Python task, {count:,} times in a loop", count, own, "DBOS", peer, None)
+
+
 def fan_out(python: str, count: int = 10_000) -> Iterator[Line]:
     own, peer = in_turn(
         lambda: ours(FAN_OUT, count, f"count={count}", repeats=1), lambda: dbos(python, "gather", count)
@@ -129,7 +141,7 @@ def report(lines: Iterator[Line]) -> int:
 
 
 def main() -> int:
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (chain, fan_out, touch, scale)}
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (chain, loop, fan_out, touch, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=list(benchmarks), action="append")
     parser.add_argument("--peers", default=sys.executable, help="a Python that has dbos and snakemake")

@@ -160,7 +160,9 @@ def _check_operation(
     readable = paths if operation.kind == "command" else {}
     if len(definition.operations.keys() | (definition.stand_ins.keys() if scope.may_sample else ())) > 1:
         readable = {name: held for name, held in outputs.items() if name not in scope.values} | readable
-    scope = replace(scope.with_values(readable), allows_secrets=operation.kind in ("sql", "http"))
+    scope = scope.with_values(readable)
+    if operation.kind in ("sql", "http"):
+        scope = replace(scope, allows_secrets=True)
     scope.expect(operation.value, _OPERATION_VALUES.get(operation.kind, TEXT), f"the value of `{operation.kind}`")
     report.distinct(operation.assignments, "the output")
     for assignment in operation.assignments:

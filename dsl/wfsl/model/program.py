@@ -34,7 +34,7 @@ _Named = TypeVar("_Named", Workflow, Task, Structure, TypeDeclaration, Resource,
 BUILT_IN_SITES = (PROCESSES, THREADS)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Definition:
     """A task with its uses followed to the end."""
 
@@ -45,7 +45,7 @@ class Definition:
     structure: Structure
     is_known: bool  # false if it uses something that is not declared
 
-    @property
+    @cached_property
     def each(self) -> Assignment | None:
         return next((layer.each for layer in self.layers if layer.each), None)
 
@@ -54,7 +54,7 @@ class Definition:
         """Whether rules may name `[task, enough]`, other than as a state that its structure happens to have."""
         return self.each is not None and ENOUGH not in self.structure.states
 
-    @property
+    @cached_property
     def is_composed(self) -> bool:
         return any(operation.kind == "compose" for operation in self.layers[-1].operations)
 
@@ -88,7 +88,7 @@ class Definition:
     def states_of(self, leaf: InState) -> tuple[str, ...]:
         return (leaf.state.name,) if leaf.state else self.structure.success
 
-    @property
+    @cached_property
     def operations(self) -> dict[str, tuple[Task, Operation]]:
         """The operation of each state that has one, with the layer that wrote it."""
         return {
@@ -120,9 +120,9 @@ class Program:
     unread: tuple[Statement, ...] = ()  # the statements that those problems are in
     policy_files: tuple[Path, ...] = ()  # a separate policy, then what only it imports
     _types: dict[str, Type] = field(default_factory=dict, init=False, repr=False)
-    _definitions: dict[int, tuple[Workflow, dict[str, Definition]]] = field(
-        default_factory=dict, init=False, repr=False
-    )
+    # By `id`. Each holds on to its task or workflow, so that the id stays its own.
+    _definitions: dict[int, Definition] = field(default_factory=dict, init=False, repr=False)
+    _members: dict[int, tuple[Workflow, dict[str, Definition]]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def workflows(self) -> dict[str, Workflow]:
@@ -241,6 +241,14 @@ class Program:
         return self.trees[syntax.statement.path].locate(syntax)
 
     def define(self, task: Task) -> Definition:
+        return self._definitions.get(id(task)) or self._definitions.setdefault(id(task), self._defined(task))
+
+    def define_use(self, name: str) -> Definition:
+        """Of a task that only uses this top-level task or workflow."""
+        at = (self.tasks.get(name) or self.workflows[name]).at
+        return self._defined(Task(at, name, uses=Name(at, name)))
+
+    def _defined(self, task: Task) -> Definition:
         layers = [task]
         while (uses := layers[-1].uses) and uses.name in self.tasks and len(layers) <= limits.NESTING:
             layers.append(self.tasks[uses.name])
@@ -284,10 +292,9 @@ class Program:
 
     def definitions_in(self, workflow: Workflow) -> dict[str, Definition]:
         """By name. The first of a repeated name counts."""
-        if id(workflow) not in self._definitions:
-            found = {task.name: self.define(task) for task in reversed(workflow.tasks)}
-            self._definitions[id(workflow)] = workflow, found  # kept, so that its id stays its own
-        return self._definitions[id(workflow)][1]
+        if id(workflow) not in self._members:
+            self._members[id(workflow)] = workflow, {task.name: self.define(task) for task in reversed(workflow.tasks)}
+        return self._members[id(workflow)][1]
 
     def workflows_used_by(self, workflow: Workflow) -> list[Workflow]:
         """The workflow itself, then those inside it at any depth."""

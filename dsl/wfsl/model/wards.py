@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from wfsl.model.declarations import Task, Workflow
-from wfsl.model.expressions import Name
+from wfsl.model.declarations import Workflow
 from wfsl.model.policies import EVERY_TASK, Planner, Step, Subject
 from wfsl.model.program import Definition, Program
 
@@ -32,8 +31,7 @@ class Ward:
 
 def lone_ward(program: Program, name: str) -> Ward:
     """A top-level task or a workflow, run by itself."""
-    at = (program.tasks.get(name) or program.workflows[name]).at
-    return Ward(program.define(Task(at, name, uses=Name(at, name))), None)
+    return Ward(program.define_use(name), None)
 
 
 def wards_of(program: Program, subject: Subject) -> Iterator[Ward]:

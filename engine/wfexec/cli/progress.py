@@ -24,9 +24,11 @@ class Progress:
         self._held: list[str] | None = None
 
     def add(self, events: list[Event]) -> None:
-        # Those at time 0 are of the text, and have been shown with their lines.
-        self.show(*(f"warning: {event.data['message']}" for event in events if event.kind == "warning" and event.time))
-        self.show(*(site_in_words(event.data) for event in events if event.kind == "site"))
+        for event in events:
+            if event.kind == "warning" and event.time:  # those at time 0 are of the text, and were shown with it
+                self.show(f"warning: {event.data['message']}")
+            elif event.kind == "site":
+                self.show(site_in_words(event.data))
 
     def show(self, *lines: str) -> None:
         tell(*lines) if (held := self._held) is None else held.extend(lines)
@@ -76,7 +78,8 @@ class Lines(Progress):
         if has_skipped and now - self._summed_up >= _SUMMARY_EVERY:
             self._summed_up = now
             lines.append(f"{events[-1].time:8.2f} s  so far {counts_in_words(self._endings)} (some lines are left out)")
-        self.show(*lines)
+        if lines:
+            self.show(*lines)
         super().add(events)
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cache
 
 from wfexec.kernel import quantities
@@ -87,7 +86,7 @@ class _TaskCompiler:
         self.ward = ward
         self.definition = definition = ward.definition
         self.task = definition.layers[0]
-        self.around = replace(around, owner=f"{around.owner}.{self.task.name}")
+        self.around = around.of_task(self.task.name)
         self.outputs = {output.name: around.program.resolve(output.type) for output in definition.outputs}
         self.each = definition.each
         self.inputs = [*(given.name for given in definition.inputs), *([self.each.name] if self.each else [])]

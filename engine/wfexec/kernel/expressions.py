@@ -53,6 +53,11 @@ class Names:
     streams: Counter[str] = field(default_factory=Counter)
     reads: list[tuple[str, str, str]] = field(default_factory=list)  # of the expression that is being compiled
 
+    def of_task(self, name: str) -> "Names":
+        """Spelled out, as `replace` would be a tenth of the work of compiling a task."""
+        own = self.program, f"{self.owner}.{name}", self.folder, self.tasks, self.values, self.local
+        return Names(*own, self.is_repeated, self.streams, self.reads)
+
     def with_local(self, names: Iterable[str]) -> "Names":
         local = self.local.union(names)
         return self if local == self.local else replace(self, local=local)

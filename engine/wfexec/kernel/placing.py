@@ -64,20 +64,18 @@ def has_refuge(world: World, activation: Activation, place: str | None = None) -
 
 
 def seek_slot(world: World, activation: Activation) -> None:
-    wish = wish_of(world, activation)
-    lane = world.lanes.get(wish.key) or world.lanes.setdefault(wish.key, Lane((), [], wish.key, wish))
+    key = (wish := wish_of(world, activation)).key
+    lane = world.lanes.get(key) or world.lanes.setdefault(key, Lane((), [], key, wish))
     queues.join_lane(world, activation, lane)
 
 
 def serve_slot(world: World) -> Activation | None:
     """A request that no site may take is served at once, with a slot that says so."""
-    for lane in sorted(world.lanes.values(), key=lambda lane: lane.heap[0]):
-        wish = wish_in(lane)
-        seats = candidates(world, wish)
-        seat = next((seat for seat in seats if all(pool.free > 0 for pool in pools_of(world, seat))), None)
-        if seat or not seats:
+    lanes = world.lanes.values()
+    for lane in sorted(lanes, key=lambda lane: lane.heap[0]) if len(lanes) > 1 else lanes:
+        if slot := _take_slot(world, wish_in(lane)):
             activation = lane.heap[0][4]
-            activation.slot = _taken(world, wish, seat) if seat else Slot("", Pool("", 0, 0), why=_refusal(world, wish))
+            activation.slot = slot
             queues.leave_queue(world, activation)
             return activation
     return None
@@ -146,7 +144,8 @@ def recount_shares(world: World) -> None:
 
 
 def _seating(world: World, wish: Wish) -> Seating:
-    return world.policy.terms_for(world.site).seating(wish.place, wish.origins, lapsed(world))
+    terms = world.policy.terms_for(world.site)
+    return terms.seating(wish.place, wish.origins, lapsed(world) if world.policy.has_offers else ())
 
 
 def _allowed(world: World, wish: Wish) -> list[Seat]:
@@ -157,14 +156,20 @@ def _allowed(world: World, wish: Wish) -> list[Seat]:
     return seats or [Seat(wish.place, 0)] * wish.is_under_way
 
 
-def _taken(world: World, wish: Wish, seat: Seat) -> Slot:
-    own, *shares = pools = pools_of(world, seat)
-    for pool in pools:
-        pool.free -= 1
-    return Slot(seat.site, own, wish, tuple(shares), seat.cost, _why(world, wish, seat))
+def _take_slot(world: World, wish: Wish) -> Slot | None:
+    """None while every seat that it may take is occupied."""
+    seats = candidates(world, wish)
+    for seat in seats:
+        own, *shares = pools = pools_of(world, seat)
+        if own.free > 0 and (not shares or all(share.free > 0 for share in shares)):
+            for pool in pools:
+                pool.free -= 1
+            why = _why(wish, seat) if seat.why or wish.place != seat.site else ""
+            return Slot(seat.site, own, wish, tuple(shares), seat.cost, why)
+    return None if seats else Slot("", Pool("", 0, 0), why=_refusal(world, wish))
 
 
-def _why(world: World, wish: Wish, seat: Seat) -> str:
+def _why(wish: Wish, seat: Seat) -> str:
     choice = "as planned" if seat.site == wish.prefers else f"the cheapest live site of `{wish.place}` that may run it"
     return "; ".join([choice] * (wish.place != seat.site) + [f"by {seat.why}"] * bool(seat.why))
 

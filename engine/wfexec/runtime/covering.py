@@ -37,7 +37,7 @@ def cast_of(program: Program, workflow: Workflow | None, named: Sequence[str]) -
         definition = ward.definition
         task, inner = definition.layers[0], program.inside(definition)
         path = prefix + task.name
-        is_named = path in named or not set(named).isdisjoint(ward.subjects)
+        is_named = bool(named) and not set(named).isdisjoint([path, *ward.subjects])
         is_covered = is_named or is_inside_covered
         is_replaced = is_covered and bool(replaced_states(definition))
         if is_named or is_replaced or (is_covered and definition.stand_ins):

@@ -64,9 +64,11 @@ class Database:
         try:
             yield
         except (SQLAlchemyError, OSError) as error:
-            cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
-            message = f"cannot use the store `{self.name}`: {' '.join(str(cause).split())}"
-            raise StoreTrouble(message + _advice(getattr(error, "orig", error))) from error
+            raise self.trouble(getattr(error, "orig", None) or error) from error
+
+    def trouble(self, cause: Exception) -> StoreTrouble:
+        words = str(getattr(cause, "strerror", None) or cause).split()
+        return StoreTrouble(f"cannot use the store `{self.name}`: {' '.join(words)}{_advice(cause)}")
 
     def is_ready(self) -> bool:
         """False if it has yet to be made. One of an earlier release is upgraded."""

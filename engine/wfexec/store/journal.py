@@ -2,107 +2,76 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any
 
-from sqlalchemy import Table, select
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy import bindparam, select
 
 from wfexec import wire
 from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Keep
-from wfexec.store import schema
+from wfexec.store.direct import Change, DirectConnection
 from wfexec.store.record import Record
+from wfexec.store.schema import calls, checkpoints, events, notes, requests, runs, snapshots
 from wfsl.values import Values
 
-_ROWS_AT_ONCE = 5_000
 _STATE_SETTERS = ("end", "pause", "resume")
 _FREQUENT = frozenset(FREQUENT_EVENTS)
+
+_RUN = bindparam("of_run", type_=runs.c.number.type)
+_ADD_EVENT, _ADD_NOTE, _ADD_CALL = events.insert(), notes.insert(), calls.insert()
+_ADD_CHECKPOINT, _ADD_SNAPSHOT = checkpoints.insert(), snapshots.insert()
+_DROP_CHECKPOINT = checkpoints.delete().where(checkpoints.c.run == _RUN, checkpoints.c.actor == bindparam("actor"))
+_DROP_SNAPSHOT = snapshots.delete().where(snapshots.c.run == _RUN)
+_DROP_REQUEST = requests.delete().where(requests.c.number == bindparam("number"))
+_SET_STATE = runs.update().values(state=bindparam("state")).where(runs.c.number == _RUN)
+_REQUESTS = select(requests.c.number, requests.c.input).where(requests.c.run == _RUN).order_by(requests.c.number)
 
 
 class Journal:
     def __init__(self, record: Record) -> None:
         self._record, self.seq = record, record.latest_seq()
-        with record.database.explained():
-            self._connection = connection = record.database.connect()
-        # Compiled once, since a chain of quick tasks commits thousands of times a second.
-        tables = schema.events, schema.notes, schema.calls
-        self._inserts = {table: str(table.insert().compile(connection)) for table in tables}
+        self._connection = DirectConnection(record.database)
         self._taken: list[int] = []
 
-    def commit(self, events: Iterable[Event], calls: Iterable[tuple[Keep, str | None]] = ()) -> None:
+    def commit(self, events: list[Event], calls: Iterable[tuple[Keep, str | None]] = ()) -> None:
         """All or nothing, and on disk when this returns. Gives each event its `seq`. A call may have a checkpoint."""
-        record, rows, notes = self._record, list[tuple[Any, ...]](), list[tuple[Any, ...]]()
-        number, write = record.number, record.portable.write
-        with record.database.explained():
-            for event in events:
-                event.seq = self.seq = self.seq + 1
-                data = write(event.data) if event.data else None
-                rows.append(
-                    (
-                        number,
-                        event.seq,
-                        event.time,
-                        event.kind,
-                        event.task,
-                        event.state,
-                        event.phase,
-                        event.activation,
-                        data,
-                    )
-                )
-                if event.kind not in _FREQUENT:
-                    notes.append((number, event.kind, event.seq))
-                    if event.kind in _STATE_SETTERS:
-                        self._connection.execute(
-                            schema.runs.update().where(schema.runs.c.number == number), {"state": event.state}
-                        )
-                if len(rows) >= _ROWS_AT_ONCE:
-                    self._flush(schema.events, rows)
-            self._flush(schema.events, rows)
-            self._flush(schema.notes, notes)
-            for call, checkpoint in calls:
-                self._keep(call, checkpoint)
-            if self._taken:
-                self._connection.execute(schema.requests.delete().where(schema.requests.c.number.in_(self._taken)))
-                self._taken = []
-            self._connection.commit()
+        run, write = self._record.number, self._record.portable.write
+        for event in events:
+            event.seq = self.seq = self.seq + 1
+        rows = (
+            (run, e.seq, e.time, e.kind, e.task, e.state, e.phase, e.activation, write(e.data) if e.data else None)
+            for e in events
+        )
+        changes: list[Change] = [(_ADD_EVENT, rows)]
+        if noted := [event for event in events if event.kind not in _FREQUENT]:
+            changes.append((_ADD_NOTE, [(run, event.kind, event.seq) for event in noted]))
+            changes += [(_SET_STATE, [(event.state, run)]) for event in noted if event.kind in _STATE_SETTERS]
+        for call, checkpoint in calls:
+            changes += self._keeping(call, checkpoint)
+        if self._taken:
+            changes.append((_DROP_REQUEST, [(number,) for number in self._taken]))
+            self._taken = []
+        self._connection.commit(changes)
 
     def save_snapshot(self, kernel: Values | None) -> None:
         """Of the kernel as all that has been committed leaves it. It replaces the one before."""
-        record, table = self._record, schema.snapshots
-        row = {"run": record.number, "seq": self.seq, "endings": json.dumps(record.endings())}
-        with record.database.explained():
-            self._connection.execute(table.delete().where(table.c.run == record.number))
-            self._connection.execute(table.insert(), row | {"kernel": kernel and record.portable.write(kernel)})
-            self._connection.commit()
+        record = self._record
+        row = record.number, self.seq, json.dumps(record.endings()), kernel and record.portable.write(kernel)
+        self._connection.commit([(_DROP_SNAPSHOT, [(record.number,)]), (_ADD_SNAPSHOT, [row])])
 
     def take_requests(self) -> list[Input]:
         """They go from the store with the next commit, which should journal them."""
-        record, requests = self._record, schema.requests.c
-        query = select(requests.number, requests.input).where(requests.run == record.number).order_by(requests.number)
-        with record.database.explained():
-            rows = [row for row in self._connection.execute(query) if row.number not in self._taken]
-            self._connection.rollback()
-        self._taken += (row.number for row in rows)
-        return [wire.from_json(record.portable.read(row.input)) for row in rows]
+        waiting = self._connection.fetch(_REQUESTS, (self._record.number,))
+        new = {number: text for number, text in waiting if number not in self._taken}
+        self._taken += new
+        return [wire.from_json(self._record.portable.read(text)) for text in new.values()]
 
     def close(self) -> None:
-        with suppress(SQLAlchemyError):  # what is wrong with it has been told already
-            self._connection.close()
+        self._connection.close()
 
-    def _keep(self, call: Keep, checkpoint: str | None) -> None:
-        run, write, table = self._record.number, self._record.portable.write, schema.checkpoints
-        self._flush(
-            schema.calls, [(run, call.actor, call.number, write({"inputs": call.inputs, "outputs": call.outputs}))]
-        )
+    def _keeping(self, call: Keep, checkpoint: str | None) -> list[Change]:
+        portable, whose = self._record.portable, (self._record.number, call.actor)
+        data = portable.write({"inputs": call.inputs, "outputs": call.outputs})
+        changes: list[Change] = [(_ADD_CALL, [(*whose, call.number, data)])]
         if checkpoint is not None:
-            self._connection.execute(table.delete().where(table.c.run == run, table.c.actor == call.actor))
-            state = self._record.portable.relative(checkpoint)
-            self._connection.execute(
-                table.insert(), {"run": run, "actor": call.actor, "number": call.number, "state": state}
-            )
-
-    def _flush(self, table: Table, rows: list[tuple[Any, ...]]) -> None:
-        if rows:
-            self._connection.exec_driver_sql(self._inserts[table], rows)
-            rows.clear()
+            row = *whose, call.number, portable.relative(checkpoint)
+            changes += [(_DROP_CHECKPOINT, [whose]), (_ADD_CHECKPOINT, [row])]
+        return changes

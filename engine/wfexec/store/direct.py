@@ -1,0 +1,53 @@
+"""A connection for a writer that commits thousands of times a second: SQLAlchemy spells its statements, and no more."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from sqlalchemy import ClauseElement
+from sqlalchemy.exc import SQLAlchemyError
+
+from wfexec.store.database import Database
+
+Row = tuple[Any, ...]
+Change = tuple[ClauseElement, Iterable[Row]]
+
+
+class DirectConnection:
+    """Statements are constants, and a row has their parameters in order. Each method may raise `StoreTrouble`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        with database.explained():
+            self._connection = connection = database.connect().execution_options(isolation_level="AUTOCOMMIT")
+        self._cursor: Any = connection.connection.cursor()  # both drivers take rows from any iterable
+        self._driver_error: type[Exception] = connection.dialect.loaded_dbapi.Error
+        self._spell: Callable[[ClauseElement], str] = cache(lambda statement: str(statement.compile(connection)))
+
+    def commit(self, changes: Iterable[Change]) -> None:
+        """All or nothing: each statement, for each of its rows."""
+        cursor = self._cursor
+        try:
+            cursor.execute("BEGIN")
+            for statement, rows in changes:
+                cursor.executemany(self._spell(statement), rows)
+            cursor.execute("COMMIT")
+        except self._driver_error as error:
+            raise self._given_up(error) from error
+
+    def fetch(self, query: ClauseElement, parameters: Row) -> Sequence[Row]:
+        try:
+            self._cursor.execute(self._spell(query), parameters)
+            return self._cursor.fetchall()
+        except self._driver_error as error:
+            raise self._given_up(error) from error
+
+    def close(self) -> None:
+        with suppress(SQLAlchemyError):  # what is wrong with it has been told already
+            self._connection.close()
+
+    def _given_up(self, error: Exception) -> Exception:
+        """Closing rolls back, and keeps the connection from going back to the pool."""
+        self._connection.invalidate()
+        return self._database.trouble(error)
