@@ -1,5 +1,6 @@
 """Problems in a workflow file, and how they read."""
 
+import errno
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,13 @@ from typing import Literal
 Severity = Literal["error", "warning"]
 
 _EXCERPT_WIDTH = 160
+_NEXT_STEPS = {
+    **dict.fromkeys((errno.ENOENT, errno.ENOTDIR), "check the path"),
+    **dict.fromkeys((errno.EACCES, errno.EPERM), "check its permissions, and that no other program has it open"),
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "free some space there"),
+    errno.EISDIR: "name a file",
+    errno.ENAMETOOLONG: "choose a shorter name",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +88,11 @@ def shortened(text: str, width: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def file_trouble(error: OSError) -> str:
+    """Why a file cannot be read or written, and what to do."""
+    return f"{error.strerror or error}; {_NEXT_STEPS.get(error.errno or 0, 'try another place')}"
 
 
 def short_path(path: Path) -> str:

@@ -33,7 +33,7 @@ def read_table(text: str, names: Sequence[str]) -> Table:
     separator = max(SEPARATORS, key=lambda separator: _fit(text, separator, names))
     header = _header(list(islice(_rows(text, separator, strict=False), ROWS_SEARCHED)), names)
     if header is None:
-        raise BadTable("it is empty")
+        raise BadTable("it is empty; write a header, and rows under it")
     columns = _columns(header, names)
     rows: dict[int, dict[str, str]] = {}
     for line, cells in _rows(text, separator, strict=True):
@@ -42,10 +42,13 @@ def read_table(text: str, names: Sequence[str]) -> Table:
         if any(cell for position, cell in enumerate(cells) if position not in columns):
             raise BadTable(f"line {line} has a cell under no heading; quote a cell that holds `{separator}`")
         if len(cells) <= max(columns):
-            raise BadTable(f"line {line} has {counted(len(cells), 'cell')}, and the header has {max(columns) + 1}")
+            raise BadTable(
+                f"line {line} has {counted(len(cells), 'cell')}, and the header has {max(columns) + 1}"
+                "; add the cells that it lacks"
+            )
         rows[line] = {name: cells[position] for position, name in columns.items()}
     if not rows:
-        raise BadTable("it has a header and no rows")
+        raise BadTable("it has a header and no rows; add some")
     last, cells_by_name = next(reversed(rows.items()))
     if len(rows) > 1 and loose(first := next(filter(None, cells_by_name.values()))) in TOTALS:
         raise BadTable(f"line {last} begins with `{first}` and looks like a row of totals; remove it, or move it up")
@@ -67,7 +70,9 @@ def rows_in(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise BadTable(f"line {line} has a quotation mark out of place ({error})") from None
+        raise BadTable(
+            f"line {line} has a quotation mark out of place ({error}); inside a quoted cell, write it twice"
+        ) from None
 
 
 def _fit(text: str, separator: str, names: Sequence[str]) -> tuple[int, int]:
@@ -94,7 +99,7 @@ def _columns(header: Row, names: Sequence[str]) -> dict[int, str]:
             hint = did_you_mean(cell, names) or f"the columns may be {listing(names) or 'none'}"
             raise BadTable(f"line {line} has the unknown column `{cell[:80]}`; {hint}")
         if cell and alike[0] in columns.values():
-            raise BadTable(f"line {line} has the column `{alike[0]}` twice")
+            raise BadTable(f"line {line} has the column `{alike[0]}` twice; rename or remove one")
         if cell:
             columns[position] = alike[0]
     return columns

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from wfexec.operations.running_task import Aborted, RunningTask, this_task
     from wfexec.planning.proposals import Proposal, plan
     from wfexec.refusal import Cancelled, Refusal
-    from wfexec.simulation.api import simulate
+    from wfexec.simulation.api import Simulation, simulate
     from wfexec.simulation.figures import Difference, Figure
-    from wfexec.simulation.results import ScenarioResult, Simulation
+    from wfexec.simulation.results import ScenarioResult
     from wfexec.soundness.verdicts import Flaw, Soundness, check_soundness
 
 __all__ = [
@@ -86,9 +86,9 @@ __getattr__ = lazy_exports(
         "wfexec.operations.running_task": ["Aborted", "RunningTask", "this_task"],
         "wfexec.planning.proposals": ["Proposal", "plan"],
         "wfexec.refusal": ["Cancelled", "Refusal"],
-        "wfexec.simulation.api": ["simulate"],
+        "wfexec.simulation.api": ["Simulation", "simulate"],
         "wfexec.simulation.figures": ["Difference", "Figure"],
-        "wfexec.simulation.results": ["ScenarioResult", "Simulation"],
+        "wfexec.simulation.results": ["ScenarioResult"],
         "wfexec.soundness.verdicts": ["Flaw", "Soundness", "check_soundness"],
     }
 )

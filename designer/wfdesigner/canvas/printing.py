@@ -23,6 +23,7 @@ from wfsl.check.program import check_program
 from wfsl.diagram.geometry import Rect
 from wfsl.diagram.picture import Picture, scale_for
 from wfsl.diagram.progress import Progress
+from wfsl.problems import file_trouble
 from wfsl.reading.files import read_program
 
 FORMATS = ("png", "svg", "pdf", "dot")
@@ -50,7 +51,7 @@ def export_file(file: Path, out: Path) -> list[Problem]:
     problems = check_program(draft.program)
     if (place := draft.nearest(None)) is None:
         refuse_errors(problems)
-        raise ExportError(f"`{file}` has no workflow to draw")
+        raise ExportError(f"`{file}` has no workflow to draw; add one, or name the file that imports this")
     export_picture(lay_out(draft, place).picture, Markings(), out)
     return problems
 
@@ -61,7 +62,7 @@ def export_picture(picture: Picture, markings: Markings, out: Path, scale: float
     try:
         out.write_bytes(rendered(picture, markings, format, scale))
     except OSError as error:
-        raise ExportError(f"cannot write `{out}`: {error.strerror}") from None
+        raise ExportError(f"cannot write `{out}`: {file_trouble(error)}") from None
 
 
 def size_of(picture: Picture, markings: Markings, format: str, scale: float) -> QSize:

@@ -17,7 +17,7 @@ from wfsl.edit.specs import HeadSpec, TaskSpec, bracketed
 from wfsl.edit.words import BadEdit
 from wfsl.model.declarations import Task, Workflow
 from wfsl.model.structures import Structure
-from wfsl.problems import listing
+from wfsl.problems import file_trouble, listing
 from wfsl.reading.files import read_program
 
 _MOST_FILES, _MOST_FOLDERS = 500, 5_000
@@ -92,7 +92,7 @@ def _copy_beside(path: Path, folder: Path) -> Path:
             if not (folder / source.name).exists():
                 shutil.copyfile(source, folder / source.name)
     except OSError as error:
-        raise BadEdit(f"cannot copy {path.name} to `{folder}`: {error.strerror}") from None
+        raise BadEdit(f"cannot copy {path.name} to `{folder}`: {file_trouble(error)}") from None
     return (folder / path.name).resolve()
 
 

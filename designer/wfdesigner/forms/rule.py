@@ -69,7 +69,7 @@ class _Editor:
                 first = [b if b.guard else replace(b, guard="if", condition="true") for b in rule.branches]
                 return replace(rule, verb="enables", choice=verb, branches=tuple(first), only_while=None)
             if len(rule.branches) != 1:
-                raise BadEdit("only a choice with one branch can become a plain rule")
+                raise BadEdit("only a choice with one branch can become a plain rule; remove the others first")
             branch = (
                 rule.branches[0]
                 if rule.branches[0].guard in ("", "if")

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 import wfexec
 from wfdesigner.background import Background
 from wfdesigner.window.notices import Notice
+from wfsl.problems import file_trouble
 
 FORMATS = {".prov.json": "W3C PROV-JSON", ".xes": "XES Event Log", ".csv": "CSV Table"}
 
@@ -33,7 +34,9 @@ class ProvenanceExport(QObject):
 
     def _write(self, run: "wfexec.Run", ending: str, path: Path) -> None:
         def fail(error: Exception) -> None:
-            self._notice.warn(f"cannot write `{path}`: {error.strerror}" if isinstance(error, OSError) else str(error))
+            self._notice.warn(
+                f"cannot write `{path}`: {file_trouble(error)}" if isinstance(error, OSError) else str(error)
+            )
 
         self._notice.tell(f"Writing {path}…")
         Background(self).ask(  # one each, so that a second export does not displace the first

@@ -17,7 +17,7 @@ def check_composition(scope: Scope, definition: Definition) -> None:
             _check_branch(report, branch)
         return
     for branch in task.contingencies:
-        report.error(branch.at, "bad-property", "only a task that says `compose` has branches")
+        report.error(branch.at, "bad-property", "only a task that says `compose` has branches", "remove this one")
     is_part = report.program.composes and report.program.tasks.get(task.name) is task
     for setting in task.settings if is_part else ():
         if setting.name in ("cost", "size") and constant(setting.value) is None:
@@ -44,7 +44,12 @@ def _check_facts(scope: Scope, definition: Definition) -> None:
 
 def _check_goal(report: Report, task: Task) -> None:
     if len(task.operations) > 1:
-        report.error(task.operations[1].at, "bad-operation", "a task that says `compose` has no other operation")
+        report.error(
+            task.operations[1].at,
+            "bad-operation",
+            "a task that says `compose` has no other operation",
+            "move this to a task of its own",
+        )
     if task.operations and not task.outputs:
         fix = "name what it is to give, as in `-> (report: Report)`"
         report.error(task.at, "bad-output", f"`{task.name}` has nothing to compose", fix)

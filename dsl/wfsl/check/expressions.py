@@ -110,7 +110,12 @@ class Scope:
             case Index():
                 subject = self.type_of(expression.subject)
                 if subject.base in (*NUMBERS, "bool"):
-                    self.report.error(expression.at, "type-mismatch", f"`{subject}` has no items")
+                    self.report.error(
+                        expression.at,
+                        "type-mismatch",
+                        f"`{subject}` has no items",
+                        "remove the brackets, or make it a list",
+                    )
                 self.expect(expression.index, {"list": INT, "record": TEXT}.get(subject.base, ANY), "this index")
                 return subject.item or ANY
             case Unary(operator="not"):
@@ -219,7 +224,12 @@ class Scope:
             if (task := self.task_named(arguments[0])) and len(arguments) > 1:
                 self.state_named(arguments[1], task, "emitted")
         elif name == "secret" and not self.allows_secrets:
-            self.report.error(call.at, "misplaced-secret", "a secret may stand only in a URL, `header` or `env`")
+            self.report.error(
+                call.at,
+                "misplaced-secret",
+                "a secret may stand only in a URL, `header` or `env`",
+                "hand it over with `env NAME = secret(…)`",
+            )
         elif name == "secret" and not isinstance(constant(arguments[0]), str):
             self.report.error(call.at, "wrong-arguments", "a secret's name is plain text", f"write {signature.usage}")
         elif name == "sample":
@@ -242,7 +252,12 @@ class Scope:
         file, column, *unit = map(constant, call.arguments)
         is_unit = all(isinstance(size, int | float) and size > 0 for size in unit)
         if not self.may_sample:
-            self.report.error(call.at, "misplaced-sample", "only a stand-in or a scenario can draw from a table")
+            self.report.error(
+                call.at,
+                "misplaced-sample",
+                "only a stand-in or a scenario can draw from a table",
+                "for a real run, read the file in a task",
+            )
         elif not (isinstance(file, str) and isinstance(column, str) and is_unit):
             fix = f"write {FUNCTIONS['sample'].usage}"
             self.report.error(call.at, "wrong-arguments", "the file, the column and the unit are plain values", fix)
@@ -251,7 +266,9 @@ class Scope:
         """It may name a task at any depth."""
         task = call.arguments[0]
         if self.measured is None:
-            self.report.error(call.at, "misplaced-timing", f"only a scenario's `measure` can use `{call.function}`")
+            self.report.error(
+                call.at, "misplaced-timing", f"only a scenario's `measure` can use `{call.function}`", "move it there"
+            )
         elif not isinstance(task, Name):
             self.report.error(task.at, "unknown-task", "expected the name of a task")
         else:

@@ -28,7 +28,7 @@ def check_type_name(report: Report, written: TypeName | None) -> None:
                 fix=habit and f"did you mean `{habit}`?",
             )
         elif written.item and written.name.lower() != "list":
-            report.error(written.at, "unknown-type", "only `list` has a type in brackets")
+            report.error(written.at, "unknown-type", "only `list` has a type in brackets", "remove the brackets")
         written = written.item
 
 

@@ -87,12 +87,22 @@ def _check_not_circular(report: Report, declared: Declared, parents: Mapping[str
     while chain[-1] in parents and len(chain) <= limits.NESTING:
         chain.append(parents[chain[-1]])
         if chain[-1] == declared.name:
-            report.error(declared.at, code, f"`{declared.name}` is defined by itself: {' → '.join(chain)}")
+            report.error(
+                declared.at,
+                code,
+                f"`{declared.name}` is defined by itself: {' → '.join(chain)}",
+                "base one of them on something else",
+            )
             return
         if chain[-1] in chain[:-1]:
             return
     if len(chain) > limits.NESTING:
-        report.error(declared.at, "limit", f"these definitions nest deeper than the limit of {limits.NESTING}")
+        report.error(
+            declared.at,
+            "limit",
+            f"these definitions nest deeper than the limit of {limits.NESTING}",
+            "skip some of the links",
+        )
 
 
 def _innermost(written: TypeName) -> str:

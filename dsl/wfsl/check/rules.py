@@ -47,11 +47,23 @@ def _check_trigger(scope: Scope, trigger: Trigger, parent: Gate | None) -> None:
             scope.expect(trigger.name, TEXT, "a signal's name")
         case Gate(kind=kind, operands=operands):
             if kind == "once" and not (parent and parent.kind == "and"):
-                report.error(trigger.at, "bad-trigger", "`once` stands only inside an `and`")
+                report.error(
+                    trigger.at,
+                    "bad-trigger",
+                    "`once` stands only inside an `and`",
+                    "remove it, or write `once a and b`",
+                )
             if kind == "and" and all(isinstance(part, Gate) and part.kind == "once" for part in operands):
-                report.error(trigger.at, "bad-trigger", "with `once` on every side, this would open without end")
+                report.error(
+                    trigger.at,
+                    "bad-trigger",
+                    "with `once` on every side, this would open without end",
+                    "remove one `once`",
+                )
             if kind == "of" and trigger.count > len(operands):
-                report.error(trigger.at, "bad-trigger", f"{trigger.count} of {len(operands)} can never come")
+                report.error(
+                    trigger.at, "bad-trigger", f"{trigger.count} of {len(operands)} can never come", "lower the number"
+                )
             for operand in operands:
                 _check_trigger(scope, operand, trigger)
 
@@ -69,7 +81,7 @@ def _check_branch(scope: Scope, branch: Branch) -> None:
     scope.expect(branch.chance, REAL, "a chance")
     scope.expect(branch.after, DURATION, "a delay")
     if branch.after and isinstance(delay := constant(branch.after), int | float) and delay < 0:
-        scope.report.error(branch.after.at, "bad-value", "a delay cannot be negative")
+        scope.report.error(branch.after.at, "bad-value", "a delay cannot be negative", "write 0 or more")
     if branch.chance and isinstance(chance := constant(branch.chance), int | float) and not 0 <= chance <= 1:
         scope.report.error(branch.chance.at, "bad-value", "a chance lies between 0% and 100%", "is a `%` missing?")
     if branch.at_time and not TEXT.may_hold(scope.type_of(branch.at_time)):
@@ -84,17 +96,22 @@ def _check_branch(scope: Scope, branch: Branch) -> None:
 def _check_choice(scope: Scope, rule: Rule) -> None:
     report, branches = scope.report, rule.branches
     if not branches:
-        report.error(rule.at, "bad-choice", "a choice needs a branch")
+        report.error(rule.at, "bad-choice", "a choice needs a branch", "add one, as in `next_task else`")
     chances = [constant(branch.chance) for branch in branches if branch.chance]
     if chances and any(branch.condition for branch in branches):
         report.error(rule.at, "bad-choice", "one choice uses conditions or chances, never both", "make it two choices")
     otherwise = [branch for branch in branches if branch.is_else]
     for branch in otherwise[1:]:
-        report.error(branch.at, "bad-choice", "a choice has only one `else`")
+        report.error(branch.at, "bad-choice", "a choice has only one `else`", "give this branch an `if` or a `chance`")
     known = [chance for chance in chances if isinstance(chance, int | float)]
     if rule.choice == "one" and (total := sum(known)):
         if total > 1 + 1e-9:
-            report.error(rule.at, "bad-choice", f"these chances add up to {total * 100:g}%, which is over 100%")
+            report.error(
+                rule.at,
+                "bad-choice",
+                f"these chances add up to {total * 100:g}%, which is over 100%",
+                "lower one, or write `some of`",
+            )
         elif total < 1 - 1e-9 and len(known) == len(branches):
             message = f"these chances add up to {total * 100:g}%, and the rest of the time the choice fails"
             report.warning(rule.at, "bad-choice", message, "add an `else` branch")

@@ -123,7 +123,7 @@ def _check_members(report: Report, group: SiteDeclaration) -> None:
         if not program.has_place(member.name):
             report.unknown(member, "site", program.site_names)
         elif group.name in program.sites_within(member.name):
-            report.error(member.at, "cyclic-group", f"`{group.name}` would be a member of itself")
+            report.error(member.at, "cyclic-group", f"`{group.name}` would be a member of itself", "remove this member")
 
 
 def _check_offer(report: Report, group: SiteDeclaration, offer: Offer) -> None:
@@ -151,7 +151,12 @@ def _check_offer(report: Report, group: SiteDeclaration, offer: Offer) -> None:
             message = f"slots can be set aside only where their number is known, and not at {listing(unsized)}"
             report.error(offer.at, "bad-value", message, "state the site's `slots`")
         elif promised > (held := sum(site.own_slots or 0 for site in sites)):
-            report.error(offer.at, "bad-value", f"`{member}` promises {promised} slots exclusively, and has {held}")
+            report.error(
+                offer.at,
+                "bad-value",
+                f"`{member}` promises {promised} slots exclusively, and has {held}",
+                "promise fewer, or raise its `slots`",
+            )
 
 
 def _check_foreign(report: Report, site: SiteDeclaration) -> None:

@@ -95,7 +95,7 @@ def _check_inputs(scope: Scope, definition: Definition) -> dict[str, Type]:
         is_input = each.name in inputs and all(argument.name != each.name for argument in task.arguments)
         if is_input and not inputs[each.name].may_hold(item):
             message = f"the input `{each.name}` must be `{inputs[each.name]}`, but these items are `{item}`"
-            scope.report.error(each.value.at, "type-mismatch", message)
+            scope.report.error(each.value.at, "type-mismatch", message, "change the input's type")
         scope = scope.with_values({each.name: item})
         if inputs.get(each.name, ANY) == ANY:
             inputs[each.name] = item
@@ -127,7 +127,12 @@ def _check_operations(scope: Scope, definition: Definition, inputs: dict[str, Ty
         if (state, role) in seen and role not in ("gives", "fails"):
             report.error(operation.at, "duplicate", f"`{task.name}` already has {role} in `{state}`", "keep one")
         if task.uses and role == "an operation":
-            report.error(operation.at, "bad-operation", f"`{task.name}` does what `{task.uses.name}` does, and no more")
+            report.error(
+                operation.at,
+                "bad-operation",
+                f"`{task.name}` does what `{task.uses.name}` does, and no more",
+                "move this to a task of its own",
+            )
         seen.add((state, role))
         is_stand_in = role == operation.kind
         _check_operation(
@@ -135,7 +140,9 @@ def _check_operations(scope: Scope, definition: Definition, inputs: dict[str, Ty
         )
         if is_stand_in and isinstance(amount := constant(operation.value), int | float):
             if amount < 0:
-                report.error(operation.at, "bad-value", f"what `{task.name}` {role} cannot be negative")
+                report.error(
+                    operation.at, "bad-value", f"what `{task.name}` {role} cannot be negative", "write 0 or more"
+                )
             elif role == "fails" and amount > 1:
                 report.error(operation.at, "bad-value", "a chance is 100% at most", f"did you mean `{amount}%`?")
     for output in task.outputs:
@@ -230,7 +237,7 @@ def _check_settings(scope: Scope, definition: Definition) -> None:
             report.warning(setting.value.at, "bad-value", "no job fits in so few bytes", "add a unit, as in `4 GB`")
         if name in ("enough", "at least"):
             if not definition.each:
-                report.error(setting.at, "bad-property", f"`{name}` needs a `for each`")
+                report.error(setting.at, "bad-property", f"`{name}` needs a `for each`", "add one, or remove this")
             elif name == "enough" and task.setting("at least"):
                 report.error(setting.at, "bad-property", "`enough` and `at least` exclude each other", "keep one")
             elif isinstance(value, float) and value > 1:

@@ -58,4 +58,4 @@ def check_workflow(report: Report, workflow: Workflow, releasable: Collection[st
 def check_resource(scope: Scope, resource: Resource) -> None:
     scope.expect(resource.capacity, INT, "a capacity")
     if resource.capacity and isinstance(capacity := constant(resource.capacity), int) and capacity < 0:
-        scope.report.error(resource.capacity.at, "bad-value", "a capacity cannot be negative")
+        scope.report.error(resource.capacity.at, "bad-value", "a capacity cannot be negative", "write 0 or more")

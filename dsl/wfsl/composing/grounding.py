@@ -146,7 +146,10 @@ class _Grounder:
 
     def _add(self, action: Action, outputs: Iterable[Port]) -> None:
         if len(self._actions) == limits.PLANNING_ACTIONS:
-            raise NoPlan(f"the tasks and their facts combine in more ways than the limit of {len(self._actions):,}")
+            raise NoPlan(
+                f"the tasks and their facts combine in more ways than the limit of {len(self._actions):,}"
+                "; import fewer tasks, or state fewer facts"
+            )
         for port in outputs:
             marks = self._marks(port.facts)
             for kind in kinds_of(port):

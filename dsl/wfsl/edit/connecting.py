@@ -27,11 +27,11 @@ class Link:
 
 def connect(wiring: Wiring, source: End, target: End, link: Link = Link()) -> None:
     if source in ENDINGS:
-        raise BadEdit(f"nothing comes after `{source}`")
+        raise BadEdit(f"nothing comes after `{source}`; begin the arrow at a task")
     if target == "start":
-        raise BadEdit("nothing comes before `start`")
+        raise BadEdit("nothing comes before `start`; draw the arrow the other way")
     if link.stroke == "cancel" and (isinstance(target, Origin) or target in ENDINGS):
-        raise BadEdit("only a task can be cancelled")
+        raise BadEdit("only a task can be cancelled; end the arrow at one")
     if isinstance(source, Origin) and link.stroke in ("failure", "cancel") and source.path is None:
         raise BadEdit("a choice has only plain and delayed branches; pick one of those pens under the palette")
     joins = link.join != "any" and isinstance(target, str) and link.stroke != "cancel"
@@ -75,14 +75,14 @@ def leads_to(wiring: Wiring, source: str, wanted: set[str]) -> bool:
 def add_choice(wiring: Wiring, source: End, kind: str, at: Point | None, takes_over: Origin | None = None) -> None:
     """The arrow that it takes over becomes its `else`."""
     if source in ENDINGS:
-        raise BadEdit(f"nothing comes after `{source}`")
+        raise BadEdit(f"nothing comes after `{source}`; put the choice after a task")
     if _is_choice(source):
         raise BadEdit("a choice follows a task, not another choice; put a task between them")
     trigger, branches = _trigger_at(wiring, source, Link()), []
     if takes_over:
         rule = wiring.existing_rule(takes_over.rule)
         if takes_over.branch is None or not rule.is_plain:
-            raise BadEdit("a choice can stand only on a plain arrow to a task")
+            raise BadEdit("a choice can stand only on a plain arrow to a task; add it after a task instead")
         trigger, branches = rule.trigger, [BranchSpec((rule.branches[0].targets[takes_over.target or 0],), "else")]
         wiring.set_rule(takes_over.rule, without_target(rule, 0, takes_over.target or 0))
     choice = RuleSpec(trigger, tuple(branches), choice=kind, position=at)
@@ -94,7 +94,7 @@ def add_choice(wiring: Wiring, source: End, kind: str, at: Point | None, takes_o
 
 def add_signal(wiring: Wiring, target: str, at: Point | None) -> None:
     if target == "start":
-        raise BadEdit("nothing comes before `start`")
+        raise BadEdit("nothing comes before `start`; put it after `start`")
     wiring.add_rule(plain_rule(TriggerSpec("signal", '"go"', position=at), TargetSpec(target)))
 
 
@@ -104,11 +104,11 @@ def insert(wiring: Wiring, task: str, arrow: Origin) -> None:
     if arrow.branch is None:
         before = rule.trigger.at(arrow.path or ())
         if before.kind == "once":
-            raise BadEdit("`once` must stay next to its `and`")
+            raise BadEdit("`once` must stay next to its `and`; put the task on another arrow")
         wiring.set_rule(arrow.rule, rule.with_trigger(rule.trigger.with_part(arrow.path or (), leaf(task))))
         wiring.add_rule(plain_rule(before, TargetSpec(task)))
     elif rule.verb == "cancels":
-        raise BadEdit("a task cannot stand on an arrow that cancels")
+        raise BadEdit("a task cannot stand on an arrow that cancels; put it on another arrow")
     else:
         wiring.set_rule(arrow.rule, with_target(rule, arrow.branch, arrow.target or 0, TargetSpec(task)))
         wiring.add_rule(plain_rule(leaf(task), rule.branches[arrow.branch].targets[arrow.target or 0]))
@@ -133,12 +133,12 @@ def restyle(wiring: Wiring, arrow: Origin, stroke: str) -> None:
         state = failure if stroke == "failure" else "" if tail.state == failure and stroke == "plain" else tail.state
         rule = rule.with_trigger(rule.trigger.with_part(arrow.path or (), leaf(tail.name, state))) or rule
     elif stroke == "failure":
-        raise BadEdit("only a task can fail")
+        raise BadEdit("only a task can fail; choose an arrow that begins at one")
     if arrow.branch is not None:
         branch = rule.branches[arrow.branch]
         if stroke == "cancel":
             if rule.choice or any(target.name in ENDINGS for target in branch.targets):
-                raise BadEdit("only a task can be cancelled, and not by a choice")
+                raise BadEdit("only a task can be cancelled, and not by a choice; draw an arrow of its own to the task")
             branch = replace(branch, targets=tuple(TargetSpec(target.name) for target in branch.targets))
         elif stroke == "plain":
             branch = replace(branch, delay="", time="")
@@ -192,11 +192,11 @@ def _feed(wiring: Wiring, gate: Origin, trigger: TriggerSpec, join: str, source:
     rule = wiring.existing_rule(gate.rule)
     old = rule.trigger.at(gate.path or ())
     if isinstance(source, Origin) and source.rule == gate.rule:
-        raise BadEdit("these two gates are parts of one rule already")
+        raise BadEdit("these two gates are parts of one rule already; change it in the rule's form")
     if gate.path is None:
         new = joined(JOINS[join], old, trigger)
     elif old.kind == "signal":
-        raise BadEdit("nothing comes before a signal")
+        raise BadEdit("nothing comes before a signal; end the arrow at the task that follows it")
     elif old.kind in SEVERAL:
         new = replace(old, operands=tuple(dict.fromkeys((*old.operands, trigger))))
     else:
@@ -242,7 +242,7 @@ def _room_for_gate(wiring: Wiring, target: str, kind: str) -> Point | None:
 def _trigger_at(wiring: Wiring, source: End, link: Link) -> TriggerSpec:
     if link.stroke == "failure":
         if not (isinstance(source, str) and wiring.has_task(source)):
-            raise BadEdit("only a task can fail")
+            raise BadEdit("only a task can fail; begin the arrow at one")
         return leaf(source, _failure_of(wiring, source))
     if isinstance(source, str):
         return leaf(source)

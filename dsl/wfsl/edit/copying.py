@@ -32,12 +32,14 @@ def copied(workflow: Workflow, names: set[str]) -> str:
 def paste(wiring: Wiring, text: str, positions: Mapping[str, Point], at: Point) -> list[str]:
     """Gives the names of the new tasks. `positions` are by their old names; the others stand in a column `at`."""
     if len(text) > limits.FILE_BYTES:
-        raise BadEdit(f"the clipboard holds more than the limit of {limits.FILE_BYTES // 10**6} MB")
+        raise BadEdit(
+            f"the clipboard holds more than the limit of {limits.FILE_BYTES // 10**6} MB; copy less at a time"
+        )
     is_whole = text.lstrip()[:9].lower() == "workflow "
     program = read_program(Path("clipboard"), lambda _: text if is_whole else f"workflow Clipboard {{\n{text}\n}}")
     if program.reading_problems or program.main is None or not program.main.tasks:
         cause = f": {program.reading_problems[0].message}" if program.reading_problems else ""
-        raise BadEdit(f"the clipboard holds no tasks{cause}")
+        raise BadEdit(f"the clipboard holds no tasks{cause}; copy some first")
     scratch, flow = Revision(program), program.main
     taken, names = {*wiring.tasks, *(task.name for task in flow.tasks)}, []
     for row, old in enumerate(dict.fromkeys(task.name for task in flow.tasks)):

@@ -38,7 +38,7 @@ def inline(revision: Revision, workflow: str, name: str, shown: Mapping[str, Poi
     if properties := TaskSpec.of(task).properties:
         raise BadEdit(f"`{properties[0].word}` applies to `{name}` as a whole, and would be lost; remove it first")
     if outer in program.workflows_used_by(revision.workflow(task.uses.name)):
-        raise BadEdit(f"`{task.uses.name}` uses itself, so it would never be done being inlined")
+        raise BadEdit(f"`{task.uses.name}` uses itself, so it would never be done being inlined; leave it as a task")
     copy = _Copy(program, outer, task, task.uses.name)
     is_last_use = sum(bool(other.uses and other.uses.name == task.uses.name) for other in program.all_tasks) == 1
     _redirect(revision, outer, task, copy)

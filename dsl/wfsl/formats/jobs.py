@@ -73,7 +73,7 @@ class Origin:
         if number > limits.IMPORT_ITEMS:
             raise past_limit(self.line, limits.IMPORT_ITEMS, "processes or cores of one job")
         if number <= 0:
-            raise BadSource(self.line, f"`{self.element}` must be 1 or more")
+            raise BadSource(self.line, f"`{self.element}` must be 1 or more", "correct it in the file")
         return math.ceil(number)
 
 

@@ -37,7 +37,7 @@ _ON_ITS_OWN_LINE = re.compile(r"\n[ \t]+(\S.*)\n[ \t]*")
 def import_jsdl(root: Element, source: Path) -> Imported:
     description = root.take("JobDescription")
     if description is None:
-        raise BadSource(root.line, "`JobDefinition` has no `JobDescription`")
+        raise BadSource(root.line, "`JobDefinition` has no `JobDescription`", "add one, with the job inside it")
     root.take_attribute("id")  # it only lets other documents point here
     job = _Reader(description).job
     job.left_out += root.untaken()
@@ -66,7 +66,11 @@ class _Reader:
         for staging in description.take_all("DataStaging"):
             self._staging(staging)
         if not (self.job.executable or self.job.stage_in or self.job.stage_out):
-            raise BadSource(description.line, "the job has no `Executable`, no `ApplicationName` and nothing to stage")
+            raise BadSource(
+                description.line,
+                "the job has no `Executable`, no `ApplicationName` and nothing to stage",
+                "add the program that it is to run",
+            )
 
     def _identification(self, element: Element) -> None:
         job = self.job
@@ -97,7 +101,9 @@ class _Reader:
         job.arguments = [self._value(argument) for argument in element.take_all("Argument")]
         for variable in element.take_all("Environment"):
             if not (name := variable.take_attribute("name")):
-                raise BadSource(variable.line, "`Environment` has no `name`")
+                raise BadSource(
+                    variable.line, "`Environment` has no `name`", 'add one, as in `<Environment name="HOME">`'
+                )
             job.set_variable(_at(variable), name, self._value(variable))
         if limit := element.take("WallTimeLimit"):
             job.limit(_at(limit), "timeout", _at(limit).number(limit.text))
@@ -151,7 +157,9 @@ class _Reader:
         job = self.job
         element.take_attribute("name")
         if not (name := element.take_text("FileName")):
-            raise BadSource(element.line, "`DataStaging` has no `FileName`")
+            raise BadSource(
+                element.line, "`DataStaging` has no `FileName`", "add the name that the job knows the file by"
+            )
         path = self._mounted(element, element.take_text("FilesystemName"), name)
         flag = _section(element, "CreationFlag")
         if (creation := _CREATION.get(flag.text.strip().lower())) is None:

@@ -40,7 +40,7 @@ class BadSource(Exception):
 
 
 def past_limit(line: int, limit: int, things: str) -> BadSource:
-    return BadSource(line, f"this passes the limit of {limit:,} {things}", code="limit")
+    return BadSource(line, f"this passes the limit of {limit:,} {things}", "import it in parts", code="limit")
 
 
 def no_counterpart(line: int, element: str, value: str = "") -> LeftOut:

@@ -45,7 +45,7 @@ class _Reader:
             self._unread.setdefault(relation.key if relation.comparison == "=" else "", []).append(relation)
         if not (executable := self._one("executable")) or _word(executable) == ("",):
             line = executable.at.line if executable else relations[0].at.line if relations else 1
-            raise BadSource(line, "this job has no `executable`")
+            raise BadSource(line, "this job has no `executable`", "add one, as in `(executable = /bin/date)`")
         job.executable = self._fetched(executable)
         self._program()
         self._staging()
@@ -157,5 +157,9 @@ class _Reader:
 def _transfers(relation: Relation) -> list[tuple[Word, Word]]:
     pairs = relation.pairs()
     if any(("",) in pair for pair in pairs):
-        raise BadSource(relation.at.line, f"`{relation.at.element}` has an empty file name or URL")
+        raise BadSource(
+            relation.at.line,
+            f"`{relation.at.element}` has an empty file name or URL",
+            "fill it in, or remove its bracket",
+        )
     return pairs

@@ -61,7 +61,7 @@ def _parser() -> Lark:
 
 def _parse(text: str) -> _Node:
     if "\0" in text:
-        raise BadSource(text.count("\n", 0, text.index("\0")) + 1, "no job can be given the character NUL")
+        raise BadSource(text.count("\n", 0, text.index("\0")) + 1, "no job can be given the character NUL", "remove it")
     parser = _parser().parse_interactive()
     opened: list[Token] = []
     token = Token("$END", "", line=1)
@@ -82,10 +82,10 @@ def _parse(text: str) -> _Node:
             if len(opened) > limits.NESTING:
                 raise past_limit(_line(token), limits.NESTING, "brackets inside one another")
         if opened:
-            raise _mistake(opened[-1], "this `(` is never closed")
+            raise _mistake(opened[-1], "this `(` is never closed", "add a `)`")
         tree: _Node = parser.feed_token(Token.new_borrow_pos("$END", "", token))
     except UnexpectedCharacters as error:
-        cause = "`!` needs quotes" if error.char == "!" else "this quote is never closed"
+        cause = "`!` needs quotes" if error.char == "!" else "this quote is never closed; add the second"
         raise BadSource(error.line, cause, column=error.column) from None
     except UnexpectedToken as error:
         raise _unexpected(token, error, opened) from None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wfsl import limits
 from wfsl.formats.result import BadSource
-from wfsl.problems import short_path
+from wfsl.problems import file_trouble, short_path
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{1,100}?encoding\s*=\s*["']([\w.-]{1,40})""")
 
@@ -16,9 +16,14 @@ def read_source(path: Path) -> str:
         with path.open("rb") as file:
             content = file.read(limits.IMPORT_BYTES + 1)
     except OSError as error:
-        raise BadSource(1, f"cannot read `{short_path(path)}`: {error.strerror}", code="unreadable-file") from None
+        raise BadSource(1, f"cannot read `{short_path(path)}`: {file_trouble(error)}", code="unreadable-file") from None
     if len(content) > limits.IMPORT_BYTES:
-        raise BadSource(1, f"`{path.name}` is larger than the limit of {limits.IMPORT_BYTES // 10**6} MB", code="limit")
+        raise BadSource(
+            1,
+            f"`{path.name}` is larger than the limit of {limits.IMPORT_BYTES // 10**6} MB",
+            "import it in parts",
+            code="limit",
+        )
     try:
         # The bytes come first, since editors save a file in a new encoding and leave its XML declaration as it was.
         text = _decode(content, json.detect_encoding(content))

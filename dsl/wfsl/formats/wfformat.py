@@ -43,7 +43,9 @@ class _Trace:
     def __init__(self, text: str) -> None:
         self._text, self.root = text, _read(text)
         if "schemaVersion" not in self.root:
-            raise BadSource(1, "this JSON has no `schemaVersion`, so it is no WfFormat trace")
+            raise BadSource(
+                1, "this JSON has no `schemaVersion`, so it is no WfFormat trace", "choose one from WfCommons"
+            )
         if (version := str(self.root["schemaVersion"]).strip()) != VERSION:
             message = f"this trace is in WfFormat {excerpt(version)}, and only {VERSION} can be imported"
             raise BadSource(self._line("schemaVersion"), message, "convert it with the migration tool of WfFormat")
@@ -53,7 +55,7 @@ class _Trace:
         self.tasks = self._by_id(self._part(self._specification, "tasks", list))
         self._runs = self._by_id(self._part(self._execution, "tasks", list)) if self._execution.get("tasks") else {}
         if not self.tasks:
-            raise BadSource(self._line("tasks"), "the trace has no tasks")
+            raise BadSource(self._line("tasks"), "the trace has no tasks", "list them under `specification`")
 
     def parents(self) -> dict[str, tuple[str, ...]]:
         """Each task after those before it. A dependency counts whichever of its ends states it."""
@@ -68,7 +70,11 @@ class _Trace:
             return {id: parents[id] for id in TopologicalSorter(parents).static_order()}
         except CycleError as error:
             ring = error.args[1]
-            raise BadSource(self._line(ring[0]), f"tasks wait for one another: {excerpt(' → '.join(ring))}") from None
+            raise BadSource(
+                self._line(ring[0]),
+                f"tasks wait for one another: {excerpt(' → '.join(ring))}",
+                "remove one of these links",
+            ) from None
 
     def times(self) -> dict[str, float]:
         written = {id: run.get("runtimeInSeconds") for id, run in self._runs.items() if id in self.tasks}
@@ -77,7 +83,7 @@ class _Trace:
                 message = (
                     f"the run time of {excerpt(id)} is {excerpt(json.dumps(seconds))}, not a number of seconds from 0"
                 )
-                raise BadSource(self._line(id, is_last=True), message)
+                raise BadSource(self._line(id, is_last=True), message, "correct it, or leave it out")
         return {id: abs(seconds) for id, seconds in written.items() if seconds is not None}
 
     def left_out(self, times: dict[str, float]) -> Iterator[LeftOut]:
@@ -105,16 +111,16 @@ class _Trace:
         found: dict[str, _Record] = {}
         for number, record in enumerate(records, 1):
             if not isinstance(record, dict) or type(record.get("id")) not in (str, int):
-                raise BadSource(self._line("tasks"), f"task number {number} has no `id`")
+                raise BadSource(self._line("tasks"), f"task number {number} has no `id`", "give it one")
             if found.setdefault(id := str(record["id"]), record) is not record:
-                raise BadSource(self._line(id), f"two tasks have the id {excerpt(id)}")
+                raise BadSource(self._line(id), f"two tasks have the id {excerpt(id)}", "rename one")
         return found
 
     def _relatives(self, id: str, key: str) -> list[str]:
         named = [str(one) for one in self._part(self.tasks[id], key, list)] if self.tasks[id].get(key) else []
         if unknown := [one for one in named if one and one not in self.tasks]:
             message = f"{excerpt(id)} has {excerpt(unknown[0])} among its {key}, and no task has that id"
-            raise BadSource(self._line(unknown[0]), message)
+            raise BadSource(self._line(unknown[0]), message, "correct the id, or add the task")
         return list(filter(None, named))
 
     def _line(self, word: str, is_last: bool = False) -> int:
@@ -127,9 +133,16 @@ def _read(text: str) -> _Record:
     try:
         root: _Record = json.loads(text)
     except json.JSONDecodeError as error:
-        raise BadSource(error.lineno, f"this is not well-formed JSON: {error.msg}", column=error.colno) from None
+        raise BadSource(
+            error.lineno,
+            f"this is not well-formed JSON: {error.msg}",
+            "mend it here, or get the file again",
+            column=error.colno,
+        ) from None
     except (RecursionError, ValueError):
-        raise BadSource(1, "this JSON nests too deeply, or has a number that is too long", code="limit") from None
+        raise BadSource(
+            1, "this JSON nests too deeply, or has a number that is too long", "check that it is a trace", code="limit"
+        ) from None
     return root
 
 

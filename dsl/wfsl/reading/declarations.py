@@ -112,7 +112,7 @@ def _named(node: Node) -> Declaration:
 def _coordinate(node: Node) -> float:
     size, _ = read_number(node.tokens("NUMBER")[0])
     if size > 1e9:
-        raise Mistake(node, "this position is too far away", code="limit")
+        raise Mistake(node, "this position is too far away", "remove the line, and it is placed for you", code="limit")
     return -size if node.token("MINUS") else size
 
 

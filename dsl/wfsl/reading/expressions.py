@@ -51,7 +51,12 @@ def assignments(node: Node | None) -> tuple[Assignment, ...]:
 
 def refuse_past_limit(node: Node, depth: int) -> None:
     if depth > limits.NESTING:
-        raise Mistake(node.first, f"this nests deeper than the limit of {limits.NESTING}", code="limit")
+        raise Mistake(
+            node.first,
+            f"this nests deeper than the limit of {limits.NESTING}",
+            "work a part of it out in an earlier task",
+            code="limit",
+        )
 
 
 def expression(node: Node, depth: int = 0) -> Expression:

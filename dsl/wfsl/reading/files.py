@@ -7,7 +7,7 @@ from pathlib import Path
 from wfsl import limits
 from wfsl.model.declarations import Declaration, Import, Version
 from wfsl.model.program import Program
-from wfsl.problems import InvalidWorkflow, Location, Problem, did_you_mean, short_path
+from wfsl.problems import InvalidWorkflow, Location, Problem, did_you_mean, file_trouble, short_path
 from wfsl.reading.declarations import declarations
 from wfsl.syntax.statements import parse
 from wfsl.syntax.tree import Mistake, SyntaxTree
@@ -24,10 +24,10 @@ def read_text(path: Path) -> str:
             content = file.read(limits.FILE_BYTES + 1)
     except FileNotFoundError:
         neighbours = [neighbour.name for neighbour in path.parent.glob("*.wfsl")]
-        fix = did_you_mean(path.name, neighbours)
+        fix = did_you_mean(path.name, neighbours) or "check the path"
         raise refusal("missing-file", f"there is no file `{short_path(path)}`", fix) from None
     except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
+        cause = file_trouble(error) if isinstance(error, OSError) else error
         raise refusal("unreadable-file", f"cannot read `{short_path(path)}`: {cause}") from None
     if len(content) > limits.FILE_BYTES:
         message = f"`{path.name}` is larger than the limit of {limits.FILE_BYTES // 10**6} MB"
@@ -101,7 +101,9 @@ class _Reader:
         self.declarations += found
         for position, declaration in enumerate(found):
             if isinstance(declaration, Version) and position > 0:
-                mistakes.append(Mistake(declaration.at, "`wfsl` must be the first statement", code="version"))
+                mistakes.append(
+                    Mistake(declaration.at, "`wfsl` must be the first statement", "move it to the top", code="version")
+                )
             elif isinstance(declaration, Import):
                 try:
                     self.follow(declaration, (*importers, path))
@@ -116,7 +118,12 @@ class _Reader:
             fix = "move what they share into a file of its own"
             raise Mistake(line.at, f"these files import each other in a cycle: {circle}", fix, "cyclic-import")
         if len(importers) > limits.NESTING:
-            raise Mistake(line.at, f"imports nest deeper than the limit of {limits.NESTING}", code="limit")
+            raise Mistake(
+                line.at,
+                f"imports nest deeper than the limit of {limits.NESTING}",
+                "import the deeper files from the first",
+                code="limit",
+            )
         if path not in self.trees:
             try:
                 text = self.read(path)

@@ -105,7 +105,7 @@ def _sweep(line: Node) -> Sweep:
     numbers = line.tokens("NUMBER")
     low, high = (0 if read_number(token)[0] == 0 else read_count(token) for token in numbers[:2])
     if high < low:
-        raise Mistake(line, "a sweep goes from the lower number to the higher", code="bad-value")
+        raise Mistake(line, "a sweep goes from the lower number to the higher", "swap them", code="bad-value")
     counts = range(low, high + 1, read_count(numbers[2]) if numbers[2:] else 1)
     return Sweep(line, mention(first_name(line)), counts, bool(line.token("EXTRA")))
 

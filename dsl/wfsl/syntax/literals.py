@@ -44,7 +44,7 @@ def read_number(token: Token, unit: Token | None = None) -> tuple[int | float, s
         return int(token.text), "int"
     scale = 1 if unit is None else (lexicon.SECONDS | lexicon.BYTES).get(unit.keyword, 0.01)
     if not math.isfinite(float(token.text) * scale):
-        raise Mistake(token, "this number is too large", code="limit")
+        raise Mistake(token, "this number is too large", "use a smaller one", code="limit")
     # Decimal arithmetic, so that 30% is exactly what 0.3 is.
     exact = Decimal(repr(float(token.text))) * Decimal(repr(scale))
     if unit is None or unit.text == "%":

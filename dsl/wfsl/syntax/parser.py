@@ -78,7 +78,12 @@ def _parse(statement: Statement) -> Node:
             if kind in _OPENERS:
                 brackets.append(token)
                 if len(brackets) > limits.NESTING:
-                    raise Mistake(token, f"brackets nest deeper than the limit of {limits.NESTING}", code="limit")
+                    raise Mistake(
+                        token,
+                        f"brackets nest deeper than the limit of {limits.NESTING}",
+                        "work a part of it out in an earlier task",
+                        code="limit",
+                    )
             elif kind in _CLOSERS:
                 brackets.pop()
         token = Token("$END", "", len(text), statement)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from wfexec.refusal import Refusal, about
 from wfexec.runtime.inputs import checked_inputs, input_types, read_input, require_known
 from wfsl.model.types import ANY, PATHS, TEXTS, Type
+from wfsl.problems import file_trouble
 from wfsl.spelling import read_json
 from wfsl.tables import BadTable, read_table
 from wfsl.values import BadValue, Value, Values
@@ -84,10 +85,12 @@ def _text_of(path: Path) -> str:
         with path.open("rb") as file:
             content = file.read(_LARGEST_FILE + 1)
         if len(content) > _LARGEST_FILE:
-            raise Refusal(f"it is larger than the limit of {_LARGEST_FILE // 10**6} MB")
+            raise Refusal(
+                f"it is larger than the limit of {_LARGEST_FILE // 10**6} MB; pass large data as a `file` input"
+            )
         return content.decode("utf-8-sig")
     except OSError as error:
-        raise Refusal(f"cannot read it: {error.strerror}") from None
+        raise Refusal(f"cannot read it: {file_trouble(error)}") from None
     except UnicodeDecodeError:
         raise Refusal("it is not UTF-8 text; save it as UTF-8") from None
 
@@ -99,7 +102,7 @@ def _value(
         if type.base == "list":
             return [item for text in texts for item in _items(text, type, folder, has_decimal_comma)]
         if len(texts) > 1:
-            raise Refusal(f"it is given {len(texts)} times, but it is one `{type}`, not a list")
+            raise Refusal(f"it is given {len(texts)} times, but it is one `{type}`, not a list; give it once")
         return read_input(texts[0], type, folder, has_decimal_comma)
 
 
@@ -119,7 +122,7 @@ def _items(text: str, type: Type, folder: Path, has_decimal_comma: bool) -> Iter
     if item.base in PATHS and glob.escape(text) != text and not os.path.lexists(folder / text):
         matches = sorted(glob.glob(os.path.expanduser(text), root_dir=folder, recursive=True))  # noqa: PTH111, PTH207
         if not matches:
-            raise Refusal(f"no {item.base} matches `{text}`")
+            raise Refusal(f"no {item.base} matches `{text}`; check the pattern, and the folder that it starts from")
         yield from (read_input(match, item, folder) for match in matches)
     else:
         yield read_input(text, item, folder, has_decimal_comma)

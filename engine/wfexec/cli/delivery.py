@@ -46,7 +46,8 @@ def deliver(request: Request, status: Status, folder: Path) -> Values:
         else:
             (folder / NOTICE).unlink(missing_ok=True)
     except OSError as error:
-        raise Refusal(f"the run is done, but its results could not be copied to `{folder}`: {error}") from None
+        rest = "`wfexec status` says where they are"
+        raise Refusal(f"the run is done, but its results could not be copied to `{folder}`: {error}; {rest}") from None
     return delivered
 
 

@@ -19,7 +19,7 @@ from wfsl.diagram.structures import structure_diagram
 from wfsl.formats.bpmn.exporting import export_bpmn
 from wfsl.model.declarations import Workflow
 from wfsl.model.structures import Structure
-from wfsl.problems import did_you_mean, listing
+from wfsl.problems import did_you_mean, file_trouble, listing
 
 _LATEST = "latest"
 _BPMN = "bpmn"
@@ -67,7 +67,7 @@ def export(
     try:
         out.write_bytes(content)
     except OSError as error:
-        raise wfexec.Refusal(f"cannot write `{out}`: {error.strerror}") from None
+        raise wfexec.Refusal(f"cannot write `{out}`: {file_trouble(error)}") from None
 
 
 def _bpmn(file: Path, workflow: str | None) -> bytes:
@@ -110,7 +110,9 @@ def _render_run(run: "wfexec.Run", workflow: str | None, format: str) -> bytes:
     program = run.program()
     shown = _workflow_named(program, workflow or run.workflow)
     if (way := ways_in(program, run.workflow).get(shown.name)) is None:
-        raise wfexec.Refusal(f"run {run.id} ran `{run.workflow}`, which does not use `{shown.name}`")
+        raise wfexec.Refusal(
+            f"run {run.id} ran `{run.workflow}`, which does not use `{shown.name}`; leave --workflow out"
+        )
     prefix = "".join(f"{task}/" for task in way)
     tally = backstage.Tally()
     tally.follow(run)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from wfexec.cli.output import in_columns, indented
 from wfexec.simulation.figures import spell_figure
-from wfexec.simulation.results import ScenarioResult, Simulation, Sweep
+from wfexec.simulation.results import Findings, ScenarioResult, Sweep
 from wfsl.problems import counted
 
 _MOST_TASKS = 25
 
 
-def findings_in_words(simulation: Simulation) -> Iterator[str]:
+def findings_in_words(simulation: Findings) -> Iterator[str]:
     results = list(simulation.scenarios.values())
     for result in results:
         yield f"{result.name}{f' ({result.label})' * (result.label != result.name)}: {_extent(result)}"
@@ -91,7 +91,7 @@ def _trials(sweep: Sweep) -> list[list[str]]:
     return table
 
 
-def _comparison(simulation: Simulation, base: ScenarioResult, result: ScenarioResult) -> Iterator[list[str]]:
+def _comparison(simulation: Findings, base: ScenarioResult, result: ScenarioResult) -> Iterator[list[str]]:
     yield ["", base.name, result.name, "difference"]
     waits = {f"{path}.wait" for path in _tasks_shown(base) if base.tasks[path].share_of_waiting}
     for row in simulation.rows:

@@ -11,7 +11,7 @@ from wfexec.fitting import fits
 from wfexec.fitting.fits import Fit, apply_fits
 from wfexec.refusal import Refusal
 from wfexec.store.catalogue import Catalogue
-from wfsl.problems import did_you_mean, listing, short_path
+from wfsl.problems import did_you_mean, file_trouble, listing, short_path
 from wfsl.reading.files import read_text
 from wfsl.saving import save
 from wfsl.syntax.literals import spell_duration
@@ -38,7 +38,7 @@ def fit(file: Path, tasks: tuple[str, ...], applies: bool, store: str | None, as
         try:
             save(file, edited.encode())
         except OSError as error:
-            raise Refusal(f"cannot write `{name}`: {error.strerror}") from None
+            raise Refusal(f"cannot write `{name}`: {file_trouble(error)}") from None
     if as_json:
         print_json(
             {"fits": [one.to_json() for one in found], "diff": "\n".join(diff), "applied": applies and bool(diff)}

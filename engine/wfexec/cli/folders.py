@@ -9,6 +9,6 @@ from wfexec.refusal import Refusal
 def require_writable(folder: Path) -> None:
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
-        raise Refusal(f"cannot write to `{folder}`: `{nearest.name}` is not a folder")
+        raise Refusal(f"cannot write to `{folder}`: `{nearest.name}` is not a folder; name another place")
     if not os.access(nearest, os.W_OK):
-        raise Refusal(f"cannot write to `{folder}`: permission denied")
+        raise Refusal(f"cannot write to `{folder}`: permission denied; name another place")

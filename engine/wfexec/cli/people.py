@@ -118,7 +118,9 @@ def _action(question: Question, flags: list[str], names: list[str]) -> str:
     if len(flags) > 1:
         raise Refusal(f"choose one of {listing(f'--{flag}' for flag in flags)}")
     if flags == ["retry"] and not question.fault:
-        raise Refusal(f"`{question.task}` has not failed, so there is nothing to retry")
+        raise Refusal(
+            f"`{question.task}` has not failed, so there is nothing to retry; answer it with NAME=VALUE, or add --fail"
+        )
     if flags or not question.fault:
         return flags[0] if flags else "supply"
     for name in names:

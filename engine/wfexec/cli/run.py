@@ -81,7 +81,9 @@ def run(
 ) -> int:
     """Run a workflow. A list is JSON, a repeated name, or a pattern such as 'data/*.csv'."""
     if detaches and (cases or out):
-        raise Refusal(f"--detach leaves at once, so it cannot go with {'--cases' if cases else '--out'}")
+        raise Refusal(
+            f"--detach leaves at once, so it cannot go with {'--cases' if cases else '--out'}; leave one of them out"
+        )
     bare = Request.of(file, Options(workflow, jobs, site, seed, policy, inject, None, key, reuse, stand_ins, speed))
     given = (arguments.inputs_in_json(bare, inputs) if inputs else {}) | arguments.inputs_in_words(bare, words)
     requests = _requests_for_rows(bare, given, cases) if cases else [bare.given(given)]

@@ -13,6 +13,7 @@ from wfexec.cli.options import file_argument, json_option, quiet_option
 from wfexec.cli.output import print_json, say, tell
 from wfexec.refusal import Refusal
 from wfexec.simulation import api
+from wfsl.problems import file_trouble
 from wfsl.reading.files import read_program
 from wfsl.saving import save
 
@@ -68,7 +69,7 @@ def simulate(
             report.parent.mkdir(parents=True, exist_ok=True)
             save(report, found.report().encode())
         except OSError as error:
-            raise Refusal(f"cannot write `{report}`: {error.strerror}") from None
+            raise Refusal(f"cannot write `{report}`: {file_trouble(error)}") from None
     tell(
         *(
             f"wrote {path}"

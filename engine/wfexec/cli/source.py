@@ -13,7 +13,7 @@ from wfexec.operations.stubs import missing_functions
 from wfexec.refusal import Refusal
 from wfsl import limits
 from wfsl.check.program import check_program
-from wfsl.problems import counted, listing, short_path
+from wfsl.problems import counted, file_trouble, listing, short_path
 from wfsl.reading.files import read_program, read_text
 from wfsl.saving import save
 
@@ -110,4 +110,4 @@ def _write(path: Path, content: bytes) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         save(path, content)
     except OSError as error:
-        raise Refusal(f"cannot write `{short_path(path)}`: {error.strerror}") from None
+        raise Refusal(f"cannot write `{short_path(path)}`: {file_trouble(error)}") from None

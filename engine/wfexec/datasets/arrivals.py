@@ -48,7 +48,7 @@ def read_arrivals(
     notes: list[str] = []
     with open_sheet(path, columns) as sheet:
         if not sheet.preview:
-            raise Refusal("it has a header and no rows")
+            raise Refusal("it has a header and no rows; add some")
         fed = {name: position for name in inputs if (position := sheet.find(name)) is not None}
         timed = [sheet.position(name) for name in columns] or arrival_columns(sheet, fed.values())
         kept = sheet.columns([*timed, *fed.values()])

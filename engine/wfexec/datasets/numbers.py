@@ -101,7 +101,9 @@ class Notation:
         values, has_units = self.quantities()
         for row, (value, text) in enumerate(zip(values, self._cells.texts, strict=True)):
             if value < 0 or text[-1] == "%":
-                raise self._cells.refusal(row, f"{quoted(text)} is {'negative' if value < 0 else 'not a time'}")
+                raise self._cells.refusal(
+                    row, f"{quoted(text)} is {'negative' if value < 0 else 'not a time'}; correct it, or remove the row"
+                )
         return values, has_units
 
     def _plain_digits(self, digits: str) -> str:

@@ -28,7 +28,7 @@ def read_column(path: Path, column: str, as_duration: bool) -> Column:
         (cells,) = sheet.columns([sheet.position(column)])
         cells = cells.without_empty_end() if as_duration else cells.filled()
         if not cells.texts:
-            raise Refusal(f"the column `{cells.heading}` is empty")
+            raise Refusal(f"the column `{cells.heading}` is empty; fill it, or name another")
         if "" in cells.texts:
             raise cells.refusal(cells.texts.index(""), "the duration is missing; fill it in, or remove the row")
         if not as_duration and sum(cells.read(is_quantity)) * 2 <= len(cells.texts):

@@ -11,7 +11,7 @@ from wfexec.datasets.cells import Cells
 from wfexec.datasets.numbers import Notation, decimal_marks, is_quantity
 from wfexec.refusal import Refusal, about
 from wfsl import limits
-from wfsl.problems import did_you_mean, listing, short_path
+from wfsl.problems import did_you_mean, file_trouble, listing, short_path
 from wfsl.tables import ROWS_SEARCHED, SEPARATORS, TOTALS, BadTable, Row, known, loose, rows_in
 
 _PREVIEW_ROWS = 200
@@ -25,7 +25,7 @@ class Sheet:
         self._content = content
         tops = {separator: list(islice(self._rows(separator), ROWS_SEARCHED)) for separator in SEPARATORS}
         if not all(tops.values()):
-            raise Refusal("it is empty")
+            raise Refusal("it is empty; write a header, and rows under it")
         headers = {separator: _header(rows, names) for separator, rows in tops.items()}
         self._separator = max(tops, key=lambda separator: _fit(tops[separator], headers[separator], names))
         self._header_line, self.headings = headers[self._separator]
@@ -58,7 +58,7 @@ class Sheet:
             for position, texts in kept.items():
                 texts.append(cells[position])
         if not lines:
-            raise Refusal("it has a header and no rows")
+            raise Refusal("it has a header and no rows; add some")
         return [Cells(self.headings[position], lines, kept[position]) for position in positions]
 
     def notation(self, cells: Cells) -> Notation:
@@ -112,12 +112,12 @@ def open_sheet(path: Path, names: Sequence[str]) -> Iterator[Sheet]:
 def _content_of(path: Path) -> bytes:
     try:
         if path.exists() and not path.is_file():
-            raise Refusal("it is not a file")
+            raise Refusal("it is not a file; name a CSV file")
         if path.stat().st_size > limits.DATASET_BYTES:
             raise Refusal(f"it is larger than the limit of {limits.DATASET_BYTES // 10**6} MB; keep fewer columns")
         content = path.read_bytes()
     except OSError as error:
-        raise Refusal(f"cannot read it: {error.strerror}") from None
+        raise Refusal(f"cannot read it: {file_trouble(error)}") from None
     if b"\0" in content:
         raise Refusal("it is not CSV text in UTF-8; save it as that")
     if max(content.count(b"\n"), content.count(b"\r")) > limits.DATASET_ROWS + ROWS_SEARCHED:

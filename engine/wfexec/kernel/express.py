@@ -9,9 +9,19 @@ from heapq import heappop, heappush
 
 from wfexec.kernel import queues, rules, stand_ins, validators
 from wfexec.kernel.agenda import Step
-from wfexec.kernel.ledger import Ledger
 from wfexec.kernel.messages import Faulty
-from wfexec.kernel.state import NO_DEADLINE, NOTHING, Activation, Appointment, Case, Doing, Instance, Scope, World
+from wfexec.kernel.state import (
+    NO_DEADLINE,
+    NOTHING,
+    Activation,
+    Appointment,
+    Case,
+    Doing,
+    Instance,
+    Ledger,
+    Scope,
+    World,
+)
 from wfexec.kernel.stations import Exit, Station
 
 _WORKING, _QUEUED, _ENDED, _STOOD_IN = Doing.WORKING, Doing.QUEUED, Doing.ENDED, Step.STOOD_IN

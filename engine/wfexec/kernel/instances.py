@@ -1,6 +1,7 @@
 """How a workflow instance begins, and how it is found to be done, failed or stuck."""
 
 from wfexec.kernel import (
+    bookkeeping,
     explain,
     gates,
     lifecycle,
@@ -193,7 +194,7 @@ def _finish(world: World, instance: Instance) -> None:
             lifecycle.release(world, one)
     if world.ledger and instance.fault:
         for one in explain.workers(instance, *instance.failed):
-            world.ledger.withdraw(world.now, one)
+            bookkeeping.withdrawn(world.now, one)
     if instance.parent is None and not instance.flow.only:
         _wrap(world, instance)
     fault, parent = instance.fault, instance.parent
@@ -243,7 +244,9 @@ def end_case(world: World, case: Case, state: str, data: Values) -> None:
         lifecycle.interrupt(world, asking)  # it was past its commit gate, so nothing has cancelled it
         lifecycle.release(world, asking)
     if world.ledger:
-        world.ledger.case_ended(world.now, case, data.get("outputs", NOTHING), case.root.fault if case.root else None)
+        bookkeeping.case_ended(
+            world.ledger, world.now, case, data.get("outputs", NOTHING), case.root.fault if case.root else None
+        )
         return
     if state == "failed":
         world.last_failed = case

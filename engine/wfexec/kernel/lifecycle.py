@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wfexec.kernel import actors, placing, pledges, questions, queues, signals, streams
+from wfexec.kernel import actors, bookkeeping, placing, pledges, questions, queues, signals, streams
 from wfexec.kernel.agenda import Step, call_off, post
 from wfexec.kernel.messages import Event, Fault, Halt, Phase
 from wfexec.kernel.state import NOTHING, Activation, Appointment, Delay, Doing, Instance, World
@@ -51,8 +51,8 @@ def end(world: World, activation: Activation, state: str) -> None:
     if task.goal:
         world.composers.pop(activation, None)
     is_success = state in task.shape.success
-    if world.ledger and activation.book:
-        world.ledger.ended(world.now, activation, activation.book, task.shape.phases[state])
+    if activation.book:
+        bookkeeping.ended(activation.book, world.now, activation, task.shape.phases[state])
     if activation.whole is None:
         live = instance.live[task]
         del live[activation.id]

@@ -1,6 +1,6 @@
 """What takes the place of an operation that touches the world: a time, a chance of a fault, and outputs."""
 
-from wfexec.kernel import attempts, milestones, placing, streams
+from wfexec.kernel import attempts, managers, milestones, placing, streams
 from wfexec.kernel.agenda import Step, post_at, post_timer_of
 from wfexec.kernel.messages import STAND_IN, Fault, Faulty, Launch
 from wfexec.kernel.plan import Evaluator, StandInPlan
@@ -32,7 +32,7 @@ def begin(world: World, activation: Activation, plan: StandInPlan) -> None:
     if is_load:
         _launch_load(world, activation, plan, seconds, timeout)
         return
-    begins = world.managers.serve(world, activation) if world.managers else world.now
+    begins = managers.serve(world, world.managers, activation) if world.managers else world.now
     ends = begins + seconds / world.speed
     activation.pending = post_timer_of(world, activation, ends, Step.STOOD_IN)
     if timeout is not None and not activation.alarm:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from wfexec.kernel import lifecycle, lineage, placing, queues, streams
+from wfexec.kernel import bookkeeping, lifecycle, lineage, placing, queues, streams
 from wfexec.kernel.agenda import Step, call_off, post, post_at, post_first
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.plan import EachPlan, InputPlan, TaskPlan
@@ -89,7 +89,7 @@ def _arrive(
     if activation.whole or instance.address != instance.prefix:
         data["path"] = activation.address
     if world.ledger and not activation.copies:
-        world.ledger.enabled(world.now, activation)
+        bookkeeping.enabled(world.ledger, world.now, activation)
     lifecycle.enter(world, activation, activation.state, data)
     activation.round = instance.runs.get((activation.task.name, activation.state), 0)
     try:
@@ -209,8 +209,8 @@ def _demands(world: World, activation: Activation, claims: tuple[tuple[str, int]
 def mark_started(world: World, activation: Activation) -> None:
     activation.has_started = True
     activation.set_doing(Doing.WORKING)
-    if world.ledger and activation.book:
-        world.ledger.started(world.now, activation, activation.book)
+    if activation.book:
+        bookkeeping.started(activation.book, world.now, activation)
     if activation.alarm:
         call_off(world, activation.alarm)
         activation.alarm = None

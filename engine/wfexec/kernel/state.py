@@ -6,10 +6,12 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
+from wfexec.kernel.books import Book, Entry
 from wfexec.kernel.messages import MAIN, Amend, Effect, Event, Fault, Inject, Launch, StandIn
 from wfexec.kernel.plan import (
+    Evaluator,
     FlowPlan,
     Join,
     Leaf,
@@ -24,10 +26,6 @@ from wfexec.kernel.plan import (
 from wfsl.composing.recipes import Goal, PlannedStep, Recipe
 from wfsl.model.structures import ENOUGH
 from wfsl.values import Value, Values
-
-if TYPE_CHECKING:
-    from wfexec.kernel.ledger import Book, Ledger
-    from wfexec.kernel.managers import Managers
 
 NO_DEADLINE = 1e300
 NOTHING: Values = {}  # shared, and never written to
@@ -501,6 +499,39 @@ class Delay:
     calls: list[tuple[TargetPlan, Values]]
     timer: Appointment | None = None
     guarded_in: dict[int, Delay] | None = None
+
+
+class Ending(NamedTuple):
+    case: Case
+    time: float
+    outputs: Values
+    fault: Fault | None
+
+
+@dataclass(eq=False, slots=True)
+class Ledger:
+    """All of a simulation's books."""
+
+    timed: frozenset[str] = frozenset()  # the names of the tasks that measures ask about
+    trace: list[Entry] | None = None
+    endings: list[Ending] | None = None  # of every case, if they are wanted whole
+    books: dict[str, dict[TaskPlan, Book]] = field(default_factory=dict)  # by the prefix of their paths
+    finished: list[float] = field(default_factory=list)  # in turn, each case's end, arrival and sum of waits
+    failed: list[Ending] = field(default_factory=list)
+    mistake: Fault | None = None  # the first that shows the model itself to be wrong
+
+    def note(self, now: float, activation: Activation, event: str, phase: str | None, data: Values) -> None:
+        if self.trace is not None and not activation.copies:
+            case = activation.instance.case.number
+            self.trace.append(Entry(now, case, activation.path, activation.id, event, phase, data))
+
+
+@dataclass(eq=False, slots=True)
+class Managers:
+    takes: Evaluator
+    is_by_site: bool
+    free_at: dict[str, float] = field(default_factory=dict)
+    services: dict[str, list[float]] = field(default_factory=dict)  # the beginning and the end of each, in turn
 
 
 @dataclass(eq=False, slots=True)

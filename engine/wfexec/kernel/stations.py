@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
 
-from wfexec.kernel import starting
+from wfexec.kernel import bookkeeping, starting
+from wfexec.kernel.books import Book
 from wfexec.kernel.chances import Sampler
-from wfexec.kernel.ledger import Book, Ledger
 from wfexec.kernel.plan import Evaluator, FlowPlan, Leaf, RulePlan, StandInPlan, TaskPlan
-from wfexec.kernel.state import Demands, Lane, Pool, World
+from wfexec.kernel.state import Demands, Lane, Ledger, Pool, World
 from wfsl.model.expressions import Call, Expression
 from wfsl.model.program import constant
 
@@ -53,7 +53,7 @@ def lay_out(world: World, ledger: Ledger, flow: FlowPlan, counted: set[str]) -> 
     if is_watched or flow.resources or flow.signal_leaves or any(one.joins or one.only_while for one in flow.rules):
         return None
     plain = [task for task in flow.tasks.values() if _is_plain(task) and task.name not in counted | ledger.timed]
-    stations = {task: _station(world, flow, ledger.book("", task, [])) for task in plain}
+    stations = {task: _station(world, flow, bookkeeping.open_book(ledger, "", task, [])) for task in plain}
     for task, station in stations.items():
         station.book.station, station.exit = station, _exit(world, task.leaves.get("done", []), stations)
         if station.exit and station.stand_in.gives:

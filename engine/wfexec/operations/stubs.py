@@ -32,11 +32,13 @@ def missing_functions(program: Program) -> list[Addition]:
 def _where_missing(step: PythonStep) -> Path | None:
     module = sources.module_beside(step.module, step.folder)
     if module and module.flaw:
-        raise Refusal(f"cannot read `{short_path(module.path)}`: {module.flaw}")
+        raise Refusal(f"cannot read `{short_path(module.path)}`: {module.flaw}; mend that first")
     if module.may_have(step.name.partition(".")[0]) if module else sources.can_be_imported(step.module, step.folder):
         return None
     if "." in step.name or iskeyword(step.name):
-        raise Refusal(f"`{step.name}` cannot be the name of a plain Python function, so it gets no skeleton")
+        raise Refusal(
+            f"`{step.name}` cannot be the name of a plain Python function, so it gets no skeleton; write it yourself"
+        )
     return module.path if module else step.folder.joinpath(*step.module.split(".")).with_suffix(".py")
 
 

@@ -83,7 +83,10 @@ def wanted_by(program: Program, wards: Sequence[Ward], given: Mapping[str, objec
         try:
             goal = goal_in(task.goal, scope, task.site or home)
         except Faulty as faulty:
-            raise Refusal(f"the facts of `{ward.title}` are known only in a run: {faulty.fault.message}") from None
+            raise Refusal(
+                f"the facts of `{ward.title}` are known only in a run: {faulty.fault.message}"
+                "; give its inputs defaults, or ask with --have and --want"
+            ) from None
         branches = {name: tuple(one.name for one in branch.without) for name, branch in task.goal.branches.items()}
         found.append(Wanted(ward.title, goal, scope.local, branches))
     return found

@@ -50,7 +50,7 @@ def _start(file: Path, store: str | None, order: Values) -> str:
     try:
         answer = json.loads(last_line)
     except ValueError:
-        raise Refusal(f"the engine did not start: {last_line}") from None
+        raise Refusal(f"the engine did not start: {last_line}; to see more, run `wfexec FILE` in a terminal") from None
     if "refusal" in answer:
         raise Refusal(answer["refusal"])
     return str(answer["run"])

@@ -76,4 +76,4 @@ def _require_paths(value: Value, type: Type) -> None:
         fix = did_you_mean(path.name, neighbours)
         raise Refusal(f"there is no {type.base} `{short_path(path)}`" + (f"; {fix}" if fix else ""))
     elif Path(value).is_dir() != (type.base == "folder"):
-        raise Refusal(f"`{short_path(Path(value))}` is not a {type.base}")
+        raise Refusal(f"`{short_path(Path(value))}` is not a {type.base}; name one")

@@ -75,7 +75,9 @@ def stored_run(
     """Raises `Refusal`, or `InvalidWorkflow` for a policy that is named here and has errors."""
     with record.database.explained():
         if not (lock := record.lock()).acquire(_LOCK_PATIENCE):
-            raise StillGoing(f"run {record.id} is still going, so there is nothing to resume")
+            raise StillGoing(
+                f"run {record.id} is still going, so there is nothing to resume; `wfexec status` shows how it stands"
+            )
     try:
         return _reopen(record, lock, policy, retries, recovery == "checkpoint")
     except BaseException:

@@ -48,7 +48,10 @@ def signal(record: Record, program: Program, name: str, fields: Mapping[str, obj
     if fault := next(
         (event.data["fault"] for event in events if event.kind == "fault" and event.activation == waiter), None
     ):
-        raise Refusal(f"`{fault['task']}` would fail on this signal, and keeps waiting: {fault['message']}")
+        raise Refusal(
+            f"`{fault['task']}` would fail on this signal, and keeps waiting: {fault['message']}"
+            "; send it again with the fields that it needs"
+        )
     _hand_over(record, message)
 
 
@@ -81,7 +84,7 @@ def _listeners(program: Program) -> Iterator[tuple[object, dict[str, Type]]]:
 def _as_it_stands(record: Record, program: Program) -> tuple[Kernel, float, int]:
     """A kernel that has taken up all that is stored, the run's time, and its last event."""
     if (state := record.state()) in ENDED:
-        raise Refusal(f"run {record.id} has ended: it is {state}")
+        raise Refusal(f"run {record.id} has ended: it is {state}; name another run, or start one")
     pending, replay = record.requests(), Replay(record, program)
     replay.catch_up()
     now = max(replay.kernel.now, round(time.time() - record.started, 6))

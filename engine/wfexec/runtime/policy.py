@@ -23,7 +23,10 @@ def under_policy(program: Program, place: str | os.PathLike[str]) -> Program:
     """Raises `InvalidWorkflow` if the file cannot be read."""
     path = Path(os.path.realpath(place))
     if path in program.trees:
-        raise Refusal(f"`{short_path(path)}` is part of the workflow, so it cannot also be its separate policy")
+        raise Refusal(
+            f"`{short_path(path)}` is part of the workflow, so it cannot also be its separate policy"
+            "; choose another file, or none"
+        )
     return with_policy(program, path)
 
 

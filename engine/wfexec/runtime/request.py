@@ -101,7 +101,7 @@ def workflow_named(program: Program, name: str | None) -> Workflow:
     if found := program.main if name is None else program.workflows.get(name):
         return found
     if name is None:
-        raise Refusal(f"`{program.path.name}` declares no workflow")
+        raise Refusal(f"`{program.path.name}` declares no workflow; add one, or run the file that imports this")
     known = list(program.workflows)
     hint = did_you_mean(name, known) or (f"there is {listing(known)}" if known else "the file has none")
     raise Refusal(f"no workflow is named `{name}`; {hint}")

@@ -50,7 +50,7 @@ def resume(record: Record, policy: str | os.PathLike[str] | None, recovery: str)
 def _restart(record: Record, policy: str | os.PathLike[str] | None) -> Opening:
     """A new journal under the same id. The old one stays, under a longer id."""
     if record.has_engine():
-        raise StillGoing(f"run {record.id} is still going, so there is nothing to resume")
+        raise StillGoing(f"run {record.id} is still going, so there is nothing to resume; cancel it first")
     setup, paths = record.setup(), [event.data["path"] for event in record.events(kinds=["policy"])]
     place = next(reversed(paths), None) if policy is None else os.fspath(policy)
     unreal = record.stand_in()
@@ -64,14 +64,17 @@ def _restart(record: Record, policy: str | os.PathLike[str] | None) -> Opening:
 def _require_same(request: Request, record: Record, key: str) -> None:
     ran, owner = stored_program(record), f"the key `{key}` belongs to run {record.id}"
     if record.workflow != request.workflow.name or _meaning(ran) != _meaning(request.program):
-        raise Refusal(f"{owner}, which ran another workflow, or another text of this one")
+        raise Refusal(f"{owner}, which ran another workflow, or another text of this one; use a new key")
     had, has = record.stand_in(), request.stand_in or StandIn([])
     if (had.paths, had.speed) != (has.paths, has.speed):
-        raise Refusal(f"{owner}, which has other stand-ins or another speed")
+        raise Refusal(f"{owner}, which has other stand-ins or another speed; use a new key")
     defaults: Values = {given.name: constant(given.value) for given in request.workflow.inputs}
     before, now = defaults | record.setup().inputs, defaults | request.setup.inputs
     for name in (name for name in now if before[name] != now[name]):
-        raise Refusal(f"{owner}, which has other inputs: its `{name}` is {show(before[name])}, not {show(now[name])}")
+        raise Refusal(
+            f"{owner}, which has other inputs: its `{name}` is {show(before[name])}, not {show(now[name])}"
+            "; use a new key"
+        )
 
 
 def _meaning(program: Program) -> list[Declaration]:

@@ -22,7 +22,7 @@ from wfexec.simulation.crew import Job, do_all
 from wfexec.simulation.evaluating import Outside
 from wfexec.simulation.film import Film
 from wfexec.simulation.replication import Progress
-from wfexec.simulation.results import ScenarioResult, Simulation
+from wfexec.simulation.results import Findings, ScenarioResult
 from wfexec.simulation.study import Study, prepare, scenario_named
 from wfexec.simulation.summary import Summary
 from wfexec.simulation.tables import join_parts, own_columns
@@ -32,10 +32,21 @@ from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.model.program import Program
 from wfsl.model.scenarios import Rate
+from wfsl.problems import file_trouble
 from wfsl.reading.files import program_from, read_program
 
 Place = str | os.PathLike[str]
 _MOST_JOBS = 1_000
+
+
+class Simulation(Findings):
+    __slots__ = ()
+
+    def report(self) -> str:
+        """An HTML page that needs nothing else."""
+        from wfexec.simulation.report.page import page
+
+        return page(self)
 
 
 def simulate(
@@ -149,4 +160,4 @@ def _parts_in(folder: Place | None, count: int, columns: Sequence[str]) -> Itera
             yield (parts := [Path(scratch, str(number)).absolute() for number in range(count)])
             join_parts(parts, columns, Path(folder))
     except OSError as error:
-        raise Refusal(f"cannot write into `{folder}`: {error.strerror}") from None
+        raise Refusal(f"cannot write into `{folder}`: {file_trouble(error)}") from None

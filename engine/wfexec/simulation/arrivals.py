@@ -59,7 +59,7 @@ def _at_rates(study: Study, outside: Outside, rates: Steps) -> Iterator[float]:
     spans = zip(rates, [*begins[1:], WEEK], strict=True)
     expected = [0.0, *accumulate(rate * (end - begin) / HOUR for (begin, rate), end in spans)]
     if not expected[-1]:
-        raise Refusal(f"no case ever arrives in `{study.name}`, since its rates are all 0")
+        raise Refusal(f"no case ever arrives in `{study.name}`, since its rates are all 0; raise one")
     offset, random = study.first_weekday * DAY, outside.world.stream("scenario/rates").random
     step = bisect_right(begins, offset) - 1
     clock = expected[step] + rates[step][1] * (offset - begins[step]) / HOUR

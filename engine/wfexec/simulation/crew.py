@@ -92,7 +92,12 @@ class _Crew(Generic[_Result]):
             except (EOFError, OSError, pickle.UnpicklingError):
                 if (number := self._next() if number is None else number) is not None:
                     ending = system.describe_exit(helper.wait())
-                    self._note(number, Refusal(f"a process of the simulation has ended early: {ending}"))
+                    self._note(
+                        number,
+                        Refusal(
+                            f"a process of the simulation has ended early: {ending}; if memory ran out, try fewer jobs"
+                        ),
+                    )
 
 
 def _outcome(job: Job[_Result], progress: Progress) -> _Result | Refusal:

@@ -1,8 +1,7 @@
 """Makes a film of a replication."""
 
-from wfexec.kernel.ledger import Ending, Ledger
 from wfexec.kernel.messages import Phase
-from wfexec.kernel.state import Case, World
+from wfexec.kernel.state import Case, Ending, Ledger, World
 from wfexec.simulation.film import Film, Journey, Stint
 from wfexec.simulation.study import Study
 from wfsl.values import Values

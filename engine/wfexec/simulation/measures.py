@@ -8,11 +8,10 @@ import numpy as np
 
 from wfexec.kernel.compile_flows import names_in_workflow
 from wfexec.kernel.expressions import Absent, Names
-from wfexec.kernel.ledger import Ending
 from wfexec.kernel.messages import Faulty
 from wfexec.kernel.operators import number, truth
 from wfexec.kernel.plan import Evaluator
-from wfexec.kernel.state import Scope
+from wfexec.kernel.state import Ending, Scope
 from wfexec.refusal import Refusal
 from wfexec.simulation.samples import Sample
 from wfsl import limits

@@ -8,9 +8,7 @@ from typing import Protocol
 
 from wfexec.kernel import quantities
 from wfexec.kernel.kernel import new_world
-from wfexec.kernel.ledger import Ending, Ledger
-from wfexec.kernel.managers import Managers
-from wfexec.kernel.state import Pool, World
+from wfexec.kernel.state import Ending, Ledger, Managers, Pool, World
 from wfexec.kernel.virtual import Happening, VirtualTime
 from wfexec.refusal import Refusal
 from wfexec.simulation.arrivals import arrivals

@@ -186,7 +186,7 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class Simulation:
+class Findings:
     seed: int
     scenarios: dict[str, ScenarioResult]
     rows: list[Row]
@@ -215,12 +215,6 @@ class Simulation:
             "scenarios": {name: scenario.to_json() for name, scenario in self.scenarios.items()},
             "comparisons": {name: {"against": base, "differences": found} for name, found in differences.items()},
         }
-
-    def report(self) -> str:
-        """An HTML page that needs nothing else."""
-        from wfexec.simulation.report.page import page
-
-        return page(self)
 
 
 def _parts(result: object) -> Values:

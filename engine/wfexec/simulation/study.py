@@ -105,7 +105,7 @@ def scenario_named(program: Program, name: str | None) -> Scenario:
 def workflow_of(program: Program, scenario: Scenario | None) -> Workflow:
     if workflow := program.workflows[scenario.workflow.name] if scenario and scenario.workflow else program.main:
         return workflow
-    raise Refusal(f"`{program.path.name}` declares no workflow")
+    raise Refusal(f"`{program.path.name}` declares no workflow; add one, or simulate the file that imports this")
 
 
 @lru_cache(maxsize=1)
@@ -147,7 +147,7 @@ def _require_sense(study: Study, scenario: Scenario, workflow: Workflow) -> None
         lengths = (
             f"a `length` of {spell_duration(study.length)} includes its `warmup` of {spell_duration(study.warmup)}"
         )
-        raise Refusal(f"nothing of `{study.name}` would be measured: {lengths}")
+        raise Refusal(f"nothing of `{study.name}` would be measured: {lengths}; make the `length` longer")
     given = {argument.name for argument in scenario.arguments}
     rows = study.replay.inputs if study.replay else [{}]
     for wanted in (one.name for one in workflow.inputs if one.value is None and one.name not in given):

@@ -5,8 +5,7 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from wfexec.kernel.ledger import Ending, Ledger
-from wfexec.kernel.state import Case, World
+from wfexec.kernel.state import Case, Ending, Ledger, World
 from wfexec.simulation.study import Study
 from wfexec.spreadsheets import as_cell
 from wfsl.model.weeks import spell_moment

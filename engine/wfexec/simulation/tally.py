@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from wfexec.kernel.ledger import Book, Ledger
-from wfexec.kernel.state import World
+from wfexec.kernel.books import Book
+from wfexec.kernel.state import Ledger, World
 from wfexec.simulation.levels import Array, Level
 from wfexec.simulation.measures import Measured
 from wfexec.simulation.samples import Sample

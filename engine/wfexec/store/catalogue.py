@@ -83,20 +83,24 @@ class Catalogue:
         """A key names one run in the whole store."""
         has_it = _RUNS.key == _stored(key)
         if others := self._where(has_it & (_RUNS.file != self._name)):
-            raise Refusal(f"the key `{key}` belongs to run {others[0].id}, which is of another file")
+            raise Refusal(f"the key `{key}` belongs to run {others[0].id}, which is of another file; use a new key")
         return next(iter(self._where(has_it & (_RUNS.file == self._name))), None)
 
     def find(self, wanted: str | None) -> Record:
         """The latest run, or the one whose id is, begins with or ends with `wanted`."""
         records, name = self.all(), short_path(self.file)
         if not records:
-            raise Refusal(f"`{name}` has no runs in `{self.database.name}`")
+            raise Refusal(
+                f"`{name}` has no runs in `{self.database.name}`; run it first, or name its store with --store"
+            )
         if wanted is None:
             return records[-1]
         found = [record for record in records if record.id == wanted or record.id.endswith(f"-{wanted}")]
         found = found or [record for record in records if record.id.startswith(wanted)]
         if len(found) > 1:
-            raise Refusal(f"`{wanted}` could mean {listing((record.id for record in found), 'or', most=5)}")
+            raise Refusal(
+                f"`{wanted}` could mean {listing((record.id for record in found), 'or', most=5)}; give more of the id"
+            )
         if not found:
             hint = did_you_mean(wanted, (record.id for record in records)) or f"the latest is `{records[-1].id}`"
             raise Refusal(f"`{name}` has no run `{wanted}`; {hint}")

@@ -31,13 +31,13 @@ def clean(database: Database, wanted: list[Record], is_dry: bool) -> Cleaning:
         needed = _being_reused(database)
         for record in wanted:
             if not (lock := record.lock()).acquire(0.2):
-                spared[record.id] = "it is still going"
+                spared[record.id] = "it is still going; cancel it first"
                 continue
             locks[record] = lock
             if record.stored_state() not in ENDED:
                 spared[record.id] = "it is unfinished; cancel it first"
             elif record.id in needed:
-                spared[record.id] = "an unfinished run may yet reuse its results"
+                spared[record.id] = "an unfinished run may yet reuse its results; finish or cancel that first"
         doomed = [record for record in wanted if record.id not in spared]
         used = set(_references(database, [record.number for record in doomed]))
         if not is_dry:

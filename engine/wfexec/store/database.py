@@ -98,7 +98,9 @@ class Database:
             if schema.store_format.name in tables:
                 version: int | None = connection.scalar(select(schema.store_format.c.version))
             elif tables if self.path else tables & schema.metadata.tables.keys():
-                raise Refusal(f"`{self.name}` is another program's database, not a store of runs")
+                raise Refusal(
+                    f"`{self.name}` is another program's database, not a store of runs; name another with --store"
+                )
             else:
                 return None
         if version and version > schema.VERSION:
@@ -110,7 +112,9 @@ class Database:
         with self.explained():
             self.runs_folder.mkdir(parents=True, exist_ok=True)
             if not (lock := self.lock("making.lock")).acquire(_PATIENCE):
-                raise StoreTrouble(f"another process is still setting the store `{self.name}` up")
+                raise StoreTrouble(
+                    f"another process is still setting the store `{self.name}` up; try again when it has finished"
+                )
         try:
             if (version := self._version()) != schema.VERSION:
                 self._make(version)
@@ -174,7 +178,9 @@ def _located(text: str) -> Path | URL:
         return path if is_database else path / _DEFAULT_FILE
     scheme = text.partition("://")[0]
     if (kind := scheme.partition("+")[0].lower()) not in ("sqlite", "postgres", "postgresql"):
-        raise Refusal(f"runs are kept in SQLite or PostgreSQL, not in `{scheme}`")
+        raise Refusal(
+            f"runs are kept in SQLite or PostgreSQL, not in `{scheme}`; name a folder, or a URL of one of those"
+        )
     try:
         url = make_url(text)
     except (SQLAlchemyError, ValueError):

@@ -39,7 +39,7 @@ class DirectConnection:
     def fetch(self, query: ClauseElement, parameters: Row) -> Sequence[Row]:
         try:
             self._cursor.execute(self._spell(query), parameters)
-            return self._cursor.fetchall()
+            return list(self._cursor.fetchall())
         except self._driver_error as error:
             raise self._given_up(error) from error
 

@@ -1,18 +1,18 @@
 """Chooses what a reader is told first."""
 
-from wfexec.simulation.results import Row, ScenarioResult, Simulation
+from wfexec.simulation.results import Findings, Row, ScenarioResult
 
 _MOST_TASKS = 30
 
 
-def compared(simulation: Simulation) -> list[Row]:
+def compared(simulation: Findings) -> list[Row]:
     """Of the tasks, only those at which most waiting is."""
     results = simulation.scenarios.values()
     waits = {f"{path}.wait" for one in results for path in most_waited(one, 8) if one.tasks[path].share_of_waiting}
     return [row for row in simulation.rows if row.section != "Tasks" or row.key in waits]
 
 
-def differing(simulation: Simulation) -> list[ScenarioResult]:
+def differing(simulation: Findings) -> list[ScenarioResult]:
     """From the first. One that only adds a sweep or a target does not."""
     base, *others = simulation.scenarios.values()
     return [

@@ -6,13 +6,13 @@ from wfexec.simulation.figures import spell_figure
 from wfexec.simulation.report import answers, charts
 from wfexec.simulation.report.assumptions import assumed_of_tasks, declared_capacities, policies
 from wfexec.simulation.report.sheets import sheets_of
-from wfexec.simulation.results import Simulation
+from wfexec.simulation.results import Findings
 from wfresources.themes import DASHES, LIGHT
 from wfsl.diagram.geometry import rounded
 from wfsl.problems import counted
 
 
-def page(simulation: Simulation) -> str:
+def page(simulation: Findings) -> str:
     program, results = simulation.program, list(simulation.scenarios.values())
     workflows = [program.workflows[name] for name in dict.fromkeys(result.workflow for result in results)]
     templates = Environment(
