@@ -5,8 +5,8 @@ import re
 from decimal import Decimal
 
 from wfsl import limits
-from wfsl.model.types import NUMBERS, TEXTS, Type
 from wfsl.syntax.lexicon import BYTES, SECONDS
+from wfsl.types import NUMBERS, TEXTS, Type
 from wfsl.values import BadValue, Value, describe, show
 
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)

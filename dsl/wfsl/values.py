@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from wfsl import limits
-from wfsl.model.types import PATHS, Type
+from wfsl.types import PATHS, Type
 
 Value = Any  # None, bool, int, float, str, or lists and records (dicts) of them; never changed in place
 Values = dict[str, Value]

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from wfsl.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from wfexec.inputs import read_input
     from wfexec.monitoring.narration import Narrator
     from wfexec.monitoring.tally import Tally
     from wfexec.operations.signatures import Signature, functions_in, signature_of
-    from wfexec.runtime.inputs import read_input
     from wfexec.simulation.api import draws, film, week_of
     from wfexec.simulation.calendars import Week
     from wfexec.simulation.figures import scale_for, spell_figure
@@ -40,7 +40,7 @@ __getattr__ = lazy_exports(
         "wfexec.monitoring.narration": ["Narrator"],
         "wfexec.monitoring.tally": ["Tally"],
         "wfexec.operations.signatures": ["Signature", "functions_in", "signature_of"],
-        "wfexec.runtime.inputs": ["read_input"],
+        "wfexec.inputs": ["read_input"],
         "wfexec.simulation.api": ["draws", "film", "week_of"],
         "wfexec.simulation.calendars": ["Week"],
         "wfexec.simulation.figures": ["scale_for", "spell_figure"],

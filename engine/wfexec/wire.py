@@ -4,7 +4,7 @@ from dataclasses import MISSING, fields
 from typing import Any, get_args
 
 from wfexec.kernel.messages import Effect, Fault, Faulted, Input, Launch
-from wfsl.model.types import Type
+from wfsl.types import Type
 from wfsl.values import Values
 
 _CLASSES: dict[str, Any] = {kind.__name__.lower(): kind for kind in (*get_args(Input), *get_args(Effect))}

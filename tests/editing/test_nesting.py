@@ -8,7 +8,7 @@ from wfsl.edit.inlining import inline
 from wfsl.edit.offers import fitting, sources_in, upstream_of
 from wfsl.edit.trials import trial_of
 from wfsl.edit.words import BadEdit
-from wfsl.model.types import INT, TEXT
+from wfsl.types import INT, TEXT
 
 SUMS = """workflow W(n: int = 3) -> (r: int) {
     task a -> (x: int, word: text) { compute x = n * 2, word = "w" }

@@ -1,8 +1,8 @@
 import pytest
 
-from wfsl.model.types import BOOL, DURATION, INT, REAL, TEXT, Type
 from wfsl.spelling import read_value
 from wfsl.tables import BadTable, read_table
+from wfsl.types import BOOL, DURATION, INT, REAL, TEXT, Type
 from wfsl.values import BadValue
 
 NAMES = ["name", "body_mass"]

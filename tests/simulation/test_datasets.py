@@ -8,7 +8,7 @@ from wfexec.datasets.arrivals import read_arrivals
 from wfexec.datasets.samples import Column, read_column
 from wfexec.refusal import Refusal
 from wfsl import limits
-from wfsl.model.types import BOOL, DURATION, FILE, INT, REAL, TEXT, Type
+from wfsl.types import BOOL, DURATION, FILE, INT, REAL, TEXT, Type
 
 TIMES = [8 * 3600 + 300, 86400 + 13 * 3600]
 CARE = Type("text", lineage=("Care",), choices=("inpatient", "outpatient"))

@@ -12,8 +12,8 @@ from support import Play, eventually, one_task, problems_of
 from wfexec.fitting.distributions import best_shape
 from wfexec.fitting.fits import Fit, apply_fits, fit
 from wfexec.store.record import Record
-from wfsl.model.types import DURATION
 from wfsl.spelling import read_value
+from wfsl.types import DURATION
 
 STEPS = """
     import time

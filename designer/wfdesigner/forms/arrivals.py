@@ -12,7 +12,7 @@ from wfdesigner.forms.tables import column_cell, file_cell
 from wfsl.edit.scenario_specs import GapsSpec, RateSpec, ReplaySpec, When
 from wfsl.edit.scenarios import typical_value, with_fitting_length
 from wfsl.edit.specs import assigned, spliced, unquoted, value_in
-from wfsl.model.types import ANY, INT, NUMBERS, Type
+from wfsl.types import ANY, INT, NUMBERS, Type
 
 _Arrivals = RateSpec | GapsSpec | ReplaySpec
 _WAYS: dict[str, _Arrivals] = {

@@ -15,7 +15,7 @@ from wfsl.edit.specs import Pair, Pairs, spliced, unquoted
 from wfsl.edit.words import BadEdit
 from wfsl.model.declarations import Workflow
 from wfsl.model.rules import Rule
-from wfsl.model.types import ANY, FILE, PATHS, TEXTS, Type
+from wfsl.types import ANY, FILE, PATHS, TEXTS, Type
 
 ChangePairs = Callable[[Callable[[Pairs], Pairs]], object]
 

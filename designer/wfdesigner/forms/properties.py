@@ -10,8 +10,8 @@ from wfsl.edit.revision import Revision
 from wfsl.edit.specs import Pair, Property, TaskSpec, assigned, spliced, value_in
 from wfsl.model.declarations import Task
 from wfsl.model.program import Definition
-from wfsl.model.types import Type
 from wfsl.model.wards import Ward
+from wfsl.types import Type
 
 
 @dataclass(frozen=True, slots=True)

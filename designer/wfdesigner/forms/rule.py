@@ -16,7 +16,7 @@ from wfsl.edit.words import BadEdit
 from wfsl.model.declarations import Workflow
 from wfsl.model.rules import ENDINGS
 from wfsl.model.structures import EMITTED, ENOUGH
-from wfsl.model.types import BOOL, TEXT, Type
+from wfsl.types import BOOL, TEXT, Type
 
 _JOINS = {"and": "All of these", "or": "Any of these", "some of": "Those that are taken", "of": "The first few"}
 _BATCHES = {"": "Each time", "times": "In batches of", "up to": "In batches of up to", "once": "Once is enough"}

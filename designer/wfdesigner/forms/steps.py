@@ -10,8 +10,8 @@ from wfsl.edit.planning import Steps, StepSpec
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import Pair, assigned, spliced, value_in
 from wfsl.model.policies import LAST_STEPS
-from wfsl.model.types import Type
 from wfsl.model.wards import lone_ward
+from wfsl.types import Type
 
 _NEW_WORKFLOW = "@new"
 _ADDITIONS = {

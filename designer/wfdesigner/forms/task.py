@@ -18,7 +18,7 @@ from wfsl.edit.connecting import Link
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import CLAIMS, Pair, Pairs, Property, ResourceSpec, assigned, node_of, unquoted, value_in
 from wfsl.model.declarations import Task
-from wfsl.model.types import LIST, PATHS, TEXT, Type
+from wfsl.types import LIST, PATHS, TEXT, Type
 
 _CLAIM_WORDS = {"needs": "Needs", "keeps": "Keeps", "releases": "Releases"}
 _Put = Callable[[Pair | None, str], None]

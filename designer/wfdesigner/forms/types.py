@@ -7,7 +7,7 @@ from wfdesigner.forms.rows import Cell, Row, buttons, detail, note, row
 from wfsl.edit import members, offers, renaming, words
 from wfsl.edit.specs import TypeSpec, node_of
 from wfsl.model.declarations import TypeDeclaration
-from wfsl.model.types import TEXTS
+from wfsl.types import TEXTS
 
 
 def type_rows(desk: Desk, types: list[TypeDeclaration]) -> list[Row]:

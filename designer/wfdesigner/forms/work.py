@@ -13,8 +13,8 @@ from wfexec import backstage
 from wfsl.edit import members, offers, words
 from wfsl.edit.revision import Revision
 from wfsl.edit.specs import OPERATIONS, Pair, Property, TaskSpec
-from wfsl.model.types import ANY, BUILT_IN_TYPES, PATHS, TEXT
 from wfsl.syntax.lexicon import is_name
+from wfsl.types import ANY, BUILT_IN_TYPES, PATHS, TEXT
 
 _KINDS = {
     "": "Nothing",

@@ -16,8 +16,8 @@ from wfdesigner.panels.inputs import WIDTH, Blanks, FormDialog
 from wfdesigner.panels.markup import markup_of
 from wfdesigner.widgets import plain_label, sentence
 from wfresources.themes import Theme
-from wfsl.model.types import Type
 from wfsl.syntax.literals import spell_setting
+from wfsl.types import Type
 from wfsl.values import Values
 
 _MOST_STORY, _MOST_BLANKS = 250, 270  # together they fit a small screen

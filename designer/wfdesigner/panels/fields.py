@@ -18,7 +18,7 @@ from wfdesigner.look import icon
 from wfdesigner.widgets import small_button
 from wfexec import backstage
 from wfresources.themes import Theme
-from wfsl.model.types import ANY, PATHS, Type
+from wfsl.types import ANY, PATHS, Type
 from wfsl.values import Value, as_text
 
 _EXAMPLES = {"int": "A whole number", "real": "A number", "duration": "Such as 90 s or 2 h", "record": '{"name": 1}'}

@@ -17,7 +17,7 @@ from wfsl.composing.writing import Supply
 from wfsl.edit.words import BadEdit, unused
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import constant
-from wfsl.model.types import ANY, list_of
+from wfsl.types import ANY, list_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,8 @@ from wfsl.model.expressions import (
 from wfsl.model.faults import ANY_FAULT, FAULT_FIELDS
 from wfsl.model.functions import FUNCTIONS
 from wfsl.model.program import Definition, constant
-from wfsl.model.types import (
+from wfsl.problems import did_you_mean, listing
+from wfsl.types import (
     ANY,
     BOOL,
     BUILT_IN_TYPES,
@@ -38,7 +39,6 @@ from wfsl.model.types import (
     Type,
     list_of,
 )
-from wfsl.problems import did_you_mean, listing
 from wfsl.values import show
 
 _RECORDS = {"fault": FAULT_FIELDS}

@@ -7,7 +7,7 @@ from wfsl.check.report import Report
 from wfsl.model.declarations import Parameter, TypeName
 from wfsl.model.expressions import Assignment
 from wfsl.model.program import Program
-from wfsl.model.types import BUILT_IN_TYPES, Type
+from wfsl.types import BUILT_IN_TYPES, Type
 
 _HABITS = {"str": "text", "string": "text", "float": "real", "number": "real", "double": "real", "dict": "record"}
 _HABITS |= {"path": "file", "dir": "folder", "directory": "folder", "boolean": "bool", "integer": "int"}

@@ -16,9 +16,9 @@ from wfsl.model.expressions import Assignment
 from wfsl.model.faults import ANY_FAULT, FAULT_FIELDS
 from wfsl.model.policies import ALLOWANCES, EVERY_TASK, LAST_STEPS, Monitor, Planner, Remedy, Step, Subject
 from wfsl.model.program import Definition, Program, constant
-from wfsl.model.types import ANY, BOOL, DURATION, RECORD, Type
 from wfsl.model.wards import Ward, lone_ward, wards_of
 from wfsl.problems import Problem, listing
+from wfsl.types import ANY, BOOL, DURATION, RECORD, Type
 
 Line = Remedy | Assignment
 _MONITOR_STEPS = ("set", "run", "wait")

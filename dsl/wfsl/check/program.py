@@ -19,8 +19,8 @@ from wfsl.model.rules import ENDINGS
 from wfsl.model.scenarios import Scenario
 from wfsl.model.sites import SiteDeclaration
 from wfsl.model.structures import Structure
-from wfsl.model.types import BUILT_IN_TYPES
 from wfsl.problems import Location, Problem, did_you_mean
+from wfsl.types import BUILT_IN_TYPES
 
 
 def check_program(program: Program) -> list[Problem]:

@@ -9,8 +9,8 @@ from wfsl.model.expressions import Name
 from wfsl.model.program import Definition, constant
 from wfsl.model.rules import Branch, Gate, InState, Rule, Signal, Target, Trigger, leaves
 from wfsl.model.structures import EMITTED, ENOUGH
-from wfsl.model.types import BOOL, DURATION, REAL, TEXT
 from wfsl.problems import listing
+from wfsl.types import BOOL, DURATION, REAL, TEXT
 from wfsl.values import BadValue, timestamp
 
 

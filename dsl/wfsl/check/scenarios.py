@@ -11,8 +11,8 @@ from wfsl.model.declarations import Workflow
 from wfsl.model.expressions import Expression
 from wfsl.model.program import Program, constant
 from wfsl.model.scenarios import CASE_FACTS, STATISTICS, Gaps, Goal, Measure, Rate, Scenario
-from wfsl.model.types import BOOL, DURATION, INT, NUMBERS, REAL, Type, list_of
 from wfsl.problems import listing
+from wfsl.types import BOOL, DURATION, INT, NUMBERS, REAL, Type, list_of
 
 _FIGURES = ("cycle_time", "wait", "cost", "finished")
 

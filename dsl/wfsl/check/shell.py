@@ -4,7 +4,7 @@ import re
 
 from wfsl.check.report import Report
 from wfsl.model.declarations import Declared, Operation
-from wfsl.model.types import NUMBERS, Type
+from wfsl.types import NUMBERS, Type
 
 # The variables that bash sets or obeys, from "Shell Variables" in its manual.
 _BASH_VARIABLE = re.compile(

@@ -13,9 +13,9 @@ from wfsl.model.declarations import Declared, Operation, Resource, Task
 from wfsl.model.expressions import Assignment, names_in
 from wfsl.model.program import Definition, constant
 from wfsl.model.structures import CANCELLED
-from wfsl.model.types import ANY, BOOL, DURATION, INT, LIST, PATHS, REAL, TEXT, Type
 from wfsl.problems import listing
 from wfsl.sql import parameters_in, transaction_word_in
+from wfsl.types import ANY, BOOL, DURATION, INT, LIST, PATHS, REAL, TEXT, Type
 from wfsl.values import show
 
 HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")

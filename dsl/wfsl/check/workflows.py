@@ -13,7 +13,7 @@ from wfsl.check.tasks import Surroundings, check_task
 from wfsl.model.declarations import Resource, Workflow
 from wfsl.model.program import constant
 from wfsl.model.rules import InState, leaves
-from wfsl.model.types import INT
+from wfsl.types import INT
 
 # After these the graph is not the one that its author meant, and its faults would only be echoes.
 _BREAK_THE_GRAPH = ("unknown-task", "duplicate", "bad-target", "bad-trigger")

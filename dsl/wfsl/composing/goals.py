@@ -9,8 +9,8 @@ from wfsl.composing.grounding import at_hand, inlets_of, relevant
 from wfsl.composing.parts import parts_of
 from wfsl.composing.recipes import Goal, Port
 from wfsl.model.program import Program
-from wfsl.model.types import ANY
 from wfsl.model.wards import Ward
+from wfsl.types import ANY
 from wfsl.values import Values
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from wfsl.composing.recipes import MIXED, Port
 from wfsl.model.declarations import Parameter, Task
 from wfsl.model.program import Definition, Program, constant
-from wfsl.model.types import ANY, Type, list_of
+from wfsl.types import ANY, Type, list_of
 from wfsl.values import Values
 
 _AT_A_SITE = ("python", "shell", "command", "sql", "http")

@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
-from wfsl.model.types import Type
 from wfsl.syntax.literals import spell_value
+from wfsl.types import Type
 from wfsl.values import Values
 
 AT_HAND = ""  # as a step's key: the goal's own inputs

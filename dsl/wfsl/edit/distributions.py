@@ -8,10 +8,10 @@ from typing import Self
 
 from wfsl.edit.specs import commas
 from wfsl.model.functions import FUNCTIONS
-from wfsl.model.types import DURATION
 from wfsl.spelling import read_value
 from wfsl.syntax.lexicon import SECONDS
 from wfsl.syntax.parser import parse_statement
+from wfsl.types import DURATION
 from wfsl.values import BadValue
 
 FIXED, FORMULA, SAMPLE = "fixed", "formula", "sample"

@@ -14,9 +14,9 @@ from wfsl.edit.wiring import Wiring
 from wfsl.edit.words import BadEdit, name_from, title_from, unused
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
-from wfsl.model.types import ANY, list_of
 from wfsl.problems import listing
 from wfsl.syntax.formatter import INDENT
+from wfsl.types import ANY, list_of
 
 _END = TargetSpec("end")
 

@@ -4,8 +4,8 @@ from wfsl.model.declarations import Workflow
 from wfsl.model.functions import FUNCTIONS
 from wfsl.model.program import Program
 from wfsl.model.rules import InState, leaves
-from wfsl.model.types import ANY, BUILT_IN_TYPES, Type, list_of
 from wfsl.syntax.parser import terminals
+from wfsl.types import ANY, BUILT_IN_TYPES, Type, list_of
 
 
 def upstream_of(workflow: Workflow, names: list[str]) -> list[str]:

@@ -12,10 +12,10 @@ from wfsl.model.declarations import Task, Workflow
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Definition, Program
 from wfsl.model.scenarios import Scenario
-from wfsl.model.types import BUILT_IN_TYPES
 from wfsl.model.wards import Ward, steps_in
 from wfsl.reading.expressions import identifier
 from wfsl.syntax.tree import Node, Statement, Syntax, Token
+from wfsl.types import BUILT_IN_TYPES
 
 _PLANNER_LINES = ("remedy", "check")
 _OF_TASKS = ("output", "history", "wire", "argument")

@@ -13,7 +13,7 @@ from wfsl.edit.words import BadEdit, quoted, unused
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
 from wfsl.model.scenarios import CASE_FACTS, Scenario
-from wfsl.model.types import Type
+from wfsl.types import Type
 
 _FIRST_WEEK = (ExtentSpec("length", "8 d"), ExtentSpec("warmup", "1 d"))
 _TO_BEGIN_WITH = (RateSpec("2"), *_FIRST_WEEK, ExtentSpec("replications", "10"))

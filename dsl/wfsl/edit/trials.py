@@ -14,9 +14,9 @@ from wfsl.model.policies import Monitor, Planner
 from wfsl.model.program import Program
 from wfsl.model.scenarios import Scenario
 from wfsl.model.sites import SiteDeclaration
-from wfsl.model.types import ANY, list_of
 from wfsl.reading.files import with_text
 from wfsl.syntax.tree import Block, Statement
+from wfsl.types import ANY, list_of
 
 # These tie a task to its workflow, or repeat it.
 _LEFT_OUT = ("set", "for each", "enough", "at least", "limit", *CLAIMS)

@@ -1,6 +1,6 @@
 """The kinds of fault that the engine raises, and what a `fault` holds."""
 
-from wfsl.model.types import ANY, INT, TEXT
+from wfsl.types import ANY, INT, TEXT
 
 ANY_FAULT = "any"
 IN_DOUBT = "in_doubt"  # a commit may or may not have happened, so `on any` leaves it alone

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wfsl.model.types import ANY, BOOL, DURATION, INT, LIST, REAL, TEXT, Type, list_of
+from wfsl.types import ANY, BOOL, DURATION, INT, LIST, REAL, TEXT, Type, list_of
 
 
 @dataclass(frozen=True, slots=True)

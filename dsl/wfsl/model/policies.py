@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from wfsl.model.expressions import Assignment, Element, Expression, Name
-from wfsl.model.types import DURATION, INT, REAL
+from wfsl.types import DURATION, INT, REAL
 
 EVERY_TASK = "any"
 LAST_STEPS = ("retry", "use", "ask", "replan")

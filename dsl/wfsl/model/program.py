@@ -26,9 +26,9 @@ from wfsl.model.rules import InState, Target
 from wfsl.model.scenarios import Scenario
 from wfsl.model.sites import OPTIONS, PROCESSES, THREADS, SiteDeclaration, SiteSpec
 from wfsl.model.structures import BUILT_IN_STRUCTURES, ENOUGH, SIMPLE, Structure
-from wfsl.model.types import ANY, BUILT_IN_TYPES, Type, list_of
 from wfsl.problems import Location, Problem
 from wfsl.syntax.tree import Statement, Syntax, SyntaxTree
+from wfsl.types import ANY, BUILT_IN_TYPES, Type, list_of
 
 _Named = TypeVar("_Named", Workflow, Task, Structure, TypeDeclaration, Resource, Layout, Monitor, Scenario)
 BUILT_IN_SITES = (PROCESSES, THREADS)

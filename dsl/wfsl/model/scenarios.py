@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from wfsl.model.expressions import Assignment, Element, Expression, Name
-from wfsl.model.types import BOOL, DURATION, Type
 from wfsl.model.weeks import Window
+from wfsl.types import BOOL, DURATION, Type
 
 # What a measure knows of a case, besides its inputs, variables, tasks and outputs.
 CASE_FACTS: dict[str, Type] = {"cycle_time": DURATION, "wait": DURATION, "arrival": DURATION, "finished": BOOL}

@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wfexec.inputs import checked_inputs, input_types, read_input, require_known
 from wfexec.refusal import Refusal, about
-from wfexec.runtime.inputs import checked_inputs, input_types, read_input, require_known
-from wfsl.model.types import ANY, PATHS, TEXTS, Type
 from wfsl.problems import file_trouble
 from wfsl.spelling import read_json
 from wfsl.tables import BadTable, read_table
+from wfsl.types import ANY, PATHS, TEXTS, Type
 from wfsl.values import BadValue, Value, Values
 
 if TYPE_CHECKING:  # it loads the store, which `plan` does without

@@ -7,14 +7,14 @@ import click
 
 from wfexec.cli.options import file_argument, json_option, run_argument, store_option
 from wfexec.cli.output import print_json, say
+from wfexec.inputs import read_input
 from wfexec.refusal import Refusal, about
-from wfexec.runtime.inputs import read_input
 from wfexec.store import cleaning
 from wfexec.store.catalogue import Catalogue
 from wfexec.store.record import Record
-from wfsl.model.types import DURATION
 from wfsl.problems import counted, short_path
 from wfsl.syntax.literals import spell_size
+from wfsl.types import DURATION
 
 
 @click.command()

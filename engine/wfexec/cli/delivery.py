@@ -12,7 +12,7 @@ from wfexec.refusal import Refusal
 from wfexec.runtime.request import Request
 from wfsl.model.declarations import Parameter
 from wfsl.model.program import constant
-from wfsl.model.types import PATHS, Type
+from wfsl.types import PATHS, Type
 from wfsl.values import Value, Values
 
 INDEX, NOTICE = "outputs.json", "NOT-A-REAL-RUN.txt"

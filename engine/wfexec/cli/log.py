@@ -11,11 +11,11 @@ from wfexec.cli.options import file_argument, json_option, run_argument, store_o
 from wfexec.cli.output import say
 from wfexec.kernel.messages import EVENT_KINDS, Event
 from wfexec.monitoring.narration import Narrator
-from wfexec.monitoring.paths import covers, require_task, with_addresses
 from wfexec.refusal import Refusal
-from wfexec.runtime.replay import stored_program
 from wfexec.store.catalogue import Catalogue
 from wfexec.store.record import Record
+from wfexec.store.replay import stored_program
+from wfexec.task_paths import covers, require_task, with_addresses
 from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
 from wfsl.model.structures import EMITTED

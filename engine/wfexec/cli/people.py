@@ -9,15 +9,15 @@ from wfexec.cli import wording
 from wfexec.cli.arguments import values_in_words
 from wfexec.cli.options import file_argument, json_option, run_argument, store_option
 from wfexec.cli.output import indented, print_json, say
+from wfexec.inputs import require_known
 from wfexec.monitoring.handle import Run
 from wfexec.monitoring.inbox import Question, question_named
 from wfexec.refusal import Refusal
-from wfexec.runtime.inputs import require_known
 from wfexec.runtime.outsiders import signal_fields
 from wfexec.store.record import ENDED
 from wfsl.model.policies import ALLOWANCES
-from wfsl.model.types import ANY
 from wfsl.problems import listing, short_path
+from wfsl.types import ANY
 
 _words_argument = click.argument("words", metavar="[NAME=VALUE]...", nargs=-1)
 _run_option = click.option("--run", "chosen", metavar="RUN", help="The run that is meant, if several are unfinished.")

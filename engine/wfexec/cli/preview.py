@@ -2,8 +2,8 @@
 
 from wfexec.cli.output import in_columns, indented
 from wfexec.cli.scripts import scripts_of
-from wfexec.monitoring.paths import definitions_by_path
 from wfexec.runtime.request import Request
+from wfexec.task_paths import definitions_by_path
 from wfsl.model.program import Definition
 from wfsl.problems import shortened
 from wfsl.values import Values, show

@@ -10,14 +10,14 @@ from typing import Self
 from wfexec import system
 from wfexec.cli import wording
 from wfexec.cli.progress import Progress
+from wfexec.inputs import read_input
 from wfexec.kernel.messages import Event
 from wfexec.monitoring.handle import Run
 from wfexec.monitoring.inbox import Question
 from wfexec.operations.logs import printable
 from wfexec.refusal import Refusal
-from wfexec.runtime.inputs import read_input
-from wfsl.model.types import BOOL, Type
 from wfsl.syntax.literals import spell_setting
+from wfsl.types import BOOL, Type
 from wfsl.values import Values
 
 _POLL = 0.1  # seconds

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from wfexec.kernel.compile_tasks import EXTERNAL
-from wfexec.monitoring.paths import definitions_by_path
 from wfexec.runtime.request import Request
 from wfexec.sites.slurm.mail import BELL, Desk
 from wfexec.sites.slurm.script import Needs, sbatch_options, script_of
+from wfexec.task_paths import definitions_by_path
 from wfsl.model.policies import ALLOWANCES
 from wfsl.model.program import Definition, constant
 from wfsl.model.sites import SLURM, SiteSpec

@@ -15,9 +15,9 @@ from wfexec.monitoring.plans import Composed
 from wfexec.monitoring.reports import Activation, Repair, Repeat, Slip, Status, TaskStatus
 from wfexec.operations.logs import LOG_NAME, end_of_log
 from wfsl.model.paths import without_indices
-from wfsl.model.types import Type
 from wfsl.problems import counted, listing, short_path
 from wfsl.syntax.literals import spell_duration, spell_setting
+from wfsl.types import Type
 from wfsl.values import Values, as_text, show
 
 _MOST_REPEATS = 50

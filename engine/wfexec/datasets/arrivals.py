@@ -12,11 +12,11 @@ from wfexec.datasets.dates import DAY
 from wfexec.datasets.guessing import arrival_columns, holds_dates
 from wfexec.datasets.numbers import Notation, has_unit, is_quantity
 from wfexec.datasets.sheets import Sheet, open_sheet
+from wfexec.inputs import read_input
 from wfexec.refusal import Refusal
-from wfexec.runtime.inputs import read_input
-from wfsl.model.types import NUMBERS, Type
 from wfsl.problems import counted
 from wfsl.spelling import read_value
+from wfsl.types import NUMBERS, Type
 from wfsl.values import BadValue, Value, Values, conform
 
 _MONDAY = date(2024, 1, 1)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from wfexec.kernel.messages import Event, Phase
-from wfexec.monitoring.paths import workflow_at
-from wfexec.runtime.replay import stored_program
 from wfexec.store.record import Record
+from wfexec.store.replay import stored_program
+from wfexec.task_paths import workflow_at
 from wfsl.model.program import Definition
-from wfsl.model.types import DURATION
 from wfsl.spelling import read_value
+from wfsl.types import DURATION
 from wfsl.values import BadValue, Values
 
 REUSED, STOOD_IN, INTERRUPTED, CANCELLED, UNFINISHED = "reused", "stood in", "interrupted", "cancelled", "unfinished"

@@ -9,8 +9,8 @@ from wfexec.kernel.plan import OperationPlan
 from wfexec.kernel.state import Activation, Attempt, Doing, Scope, World
 from wfsl.limits import DEFAULT_BUFFER
 from wfsl.model.structures import PREPARED
-from wfsl.model.types import TEXT
 from wfsl.syntax.literals import spell_duration
+from wfsl.types import TEXT
 from wfsl.values import Value, Values, path_in
 
 

@@ -26,8 +26,8 @@ from wfsl.model.declarations import Declared, Operation, Parameter, Task
 from wfsl.model.expressions import Assignment, Call, Expression, Literal, names_in, walk
 from wfsl.model.program import constant
 from wfsl.model.structures import CANCELLED, COMMITTED, EMITTED, ENOUGH, SIMPLE, Structure
-from wfsl.model.types import ANY, PATHS
 from wfsl.model.wards import Ward
+from wfsl.types import ANY, PATHS
 from wfsl.values import BadValue, Value
 
 EXTERNAL = ("python", "shell", "command", "sql", "http")

@@ -28,8 +28,8 @@ from wfsl.model.faults import ANY_FAULT
 from wfsl.model.functions import FUNCTIONS
 from wfsl.model.program import Definition, Program
 from wfsl.model.stand_ins import sample_key
-from wfsl.model.types import FOLDER
 from wfsl.problems import shortened
+from wfsl.types import FOLDER
 from wfsl.values import BadValue, Value, Values, as_type, describe
 
 Finish = Callable[[Value], Value]

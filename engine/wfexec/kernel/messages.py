@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from wfsl.composing.recipes import Goal, Situation
 from wfsl.model.faults import level_of
-from wfsl.model.types import Type
+from wfsl.types import Type
 from wfsl.values import Values
 
 

@@ -12,8 +12,8 @@ from wfsl.model.program import Program
 from wfsl.model.rules import Rule
 from wfsl.model.sites import SiteSpec
 from wfsl.model.terms import Terms
-from wfsl.model.types import Type
 from wfsl.model.wards import Ward
+from wfsl.types import Type
 from wfsl.values import Value
 
 Evaluator = Callable[[Any], Value]  # of a `Scope`

@@ -1,7 +1,7 @@
 """Holds the values of properties and clauses to what each must be."""
 
 from wfexec.kernel.operators import number
-from wfsl.model.types import INT, LIST, TEXT
+from wfsl.types import INT, LIST, TEXT
 from wfsl.values import BadValue, Value, as_text, as_type, conform, describe, timestamp
 
 

@@ -2,7 +2,7 @@
 
 from wfexec.kernel.messages import Phase
 from wfexec.kernel.state import Activation, Doing, World
-from wfsl.model.types import Type
+from wfsl.types import Type
 from wfsl.values import Values
 
 

@@ -15,7 +15,7 @@ from wfexec.kernel.messages import Amend, Fault, Inject, Launch, StandIn
 from wfexec.kernel.plan import FlowPlan, Plan, Policy
 from wfexec.kernel.state import World
 from wfsl.composing.recipes import Goal, PlannedStep, Port, Recipe, Source
-from wfsl.model.types import Type
+from wfsl.types import Type
 from wfsl.values import Values
 
 VERSION = 1

@@ -1,10 +1,10 @@
 """Gathers a task's events into its activations."""
 
 from wfexec.kernel.messages import REPAIR_EVENTS, Event, Fault, Phase
-from wfexec.monitoring.paths import covers, with_addresses
 from wfexec.monitoring.reports import Activation, Attempt
 from wfexec.monitoring.slips import add_to_slips
 from wfexec.store.record import Record
+from wfexec.task_paths import covers, with_addresses
 from wfsl.model.paths import without_indices
 
 _KINDS = ("state", "whole", "attempt", *REPAIR_EVENTS, "question", "answer", "again")

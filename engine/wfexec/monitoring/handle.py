@@ -11,7 +11,6 @@ from pathlib import Path
 from wfexec.kernel.messages import Event, Fault, StandIn
 from wfexec.monitoring.activations import activations_of
 from wfexec.monitoring.inbox import Inbox, Question, question_named
-from wfexec.monitoring.paths import require_task
 from wfexec.monitoring.plans import PLAN_EVENTS, composed_in
 from wfexec.monitoring.provenance import Lineage, Provenance
 from wfexec.monitoring.reports import Attempt, Repeat, Reuse, Status, TaskStatus
@@ -20,11 +19,12 @@ from wfexec.operations.logs import LOG_NAME, end_of_log
 from wfexec.refusal import Refusal
 from wfexec.runtime import cancelling, outsiders
 from wfexec.runtime.detached import detach_again
-from wfexec.runtime.replay import Replay, stored_program
 from wfexec.store.record import Record, Setup
+from wfexec.store.replay import Replay, stored_program
+from wfexec.task_paths import require_task
 from wfsl.model.program import Program
-from wfsl.model.types import Type
 from wfsl.problems import listing
+from wfsl.types import Type
 from wfsl.values import Values
 
 _POLL = 0.05

@@ -4,12 +4,12 @@ import threading
 from dataclasses import dataclass
 
 from wfexec.kernel.messages import Answered, Event, Fault
-from wfexec.monitoring.paths import covers
 from wfexec.refusal import Refusal
 from wfexec.store.record import ENDED, Record
+from wfexec.task_paths import covers
 from wfsl.model.paths import without_indices
-from wfsl.model.types import Type
 from wfsl.problems import did_you_mean, listing
+from wfsl.types import Type
 from wfsl.values import Values
 
 

@@ -5,8 +5,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from wfexec.kernel.messages import Event
-from wfexec.monitoring.paths import workflow_at
 from wfexec.monitoring.slips import settings
+from wfexec.task_paths import workflow_at
 from wfsl.composing.recipes import Recipe
 from wfsl.model.program import Program
 from wfsl.problems import short_path

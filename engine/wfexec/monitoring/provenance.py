@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from wfexec.kernel.messages import Event, Phase
-from wfexec.monitoring.paths import covers
 from wfexec.monitoring.slips import repairs_in
 from wfexec.operations.stamps import paths_in
 from wfexec.refusal import Refusal
 from wfexec.store.record import Record
+from wfexec.task_paths import covers
 from wfsl.problems import did_you_mean, listing
 from wfsl.values import Value, Values
 

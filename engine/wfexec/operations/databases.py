@@ -15,10 +15,10 @@ from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.results import storable
 from wfexec.operations.secrets import unveil_url
 from wfsl.model.faults import IN_DOUBT
-from wfsl.model.types import Type
 from wfsl.problems import listing, shortened
 from wfsl.spelling import read_json
 from wfsl.sql import parameters_in, statements_in
+from wfsl.types import Type
 from wfsl.values import BadValue, Value, Values
 
 _PATIENCE = 30  # seconds to connect, or to wait for SQLite's lock

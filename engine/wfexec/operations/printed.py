@@ -3,9 +3,9 @@
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.logs import Tail
 from wfsl import limits
-from wfsl.model.types import TEXTS
 from wfsl.problems import listing
 from wfsl.spelling import read_json, read_value
+from wfsl.types import TEXTS
 from wfsl.values import BadValue, Values, show, size_of
 
 

@@ -15,9 +15,9 @@ from wfexec.operations.logs import printable
 from wfexec.operations.results import storable
 from wfexec.operations.secrets import unveil, unveil_url
 from wfsl import limits
-from wfsl.model.types import TEXTS
 from wfsl.problems import listing, shortened
 from wfsl.spelling import read_json
+from wfsl.types import TEXTS
 from wfsl.values import BadValue, Value, Values, show
 
 _TIMEOUTS = httpx.Timeout(None, connect=30)  # the task's own `timeout` bounds the rest

@@ -8,8 +8,8 @@ from pathlib import Path
 from wfexec.operations import sources
 from wfsl.model.declarations import Operation, Task
 from wfsl.model.program import Definition, Program
-from wfsl.model.types import PATHS
 from wfsl.problems import Problem, Severity, did_you_mean, listing, short_path
+from wfsl.types import PATHS
 
 _Complaint = tuple[str, str, str | None]  # a problem's code, message and fix
 _STUBS = "`wfexec stubs` writes a skeleton"

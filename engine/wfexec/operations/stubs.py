@@ -8,8 +8,8 @@ from wfexec.operations import sources
 from wfexec.operations.steps import PythonStep, python_steps
 from wfexec.refusal import Refusal
 from wfsl.model.program import Program
-from wfsl.model.types import ANY, TEXTS, Type
 from wfsl.problems import short_path
+from wfsl.types import ANY, TEXTS, Type
 
 _ANNOTATIONS = dict.fromkeys(TEXTS, "str") | {"real": "float", "duration": "float", "record": "dict", "any": "object"}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.logs import LOG_NAME
 from wfexec.operations.secrets import unveil
-from wfsl.model.types import PATHS, Type
+from wfsl.types import PATHS, Type
 from wfsl.values import Value, Values
 
 

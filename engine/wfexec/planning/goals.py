@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from wfexec.inputs import checked_value, require_known
 from wfexec.kernel.compiler import compile_program
 from wfexec.kernel.composing import goal_in
 from wfexec.kernel.kernel import new_world
@@ -14,16 +15,15 @@ from wfexec.kernel.plan import InputPlan
 from wfexec.kernel.starting import evaluate_inputs
 from wfexec.kernel.state import Case, Instance, Scope
 from wfexec.refusal import Refusal, about
-from wfexec.runtime.inputs import checked_value, require_known
 from wfsl.check.parameters import types_of
 from wfsl.composing.recipes import Goal, Port
 from wfsl.edit.words import BadEdit, a_name, name_from, unused
 from wfsl.model.expressions import names_in
 from wfsl.model.program import Program
-from wfsl.model.types import ANY, BUILT_IN_TYPES, Type, list_of
 from wfsl.model.wards import Ward
 from wfsl.problems import did_you_mean, listing
 from wfsl.spelling import read_value
+from wfsl.types import ANY, BUILT_IN_TYPES, Type, list_of
 from wfsl.values import Values
 
 _PORT = re.compile(r"\s*(?:(?P<name>[^:\s]+)\s*:)?\s*(?P<type>\S+)(?:\s+where\s+(?P<facts>.*))?\s*", re.I | re.S)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 
 from wfexec.kernel.messages import Answered, Effect, Event, Faulted, Finished, Input, Launch, Phase, Reached
 from wfexec.reuse.prints import Print, Printer, files_by_content, print_of_question
-from wfexec.runtime.replay import Divergence, Replay, stored_program
 from wfexec.store.record import Record
+from wfexec.store.replay import Divergence, Replay, stored_program
 from wfsl.model.paths import without_indices
 
 _OWN_FAULTS = ("exit", "exception")  # the others may depend on the machine, or on limits that no print covers

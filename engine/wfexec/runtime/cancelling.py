@@ -7,9 +7,9 @@ from wfexec.kernel.messages import Cancel, Event
 from wfexec.refusal import Refusal
 from wfexec.runtime.engine import Engine
 from wfexec.runtime.opening import NothingToResume, StillGoing, stored_run
-from wfexec.runtime.replay import Divergence
 from wfexec.store.journal import Journal
 from wfexec.store.record import ENDED, Record
+from wfexec.store.replay import Divergence
 
 _PATIENCE = 60  # seconds for a live engine to let go
 

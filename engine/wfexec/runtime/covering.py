@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from wfexec.kernel.messages import StandIn
-from wfexec.monitoring.paths import require_task
 from wfexec.refusal import Refusal
+from wfexec.task_paths import require_task
 from wfsl.composing.goals import candidates_for, goal_of
 from wfsl.model.declarations import Task, Workflow
 from wfsl.model.paths import without_indices

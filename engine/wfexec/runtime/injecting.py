@@ -3,8 +3,8 @@
 import re
 
 from wfexec.kernel.messages import Inject
-from wfexec.monitoring.paths import require_task
 from wfexec.refusal import Refusal
+from wfexec.task_paths import require_task
 from wfsl.model.declarations import Workflow
 from wfsl.model.policies import EVERY_TASK
 from wfsl.model.program import Program

@@ -14,12 +14,12 @@ from wfexec.kernel.messages import Amend, Begin, Event, Input
 from wfexec.refusal import Refusal
 from wfexec.runtime.policy import PolicyFile, amendment_of, under_policy
 from wfexec.runtime.readiness import obstacles
-from wfexec.runtime.replay import Replay, new_kernel, stored_program
 from wfexec.runtime.request import Request
 from wfexec.store.catalogue import Catalogue
 from wfexec.store.journal import Journal
 from wfexec.store.locks import Lock
 from wfexec.store.record import ENDED, Record, Setup
+from wfexec.store.replay import Replay, new_kernel, stored_program
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.model.program import Program

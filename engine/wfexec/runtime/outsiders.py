@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from wfexec.inputs import checked_value
 from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Answered, Event, Input, Signalled
 from wfexec.refusal import Refusal, about
-from wfexec.runtime.inputs import checked_value
-from wfexec.runtime.replay import Replay
 from wfexec.store.record import ENDED, Record
+from wfexec.store.replay import Replay
 from wfsl.model.program import Program, constant
 from wfsl.model.rules import Signal, leaves
-from wfsl.model.types import ANY, Type
 from wfsl.problems import did_you_mean, listing
+from wfsl.types import ANY, Type
 from wfsl.values import Values
 
 _POLL, _PATIENCE = 0.05, 30  # seconds, for a live engine to take it up

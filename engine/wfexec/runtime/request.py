@@ -8,11 +8,11 @@ from random import SystemRandom
 from typing import Self
 
 from wfexec import system
+from wfexec.inputs import checked_inputs, require_complete
 from wfexec.kernel.messages import Inject, StandIn
 from wfexec.refusal import Refusal
 from wfexec.runtime.covering import read_stand_ins
 from wfexec.runtime.injecting import read_injection
-from wfexec.runtime.inputs import checked_inputs, require_complete
 from wfexec.runtime.policy import site_named, under_policy
 from wfexec.runtime.readiness import obstacles
 from wfexec.store.record import Setup

@@ -8,10 +8,10 @@ from wfexec.kernel.messages import StandIn
 from wfexec.refusal import Refusal
 from wfexec.runtime.cancelling import cancel
 from wfexec.runtime.opening import RECOVERIES, NothingToResume, Opening, StillGoing, new_run, stored_run
-from wfexec.runtime.replay import stored_program
 from wfexec.runtime.request import Options, Request
 from wfexec.store.catalogue import Catalogue, KeyTaken
 from wfexec.store.record import ENDED, Record
+from wfexec.store.replay import stored_program
 from wfsl.model.declarations import Declaration, Layout
 from wfsl.model.program import Program, constant
 from wfsl.problems import listing

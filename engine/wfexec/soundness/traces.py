@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from wfexec.kernel.messages import Event
 from wfexec.kernel.plan import RulePlan, TaskPlan
-from wfexec.monitoring.paths import workflow_at
 from wfexec.soundness import moves
 from wfexec.soundness.abstraction import Abstraction
 from wfexec.soundness.moves import Move
+from wfexec.task_paths import workflow_at
 from wfsl.problems import listing
 
 _VERBS = {moves.END: "ends", moves.FAIL: "fails", moves.EMIT: "gives a value"}

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from wfexec.kernel.plan import RulePlan, TaskPlan
-from wfexec.monitoring.paths import workflow_at
 from wfexec.refusal import Refusal
 from wfexec.soundness.abstraction import Abstraction
 from wfexec.soundness.exploring import FINISHED, Exploration, Mishap, Node
 from wfexec.soundness.moves import END, Move
 from wfexec.soundness.traces import TraceStep, replay
+from wfexec.task_paths import workflow_at
 from wfsl import limits
 from wfsl.api import load
 from wfsl.model.declarations import Workflow

@@ -18,8 +18,8 @@ from wfsl.formats.bpmn.tasks import Book, comments
 from wfsl.formats.elements import Element
 from wfsl.formats.result import Imported, with_heading
 from wfsl.model.structures import BUILT_IN_STRUCTURES
-from wfsl.model.types import BUILT_IN_TYPES
 from wfsl.reading.files import read_program
+from wfsl.types import BUILT_IN_TYPES
 
 _PLACEHOLDERS = (
     "BPMN holds no figures, so every `takes`, `gives`, `fails` and capacity is a placeholder, and so is the scenario. "

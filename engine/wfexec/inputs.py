@@ -8,9 +8,9 @@ from pathlib import Path
 from wfexec.refusal import Refusal, about
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
-from wfsl.model.types import PATHS, Type
 from wfsl.problems import did_you_mean, listing, short_path
 from wfsl.spelling import read_value
+from wfsl.types import PATHS, Type
 from wfsl.values import BadValue, Value, Values, conform
 
 
