@@ -4,6 +4,7 @@ FORMAT_VERSION = 1
 FILE_BYTES = 10_000_000
 NESTING = 100  # of brackets, operators, values and imports
 RECURSION = 2_000  # workflow instances inside one another
+RECURSIVE_INSTANCES = 20_000  # of one recursion that branches, open at once
 REPAIR_DEPTH = 5  # repairs of repairs
 LIVE_ACTIVATIONS = 500_000
 DEFAULT_BUFFER = 1_000  # values that a generator may be ahead

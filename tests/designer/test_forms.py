@@ -189,3 +189,25 @@ def test_a_rule_may_hear_or_say_that_a_task_has_enough_copies(user):
     user.click(("read", "t", 0))
     user.choose("Target state", "has had enough")
     assert user.rules[1:3] == ["read enables [t, enough]", "[t, enough] enables later"]
+
+
+def test_a_form_has_room_for_its_rows_as_soon_as_it_is_shown(user):
+    user.open(user.project.write("all.wfsl", (ROOT / "tests/designer/everything.wfsl").read_text()))
+    inspector = user.workspace.inspector
+    user.document.select(["work"])
+    inspector.refresh()
+    rows = inspector.form.rows.values()
+    assert len(rows) > 30 and all(row.height() >= row.minimumSizeHint().height() for row in rows)
+
+
+def test_a_change_of_theme_keeps_what_is_being_typed_and_the_place_in_the_form(user):
+    user.open(user.project.write("all.wfsl", (ROOT / "tests/designer/everything.wfsl").read_text()))
+    user.click("work")
+    user.push("Priority")
+    user.press("Ctrl+A")
+    user.type("17", then=None)
+    scroll = user.workspace.inspector.form.verticalScrollBar()
+    place = scroll.value()
+    user.window.appearance.choose("dark")
+    user.pause(0.1)
+    assert "priority 17" in user.text and scroll.value() == place > 0

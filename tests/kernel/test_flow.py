@@ -4,6 +4,8 @@ import pytest
 
 from support import Play, one_task
 from wfexec.kernel.messages import Cancel, Signalled
+from wfsl import limits
+from wfsl.model.paths import abridged
 
 BROKEN = "-> (x) { compute x = 1 / 0 }"
 
@@ -142,6 +144,37 @@ def test_a_workflow_may_use_itself_far_deeper_than_python_may():
 
 def test_recursion_without_end_meets_the_limit():
     assert Play(RECURSIVE, n=-1).fault["kind"] == "limit"
+
+
+BRANCHING = """workflow Tree(n: int) -> (leaves: int) {
+    task left = Tree(n = n - 1)
+    task right = Tree(n = n - 1)
+    start enables one of { end(leaves = 1) if n == 0; left, right else }
+    left and right enables end(leaves = left.leaves + right.leaves)
+}"""
+
+
+def test_a_recursion_that_branches_without_end_is_stopped_whole(monkeypatch):
+    monkeypatch.setattr(limits, "RECURSIVE_INSTANCES", 100)
+    fault = Play(BRANCHING, n=-1).fault
+    assert fault["kind"] == "limit" and "`Tree` would be inside itself" in fault["message"]
+
+
+def test_only_the_open_instances_of_one_recursion_count(monkeypatch):
+    monkeypatch.setattr(limits, "RECURSIVE_INSTANCES", 100)
+    forest = """workflow Forest -> (sizes: list) {
+        task trees = Tree(n = 5) { for each i in range(10) }
+        start enables trees
+        trees enables end(sizes = trees.leaves)
+    }\n"""
+    assert Play(forest + BRANCHING).outputs == {"sizes": [32] * 10}
+    in_turn = BRANCHING.replace("left, right else }", "left else }\n left enables right")
+    assert Play(in_turn, n=8).outputs == {"leaves": 256}
+
+
+def test_a_long_path_is_abridged_for_messages():
+    assert abridged("/".join("abcdefghijkl")) == "/".join("abcdefghijkl")
+    assert abridged("/".join("abcdefghijklm")) == "a/b/c/d/…5 more…/j/k/l/m"
 
 
 @pytest.mark.parametrize(("verdict", "state"), [("approved", "done"), ("rejected", "failed")])

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Mapping
 from itertools import pairwise
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from wfdesigner.forms.cells import Line, Script, widget_for
 from wfdesigner.forms.rows import Cell, Form, Group, Row
@@ -74,7 +74,12 @@ class FormView(QScrollArea):
             view.forget_draft()
 
     def restyle(self) -> None:
+        """Rows take their colours when they are made."""
+        self.flush()
+        form, errors, place = self._form, self._errors, self.verticalScrollBar().value()
         self.show_form(Form(""), {})
+        self.show_form(form, errors)
+        self.verticalScrollBar().setValue(place)
 
     def _arrange(self, shown: list[QWidget]) -> None:
         moved = [place for place, widget in enumerate(shown) if self._column.indexOf(widget) != place]
@@ -86,6 +91,9 @@ class FormView(QScrollArea):
         stops = [stop for one in shown for stop in (one.stops if isinstance(one, RowView) else [one])] if moved else []
         for first, second in pairwise(stops):
             QWidget.setTabOrder(first, second)
+        if moved:  # left to the next turn of the event loop, the rows would be squeezed into the old height until then
+            self._column.activate()
+            QApplication.sendEvent(self, QEvent(QEvent.Type.LayoutRequest))
 
     def _heading(self, group: Group, is_open: bool) -> QToolButton:
         if (heading := self._headings.get(group.title)) is None:

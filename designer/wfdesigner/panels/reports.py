@@ -15,6 +15,7 @@ from wfdesigner.widgets import sentence
 from wfresources.themes import PHASES
 from wfsl import Program
 from wfsl.model.declarations import Parameter
+from wfsl.model.paths import abridged
 from wfsl.model.structures import Structure
 from wfsl.syntax.literals import spell_duration
 from wfsl.values import Value, Values, show
@@ -205,7 +206,7 @@ def _rows(name: str, value: Value, holds_files: bool) -> list[Row]:
 def _fault(fault: "wfexec.Fault | None") -> Section:
     if fault is None:
         return Section("Fault")
-    rows = [Row("Kind", fault.kind), *([Row("Task", fault.task)] if fault.task else [])]
+    rows = [Row("Kind", fault.kind), *([Row("Task", abridged(fault.task))] if fault.task else [])]
     if fault.log:
         rows.append(Row("Whole log", Path(fault.log).name, Path(fault.log)))
     return Section("Fault", tuple(rows), sentence(fault.message), is_alarm=True)

@@ -33,6 +33,7 @@ from wfdesigner.window.workspace import Workspace
 from wfresources.themes import Theme
 from wfsl import Problem
 from wfsl.formats.endings import IMPORTED_ENDINGS
+from wfsl.model.paths import abridged
 
 _ZOOM_STEP = 1.25
 _Role = QMessageBox.ButtonRole
@@ -234,7 +235,7 @@ class MainWindow(QMainWindow):
             return
         if path := status.fault.task:
             *around, task = path.split("/")
-            words = f"`{path}` failed. Mend the cause and Resume, or edit the workflow and Run with Reuse."
+            words = f"`{abridged(path)}` failed. Mend the cause and Resume, or edit the workflow and Run with Reuse."
             self.notice.warn(words, ("Show Why", partial(self._show_in_run, Place(run.workflow, tuple(around)), task)))
         else:
             self.notice.warn(f"the run failed: {status.fault.message}. Edit the workflow, and Run with Reuse.")

@@ -3,6 +3,15 @@
 import re
 
 _INDEX = re.compile(r"\[\d+\]")
+_ENDS_SHOWN = 4
+
+
+def abridged(path: str) -> str:
+    """For a message. The path of a deep recursion would bury what is said about it."""
+    names = path.split("/")
+    if (hidden := len(names) - 2 * _ENDS_SHOWN) <= _ENDS_SHOWN:
+        return path
+    return "/".join([*names[:_ENDS_SHOWN], f"…{hidden:,} more…", *names[-_ENDS_SHOWN:]])
 
 
 def without_indices(path: str) -> str:

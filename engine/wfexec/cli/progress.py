@@ -9,6 +9,7 @@ from wfexec.cli.output import tell
 from wfexec.cli.wording import counts_in_words
 from wfexec.kernel.messages import Event, Phase
 from wfexec.monitoring.narration import site_in_words
+from wfsl.model.paths import abridged
 from wfsl.problems import counted, shortened
 from wfsl.syntax.literals import spell_duration
 
@@ -67,7 +68,7 @@ class Lines(Progress):
             if event.phase == Phase.QUEUED:
                 continue
             if self._lines + len(lines) < allowed:
-                subject = self._addresses.get(event.activation, event.task) or "the run"
+                subject = abridged(self._addresses.get(event.activation, event.task) or "the run")
                 lines.append(f"{event.time:8.2f} s  {subject}: {event.state or words}")
             else:
                 has_skipped = True

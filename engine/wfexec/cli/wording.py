@@ -14,7 +14,7 @@ from wfexec.monitoring.inbox import Question
 from wfexec.monitoring.plans import Composed
 from wfexec.monitoring.reports import Activation, Repair, Repeat, Slip, Status, TaskStatus
 from wfexec.operations.logs import LOG_NAME, end_of_log
-from wfsl.model.paths import without_indices
+from wfsl.model.paths import abridged, without_indices
 from wfsl.problems import counted, listing, short_path
 from wfsl.syntax.literals import spell_duration, spell_setting
 from wfsl.types import Type
@@ -43,7 +43,7 @@ def pretence_in_words(status: Status) -> list[str]:
 
 
 def fault_in_words(fault: Fault) -> list[str]:
-    subject = f"`{fault.task}`" if fault.task else "the workflow"
+    subject = f"`{abridged(fault.task)}`" if fault.task else "the workflow"
     lines = [f"{subject} failed{f' ({fault.kind})' * (fault.kind != 'failed')}: {fault.message}"]
     if fault.log and (ending := end_of_log(fault.log, _LOG_LINES) or fault.stderr):
         lines += indented(["the last lines of its log:", *(f"| {line}" for line in ending.split("\n"))])

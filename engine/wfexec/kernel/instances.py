@@ -40,11 +40,33 @@ def descend(world: World, subject: tuple[Activation, str]) -> None:
         message = f"`{workflow}` is nested deeper than the limit of {limits.RECURSION:,}; does its recursion ever stop?"
         lifecycle.fail(world, parent, Fault("limit", message))
         return
-    child = open_inside(world, parent, world.flows[workflow])
+    flow = world.flows[workflow]
+    if (outermost := _outermost(flow, parent)) and outermost.recursive >= limits.RECURSIVE_INSTANCES:
+        _stop_recursion(world, outermost, parent)
+        return
+    child = open_inside(world, parent, flow)
+    if outermost:
+        child.outermost = outermost
+        outermost.recursive += 1
     child.origins, child.posting = placing.origins_of(parent), placing.posting_of(parent)
     if not parent.task.name:
         child.case.main = child
     _begin(world, child)
+
+
+def _outermost(flow: FlowPlan, around: Activation | None) -> Instance | None:
+    while around and around.instance.flow is not flow:
+        around = around.instance.parent
+    return around.instance.outermost or around.instance if around else None
+
+
+def _stop_recursion(world: World, outermost: Instance, parent: Activation) -> None:
+    """All of it, since its other branches would take the place of one that fails."""
+    often = f"more often at once than the limit of {limits.RECURSIVE_INSTANCES:,}"
+    message = f"`{outermost.flow.name}` would be inside itself {often}; does its recursion ever stop?"
+    rules.reach_ending(world, outermost, "fail", {"kind": "limit", "reason": message})
+    if parent.doing != Doing.ENDED:  # it is past a commit gate, and was not cancelled
+        lifecycle.fail(world, parent, Fault("limit", message))
 
 
 def open_inside(world: World, parent: Activation, flow: FlowPlan) -> Instance:

@@ -204,6 +204,8 @@ def close(world: World, instance: Instance) -> None:
     """No rule of the instance applies any more. Its delays and tokens stay, to show what it left undone."""
     if not instance.is_closed:
         instance.is_closed = True
+        if instance.outermost:
+            instance.outermost.recursive -= 1
         signals.stop_listening(instance)
         if instance.actors:
             actors.dismiss(world, instance)

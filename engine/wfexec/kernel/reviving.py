@@ -23,6 +23,8 @@ def revive_case(world: World) -> None:
 
 def revive(world: World, instance: Instance) -> None:
     failed, instance.failed = instance.failed, ()
+    if instance.outermost and instance.is_closed:
+        instance.outermost.recursive += 1
     instance.is_closed, instance.fault, instance.first_failure = False, None, None
     signals.listen(world, instance)
     for delay in instance.delays.values():

@@ -212,7 +212,7 @@ def _carry_out(world: World, scope: Scope, calls: Calls) -> None:
             return
         task = target.task
         if task is None:
-            _reach_ending(world, instance, target.kind, arguments)
+            reach_ending(world, instance, target.kind, arguments)
         elif target.kind == "task":
             if task.has_resting_guard and task in instance.latest:
                 _drop_resting_guards(world, instance, task)
@@ -257,7 +257,7 @@ def _cancel(world: World, instance: Instance, task: TaskPlan, together: set[Task
     instance.request_review()
 
 
-def _reach_ending(world: World, instance: Instance, kind: str, arguments: Values) -> None:
+def reach_ending(world: World, instance: Instance, kind: str, arguments: Values) -> None:
     if kind == "fail":
         reason = arguments.get("reason", "a rule enabled `fail`")
         lifecycle.doom(world, instance, Fault(arguments.get("kind", "failed"), reason))

@@ -169,6 +169,8 @@ class Instance:
     counts: list[int]  # by `Doing`
     returns_to: str | None = None  # the step that takes its result, if a planner or a monitor sent for it
     repair_depth: int = 0
+    outermost: Instance | None = None  # in a recursion, the first instance of its workflow
+    recursive: int = 0  # the open instances of which it is the outermost
     site: str | None = None  # of its tasks that name none
     origins: tuple[str, ...] = ()  # the top-level tasks that it is inside of
     posting: Posting | None = None  # of the step that it is inside of

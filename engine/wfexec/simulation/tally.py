@@ -12,6 +12,7 @@ from wfexec.kernel.state import Ledger, World
 from wfexec.simulation.levels import Array, Level
 from wfexec.simulation.measures import Measured
 from wfexec.simulation.samples import Sample
+from wfsl.model.paths import abridged
 
 _MOST_WARNINGS = 20
 
@@ -99,7 +100,8 @@ class Tally:
         for ending in ledger.failed:
             assert ending.fault
             fault = ending.fault
-            count, first = self.faults.get(fault.kind, (0, f"`{fault.task}`: " * bool(fault.task) + fault.message))
+            where = f"`{abridged(fault.task)}`: " if fault.task else ""
+            count, first = self.faults.get(fault.kind, (0, where + fault.message))
             self.faults[fault.kind] = count + 1, first
             self.cases["measured failed"] += ending.case.began >= self.warmup
         ledger.failed.clear()
