@@ -68,7 +68,8 @@ class Database:
 
     def trouble(self, cause: Exception) -> StoreTrouble:
         words = str(getattr(cause, "strerror", None) or cause).split()
-        return StoreTrouble(f"cannot use the store `{self.name}`: {' '.join(words)}{_advice(cause)}")
+        advice = _advice(cause) or ("" if self.path or isinstance(cause, OSError) else "; check its server and its URL")
+        return StoreTrouble(f"cannot use the store `{self.name}`: {' '.join(words)}{advice}")
 
     def is_ready(self) -> bool:
         """False if it has yet to be made. One of an earlier release is upgraded."""
