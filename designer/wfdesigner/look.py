@@ -50,7 +50,7 @@ class Appearance(QObject):
         self._settings = settings()
         self.choice = str(self._settings.value("theme", "system"))
         QApplication.setStyle("Fusion")
-        QApplication.setFont(font(13))
+        QApplication.setFont(font(12))
         QApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
     @property

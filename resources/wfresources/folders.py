@@ -1,5 +1,6 @@
 """Where the built-in library, the samples and the tutorials' files lie."""
 
+import shutil
 from pathlib import Path
 
 _HERE = Path(__file__).resolve().parent
@@ -12,6 +13,16 @@ TUTORIALS = {  # each an empty workflow, beside the files that its page needs
     "Engineering": _HERE / "tutorials" / "beam" / "beam.wfsl",
 }
 POLICY_NAME = "policy.wfsl"  # beside a workflow, the designer offers it as the run's policy
+
+
+def copy_from_library(path: Path, beside: Path) -> Path:
+    """With its Python module. A copy that is there already may have been changed, and stays. May raise `OSError`."""
+    folder = beside / "library" / path.parent.relative_to(LIBRARY)
+    folder.mkdir(parents=True, exist_ok=True)
+    for source in path.parent.glob(f"{path.stem}*"):
+        if not (folder / source.name).exists():
+            shutil.copyfile(source, folder / source.name)
+    return folder / path.name
 
 
 def pattern_files() -> list[Path]:

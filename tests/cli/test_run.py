@@ -161,3 +161,47 @@ def test_the_engine_never_imports_qt(project):
     for arguments in (["flow.wfsl"], ["export", "flow.wfsl", "-o", "a.png"]):
         done = subprocess.run([sys.executable, "-X", "importtime", *WFEXEC[1:], *arguments], capture_output=True)
         assert (done.returncode, b"wfsl" in done.stderr, b"PySide" in done.stderr) == (0, True, False)
+
+
+@pytest.mark.parametrize(
+    ("flag", "advice"), [("--resume", "`wfexec resume FILE`"), ("--name", "`name=VALUE`"), ("--reus", "`--reuse`")]
+)
+def test_an_unknown_flag_is_given_its_likely_meaning(project, flag, advice):
+    assert advice in project.wfexec(project.flow(ECHO), flag, code=2).stderr
+
+
+def test_reuse_says_which_inputs_it_does_not_take_over(project):
+    project.wfexec(flow := project.flow(ECHO), "n=1", "name=Bo")
+    assert "last run was given" not in project.wfexec(flow, "n=2", "name=Bo", "--reuse").stderr
+    assert 'the last run was given name="Bo"' in project.wfexec(flow, "n=2", "--reuse").stderr
+
+
+def test_resume_says_when_an_edit_is_not_in_use(project):
+    text = one_task("{ shell 'exit 3' }")
+    assert "--reuse" in project.wfexec(flow := project.flow(text), code=1).stderr
+    project.flow("# a remark\n" + text)
+    assert "has been edited" not in project.wfexec("resume", flow, code=1).stderr
+    project.flow(text.replace("exit 3", "exit 0"))
+    assert "has been edited" in project.wfexec("resume", flow, code=1).stderr
+
+
+@pytest.mark.parametrize(("script", "is_hinted"), [("sh solve.sh", True), ('sh "$here/solve.sh"', False)])
+def test_a_file_that_is_sought_in_the_wrong_folder_is_pointed_out(project, script, is_hinted):
+    project.write("solve.sh", "no-such-program")
+    fault = project.json(project.flow(one_task(f"{{ shell '{script}' }}")), code=1)["fault"]
+    assert ('write "$here/solve.sh"' in fault["message"]) == is_hinted
+
+
+def test_a_built_in_task_is_fetched_and_used_without_the_window(project):
+    assert "ReadNumber" in [row["task"] for row in project.json("library")["tasks"]]
+    assert "did you mean `ReadNumber`" in project.wfexec("library", "readnumber", code=2).stderr
+    line = project.wfexec("library", "ReadNumber").stdout.rpartition(": ")[2]
+    project.write("a.log", "drag = 2.5\nDONE\n")
+    use = '= ReadNumber(log = "a.log", label = "drag", success = "DONE")'
+    flow = project.flow(line + one_task(use, " -> (drag: real)", "end(drag = t.value)"))
+    assert project.json(flow)["outputs"] == {"drag": 2.5}
+
+
+def test_a_guard_before_its_task_is_put_right(project):
+    flow = project.flow("workflow W { task t; start enables one of { t if true; else end }; t enables end }")
+    assert "`next_task else`" in project.wfexec("check", flow, code=2).stderr

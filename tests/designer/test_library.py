@@ -85,7 +85,7 @@ def test_the_last_number_is_read_as_solvers_write_it(read, written, number):
     "written", ["NaN", "-nan(ind)", "Infinity", "-1.#IND", "******", "1.0D+999", "1.5E-", "1,5", "1.2.3", ""]
 )
 def test_a_bad_last_number_is_not_replaced_by_an_earlier_one(read, written):
-    with pytest.raises(ValueError, match="no finite number; see line 2"):
+    with pytest.raises(ValueError, match="not one finite number; see line 2"):
         read(f"drag = 1\ndrag = {written}\nDONE\n")
 
 
@@ -120,3 +120,14 @@ def test_listed_templates_are_filled_under_their_own_names_and_read(project):
         }}""")
     outputs = wfexec.run(path).outputs
     assert ([Path(deck).name for deck in outputs["decks"]], outputs["xs"]) == (["a.inp", "b.inp"], [2, 25])
+
+
+@pytest.mark.parametrize("rest", ["= 1.5 E-03", "= 00:12:30", "= 1 234.5", "= 3/4", "1 = 0.003", ": 2026-01-31"])
+def test_a_part_of_a_value_is_not_taken_for_the_whole(read, rest):
+    with pytest.raises(ValueError, match="not one finite number"):
+        read(f"drag {rest}\nDONE\n")
+
+
+@pytest.mark.parametrize("rest", ["= 2 m/s", "= 2.0 100.5", "2 4.5", "= 2, lift = 3", "2: converged", "= 2 D"])
+def test_what_merely_follows_a_number_is_passed_over(read, rest):
+    assert read(f"drag {rest}\nDONE\n") == 2

@@ -1,10 +1,12 @@
 import pytest
+from PySide6.QtCore import QPoint
 
 import wfexec
 from support import problems_of
 from wfdesigner.forms.previews import Preview
 from wfdesigner.forms.view import RowView
 from wfdesigner.panels.outline import Outline
+from wfsl.syntax.splice import Splice
 
 FLOW = """resource doctor "Doctors" { capacity 2 }
 
@@ -180,3 +182,53 @@ def test_the_outline_opens_a_scenario_until_it_goes_or_a_card_is_chosen(user):
     user.click(user.row_of(outline, "Today"))
     user.push("Remove")
     assert "scenario" not in user.text and user.until(lambda: title.text() == "Workflow")
+
+
+def test_a_new_scenario_s_form_begins_at_its_top(user):
+    user.window.resize(1200, 720)
+    user.open(FLOW)
+    user.click_nothing()
+    user.push("Add a scenario")
+    user.control("Label")
+    user.pause(0.1)
+    assert user.workspace.inspector.title.text() == "Scenario"
+    assert user.workspace.inspector.form.verticalScrollBar().value() == 0
+
+
+def test_what_is_typed_after_adding_names_the_new_thing(user):
+    user.open(FLOW)
+    user.click_nothing()
+    user.push("Add a resource")
+    user.pause(0.1)
+    user.type("nurse")
+    assert list(user.document.draft.program.resources) == ["doctor", "nurse"]
+
+
+def test_the_first_save_makes_the_tables_beside_it_relative(user, project):
+    user.window.filing.new()
+    user.until(lambda: user.document.draft)
+    inside, outside = project.folder.resolve() / "data/log.csv", "/elsewhere/log.csv"
+    lines = f'scenario a {{ arrivals from "{inside}" }}\nscenario b {{ arrivals from "{outside}" }}\n'
+    lines += f'scenario c {{ arrivals every sample("{inside}", "gap", 1 min) }}\n'
+    user.document.retype(Splice(len(user.text), len(user.text), lines))
+    assert user.window.filing.keeper.save(project.folder / "new.wfsl")
+    saved = (project.folder / "new.wfsl").read_text()
+    assert saved == user.text and saved.count('"data/log.csv"') == 2 and outside in saved
+
+
+def test_results_do_not_cover_a_picture_that_was_in_view(user):
+    user.window.resize(1200, 720)
+    user.open(TODAY)
+    view = user.canvas.view
+    view.pan_by(QPoint(0, 120))
+    user.press("F6")
+    user.until(lambda: user.window.simulator.simulation)
+    user.pause(0.1)
+    assert view.viewport().height() < 400 and view.viewport().rect().contains(view.rect_of("see"))
+
+
+def test_a_change_of_theme_leaves_the_size_of_text_alone(planner):
+    width = planner.control("Name").fontMetrics().horizontalAdvance("A day at the clinic")
+    planner.window.appearance.choose("dark")
+    planner.pause(0.1)
+    assert planner.control("Name").fontMetrics().horizontalAdvance("A day at the clinic") == width

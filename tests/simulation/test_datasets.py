@@ -207,3 +207,12 @@ def test_many_rows_read_quickly(arrivals):
     began = time.process_time()
     assert arrivals("When,n\n" + text, n=INT).times[-1] == 37 * 99_999
     assert time.process_time() - began < 5
+
+
+@pytest.mark.parametrize("times", [("8.05", "13.00"), ("8h05", "13h00"), ("0805", "1300"), ("8.05 Uhr", "13.00 Uhr")])
+def test_a_column_that_may_hold_times_of_day_is_read_once_it_is_named(arrivals, times):
+    text = "Datum;Uhrzeit\n24.03.2026;{}\n25.03.2026;{}\n".format(*times)
+    with pytest.raises(Refusal, match='`at "Datum"` or `at "Datum", "Uhrzeit"`'):
+        arrivals(text)
+    assert arrivals(text, "Datum", "Uhrzeit").times == TIMES
+    assert "no time of day in `Datum`; if another column" in arrivals(text, "Datum").notes[0]

@@ -130,3 +130,24 @@ def test_an_axis_covers_its_values_with_a_few_distinct_ticks(values, unit):
     axis = charts.axis(values, unit)
     assert all(0 <= axis.place(value) <= 100 for value in values)
     assert 2 <= len(set(axis.ticks.values())) == len(axis.ticks) <= 8
+
+
+def test_tasks_are_called_by_their_labels(project):
+    page = wfexec.simulate(project.flow(CLINIC), ["today", "more"], jobs=1).report()
+    assert "<th>Care › See, wait</th>" in page and "most at <b>Care › See</b>" in page and ">care/see" not in page
+
+
+BEHIND = """resource doctor
+workflow W { task see { needs doctor; takes 1 h }; start enables see; see enables end }
+scenario long { arrivals every 2 h; cases 36; shift doctor from 06:00 to 22:00; cost doctor = 100 per h; LENGTH }
+scenario short like long { shift doctor from 08:00 to 12:00 }
+scenario swept like long { sweep extra doctor from 0 to 1; shift doctor from 08:00 to 12:00 }
+"""
+
+
+@pytest.mark.parametrize(("length", "is_warned"), [("warmup 0 s", True), ("length 10 d", False)])
+def test_costs_of_different_times_come_with_a_warning(project, length, is_warned):
+    found = wfexec.simulate(project.flow(BEHIND.replace("LENGTH", length)), ["long", "short", "swept"], jobs=1)
+    short, swept = (" ".join(found.scenarios[name].warnings) for name in ("short", "swept"))
+    assert ("not comparable" in short and "`length 9 d`" in short) == is_warned
+    assert ("in the sweep, the costs are not comparable" in swept) == is_warned

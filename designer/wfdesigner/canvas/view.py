@@ -28,6 +28,7 @@ _LEAST_ZOOM, _MOST_ZOOM = 0.002, 4.0
 _READABLE_ZOOM = 0.6
 _SLIVER_ZOOM, _SLIVER = 0.02, 60  # and pixels across
 _FIT_MARGINS = QMargins(28, 56, 28, 56)  # clear of the floating controls
+_PANEL_HEIGHT = 120  # more than a notice takes
 _GRID_STEP = 20
 _REACH = 2_000_000  # how far one can pan
 _PIXMAP_CACHE_KB = 128_000
@@ -120,7 +121,7 @@ class View(QGraphicsView):
         self.look_from(Viewpoint(centre, self.zoom))
 
     def hold_still(self) -> None:
-        """An edit never moves the view, and from then on neither does a resize."""
+        """An edit never moves the view, and from then on only a panel that would cover the picture does."""
         self._is_fitted = False
 
     def reveal(self, key: Key) -> None:
@@ -210,7 +211,12 @@ class View(QGraphicsView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.look_from(self.viewpoint)
+        before = self.mapToScene(QRect(QPoint(), event.oldSize())).boundingRect()
+        has_lost_room = event.oldSize().height() - event.size().height() > _PANEL_HEIGHT
+        hides_some = (
+            has_lost_room and before.contains(bounds := self._scene.bounds) and not self.visible.contains(bounds)
+        )
+        self.look_from(None if hides_some else self.viewpoint)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:

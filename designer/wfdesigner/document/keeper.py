@@ -12,6 +12,7 @@ from wfdesigner.document.findings import wording_of
 from wfdesigner.document.recovery import Locker, Unsaved, digest
 from wfsl import InvalidWorkflow, Program
 from wfsl.edit.members import blank_text
+from wfsl.edit.moving import with_tables_relative
 from wfsl.formats.endings import is_foreign
 from wfsl.formats.result import Imported
 from wfsl.reading.files import program_from, read_program, read_text
@@ -71,6 +72,10 @@ class Keeper(QObject):
         self.locker.clear()
 
     def save(self, path: Path) -> bool:
+        if self.file is None and (draft := self._document.draft):
+            tidied = with_tables_relative(draft.program.trees[draft.program.path], path.resolve().parent)
+            if tidied != self._document.text:
+                self._document.retype(difference(self._document.text, tidied), is_by_key=False)
         text = self._document.text
         try:
             save(path, text.encode())

@@ -2,14 +2,13 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice, takewhile
 from pathlib import Path
 
 from wfdesigner.editing.parts import Part
-from wfresources.folders import LIBRARY, pattern_files
+from wfresources.folders import LIBRARY, copy_from_library, pattern_files
 from wfsl import InvalidWorkflow, Program
 from wfsl.edit import members
 from wfsl.edit.revision import Revision
@@ -54,7 +53,10 @@ def parts_of(program: Program) -> list[Part]:
 def bring_in(revision: Revision, path: Path) -> None:
     """Imports a library file. A built-in one is copied beside the workflow first, so that its folder can move."""
     if path.is_relative_to(LIBRARY):
-        path = _copy_beside(path, revision.program.path.parent / "library" / path.parent.relative_to(LIBRARY))
+        try:
+            path = copy_from_library(path, revision.program.path.parent).resolve()
+        except OSError as error:
+            raise BadEdit(f"cannot copy {path.name} beside the workflow: {file_trouble(error)}") from None
     if path in revision.program.trees:
         return
     known = {*revision.program.workflows, *revision.program.tasks, *revision.program.structures}
@@ -82,18 +84,6 @@ def _pattern(path: Path) -> Part:
     comment = takewhile(lambda line: line.startswith("#"), program.trees[program.path].text.splitlines())
     title = f"{int(path.name.partition('_')[0])}. {part.title}"
     return part._replace(title=title, label=part.title, hint="\n".join(line.lstrip("# ") for line in comment))
-
-
-def _copy_beside(path: Path, folder: Path) -> Path:
-    """A copy that is there already may have been changed, and stays."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for source in path.parent.glob(f"{path.stem}*"):
-            if not (folder / source.name).exists():
-                shutil.copyfile(source, folder / source.name)
-    except OSError as error:
-        raise BadEdit(f"cannot copy {path.name} to `{folder}`: {file_trouble(error)}") from None
-    return (folder / path.name).resolve()
 
 
 def _files_under(folder: Path) -> Iterator[Path]:

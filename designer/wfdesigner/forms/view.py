@@ -1,14 +1,14 @@
 """Keeps widgets in step with a form by comparing, so that the one in use keeps its focus through every edit."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
-from wfdesigner.forms.cells import Line, Script, widget_for
+from wfdesigner.forms.cells import Button, Line, Script, widget_for
 from wfdesigner.forms.rows import Cell, Form, Group, Row
 from wfdesigner.look import icon
 from wfdesigner.widgets import plain_caption, plain_label, plain_tip, sentence, small_button
@@ -39,6 +39,7 @@ class FormView(QScrollArea):
         self._form, self._errors = form, errors
         before, self.rows, seen = self.rows, {}, Counter[Hashable]()
         shown: list[QWidget] = []
+        focused, known = self.focusWidget(), set(before)
         for group in form.groups:
             self._were_open.update([group.title] * group.is_open)
             is_open = self._opened.get(group.title, group.title in self._were_open)
@@ -57,6 +58,8 @@ class FormView(QScrollArea):
         for gone in before.values():
             gone.deleteLater()
         self._arrange(shown)
+        if isinstance(focused, Button) and focused.hasFocus() and focused.text().startswith("Add"):
+            self._type_in(view for key, view in self.rows.items() if key not in known)
 
     def flush(self) -> None:
         """Commits what is being typed."""
@@ -80,6 +83,13 @@ class FormView(QScrollArea):
         self.show_form(Form(""), {})
         self.show_form(form, errors)
         self.verticalScrollBar().setValue(place)
+
+    def _type_in(self, added: Iterable["RowView"]) -> None:
+        fields = (cell.focusProxy() or cell for view in added for cell in view.cells)
+        if field := next((one for one in fields if isinstance(one, Line)), None):
+            field.setFocus()
+            field.selectAll()
+            self.ensureWidgetVisible(field)
 
     def _arrange(self, shown: list[QWidget]) -> None:
         moved = [place for place, widget in enumerate(shown) if self._column.indexOf(widget) != place]

@@ -33,6 +33,7 @@ class Inspector(QTabWidget):
         super().__init__(documentMode=True)
         self._document, self._monitor = document, monitor
         self._shared: str | None = None
+        self._starts_at_top = False
         self._scenario, self._roster = OpenScenario.of(document), Roster.of(document)
         self.form = FormView(lambda: (document.path or Path.cwd() / "file").parent)
         self.status = Status(document, monitor, theme)
@@ -64,6 +65,9 @@ class Inspector(QTabWidget):
         self.complaints.setText("\n".join(map(sentence, rest[:4])))
         self.complaints.setVisible(bool(rest))
         self.form.show_form(form, placed)
+        if self._starts_at_top:  # only now, since the focus drags the form along as it leaves a row that has gone
+            self._starts_at_top = False
+            self.form.verticalScrollBar().setValue(0)
 
     def show_scenario(self, name: str) -> None:
         """Its form stays until something is selected."""
@@ -119,20 +123,19 @@ class Inspector(QTabWidget):
         if refusal := self.form.refusal:
             self._document.failed.emit(refusal)
         self.form.forget_subject()
-        if not self.isAncestorOf(self.window().focusWidget() or self.window()):
-            self.form.verticalScrollBar().setValue(0)
+        self._starts_at_top |= not self.isAncestorOf(self.window().focusWidget() or self.window())
         self._timer.start()
 
     def _change_scenario(self) -> None:
         self._change_subject()
-        self.form.verticalScrollBar().setValue(0)
+        self._starts_at_top = True
         if self._scenario.name:
             self._roster.open(None)
             self.setCurrentIndex(0)
 
     def _change_site(self) -> None:
         self._change_subject()
-        self.form.verticalScrollBar().setValue(0)
+        self._starts_at_top = True
         if self._roster.opened:
             self._scenario.close()
             self.setCurrentIndex(0)
@@ -144,8 +147,7 @@ class Inspector(QTabWidget):
         self._timer.start()
 
     def _open_shared(self, name: str | None) -> None:
-        self._shared = name
-        self.form.verticalScrollBar().setValue(0)
+        self._shared, self._starts_at_top = name, True
         self._timer.start()
 
     def _follow_run(self) -> None:

@@ -72,7 +72,8 @@ class Comparison(FigureTable):
                         whisker = Whisker(low / reach, change.mean / reach, high / reach, ink)
                         self._whiskers.by_cell[number, len(cells) - 1] = whisker
             self.rows.appendRow(cells)
-        self.add_across("All cases, with the warm-up", theme.text, theme.hover, is_bold=True)
+        summed = " of all replications together" * any(result.replications > 1 for result in results)
+        self.add_across(f"All cases{summed}, with the warm-up", theme.text, theme.hover, is_bold=True)
         for word in ("arrived", "finished", "failed", "inside"):
             first, *rest = (f"{getattr(result.cases, word):,}" for result in results)
             self.rows.appendRow(list(map(cell, [word.title(), first, *(one for count in rest for one in (count, ""))])))

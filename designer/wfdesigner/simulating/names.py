@@ -1,9 +1,9 @@
 """The paths and names of a simulation, as the user knows them from the cards."""
 
 import wfexec
-from wfdesigner.document.draft import Draft, Place
 from wfsl import Program
 from wfsl.diagram.lettering import one_line
+from wfsl.model.titles import titles_along
 
 
 def enclosing(path: str) -> list[str]:
@@ -13,9 +13,7 @@ def enclosing(path: str) -> list[str]:
 
 
 def task_title(program: Program, workflow: str, path: str, in_full: bool = False) -> str:
-    names = tuple(path.split("/"))
-    steps = [step.layers[0] for step in Draft(program).definitions_along(Place(workflow, names))]
-    titles = [*(one_line(step.label or step.name) for step in steps), *names[len(steps) :]]
+    titles = list(map(one_line, titles_along(program, workflow, path)))
     return " › ".join(titles) if in_full else titles[-1]
 
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QFontInfo
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QStackedWidget, QVBoxLayout, QWidget
 
 import wfexec
 from wfdesigner.document.document import Document
@@ -44,6 +44,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.setAcceptDrops(True)
         self.appearance, self.document = Appearance(self), Document(self)
+        self.setFont(QApplication.font())  # the window is older than that font
         self.monitor, self.lookout, self.commands = Monitor(self), Lookout(self), Commands(self)
         self.simulator = Simulator(self.document, self)
         self.bar, self.notice = Bar(self.document, self.monitor, self.simulator, self.commands), Notice()

@@ -31,6 +31,9 @@ _UNIT_SPELLINGS = {
 def unexpected(token: Token, previous: Token, expected: set[str], open_bracket: Token | None) -> Mistake:
     if token.type == "OPEN_STRING":
         return Mistake(token, "this text has no closing quote", 'text of several lines goes between """ and """')
+    if token.text in ("else", "if") and {"NAME", "end", "}"} <= expected:
+        fix = "write `next_task if condition`, or `next_task else`"
+        return Mistake(token, f"in a choice, `{token.text}` comes after the task that it leads to", fix)
     if token.type == "RESERVED" and "NAME" in expected and "NUMBER" not in expected:
         return Mistake(token, f"`{token.text}` is a reserved word", "choose another name", "reserved-word")
     if token.type == "$END" and open_bracket:

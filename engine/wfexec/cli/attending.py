@@ -80,7 +80,8 @@ def _sum_up(run: Run, last_words: str, is_quiet: bool, file: Path) -> Status:
         tell(*wording.waiting_in_words(short_path(file), status, run.questions()))
     elif status.state == "failed" and status.fault and status.fault.task:
         again = wording.command("resume", short_path(file))
-        tell(f"  once the cause is mended, `{again}` tries it again; after an edit of the workflow, run with --reuse")
+        tell(f"  once the cause is mended, `{again}` tries it again")
+        tell("  after an edit of the workflow, run it with the same inputs and --reuse")
     elif status.state == "interrupted":
         tell(f"  `{wording.command('resume', short_path(file))}` carries it on; `cancel` rolls back what it holds")
     return status

@@ -49,7 +49,7 @@ def status(file: Path, run_id: str | None, path: str | None, store: str | None, 
     """Tell how a run or one of its tasks stands."""
     run = wfexec.open_run(file, run_id, store=store)
     if path is None:
-        _report(run, as_json)
+        _report(file, run, as_json)
     elif as_json:
         print_json(run.status().to_json() | {"task": run.task(path).to_json()})
     else:
@@ -74,7 +74,7 @@ def cancel(file: Path, run_id: str | None, store: str | None, as_json: bool) -> 
         say(f"run {run.id} is cancelled")
 
 
-def _report(run: "wfexec.Run", as_json: bool) -> None:
+def _report(file: Path, run: "wfexec.Run", as_json: bool) -> None:
     found, tally = run.status(), backstage.Tally()
     if found.state not in ("done", "cancelled"):
         tally.follow(run)
@@ -87,3 +87,5 @@ def _report(run: "wfexec.Run", as_json: bool) -> None:
         print_json(found.to_json() | {"live": live})
     else:
         say(*wording.status_in_words(run, found, live))
+        if found.state == "interrupted":
+            say(f"`{wording.command('resume', str(file), run.id)}` carries it on")

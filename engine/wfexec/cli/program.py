@@ -36,6 +36,7 @@ _HOMES = {
     "export": "export",
     "import": "importing",
     "clean": "clean",
+    "library": "library",
 }
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
@@ -76,6 +77,9 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     try:
         code = wfexec.main(prog_name="wfexec", standalone_mode=False)
+    except click.NoSuchOption as error:
+        tell(f"error: {(message := _about_unknown_flag(error))}")
+        code = _refused(message)
     except click.ClickException as error:
         error.show()
         code = _refused(error.format_message())
@@ -92,6 +96,16 @@ def main() -> NoReturn:
         code = _crashed(error)
     gc.freeze()  # or leaving would begin by taking the model apart
     sys.exit(code)
+
+
+def _about_unknown_flag(error: click.NoSuchOption) -> str:
+    word, command = error.option_name.removeprefix("--"), error.ctx.command_path if error.ctx else "wfexec"
+    fixes = [did_you_mean(error.option_name, error.possibilities or ()) or f"see `{command} --help`"]
+    if word in _HOMES:
+        fixes = [f"it is a command: `wfexec {word} FILE`"]
+    elif word.isidentifier() and command.endswith(" run"):
+        fixes.insert(0, f"an input is written `{word}=VALUE`")
+    return f"there is no flag `{error.option_name}`; {'; otherwise '.join(fixes)}"
 
 
 def _refused(message: str, more: Values | None = None) -> int:

@@ -53,6 +53,8 @@ def resume(
     """Carry on after a crash, Ctrl-C, a failure or a wait, with the run's stored text and today's code and policy."""
     record = Catalogue(file, store).find(run_id)
     run = Run(record)
+    if run.state() != "done" and starting.has_been_edited(record):
+        tell("note: the workflow has been edited, and this run keeps its old text; for the new, run it with --reuse")
     try:
         if detaches and (run.state() != "done" or recovery == "restart"):
             run.resume(policy, recovery)

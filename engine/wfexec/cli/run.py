@@ -1,5 +1,6 @@
 """`run`: the command that a bare `wfexec FILE` means."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from wfexec.runtime import starting
 from wfexec.runtime.detached import detach
 from wfexec.runtime.request import Options, Request
 from wfexec.store.catalogue import Catalogue
-from wfsl.values import Values
+from wfsl.values import Values, show
 
 
 @click.command()
@@ -91,6 +92,8 @@ def run(
     if out:
         require_writable(out)
     tell(*map(str, bare.warnings))
+    if reuse and not cases:
+        tell(*_inputs_left_out(requests[0], catalogue))
     results: list[Values] = []
     for number, request in enumerate(requests, start=1):
         if is_dry:
@@ -112,6 +115,15 @@ def run(
     if as_json:
         print_json({"runs": results} if cases else results[0])
     return exit_code(result["state"] for result in results)
+
+
+def _inputs_left_out(request: Request, catalogue: Catalogue) -> Iterator[str]:
+    """Results are taken over, and inputs are not."""
+    for latest in [record for record in catalogue.all() if record.workflow == request.workflow.name][-1:]:
+        before = latest.setup().inputs
+        for name in (one.name for one in request.workflow.inputs):
+            if name in before and name not in request.setup.inputs:
+                yield f"warning: the last run was given {name}={show(before[name], 60)}, and this one takes the default"
 
 
 def _requests_for_rows(bare: Request, shared: Values, table: Path) -> list[Request]:

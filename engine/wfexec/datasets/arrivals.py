@@ -84,10 +84,13 @@ def _times(
     parts = [dates.split(text) for text in of_days.texts]
     days = dates.read_days(Cells(of_days.heading, of_days.lines, [day for day, _, _ in parts]), order)
     if of_clocks is not of_days:
-        parts = of_clocks.read(_time_of_day)
+        parts = of_clocks.read(lambda text: _time_of_day(dates.loose_clock(text) or text))
+        if dotted := next((text for text in of_clocks.texts if "." in text and dates.loose_clock(text)), None):
+            notes.append(f"{quoted(dotted)} and its like are read as hours and minutes, not as decimal hours")
     clocks = Cells(of_clocks.heading, of_clocks.lines, [clock for _, clock, _ in parts])
     if untimed := clocks.texts.count(""):
-        notes.append(f"midnight is taken for {counted(untimed, 'row')} with a date and no time of day")
+        fix = f'; if another column has it, add `at "{of_days.heading}", "HEADING"`' * (untimed == len(days))
+        notes.append(f"midnight is taken for {counted(untimed, 'row')} with no time of day in `{of_days.heading}`{fix}")
     if len({zone for _, _, zone in parts}) > 1:
         notes.append("the times have several zones, which are ignored: each is the time on the wall clock, as written")
     seconds, first = clocks.read(lambda clock: dates.read_clock(clock) if clock else 0.0), min(days)

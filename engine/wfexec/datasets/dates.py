@@ -18,6 +18,7 @@ _CLOCK = re.compile(
     (?P<zone>\s*(?:Z\b|(?:UTC|GMT)?[-+][0-9]{1,2}(?::?[0-9]{2})?|UTC\b|(?-i:[A-Z]{1,4}T\b)))?""",
     re.VERBOSE | re.IGNORECASE,
 )
+_LOOSE_CLOCK = re.compile(r"([01]?[0-9]|2[0-3])(?:\.| ?h ?)?([0-5][0-9])(?: ?(?:h|hrs|uhr))?", re.IGNORECASE)
 _CLOCK_PARTS = re.compile(r"([0-9]{1,2}):?([0-9]{2})?:?([0-9.,]+)?\s*(?:([ap]).*)?")
 _FILLER = re.compile(r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|at|of)\b|(?<=[0-9])(?:st|nd|rd|th|t)\b")
 _YEAR_FIRST = re.compile(r"([0-9]{4})[-/. ]+([0-9]{1,2})[-/. ]+([0-9]{1,2})|((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])")
@@ -30,6 +31,11 @@ def split(text: str) -> tuple[str, str, str]:
     if not (found := _CLOCK.search(text)):
         return text, "", ""
     return text[: found.start()] + text[found.end() :], found["clock"], found["zone"] or ""
+
+
+def loose_clock(text: str) -> str | None:
+    """8:30 for 8.30, 8h30 or 0830, each of which could also be something else."""
+    return ":".join(found.groups()) if (found := _LOOSE_CLOCK.fullmatch(text)) else None
 
 
 def is_date(text: str) -> bool:

@@ -26,6 +26,8 @@ def arrival_columns(sheet: Sheet, inputs: Collection[int]) -> Sequence[int]:
         named = [at for at in holding("clock", "duration", "number") if _is_like_arrival(sheet.headings[at])]
         with_units = [at for at in holding("clock", "duration") if at not in inputs]
         candidates = [[at] for at in sorted({*named, *with_units, *holding("date")})]
+        doubtful = [at for at in kinds if at not in inputs and all(dates.loose_clock(row[at]) for row in sheet.preview)]
+        candidates += [[day, at] for day in holding("date") for at in doubtful]
     if len(candidates) == 1:
         return candidates[0]
     if candidates:

@@ -22,6 +22,7 @@ from wfexec.operations.memory import MemoryGuard
 from wfexec.operations.printed import printed_outputs
 from wfexec.operations.reported_states import ReportedStates, shell_function
 from wfexec.operations.results import without_outputs
+from wfexec.operations.stamps import likely_files
 from wfexec.operations.surroundings import carry_files, environment, make_room_for, with_real_paths
 from wfsl import limits
 from wfsl.values import Value, Values
@@ -68,7 +69,7 @@ class Program:
             raise Faulty(replace(outgrown, exit_code=code))
         if code or self._enders:
             subject = "the script" if launch.kind == "shell" else f"`{launch.arguments[0]}`"
-            raise Faulty(Fault("exit", f"{subject} {system.describe_exit(code)}", exit_code=code))
+            raise Faulty(Fault("exit", f"{subject} {system.describe_exit(code)}{self._hint()}", exit_code=code))
         launch = without_outputs(launch, self._states.reported)
         made = {name: path for name, path in launch.paths.items() if not launch.is_partial or Path(path).exists()}
         return with_real_paths(printed_outputs(launch, printed) | made, launch, launch.folder)
@@ -92,6 +93,16 @@ class Program:
         self._states.poll()
         if self._is_orphan and self._states.is_waiting and not self.is_halted:
             self.halt(system.GRACE)
+
+    def _hint(self) -> str:
+        """For a file that the program could not find, and that lies beside the workflow."""
+        launch, said = self._launch, self._log.errors.content().decode(errors="replace")
+        for path in likely_files(launch) if launch.kind == "shell" else ():
+            name = path.removeprefix(launch.here).lstrip(os.sep)
+            lines = (line for line in said.splitlines() if name in line and path not in line)
+            if any("No such file" in line or "not found" in line for line in lines):
+                return f'; it runs in a folder of its own, so write "$here/{name}"'
+        return ""
 
     def _end(self, grace: float) -> None:
         with self._lock:

@@ -130,10 +130,10 @@ class Reuser:
                 if launch and stamp != self._stamper.of_code(launch):
                     return "its code has changed"
             elif stamp == UNKNOWN or stamp != self._stamper.of(name):
+                if name in made:
+                    return f"its output {Path(name).name} has been changed or removed"
                 return (
-                    f"its output {Path(name).name} has been changed or removed"
-                    if name in made
-                    else f"the file {Path(name).name} has changed"
+                    f"the file {Path(name).name}{', or a module that it imports,' * name.endswith('.py')} has changed"
                 )
         emitted = (
             path

@@ -14,7 +14,8 @@ from wfexec.store.record import ENDED, Record
 from wfexec.store.replay import stored_program
 from wfsl.model.declarations import Declaration, Layout
 from wfsl.model.program import Program, constant
-from wfsl.problems import listing
+from wfsl.problems import InvalidWorkflow, listing
+from wfsl.reading.files import read_program, read_text
 from wfsl.values import Values, show
 
 _POLL = 0.1  # seconds
@@ -75,6 +76,15 @@ def _require_same(request: Request, record: Record, key: str) -> None:
             f"{owner}, which has other inputs: its `{name}` is {show(before[name])}, not {show(now[name])}"
             "; use a new key"
         )
+
+
+def has_been_edited(record: Record) -> bool:
+    """Whether its file, or one that it imports, now means something other than the stored text."""
+    try:
+        is_same_text = all(read_text(path) == text for path, text in record.setup().sources.items())
+        return not is_same_text and _meaning(read_program(record.file)) != _meaning(stored_program(record))
+    except InvalidWorkflow:  # a file that is gone has no edit to offer
+        return False
 
 
 def _meaning(program: Program) -> list[Declaration]:

@@ -15,6 +15,7 @@ from wfexec.datasets.drawn import read_samples
 from wfexec.kernel.compiler import compile_program
 from wfexec.kernel.operators import number
 from wfexec.refusal import Refusal
+from wfexec.simulation import cautions
 from wfexec.simulation import jobs as work
 from wfexec.simulation.calendars import Week, week_in
 from wfexec.simulation.comparing import rows_of
@@ -83,11 +84,14 @@ def simulate(
         todo += [partial(work.replicate, one, n) for some in trials for one in some for n in range(one.replications)]
         tallies = iter(do_all(todo, jobs or system.usable_cores(), progress, cancel))
     results = [_result(study, tallies) for study in studies]
+    for study, result in zip(studies[1:], results[1:], strict=True):
+        result.warnings.extend(cautions.of_costs(study, [results[0], result]))
     for position, tried in enumerate(trials):
         if tried:
-            results[position] = replace(
-                results[position], sweep=sweep_of([(one, _result(one, tallies)) for one in tried])
-            )
+            found = [_result(one, tallies) for one in tried]
+            warnings = [f"in the sweep, {warning}" for warning in cautions.of_costs(tried[0], found)]
+            result, sweep = results[position], sweep_of(list(zip(tried, found, strict=True)))
+            results[position] = replace(result, sweep=sweep, warnings=result.warnings + warnings)
     return Simulation(seed, {result.name: result for result in results}, rows_of(program, results), program)
 
 

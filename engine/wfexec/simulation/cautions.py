@@ -1,19 +1,23 @@
 """What a reader must know before trusting a scenario's figures."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from wfexec.simulation.results import Course
+from wfexec.simulation.results import Course, ScenarioResult
 from wfexec.simulation.study import Study
 from wfexec.simulation.tally import Tally
+from wfsl.model.weeks import DAY
 from wfsl.problems import counted
+from wfsl.syntax.literals import spell_duration
 
 _LEAST_GROWTH = 3  # cases
 _LEAST_FACTOR = 1.3  # from the second quarter to the last; a queue at exactly full load grows by about 1.5
 _NOTABLE_SHARE_INSIDE = 0.1
+_NOTABLE_EXTRA_TIME = 0.01
 
 
 def growing_queues(course: Course, last_arrival: float) -> list[str]:
@@ -47,6 +51,18 @@ def of_replications(study: Study, tallies: Sequence[Tally], course: Course, is_s
             yield f"no case had what the measure `{measure.name}` reads"
     yield from dict.fromkeys(warning for tally in tallies for warning in tally.warnings)
     yield from study.replay.notes if study.replay else ()
+
+
+def of_costs(study: Study, compared: Sequence[ScenarioResult]) -> Iterator[str]:
+    """A plan that falls behind runs longer, and can seem dearer with fewer staff. A batch is rightly paid so."""
+    spans = [result.length - result.warmup for result in compared if result.cost]
+    is_paid_by_time = study.scenario.arrivals and any(price.per for price in study.scenario.prices)
+    if is_paid_by_time and spans and max(spans) > (1 + _NOTABLE_EXTRA_TIME) * min(spans):
+        times, days = map(spell_duration, (min(spans), max(spans))), max(result.length for result in compared) / DAY
+        yield (
+            f"the costs are not comparable, since they are of different times, from {' to '.join(times)}; "
+            f"give all the same `length`, such as `length {math.ceil(days)} d`"
+        )
 
 
 def _growth(lengths: list[float], period: float, until: float) -> tuple[float, float] | None:

@@ -10,10 +10,13 @@ _WIDTH = re.compile(r"(?:.?[<>=^])?[-+ ]?z?#?0?([1-9][0-9]*)")
 _NUMBER = re.compile(
     r"""[\s=:]*+
     (?![-+]?[0-9]+,[0-9])                        # 1,5 and 1,234 could each be read in two ways
+    (?![-+]?[0-9]{1,3}[ '\xa0\u202f][0-9]{3}(?![0-9]))  # and so could 1 234
+    (?![0-9]+\s*=\s*[-+.0-9])                    # the 1 of RESIDUAL 1 = 0.003 belongs to the label
     (?P<digits>[-+]?(?:[0-9]++\.?+[0-9]*+|\.[0-9]++))
     (?:[EDQ](?P<power>[-+]?[0-9]++)
       |(?P<bare>[-+][0-9]{3})(?![0-9.]))?+       # Fortran drops the letter before three digits: 1.0-103
     (?![#.][0-9A-Z]|[EDQ](?![A-Z]))              # 1.#INF, 1.2.3, and an exponent that was cut off
+    (?![:/][0-9]|-[0-9]+-[0-9]|\s+[ED][-+][0-9])  # only the beginning of 0:12:30, 3/4, 2026-01-31 or 1.5 E-03
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -24,6 +27,8 @@ def fill_template(template: str, values: Mapping[str, object], marks: str, fille
     if len(ends := marks.split()) != 2:
         raise ValueError('`marks` is an opening and a closing mark with a space between them, such as "@ @"')
     placeholder = re.compile(re.escape(ends[0]) + _PLACEHOLDER + re.escape(ends[1]))
+    if not Path(template).is_file():
+        raise ValueError(f"there is no template {template}; check its name, which counts from the workflow's folder")
     text, title = Path(template).read_bytes().decode(errors="surrogateescape"), Path(template).name
     names = dict.fromkeys(found["name"] for found in placeholder.finditer(text))
     if unfilled := [name for name in names if values.get(name) is None]:
@@ -54,7 +59,7 @@ def read_number(log: str, label: str, success: str) -> float:
     place, rest = last
     if not math.isfinite(number := _number_at_start(rest)):
         raise ValueError(
-            f"the last `{label}` is followed by `{rest.strip()[:40]}`, which is no finite number; "
+            f"the last `{label}` is followed by `{rest.strip()[:40]}`, which is not one finite number; "
             f"see line {place} of {log}"
         )
     return number

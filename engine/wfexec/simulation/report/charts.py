@@ -1,7 +1,7 @@
 """Scales results for drawing. A place on an axis is a percentage of its length."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -91,10 +91,10 @@ def inside(results: Sequence[ScenarioResult]) -> Plot | None:
     return _plot(lines, "number", results[0].warmup)
 
 
-def queues(result: ScenarioResult) -> Plot | None:
+def queues(result: ScenarioResult, title: Callable[[ScenarioResult, str], str]) -> Plot | None:
     course = result.course
     longest = sorted(course.queues, key=lambda path: -sum(course.queues[path]))[:_MOST_QUEUES]
-    lines = [_course(path, number, course.queues[path], course.period) for number, path in enumerate(longest)]
+    lines = [_course(title(result, path), n, course.queues[path], course.period) for n, path in enumerate(longest)]
     return _plot(lines, "number", result.warmup)
 
 

@@ -9,6 +9,7 @@ from wfexec.simulation.report.sheets import sheets_of
 from wfexec.simulation.results import Findings
 from wfresources.themes import DASHES, LIGHT
 from wfsl.diagram.geometry import rounded
+from wfsl.model.titles import titles_along
 from wfsl.problems import counted
 
 
@@ -30,6 +31,7 @@ def page(simulation: Findings) -> str:
         title=", ".join(workflow.label or workflow.name for workflow in workflows),
         colours={result.name: charts.colour(number) for number, result in enumerate(results)},
         resource_labels={name: resource.label or name for name, resource in program.resources.items()},
+        task_title=lambda result, path: " › ".join(titles_along(program, result.workflow, path)),
         sheets=sheets_of(program, results),
         assumed=assumed_of_tasks(program, workflows),
         policies=policies(program),
