@@ -193,7 +193,8 @@ def test_a_file_that_is_sought_in_the_wrong_folder_is_pointed_out(project, scrip
 
 
 def test_a_built_in_task_is_fetched_and_used_without_the_window(project):
-    assert "ReadNumber" in [row["task"] for row in project.json("library")["tasks"]]
+    names = [row["task"] for row in project.json("library")["tasks"]]
+    assert {"ReadNumber", "ArchiveFolder"} <= set(names) and all(name[0].isupper() for name in names)
     assert "did you mean `ReadNumber`" in project.wfexec("library", "readnumber", code=2).stderr
     line = project.wfexec("library", "ReadNumber").stdout.rpartition(": ")[2]
     project.write("a.log", "drag = 2.5\nDONE\n")

@@ -17,9 +17,8 @@ from wfsl.reading.files import read_program
 @json_option
 def library(name: str | None, as_json: bool) -> None:
     """List the built-in tasks, or copy the file that holds one into library/ in this folder."""
-    homes = {
-        task.name: (task, path) for path in sorted(LIBRARY.glob("*.wfsl")) for task in read_program(path).all_tasks
-    }
+    programs = map(read_program, sorted(LIBRARY.glob("*.wfsl")))
+    homes = {name: (part, one.path) for one in programs for name, part in {**one.tasks, **one.workflows}.items()}
     if name is None:
         rows = [{"task": task.name, "label": task.label or "", "file": path.name} for task, path in homes.values()]
         print_json({"tasks": rows}) if as_json else say(*in_columns([list(row.values()) for row in rows]))
