@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from wfsl.check.report import Report
+from wfsl.check.units import is_bare, is_duration, warn_of_seconds
 from wfsl.model.declarations import Workflow
 from wfsl.model.expressions import (
     Call,
@@ -42,6 +43,7 @@ from wfsl.types import (
 from wfsl.values import show
 
 _RECORDS = {"fault": FAULT_FIELDS}
+_OF_ONE_UNIT = ("uniform", "normal", "lognormal", "triangular", "gamma")
 _CONVERSIONS = {
     ("int", "real"): "use `round(…)` or `int(…)`",
     ("int", "text"): "use `int(…)`",
@@ -245,6 +247,9 @@ class Scope:
             for position, argument in enumerate(arguments):
                 expected = signature.takes[min(position, len(signature.takes) - 1)]
                 self.expect(argument, expected, f"argument {position + 1} of {signature.usage}")
+            if name in _OF_ONE_UNIT and any(map(is_duration, arguments)):
+                for argument in filter(is_bare, arguments):
+                    warn_of_seconds(self.report, argument)
         return signature.gives
 
     def _sample(self, call: Call) -> None:

@@ -7,6 +7,7 @@ from wfsl import limits
 from wfsl.check.expressions import Scope
 from wfsl.check.parameters import check_assignments, types_of
 from wfsl.check.report import Named, Report
+from wfsl.check.units import check_bound, check_units
 from wfsl.model.declarations import Workflow
 from wfsl.model.expressions import Expression
 from wfsl.model.program import Program, constant
@@ -15,6 +16,7 @@ from wfsl.problems import listing
 from wfsl.types import BOOL, DURATION, INT, NUMBERS, REAL, Type, list_of
 
 _FIGURES = ("cycle_time", "wait", "cost", "finished")
+_KINDS = {"cycle_time": "duration", "wait": "duration", "finished": "bool", "utilisation": "bool"}
 
 
 def check_scenario(report: Report, scenario: Scenario) -> None:
@@ -28,6 +30,7 @@ def check_scenario(report: Report, scenario: Scenario) -> None:
     _check_arrivals(scope, scenario)
     _check_staffing(scope, scenario)
     whole = program.scenario_in_full(scenario)
+    check_units(report, scenario, whole)
     if workflow := program.workflow_of(whole):
         check_assignments(scope, scenario.arguments, types_of(program, workflow.inputs), "input", workflow.name)
         report.distinct(scenario.measures, "the measure")
@@ -140,3 +143,6 @@ def _check_goal(scope: Scope, goal: Goal, scenario: Scenario, workflow: Workflow
         known = [f"{subject.name}.{part}".rstrip(".") for part in figures[subject.name]]
         report.error(goal.at, "unknown-figure", f"there is no figure `{goal.key}`", f"write {listing(known, 'or')}")
     replace(scope, may_sample=False).expect(goal.bound, REAL, "a target")
+    name = rest[0].name if rest and rest[0].name not in STATISTICS else subject.name
+    own = next((measure for measure in scenario.measures if measure.name == name == subject.name), None)
+    check_bound(report, goal, type_of_measure(program, own, workflow).base if own else _KINDS.get(name, ""), scenario)

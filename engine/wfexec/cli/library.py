@@ -8,6 +8,7 @@ from wfexec.cli.options import json_option
 from wfexec.cli.output import in_columns, print_json, say
 from wfexec.refusal import Refusal
 from wfresources.folders import LIBRARY, copy_from_library
+from wfsl.model.declarations import Task, Workflow
 from wfsl.problems import did_you_mean, file_trouble, listing
 from wfsl.reading.files import read_program
 
@@ -18,7 +19,10 @@ from wfsl.reading.files import read_program
 def library(name: str | None, as_json: bool) -> None:
     """List the built-in tasks, or copy the file that holds one into library/ in this folder."""
     programs = map(read_program, sorted(LIBRARY.glob("*.wfsl")))
-    homes = {name: (part, one.path) for one in programs for name, part in {**one.tasks, **one.workflows}.items()}
+    homes: dict[str, tuple[Task | Workflow, Path]] = {}
+    for one in programs:
+        homes |= {name: (task, one.path) for name, task in one.tasks.items()}
+        homes |= {name: (flow, one.path) for name, flow in one.workflows.items()}
     if name is None:
         rows = [{"task": task.name, "label": task.label or "", "file": path.name} for task, path in homes.values()]
         print_json({"tasks": rows}) if as_json else say(*in_columns([list(row.values()) for row in rows]))

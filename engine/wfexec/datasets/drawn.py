@@ -8,6 +8,7 @@ from wfsl.model.declarations import Task
 from wfsl.model.expressions import Call, Expression
 from wfsl.model.program import Program, constant
 from wfsl.model.stand_ins import sample_key, samples_in
+from wfsl.model.weeks import HOUR
 from wfsl.values import Value, Values
 
 Use = tuple[str, Expression, bool]  # whose it is, an expression, and whether that must give a duration
@@ -33,6 +34,9 @@ def read_samples(program: Program, uses: Iterable[Use]) -> Values:
 def _column(call: Call, must_be_duration: bool) -> list[Value]:
     file, heading, *unit = map(constant, call.arguments)
     column = read_column(call.at.statement.path.parent / str(file), str(heading), must_be_duration or bool(unit))
+    if column.short_clock and unit and unit[0] != HOUR:
+        fix = "for hours and minutes leave the unit out, and for minutes and seconds write the cells as 0:05:30"
+        raise Refusal(f"`{column.short_clock}` in `{file}` could be hours or minutes, given this unit; {fix}")
     if column.has_units or not (unit or must_be_duration):
         return list(column.values)
     if not unit:

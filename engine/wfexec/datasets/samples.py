@@ -1,7 +1,8 @@
 """One column of a CSV file, for a simulation to draw from."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from wfexec.datasets.cells import Cells, quoted
@@ -9,6 +10,7 @@ from wfexec.datasets.numbers import is_quantity
 from wfexec.datasets.sheets import open_sheet
 from wfexec.refusal import Refusal
 
+_SHORT_CLOCK = re.compile("[0-9]+:[0-9]{2}")
 _FEWEST_SUMMED = 5  # among fewer, a value may well be the sum of the others by chance
 
 
@@ -16,6 +18,7 @@ _FEWEST_SUMMED = 5  # among fewer, a value may well be the sum of the others by 
 class Column:
     values: list[float] | list[str]
     has_units: bool  # the cells carried their own units of time, so the values are seconds
+    short_clock: str | None = field(default=None, compare=False)  # a cell such as 5:30, read as hours and minutes
 
 
 def read_column(path: Path, column: str, as_duration: bool) -> Column:
@@ -37,7 +40,7 @@ def read_column(path: Path, column: str, as_duration: bool) -> Column:
         values, has_units = notation.durations() if as_duration else notation.quantities()
         if as_duration:
             _refuse_total(cells, values)
-        return Column(values, has_units)
+        return Column(values, has_units, next(filter(_SHORT_CLOCK.fullmatch, cells.texts), None))
 
 
 def _refuse_total(cells: Cells, values: list[float]) -> None:

@@ -26,9 +26,9 @@ from wfexec.simulation.replication import Progress
 from wfexec.simulation.results import Findings, ScenarioResult
 from wfexec.simulation.study import Study, prepare, scenario_named
 from wfexec.simulation.summary import Summary
-from wfexec.simulation.tables import join_parts, own_columns
+from wfexec.simulation.tables import join_parts, own_columns, require_room
 from wfexec.simulation.tally import Tally
-from wfexec.simulation.targets import sweep_of, targets_of, trials_of
+from wfexec.simulation.targets import doubts_of, sweep_of, targets_of, trials_of
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.model.program import Program
@@ -149,7 +149,7 @@ def _checked(path: Place, text: str | None, policy: Place | None) -> Program:
 
 def _result(study: Study, tallies: Iterator[Tally]) -> ScenarioResult:
     result = Summary(study, list(islice(tallies, study.replications))).result()
-    return replace(result, targets=targets_of(study, result))
+    return replace(result, targets=targets_of(study, result), warnings=[*result.warnings, *doubts_of(study, result)])
 
 
 @contextmanager
@@ -160,6 +160,7 @@ def _parts_in(folder: Place | None, count: int, columns: Sequence[str]) -> Itera
         return
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
+        require_room(Path(folder))
         with tempfile.TemporaryDirectory(prefix=".parts-", dir=folder) as scratch:
             yield (parts := [Path(scratch, str(number)).absolute() for number in range(count)])
             join_parts(parts, columns, Path(folder))

@@ -16,7 +16,7 @@ from wfsl.syntax.literals import spell_duration
 
 _LEAST_GROWTH = 3  # cases
 _LEAST_FACTOR = 1.3  # from the second quarter to the last; a queue at exactly full load grows by about 1.5
-_NOTABLE_SHARE_INSIDE = 0.1
+NOTABLE_SHARE_LEFT_OUT = 0.1
 _NOTABLE_EXTRA_TIME = 0.01
 
 
@@ -36,9 +36,9 @@ def of_replications(study: Study, tallies: Sequence[Tally], course: Course, is_s
     cases = sum((tally.cases for tally in tallies), Counter[str]())
     if not any(tally.cycle_time.count for tally in tallies):
         yield f"no case {'that came after the warm-up ' * any(t.warmup for t in tallies)}has finished"
-    elif cases["inside"] > _NOTABLE_SHARE_INSIDE * cases["arrived"]:
+    elif cases["inside"] > NOTABLE_SHARE_LEFT_OUT * cases["arrived"]:
         share = cases["inside"] / cases["arrived"]
-        yield f"{share:.0%} of the cases were still inside at the end, and the cycle time leaves those slow ones out"
+        yield f"{share:.0%} of the cases were still inside at the end, and times and measures leave those slow ones out"
     if is_stable and _growth(course.inside, course.period, min(tally.last_arrival for tally in tallies)):
         yield "the number of cases inside grows all through the run, so it has not settled; try a longer `length`"
     for kind in dict.fromkeys(kind for tally in tallies for kind in tally.faults):
@@ -59,9 +59,11 @@ def of_costs(study: Study, compared: Sequence[ScenarioResult]) -> Iterator[str]:
     is_paid_by_time = study.scenario.arrivals and any(price.per for price in study.scenario.prices)
     if is_paid_by_time and spans and max(spans) > (1 + _NOTABLE_EXTRA_TIME) * min(spans):
         times, days = map(spell_duration, (min(spans), max(spans))), max(result.length for result in compared) / DAY
+        is_of_warmups = len({result.warmup for result in compared}) > 1
+        fix = "`length` and `warmup`" if is_of_warmups else f"`length`, such as `length {math.ceil(days)} d`"
         yield (
             f"the costs are not comparable, since they are of different times, from {' to '.join(times)}; "
-            f"give all the same `length`, such as `length {math.ceil(days)} d`"
+            f"give all the same {fix}"
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from wfexec.kernel.state import Case, Ending, Ledger, World
+from wfexec.refusal import Refusal
 from wfexec.simulation.study import Study
 from wfexec.spreadsheets import as_cell
 from wfsl.model.weeks import spell_moment
@@ -35,6 +36,15 @@ def own_columns(studies: Iterable[Study]) -> list[str]:
         names += [f"output.{output.name}" for output in study.workflow.outputs]
         names += [f"measure.{measure.name}" for measure in study.scenario.measures]
     return list(dict.fromkeys(names))
+
+
+def require_room(folder: Path) -> None:
+    """Only earlier tables are replaced: a file of the same name may be the scenario's own arrivals."""
+    for name, header in zip(_FILES, (_CASES, _EVENTS), strict=True):
+        if (path := folder / name).is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                if not file.read(1_000).startswith(",".join(header)):
+                    raise Refusal(f"`{path}` is not a simulation's table, so it is not replaced; choose another folder")
 
 
 def join_parts(parts: Sequence[Path], columns: Sequence[str], folder: Path) -> None:
@@ -77,7 +87,8 @@ class Scribe:
         state = "inside" if ending is None else "failed" if ending.fault else "finished"
         times = (ending.time, None if ending.fault else ending.time - case.began) if ending else (None, None)
         fault = ending.fault.kind if ending and ending.fault else None
-        return case.number + 1, state, case.began < self.warmup, case.began, *times, case.waited, fault, *values
+        waited = case.waited if ending else None  # a wait is counted once it is over
+        return case.number + 1, state, case.began < self.warmup, case.began, *times, waited, fault, *values
 
     def _add(self, name: str, rows: Iterable[tuple[Value, ...]]) -> None:
         with self._part.with_suffix(f".{name}").open("a", encoding="utf-8", newline="") as file:

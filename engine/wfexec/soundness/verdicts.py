@@ -23,7 +23,10 @@ from wfsl.values import Values
 
 _MOST_OF_A_KIND = 5
 _LINE = re.compile(r"\bline (\d+)")
-_NEVER_SENT = "send it on every way, or give the wait a `timeout` and a rule for its failure"
+_ADVICE_BY_WAIT = {
+    "waits for the signal": "send it on every way, or give the wait a `timeout` and a rule for its failure",
+    " free)": "release what is kept before asking for more, or raise the capacity",
+}
 _ADVICE = {
     "deadlock": "after a choice, join with `or` or `some of`; and write conditions that exclude each other as `one of`",
     "leftover": "join with `or` or `some of` where not every way brings a token, or clear the gate with `cancels`",
@@ -105,7 +108,7 @@ class Inquest:
             yield from self._dead_tasks()
 
     def flaw(self, code: str, message: str, at: Syntax, node: Node | None = None) -> Flaw:
-        advice = _NEVER_SENT if "waits for the signal" in message else _ADVICE.get(code)
+        advice = next((words for sign, words in _ADVICE_BY_WAIT.items() if sign in message), _ADVICE.get(code))
         problem = Problem("warning", code, message, self._program.locate(at), advice)
         return Flaw(problem, self.workflow.name, replay(self.abstraction, node.trace) if node else [])
 
