@@ -22,7 +22,7 @@ _EXAMPLES = {
 }
 
 
-def read_value(text: str, expected: Type, has_decimal_comma: bool = False) -> Value:
+def read_value(text: str, expected: Type) -> Value:
     """May raise `BadValue`. The value has yet to be held to its type by `conform`."""
     base, word = expected.base, text.strip().lower()
     if base in TEXTS:
@@ -32,7 +32,7 @@ def read_value(text: str, expected: Type, has_decimal_comma: bool = False) -> Va
         return _TRUTHS[word]
     if base in NUMBERS and len(word) <= limits.INTEGER_DIGITS and (quantity := _QUANTITY.fullmatch(word)):
         digits, exponent, unit = quantity.groups()
-        if _MAYBE_THOUSANDS.fullmatch(digits) and not has_decimal_comma:
+        if _MAYBE_THOUSANDS.fullmatch(digits):
             ways = f"{digits.replace(',', '')} or {digits.replace(',', '.')}"
             raise BadValue(f"{show(text)} could mean {ways}; write one of those")
         if scale := {"": 1, **(SECONDS if base == "duration" else {"%": 0.01, **BYTES})}.get(unit):

@@ -23,7 +23,7 @@ class BadTable(Exception):
 @dataclass(frozen=True, slots=True)
 class Table:
     rows: dict[int, dict[str, str]]  # by line and column name
-    has_decimal_comma: bool
+    separator: str
 
 
 def read_table(text: str, names: Sequence[str]) -> Table:
@@ -52,7 +52,7 @@ def read_table(text: str, names: Sequence[str]) -> Table:
     last, cells_by_name = next(reversed(rows.items()))
     if len(rows) > 1 and loose(first := next(filter(None, cells_by_name.values()))) in TOTALS:
         raise BadTable(f"line {last} begins with `{first}` and looks like a row of totals; remove it, or move it up")
-    return Table(rows, has_decimal_comma=separator == ";")
+    return Table(rows, separator)
 
 
 def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:

@@ -14,10 +14,10 @@ from wfsl.types import PATHS, Type
 from wfsl.values import BadValue, Value, Values, conform
 
 
-def read_input(text: str, type: Type, folder: str | os.PathLike[str], has_decimal_comma: bool = False) -> Value:
+def read_input(text: str, type: Type, folder: str | os.PathLike[str]) -> Value:
     """A value as a person types it. Relative paths start from `folder`. Raises `Refusal` with the reason."""
     try:
-        value = read_value(text, type, has_decimal_comma)
+        value = read_value(text, type)
     except BadValue as error:
         raise Refusal(str(error)) from None
     return checked_value(os.path.expanduser(value) if type.base in PATHS else value, type, folder)  # noqa: PTH111
@@ -33,9 +33,15 @@ def require_known(name: str, known: Collection[str], owner: str, kind: str) -> N
         raise Refusal(f"{owner} has no {kind} `{name}`; {hint}")
 
 
+def require_mapping(given: object, what: str) -> None:
+    if not isinstance(given, Mapping):
+        raise Refusal(f'{what} are given by name, as in {{"name": value}}, and not as a `{type(given).__name__}`')
+
+
 def checked_inputs(program: Program, workflow: Workflow, given: Mapping[str, object], folder: Path) -> Values:
     """Those that are given, as their types hold them."""
     types, inputs = input_types(program, workflow), {}
+    require_mapping(given, "inputs")
     optional = {p.name for p in workflow.inputs if p.value and p.value.at.text.lower() == "none"}
     for name, value in given.items():
         require_known(name, types, f"`{workflow.name}`", "input")

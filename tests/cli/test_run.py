@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 
+import wfexec
 from support import WFEXEC, one_task
 
 ECHO = """workflow Echo(n: int, name: text = "Ada", xs: list[real] = [], files: list[file] = []) -> (seen) {
@@ -21,7 +22,7 @@ workflow Other -> (luck: real) { start enables end(luck = uniform(0, 1)) }
     [
         (["n=1"], [1, "Ada", [], []]),
         (["n=1", "name=a=b", "xs=[1, 2.5]"], [1, "a=b", [1, 2.5], []]),
-        (["xs=1", "xs=2,5", "n=1", "name=007"], [1, "007", [1, 2.5], []]),
+        (["xs=1", "xs=2.5", "n=1", "name=007"], [1, "007", [1, 2.5], []]),
         (["n=1", "files=data/*.csv"], [1, "Ada", [], ["a.csv", "b.csv"]]),
         (["n=1", "files=data/b.csv", "data/a.csv"], [1, "Ada", [], ["b.csv", "a.csv"]]),
         (["--inputs", "data/in.json", "name=Cy"], [2, "Cy", [], ["a.csv"]]),
@@ -206,3 +207,43 @@ def test_a_built_in_task_is_fetched_and_used_without_the_window(project):
 def test_a_guard_before_its_task_is_put_right(project):
     flow = project.flow("workflow W { task t; start enables one of { t if true; else end }; t enables end }")
     assert "`next_task else`" in project.wfexec("check", flow, code=2).stderr
+
+
+def test_numbers_with_a_comma_are_not_taken_for_one_item(project):
+    assert "write [10,20] for several" in project.wfexec(project.flow(ECHO), "n=1", "xs=10,20", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("table", "first"),
+    [
+        ("price;qty;time\n1.250;12.000;1.500 s\n2,5;1;1 s\n", [1250, 12000, 1500]),
+        ("price;qty;time\n1.250;12;1.500 s\n2.5;1;1 s\n", [1.25, 12, 1.5]),
+        ("price;qty;time\n1,250;12;1,500 s\n", [1.25, 12, 1.5]),
+        ('price,qty,time\n"1,250.5","12,000",1.500 s\n', [1250.5, 12000, 1.5]),
+        ("price;qty;time\n1.250;12;1 s\n", None),
+    ],
+)
+def test_a_table_s_numbers_are_read_by_the_marks_that_it_proves(project, table, first):
+    flow = "workflow W(price: real, qty: int, time: duration) -> (all) { start enables end(all = [price, qty, time]) }"
+    found = project.json(project.flow(flow), "--cases", project.write("t.csv", table), code=0 if first else 2)
+    assert found["runs"][0]["outputs"]["all"] == first if first else "could mean 1250" in found["error"]
+
+
+def test_results_of_a_run_that_waited_are_copied_out_on_resuming(project):
+    flow = project.flow("""workflow W -> (made: file) {
+        task ask { human "Go?" }
+        task make -> (made: file) { shell 'echo hi > "$made"' }
+        start enables ask; ask enables make; make enables end(made = make.made)
+    }""")
+    assert "add --out" in project.wfexec(flow, "--out", "results", code=3).stderr
+    first = wfexec.open_run(flow)
+    project.wfexec(flow, code=3)
+    wfexec.open_run(flow).answer("ask")
+    assert "is stored" in project.wfexec("status", flow).stdout
+    assert f"run {first.id} is unfinished too" in project.wfexec("resume", flow, "--out", "results").stderr
+    assert (project.folder / "results/made").read_text() == "hi\n"
+
+
+def test_inputs_that_have_no_names_are_refused(project):
+    with pytest.raises(wfexec.Refusal, match="given by name"):
+        wfexec.run(project.flow(ECHO), [1])

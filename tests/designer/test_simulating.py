@@ -266,7 +266,7 @@ def test_the_report_and_the_tables_are_of_what_was_simulated(user):
     assert "before your edits" in user.until(lambda: user.notice, patience=120)
     assert "&lt;b&gt;Rush&lt;/b&gt;" in (folder / "out.html").read_text("utf-8")
     user.come_back()
-    (folder / "cases.csv").write_text("mine")
+    wfexec.simulate(user.document.path, csv=folder, jobs=1, cases=1)
     unanswered = user.will_answer(folder, "Replace")
     user.push("Save CSV Files")
     user.until(lambda: "cases and events are in" in user.notice, patience=120)

@@ -277,3 +277,21 @@ def test_code_too_deep_to_digest_runs_and_is_never_reused(project, site):
     path = project.flow(flow, f"def f(x=1):\n    return {' + '.join('x' * 1500)}")
     assert wfexec.run(path, site=site).outputs == {"n": 1500}
     assert list(reasons(wfexec.run(path, site=site, reuse=True))) == ["t"]
+
+
+@pytest.mark.parametrize(
+    ("script", "changed"),
+    [
+        ('cd "$here/data"; cat a.txt', "a.txt"),
+        ('cat "$here"/data/*.txt | tail -1', "a.txt"),
+        ('cat "${here}/data/"*.txt | tail -1', "b.txt"),
+    ],
+)
+def test_a_file_that_a_script_reaches_by_a_folder_or_a_pattern_counts(project, script, changed):
+    project.write("data/a.txt", "1\n")
+    flow = project.flow(one_task(f"-> (n: int) {{ shell '{script}' }}", " -> (n: int)", "end(n = t.n)"))
+    wfexec.run(flow)
+    project.write("data/other.csv", "")
+    assert wfexec.run(flow, reuse=True).reuse.taken == {"t": 1}
+    project.write(f"data/{changed}", "96\n")
+    assert wfexec.run(flow, reuse=True).outputs == {"n": 96}

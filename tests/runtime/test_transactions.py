@@ -216,3 +216,28 @@ def test_a_statement_that_times_out_lets_go_of_its_locks(project, postgres, site
     flow = project.flow(one_task(task, "(url: text)") + "planner for t { on timeout { set s = 0; retry } }")
     assert wfexec.run(flow, {"url": url}, site=site).state == "done"
     assert postgres.ask(url, "select n from t") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("statements", "count"),
+    [
+        ("delete from t returning n", 3),
+        ("update t set n = 0 where n > 1 returning n", 2),
+        ("with new (n) as (values (7), (8)) insert into t select n from new", 2),
+        ("update t set n = n + 1; update t set n = 0 where n = 2", 4),
+        ("delete from t where n = 1; select n from t; create table u (n int)", 1),
+        ("select n from t", 0),
+    ],
+)
+def test_rowcount_is_all_the_rows_that_were_changed(project, database, statements, count):
+    url, ask = database()
+    ask("create table t (n int)")
+    ask("insert into t values (1), (2), (3)")
+    flow = one_task(f"-> (rowcount: int) {{ sql '{statements}' on url }}", "(url: text) -> (n)", "end(n = t.rowcount)")
+    assert wfexec.run(project.flow(flow), {"url": url}).outputs == {"n": count}
+
+
+def test_sqlite_checks_foreign_keys_when_asked(project):
+    tables = "create table a (n int primary key); create table b (n int references a); insert into b values (1)"
+    flow = one_task(f"""{{ sql 'pragma foreign_keys = on; {tables}' on "sqlite:///x.db" }}""")
+    assert "FOREIGN KEY" in wfexec.run(project.flow(flow)).fault.message

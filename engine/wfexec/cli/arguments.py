@@ -13,8 +13,8 @@ from wfexec.inputs import checked_inputs, input_types, read_input, require_known
 from wfexec.refusal import Refusal, about
 from wfsl.problems import file_trouble
 from wfsl.spelling import read_json
-from wfsl.tables import BadTable, read_table
-from wfsl.types import ANY, PATHS, TEXTS, Type
+from wfsl.tables import BadTable, Table, read_table
+from wfsl.types import ANY, NUMBERS, PATHS, TEXTS, Type
 from wfsl.values import BadValue, Value, Values
 
 if TYPE_CHECKING:  # it loads the store, which `plan` does without
@@ -69,15 +69,31 @@ def inputs_in_table(request: Request, path: Path) -> dict[int, Values]:
             table = read_table(_text_of(path), list(types))
         except BadTable as error:
             raise Refusal(str(error)) from None
+        _spell_numbers_plainly(table, types)
     cases: dict[int, Values] = {}
     for line, cells in table.rows.items():
         with about(f"`{path}`, line {line}"):
             cases[line] = {
-                name: _value(name, [cell], types[name], path.parent, table.has_decimal_comma)
+                name: _value(name, [cell], types[name], path.parent)
                 for name, cell in cells.items()
                 if cell or name in required_texts
             }
     return cases
+
+
+def _spell_numbers_plainly(table: Table, types: Mapping[str, Type]) -> None:
+    """Whether 1.250 is more than a thousand can only be told from the rest of the file."""
+    from wfexec.datasets.cells import Cells
+    from wfexec.datasets.numbers import Notation, decimal_marks
+
+    rows = list(table.rows.values())
+    names = [name for name in rows[0] if types[name].base in NUMBERS]
+    marks = decimal_marks(row[name] for row in rows for name in names)
+    for name in names:
+        cells = Cells(name, list(table.rows), [row[name] for row in rows])
+        spell = Notation(cells, marks, table.separator).plain_with_unit
+        for row, text in zip(rows, cells.read(spell), strict=True):
+            row[name] = text
 
 
 def _text_of(path: Path) -> str:
@@ -95,18 +111,16 @@ def _text_of(path: Path) -> str:
         raise Refusal("it is not UTF-8 text; save it as UTF-8") from None
 
 
-def _value(
-    name: str, texts: list[str], type: Type, folder: Path, has_decimal_comma: bool = False, kind: str = "input"
-) -> Value:
+def _value(name: str, texts: list[str], type: Type, folder: Path, kind: str = "input") -> Value:
     with about(f"the {kind} `{name}`"):
         if type.base == "list":
-            return [item for text in texts for item in _items(text, type, folder, has_decimal_comma)]
+            return [item for text in texts for item in _items(text, type, folder)]
         if len(texts) > 1:
             raise Refusal(f"it is given {len(texts)} times, but it is one `{type}`, not a list; give it once")
-        return read_input(texts[0], type, folder, has_decimal_comma)
+        return read_input(texts[0], type, folder)
 
 
-def _items(text: str, type: Type, folder: Path, has_decimal_comma: bool) -> Iterator[Value]:
+def _items(text: str, type: Type, folder: Path) -> Iterator[Value]:
     """A JSON list, the paths that match a pattern, or one item."""
     item = type.item or ANY
     if not text:
@@ -124,5 +138,7 @@ def _items(text: str, type: Type, folder: Path, has_decimal_comma: bool) -> Iter
         if not matches:
             raise Refusal(f"no {item.base} matches `{text}`; check the pattern, and the folder that it starts from")
         yield from (read_input(match, item, folder) for match in matches)
+    elif item.base in NUMBERS and "," in text:
+        raise Refusal(f"`{text}` could be one number or several; write [{text}] for several, and a point in one")
     else:
-        yield read_input(text, item, folder, has_decimal_comma)
+        yield read_input(text, item, folder)

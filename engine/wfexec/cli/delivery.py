@@ -9,22 +9,22 @@ from pathlib import Path
 
 from wfexec.monitoring.reports import Status
 from wfexec.refusal import Refusal
-from wfexec.runtime.request import Request
-from wfsl.model.declarations import Parameter
-from wfsl.model.program import constant
+from wfexec.store.record import Setup
+from wfsl.model.declarations import Parameter, Workflow
+from wfsl.model.program import Program, constant
 from wfsl.types import PATHS, Type
 from wfsl.values import Value, Values
 
 INDEX, NOTICE = "outputs.json", "NOT-A-REAL-RUN.txt"
 
 
-def deliver(request: Request, status: Status, folder: Path) -> Values:
+def deliver(program: Program, workflow: Workflow, setup: Setup, status: Status, folder: Path) -> Values:
     """The outputs, with the paths of their copies. What the run has read is never overwritten."""
     folder, outputs = Path(os.path.realpath(folder)), status.outputs
-    results = dict.fromkeys(_paths_in(request, request.workflow.outputs, outputs))
-    defaults = [constant(parameter.value) for parameter in request.workflow.inputs]
-    read = [*request.setup.sources, *_paths_in(request, request.workflow.inputs, request.setup.inputs)]
-    read += [request.workflow.folder / default for default in defaults if isinstance(default, str)]
+    results = dict.fromkeys(_paths_in(program, workflow.outputs, outputs))
+    defaults = [constant(parameter.value) for parameter in workflow.inputs]
+    read = [*setup.sources, *_paths_in(program, workflow.inputs, setup.inputs)]
+    read += [workflow.folder / default for default in defaults if isinstance(default, str)]
     taken = {str(path).casefold() for path in (*read, *results, folder / INDEX, folder / NOTICE)}
     copies: dict[Path, str] = {}
     names: dict[str, Iterator[Path]] = {}  # kept, so that many files of one name are numbered in linear time
@@ -38,7 +38,7 @@ def deliver(request: Request, status: Status, folder: Path) -> Values:
                 shutil.copytree(source, target, dirs_exist_ok=True) if source.is_dir() else shutil.copy2(source, target)
             taken.add(str(target).casefold())
             copies[source] = str(target)
-        types = {output.name: request.program.resolve(output.type) for output in request.workflow.outputs}
+        types = {output.name: program.resolve(output.type) for output in workflow.outputs}
         delivered = {name: _moved(value, types[name], copies) for name, value in outputs.items()}
         (folder / INDEX).write_text(json.dumps(delivered, indent=2) + "\n", encoding="utf-8")
         if status.pretence:
@@ -46,7 +46,7 @@ def deliver(request: Request, status: Status, folder: Path) -> Values:
         else:
             (folder / NOTICE).unlink(missing_ok=True)
     except OSError as error:
-        rest = "`wfexec status` says where they are"
+        rest = "try again with `wfexec resume FILE --out DIR`"
         raise Refusal(f"the run is done, but its results could not be copied to `{folder}`: {error}; {rest}") from None
     return delivered
 
@@ -58,8 +58,8 @@ def _names_for(source: Path, folder: Path) -> Iterator[Path]:
         yield folder / f"{stem}-{number}{dot}{endings}"
 
 
-def _paths_in(request: Request, parameters: tuple[Parameter, ...], values: Values) -> Iterator[Path]:
-    found = [(values.get(parameter.name), request.program.resolve(parameter.type)) for parameter in parameters]
+def _paths_in(program: Program, parameters: tuple[Parameter, ...], values: Values) -> Iterator[Path]:
+    found = [(values.get(parameter.name), program.resolve(parameter.type)) for parameter in parameters]
     for value, type in found:
         if value and type.item:
             found += [(item, type.item) for item in value]

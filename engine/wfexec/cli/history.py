@@ -87,5 +87,8 @@ def _report(file: Path, run: "wfexec.Run", as_json: bool) -> None:
         print_json(found.to_json() | {"live": live})
     else:
         say(*wording.status_in_words(run, found, live))
+        again = wording.command("resume", str(file), run.id)
         if found.state == "interrupted":
-            say(f"`{wording.command('resume', str(file), run.id)}` carries it on")
+            say(f"`{again}` carries it on")
+        elif found.state == "waiting" and run.has_news():
+            say(f"an answer or a signal is stored, and `{again}` takes it up")

@@ -18,3 +18,6 @@ detach_option = click.option(
     "--detach", "detaches", is_flag=True, help="Print the run's id, and leave it going in the background."
 )
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+
+
+out_option = click.option("--out", type=Path, metavar="DIR", help="Copy the output files here, with an outputs.json.")

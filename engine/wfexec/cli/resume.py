@@ -5,12 +5,14 @@ from pathlib import Path
 
 import click
 
-from wfexec.cli import wording
+from wfexec.cli import delivery, wording
 from wfexec.cli.attending import attend, exit_code
+from wfexec.cli.folders import require_writable
 from wfexec.cli.options import (
     detach_option,
     file_argument,
     json_option,
+    out_option,
     policy_option,
     quiet_option,
     run_argument,
@@ -19,9 +21,13 @@ from wfexec.cli.options import (
 )
 from wfexec.cli.output import print_json, say, tell
 from wfexec.monitoring.handle import Run
+from wfexec.refusal import Refusal
 from wfexec.runtime import starting
 from wfexec.runtime.opening import RECOVERIES, NothingToResume
 from wfexec.store.catalogue import Catalogue
+from wfexec.store.replay import stored_program
+
+_RECENT_RUNS = 100
 
 
 @click.command()
@@ -36,6 +42,7 @@ from wfexec.store.catalogue import Catalogue
 @policy_option
 @stay_option
 @detach_option
+@out_option
 @quiet_option
 @store_option
 @json_option
@@ -46,12 +53,17 @@ def resume(
     policy: str | None,
     stays: bool,
     detaches: bool,
+    out: Path | None,
     quiet: bool,
     store: str | None,
     as_json: bool,
 ) -> int:
     """Carry on after a crash, Ctrl-C, a failure or a wait, with the run's stored text and today's code and policy."""
-    record = Catalogue(file, store).find(run_id)
+    if detaches and out:
+        raise Refusal("--detach leaves at once, so it cannot go with --out; leave one of them out")
+    if out:
+        require_writable(out)
+    record = (catalogue := Catalogue(file, store)).find(run_id)
     run = Run(record)
     if run.state() != "done" and starting.has_been_edited(record):
         tell("note: the workflow has been edited, and this run keeps its old text; for the new, run it with --reuse")
@@ -64,9 +76,16 @@ def resume(
     except NothingToResume as refusal:
         status = run.status()
         tell(*(wording.fault_in_words(status.fault) if status.fault else ()), str(refusal))
+    shown = None
+    if out and status.state == "done":
+        program = stored_program(record)
+        shown = delivery.deliver(program, program.workflows[record.workflow], record.setup(), status, out)
+    others = () if run_id else catalogue.all()[-_RECENT_RUNS:-1]
+    if other := next((one for one in others if one.stored_state() == "waiting"), None):
+        tell(f"run {other.id} is unfinished too; name it to resume it")
     if as_json:
-        print_json(status.to_json())
+        print_json(status.to_json() | ({} if shown is None else {"delivered": shown}))
     else:
-        outputs = wording.outputs_in_words(status.outputs) + wording.pretence_in_words(status)
+        outputs = wording.outputs_in_words(shown or status.outputs) + wording.pretence_in_words(status)
         say(*[run.id] if status.state == "running" else outputs)
     return exit_code([status.state])

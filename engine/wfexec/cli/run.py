@@ -13,6 +13,7 @@ from wfexec.cli.options import (
     detach_option,
     file_argument,
     json_option,
+    out_option,
     policy_option,
     quiet_option,
     stay_option,
@@ -53,7 +54,7 @@ from wfsl.values import Values, show
 @click.option("--reuse", is_flag=True, help="Take over the results of earlier runs that would come out the same.")
 @stay_option
 @detach_option
-@click.option("--out", type=Path, metavar="DIR", help="Copy the output files here, with an outputs.json.")
+@out_option
 @quiet_option
 @store_option
 @json_option
@@ -104,7 +105,11 @@ def run(
         else:
             status = attend(starting.start(request, catalogue, follows=True), quiet, stays)
             folder = out and (out / str(number) if cases else out)
-            shown = delivery.deliver(request, status, folder) if folder and status.state == "done" else None
+            shown = None
+            if folder and status.state == "done":
+                shown = delivery.deliver(request.program, request.workflow, request.setup, status, folder)
+            elif folder and status.state != "cancelled":
+                tell(f"  nothing is in `{folder}` yet; add --out to the `resume` that finishes the run")
             result = status.to_json() | ({} if shown is None else {"delivered": shown})
             lines = wording.outputs_in_words(shown or status.outputs) + wording.pretence_in_words(status)
         results.append(result)

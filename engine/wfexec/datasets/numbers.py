@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from collections.abc import Iterable
 
 from wfexec.datasets.cells import Cells, quoted
@@ -68,6 +69,10 @@ class Notation:
             return text
         sign, digits, percent = number.groups()
         return f"{sign.replace('−', '-')}{self._plain_digits(digits)}{percent}"
+
+    def plain_with_unit(self, text: str) -> str:
+        number = text.rstrip(string.ascii_letters + " ")
+        return self.plain(number) + text[len(number) :]
 
     def quantity(self, text: str) -> tuple[float, bool]:
         """The number, or the seconds, and whether a unit of time was written. May raise `BadValue`."""

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, NullPool, TextClause, bindparam, create_engine, make_url, text
+from sqlalchemy import URL, Connection, NullPool, TextClause, bindparam, create_engine, event, make_url, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.types import NullType
 
@@ -23,6 +23,8 @@ from wfsl.values import BadValue, Value, Values
 
 _PATIENCE = 30  # seconds to connect, or to wait for SQLite's lock
 _ROW_COUNT = "rowcount"
+_CHANGES_ROWS = re.compile(r"(insert|update|delete|merge|replace)\b", re.IGNORECASE)
+_FOREIGN_KEYS = re.compile(r"pragma\s+foreign_keys\s*[=(]", re.IGNORECASE)
 _NO_SUCH_OBJECT = "42704"  # PostgreSQL's SQLSTATE
 
 
@@ -32,6 +34,8 @@ class Transaction:
         self._connection = _connect(launch)
         self.can_prepare = self._connection.dialect.name == "postgresql"
         self._driver = self._connection.connection.driver_connection
+        self._status: str | None = None  # PostgreSQL's word for what the last statement did, such as `UPDATE 3`
+        event.listen(self._connection, "after_cursor_execute", self._note_status)
         if self.can_prepare:  # or the statement of a worker that is killed would run on, with its locks
             with suppress(DBAPIError), self._connection.begin():  # before version 14, and on Windows, it cannot
                 self._connection.exec_driver_sql("SET client_connection_check_interval = 250")
@@ -48,16 +52,25 @@ class Transaction:
         changed = 0
         with _as_faults():
             if connection.dialect.name == "sqlite":  # its driver would begin only at the first change of a row
+                while statements and _FOREIGN_KEYS.match(statements[0]):  # inside a transaction, SQLite ignores it
+                    connection.exec_driver_sql(statements.pop(0))
                 only_reads = all(statement[:6].lower() == "select" for statement in statements)
                 connection.exec_driver_sql("BEGIN" if only_reads else "BEGIN IMMEDIATE")
             for statement in statements:
+                before = getattr(self._driver, "total_changes", None)  # only SQLite's has it
                 result = connection.execute(_bound(statement, launch, self.can_prepare))
-                count = result.rowcount
+                count, verb = result.rowcount, self._status or statement
                 if result.returns_rows:
                     row = result.mappings().first()
                     columns = None if row is None else dict(row)
-                changed = count if count >= 0 else changed
+                if before is None:
+                    changed += max(0, count) if _CHANGES_ROWS.match(verb) else 0
+                elif before != getattr(self._driver, "total_changes", None):  # its `rowcount` misses RETURNING and WITH
+                    changed += connection.exec_driver_sql("SELECT changes()").scalar_one()
         return _outputs(launch, columns, changed)
+
+    def _note_status(self, _: Connection, cursor: object, *rest: object) -> None:
+        self._status = getattr(cursor, "statusmessage", None)
 
     def number(self) -> str:
         """By which PostgreSQL can tell, later, what became of it."""

@@ -1,11 +1,13 @@
 """Digests of the code and the files that a result rests on, by which a later run knows whether it may take it over."""
 
+import glob
 import os
 import re
 import stat
 from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import file_digest, sha256
+from itertools import islice
 from pathlib import Path
 
 from wfexec.kernel.messages import Launch
@@ -15,6 +17,9 @@ from wfsl.values import Value, Values
 CODE, UNKNOWN = "code", "unknown"
 _LARGEST, _MOST_FILES = 2 * 10**9, 20_000  # past these, sizes and times stand for content, and then nothing does
 _WORD = re.compile(r"[\w.+/-]{1,250}")
+_UNDER_HERE = re.compile(r"""\$\{?here\}?"?/([\w.+/*?"-]{1,250})""")
+_CHANGE_OF_FOLDER = re.compile(rf"""\b(?:cd|pushd)\s+"?{_UNDER_HERE.pattern}""")
+_WILDCARD = re.compile("[*?]")
 _UNREADABLE = OSError, ValueError, RecursionError  # generated code may be nested deeper than can be walked
 
 _Look = tuple[int, int, int]
@@ -30,7 +35,7 @@ class Stamper:
     def before(self, launch: Launch) -> dict[str, str]:
         """Of its code and its input files, and of the files beside the workflow that a program names."""
         stamps = {CODE: self.of_code(launch)} if launch.kind == "python" else {}
-        for path in (*declared_files(launch), *likely_files(launch)):
+        for path in (*declared_files(launch), *likely_files(launch), *_patterns(launch)):
             stamps[path] = self.of(path)
         return stamps
 
@@ -51,6 +56,8 @@ class Stamper:
 
     def of(self, path: str) -> str:
         try:
+            if _WILDCARD.search(path) and not os.path.lexists(path):
+                return self._of_pattern(path)
             status = os.stat(path)  # noqa: PTH116
             return self._of_folder(path) if stat.S_ISDIR(status.st_mode) else self._of_file(path, status)
         except _UNREADABLE:
@@ -71,6 +78,13 @@ class Stamper:
                 self._digests[key] = file_digest(file, "sha256").hexdigest()[:32]
         return self._digests[key]
 
+    def _of_pattern(self, pattern: str) -> str:
+        paths = sorted(islice(glob.iglob(pattern.replace("[", "[[]")), _MOST_FILES + 1))  # noqa: PTH207
+        if len(paths) > _MOST_FILES:
+            return UNKNOWN
+        files = [(path, os.stat(path)) for path in paths if os.path.isfile(path)]  # noqa: PTH113, PTH116
+        return self._of_files(os.path.dirname(_WILDCARD.split(pattern)[0]), files)  # noqa: PTH120
+
     def _of_folder(self, top: str) -> str:
         files: list[tuple[str, os.stat_result]] = []
         for visited, (folder, inner, names) in enumerate(os.walk(top)):
@@ -78,6 +92,9 @@ class Stamper:
             if len(files) + len(names) + visited > _MOST_FILES:
                 return UNKNOWN
             files += ((path := os.path.join(folder, name), os.stat(path)) for name in sorted(names))  # noqa: PTH116, PTH118
+        return self._of_files(top, files)
+
+    def _of_files(self, top: str, files: list[tuple[str, os.stat_result]]) -> str:
         by_content = sum(status.st_size for _, status in files) <= _LARGEST
         parts = [(path.removeprefix(top), self._of_file(path, status, by_content)) for path, status in files]
         return sha256(repr(parts).encode()).hexdigest()[:32]
@@ -102,6 +119,11 @@ def likely_files(launch: Launch) -> Iterator[str]:
             yield path
 
 
+def _patterns(launch: Launch) -> list[str]:
+    found = _under_here(launch.text) if launch.kind == "shell" else ()
+    return [os.path.join(launch.here, path) for path in found if _WILDCARD.search(path)]  # noqa: PTH118
+
+
 def store_of(launch: Launch) -> str:
     return os.path.dirname(os.path.dirname(launch.folder))  # noqa: PTH120
 
@@ -123,4 +145,12 @@ def paths_in(value: Value) -> Iterator[str]:
 
 @lru_cache(maxsize=256)
 def _words_in(script: str) -> list[str]:
-    return list(dict.fromkeys(word.removeprefix("here/").lstrip("/") for word in _WORD.findall(script)))
+    """As paths from the workflow's folder, and from each folder in there that it changes to."""
+    words = dict.fromkeys(word.removeprefix("here/").lstrip("/") for word in _WORD.findall(script))
+    folders = ["", *(found.replace('"', "") + "/" for found in _CHANGE_OF_FOLDER.findall(script))]
+    return [folder + word for folder in folders for word in words]
+
+
+@lru_cache(maxsize=256)
+def _under_here(script: str) -> list[str]:
+    return [path.replace('"', "") for path in _UNDER_HERE.findall(script)]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from wfexec.inputs import checked_value
+from wfexec.inputs import checked_value, require_mapping
 from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Answered, Event, Input, Signalled
 from wfexec.refusal import Refusal, about
@@ -23,6 +23,7 @@ _POLL, _PATIENCE = 0.05, 30  # seconds, for a live engine to take it up
 
 def checked_values(given: Mapping[str, object], types: Mapping[str, Type]) -> Values:
     """Relative paths start from the current folder."""
+    require_mapping(given, "values")
     values = {}
     for name, value in given.items():
         with about(f"`{name}`"):
