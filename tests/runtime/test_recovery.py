@@ -198,6 +198,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(project):
 
 
 @pytest.mark.parametrize("moment", ["before a commit", "after a commit"])
+@pytest.mark.long
 def test_a_transfer_survives_a_crash_at_every_commit(project, postgres, moment):
     north, south = (postgres.database("create table t (n int)") for _ in range(2))
     project.write("source/marks", "")
