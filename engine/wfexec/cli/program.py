@@ -55,7 +55,7 @@ class _Commands(click.Group):
                 fix = did_you_mean(args[0], [*_HOMES, *(path.name for path in Path().glob("*.wfsl"))])
                 raise Refusal(f"there is no command or file `{args[0]}`; {fix or 'see `wfexec --help`'}")
             args = ["run", *args]
-        if args[:1] == ["run"]:
+        if args[:1] in (["run"], ["resume"]):
             spawn_ahead()
         return super().parse_args(ctx, args)
 
