@@ -53,6 +53,7 @@ class User:
         while time.monotonic() < end:
             QApplication.processEvents()
             time.sleep(0.002)
+        QApplication.processEvents()  # the timers that came due while a busy machine held this process up
 
     # ---- What there is to see
 
