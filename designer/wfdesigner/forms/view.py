@@ -84,12 +84,16 @@ class FormView(QScrollArea):
         self.show_form(form, errors)
         self.verticalScrollBar().setValue(place)
 
+    def put_cursor_in(self, field: Line) -> None:
+        """What is typed next replaces its text."""
+        field.setFocus()
+        field.selectAll()
+        self.ensureWidgetVisible(field)
+
     def _type_in(self, added: Iterable["RowView"]) -> None:
         fields = (cell.focusProxy() or cell for view in added for cell in view.cells)
         if field := next((one for one in fields if isinstance(one, Line)), None):
-            field.setFocus()
-            field.selectAll()
-            self.ensureWidgetVisible(field)
+            self.put_cursor_in(field)
 
     def _arrange(self, shown: list[QWidget]) -> None:
         moved = [place for place, widget in enumerate(shown) if self._column.indexOf(widget) != place]

@@ -80,9 +80,7 @@ class Inspector(QTabWidget):
         self.setCurrentIndex(0)
         self.refresh()
         for field in (one for one in self.form.findChildren(Line) if one.isVisible() and one.accessibleName() == name):
-            field.setFocus()
-            field.selectAll()
-            self.form.ensureWidgetVisible(field)
+            self.form.put_cursor_in(field)
 
     def _problems_of(self, form: Form, program: Program) -> tuple[dict[int, str], list[str]]:
         """Each goes under the narrowest row that it lies in, or else to the top."""
