@@ -26,6 +26,10 @@ _ROW_COUNT = "rowcount"
 _CHANGES_ROWS = re.compile(r"(insert|update|delete|merge|replace)\b", re.IGNORECASE)
 _FOREIGN_KEYS = re.compile(r"pragma\s+foreign_keys\s*[=(]", re.IGNORECASE)
 _NO_SUCH_OBJECT = "42704"  # PostgreSQL's SQLSTATE
+_QUESTIONS_ABOUT_CHANGES = {
+    "postgresql": ["SELECT txid_current_if_assigned()"],
+    "sqlite": ["SELECT total_changes()", "PRAGMA schema_version", "PRAGMA user_version"],
+}
 
 
 class Transaction:
@@ -33,6 +37,7 @@ class Transaction:
         self._launch = launch
         self._connection = _connect(launch)
         self.can_prepare = self._connection.dialect.name == "postgresql"
+        self.has_changed = False  # whether `execute` has changed rows or the schema, as opposed to only reading
         self._driver = self._connection.connection.driver_connection
         self._status: str | None = None  # PostgreSQL's word for what the last statement did, such as `UPDATE 3`
         event.listen(self._connection, "after_cursor_execute", self._note_status)
@@ -56,6 +61,7 @@ class Transaction:
                     connection.exec_driver_sql(statements.pop(0))
                 only_reads = all(statement[:6].lower() == "select" for statement in statements)
                 connection.exec_driver_sql("BEGIN" if only_reads else "BEGIN IMMEDIATE")
+            mark = self._mark_of_changes()
             for statement in statements:
                 before = getattr(self._driver, "total_changes", None)  # only SQLite's has it
                 result = connection.execute(_bound(statement, launch, self.can_prepare))
@@ -67,7 +73,13 @@ class Transaction:
                     changed += max(0, count) if _CHANGES_ROWS.match(verb) else 0
                 elif before != getattr(self._driver, "total_changes", None):  # its `rowcount` misses RETURNING and WITH
                     changed += connection.exec_driver_sql("SELECT changes()").scalar_one()
+            self.has_changed = changed > 0 or self._mark_of_changes() != mark
         return _outputs(launch, columns, changed)
+
+    def _mark_of_changes(self) -> list[object]:
+        """Asks the database for something that differs once this transaction has written."""
+        questions = _QUESTIONS_ABOUT_CHANGES.get(self._connection.dialect.name, [])
+        return [self._connection.exec_driver_sql(question).scalar() for question in questions]
 
     def _note_status(self, _: Connection, cursor: object, *rest: object) -> None:
         self._status = getattr(cursor, "statusmessage", None)
