@@ -4,6 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+from wfsl.decoding import encode_like
+
 
 def save(path: Path, content: bytes) -> None:
     """Follows links and keeps permissions. May raise `OSError`."""
@@ -21,3 +23,8 @@ def save(path: Path, content: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def save_text(path: Path, text: str) -> None:
+    """Keeps the file's encoding where that can hold the text. May raise `OSError`."""
+    save(path, encode_like(text, path.read_bytes() if path.is_file() else b""))

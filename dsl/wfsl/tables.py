@@ -1,11 +1,11 @@
-"""Reads a table with known column names from CSV text, as spreadsheets save it and as people type it."""
+"""Reads a table with known column names from CSV text or a sheet, as spreadsheets save it and as people type it."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from wfsl import limits
 from wfsl.problems import counted, did_you_mean, listing
@@ -26,21 +26,57 @@ class Table:
     separator: str
 
 
-def read_table(text: str, names: Sequence[str]) -> Table:
+class CsvRows:
+    """The rows of CSV text, which depend on the separator that is tried."""
+
+    separators: Sequence[str] = tuple(SEPARATORS)
+
+    def __init__(self, text: str) -> None:
+        if "\0" in text:
+            raise BadTable("it is not CSV text; save it as CSV in UTF-8")
+        self.line_count = max(text.count("\n"), text.count("\r"))
+        self._content = text.encode()  # reading lines from a string would copy it at four bytes a character
+
+    def rows(self, separator: str, strict: bool = False, after: int = 0) -> Iterator[Row]:
+        lines = io.TextIOWrapper(io.BytesIO(self._content), encoding="utf-8", newline="")
+        skipped = ["\n" for _ in islice(lines, after)]  # blank, so that a title's quotation marks do no harm
+        return rows_in(chain(skipped, lines), separator, strict)
+
+
+class ListedRows:
+    """The rows of a workbook's sheet, whose cells are apart already."""
+
+    separators: Sequence[str] = ("",)
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.line_count = len(rows)
+        self._rows = rows
+
+    def rows(self, separator: str, strict: bool = False, after: int = 0) -> Iterator[Row]:
+        return (row for row in self._rows if row[0] > after)
+
+
+Rows = CsvRows | ListedRows
+
+
+def stray_cell(line: int, separator: str) -> BadTable:
+    fix = f"quote a cell that holds `{separator}`" if separator else "give its column a heading, or empty it"
+    return BadTable(f"line {line} has a cell under no heading; {fix}")
+
+
+def read_table(source: Rows, names: Sequence[str]) -> Table:
     """The header is the row that holds the most of the names. What stands above it is a title."""
-    if "\0" in text:
-        raise BadTable("it is not CSV text; save it as CSV in UTF-8")
-    separator = max(SEPARATORS, key=lambda separator: _fit(text, separator, names))
-    header = _header(list(islice(_rows(text, separator, strict=False), ROWS_SEARCHED)), names)
+    separator = max(source.separators, key=lambda separator: _fit(source, separator, names))
+    header = _header(list(islice(source.rows(separator), ROWS_SEARCHED)), names)
     if header is None:
         raise BadTable("it is empty; write a header, and rows under it")
     columns = _columns(header, names)
     rows: dict[int, dict[str, str]] = {}
-    for line, cells in _rows(text, separator, strict=True):
-        if line <= header[0] or cells == header[1]:
+    for line, cells in source.rows(separator, strict=True, after=header[0]):
+        if cells == header[1]:
             continue
         if any(cell for position, cell in enumerate(cells) if position not in columns):
-            raise BadTable(f"line {line} has a cell under no heading; quote a cell that holds `{separator}`")
+            raise stray_cell(line, separator)
         if len(cells) <= max(columns):
             raise BadTable(
                 f"line {line} has {counted(len(cells), 'cell')}, and the header has {max(columns) + 1}"
@@ -53,10 +89,6 @@ def read_table(text: str, names: Sequence[str]) -> Table:
     if len(rows) > 1 and loose(first := next(filter(None, cells_by_name.values()))) in TOTALS:
         raise BadTable(f"line {last} begins with `{first}` and looks like a row of totals; remove it, or move it up")
     return Table(rows, separator)
-
-
-def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
-    return rows_in(io.StringIO(text, newline=""), separator, strict)
 
 
 def rows_in(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
@@ -75,9 +107,9 @@ def rows_in(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]
         ) from None
 
 
-def _fit(text: str, separator: str, names: Sequence[str]) -> tuple[int, int]:
+def _fit(source: Rows, separator: str, names: Sequence[str]) -> tuple[int, int]:
     """How many names the header has, and then how few rows are wider than it."""
-    rows = list(islice(_rows(text, separator, strict=False), ROWS_SEARCHED))
+    rows = list(islice(source.rows(separator), ROWS_SEARCHED))
     line, header = _header(rows, names) or (0, [])
     return known(header, names), -sum(len(cells) > len(header) for at, cells in rows if at > line)
 

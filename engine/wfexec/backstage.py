@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from wfsl.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from wfexec.datasets.sheets import headings_in
+    from wfexec.datasets.table_files import WORKBOOK_ENDINGS
     from wfexec.inputs import read_input
     from wfexec.monitoring.narration import Narrator
     from wfexec.monitoring.tally import Tally
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from wfexec.sites.probing import Probe, probe_site
 
 __all__ = [
+    "WORKBOOK_ENDINGS",
     "Film",
     "Journey",
     "Narrator",
@@ -27,6 +30,7 @@ __all__ = [
     "draws",
     "film",
     "functions_in",
+    "headings_in",
     "probe_site",
     "read_input",
     "scale_for",
@@ -37,6 +41,8 @@ __all__ = [
 
 __getattr__ = lazy_exports(
     {
+        "wfexec.datasets.sheets": ["headings_in"],
+        "wfexec.datasets.table_files": ["WORKBOOK_ENDINGS"],
         "wfexec.monitoring.narration": ["Narrator"],
         "wfexec.monitoring.tally": ["Tally"],
         "wfexec.operations.signatures": ["Signature", "functions_in", "signature_of"],

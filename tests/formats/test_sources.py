@@ -23,13 +23,9 @@ def test_xml_is_read_in_the_encoding_that_it_declares(job, encoding, word):
     assert f'command ["/bin/echo", "{word}"]' in job.read(text.encode(encoding)).lines
 
 
-def test_another_encoding_is_named_as_the_cause(job):
-    for text, line in ((RSL, 2), (job.jsdl(PROGRAM), 6)):
-        assert (
-            job.refusal(text.encode("cp1252"))
-            .in_one_line()
-            .endswith(f":{line}: this is not UTF-8 text; save it as UTF-8")
-        )
+def test_windows_1252_is_read_and_an_unknown_encoding_is_named(job):
+    for text in (RSL, job.jsdl(PROGRAM)):
+        assert job.read(text.encode("cp1252")).text == job.read(text).text
     assert "`klingon` is unknown" in job.refusal(job.jsdl(PROGRAM).replace("UTF-8", "klingon").encode("cp1252")).message
 
 

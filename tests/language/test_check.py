@@ -82,8 +82,8 @@ def test_a_cycle_of_imports_is_named(project):
 
 @pytest.mark.parametrize(
     ("content", "code"),
-    [("# caf\xe9".encode("latin-1"), "encoding"), (b"#" * (limits.FILE_BYTES + 1), "limit"), (None, "missing-file")],
-    ids=["not UTF-8", "too large", "missing"],
+    [(b"# caf\xe9\x81", "encoding"), (b"#" * (limits.FILE_BYTES + 1), "limit"), (None, "missing-file")],
+    ids=["not text", "too large", "missing"],
 )
 def test_a_file_that_cannot_be_read_is_refused(project, content, code):
     if content:

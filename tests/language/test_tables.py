@@ -1,7 +1,7 @@
 import pytest
 
 from wfsl.spelling import read_value
-from wfsl.tables import BadTable, read_table
+from wfsl.tables import BadTable, CsvRows, read_table
 from wfsl.types import BOOL, DURATION, INT, REAL, TEXT, Type
 from wfsl.values import BadValue
 
@@ -21,12 +21,12 @@ NAMES = ["name", "body_mass"]
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(text):
-    rows = list(read_table(text, NAMES).rows.values())
+    rows = list(read_table(CsvRows(text), NAMES).rows.values())
     assert rows == [{"name": "Ada", "body_mass": "61"}, {"name": "Bo", "body_mass": "70"}]
 
 
 def test_one_column_may_hold_decimal_commas():
-    assert list(read_table("body_mass\n61,5\n", NAMES).rows.values()) == [{"body_mass": "61,5"}]
+    assert list(read_table(CsvRows("body_mass\n61,5\n"), NAMES).rows.values()) == [{"body_mass": "61,5"}]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_one_column_may_hold_decimal_commas():
 )
 def test_a_doubtful_table_is_refused_with_the_cause(text, words):
     with pytest.raises(BadTable) as refusal:
-        read_table(text, NAMES)
+        read_table(CsvRows(text), NAMES)
     assert words in str(refusal.value)
 
 
@@ -73,4 +73,4 @@ def test_a_doubtful_value_is_refused(text, type):
 
 def test_a_row_of_totals_is_not_taken_for_a_case():
     with pytest.raises(BadTable, match=r"line 4 .* totals"):
-        read_table("name,age\nAda,36\nBo,7\nTotal,43\n", ["name", "age"])
+        read_table(CsvRows("name,age\nAda,36\nBo,7\nTotal,43\n"), ["name", "age"])

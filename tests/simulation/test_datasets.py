@@ -187,11 +187,11 @@ def test_bad_samples_are_refused_by_their_cause(column, text, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Examine\né".encode("latin-1"), "UTF-8"),
-        ("Examine\n1".encode("utf-16"), "UTF-8"),
+        (b"Examine\n\x81", "not text in UTF-8"),
+        (b"PK\x03\x04 and no more", "cannot be read as a workbook"),
         (b"1\n" * (limits.DATASET_ROWS + 100), "limit of 2,000,000"),
     ],
-    ids=["latin-1", "utf-16", "long"],
+    ids=["not text", "damaged workbook", "long"],
 )
 def test_files_that_cannot_be_read(project, content, message):
     Path("t.csv").write_bytes(content)

@@ -16,7 +16,7 @@ from wfsl.edit.moving import with_tables_relative
 from wfsl.formats.endings import is_foreign
 from wfsl.formats.result import Imported
 from wfsl.reading.files import program_from, read_program, read_text
-from wfsl.saving import save
+from wfsl.saving import save_text
 from wfsl.syntax.splice import difference
 
 _KEEP_AFTER_MS, _SETTLE_MS = 300, 150
@@ -78,7 +78,7 @@ class Keeper(QObject):
                 self._document.retype(difference(self._document.text, tidied), is_by_key=False)
         text = self._document.text
         try:
-            save(path, text.encode())
+            save_text(path, text)
         except OSError as error:
             self.failed.emit(f"`{path}` could not be saved: {error.strerror}. Your edits are still here; try Save As.")
             return False

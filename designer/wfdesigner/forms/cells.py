@@ -34,7 +34,7 @@ _QUANTITY = re.compile(r"(\d[\d_]*(?:\.\d+)?)\s*([a-zA-Z%]+)")
 _NUMBER = re.compile(r"\d+(?:\.\d+|,\d\d?)?")
 _USUAL_UNITS = ("min", "GB", "%")
 _MOST_OFFERS = 30
-_TABLES = "CSV files (*.csv *.tsv *.txt);;All files (*)"
+_TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xlsb *.xls *.ods);;All files (*)"
 _KEEPS_EDITING = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
 
 

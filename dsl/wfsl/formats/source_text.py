@@ -1,10 +1,11 @@
 """The text of a file that is to be imported."""
 
-import json
+import codecs
 import re
 from pathlib import Path
 
 from wfsl import limits
+from wfsl.decoding import NotText, decode
 from wfsl.formats.result import BadSource
 from wfsl.problems import file_trouble, short_path
 
@@ -24,21 +25,19 @@ def read_source(path: Path) -> str:
             "import it in parts",
             code="limit",
         )
+    declared = found[1].decode() if (found := _DECLARED.match(content)) else None
     try:
-        # The bytes come first, since editors save a file in a new encoding and leave its XML declaration as it was.
-        text = _decode(content, json.detect_encoding(content))
-    except BadSource:
-        if not (declared := _DECLARED.match(content)):
-            raise
-        text = _decode(content, declared[1].decode())
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        decoded = decode(content, declared)
+    except NotText as error:
+        raise BadSource(1, f"this is {error}", "save it as UTF-8", code="encoding") from None
+    # Unicode is believed first, since editors save a file in a new encoding and leave its declaration as it was.
+    if declared and not decoded.encoding.startswith("utf"):
+        _require_known(declared)
+    return decoded.text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _decode(content: bytes, encoding: str) -> str:
+def _require_known(encoding: str) -> None:
     try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line, message = content.count(b"\n", 0, error.start) + 1, f"this is not {error.encoding.upper()} text"
+        codecs.lookup(encoding)
     except LookupError:
-        line, message = 1, f"the encoding `{encoding}` is unknown"
-    raise BadSource(line, message, "save it as UTF-8", code="encoding")
+        raise BadSource(1, f"the encoding `{encoding}` is unknown", "save it as UTF-8", code="encoding") from None

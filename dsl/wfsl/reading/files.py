@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wfsl import limits
+from wfsl.decoding import NotText, decode
 from wfsl.model.declarations import Declaration, Import, Version
 from wfsl.model.program import Program
 from wfsl.problems import InvalidWorkflow, Location, Problem, did_you_mean, file_trouble, short_path
@@ -16,8 +17,8 @@ from wfsl.syntax.tree import Mistake, SyntaxTree
 def read_text(path: Path) -> str:
     """A file's exact text: its line ends and its byte-order mark stay as they are."""
 
-    def refusal(code: str, message: str, fix: str | None = None, line: int = 1) -> InvalidWorkflow:
-        return InvalidWorkflow([Problem("error", code, message, Location(path, line), fix)])
+    def refusal(code: str, message: str, fix: str | None = None) -> InvalidWorkflow:
+        return InvalidWorkflow([Problem("error", code, message, Location(path, 1), fix)])
 
     try:
         with path.open("rb") as file:
@@ -33,10 +34,9 @@ def read_text(path: Path) -> str:
         message = f"`{path.name}` is larger than the limit of {limits.FILE_BYTES // 10**6} MB"
         raise refusal("limit", message, "split it with `import`, or keep data in files of its own")
     try:
-        return content.decode("utf-8")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise refusal("encoding", f"`{path.name}` is not UTF-8 text", "save it as UTF-8", line) from None
+        return decode(content).exact_text
+    except NotText as error:
+        raise refusal("encoding", f"`{path.name}` is {error}", "save it as UTF-8") from None
 
 
 def read_program(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from wfexec.inputs import checked_inputs, input_types, read_input, require_known
 from wfexec.refusal import Refusal, about
+from wfsl.decoding import NotText, decode
 from wfsl.problems import file_trouble
 from wfsl.spelling import read_json
 from wfsl.tables import BadTable, Table, read_table
@@ -62,11 +63,13 @@ def inputs_in_json(request: Request, path: Path) -> Values:
 
 def inputs_in_table(request: Request, path: Path) -> dict[int, Values]:
     """By line. An empty cell leaves its input to the default."""
+    from wfexec.datasets.table_files import open_table
+
     types = input_types(request.program, request.workflow)
     required_texts = {p.name for p in request.workflow.inputs if not p.value and types[p.name].base == "text"}
     with about(f"`{path}`"):
         try:
-            table = read_table(_text_of(path), list(types))
+            table = read_table(open_table(path, list(types), _LARGEST_FILE), list(types))
         except BadTable as error:
             raise Refusal(str(error)) from None
         _spell_numbers_plainly(table, types)
@@ -87,13 +90,15 @@ def _spell_numbers_plainly(table: Table, types: Mapping[str, Type]) -> None:
     from wfexec.datasets.numbers import Notation, decimal_marks
 
     rows = list(table.rows.values())
-    names = [name for name in rows[0] if types[name].base in NUMBERS]
-    marks = decimal_marks(row[name] for row in rows for name in names)
-    for name in names:
+    marks = decimal_marks(row[name] for row in rows for name in row if types[name].base in NUMBERS)
+    for name in rows[0]:
         cells = Cells(name, list(table.rows), [row[name] for row in rows])
-        spell = Notation(cells, marks, table.separator).plain_with_unit
-        for row, text in zip(rows, cells.read(spell), strict=True):
-            row[name] = text
+        cells.require_no_errors()
+        if types[name].base in NUMBERS:
+            notation = Notation(cells, marks, table.separator)
+            spell = notation.plain_duration if types[name].base == "duration" else notation.plain_with_unit
+            for row, text in zip(rows, cells.read(spell), strict=True):
+                row[name] = text
 
 
 def _text_of(path: Path) -> str:
@@ -104,11 +109,11 @@ def _text_of(path: Path) -> str:
             raise Refusal(
                 f"it is larger than the limit of {_LARGEST_FILE // 10**6} MB; pass large data as a `file` input"
             )
-        return content.decode("utf-8-sig")
+        return decode(content).text
     except OSError as error:
         raise Refusal(f"cannot read it: {file_trouble(error)}") from None
-    except UnicodeDecodeError:
-        raise Refusal("it is not UTF-8 text; save it as UTF-8") from None
+    except NotText as error:
+        raise Refusal(f"it is {error}; save it as JSON in UTF-8") from None
 
 
 def _value(name: str, texts: list[str], type: Type, folder: Path, kind: str = "input") -> Value:

@@ -13,7 +13,7 @@ from wfexec.refusal import Refusal
 from wfexec.store.catalogue import Catalogue
 from wfsl.problems import did_you_mean, file_trouble, listing, short_path
 from wfsl.reading.files import read_text
-from wfsl.saving import save
+from wfsl.saving import save_text
 from wfsl.syntax.literals import spell_duration
 
 _HEADINGS = ("task", "attempts", "runs", "failed", "timed out", "mean", "median", "95%")
@@ -36,7 +36,7 @@ def fit(file: Path, tasks: tuple[str, ...], applies: bool, store: str | None, as
     diff = list(difflib.unified_diff(text.splitlines(), edited.splitlines(), name, name, lineterm=""))
     if applies and diff:
         try:
-            save(file, edited.encode())
+            save_text(file, edited)
         except OSError as error:
             raise Refusal(f"cannot write `{name}`: {file_trouble(error)}") from None
     if as_json:

@@ -13,6 +13,7 @@ from wfexec.operations.stubs import missing_functions
 from wfexec.refusal import Refusal
 from wfsl import limits
 from wfsl.check.program import check_program
+from wfsl.decoding import encode_like
 from wfsl.problems import counted, file_trouble, listing, short_path
 from wfsl.reading.files import read_program, read_text
 from wfsl.saving import save
@@ -85,7 +86,7 @@ def fmt(file: Path, only_checks: bool) -> int:
         tell(f"{file} is not tidy")
         return Exit.FAILED
     else:
-        _write(file, tidied.encode())
+        _write(file, encode_like(tidied, file.read_bytes()))
         tell(f"tidied {file}")
     return Exit.DONE
 

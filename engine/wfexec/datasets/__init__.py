@@ -1,1 +1,1 @@
-"""Arrivals and samples for the simulator, from CSV files as spreadsheets save them."""
+"""Arrivals and samples for the simulator, from workbooks and from CSV files as spreadsheets save them."""

@@ -9,6 +9,19 @@ from wfsl.problems import shortened
 from wfsl.values import BadValue
 
 T = TypeVar("T")
+UNCALCULATED = "#UNCALCULATED"  # stands for a formula that has no stored result
+
+
+class NumberCell(str):
+    """A workbook's number. Its point is a decimal mark, however the file's other cells are written."""
+
+    __slots__ = ()
+
+
+class ErrorCell(str):
+    """What a workbook holds in place of the result of a formula that failed, such as `#DIV/0!`."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +39,14 @@ class Cells:
             except BadValue as error:
                 raise self.refusal(self.texts.index(text), str(error)) from None
         return [values[text] for text in self.texts]
+
+    def require_no_errors(self) -> None:
+        for row, text in enumerate(self.texts):
+            if isinstance(text, ErrorCell):
+                if text == UNCALCULATED:
+                    fix = "open the workbook in a spreadsheet program, and save it"
+                    raise self.refusal(row, f"its formula has never been calculated; {fix}")
+                raise self.refusal(row, f"the cell holds the error `{text}`; mend its formula")
 
     def refusal(self, row: int, reason: str) -> Refusal:
         return Refusal(f"line {self.lines[row]}, column `{self.heading}`: {reason}")

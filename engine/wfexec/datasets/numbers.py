@@ -5,7 +5,7 @@ import re
 import string
 from collections.abc import Iterable
 
-from wfexec.datasets.cells import Cells, quoted
+from wfexec.datasets.cells import Cells, NumberCell, quoted
 from wfsl.syntax.lexicon import SECONDS
 from wfsl.values import BadValue
 
@@ -40,7 +40,7 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
     """Those that the texts prove: `1,5` and `1.234.567` prove the comma, and `1,234` proves nothing."""
     proven = set()
     for text in texts:
-        if number := _LEADING_DIGITS.fullmatch(text):
+        if not isinstance(text, NumberCell) and (number := _LEADING_DIGITS.fullmatch(text)):
             marks = [mark for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(number[1])]
             if len(marks) == 1:
                 proven.add(marks[0])
@@ -65,14 +65,22 @@ class Notation:
 
     def plain(self, text: str) -> str:
         """A number as a program would write it. Any other text stays as it is."""
-        if not (number := _NUMBER.fullmatch(text)):
+        if isinstance(text, NumberCell) or not (number := _NUMBER.fullmatch(text)):
             return text
         sign, digits, percent = number.groups()
         return f"{sign.replace('−', '-')}{self._plain_digits(digits)}{percent}"
 
     def plain_with_unit(self, text: str) -> str:
+        if isinstance(text, NumberCell):
+            return text
         number = text.rstrip(string.ascii_letters + " ")
         return self.plain(number) + text[len(number) :]
+
+    def plain_duration(self, text: str) -> str:
+        """Also turns h:mm:ss, which is how a spreadsheet holds a duration, into seconds."""
+        if text.count(":") == 2 and has_unit(text):
+            return f"{self.quantity(text)[0]!r} s"
+        return self.plain_with_unit(text)
 
     def quantity(self, text: str) -> tuple[float, bool]:
         """The number, or the seconds, and whether a unit of time was written. May raise `BadValue`."""

@@ -1,18 +1,19 @@
-"""Finds the table in a CSV file: its separator, its header, and the rows that hold data."""
+"""Finds the table in a CSV file or a workbook: its separator, its header, and the rows that hold data."""
 
-import io
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from wfexec.datasets import dates
 from wfexec.datasets.cells import Cells
 from wfexec.datasets.numbers import Notation, decimal_marks, is_quantity
+from wfexec.datasets.table_files import open_table, split_sheet
 from wfexec.refusal import Refusal, about
 from wfsl import limits
-from wfsl.problems import did_you_mean, file_trouble, listing, short_path
-from wfsl.tables import ROWS_SEARCHED, SEPARATORS, TOTALS, BadTable, Row, known, loose, rows_in
+from wfsl.problems import did_you_mean, listing, short_path
+from wfsl.tables import ROWS_SEARCHED, TOTALS, BadTable, Row, Rows, known, loose, stray_cell
 
 _PREVIEW_ROWS = 200
 _LABELS = {*TOTALS, "grand total", "subtotal", "summe", "gesamt", "average", "mean", "median", "count", "min", "max"}
@@ -21,9 +22,9 @@ _LABELS = {*TOTALS, "grand total", "subtotal", "summe", "gesamt", "average", "me
 class Sheet:
     """`names` are headings that the file should have. What stands above the header is a title."""
 
-    def __init__(self, content: bytes, names: Sequence[str]) -> None:
-        self._content = content
-        tops = {separator: list(islice(self._rows(separator), ROWS_SEARCHED)) for separator in SEPARATORS}
+    def __init__(self, source: Rows, names: Sequence[str]) -> None:
+        self._source = source
+        tops = {separator: list(islice(source.rows(separator), ROWS_SEARCHED)) for separator in source.separators}
         if not all(tops.values()):
             raise Refusal("it is empty; write a header, and rows under it")
         headers = {separator: _header(rows, names) for separator, rows in tops.items()}
@@ -59,7 +60,10 @@ class Sheet:
                 texts.append(cells[position])
         if not lines:
             raise Refusal("it has a header and no rows; add some")
-        return [Cells(self.headings[position], lines, kept[position]) for position in positions]
+        columns = [Cells(self.headings[position], lines, kept[position]) for position in positions]
+        for column in columns:
+            column.require_no_errors()
+        return columns
 
     def notation(self, cells: Cells) -> Notation:
         return Notation(cells, self._marks, self._separator)
@@ -72,12 +76,12 @@ class Sheet:
         labelled: list[Row] = []  # which are data after all, if data follows
         labels_in_data: set[str] = set()
         above = [""] * width
-        for row in self._rows(self._separator, strict=True, after=self._header_line):
+        for row in self._source.rows(self._separator, strict=True, after=self._header_line):
             line, cells = row
             if len(cells) < width:
                 cells += [""] * (width - len(cells))
             elif len(cells) > width and any(cells[width:]):
-                raise Refusal(f"line {line} has a cell under no heading; quote a cell that holds `{self._separator}`")
+                raise stray_cell(line, self._separator)
             if cells[first].lower() == first_heading and [loose(cell) for cell in cells if cell] == header:
                 continue
             if (label := _label(cells)) in _LABELS and label not in labels_in_data:
@@ -91,38 +95,34 @@ class Sheet:
             above = cells
             yield row
 
-    def _rows(self, separator: str, strict: bool = False, after: int = 0) -> Iterator[Row]:
-        lines = io.TextIOWrapper(io.BytesIO(self._content), encoding="utf-8-sig", newline="")
-        skipped = ["\n" for _ in islice(lines, after)]  # blank, so that a title's quotation marks do no harm
-        return rows_in(chain(skipped, lines), separator, strict)
-
 
 @contextmanager
 def open_sheet(path: Path, names: Sequence[str]) -> Iterator[Sheet]:
     """Every refusal inside names the file."""
     with about(f"`{short_path(path)}`"):
         try:
-            yield Sheet(_content_of(path), names)
+            yield Sheet(_rows_of(path, names), names)
         except BadTable as error:
             raise Refusal(str(error)) from None
-        except UnicodeDecodeError:
-            raise Refusal("it is not UTF-8 text; save it as CSV in UTF-8") from None
 
 
-def _content_of(path: Path) -> bytes:
+def headings_in(path: Path) -> list[str]:
+    """Gives none if the file cannot be read as a table."""
     try:
-        if path.exists() and not path.is_file():
-            raise Refusal("it is not a file; name a CSV file")
-        if path.stat().st_size > limits.DATASET_BYTES:
-            raise Refusal(f"it is larger than the limit of {limits.DATASET_BYTES // 10**6} MB; keep fewer columns")
-        content = path.read_bytes()
-    except OSError as error:
-        raise Refusal(f"cannot read it: {file_trouble(error)}") from None
-    if b"\0" in content:
-        raise Refusal("it is not CSV text in UTF-8; save it as that")
-    if max(content.count(b"\n"), content.count(b"\r")) > limits.DATASET_ROWS + ROWS_SEARCHED:
+        with open_sheet(path, ()) as sheet:
+            return list(filter(None, sheet.headings))
+    except Refusal:
+        return []
+
+
+def _rows_of(path: Path, names: Sequence[str]) -> Rows:
+    file, _ = split_sheet(path)
+    if os.path.exists(file) and not file.is_file():  # noqa: PTH110 (`Path.exists` raises for a name that is too long)
+        raise Refusal("it is not a file; name a CSV file or a workbook")
+    source = open_table(path, names, limits.DATASET_BYTES)
+    if source.line_count > limits.DATASET_ROWS + ROWS_SEARCHED:
         raise Refusal(f"it has more rows than the limit of {limits.DATASET_ROWS:,}; keep a shorter period")
-    return content
+    return source
 
 
 def _header(rows: list[Row], names: Sequence[str]) -> Row:

@@ -1,0 +1,133 @@
+"""Reads one sheet of a workbook as rows of text, in spellings that have only one meaning."""
+
+import io
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
+
+from defusedxml import DefusedXmlException
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotLoaded,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from wfexec.datasets.cells import UNCALCULATED, ErrorCell, NumberCell
+from wfexec.datasets.formulas import uncalculated_cells
+from wfexec.refusal import Refusal
+from wfsl.problems import did_you_mean, listing
+from wfsl.tables import ROWS_SEARCHED, Row, known
+
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def rows_of_workbook(content: bytes, file_name: str, sheet_name: str | None, names: Sequence[str]) -> list[Row]:
+    """Gives the rows that are not blank, by their numbers. `names` are headings that the sheet may have."""
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+            if sheet_name is not None:
+                return _rows_of(_sheet_named(book, sheet_name), content)
+            sheet = _only_fitting_sheet(book, file_name, names)
+            return _rows_of(sheet, content) if sheet else []
+    except (CalamineError, BadZipFile, ParseError, DefusedXmlException) as error:
+        fix = "save it as .xlsx with no password, or as CSV"
+        raise Refusal(f"it cannot be read as a workbook ({error}); {fix}") from None
+
+
+def _load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # as in OpenDocument files
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _sheet_named(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    for candidate in book.sheet_names:
+        if candidate.casefold() == name.casefold():
+            return _load_sheet(book, candidate)
+    hint = did_you_mean(name, book.sheet_names) or f"it has {listing(book.sheet_names)}"
+    raise Refusal(f"it has no sheet `{name}`; {hint}")
+
+
+def _only_fitting_sheet(book: CalamineWorkbook, file_name: str, names: Sequence[str]) -> CalamineSheet | None:
+    """Takes the only visible sheet that has cells, or else the only one that has any of the headings."""
+    filled: dict[str, CalamineSheet] = {}
+    fitting: list[str] = []
+    for about in book.sheets_metadata:
+        if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
+            continue
+        sheet = _load_sheet(book, about.name)
+        if top := sheet.to_python(nrows=ROWS_SEARCHED):
+            filled[sheet.name] = sheet
+            if any(known(list(map(_spelled, row)), names) for row in top):
+                fitting.append(sheet.name)
+    candidates = fitting or list(filled)
+    if len(candidates) > 1:
+        fix = f"name one after the file, as in `{file_name}#{candidates[0]}`"
+        raise Refusal(f"the table could be on the sheet {listing(candidates, 'or')}; {fix}")
+    return filled[candidates[0]] if candidates else None
+
+
+def _rows_of(sheet: CalamineSheet, content: bytes) -> list[Row]:
+    grid = [list(map(_spelled, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+    _mark_uncalculated(list(uncalculated_cells(content, sheet.name)), grid)
+    _fill_merged_rows(sheet, grid)
+    return [(number, cells) for number, cells in enumerate(grid, start=1) if any(cells)]
+
+
+def _mark_uncalculated(places: list[tuple[int, int]], grid: list[list[str]]) -> None:
+    """They may lie outside the grid, which only reaches as far as the stored values."""
+    if not places:
+        return
+    height = max(row for row, _ in places) + 1
+    width = max(column for _, column in places) + 1
+    width = max(width, len(grid[0])) if grid else width
+    grid.extend([] for _ in range(height - len(grid)))
+    for cells in grid:
+        cells.extend([""] * (width - len(cells)))
+    for row, column in places:
+        grid[row][column] = ErrorCell(UNCALCULATED)
+
+
+def _fill_merged_rows(sheet: CalamineSheet, grid: list[list[str]]) -> None:
+    """A cell that is merged downwards shows its value in every row, though only the first row stores it."""
+    try:
+        ranges = sheet.merged_cell_ranges
+    except (MergedCellsNotLoaded, MergedCellsNotSupported):
+        return
+    for (top, column), (bottom, _) in ranges:
+        for cells in grid[top + 1 : bottom + 1]:
+            if column < len(cells) and any(cells):
+                cells[column] = grid[top][column]
+
+
+def _spelled(value: object) -> str:
+    match value:
+        case bool():
+            return "true" if value else "false"
+        case float() if value.is_integer() and abs(value) <= _LARGEST_EXACT_INTEGER:
+            return NumberCell(int(value))
+        case int() | float():
+            return NumberCell(value)
+        case datetime():
+            return value.isoformat(sep=" ")
+        case date() | time():
+            return value.isoformat()
+        case timedelta():
+            return _spelled_duration(value)
+        case CellError():
+            return ErrorCell(value.value)
+    return str(value).strip()
+
+
+def _spelled_duration(duration: timedelta) -> str:
+    sign = "-" if duration < timedelta() else ""
+    minutes, rest = divmod(abs(duration), timedelta(minutes=1))
+    fraction = f".{rest.microseconds:06}" if rest.microseconds else ""
+    return f"{sign}{minutes // 60}:{minutes % 60:02}:{rest.seconds:02}{fraction}"
