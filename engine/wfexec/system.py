@@ -249,3 +249,22 @@ def _session_of(pid: int) -> int:
     if sys.platform == "win32":  # it has none, so each process stands for its own
         return pid
     return os.getsid(pid)
+
+
+# ---- Clocks
+
+
+def steady_time() -> float:
+    """Seconds on a clock that nobody can set, and that goes on while the machine sleeps."""
+    if sys.platform == "linux":
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+    if sys.platform == "darwin":
+        return time.clock_gettime(time.CLOCK_MONOTONIC)  # `time.monotonic` stops during sleep there
+    return time.monotonic()
+
+
+def boot_id() -> str | None:
+    """Names this start of this machine, within which processes can compare `steady_time`. Only Linux tells it."""
+    with suppress(OSError):
+        return Path("/proc/sys/kernel/random/boot_id").read_text("ascii").strip()
+    return None

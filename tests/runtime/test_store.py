@@ -128,20 +128,6 @@ def test_a_server_that_ends_idle_sessions_spares_a_run_in_a_long_step(project, p
     assert wfexec.run(project.flow(flow), store=store).outputs == {"held": 1}
 
 
-def test_a_run_whose_server_drops_it_stops_whole_and_is_resumed(project, postgres):
-    store = postgres.database()
-    wait = """shell 'echo $$ >> "$here/pids"; until [ -e "$here/go" ]; do sleep 0.02; done; echo 7'"""
-    project.flow(one_task(f"-> (n: int) {{ {wait} }}", " -> (n: int)", "end(n = t.n)"))
-    engine = project.start("flow.wfsl", "--store", store)
-    project.pids(1)
-    others = "from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
-    postgres.ask(store, f"select pg_terminate_backend(pid) {others}")
-    _, said = engine.communicate(timeout=60)
-    assert engine.returncode == 1 and "`wfexec resume` carries it on" in said and "Traceback" not in said
-    project.write("go", "")
-    assert project.json("resume", "flow.wfsl", "--store", store)["outputs"] == {"n": 7}
-
-
 def test_a_submitted_run_is_followed_through_its_handle(project, store):
     flow = one_task(
         """(n = n) -> (n: int) { shell 'until [ -e "$here/go" ]; do sleep 0.02; done; echo $n' }""", "(n: int)"

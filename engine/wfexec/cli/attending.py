@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -39,7 +38,7 @@ def attend(opening: Opening | Record, is_quiet: bool, stays: bool) -> Status:
         return _sum_up(Run(opening), f"its key belongs to run {opening.id} ({opening.state()})", is_quiet, opening.file)
     has_terminal = system.has_terminal()
     engine = Engine(opening, Patience.ENDLESS if stays or has_terminal else Patience.BRIEF)
-    run, began = Run(engine.record), time.time()
+    run, began = Run(engine.record), system.steady_time()
     with _standard_output_guarded(), _showing_progress(f"run {run.id} of {run.workflow}", is_quiet) as progress:
 
         def give_up_asking() -> None:
@@ -54,7 +53,9 @@ def attend(opening: Opening | Record, is_quiet: bool, stays: bool) -> Status:
             from wfexec.cli.prompts import Prompter
         with Prompter(run, progress, give_up_asking) if has_terminal else nullcontext() as prompter:
             engine.run(watch)
-    return _sum_up(run, f"{run.state()} after {spell_duration(time.time() - began)}", is_quiet, engine.record.file)
+    return _sum_up(
+        run, f"{run.state()} after {spell_duration(system.steady_time() - began)}", is_quiet, engine.record.file
+    )
 
 
 @contextmanager

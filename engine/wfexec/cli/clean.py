@@ -30,15 +30,17 @@ def clean(file: Path, run_id: str | None, age: str | None, is_dry: bool, store: 
         raise Refusal("say what is to go: name a run, or add --older-than 30d")
     catalogue = Catalogue(file, store)
     wanted = catalogue.all() if run_id is None else [catalogue.find(run_id)]
-    if age is not None:
-        limit = time.time() - _seconds(age)
-        wanted = [record for record in wanted if _last_moment(record) <= limit]
-    with catalogue.database.explained():
-        done = (
-            cleaning.clean(catalogue.database, wanted, is_dry)
-            if catalogue.database.is_ready()
-            else cleaning.Cleaning([], {}, [], 0)
-        )
+    limit = None if age is None else time.time() - _seconds(age)
+
+    def choose() -> list[Record]:
+        left = catalogue.numbers()
+        found = [record for record in wanted if record.number in left]
+        return [record for record in found if limit is None or _last_moment(record) <= limit]
+
+    done = cleaning.Cleaning([], {}, [], 0)
+    if catalogue.database.is_ready():
+        with catalogue.database.explained():
+            done = cleaning.clean(catalogue.database, choose, is_dry)
     if run_id and done.spared:
         raise Refusal(f"run {wanted[0].id} is not removed: {done.spared[wanted[0].id]}")
     if as_json:

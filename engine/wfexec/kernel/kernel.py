@@ -131,6 +131,12 @@ class Kernel:
         return any(world.questions or case.waiters or case.listeners for case in world.cases.values())
 
     @property
+    def has_timeouts(self) -> bool:
+        """Whether any of its timers is a timeout."""
+        timers = (appointment for _, _, appointment in self._world.timers if appointment.subject is not None)
+        return any(timer.step in (Step.TIME_OUT, Step.GIVE_UP) for timer in timers)
+
+    @property
     def has_begun(self) -> bool:
         return self._world.case_count > 0
 

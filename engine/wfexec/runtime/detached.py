@@ -78,7 +78,6 @@ def main() -> None:
     engine = Engine(opening, Patience.FOR_TIMERS)
     with suppress(OSError):  # the caller may be gone already
         print(json.dumps({"run": engine.record.id}))
-    engine.record.folder.mkdir(parents=True, exist_ok=True)
     with (engine.record.folder / ENGINE_LOG).open("ab") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)

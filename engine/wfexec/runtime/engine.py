@@ -10,13 +10,17 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from wfexec import system, wire
-from wfexec.kernel.messages import Effect, Event, Finished, Input, Keep, Lost, Resumed, Tick
+from wfexec.kernel.messages import Effect, Event, Finished, Halt, Input, Keep, Launch, Lost, Resumed, Tick
+from wfexec.operations.claims import is_claimed
 from wfexec.refusal import Refusal
 from wfexec.runtime.dispatch import Dispatcher
 from wfexec.runtime.opening import Opening
 from wfexec.runtime.policy import amendment_of
 from wfexec.runtime.recorder import Recorder
+from wfexec.runtime.store_access import FolderGone, StoreAccess
+from wfexec.store.clock import RunClock
 from wfexec.store.database import StoreTrouble
+from wfsl.model.sites import PROCESSES, SLURM
 from wfsl.problems import InvalidWorkflow
 from wfsl.values import Values
 
@@ -46,34 +50,41 @@ class Engine:
         self.record, self.patience = opening.record, patience
         self.interrupted_by: int | None = None  # a signal's number
         self._opening, self._kernel = opening, opening.kernel
-        history_for = partial(self.record.write_history, uses_checkpoint=opening.uses_checkpoints)
-        self._dispatcher = Dispatcher(opening.governed, self._kernel.home, str(self.record.folder), history_for)
+        self._access = StoreAccess(self.record, opening.lock, lambda: self.interrupted_by is not None)
+        self._dispatcher = Dispatcher(opening.governed, self._kernel.home, str(self.record.folder), self._history_for)
+        self._sites = dict(opening.governed.sites)
         self._notes = list(opening.notes)  # events of the runtime's own, for the next commit
         self._reused: deque[Input] = deque()
 
     def run(self, watcher: Watcher = lambda events: None) -> None:
         """Until the run ends, only waits, or is interrupted. The watcher sees what has been committed."""
         try:
-            recorder = Recorder(self.record, self._kernel)
+            self._clock = self._access.call(partial(RunClock, self.record, self._kernel))
+            self._access.call(self._clock.save)
+            recorder = Recorder(self.record, self._kernel, self._access)
             with self._catching_signals(), closing(self._dispatcher), closing(recorder.journal):
                 try:
                     self._drive(recorder, watcher)
-                finally:
-                    stopped = self._stop_attempts()
+                except BaseException as error:
+                    if isinstance(error, StoreTrouble) and not self.interrupted_by:
+                        self._leave_jobs()
+                    else:
+                        self._stop_attempts()
+                    raise
+                stopped = self._stop_attempts()
                 if self._kernel.has_cases:
                     state, due = "interrupted" if self.interrupted_by else "waiting", self._kernel.idle_until
                     data: Values = {"stopped": stopped, "due": None if due == math.inf else due}
                     data |= {"costs": costs} if (costs := self._kernel.costs) else {}
                     recorder.commit([Event(self._now(), "pause", state=state, data=data)], [])
                 recorder.leave()
-        except (StoreTrouble, OSError) as trouble:
+        except (StoreTrouble, FolderGone, OSError) as trouble:
             raise Stopped(f"{trouble}; run {self.record.id} has stopped, and `wfexec resume` carries it on") from None
         finally:
             self._opening.lock.release()
 
     def _drive(self, recorder: Recorder, watcher: Watcher) -> None:
-        journal = recorder.journal
-        inputs = [*self._take_over(), *journal.take_requests()]
+        inputs = [*self._take_over(), *recorder.take_requests()]
         next_poll = time.monotonic() + _POLL
         while True:
             if self._opening.policy:  # before every decision, so that a fault meets the policy as it is now
@@ -87,12 +98,12 @@ class Engine:
             if self.interrupted_by:
                 return
             if self._may_leave():
-                if not (inputs := journal.take_requests()):
+                if not (inputs := recorder.take_requests()):
                     return
                 continue
             inputs = self._await_inputs()
             if time.monotonic() >= next_poll:
-                inputs += journal.take_requests()
+                inputs += recorder.take_requests()
                 next_poll = time.monotonic() + _POLL
 
     def _take_over(self) -> list[Input]:
@@ -122,6 +133,7 @@ class Engine:
         if governed is None:
             return []
         self._dispatcher.revise(governed)
+        self._sites |= governed.sites
         return [amendment_of(governed)]
 
     def _decide(self, inputs: list[Input], recorder: Recorder) -> tuple[list[Event], list[Effect]]:
@@ -161,9 +173,22 @@ class Engine:
             self._dispatcher.wait(_POLL)
         return stopped
 
+    def _leave_jobs(self) -> None:
+        """Ends only the attempts that the next engine could not adopt, and would therefore start again."""
+        adoptable = {launch.key for launch in self._kernel.unanswered if self._is_adoptable(launch)}
+        self._dispatcher.act([Halt(key) for key in self._dispatcher.running if key not in adoptable])
+        while not adoptable.issuperset(self._dispatcher.running):
+            self._dispatcher.wait(_POLL)
+
+    def _is_adoptable(self, launch: Launch) -> bool:
+        site = self._sites.get(launch.site)
+        return site is not None and (site.kind == SLURM or (site.kind == PROCESSES and is_claimed(launch)))
+
+    def _history_for(self, launch: Launch) -> str:
+        return self._access.call(partial(self.record.write_history, launch, self._opening.uses_checkpoints))
+
     def _now(self) -> float:
-        """By the wall clock, so that waits go on while the machine sleeps. It never goes back."""
-        return max(self._kernel.now, round(time.time() - self.record.started, 6))
+        return self._clock.now()
 
     @contextmanager
     def _catching_signals(self) -> Iterator[None]:

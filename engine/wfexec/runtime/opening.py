@@ -2,7 +2,6 @@
 
 import math
 import os
-import time
 from collections import deque
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,7 @@ from wfexec.runtime.policy import PolicyFile, amendment_of, under_policy
 from wfexec.runtime.readiness import obstacles
 from wfexec.runtime.request import Request
 from wfexec.store.catalogue import Catalogue
+from wfexec.store.clock import RunClock
 from wfexec.store.journal import Journal
 from wfexec.store.locks import Lock
 from wfexec.store.record import ENDED, Record, Setup
@@ -108,7 +108,7 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
         files = named.policy_files
     policy = PolicyFile(program, files[0], setup.site, stand_ins, in_force) if files else None
     if state not in ENDED or (retries and kernel.can_revive):
-        now = max(kernel.now, round(time.time() - record.started, 6))
+        now = RunClock(record, kernel).now()
         with closing(Journal(record)) as journal:  # at once, so that whoever resumed it sees it running
             journal.commit([Event(now, "resume", state="running")])
     # An engine that died just after it had resumed a failed run has yet to take that up.

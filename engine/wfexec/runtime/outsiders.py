@@ -10,6 +10,7 @@ from wfexec.inputs import checked_value, require_mapping
 from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Answered, Event, Input, Signalled
 from wfexec.refusal import Refusal, about
+from wfexec.store.clock import RunClock
 from wfexec.store.record import ENDED, Record
 from wfexec.store.replay import Replay
 from wfsl.model.program import Program, constant
@@ -88,7 +89,7 @@ def _as_it_stands(record: Record, program: Program) -> tuple[Kernel, float, int]
         raise Refusal(f"run {record.id} has ended: it is {state}; name another run, or start one")
     pending, replay = record.requests(), Replay(record, program)
     replay.catch_up()
-    now = max(replay.kernel.now, round(time.time() - record.started, 6))
+    now = RunClock(record, replay.kernel, has_engine=state == "running").now()
     for request in pending:
         replay.kernel.step(now, request)
     return replay.kernel, now, replay.last

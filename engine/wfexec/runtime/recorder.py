@@ -1,7 +1,10 @@
 """Keeps what recovery needs: the journal, the calls and checkpoints of stateful objects, and the kernel's snapshots."""
 
+from functools import partial
+
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Event, Finished, Keep
+from wfexec.kernel.messages import Event, Finished, Input, Keep
+from wfexec.runtime.store_access import StoreAccess
 from wfexec.store.journal import Journal
 from wfexec.store.record import Record
 
@@ -10,17 +13,24 @@ _EVENTS_PER_PART = 100  # of the kernel, so that snapshots stay a small share of
 
 
 class Recorder:
-    def __init__(self, record: Record, kernel: Kernel) -> None:
-        self.journal, self._kernel = Journal(record), kernel
-        self._saved_at, self._rows = record.snapshot_seq(), 0
+    def __init__(self, record: Record, kernel: Kernel, access: StoreAccess) -> None:
+        self._kernel = kernel
+        self._access = access
+        self._saved_at = access.call(record.snapshot_seq)
+        self.journal = access.call(partial(Journal, record))
+        self._rows = 0
         self._checkpoints: dict[int, str] = {}  # by attempt, until its call is known to count
+
+    def take_requests(self) -> list[Input]:
+        return self._access.call(self.journal.take_requests)
 
     def set_aside(self, report: Finished) -> None:
         if report.checkpoint is not None:
             self._checkpoints[report.key], report.checkpoint = report.checkpoint, None
 
     def commit(self, events: list[Event], calls: list[Keep]) -> None:
-        self.journal.commit(events, [(call, self._checkpoints.pop(call.key, None)) for call in calls])
+        kept = [(call, self._checkpoints.pop(call.key, None)) for call in calls]
+        self._access.call(partial(self.journal.commit, events, kept))
         if self._checkpoints:  # those of results that were withheld; without one, recovery only replays further
             self._checkpoints = {key: text for key, text in self._checkpoints.items() if self._kernel.has_pledge(key)}
 
@@ -33,11 +43,11 @@ class Recorder:
         """A run that may go on gets a snapshot, from which a later release need decide nothing again."""
         if not (self._kernel.has_cases or self._kernel.can_revive):
             if self.journal.seq > _FEWEST_EVENTS:
-                self.journal.save_snapshot(None)
+                self._access.call(partial(self.journal.save_snapshot, None))
         elif self._kernel.size < _FEWEST_EVENTS:
             self._snapshot()
 
     def _snapshot(self) -> None:
         snapshot = self._kernel.snapshot()
-        self.journal.save_snapshot(snapshot)
+        self._access.call(partial(self.journal.save_snapshot, snapshot))
         self._saved_at, self._rows = self.journal.seq, len(snapshot["rows"])

@@ -118,6 +118,10 @@ class _Worker:
         self._channel.close()
 
     def see_off(self) -> None:
+        if self._launch and not self.is_ending:  # it goes on as it would after a crash, and the next engine adopts it
+            self._close_pipes()
+            threading.Thread(target=self._process.wait, daemon=True).start()
+            return
         try:
             self._process.wait(_FAREWELL)
         except subprocess.TimeoutExpired:

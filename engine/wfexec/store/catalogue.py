@@ -52,8 +52,8 @@ class Catalogue:
         row = {"id": name, "folder": name, "file": self._name, "workflow": workflow, "started": started}
         row |= {"state": "running", "key": key and _stored(key)}
         with self.database.explained():
-            (self.database.runs_folder / name).mkdir()
-            (lock := self.database.lock(f"{name}/engine.lock")).acquire(0)
+            lock = self.database.engine_lock(self.database.runs_folder / name)
+            lock.acquire(0)
         try:
             with self.database.transaction() as connection:
                 if replaces:
@@ -78,6 +78,10 @@ class Catalogue:
         if not records and not os.path.isfile(self.file):  # noqa: PTH113
             read_text(self.file)  # for its complaint about the name
         return records
+
+    def numbers(self) -> set[int]:
+        """The numbers of the file's runs."""
+        return {record.number for record in self._where(_RUNS.file == self._name)}
 
     def with_key(self, key: str) -> Record | None:
         """A key names one run in the whole store."""

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from wfexec.store.record import ENDED, Record
 
 _LEFT_OVER = ".kept for other runs"
 _REFERENCE = re.compile(r"(\d{8}-\d{6}-[0-9a-f]{6})(?:\\?/|\\\\)(\d+)-")  # a run's folder, and an attempt's key
+_PATIENCE = 60  # seconds
 _BRING_PATHS = ("reuse", "answer", "signal")
 
 
@@ -25,11 +26,25 @@ class Cleaning:
     freed: int  # bytes of files
 
 
-def clean(database: Database, wanted: list[Record], is_dry: bool) -> Cleaning:
+def clean(database: Database, choose: Callable[[], list[Record]], is_dry: bool) -> Cleaning:
+    """Cleanings of one store take turns, and each chooses its runs from those that the one before has left."""
+    lock = database.lock("cleaning.lock")
+    while not lock.acquire(_PATIENCE):
+        continue
+    try:
+        return _clean(database, choose(), is_dry)
+    finally:
+        lock.release()
+
+
+def _clean(database: Database, wanted: list[Record], is_dry: bool) -> Cleaning:
     spared, locks = {}, {}
     try:
         needed = _being_reused(database)
         for record in wanted:
+            if record.stored_state() not in ENDED and not record.has_engine():  # its lease need not be waited for
+                spared[record.id] = "it is unfinished; cancel it first"
+                continue
             if not (lock := record.lock()).acquire(0.2):
                 spared[record.id] = "it is still going; cancel it first"
                 continue

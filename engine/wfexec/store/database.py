@@ -3,28 +3,28 @@
 import errno
 import os
 import sqlite3
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url, select
-from sqlalchemy.engine.interfaces import DBAPIConnection
+from sqlalchemy import URL, Connection, NullPool, create_engine, event, inspect, make_url, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from wfexec import system
 from wfexec.refusal import Refusal
 from wfexec.store import schema
+from wfexec.store.folders import PRIVATE, SHARED, make_folders, make_private_file
+from wfexec.store.leases import Lease
 from wfexec.store.locks import Lock, LockOnFile, LockOnServer
+from wfexec.store.server import server_at
 from wfsl.problems import short_path
 
 _DEFAULT_FOLDER, _DEFAULT_FILE = ".wfexec", "runs.db"
 _DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3")
 _PATIENCE = 60  # seconds to wait for another writer
-# So that the server drops the lock of a machine that has vanished within a minute, and never an idle engine's.
-_KEEP_ALIVE = (
-    "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3 -c synchronous_commit=on"
-)
+_GLANCE = 0.03  # seconds; others who ask whether a run has an engine hold its lock for less
+ENGINE_LOCK = "engine.lock"
 
 
 class StoreTrouble(Refusal):
@@ -46,13 +46,46 @@ class Database:
             event.listen(self._engine, "connect", _make_durable)
         else:
             self.place, self.name = found.render_as_string(hide_password=False), str(found.set(query={}))
-            self.runs_folder, self._engine = beside / "runs", _server(self.place)
+            self.runs_folder, self._engine = beside / "runs", server_at(self.place).engine
+        self._project = workflow_file.parent
 
     def connect(self) -> Connection:
         return self._engine.connect()
 
     def lock(self, name: str) -> Lock:
-        return LockOnFile(self.runs_folder / name) if self.path else LockOnServer(self._engine, f"wfexec {name}")
+        """A lock for a short piece of work."""
+        return LockOnFile(self.runs_folder / name, self.make_folder) if self.path else LockOnServer(self._engine, name)
+
+    def engine_lock(self, folder: Path) -> Lock:
+        """Whoever holds it is the engine of the run that has this folder."""
+        on_file = LockOnFile(folder / ENGINE_LOCK, self.make_folder)
+        if self.path:
+            return on_file
+        on_server = LockOnServer(self._engine, f"{folder.name}/{ENGINE_LOCK}")
+        return Lease(folder, on_file, on_server, server_at(self.place).disconnect)
+
+    def has_engine(self, folder: Path) -> bool:
+        locks: list[Lock] = []
+        if os.access(folder / ENGINE_LOCK, os.F_OK):  # beside a server, the folder may be another user's
+            locks.append(LockOnFile(folder / ENGINE_LOCK, self.make_folder))
+        if not self.path:
+            locks.append(LockOnServer(self._engine, f"{folder.name}/{ENGINE_LOCK}"))
+        for lock in locks:
+            if not lock.acquire(_GLANCE):
+                return True
+            lock.release()
+        return False
+
+    def make_folder(self, folder: Path) -> None:
+        """Makes a folder of the store. A store that has gone since it was opened is not made again."""
+        make_folders(folder, self.path.parent if self.path else self._project, SHARED if self._is_shared() else PRIVATE)
+
+    def _is_shared(self) -> bool:
+        """Whether its owner has opened it to others: by the database's permissions, or by a group's folder of runs."""
+        if self.path:
+            return bool(self.path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO))
+        of_a_group = stat.S_ISGID | stat.S_IWGRP
+        return self.runs_folder.is_dir() and self.runs_folder.stat().st_mode & of_a_group == of_a_group
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -82,7 +115,7 @@ class Database:
         with self.explained():
             if self._version() != schema.VERSION:
                 self._set_up()
-            self.runs_folder.mkdir(parents=True, exist_ok=True)
+            self.make_folder(self.runs_folder)
             if (
                 self.runs_folder.parent.name == _DEFAULT_FOLDER
                 and not (path := self.runs_folder.with_name(".gitignore")).exists()
@@ -111,7 +144,9 @@ class Database:
 
     def _set_up(self) -> None:
         with self.explained():
-            self.runs_folder.mkdir(parents=True, exist_ok=True)
+            if self.path:
+                make_folders(self.path.parent, Path(self.path.anchor), PRIVATE)
+                make_private_file(self.path)
             if not (lock := self.lock("making.lock")).acquire(_PATIENCE):
                 raise StoreTrouble(
                     f"another process is still setting the store `{self.name}` up; try again when it has finished"
@@ -136,25 +171,6 @@ class Database:
                 from wfexec.store.upgrading import upgrade
 
                 upgrade(connection, version)
-
-
-@cache
-def _server(url: str) -> Engine:
-    options = " ".join([_KEEP_ALIVE, *make_url(url).normalized_query.get("options", ())])
-    arguments = {"connect_timeout": 30, "options": options}
-    engine = create_engine(
-        url, paramstyle="format", pool_size=2, max_overflow=-1, pool_pre_ping=True, connect_args=arguments
-    )
-    event.listen(engine, "connect", _allow_idling)
-    return engine
-
-
-def _allow_idling(connection: DBAPIConnection, _: object) -> None:
-    """Or a server could drop the run's lock during a long step. Before version 14 it has no such setting."""
-    connection.cursor().execute(
-        "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
-    )
-    connection.commit()
 
 
 def _advice(cause: BaseException) -> str:

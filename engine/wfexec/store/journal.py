@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from wfexec import wire
 from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Keep
@@ -23,19 +23,23 @@ _DROP_SNAPSHOT = snapshots.delete().where(snapshots.c.run == _RUN)
 _DROP_REQUEST = requests.delete().where(requests.c.number == bindparam("number"))
 _SET_STATE = runs.update().values(state=bindparam("state")).where(runs.c.number == _RUN)
 _REQUESTS = select(requests.c.number, requests.c.input).where(requests.c.run == _RUN).order_by(requests.c.number)
+_LATEST_SEQ = select(func.max(events.c.seq)).where(events.c.run == _RUN)
 
 
 class Journal:
+    """After `StoreTrouble`, a commit or a look at the requests may be made again, with the same arguments."""
+
     def __init__(self, record: Record) -> None:
         self._record, self.seq = record, record.latest_seq()
         self._connection = DirectConnection(record.database)
+        self._is_in_doubt = False  # the last commit failed, perhaps only after the store had made it
         self._taken: list[int] = []
 
     def commit(self, events: list[Event], calls: Iterable[tuple[Keep, str | None]] = ()) -> None:
         """All or nothing, and on disk when this returns. Gives each event its `seq`. A call may have a checkpoint."""
         run, write = self._record.number, self._record.portable.write
-        for event in events:
-            event.seq = self.seq = self.seq + 1
+        for seq, event in enumerate(events, start=self.seq + 1):
+            event.seq = seq
         rows = (
             (run, e.seq, e.time, e.kind, e.task, e.state, e.phase, e.activation, write(e.data) if e.data else None)
             for e in events
@@ -48,8 +52,12 @@ class Journal:
             changes += self._keeping(call, checkpoint)
         if self._taken:
             changes.append((_DROP_REQUEST, [(number,) for number in self._taken]))
-            self._taken = []
-        self._connection.commit(changes)
+        if not (self._is_in_doubt and self._connection.fetch(_LATEST_SEQ, (run,))[0][0] == self.seq + len(events)):
+            self._is_in_doubt = True
+            self._connection.commit(changes)
+        self._is_in_doubt = False
+        self._taken = []
+        self.seq += len(events)
 
     def save_snapshot(self, kernel: Values | None) -> None:
         """Of the kernel as all that has been committed leaves it. It replaces the one before."""

@@ -17,7 +17,6 @@ from wfexec.store.portable import Portable
 from wfsl.values import Values
 
 ENDED = ("done", "failed", "cancelled")
-_GLANCE = 0.03  # seconds; others who ask whether a run has an engine hold its lock for less
 _PAGE = 5_000  # events
 _EVENTS, _NOTES, _SNAPSHOTS = schema.events.c, schema.notes.c, schema.snapshots.c
 
@@ -65,13 +64,11 @@ class Record:
         return next((message for message in first if isinstance(message, StandIn)), StandIn([]))
 
     def lock(self) -> Lock:
-        return self.database.lock(f"{self.folder.name}/engine.lock")
+        return self.database.engine_lock(self.folder)
 
     def has_engine(self) -> bool:
         with self.database.explained():
-            if is_free := (lock := self.lock()).acquire(_GLANCE):
-                lock.release()
-        return not is_free
+            return self.database.has_engine(self.folder)
 
     def state(self) -> str:
         stored = self.stored_state()
@@ -148,7 +145,7 @@ class Record:
         """Writes the file from which a stateful task's object is rebuilt: its last checkpoint, and each call since."""
         calls, saved, path = schema.calls.c, schema.checkpoints.c, Path(launch.folder, ".history")
         with self.database.transaction() as connection:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            path.parent.mkdir(exist_ok=True)
             query = select(saved.number, saved.state).where(saved.run == self.number, saved.actor == launch.actor)
             checkpoint = connection.execute(query).first() if uses_checkpoint else None
             is_later = (

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Float, Integer, MetaData, Table, Text
 
-VERSION = 2  # each has a migration from the one before
+VERSION = 3  # each has a migration from the one before
 
 metadata = MetaData()
 
@@ -19,7 +19,19 @@ runs = Table(
     Column("state", Text, nullable=False),
     Column("folder", Text),
     Column("key", Text, index=True, unique=True),
+    Column("boot", Text),  # the start of a machine to which `clock_origin` belongs
+    Column("clock_origin", Float),  # what that machine's steady clock read at the run's time 0
     sqlite_autoincrement=True,
+)
+
+# On PostgreSQL, the engines that have not signed off.
+leases = Table(
+    "leases",
+    metadata,
+    Column("folder", Text, primary_key=True),
+    Column("token", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("renewals", Integer, nullable=False),
 )
 
 # Apart from `runs`, so that a change of state does not write the sources again.

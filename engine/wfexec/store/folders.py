@@ -1,0 +1,25 @@
+"""Makes the folders and files of a store so that only their owner can read them."""
+
+from contextlib import suppress
+from pathlib import Path
+
+PRIVATE = 0o700
+SHARED = 0o777  # as far as the umask allows
+_PRIVATE_FILE = 0o600
+
+
+def make_folders(folder: Path, inside: Path, mode: int) -> None:
+    """Makes what is missing of the way to `folder`, and leaves the permissions of what exists as they are.
+
+    It never makes `inside`, so that a project which has been moved does not come back under its old name.
+    """
+    if folder == inside or folder.is_dir():
+        return
+    make_folders(folder.parent, inside, mode)
+    folder.mkdir(mode, exist_ok=True)
+
+
+def make_private_file(file: Path) -> None:
+    """Makes an empty file, unless there is one. SQLite gives its journals the permissions of their database."""
+    with suppress(FileExistsError):
+        file.touch(_PRIVATE_FILE, exist_ok=False)

@@ -1,0 +1,18 @@
+"""Format 3: each run's steady clock, and the leases of engines. Its journals have fields that format 2 lacks."""
+
+from alembic import op
+from sqlalchemy import Column, Float, Integer, Text
+
+revision, down_revision = "3", "2"
+
+
+def upgrade() -> None:
+    op.add_column("runs", Column("boot", Text))
+    op.add_column("runs", Column("clock_origin", Float))
+    op.create_table(
+        "leases",
+        Column("folder", Text, primary_key=True),
+        Column("token", Text, nullable=False),
+        Column("place", Text, nullable=False),
+        Column("renewals", Integer, nullable=False),
+    )
