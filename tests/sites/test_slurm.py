@@ -88,6 +88,8 @@ def test_a_dry_run_shows_the_scripts_and_submits_nothing(project):
         ('partition "nowhere"', "Invalid partition"),
         ("memory 900 GB", "Memory specification can not be satisfied"),
         ('partition "brief"; timeout 1 h', "for the reason Partition"),  # Config at first, and then TimeLimit
+        ('partition "lean"; memory 500 MB', "for the reason"),  # PartitionConfig at first, and then MaxMemPerLimit
+        ('partition "private"', "use this partition"),
         ('setup "module load nothing"', "module: command not found"),
         ('python "/no/python"', "/no/python"),
     ],
@@ -244,3 +246,68 @@ def test_the_connection_test_tells_a_good_site_from_a_bad_one(project):
     assert found["cluster"]["is_up"] and found["cluster"]["capacity"] >= 8
     assert found["wrong"]["is_up"] is False and "Invalid partition" in found["wrong"]["detail"]
     assert jobs_in(project.folder) == []
+
+
+def test_a_job_that_may_use_another_partition_waits_for_it(project, tamper):
+    blocker = slurm("sbatch", "--parsable", "-c8", "-t5", "--mem=100", "--output=/dev/null", "--wrap=sleep 300").strip()
+    try:
+        eventually(lambda: "RUNNING" in slurm("squeue", "-h", "-j", blocker, "-o", "%T"))
+        asked = tamper("squeue", 'real "$@"')
+        engine = start(project, "{ shell 'true' }", 'partition "debug,lean"; memory 500 MB')
+        eventually(lambda: "MaxMemPerLimit" in slurm("squeue", "-h", "-o", "%r"))
+        before = asked()
+        eventually(lambda: asked() > before + 10)
+    finally:
+        slurm("scancel", blocker)
+    assert outcome(engine).state == "done"
+
+
+@pytest.mark.parametrize("limit", ["AssocGrpSubmitJobsLimit", "QOSGrpSubmitJobsLimit", "MaxSubmitJobsPerAccount"])
+def test_a_quota_that_colleagues_have_filled_only_delays_a_job(project, tamper, limit):
+    tamper("sbatch", f'if [ $calls -lt 7 ]; then echo "sbatch: error: {limit}" >&2; exit 1; fi; real "$@"')
+    assert run(project, "{ shell 'true' }").state == "done"
+
+
+def test_a_users_limit_is_waited_out_only_while_the_user_has_jobs(project, tamper):
+    other = slurm("sbatch", "--parsable", "--partition=closed", "--output=/dev/null", "--wrap=true").strip()
+    submitted = tamper("sbatch", 'echo "sbatch: error: AssocMaxSubmitJobLimit" >&2; exit 1')
+    engine = start(project, "{ shell 'true' }")
+    eventually(lambda: submitted() > 6)
+    slurm("scancel", other)
+    fault = outcome(engine).fault
+    assert fault.kind == "rejected" and "AssocMaxSubmitJobLimit" in fault.message
+
+
+def test_the_engines_own_slurm_variables_stay_out_of_its_jobs(project, monkeypatch):
+    own = {"SLURM_MEM_PER_CPU": "7777", "SLURM_NTASKS": "7777", "SLURM_ARRAY_TASK_ID": "7777", "SRUN_DEBUG": "7777"}
+    own |= {"SBATCH_PARTITION": "nowhere", "SBATCH_EXPORT": "NONE", "SBATCH_GRES": "gpu:7777", "OURS": "kept"}
+    for name, value in own.items():
+        monkeypatch.setenv(name, value)
+    text = """workflow W -> (seen: text) {
+        task t -> (seen: text) { shell 'echo $(env | grep -E "^(SBATCH|OURS)|=7777$") $(srun echo once)' }
+        start enables t; t enables end(seen = t.seen) }
+    site cluster { slurm; memory 300 MB }"""
+    assert wfexec.run(project.flow(text), site="cluster").outputs == {"seen": "OURS=kept once"}
+
+
+def test_setup_gives_a_python_step_its_modules(project, monkeypatch):
+    for name in ("engines", "nodes"):
+        (folder := project.folder.parent / name).mkdir()
+        (folder / "origin.py").write_text(f"def tell():\n    return {name!r}\n")
+    (folder / "only_there.py").write_text("from origin import tell\n")
+    monkeypatch.syspath_prepend(project.folder.parent / "engines")
+    text = f"""workflow W -> (a: text, b: text) {{
+        task a -> (said: text) {{ python "only_there:tell"; on prepared }}
+        task b -> (said: text) {{ python "origin:tell"; on plain }}
+        start enables a, b; a and b enables end(a = a.said, b = b.said) }}
+    site prepared {{ slurm; setup "export PYTHONPATH={folder}:$PYTHONPATH" }}
+    site plain {{ slurm }}"""
+    assert wfexec.run(project.flow(text)).outputs == {"a": "nodes", "b": "engines"}
+
+
+@pytest.mark.parametrize("name", ["100%", "a%jb %20c%%", "back\\slash%j"])
+def test_a_folders_name_is_no_pattern(project, name):
+    (folder := project.folder / name).mkdir()
+    (folder / "flow.wfsl").write_text(one_task("{ shell 'true' }") + 'site cluster { slurm; setup "echo hello" }')
+    assert wfexec.run(folder / "flow.wfsl", site="cluster").state == "done"
+    assert [log.read_text() for log in folder.rglob("slurm.log")] == ["hello\n"]

@@ -8,6 +8,7 @@ from pathlib import Path
 from wfexec.operations import sources
 from wfsl.model.declarations import Operation, Task
 from wfsl.model.program import Definition, Program
+from wfsl.model.sites import PROCESSES, SLURM
 from wfsl.problems import Problem, Severity, did_you_mean, listing, short_path
 from wfsl.types import PATHS
 
@@ -42,15 +43,29 @@ def python_steps(program: Program, tasks: list[Task]) -> Iterator[PythonStep]:
                 yield PythonStep(definition, operation, layer.folder, module, name, paths)
 
 
-def python_problems(program: Program, tasks: list[Task], severity: Severity) -> list[Problem]:
+def python_problems(
+    program: Program, tasks: list[Task], severity: Severity, default_site: str = PROCESSES
+) -> list[Problem]:
     # Each module is sought and read once, however many tasks name it.
     module_beside, about_absent = cache(sources.module_beside), cache(_about_absent_module)
     problems: dict[Problem, None] = {}
     for step in python_steps(program, tasks):
         module = module_beside(step.module, step.folder)
+        if module is None and _may_have_other_modules(program, step.definition, default_site):
+            continue
         for code, message, fix in _about_module(step, module) if module else about_absent(step.module, step.folder):
             problems[Problem(severity, code, message, program.locate(step.operation.at), fix)] = None
     return list(problems)
+
+
+def _may_have_other_modules(program: Program, definition: Definition, default_site: str) -> bool:
+    """Says whether a step may run in a Slurm job whose `setup` or `python` gives it modules that the engine lacks."""
+    places = [layer.site.name for layer in definition.layers if layer.site][:1]
+    if not places:  # It runs where a compound task around it does, or else at the run's site.
+        compounds = (one for one in map(program.define, program.all_tasks) if one.workflow)
+        places = [default_site, *(layer.site.name for one in compounds for layer in one.layers if layer.site)]
+    sites = (site for place in places for site in program.members_of(place))
+    return any(site.kind == SLURM and site.options.keys() & {"setup", "python"} for site in sites)
 
 
 def _about_absent_module(name: str, folder: Path) -> list[_Complaint]:

@@ -33,7 +33,8 @@ class _Inspector:
 
     def of_tasks(self, tasks: list[Task]) -> list[Problem]:
         found = [problem for task in tasks for problem in self.of_task(self._program.define(task))]
-        return list(dict.fromkeys([*self.of_places(tasks), *found, *python_problems(self._program, tasks, "error")]))
+        found += python_problems(self._program, tasks, "error", self._default_site)
+        return list(dict.fromkeys([*self.of_places(tasks), *found]))
 
     def of_places(self, tasks: Sequence[Task]) -> Iterator[Problem]:
         """A group is usable as long as one of its sites is."""

@@ -14,8 +14,11 @@ _CANCELS_AT_ONCE = 500
 # What they say of a controller that is absent, and of one that is busy, which may have taken the request all the same.
 _ABSENT = re.compile("unable to contact slurm|configuration source|authentication error|connection refused", re.I)
 _BUSY = re.compile("timed out|zero bytes were transmitted|temporarily un|connection reset", re.I)
-# A user's own defaults that would hide jobs or their kills, multiply them, or keep `sbatch` waiting for their end.
-_UPSETTING_DEFAULTS = re.compile("(SQUEUE|SCANCEL|SINFO)_.*|SBATCH_(ERROR|ARRAY_INX|WAIT)")
+# Slurm's commands read these as options, and a job takes them for its own. An engine that runs inside a job would so
+# pass on that job's memory and number of tasks, and a user's defaults could hide jobs or multiply them.
+_SLURMS_VARIABLES = re.compile("(SLURMD?|SBATCH|SRUN|SALLOC|SQUEUE|SCANCEL|SINFO)_.*")
+# These only say which cluster is meant and how to reach it.
+_CONNECTION_VARIABLES = re.compile("SLURM_(CONF|CONF_SERVER|CLUSTERS|JWT|SACK_.*)")
 _ENDED = (
     *("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY"),
     *("NODE_FAIL", "BOOT_FAIL", "PREEMPTED", "DEADLINE", "REVOKED"),
@@ -46,7 +49,7 @@ class Standing:
 
 
 def submit(options: list[str], script: Path) -> str:
-    """The options repeat the script's, because variables such as SBATCH_PARTITION would win over those."""
+    """The options repeat the script's, because an #SBATCH line cannot hold every path."""
     printed = _run("sbatch", "--parsable", *options, str(script))
     if not (ids := re.findall(r"^(\d+)(?:;\S+)?$", printed, re.M)):
         raise Silence(f"`sbatch` gave no job id: {printed.strip()[:200]}")
@@ -84,9 +87,14 @@ def cancel(ids: Collection[str], patience: float = _PATIENCE) -> None:
 
 
 def _environment() -> dict[str, str]:
-    env = {name: value for name, value in os.environ.items() if not _UPSETTING_DEFAULTS.fullmatch(name)}
-    # Only `sbatch` heeds the one, and the other commands must look where it has sent the jobs.
-    return env | ({"SLURM_CLUSTERS": env["SBATCH_CLUSTERS"]} if "SBATCH_CLUSTERS" in env else {})
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if _CONNECTION_VARIABLES.fullmatch(name) or not _SLURMS_VARIABLES.fullmatch(name)
+    }
+    if "SBATCH_CLUSTERS" in os.environ:  # Only `sbatch` knows this spelling, and all commands must mean one cluster.
+        environment["SLURM_CLUSTERS"] = os.environ["SBATCH_CLUSTERS"]
+    return environment
 
 
 def _run(*command: str, patience: float = _PATIENCE) -> str:

@@ -95,15 +95,23 @@ class Job:
         return time.monotonic() - seen_at > self._ticket.patience
 
 
+def _search_path(ticket: Ticket) -> list[str]:
+    """A step finds the modules that the engine would, but first those on a PYTHONPATH that `setup` has set."""
+    python_path = os.environ.get("PYTHONPATH", "")
+    from_setup = [] if python_path == ticket.python_path else python_path.split(os.pathsep)
+    first = [str(Path(folder).absolute()) for folder in from_setup if folder]
+    return list(dict.fromkeys([*first, *ticket.search_path, *sys.path]))
+
+
 def main() -> None:
     desk, deadline = Desk(Path(sys.argv[1])), time.monotonic() + LATENCY
     while (ticket := desk.ticket()) is None:
         if time.monotonic() > deadline:
             sys.exit(f"this node cannot read {desk.path}; the run's folder must be on a shared file system")
         time.sleep(_LOOK)
-    sys.path[:] = ticket.search_path or sys.path
     with suppress(OSError):
         os.chdir(ticket.cwd)
+    sys.path[:] = _search_path(ticket)
     Job(desk, ticket).run()
 
 

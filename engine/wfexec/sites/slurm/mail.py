@@ -28,6 +28,7 @@ class Ticket:
     search_path: list[str]
     patience: float
     latency: float
+    python_path: str = ""  # the engine's PYTHONPATH, which tells a job whether its `setup` has set another
 
 
 @dataclass(frozen=True, slots=True)

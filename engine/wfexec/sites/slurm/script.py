@@ -34,11 +34,20 @@ def sbatch_options(site: SiteSpec, name: str, needs: Needs, desk: Desk) -> list[
         "mem": memory and f"{math.ceil(memory / 2**20)}M",
         "time": timeout and math.ceil(timeout / 60),
         "chdir": desk.path,
-        "output": desk.log.name,
+        "output": _as_file_pattern(desk.log),
     }
     flags = [word for flag in given.get("flags", ()) for word in shlex.split(flag)]
     # A job that Slurm put back in the queue would be a second attempt that nobody had asked for.
     return [*flags, *(f"--{option}={value}" for option, value in values.items() if value), "--no-requeue"]
+
+
+def _as_file_pattern(path: Path) -> str:
+    """Escapes a path for `--output`. Slurm expands `%j` and the like in it, unless it holds a backslash."""
+    text = str(path)
+    if "\\" in text:
+        return text.replace("\\", "\\\\")
+    # Slurm puts the job's folder before a bare name and only then expands it, so that folder needs escaping too.
+    return text.replace("%", "%%") if "%" in text else path.name
 
 
 def script_of(site: SiteSpec, options: list[str], desk: Desk, bell: Path) -> str:

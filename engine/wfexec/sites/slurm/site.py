@@ -15,7 +15,7 @@ from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Finished, Launch, 
 from wfexec.sites.exchange import News
 from wfexec.sites.site import Host
 from wfexec.sites.sizes import LATENCY, lateness, still_late
-from wfexec.sites.slurm import verdicts
+from wfexec.sites.slurm import pending, verdicts
 from wfexec.sites.slurm.commands import Refused, Silence, Standing
 from wfexec.sites.slurm.controller import Controller
 from wfexec.sites.slurm.mail import BELL, Desk, Letter, Post, Ticket
@@ -25,6 +25,8 @@ from wfexec.sites.slurm.script import Needs, sbatch_options, script_of
 _LOOK, _BEAT = 0.1, 2
 _VERDICT = 15  # for Slurm to say why it has killed a job
 _OBEDIENCE, _KILL_WAIT = 5, 45  # for a job to heed a halt, and then for `scancel` to end it
+# Another run of the same user may take the last place between our look at the queue and our submission.
+_REFUSALS_WITH_NO_JOBS = 3
 
 
 @dataclass(eq=False, slots=True)
@@ -40,6 +42,7 @@ class _Job:
     ending: Standing | None = None
     due: float = math.inf  # until when its letter, its files or Slurm's verdict are awaited
     cancel_at: float | None = None  # set once it is halted
+    refusals_with_no_jobs: int = 0  # in a row, for a full queue, while this user had no job in it
 
 
 class Slurm:
@@ -54,6 +57,7 @@ class Slurm:
         self._watched: dict[int, _Job] = {}  # those that are about to end
         self._holders: dict[int, _Job] = {}  # by the attempt whose pledge each holds
         self._sending: _Job | None = None
+        self._user_has_jobs = True  # at the last look at the queue
         self._look()
 
     def submit(self, launch: Launch) -> None:
@@ -127,9 +131,12 @@ class Slurm:
             return
         job, site = self._unsent.pop(next(iter(self._unsent))), self._host.site
         launch, search_path = job.launch, [] if "python" in site.options else list(map(str, sys.path))
-        options = sbatch_options(site, job.name, Needs(launch.cores, launch.memory, launch.timeout), job.desk)
+        options = self._options_of(job)
         patience = self._controller.patience
-        ticket = Ticket(launch, str(self._post.path), str(Path.cwd()), search_path, patience, self._latency)
+        python_path = os.environ.get("PYTHONPATH", "")
+        ticket = Ticket(
+            launch, str(self._post.path), str(Path.cwd()), search_path, patience, self._latency, python_path
+        )
         try:
             job.desk.lay_out(ticket, script_of(site, options, job.desk, self._post.path / f"{launch.key}{BELL}"))
         except OSError as error:
@@ -138,6 +145,10 @@ class Slurm:
             self._sending = job
             self._controller.submit(options, job.desk.script, partial(self._submitted, job))
 
+    def _options_of(self, job: _Job) -> list[str]:
+        needs = Needs(job.launch.cores, job.launch.memory, job.launch.timeout)
+        return sbatch_options(self._host.site, job.name, needs, job.desk)
+
     def _submitted(self, job: _Job, answer: str | Silence | Refused) -> None:
         key, self._sending = job.launch.key, None
         if isinstance(answer, str):
@@ -145,15 +156,18 @@ class Slurm:
         if key not in self._jobs:
             if job.desk.is_barred:
                 self._cancel(job)
-        elif isinstance(answer, Silence) or (isinstance(answer, Refused) and self._is_only_full(answer)):
+        elif isinstance(answer, Silence) or (isinstance(answer, Refused) and self._is_only_full(job, answer)):
             self._unsure[key] = job
         elif isinstance(answer, Refused):
             self._end(job, Faulted(key, Fault("rejected", f"Slurm refused its job: {answer}")))
         self._send_next()
 
-    def _is_only_full(self, refusal: Refused) -> bool:
-        """A limit on the jobs that one user may have queued lifts as ours end."""
-        return "MaxSubmit" in str(refusal) and any(job.id for job in self._jobs.values())
+    def _is_only_full(self, job: _Job, refusal: Refused) -> bool:
+        """A limit on queued jobs lifts as jobs end, whoever's they are. One that admits no job at all never does."""
+        if pending.is_users_queue_full(str(refusal)):
+            job.refusals_with_no_jobs = 0 if self._user_has_jobs else job.refusals_with_no_jobs + 1
+            return job.refusals_with_no_jobs < _REFUSALS_WITH_NO_JOBS
+        return pending.is_groups_queue_full(str(refusal))
 
     def _give_up_on_unsent(self) -> None:
         controller = self._controller
@@ -203,6 +217,7 @@ class Slurm:
 
     def _take_standings(self, sent: list[_Job], holders: dict[int, _Job], standings: dict[str, Standing]) -> None:
         """`sent` and `holders` are as they were when Slurm was asked."""
+        self._user_has_jobs = not all(standing.has_ended for standing in standings.values())
         for job in sent:
             if job.launch.key in self._jobs:
                 self._take_standing(job, standings.get(job.name))
@@ -220,9 +235,10 @@ class Slurm:
             if job.id is None and not (job.letter or job.cancel_at):
                 self._watched.pop(key, None)
             job.id = standing.id
-            if (refusal := verdicts.hopeless(job.launch, standing)) and job.desk.bar():
+            is_stuck = standing.state == "PENDING" and pending.never_clears(standing.reason, self._options_of(job))
+            if is_stuck and job.desk.bar():
                 self._cancel(job)
-                self._end(job, refusal)
+                self._end(job, verdicts.never_starting(job.launch, standing))
         elif not job.ending:
             self._watched[key], job.ending = job, standing or Standing("", "")
             is_owed = job.ending.state == "COMPLETED" and job.cancel_at is None  # a report, which may yet appear

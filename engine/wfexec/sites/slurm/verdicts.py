@@ -19,8 +19,6 @@ _KILLS = {
     "CANCELLED": ("lost", "was cancelled from outside", r"\*\*\* job \d+ on \S+ cancelled at"),
 }
 _STRANDINGS = ("NODE_FAIL", "BOOT_FAIL", "PREEMPTED")
-# Reasons for which a job would wait for ever. PartitionNodeLimit is none, as it also means that nodes are drained.
-_HOPELESS = re.compile(r"Partition(TimeLimit|Config)|BadConstraints|NeverSatisfied|NotAllowed|Max\w+PerJob")
 _KILLED = (-9, -15, 137, 143)  # by KILL or TERM, as Python and as a shell report it
 
 
@@ -29,11 +27,9 @@ def may_be_slurms_doing(report: Faulted) -> bool:
     return report.fault.exit_code in _KILLED
 
 
-def hopeless(launch: Launch, standing: Standing) -> Faulted | None:
-    if standing.state == "PENDING" and _HOPELESS.search(standing.reason):
-        message = f"Slurm would never start job {standing.id}, for the reason {standing.reason}"
-        return Faulted(launch.key, Fault("rejected", message))
-    return None
+def never_starting(launch: Launch, standing: Standing) -> Faulted:
+    message = f"Slurm would never start job {standing.id}, for the reason {standing.reason}"
+    return Faulted(launch.key, Fault("rejected", message))
 
 
 def kill_of(launch: Launch, standing: Standing | None, desk: Desk) -> Faulted | None:
