@@ -61,7 +61,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         if reply := self.server.replies.pop(0) if self.server.replies else self.server.reply_to(request):
             status, content, headers = reply
-            content = (content if isinstance(content, str) else json.dumps(content)).encode()
+            if not isinstance(content, bytes):
+                content = (content if isinstance(content, str) else json.dumps(content)).encode()
             self.send_response(status)
             for name, value in {"Content-Length": len(content), **headers}.items():
                 self.send_header(name, value)

@@ -4,7 +4,7 @@ import re
 
 from wfsl.check.report import Report
 from wfsl.model.declarations import Declared, Operation
-from wfsl.types import NUMBERS, Type
+from wfsl.types import NUMBERS, PATHS, Type
 
 # The variables that bash sets or obeys, from "Shell Variables" in its manual.
 _BASH_VARIABLE = re.compile(
@@ -25,10 +25,26 @@ _ARITHMETIC = re.compile(
     | (?<=\w)\[ [^]\n]* \](?=[}=]) | (?<=\w): (?![-=?+]) [^}\n"']* \} | \b(?:declare|local|typeset)\s+-i [^;\n]*""",
     re.VERBOSE | re.DOTALL,
 )
+_COMMAND = re.compile(r"\$\((?!\()(?P<new>(?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)|`(?P<old>[^`]*)`")
+_ONLY_PRINTS = re.compile(r"\s*(echo|printf)\s[^|>]*")
+_LENGTH = re.compile(r"\$\{#\w+(\[[@*]\])?\}")
+
+
+def _names_in_arithmetic(script: str) -> set[str]:
+    """What counts of `$(command)` is what it prints, and of `${#name}` the length, not the variables that they name."""
+    names: set[str] = set()
+
+    def printed_by(substitution: re.Match[str]) -> str:
+        command = substitution["new"] or substitution["old"] or ""
+        names.update(_names_in_arithmetic(command))
+        return command if _ONLY_PRINTS.fullmatch(command) else "0"
+
+    rest = _COMMAND.sub(printed_by, _LENGTH.sub("0", script))
+    return names | {word for place in _ARITHMETIC.findall(rest) for word in re.findall(r"\w+", place)}
 
 
 def check_shell(report: Report, script: Operation, variables: list[tuple[Declared, Type]]) -> None:
-    in_arithmetic = {word for place in _ARITHMETIC.findall(script.text or "") for word in re.findall(r"\w+", place)}
+    in_arithmetic = _names_in_arithmetic(script.text or "")
     for variable, held in variables:
         name = variable.name
         if _BASH_VARIABLE.fullmatch(name):
@@ -37,4 +53,7 @@ def check_shell(report: Report, script: Operation, variables: list[tuple[Declare
             report.error(variable.at, "shell-name", f"bash cannot name a variable `{name}`", "use A–Z, digits and _")
         elif name in in_arithmetic and (held.item or held).base not in (*NUMBERS, "bool"):
             message = f"`{name}` may be text, and bash runs what it finds in text that is used in arithmetic"
-            report.warning(script.at, "shell-arithmetic", message, f"declare it as `{name}: int`")
+            fix = f"declare it as `{name}: int`"
+            if held.base in PATHS:
+                fix = "it is a path; read the number in an earlier task, and pass that as an `int`"
+            report.warning(script.at, "shell-arithmetic", message, fix)

@@ -53,6 +53,7 @@ FUNCTIONS = {
         Signature("disk_free(folder)", (TEXT,), INT, is_gauge=True),
         Signature("memory_free()", (), INT, is_gauge=True),
         Signature('secret("NAME")', (TEXT,), TEXT),
+        Signature("raw(text)", (TEXT,), TEXT),
         Signature("started(task)", (ANY,), DURATION),
         Signature("waited(task)", (ANY,), DURATION),
         Signature('sample("FILE", "COLUMN") or sample("FILE", "COLUMN", 1 min)', (TEXT, TEXT, REAL), ANY, optional=1),

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from wfexec.kernel import chances, functions, gauges, operators, quantities
+from wfexec.kernel import chances, functions, gauges, operators, quantities, urls
 from wfexec.kernel.messages import Fault, Faulty
 from wfexec.kernel.operators import NotThere, in_range, number, truth
 from wfexec.kernel.plan import Evaluator
@@ -28,6 +28,7 @@ from wfsl.model.faults import ANY_FAULT
 from wfsl.model.functions import FUNCTIONS
 from wfsl.model.program import Definition, Program
 from wfsl.model.stand_ins import sample_key
+from wfsl.model.urls import url_joins
 from wfsl.problems import shortened
 from wfsl.types import FOLDER
 from wfsl.values import BadValue, Value, Values, as_type, describe
@@ -101,6 +102,8 @@ class Names:
                 return self._name(expression.name)
             case Field():
                 return self._field(expression)
+            case Chain() if operation := url_joins(self.program).get(id(expression)):
+                return urls.compile_join(expression, operation, self._compile)
             case Chain():
                 return _chain([self._compile(operand) for operand in expression.operands], expression.operators)
             case Call():

@@ -126,5 +126,6 @@ PURE: dict[str, Callable[..., Value]] = {
     "int": _converter(int, "a whole number"),
     "real": _converter(float, "a number"),
     "name": last_part,
+    "raw": lambda text: text,
     "secret": lambda name: f"{SECRET_MARK}{name}{SECRET_MARK}",
 }

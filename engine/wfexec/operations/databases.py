@@ -1,35 +1,33 @@
 """`sql`: statements in one transaction, which stays open or prepared until the kernel has checked its result."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
+from itertools import takewhile
 from pathlib import Path
+from urllib.parse import unquote
 
-from sqlalchemy import URL, Connection, NullPool, TextClause, bindparam, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, NullPool, create_engine, event, make_url, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
-from sqlalchemy.types import NullType
 
 from wfexec.kernel.messages import Fault, Faulty, Launch
-from wfexec.operations.results import storable
-from wfexec.operations.secrets import unveil_url
+from wfexec.operations.secrets import refuse_escaped_host, unveil_url
+from wfexec.operations.sql_changes import watch_changes
+from wfexec.operations.sql_parameters import bind
+from wfexec.operations.sql_rows import Column, outputs_from, read_columns
 from wfsl.model.faults import IN_DOUBT
-from wfsl.problems import listing, shortened
+from wfsl.problems import shortened
 from wfsl.spelling import read_json
-from wfsl.sql import parameters_in, statements_in
-from wfsl.types import Type
+from wfsl.sql import Statement, statements_in, words_of
 from wfsl.values import BadValue, Value, Values
 
 _PATIENCE = 30  # seconds to connect, or to wait for SQLite's lock
-_ROW_COUNT = "rowcount"
 _CHANGES_ROWS = re.compile(r"(insert|update|delete|merge|replace)\b", re.IGNORECASE)
-_FOREIGN_KEYS = re.compile(r"pragma\s+foreign_keys\s*[=(]", re.IGNORECASE)
+_FOREIGN_KEYS = re.compile(r"pragma (\w+ \. )?foreign_keys [=(]")
+_FOREIGN_KEYS_OFF = re.compile(rf"{_FOREIGN_KEYS.pattern} (off|no|false|0)\b")
+_SERVER = re.compile(r"[\w+]+://(?:[^:/]*(?::[^@]*)?@)?([^/?]*)")  # as SQLAlchemy reads it
 _NO_SUCH_OBJECT = "42704"  # PostgreSQL's SQLSTATE
-_QUESTIONS_ABOUT_CHANGES = {
-    "postgresql": ["SELECT txid_current_if_assigned()"],
-    "sqlite": ["SELECT total_changes()", "PRAGMA schema_version", "PRAGMA user_version"],
-}
 
 
 class Transaction:
@@ -52,34 +50,44 @@ class Transaction:
                 stop()
 
     def execute(self) -> Values:
-        launch, connection, statements = self._launch, self._connection, statements_in(self._launch.text)
-        columns: Values | None = None
-        changed = 0
+        launch, connection = self._launch, self._connection
+        is_sqlite = connection.dialect.name == "sqlite"
+        statements = statements_in(launch.text, is_sqlite)
+        inputs = launch.earlier_outputs | launch.inputs
+        columns: list[Column] = []
+        changed_rows = 0
         with _as_faults():
-            if connection.dialect.name == "sqlite":  # its driver would begin only at the first change of a row
-                while statements and _FOREIGN_KEYS.match(statements[0]):  # inside a transaction, SQLite ignores it
-                    connection.exec_driver_sql(statements.pop(0))
-                only_reads = all(statement[:6].lower() == "select" for statement in statements)
-                connection.exec_driver_sql("BEGIN" if only_reads else "BEGIN IMMEDIATE")
-            mark = self._mark_of_changes()
+            if is_sqlite:
+                statements = self._begin_on_sqlite(statements)
+            has_changed = watch_changes(connection, statements)
             for statement in statements:
                 before = getattr(self._driver, "total_changes", None)  # only SQLite's has it
-                result = connection.execute(_bound(statement, launch, self.can_prepare))
-                count, verb = result.rowcount, self._status or statement
+                result = connection.execute(bind(statement, inputs, connection))
+                count, verb = result.rowcount, self._status or statement[0].word
                 if result.returns_rows:
-                    row = result.mappings().first()
-                    columns = None if row is None else dict(row)
+                    columns = read_columns(result, launch)
                 if before is None:
-                    changed += max(0, count) if _CHANGES_ROWS.match(verb) else 0
+                    changed_rows += max(0, count) if _CHANGES_ROWS.match(verb) else 0
                 elif before != getattr(self._driver, "total_changes", None):  # its `rowcount` misses RETURNING and WITH
-                    changed += connection.exec_driver_sql("SELECT changes()").scalar_one()
-            self.has_changed = changed > 0 or self._mark_of_changes() != mark
-        return _outputs(launch, columns, changed)
+                    changed_rows += connection.exec_driver_sql("SELECT changes()").scalar_one()
+            self.has_changed = has_changed()
+        return outputs_from(columns, changed_rows, launch)
 
-    def _mark_of_changes(self) -> list[object]:
-        """Asks the database for something that differs once this transaction has written."""
-        questions = _QUESTIONS_ABOUT_CHANGES.get(self._connection.dialect.name, [])
-        return [self._connection.exec_driver_sql(question).scalar() for question in questions]
+    def _begin_on_sqlite(self, statements: list[Statement]) -> list[Statement]:
+        """Gives the statements that remain. Inside a transaction, SQLite ignores `pragma foreign_keys`."""
+        connection = self._connection
+        connection.exec_driver_sql("PRAGMA foreign_keys = ON")
+        settings = list(takewhile(lambda statement: _FOREIGN_KEYS.match(words_of(statement)), statements))
+        remaining = statements[len(settings) :]
+        if any(_FOREIGN_KEYS_OFF.match(words_of(statement)) for statement in remaining):
+            cause = "SQLite cannot turn off foreign keys inside a transaction"
+            raise Faulty(Fault("rejected", f"{cause}; make `pragma foreign_keys = off` the first statement"))
+        for setting in settings:
+            connection.execute(bind(setting, {}, connection))
+        # Its driver would begin only at the first change of a row.
+        only_reads = all(statement[0].word == "select" for statement in remaining)
+        connection.exec_driver_sql("BEGIN" if only_reads else "BEGIN IMMEDIATE")
+        return remaining
 
     def _note_status(self, _: Connection, cursor: object, *rest: object) -> None:
         self._status = getattr(cursor, "statusmessage", None)
@@ -144,8 +152,14 @@ def _name(launch: Launch, key: int) -> str:
 
 
 def _url(launch: Launch) -> URL:
+    written = unveil_url(launch.arguments)
+    if server := _SERVER.match(written):
+        refuse_escaped_host(server[1])
     try:
-        url = make_url(unveil_url(launch.arguments))
+        url = make_url(written)
+        # Only from 2.1 on does SQLAlchemy unescape the database's name, so the escapes are kept from it.
+        if database := make_url(written.replace("%", "\0")).database:
+            url = url.set(database=unquote(database.replace("\0", "%"), errors="strict"))
     except (SQLAlchemyError, ValueError):
         example = '"sqlite:///data.db" or "postgresql://user@host/name"'
         raise Faulty(Fault("rejected", f"its URL names no database; write one such as {example}")) from None
@@ -162,52 +176,23 @@ def _connect(launch: Launch) -> Connection:
     if is_file and not Path(str(url.database)).exists() and "create" not in launch.text.lower():
         raise Faulty(Fault("unreachable", f"there is no database {url.database}, and the task creates nothing"))
     option = {"sqlite": "timeout", "postgresql": "connect_timeout"}.get(url.get_backend_name())
-    options = {option: _PATIENCE} if option and option not in url.query else {}
+    defaults: dict[str, object] = {option: _PATIENCE} if option else {}
+    readers = {}
+    if url.get_backend_name() == "postgresql":
+        defaults["client_encoding"] = "utf8"  # the server then converts, and refuses what it cannot
+        readers["json_deserializer"] = _read_json_column
+    options = {name: value for name, value in defaults.items() if name not in url.query}
     try:
-        return create_engine(url, poolclass=NullPool, connect_args=options).connect()
+        return create_engine(url, poolclass=NullPool, connect_args=options, **readers).connect()
     except DBAPIError as error:
-        raise Faulty(Fault("unreachable", f"cannot reach {url}: {_words_of(error)}")) from None
+        raise Faulty(Fault("unreachable", f"cannot reach {url}: {_message_of(error)}")) from None
     except (SQLAlchemyError, ImportError) as error:
         raise Faulty(Fault("rejected", f"there is no driver for `{url.drivername}` here: {error}")) from None
 
 
-def _bound(statement: str, launch: Launch, has_arrays: bool) -> TextClause:
-    """A list after `in` stands for its items. Elsewhere it is an array or else JSON, as a record is."""
-    parameters = []
-    for name in dict.fromkeys(parameters_in(statement.replace("\\:", "  "))):
-        value = (launch.earlier_outputs | launch.inputs).get(name)
-        expands = type(value) is list and bool(re.search(rf"\bin\s+:{name}\b", statement, re.IGNORECASE))
-        is_json = type(value) is dict or (type(value) is list and not expands and not has_arrays)
-        parameters.append(bindparam(name, json.dumps(value) if is_json else value, NullType(), expanding=expands))
-    return text(statement).bindparams(*parameters)
-
-
-def _outputs(launch: Launch, columns: Values | None, changed: int) -> Values:
-    wanted = {name: held for name, held in launch.outputs.items() if name != _ROW_COUNT}
-    if columns is None and wanted and not launch.is_partial:
-        raise Faulty(Fault("output", f"the statement gave no row to take {listing(wanted)} from"))
-    spellings = {name.lower(): name for name in launch.outputs}
-    if columns and len(columns) == len(wanted) == 1 and not launch.is_partial and not _is_named(columns):
-        columns = dict(zip(wanted, columns.values(), strict=True))
-    found = {spellings.get(name.lower(), name): value for name, value in (columns or {}).items()}
-    found = ({_ROW_COUNT: changed} if _ROW_COUNT in launch.outputs else {}) | found
-    return storable({name: _as_held(value, launch.outputs.get(name)) for name, value in found.items()}, launch)
-
-
-def _is_named(columns: Values) -> bool:
-    """`count(*)` has no name of its own, or has only the function's."""
-    name = next(iter(columns))
-    return name.isidentifier() and name not in ("count", "sum", "avg", "min", "max", "coalesce", "exists")
-
-
-def _as_held(value: Value, held: Type | None) -> Value:
-    """Not every database has truth values and JSON."""
-    if held and held.base == "bool" and value in (0, 1):
-        return bool(value)
-    if held and held.base in ("list", "record") and type(value) is str:
-        with suppress(BadValue):
-            return read_json(value)
-    return value
+def _read_json_column(content: bytes | str) -> Value:
+    """The driver's own reader would round long numbers."""
+    return read_json(content if isinstance(content, str) else content.decode())
 
 
 @contextmanager
@@ -216,14 +201,16 @@ def _as_faults() -> Iterator[None]:
         yield
     except DBAPIError as error:
         kind = "unreachable" if error.connection_invalidated else "service_error"
-        raise Faulty(Fault(kind, f"the database says: {_words_of(error)}", status=_state_of(error))) from None
+        raise Faulty(Fault(kind, f"the database says: {_message_of(error)}", status=_state_of(error))) from None
+    except (BadValue, UnicodeDecodeError) as error:
+        raise Faulty(Fault("output", f"what the database gave cannot be read: {error}")) from None
     except (SQLAlchemyError, OverflowError, UnicodeError) as error:
-        raise Faulty(Fault("rejected", f"the statement cannot be sent: {_words_of(error)}")) from None
+        raise Faulty(Fault("rejected", f"the statement cannot be sent: {_message_of(error)}")) from None
 
 
 def _state_of(error: DBAPIError) -> str | None:
     return getattr(error.orig, "sqlstate", None)
 
 
-def _words_of(error: Exception) -> str:
+def _message_of(error: Exception) -> str:
     return shortened(" ".join(str(getattr(error, "orig", None) or error).split()), 1_000)

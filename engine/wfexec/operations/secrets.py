@@ -28,6 +28,14 @@ def unveil_url(parts: Veiled) -> str:
     return url
 
 
+def refuse_escaped_host(host: str) -> None:
+    """The kernel escapes a value that would lead away from the written host, and no host has such a name."""
+    if "%" in host and not host.startswith("["):  # the zone of an IPv6 address follows a `%`
+        cause = f"a value that is joined to the URL's host would change it, to `{unquote(host)}`"
+        fix = 'end the host with "/" before the value, or write `raw(…)` around a value that is a part of the URL'
+        raise Faulty(Fault("rejected", f"{cause}; {fix}"))
+
+
 def _secret(name: str) -> str:
     if name not in os.environ:
         raise Faulty(Fault("expression", f"the secret `{name}` is not set; export it before the run"))

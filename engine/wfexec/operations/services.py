@@ -1,24 +1,24 @@
 """`http`: one request, whose reply gives the outputs."""
 
 import json
+import re
+import ssl
 import time
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
-from ssl import SSLContext
 from uuid import NAMESPACE_URL, uuid5
 
 import httpx
+import truststore
 
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.kernel.quantities import word
 from wfexec.operations.logs import printable
-from wfexec.operations.results import storable
-from wfexec.operations.secrets import unveil, unveil_url
-from wfsl import limits
-from wfsl.problems import listing, shortened
-from wfsl.spelling import read_json
-from wfsl.types import TEXTS
-from wfsl.values import BadValue, Value, Values, show
+from wfexec.operations.proxies import proxy_for
+from wfexec.operations.replies import outputs_from, read_body, text_for_message
+from wfexec.operations.secrets import refuse_escaped_host, unveil, unveil_url
+from wfsl.problems import shortened
+from wfsl.values import Values, as_text
 
 _TIMEOUTS = httpx.Timeout(None, connect=30)  # the task's own `timeout` bounds the rest
 _WITHOUT_BODY = ("GET", "HEAD")
@@ -29,58 +29,108 @@ _LONGEST_RETRY_AFTER = 30 * 86400
 
 def request(launch: Launch) -> Values:
     """May raise `Faulty`."""
+    proxy = None
     try:
-        with httpx.Client(timeout=_TIMEOUTS, verify=_trusted()) as client:
-            reply, body = _exchange(client, _build(client, launch))
+        url = _url_of(launch)
+        proxy = _proxy_of(url)
+        with _client(proxy) as client:
+            reply, body = _exchange(client, _build(client, url, launch))
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError) as error:
         raise Faulty(Fault("rejected", f"the request cannot be sent: {error}")) from None
     except httpx.TransportError as error:
-        cause = str(error) or type(error).__name__
-        raise Faulty(Fault("unreachable", f"cannot reach {_shown(error.request.url)}: {cause}")) from None
+        raise Faulty(_unreachable(error, proxy)) from None
     except httpx.HTTPError as error:
         raise Faulty(Fault("service_error", f"its reply cannot be read: {error}")) from None
     if not reply.is_success:
-        raise Faulty(_refusal(reply, body))
-    return _outputs(launch, reply, body) if launch.outputs else {}
+        raise Faulty(_refusal(reply, text_for_message(reply, body)))
+    return outputs_from(reply, body, launch) if launch.outputs else {}
+
+
+def _url_of(launch: Launch) -> httpx.URL:
+    written = unveil_url(launch.arguments)
+    refuse_escaped_host(re.split(r"[/?#]", written.partition("://")[2])[0].rpartition("@")[2])
+    return httpx.URL(written)
 
 
 @cache
-def _trusted() -> SSLContext:
-    return httpx.create_ssl_context()
+def _trusted() -> ssl.SSLContext:
+    """Trusts the system's certificates, and those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name."""
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.set_default_verify_paths()
+    return context
 
 
-def _build(client: httpx.Client, launch: Launch) -> httpx.Request:
-    method, url = launch.text.upper(), httpx.URL(unveil_url(launch.arguments))
+def _proxy_of(url: httpx.URL) -> httpx.Proxy | None:
+    if (address := proxy_for(url)) is None:
+        return None
+    try:
+        return httpx.Proxy(address, ssl_context=_trusted() if address.lower().startswith("https:") else None)
+    except (ValueError, httpx.InvalidURL):  # their messages could show a password
+        cause = f"{url.scheme.upper()}_PROXY or ALL_PROXY names no proxy"
+        raise Faulty(Fault("rejected", f"{cause}; set it to a URL such as http://proxy.example.org:3128")) from None
+
+
+def _client(proxy: httpx.Proxy | None) -> httpx.Client:
+    try:
+        return httpx.Client(timeout=_TIMEOUTS, verify=_trusted(), proxy=proxy, trust_env=False)
+    except ImportError:
+        raise Faulty(Fault("rejected", "a SOCKS proxy needs a further package; run `pip install socksio`")) from None
+
+
+def _build(client: httpx.Client, url: httpx.URL, launch: Launch) -> httpx.Request:
+    method = launch.text.upper()
     what = json.dumps([launch.identity, method, launch.arguments, launch.inputs], sort_keys=True)
     headers = httpx.Headers({"Accept": "application/json", "Idempotency-Key": str(uuid5(NAMESPACE_URL, what))})
     headers.update({name: unveil(parts) for name, parts in launch.headers.items()})
-    if method not in _WITHOUT_BODY:
-        return client.build_request(method, url, headers=headers, json=launch.inputs)
-    query = {name: _words(value) for name, value in launch.inputs.items() if value is not None}
-    return client.build_request(method, url.copy_merge_params(query) if query else url, headers=headers)
+    if method in _WITHOUT_BODY:
+        return client.build_request(method, _with_query(url, launch.inputs), headers=headers)
+    headers.setdefault("Content-Type", "application/json")
+    return client.build_request(method, url, headers=headers, content=as_text(launch.inputs).encode())
 
 
-def _words(value: Value) -> list[str]:
-    return [word(item) for item in (value if type(value) is list else [value])]
+def _with_query(url: httpx.URL, inputs: Values) -> httpx.URL:
+    """Adds the inputs, and leaves the URL's own query byte for byte, since it may be signed."""
+    added = {}
+    for name, value in inputs.items():
+        if value is None:
+            continue
+        words = [word(item) for item in (value if type(value) is list else [value])]
+        if name not in url.params:
+            added[name] = words
+        elif url.params.get_list(name) != words:
+            cause = f"the URL's query and the task's input give `{name}` different values"
+            raise Faulty(Fault("rejected", f"{cause}; rename the input, or take `{name}` out of the URL"))
+    query = b"&".join(filter(None, [url.query, str(httpx.QueryParams(added)).encode()]))
+    return url.copy_with(query=query) if query else url
 
 
-def _exchange(client: httpx.Client, sent: httpx.Request) -> tuple[httpx.Response, str]:
-    """Follows a redirect only if it keeps the host, for the sake of secret headers, and the method."""
-    for _ in range(_MOST_REDIRECTS):
+def _exchange(client: httpx.Client, sent: httpx.Request) -> tuple[httpx.Response, bytes]:
+    for _ in range(_MOST_REDIRECTS + 1):
         reply = client.send(sent, stream=True)
         onward = reply.next_request
-        if onward is None or (onward.method, _origin(onward.url)) != (sent.method, _origin(sent.url)):
-            break
+        if onward is None or not _may_follow(reply, onward):
+            return reply, read_body(reply)
         reply.close()
+        if onward.method != sent.method:  # it is another request, and has no body
+            onward.headers.pop("Content-Type", None)
+            onward.headers.pop("Idempotency-Key", None)
         sent = onward
-    else:
-        raise Faulty(Fault("service_error", f"{_shown(sent.url)} redirects more than {_MOST_REDIRECTS} times"))
-    body = ""
-    for piece in reply.iter_text():
-        body += piece
-        if len(body) > limits.VALUE_SIZE:
-            raise Faulty(Fault("output", f"its reply is larger than the limit of {limits.VALUE_SIZE // 10**6} MB"))
-    return reply, body.removeprefix("\ufeff")
+    raise Faulty(Fault("service_error", f"{_shown(sent.url)} redirects more than {_MOST_REDIRECTS} times"))
+
+
+def _may_follow(reply: httpx.Response, onward: httpx.Request) -> bool:
+    """Secret headers stay with their origin. Only a 303 says that the work is done and a GET will fetch its result."""
+    sent = reply.request
+    keeps_meaning = onward.method == sent.method or reply.status_code == httpx.codes.SEE_OTHER
+    return keeps_meaning and _origin(onward.url) == _origin(sent.url)
+
+
+def _unreachable(error: httpx.TransportError, proxy: httpx.Proxy | None) -> Fault:
+    cause = str(error) or type(error).__name__
+    if "CERTIFICATE_VERIFY_FAILED" in cause:
+        cause += "; if you trust its issuer, add that to the system's certificates or name it in SSL_CERT_FILE"
+    route = f" through the proxy {_shown(proxy.url)}" if proxy else ""
+    return Fault("unreachable", f"cannot reach {_shown(error.request.url)}{route}: {cause}")
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
@@ -109,21 +159,3 @@ def _retry_after(reply: httpx.Response) -> float | None:
         return min(float(text), _LONGEST_RETRY_AFTER)
     date = parsedate_tz(text)
     return min(max(0.0, mktime_tz(date) - time.time()), _LONGEST_RETRY_AFTER) if date and date[0] < 10_000 else None
-
-
-def _outputs(launch: Launch, reply: httpx.Response, body: str) -> Values:
-    """A task's only output may also be the whole reply."""
-    name, held = next(iter(launch.outputs.items()))
-    is_alone, is_plain = len(launch.outputs) == 1, reply.headers.get("Content-Type", "").startswith("text/plain")
-    try:
-        value = read_json(body)
-    except BadValue:
-        if not (is_alone and is_plain and held.base in TEXTS):
-            raise Faulty(Fault("output", f"its reply is not JSON: {show(body, 200)}")) from None
-        value = body
-    is_named = type(value) is dict and (name in value or held.base not in ("record", "any"))
-    if is_alone and not is_named:
-        value = {name: value}
-    if type(value) is not dict:
-        raise Faulty(Fault("output", f"its reply must be an object with {listing(launch.outputs)}, not {show(value)}"))
-    return storable(value, launch)

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from wfexec import wire
 from wfexec.kernel.compiler import compile_program
@@ -93,4 +94,6 @@ def _placeless(value: Value) -> Value:
         return [_placeless(item) for item in value]
     if type(value) is dict:
         return {name: _placeless(item) for name, item in value.items()}
+    if type(value) is str:
+        value = unquote(value)  # a journal of 0.1.0 holds the values in a URL unescaped
     return None if type(value) is str and os.sep in value else value

@@ -1,0 +1,265 @@
+"""Binds a task's inputs to a statement. No value ever becomes part of the statement's text."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date, time
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection, TextClause, bindparam, text
+from sqlalchemy.types import NullType
+
+from wfexec.kernel.messages import Fault, Faulty
+from wfsl.sql import Statement, Token
+from wfsl.values import Value, Values
+
+if TYPE_CHECKING:
+    import psycopg
+
+_MOST_SEPARATE_ITEMS = 10_000  # PostgreSQL takes 65,535 parameters in all, so a longer list goes as one array
+_JSON_TYPES = ("json", "jsonb")
+_SUBQUERY_WORDS = ("select", "values", "with")
+
+
+@dataclass(frozen=True)
+class _Parameter:
+    name: str
+    value: Value
+
+
+_Part = Token | _Parameter
+
+
+def bind(statement: Statement, inputs: Values, connection: Connection) -> TextClause:
+    """A list after `in` stands for its items. Elsewhere it is an array or else JSON, as a record is."""
+    dialect = connection.dialect.name
+    parts = list(_with_lists_spread(statement, inputs, dialect))
+    is_postgres = dialect == "postgresql"
+    expected = _expected_types(parts, connection) if is_postgres else {}
+    pieces = []
+    bound = {}
+    for part in parts:
+        if isinstance(part, Token):
+            pieces.append(part.text.replace(":", r"\:"))
+            continue
+        cast = ""
+        if is_postgres:
+            value, cast = _for_postgres(part.value, expected.get(part.name))
+        else:
+            value = _for_sqlite(part) if dialect == "sqlite" else _scalar(part.value)
+        bound[part.name] = bindparam(part.name, value, NullType())
+        pieces.append(f"CAST(:{part.name} AS {cast})" if cast else f":{part.name} ")
+    return text("".join(pieces)).bindparams(*bound.values())
+
+
+# ---- Lists after `in`
+
+
+def _with_lists_spread(statement: Statement, inputs: Values, dialect: str) -> Iterator[_Part]:
+    position = 0
+    while position < len(statement):
+        token = statement[position]
+        is_negated = token.word == "not"
+        keyword = _skip_spaces(statement, position + 1) if is_negated else position
+        if keyword < len(statement) and statement[keyword].word == "in":
+            members, end = _members_at(statement, _skip_spaces(statement, keyword + 1))
+            if any(_list_name(member, inputs) for member in members):
+                yield from _membership(members, is_negated, inputs, dialect)
+                position = end
+                continue
+        yield _Parameter(token.text, inputs.get(token.text)) if token.kind == "parameter" else token
+        position += 1
+
+
+def _skip_spaces(statement: Statement, position: int) -> int:
+    while position < len(statement) and statement[position].kind == "space":
+        position += 1
+    return position
+
+
+def _members_at(statement: Statement, start: int) -> tuple[list[Statement], int]:
+    """Reads `:a` or `(:a, b, …)`, and gives the members and where they end. A subquery has no members."""
+    if start < len(statement) and statement[start].kind == "parameter":
+        return [[statement[start]]], start + 1
+    first = _skip_spaces(statement, start + 1)
+    if first >= len(statement) or statement[start].word != "(" or statement[first].word in _SUBQUERY_WORDS:
+        return [], start
+    members: list[Statement] = [[]]
+    depth = 0
+    for position in range(first, len(statement)):
+        token = statement[position]
+        depth += {"(": 1, "[": 1, ")": -1, "]": -1}.get(token.word, 0)
+        if depth < 0:
+            return members, position + 1
+        if depth == 0 and token.word == ",":
+            members.append([])
+        else:
+            members[-1].append(token)
+    return [], start
+
+
+def _list_name(member: Statement, inputs: Values) -> str | None:
+    """Gives the name of the list that this member is, in however many brackets."""
+    match [token for token in member if token.kind != "space" and token.word not in ("(", ")")]:
+        case [Token("parameter", name)] if type(inputs.get(name)) is list:
+            return name
+    return None
+
+
+def _membership(members: list[Statement], is_negated: bool, inputs: Values, dialect: str) -> list[_Part]:
+    """Writes `in (…)` or `not in (…)` with a parameter for each item of a list."""
+    items: list[list[_Part]] = []
+    has_rows = False
+    for member in members:
+        name = _list_name(member, inputs)
+        if name is None:
+            items.append(list(_with_lists_spread(member, inputs, dialect)))
+            continue
+        values = inputs[name]
+        has_rows = has_rows or any(type(value) is list for value in values)
+        if dialect == "postgresql" and len(members) == 1 and len(values) > _MOST_SEPARATE_ITEMS and not has_rows:
+            return _array_comparison(_Parameter(name, values), is_negated)
+        items += [_item(f"{name}__item{index}", value) for index, value in enumerate(values)]
+    if not items and dialect == "postgresql":  # it has no `in ()`
+        return _array_comparison(_sql("'{}'"), is_negated)
+    keyword = " NOT IN (" if is_negated else " IN ("
+    opening = f"{keyword}VALUES " if has_rows and dialect == "sqlite" else keyword
+    return [_sql(opening), *_with_commas(items), _sql(")")]
+
+
+def _array_comparison(array: _Part, is_negated: bool) -> list[_Part]:
+    return [_sql(" <> ALL (" if is_negated else " = ANY ("), array, _sql(")")]
+
+
+def _item(name: str, value: Value) -> list[_Part]:
+    """An item that is a list is a row, as in `(a, b) in :pairs`."""
+    if type(value) is not list:
+        return [_Parameter(name, value)]
+    cells: list[list[_Part]] = [[_Parameter(f"{name}_{index}", cell)] for index, cell in enumerate(value)]
+    return [_sql("("), *_with_commas(cells), _sql(")")]
+
+
+def _with_commas(items: list[list[_Part]]) -> list[_Part]:
+    return [part for item in items for part in (_sql(", "), *item)][1:]
+
+
+def _sql(words: str) -> Token:
+    return Token("other", words)
+
+
+# ---- Values
+
+
+def to_python(value: Value) -> object:
+    return value
+
+
+def json_text(value: Value) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _scalar(value: Value) -> object:
+    """A list or a record becomes JSON."""
+    native = to_python(value)
+    return json_text(value) if isinstance(native, list | dict) else native
+
+
+def _for_sqlite(parameter: _Parameter) -> object:
+    """SQLite has no dates and no decimals. Its date functions take ISO 8601 text."""
+    value = _scalar(parameter.value)
+    if isinstance(value, date | time):
+        return str(value)
+    if not isinstance(value, Decimal):
+        return value
+    if value == value.to_integral_value() and abs(value) < 2**63:
+        return int(value)
+    if Decimal(repr(float(value))) != value:
+        cause = f"SQLite has no number that holds every digit of {value}"
+        raise Faulty(Fault("rejected", f"{cause}; pass `text(…)` of it to a text column, or `real(…)` to round it"))
+    return float(value)
+
+
+def _for_postgres(value: Value, expected: str | None) -> tuple[object, str]:
+    """Gives what to bind, and the type to cast it to if the server could not tell."""
+    if type(value) is float and expected == "numeric":
+        return Decimal(repr(value)), ""
+    if type(value) is not list:
+        return _scalar(value), ""
+    if expected in _JSON_TYPES:
+        return json_text(value), ""
+    if expected in ("json[]", "jsonb[]"):
+        return [None if item is None else json_text(item) for item in value], ""
+    wants_array = expected is not None and expected.endswith("[]")
+    kinds = {type(to_python(leaf)) for leaf in _leaves(value) if leaf is not None}
+    if kinds <= {str}:  # the driver leaves the type of such an array to the server
+        return value, "" if wants_array else "text[]"
+    if kinds <= {int, float, Decimal} and (len(kinds) > 1 or expected == "numeric[]"):
+        return _each_leaf(value, lambda number: Decimal(str(to_python(number)))), ""
+    if len(kinds) == 1 and dict not in kinds and (wants_array or _is_rectangular(value)):
+        return _each_leaf(value, to_python), ""
+    if wants_array:
+        return _each_leaf(value, _as_element), ""
+    return json_text(value), ""
+
+
+def _as_element(value: Value) -> str:
+    return json_text(value) if type(value) is bool else str(_scalar(value))
+
+
+def _leaves(value: Value) -> Iterator[Value]:
+    if type(value) is not list:
+        yield value
+        return
+    for item in value:
+        yield from _leaves(item)
+
+
+def _each_leaf(value: Value, convert: Callable[[Value], object]) -> object:
+    if type(value) is list:
+        return [_each_leaf(item, convert) for item in value]
+    return None if value is None else convert(value)
+
+
+def _is_rectangular(items: list[Value]) -> bool:
+    lengths = {len(item) if type(item) is list else None for item in items}
+    if len(lengths) > 1:
+        return False
+    return lengths <= {None} or _is_rectangular([inner for item in items for inner in item])
+
+
+def _depends_on_place(value: Value) -> bool:
+    """A list may be wanted as an array or as JSON, and PostgreSQL makes a float `numeric` by its first 15 digits."""
+    return type(value) is list or (type(value) is float and float(f"{value:.15g}") != value)
+
+
+def _expected_types(parts: list[_Part], connection: Connection) -> dict[str, str]:
+    """Asks PostgreSQL which types the statement wants for the values that depend on it. Nothing is run."""
+    values = {part.name: part.value for part in parts if isinstance(part, _Parameter)}
+    if not any(map(_depends_on_place, values.values())):
+        return {}
+    from psycopg.adapt import PyFormat, Transformer
+    from psycopg.pq import ExecStatus
+
+    driver: psycopg.Connection[Any] = connection.connection.driver_connection  # type: ignore[assignment]
+    numbers = {name: number for number, name in enumerate(values, 1)}
+    query = "".join(part.text if isinstance(part, Token) else f"${numbers[part.name]} " for part in parts)
+    adapter = Transformer(driver)
+    known_types = [
+        0 if _depends_on_place(value) else adapter.get_dumper(_scalar(value), PyFormat.AUTO).oid
+        for value in values.values()
+    ]
+    connection.exec_driver_sql("SAVEPOINT wfexec_types")  # a statement that it cannot make out spoils the transaction
+    prepared = driver.pgconn.prepare(b"", query.encode(driver.info.encoding), known_types)
+    described = driver.pgconn.describe_prepared(b"") if prepared.status == ExecStatus.COMMAND_OK else None
+    connection.exec_driver_sql("ROLLBACK TO wfexec_types")
+    connection.exec_driver_sql("RELEASE wfexec_types")
+    if described is None:
+        return {}
+    # A domain counts as the type that it is over.
+    type_name = text("SELECT format_type(coalesce(nullif(typbasetype, 0), oid), NULL) FROM pg_type WHERE oid = :oid")
+    return {
+        name: connection.scalar(type_name, {"oid": described.param_type(index)})
+        for index, (name, value) in enumerate(values.items())
+        if _depends_on_place(value)
+    }
