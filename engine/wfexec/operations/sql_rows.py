@@ -95,7 +95,7 @@ def _list_from(column: Column, held: Type) -> list[Value]:
 def _may_be(items: list[Value], held: Type) -> bool:
     """Tells the whole list from one item of it. The kernel holds the items to their type."""
     if held.item is not None and held.item.base == "text":
-        return all(type(item) is str for item in items)
+        return not any(isinstance(item, int | float | list | dict) for item in items)
     if held.item is None or held.item.base != "list":
         return True
     return all(type(item) is list and _may_be(item, held.item) for item in items)
