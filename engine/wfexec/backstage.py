@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from wfexec.simulation.figures import scale_for, spell_figure
     from wfexec.simulation.film import Film, Journey, Stint
     from wfexec.sites.probing import Probe, probe_site
+    from wfexec.writing.exports import save_export
 
 __all__ = [
     "WORKBOOK_ENDINGS",
@@ -33,6 +34,7 @@ __all__ = [
     "headings_in",
     "probe_site",
     "read_input",
+    "save_export",
     "scale_for",
     "signature_of",
     "spell_figure",
@@ -52,5 +54,6 @@ __getattr__ = lazy_exports(
         "wfexec.simulation.figures": ["scale_for", "spell_figure"],
         "wfexec.simulation.film": ["Film", "Journey", "Stint"],
         "wfexec.sites.probing": ["Probe", "probe_site"],
+        "wfexec.writing.exports": ["save_export"],
     }
 )

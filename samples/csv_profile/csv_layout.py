@@ -1,6 +1,7 @@
-"""Finds how a CSV file is laid out, and reads its rows."""
+"""Finds how a CSV file or a workbook is laid out, and reads its rows."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +9,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TypedDict
 
+from bs4 import UnicodeDammit
+from python_calamine import CalamineWorkbook
+
 SEPARATORS = ";\t|,"  # a comma comes last, since it may also be a decimal mark
+WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 ROWS_SURVEYED = 200
 Row = tuple[int, list[str]]  # with its line
 
@@ -21,7 +26,8 @@ class Layout(TypedDict):
 
 def survey(path: str) -> Layout:
     """The separator is the one that cuts the most rows to the same width. What stands above the header is a title."""
-    samples = {separator: list(islice(_all_rows(path, separator), ROWS_SURVEYED)) for separator in SEPARATORS}
+    text = _text_of(path)
+    samples = {separator: list(islice(_all_rows(text, separator), ROWS_SURVEYED)) for separator in SEPARATORS}
     if not samples[","]:
         raise ValueError(f"{Path(path).name} is empty")
     separator = max(samples, key=lambda separator: _evenness(samples[separator]))
@@ -40,23 +46,40 @@ def survey(path: str) -> Layout:
 def data_rows(path: str, layout: Layout) -> Iterator[list[str]]:
     """Without blank rows, and without empty cells past the last column."""
     width = len(layout["names"])
-    for line, cells in _all_rows(path, layout["separator"]):
+    for line, cells in _all_rows(_text_of(path), layout["separator"]):
         if line >= layout["first_line"]:
             yield cells if any(cells[width:]) else cells[:width]
 
 
-def _all_rows(path: str, separator: str) -> Iterator[Row]:
+def _text_of(path: str) -> str:
+    if Path(path).suffix.lower() in WORKBOOK_ENDINGS:
+        return _workbook_as_csv(path)
+    found = UnicodeDammit(Path(path).read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    text = found.unicode_markup or ""
+    if "\0" in text or (text and found.contains_replacement_characters):
+        raise ValueError(f"{Path(path).name} is not CSV text; save it as CSV in UTF-8")
+    return text
+
+
+def _workbook_as_csv(path: str) -> str:
+    with CalamineWorkbook.from_path(path) as book:
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+    filled = [sheet for sheet in sheets if sheet.height]
+    if len(filled) > 1:
+        raise ValueError(f"{Path(path).name} has several sheets; save the one to profile as a file of its own")
+    text = io.StringIO()
+    for sheet in filled:
+        for row in sheet.to_python(skip_empty_area=False):
+            csv.writer(text).writerow(int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row)
+    return text.getvalue()
+
+
+def _all_rows(text: str, separator: str) -> Iterator[Row]:
     csv.field_size_limit(100_000_000)
-    with Path(path).open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
-        try:
-            for row in reader:
-                if any(cells := [cell.strip() for cell in row]):
-                    if "\0" in row[0]:
-                        raise ValueError(f"{Path(path).name} is not CSV text; save it as CSV in UTF-8")
-                    yield reader.line_num, cells
-        except UnicodeDecodeError:
-            raise ValueError(f"{Path(path).name} is not UTF-8 text; save it as CSV in UTF-8") from None
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        if any(cells := [cell.strip() for cell in row]):
+            yield reader.line_num, cells
 
 
 def _usual_width(rows: list[Row]) -> int:

@@ -60,7 +60,7 @@ def test_a_goal_may_be_given_in_words(project, want):
         (["--want", "Report where"], 2, "cannot read"),
         (["--have", "Video"], 2, "say what is wanted"),
         (["--task", "anwser"], 2, "no composed task is named"),
-        (["junction=north", "-o", "flow.wfsl"], 2, "is the source itself"),
+        (["junction=north", "-o", "flow.wfsl"], 2, "is read by the workflow"),
         (["junction=north", "--time-limit", "nan"], 2, "the time limit is"),
     ],
 )

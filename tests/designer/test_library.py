@@ -30,6 +30,12 @@ def read(tmp_path):
     return number
 
 
+def test_a_deck_and_a_log_may_be_utf_16(fill, tmp_path):
+    assert fill("20 °C {{n}}".encode("utf-16"), n=3) == "20 °C 3".encode("utf-16")
+    (tmp_path / "log").write_bytes("drag = 1.5\r\nDONE\r\n".encode("utf-16"))
+    assert STEPS["read_number"](str(tmp_path / "log"), "drag", "^DONE") == 1.5
+
+
 def test_a_decks_own_braces_dollars_and_bytes_stay(fill):
     own = b"$ 20 \xb0C ${HOME} $n {n} {{1, 2}, {3, 4}} inlet { type wall; } \\1\r\n"
     assert fill(own + b"{{n}} {{ n }} {{{n}}}", n=3) == own + b"3 3 {3}"

@@ -29,7 +29,7 @@ def test_json(project):
     [
         ("bad.rsl", "old.wfsl", "bad.rsl:1:2: error: this `(` is never closed\n    &(executable=a\n     ^\n"),
         ("absent.rsl", "old.wfsl", "cannot read `absent.rsl`"),
-        ("good.wfsl", "good.wfsl", "is the source itself"),
+        ("good.wfsl", "good.wfsl", "is read by the workflow or by this command"),
         ("good.wfsl", "bad.rsl", "does not end in `.wfsl`"),
         ("good.wfsl", "old.wfsl/new.wfsl", "cannot write"),
     ],

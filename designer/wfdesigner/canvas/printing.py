@@ -16,14 +16,14 @@ from wfdesigner.document.draft import Draft
 from wfdesigner.document.sheet import lay_out
 from wfdesigner.look import font
 from wfdesigner.running.loads import Whereabouts
+from wfexec import Refusal, backstage
 from wfresources.themes import LIGHT
-from wfsl import Problem
+from wfsl import Problem, Program
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.diagram.geometry import Rect
 from wfsl.diagram.picture import Picture, scale_for
 from wfsl.diagram.progress import Progress
-from wfsl.problems import file_trouble
 from wfsl.reading.files import read_program
 
 FORMATS = ("png", "svg", "pdf", "dot")
@@ -52,17 +52,17 @@ def export_file(file: Path, out: Path) -> list[Problem]:
     if (place := draft.nearest(None)) is None:
         refuse_errors(problems)
         raise ExportError(f"`{file}` has no workflow to draw; add one, or name the file that imports this")
-    export_picture(lay_out(draft, place).picture, Markings(), out)
+    export_picture(lay_out(draft, place).picture, Markings(), out, draft.program)
     return problems
 
 
-def export_picture(picture: Picture, markings: Markings, out: Path, scale: float = 2) -> None:
+def export_picture(picture: Picture, markings: Markings, out: Path, program: Program, scale: float = 2) -> None:
     if (format := out.suffix.lower().removeprefix(".")) not in FORMATS:
         raise ExportError(f"cannot tell what to write from the name `{out.name}`; end it with .png, .svg, .pdf or .dot")
     try:
-        out.write_bytes(rendered(picture, markings, format, scale))
-    except OSError as error:
-        raise ExportError(f"cannot write `{out}`: {file_trouble(error)}") from None
+        backstage.save_export(out, rendered(picture, markings, format, scale), program)
+    except Refusal as refusal:
+        raise ExportError(str(refusal)) from None
 
 
 def size_of(picture: Picture, markings: Markings, format: str, scale: float) -> QSize:

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from wfdesigner.canvas.printing import ExportError, Markings, export_picture, rendered, size_of
 from wfdesigner.widgets import plain_label, sentence
+from wfsl import Program
 from wfsl.diagram.picture import Picture
 
 _FORMATS = {"png": "PNG image", "svg": "SVG drawing", "pdf": "PDF document", "dot": "Graphviz DOT"}
@@ -30,9 +31,9 @@ def copy_picture(picture: Picture, markings: Markings, scale: float = 2) -> None
 class ExportDialog(QDialog):
     exported = Signal(str)
 
-    def __init__(self, picture: Picture, markings: Markings, beside: Path, parent: QWidget) -> None:
+    def __init__(self, picture: Picture, markings: Markings, program: Program, parent: QWidget) -> None:
         super().__init__(parent)
-        self._picture, self._markings, self._beside = picture, markings, beside
+        self._picture, self._markings, self._program = picture, markings, program
         self.format, self.scale = QComboBox(), QComboBox()
         self._size, self.error = plain_label(role="small"), plain_label(role="error", wraps=True)
         self.format.addItems(list(_FORMATS.values()))
@@ -67,7 +68,7 @@ class ExportDialog(QDialog):
 
     def write(self, path: Path) -> None:
         try:
-            export_picture(self._picture, self._markings, path, _SCALES[self.scale.currentIndex()])
+            export_picture(self._picture, self._markings, path, self._program, _SCALES[self.scale.currentIndex()])
         except ExportError as error:
             self.error.setText(sentence(str(error)))
             self.error.show()
@@ -88,7 +89,8 @@ class ExportDialog(QDialog):
         self.accept()
 
     def _choose(self) -> None:
-        proposal, kind = self._beside.with_suffix(f".{self._ending}"), f"{_FORMATS[self._ending]} (*.{self._ending})"
+        proposal = self._program.path.with_suffix(f".{self._ending}")
+        kind = f"{_FORMATS[self._ending]} (*.{self._ending})"
         dialog = QFileDialog(
             self, "Export the picture", str(proposal), kind, acceptMode=QFileDialog.AcceptMode.AcceptSave
         )

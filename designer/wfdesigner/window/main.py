@@ -338,8 +338,8 @@ class MainWindow(QMainWindow):
             self._provenance.choose(run, ending, path)
 
     def _export(self) -> None:
-        if (sheet := self.document.sheet) and (path := self.document.path):
-            dialog = ExportDialog(sheet.picture, self.workspace.markings, path, self)
+        if sheet := self.document.sheet:
+            dialog = ExportDialog(sheet.picture, self.workspace.markings, sheet.draft.program, self)
             dialog.exported.connect(self.notice.tell)
             dialog.finished.connect(dialog.deleteLater)
             dialog.open()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 import wfexec
 from wfdesigner.background import Background
 from wfdesigner.window.notices import Notice
+from wfexec import backstage
 from wfsl.problems import file_trouble
 
 FORMATS = {".prov.json": "W3C PROV-JSON", ".xes": "XES Event Log", ".csv": "CSV Table"}
@@ -40,7 +41,7 @@ class ProvenanceExport(QObject):
 
         self._notice.tell(f"Writing {path}…")
         Background(self).ask(  # one each, so that a second export does not displace the first
-            lambda: path.write_bytes(run.export(ending)),
+            lambda: backstage.save_export(path, run.export(ending), run.program(), run_id=run.id),
             lambda _: self._notice.tell(f"The provenance of run {run.id} is in {path}."),
             fail,
         )

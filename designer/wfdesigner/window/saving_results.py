@@ -10,7 +10,7 @@ from wfdesigner.background import Background
 from wfdesigner.simulating.simulator import Simulator
 from wfdesigner.window.filing import ask
 from wfdesigner.window.notices import Notice
-from wfsl.problems import file_trouble
+from wfexec import backstage
 
 _TABLES = ("cases.csv", "events.csv")
 _Role = QMessageBox.ButtonRole
@@ -33,10 +33,10 @@ class ResultSaving(QObject):
             return
 
         def fail(error: Exception) -> None:
-            self._notice.warn(f"cannot write `{path}`: {file_trouble(error) if isinstance(error, OSError) else error}")
+            self._notice.warn(str(error))
 
         Background(self).ask(  # one each, so that a second report does not displace the first
-            lambda: path.write_text(simulation.report(), "utf-8"),
+            lambda: backstage.save_export(path, simulation.report().encode(), simulation.program),
             lambda _: self._announce(f"The report is in {path}.", path),
             fail,
         )

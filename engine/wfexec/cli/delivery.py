@@ -1,73 +1,72 @@
-"""`--out`: copies a run's results out of the store."""
+"""`--out`: makes sure before a run that its results can be delivered, and copies them out of the store after it."""
 
-import json
-import os
-import shutil
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Self
 
+from wfexec.cli.folders import require_writable
+from wfexec.cli.output import tell
 from wfexec.monitoring.reports import Status
 from wfexec.refusal import Refusal
-from wfexec.store.record import Setup
-from wfsl.model.declarations import Parameter, Workflow
-from wfsl.model.program import Program, constant
-from wfsl.types import PATHS, Type
-from wfsl.values import Value, Values
-
-INDEX, NOTICE = "outputs.json", "NOT-A-REAL-RUN.txt"
-
-
-def deliver(program: Program, workflow: Workflow, setup: Setup, status: Status, folder: Path) -> Values:
-    """The outputs, with the paths of their copies. What the run has read is never overwritten."""
-    folder, outputs = Path(os.path.realpath(folder)), status.outputs
-    results = dict.fromkeys(_paths_in(program, workflow.outputs, outputs))
-    defaults = [constant(parameter.value) for parameter in workflow.inputs]
-    read = [*setup.sources, *_paths_in(program, workflow.inputs, setup.inputs)]
-    read += [workflow.folder / default for default in defaults if isinstance(default, str)]
-    taken = {str(path).casefold() for path in (*read, *results, folder / INDEX, folder / NOTICE)}
-    copies: dict[Path, str] = {}
-    names: dict[str, Iterator[Path]] = {}  # kept, so that many files of one name are numbered in linear time
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for source in results:
-            target = source
-            if folder != source.parent and not folder.is_relative_to(source):
-                offers = names.setdefault(source.name, _names_for(source, folder))
-                target = next(path for path in offers if str(path).casefold() not in taken and not path.is_symlink())
-                shutil.copytree(source, target, dirs_exist_ok=True) if source.is_dir() else shutil.copy2(source, target)
-            taken.add(str(target).casefold())
-            copies[source] = str(target)
-        types = {output.name: program.resolve(output.type) for output in workflow.outputs}
-        delivered = {name: _moved(value, types[name], copies) for name, value in outputs.items()}
-        (folder / INDEX).write_text(json.dumps(delivered, indent=2) + "\n", encoding="utf-8")
-        if status.pretence:
-            (folder / NOTICE).write_text(f"Run {status.run} is {status.pretence}.\n", encoding="utf-8")
-        else:
-            (folder / NOTICE).unlink(missing_ok=True)
-    except OSError as error:
-        rest = "try again with `wfexec resume FILE --out DIR`"
-        raise Refusal(f"the run is done, but its results could not be copied to `{folder}`: {error}; {rest}") from None
-    return delivered
+from wfexec.runtime.opening import Opening
+from wfexec.runtime.request import Request
+from wfexec.store.record import Record
+from wfexec.store.replay import stored_program
+from wfexec.writing.guard import Guard
+from wfexec.writing.out_folder import INDEX, OutFolder
+from wfexec.writing.result_files import foreseen_names
+from wfsl.model.declarations import Workflow
+from wfsl.model.program import Program
+from wfsl.problems import short_path
+from wfsl.values import Values
 
 
-def _names_for(source: Path, folder: Path) -> Iterator[Path]:
-    yield folder / source.name
-    stem, dot, endings = source.name.partition(".")
-    for number in count(2):
-        yield folder / f"{stem}-{number}{dot}{endings}"
+class NotDelivered(Refusal):
+    has_changed_nothing = False
 
 
-def _paths_in(program: Program, parameters: tuple[Parameter, ...], values: Values) -> Iterator[Path]:
-    found = [(values.get(parameter.name), program.resolve(parameter.type)) for parameter in parameters]
-    for value, type in found:
-        if value and type.item:
-            found += [(item, type.item) for item in value]
-        elif value and type.base in PATHS:
-            yield Path(os.path.realpath(value))
+class Delivery:
+    """Making one refuses a folder that could only take the results at a loss, as far as that can be foreseen."""
 
+    def __init__(self, out: Path, program: Program, workflow: Workflow, guard: Guard, cases: int = 0) -> None:
+        require_writable(out)
+        self._workflow = workflow.name
+        self._types = {output.name: program.resolve(output.type) for output in workflow.outputs}
+        self._guard = guard
+        self._cases = cases
+        self._folder = OutFolder(out, guard)
+        self._folder.require_room([INDEX, *sorted(foreseen_names(program, workflow))], cases)
 
-def _moved(value: Value, type: Type, copies: dict[Path, str]) -> Value:
-    if value and type.item:
-        return [_moved(item, type.item, copies) for item in value]
-    return copies[Path(os.path.realpath(value))] if value and type.base in PATHS else value
+    @classmethod
+    def for_requests(
+        cls, out: Path, requests: Sequence[Request], given: Iterable[Path | None], are_cases: bool
+    ) -> Self:
+        """`given` are the files that the command line names."""
+        first = requests[0]
+        guard = Guard(first.governed, given)
+        guard.add_inputs([request.setup.inputs for request in requests])
+        return cls(out, first.program, first.workflow, guard, len(requests) if are_cases else 0)
+
+    @classmethod
+    def for_stored_run(cls, out: Path, record: Record, policy: str | None) -> Self:
+        program = stored_program(record)
+        guard = Guard(program, [Path(policy)] if policy else [])
+        guard.add_run(record)
+        folder = OutFolder(out, guard).folder_of_run(record.id)
+        return cls(folder.path, program, program.workflows[record.workflow], guard)
+
+    def deliver(self, opening: Opening | Record, status: Status, case: int = 1) -> Values | None:
+        """Gives the outputs with the paths of their copies, or None if the run is not done."""
+        record = opening if isinstance(opening, Record) else opening.record
+        self._guard.add_run(record)
+        folder = self._folder.case(case) if self._cases else self._folder
+        try:
+            if self._cases and case == 1:
+                self._folder.begin_cases(self._workflow, self._cases)
+            outputs = folder.deliver(self._workflow, status, self._types, record.database.runs_folder)
+        except Refusal as refusal:
+            again = f"`wfexec resume {short_path(record.file)} {status.run} --out DIR` tries again"
+            raise NotDelivered(f"run {status.run} is {status.state}, but not delivered: {refusal}. {again}") from None
+        if status.state not in ("done", "cancelled"):
+            tell(f"  `{short_path(folder.path)}` holds no results yet; add --out to the `resume` that finishes the run")
+        return outputs

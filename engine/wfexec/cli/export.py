@@ -11,6 +11,7 @@ from wfexec.cli.options import file_argument, store_option
 from wfexec.cli.output import tell
 from wfexec.monitoring.exports import EXPORTS
 from wfexec.runtime.request import workflow_named
+from wfexec.writing.exports import save_export
 from wfsl.diagram.formats import FORMATS, render
 from wfsl.diagram.nesting import nested_picture, ways_in
 from wfsl.diagram.picture import Picture, arrange
@@ -19,7 +20,8 @@ from wfsl.diagram.structures import structure_diagram
 from wfsl.formats.bpmn.exporting import export_bpmn
 from wfsl.model.declarations import Workflow
 from wfsl.model.structures import Structure
-from wfsl.problems import did_you_mean, file_trouble, listing
+from wfsl.problems import did_you_mean, listing
+from wfsl.reading.files import read_program
 
 _LATEST = "latest"
 _BPMN = "bpmn"
@@ -50,8 +52,10 @@ def export(
     if format not in (*FORMATS, _BPMN) and not provenance:
         endings = listing([*(f".{known}" for known in (*FORMATS, _BPMN)), *EXPORTS], "or")
         raise wfexec.Refusal(f"cannot tell what to write from the name `{out.name}`; end it with {endings}")
+    run = None
     if provenance:
-        content = wfexec.open_run(file, None if run_id == _LATEST else run_id, store=store).export(provenance)
+        run = wfexec.open_run(file, None if run_id == _LATEST else run_id, store=store)
+        content = run.export(provenance)
     elif format == _BPMN:
         if structure or run_id:
             raise wfexec.Refusal("BPMN holds a workflow, not a state diagram or a run; leave out --structure and --run")
@@ -59,15 +63,12 @@ def export(
     elif run_id is None:
         content = render(_picture(wfsl.load(file), workflow, structure), format)
     elif structure is None:
-        content = _render_run(
-            wfexec.open_run(file, None if run_id == _LATEST else run_id, store=store), workflow, format
-        )
+        run = wfexec.open_run(file, None if run_id == _LATEST else run_id, store=store)
+        content = _render_run(run, workflow, format)
     else:
         raise wfexec.Refusal("--run colours workflows, not state diagrams; leave out --run or --structure")
-    try:
-        out.write_bytes(content)
-    except OSError as error:
-        raise wfexec.Refusal(f"cannot write `{out}`: {file_trouble(error)}") from None
+    program = read_program(file) if run is None or file.is_file() else run.program()
+    save_export(out, content, program, store, run.id if run else None)
 
 
 def _bpmn(file: Path, workflow: str | None) -> bytes:

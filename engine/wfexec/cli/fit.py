@@ -11,9 +11,9 @@ from wfexec.fitting import fits
 from wfexec.fitting.fits import Fit, apply_fits
 from wfexec.refusal import Refusal
 from wfexec.store.catalogue import Catalogue
-from wfsl.problems import did_you_mean, file_trouble, listing, short_path
+from wfexec.writing.guard import edit_in_place
+from wfsl.problems import did_you_mean, listing, short_path
 from wfsl.reading.files import read_text
-from wfsl.saving import save_text
 from wfsl.syntax.literals import spell_duration
 
 _HEADINGS = ("task", "attempts", "runs", "failed", "timed out", "mean", "median", "95%")
@@ -35,10 +35,7 @@ def fit(file: Path, tasks: tuple[str, ...], applies: bool, store: str | None, as
     edited = apply_fits(text, file, found)
     diff = list(difflib.unified_diff(text.splitlines(), edited.splitlines(), name, name, lineterm=""))
     if applies and diff:
-        try:
-            save_text(file, edited)
-        except OSError as error:
-            raise Refusal(f"cannot write `{name}`: {file_trouble(error)}") from None
+        edit_in_place(file, text, edited)
     if as_json:
         print_json(
             {"fits": [one.to_json() for one in found], "diff": "\n".join(diff), "applied": applies and bool(diff)}

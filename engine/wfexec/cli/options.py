@@ -20,4 +20,4 @@ detach_option = click.option(
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 
 
-out_option = click.option("--out", type=Path, metavar="DIR", help="Copy the output files here, with an outputs.json.")
+out_option = click.option("--out", type=Path, metavar="DIR", help="Put this run's results here, in place of the last.")

@@ -7,12 +7,13 @@ import click
 from wfexec.cli.arguments import values_in_words
 from wfexec.cli.options import file_argument, json_option
 from wfexec.cli.output import Exit, in_columns, indented, print_json, say, tell
-from wfexec.cli.written import require_workflow_file, write_workflow
+from wfexec.cli.written import force_option, require_workflow_file, write_workflow
 from wfexec.planning import proposals
 from wfexec.planning.goals import composed_tasks, settable_for
 from wfexec.planning.proposals import Proposal
 from wfexec.refusal import Refusal
 from wfexec.runtime.policy import checked_program
+from wfexec.writing.guard import Guard
 from wfsl import limits
 from wfsl.composing.recipes import AT_HAND, PlannedStep, Recipe, Source
 from wfsl.composing.writing import step_names
@@ -35,6 +36,7 @@ from wfsl.problems import listing
 )  # fmt: skip
 @click.option("--runners-up", type=click.IntRange(0), default=3, metavar="N", show_default=True, help="Show so many.")
 @click.option("-o", "--out", type=Path, metavar="OUT.wfsl", help="Write the plan as an ordinary workflow.")
+@force_option
 @json_option
 def plan(
     file: Path,
@@ -49,13 +51,15 @@ def plan(
     seconds: float,
     runners_up: int,
     out: Path | None,
+    force: bool,
     as_json: bool,
 ) -> int:
     """Show the cheapest plan of each composed task, and run nothing. Exits with 1 if one has none."""
     program = checked_program(file, policy)
     wards = [] if have or want else composed_tasks(program, task)
+    guard = Guard(program)
     if out:
-        require_workflow_file(out, program.trees)
+        require_workflow_file(out, guard)
         if len(wards) > 1:
             raise Refusal(f"-o writes one plan; choose {listing((ward.title for ward in wards), 'or')} with --task")
     inputs = values_in_words(words, settable_for(program, wards), "the goal", "input")
@@ -64,7 +68,7 @@ def plan(
         tests_sites=not assumes_up, seconds=seconds, runners_up=runners_up,
     )  # fmt: skip
     if out and found[0].best:
-        write_workflow(out, proposals.as_file(program, found[0], out))
+        write_workflow(out, proposals.as_file(program, found[0], out), guard, force)
         tell(f"wrote {out}")
     if as_json:
         print_json({"plans": [one.to_json() for one in found]})

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from wfexec.cli import delivery, wording
+from wfexec.cli import wording
 from wfexec.cli.attending import attend, exit_code
-from wfexec.cli.folders import require_writable
+from wfexec.cli.delivery import Delivery
 from wfexec.cli.options import (
     detach_option,
     file_argument,
@@ -25,7 +25,6 @@ from wfexec.refusal import Refusal
 from wfexec.runtime import starting
 from wfexec.runtime.opening import RECOVERIES, NothingToResume
 from wfexec.store.catalogue import Catalogue
-from wfexec.store.replay import stored_program
 
 _RECENT_RUNS = 100
 
@@ -61,9 +60,8 @@ def resume(
     """Carry on after a crash, Ctrl-C, a failure or a wait, with the run's stored text and today's code and policy."""
     if detaches and out:
         raise Refusal("--detach leaves at once, so it cannot go with --out; leave one of them out")
-    if out:
-        require_writable(out)
     record = (catalogue := Catalogue(file, store)).find(run_id)
+    delivery = Delivery.for_stored_run(out, record, policy) if out else None
     run = Run(record)
     if run.state() != "done" and starting.has_been_edited(record):
         tell("note: the workflow has been edited, and this run keeps its old text; for the new, run it with --reuse")
@@ -76,10 +74,7 @@ def resume(
     except NothingToResume as refusal:
         status = run.status()
         tell(*(wording.fault_in_words(status.fault) if status.fault else ()), str(refusal))
-    shown = None
-    if out and status.state == "done":
-        program = stored_program(record)
-        shown = delivery.deliver(program, program.workflows[record.workflow], record.setup(), status, out)
+    shown = delivery.deliver(catalogue.find(status.run), status) if delivery else None
     others = () if run_id else catalogue.all()[-_RECENT_RUNS:-1]
     if other := next((one for one in others if one.stored_state() == "waiting"), None):
         tell(f"run {other.id} is unfinished too; name it to resume it")

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import click
 
-from wfexec.cli import arguments, delivery, wording
+from wfexec.cli import arguments, wording
 from wfexec.cli.attending import attend, exit_code
-from wfexec.cli.folders import require_writable
 from wfexec.cli.options import (
     detach_option,
     file_argument,
@@ -34,7 +33,7 @@ from wfsl.values import Values, show
 @file_argument
 @click.argument("words", metavar="[NAME=VALUE]...", nargs=-1)
 @click.option("--inputs", type=Path, metavar="F.json", help="Take inputs from a JSON object. NAME=VALUE wins over it.")
-@click.option("--cases", type=Path, metavar="F.csv", help="Make a run for each row. The columns name the inputs.")
+@click.option("--cases", type=Path, metavar="TABLE", help="Make a run for each row of a CSV file or a workbook.")
 @click.option("--workflow", metavar="NAME", help="Run this workflow instead of the first.")
 @click.option("-j", "--jobs", type=int, metavar="N", help="Run this many steps at once (default: one for each core).")
 @click.option("--seed", type=int, metavar="N", help="Seed the random functions (default: a recorded random seed).")
@@ -90,8 +89,11 @@ def run(
     given = (arguments.inputs_in_json(bare, inputs) if inputs else {}) | arguments.inputs_in_words(bare, words)
     requests = _requests_for_rows(bare, given, cases) if cases else [bare.given(given)]
     catalogue = Catalogue(file, store)
+    delivery = None
     if out:
-        require_writable(out)
+        from wfexec.cli.delivery import Delivery  # a run without --out starts sooner without it
+
+        delivery = Delivery.for_requests(out, requests, [inputs, cases], are_cases=cases is not None)
     tell(*map(str, bare.warnings))
     if reuse and not cases:
         tell(*_inputs_left_out(requests[0], catalogue))
@@ -103,13 +105,9 @@ def run(
             status = Run(detach(request, catalogue)).status()
             result, lines = (status if key else replace(status, state="running")).to_json(), [status.run]
         else:
-            status = attend(starting.start(request, catalogue, follows=True), quiet, stays)
-            folder = out and (out / str(number) if cases else out)
-            shown = None
-            if folder and status.state == "done":
-                shown = delivery.deliver(request.program, request.workflow, request.setup, status, folder)
-            elif folder and status.state != "cancelled":
-                tell(f"  nothing is in `{folder}` yet; add --out to the `resume` that finishes the run")
+            opening = starting.start(request, catalogue, follows=True)
+            status = attend(opening, quiet, stays)
+            shown = delivery.deliver(opening, status, number) if delivery else None
             result = status.to_json() | ({} if shown is None else {"delivered": shown})
             lines = wording.outputs_in_words(shown or status.outputs) + wording.pretence_in_words(status)
         results.append(result)

@@ -13,9 +13,8 @@ from wfexec.cli.options import file_argument, json_option, quiet_option
 from wfexec.cli.output import print_json, say, tell
 from wfexec.refusal import Refusal
 from wfexec.simulation import api
-from wfsl.problems import file_trouble
+from wfexec.writing.guard import Guard
 from wfsl.reading.files import read_program
-from wfsl.saving import save
 
 
 @click.command()
@@ -51,6 +50,7 @@ def simulate(
     """
     if report:
         _require_page(report)
+        Guard(read_program(file, policy=Path(policy).resolve() if policy else None)).require_replaceable(report)
     with _showing_progress(quiet) as progress:
         found = api.simulate(
             file,
@@ -65,11 +65,7 @@ def simulate(
         )
     print_json(found.to_json()) if as_json else say(*findings_in_words(found))
     if report:
-        try:
-            report.parent.mkdir(parents=True, exist_ok=True)
-            save(report, found.report().encode())
-        except OSError as error:
-            raise Refusal(f"cannot write `{report}`: {file_trouble(error)}") from None
+        Guard(found.program).write(report, found.report().encode())
     tell(
         *(
             f"wrote {path}"

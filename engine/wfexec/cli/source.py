@@ -10,13 +10,11 @@ from wfexec.cli.options import file_argument, json_option
 from wfexec.cli.output import Exit, print_json, say, tell
 from wfexec.operations.steps import python_problems
 from wfexec.operations.stubs import missing_functions
-from wfexec.refusal import Refusal
+from wfexec.writing.guard import edit_in_place, extend
 from wfsl import limits
 from wfsl.check.program import check_program
-from wfsl.decoding import encode_like
-from wfsl.problems import counted, file_trouble, listing, short_path
+from wfsl.problems import counted, listing, short_path
 from wfsl.reading.files import read_program, read_text
-from wfsl.saving import save
 
 _VERDICTS = {True: "sound", False: "not sound", None: "undecided"}
 _MOST_STEPS = 40
@@ -86,7 +84,7 @@ def fmt(file: Path, only_checks: bool) -> int:
         tell(f"{file} is not tidy")
         return Exit.FAILED
     else:
-        _write(file, encode_like(tidied, file.read_bytes()))
+        edit_in_place(file, text, tidied)
         tell(f"tidied {file}")
     return Exit.DONE
 
@@ -98,17 +96,9 @@ def stubs(file: Path, as_json: bool) -> None:
     """Write Python skeletons for the functions that are missing."""
     additions = missing_functions(wfsl.load(file))
     for addition in additions:
-        _write(addition.path, addition.content)
+        extend(addition.path, addition.content)
     if as_json:
         print_json({"written": {str(addition.path): addition.names for addition in additions}})
     else:
         lines = [f"added {listing(addition.names)} to {short_path(addition.path)}" for addition in additions]
         say(*lines or ["no function is missing"])
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        save(path, content)
-    except OSError as error:
-        raise Refusal(f"cannot write `{short_path(path)}`: {file_trouble(error)}") from None

@@ -1,25 +1,41 @@
-"""Writes a workflow file that a command has made."""
+"""Writes a workflow file that a command has made, and replaces an earlier one only if nobody has edited that."""
 
-from collections.abc import Iterable
+from hashlib import sha256
 from pathlib import Path
 
+import click
+
 from wfexec.refusal import Refusal
-from wfsl.problems import file_trouble
-from wfsl.saving import save
+from wfexec.writing.guard import Guard
+from wfsl.problems import InvalidWorkflow
+from wfsl.reading.files import read_text
+
+force_option = click.option("--force", is_flag=True, help="Replace OUT even if it has been edited.")
+_CHECKSUM_LINE = "# Made by wfexec, which tells by this checksum whether it has been edited: "
 
 
-def require_workflow_file(out: Path, sources: Iterable[Path]) -> None:
+def require_workflow_file(out: Path, guard: Guard) -> None:
     if out.suffix.lower() != ".wfsl":
         raise Refusal(
             f"`{out}` does not end in `.wfsl`, so it may be a file that should not be replaced; choose a name that does"
         )
-    if out.exists() and any(source.exists() and out.samefile(source) for source in sources):
-        raise Refusal(f"`{out}` is the source itself; give the workflow another name")
+    guard.require_replaceable(out)
 
 
-def write_workflow(out: Path, text: str) -> None:
+def write_workflow(out: Path, text: str, guard: Guard, force: bool) -> None:
+    if not force and out.is_file() and _holds_work(out, text):
+        raise Refusal(f"`{out}` has been edited, or was written by hand; choose another name, or add --force")
+    guard.write(out, _with_checksum(text).encode())
+
+
+def _with_checksum(text: str) -> str:
+    return f"{text}\n{_CHECKSUM_LINE}{sha256(text.encode()).hexdigest()[:16]}\n"
+
+
+def _holds_work(path: Path, new_text: str) -> bool:
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        save(out, text.encode())
-    except OSError as error:
-        raise Refusal(f"cannot write `{out}`: {file_trouble(error)}") from None
+        text = read_text(path).replace("\r\n", "\n")  # version control may have changed the line ends
+    except InvalidWorkflow:
+        return True
+    body, _, _ = text.rpartition(f"\n{_CHECKSUM_LINE}")
+    return text not in ("", new_text, _with_checksum(body))

@@ -29,6 +29,7 @@ from wfexec.simulation.summary import Summary
 from wfexec.simulation.tables import join_parts, own_columns, require_room
 from wfexec.simulation.tally import Tally
 from wfexec.simulation.targets import doubts_of, sweep_of, targets_of, trials_of
+from wfexec.writing.guard import Guard
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.model.program import Program
@@ -77,7 +78,7 @@ def simulate(
     trials = [trials_of(study) for study in studies]
     own = [(study, number) for study in studies for number in range(study.replications)]
     todo: list[Job[Tally]] = [partial(work.replicate, study, number) for study, number in own]
-    with _parts_in(csv, len(own), columns := own_columns(studies)) as parts:
+    with _parts_in(csv, len(own), columns := own_columns(studies), Guard(program)) as parts:
         todo[: len(parts)] = [
             partial(work.replicate_in_writing, *one, at, columns) for one, at in zip(own, parts, strict=False)
         ]
@@ -153,14 +154,14 @@ def _result(study: Study, tallies: Iterator[Tally]) -> ScenarioResult:
 
 
 @contextmanager
-def _parts_in(folder: Place | None, count: int, columns: Sequence[str]) -> Iterator[list[Path]]:
+def _parts_in(folder: Place | None, count: int, columns: Sequence[str], guard: Guard) -> Iterator[list[Path]]:
     """Files that were there stay as they are unless all goes well."""
     if folder is None:
         yield []
         return
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
-        require_room(Path(folder))
+        require_room(Path(folder), guard)
         with tempfile.TemporaryDirectory(prefix=".parts-", dir=folder) as scratch:
             yield (parts := [Path(scratch, str(number)).absolute() for number in range(count)])
             join_parts(parts, columns, Path(folder))

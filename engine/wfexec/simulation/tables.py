@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from wfexec.kernel.state import Case, Ending, Ledger, World
-from wfexec.refusal import Refusal
 from wfexec.simulation.study import Study
 from wfexec.spreadsheets import as_cell
+from wfexec.writing.guard import Guard, require_own_table
 from wfsl.model.weeks import spell_moment
 from wfsl.values import Value, Values, as_text
 
@@ -38,13 +38,11 @@ def own_columns(studies: Iterable[Study]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def require_room(folder: Path) -> None:
-    """Only earlier tables are replaced: a file of the same name may be the scenario's own arrivals."""
+def require_room(folder: Path, guard: Guard) -> None:
+    """Only earlier tables are replaced, and not even those if the scenario reads them."""
     for name, header in zip(_FILES, (_CASES, _EVENTS), strict=True):
-        if (path := folder / name).is_file():
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
-                if not file.read(1_000).startswith(",".join(header)):
-                    raise Refusal(f"`{path}` is not a simulation's table, so it is not replaced; choose another folder")
+        require_own_table(folder / name, ",".join(header).encode(), "a simulation's table")
+        guard.require_replaceable(folder / name)
 
 
 def join_parts(parts: Sequence[Path], columns: Sequence[str], folder: Path) -> None:

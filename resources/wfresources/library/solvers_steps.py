@@ -1,5 +1,6 @@
 """The functions of solvers.wfsl."""
 
+import json
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -29,7 +30,8 @@ def fill_template(template: str, values: Mapping[str, object], marks: str, fille
     placeholder = re.compile(re.escape(ends[0]) + _PLACEHOLDER + re.escape(ends[1]))
     if not Path(template).is_file():
         raise ValueError(f"there is no template {template}; check its name, which counts from the workflow's folder")
-    text, title = Path(template).read_bytes().decode(errors="surrogateescape"), Path(template).name
+    encoding = _encoding_of(template)
+    text, title = Path(template).read_bytes().decode(encoding, "surrogateescape"), Path(template).name
     names = dict.fromkeys(found["name"] for found in placeholder.finditer(text))
     if unfilled := [name for name in names if values.get(name) is None]:
         raise ValueError(f"{title} leaves {_listed(unfilled)} unfilled; add to `values`, or choose other `marks`")
@@ -38,7 +40,7 @@ def fill_template(template: str, values: Mapping[str, object], marks: str, fille
         example = ends[0] + unplaced[0] + ends[1]
         raise ValueError(f"{title} has no place for {_listed(unplaced)}; write {example} in it, or drop the value")
     text = placeholder.sub(lambda found: _spelt(found["name"], values[found["name"]], found["form"] or ""), text)
-    Path(filled).write_bytes(text.encode(errors="surrogateescape"))
+    Path(filled).write_bytes(text.encode(encoding, "surrogateescape"))
 
 
 def read_number(log: str, label: str, success: str) -> float:
@@ -47,7 +49,7 @@ def read_number(log: str, label: str, success: str) -> float:
         raise ValueError("give the `label` that stands before the number, and the `success` that a good log shows")
     verdict, mention = _expression(success), _words(label)
     has_succeeded, last = False, None
-    with Path(log).open(encoding="utf-8-sig", errors="replace") as lines:
+    with Path(log).open(encoding=_encoding_of(log), errors="replace") as lines:
         for place, line in enumerate(lines, 1):
             has_succeeded = has_succeeded or bool(verdict.search(line))
             for found in mention.finditer(line):
@@ -63,6 +65,12 @@ def read_number(log: str, label: str, success: str) -> float:
             f"see line {place} of {log}"
         )
     return number
+
+
+def _encoding_of(path: str) -> str:
+    """UTF-8, unless the file begins as UTF-16 does. PowerShell writes that when it redirects a program's output."""
+    with Path(path).open("rb") as file:
+        return json.detect_encoding(file.read(4))
 
 
 def _spelt(name: str, value: object, form: str) -> str:

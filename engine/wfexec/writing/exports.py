@@ -1,0 +1,18 @@
+"""Saves what `wfexec export` and the window export."""
+
+from pathlib import Path
+
+from wfexec.writing.guard import Guard, require_own_table
+from wfsl.model.program import Program
+
+
+def save_export(
+    path: Path, content: bytes, program: Program, store: str | None = None, run_id: str | None = None
+) -> None:
+    """Raises `Refusal` rather than replace a file that the workflow or its runs read, or a table of the user's."""
+    guard = Guard(program)
+    guard.add_stored_runs(store, run_id)
+    guard.require_replaceable(path)
+    if path.suffix.lower() == ".csv":
+        require_own_table(path, content.splitlines()[0], "a table of provenance")
+    guard.write(path, content)

@@ -1,0 +1,218 @@
+"""An `--out` folder, which holds the results of exactly one run beside whatever its user keeps there."""
+
+import json
+import os
+import shutil
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from wfexec import system
+from wfexec.monitoring.reports import Status
+from wfexec.refusal import Refusal
+from wfexec.writing.guard import Guard
+from wfexec.writing.receipt import RECEIPT, Contents, Receipt, contents_of, first_change, paths_under, remove
+from wfexec.writing.result_files import copy_as_ordinary, with_files_replaced
+from wfsl.problems import file_trouble, short_path
+from wfsl.types import Type
+from wfsl.values import Values
+
+INDEX, NOTICE = "outputs.json", "NOT-A-REAL-RUN.txt"
+_LOCK, _STAGING = ".wfexec-delivery.lock", ".wfexec-delivery"
+_POLL = 0.05  # seconds
+_RESERVED = (INDEX, NOTICE, RECEIPT, _LOCK, _STAGING)
+
+
+class OutFolder:
+    def __init__(self, path: Path, guard: Guard) -> None:
+        self.path = Path(os.path.realpath(path))
+        self._guard = guard
+
+    def case(self, number: int) -> "OutFolder":
+        return OutFolder(self.path / str(number), self._guard)
+
+    def folder_of_run(self, run: str) -> "OutFolder":
+        """A run that is one of the cases here keeps its numbered folder, so finishing it clears no other away."""
+        cases = (self.case(number) for number in range(1, Receipt.read(self.path).cases + 1))
+        return next((case for case in cases if Receipt.read(case.path).run == run), self)
+
+    def require_room(self, names: Collection[str], cases: int = 0) -> None:
+        """Refuses if results with these names, or so many cases of them, could only be delivered at a loss."""
+        with self._explained():
+            receipt = Receipt.read(self.path)
+            removable, _ = self._sort_earlier_results(receipt)
+            for number in range(1, max(cases, receipt.cases) + 1):
+                if number <= cases and str(number) not in removable:
+                    self._require_case_folder(number, names)
+                elif number <= receipt.cases:
+                    self.case(number).require_room(())
+            for name in () if cases else names:
+                self._require_free(name, removable)
+
+    def begin_cases(self, workflow: str, cases: int) -> None:
+        """Clears the earlier results away, and leaves a receipt that points to the numbered folders."""
+        with self._explained(), self._locked():
+            kept = self._clear()
+            Receipt(workflow=workflow, cases=cases, kept=kept).write(self.path)
+
+    def deliver(self, workflow: str, status: Status, types: dict[str, Type], runs_folder: Path) -> Values | None:
+        """Gives the outputs with the paths of their copies. A run that is not done has none, and leaves none.
+
+        Nothing is removed until every copy is complete. From then on the receipt lists whatever a crash may leave.
+        """
+        with self._explained(), self._locked(), self._staging() as staging:
+            outputs = self._stage(status, types, runs_folder, staging) if status.state == "done" else None
+            names = sorted(os.listdir(staging), key=lambda name: name == INDEX)  # noqa: PTH208
+            delivered = {name: contents_of(staging, name) for name in names}
+            kept = self._clear()
+            Receipt(status.run, workflow, status.state, delivered=delivered, kept=kept).write(self.path)
+            for name in names:  # the index comes last, so a program that finds it finds everything
+                self._require_free(name, ())
+                (staging / name).rename(self.path / name)
+        return outputs
+
+    def _stage(self, status: Status, types: dict[str, Type], runs_folder: Path, staging: Path) -> Values:
+        self._guard.add_inputs(status.outputs)  # a result may be a file that lies here already
+        removable, _ = self._sort_earlier_results(Receipt.read(self.path))
+        copies: dict[Path, str] = {}
+        taken = {name.casefold() for name in _RESERVED}
+        offers: dict[str, Iterator[str]] = {}  # kept, so that many files of one name are numbered in linear time
+
+        def is_free(name: str) -> bool:
+            return name.casefold() not in taken and (name in removable or not os.path.lexists(self.path / name))
+
+        def copy(source: Path) -> str:
+            if source.parent == self.path or self.path.is_relative_to(source):
+                return str(source)
+            if source not in copies:
+                if source.name.casefold() not in taken:
+                    self._require_free(source.name, removable)
+                name = next(filter(is_free, offers.setdefault(source.name, _numbered(source.name))))
+                taken.add(name.casefold())
+                copy_as_ordinary(source, staging / name)
+                copies[source] = str(self.path / name)
+            return copies[source]
+
+        outputs = {
+            name: with_files_replaced(value, types[name], runs_folder, copy) for name, value in status.outputs.items()
+        }
+        (staging / INDEX).write_text(json.dumps(outputs, indent=2) + "\n", encoding="utf-8")
+        self._require_free(INDEX, removable)
+        if status.pretence:
+            (staging / NOTICE).write_text(f"Run {status.run} is {status.pretence}.\n", encoding="utf-8")
+            self._require_free(NOTICE, removable)
+        return outputs
+
+    def _require_free(self, name: str, removable: Collection[str]) -> None:
+        """A result makes way for a file that the workflow reads, by taking a number.
+
+        It makes way for no other file of its name, since a reader would take that one for the result.
+        """
+        path = self.path / name
+        if name in removable or not os.path.lexists(path):
+            return
+        if name in _RESERVED and self._guard.is_read(path, self.path):
+            raise Refusal(f"`{short_path(path)}` is read by this run, so it is not replaced; name another folder")
+        if name in _RESERVED or not any(self._guard.may_be_read(inner, self.path) for inner in paths_under(path)):
+            fix = "move it away, or name another folder"
+            raise Refusal(f"`{short_path(path)}` is not on record as an earlier result, so it is not replaced; {fix}")
+
+    def _require_case_folder(self, number: int, names: Collection[str]) -> None:
+        path = self.path / str(number)
+        if path.is_dir():
+            self.case(number).require_room(names)
+        elif os.path.lexists(path):
+            fix = "move it away, or name another folder"
+            raise Refusal(f"`{short_path(path)}` is where the folder of case {number} belongs; {fix}")
+
+    def _sort_earlier_results(self, receipt: Receipt) -> tuple[set[str], dict[str, Contents]]:
+        """Gives those that can be removed, and those that stay because they are read. Refuses if one was changed."""
+        removable: set[str] = set()
+        kept: dict[str, Contents] = {}
+        for name, contents in receipt.entries.items():
+            # A step that is given this whole folder is given its results, and not the notes about them.
+            within = self.path / name if name in _RESERVED else self.path
+            is_read = any(self._guard.is_read(path, within) for path in paths_under(self.path / name))
+            change = first_change(self.path, name, contents)
+            if change is None and is_read:
+                kept[name] = contents
+            elif change is None:
+                removable.add(name)
+            elif not is_read:  # one that is both changed and read has become the user's own
+                how = "changed" if change.relative_to(self.path).as_posix() in contents else "added"
+                fix = "move it out of that folder, or name another"
+                raise Refusal(f"`{short_path(change)}` was {how} after the last delivery, and would be lost; {fix}")
+        return removable, kept
+
+    def _clear(self) -> dict[str, Contents]:
+        """Removes the earlier results, and gives those that must stay."""
+        self.require_room(())  # so that nothing is removed unless everything can be
+        receipt = Receipt.read(self.path)
+        removable, kept = self._sort_earlier_results(receipt)
+        for name in sorted(removable, key=lambda name: name != INDEX):
+            remove(self.path, name)
+        for number in range(1, receipt.cases + 1):
+            self.case(number)._vacate()
+        return kept
+
+    def _vacate(self) -> None:
+        if not (self.path / RECEIPT).exists():
+            return
+        with self._locked():
+            receipt = Receipt.read(self.path)
+            if kept := self._clear():
+                Receipt(receipt.run, receipt.workflow, receipt.state, kept=kept).write(self.path)
+            else:
+                (self.path / RECEIPT).unlink()
+        with suppress(OSError):  # it stays if it holds anything else
+            self.path.rmdir()
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """The lock's file is removed afterwards, so a lock on one that has gone meanwhile counts for nothing."""
+        path = self.path / _LOCK
+        while True:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with path.open("ab") as file:
+                if system.try_to_lock(file) and _is_still_at(path, file.fileno()):
+                    try:
+                        yield
+                    finally:
+                        with suppress(OSError):  # Windows cannot remove an open file
+                            path.unlink()
+                    return
+            time.sleep(_POLL)
+
+    @contextmanager
+    def _staging(self) -> Iterator[Path]:
+        staging = self.path / _STAGING
+        shutil.rmtree(staging, ignore_errors=True)  # a crash may have left it
+        staging.mkdir()
+        try:
+            yield staging
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            place = short_path(Path(error.filename)) if error.filename else short_path(self.path)
+            raise Refusal(f"`{place}`: {file_trouble(error)}") from None
+
+
+def _is_still_at(path: Path, descriptor: int) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(descriptor))
+    except FileNotFoundError:
+        return False
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    stem, dot, endings = name.partition(".")
+    for number in count(2):
+        yield f"{stem}-{number}{dot}{endings}"

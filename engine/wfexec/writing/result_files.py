@@ -1,0 +1,87 @@
+"""Finds the files among a run's outputs, foresees their names, and copies them."""
+
+import os
+import shutil
+import stat
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from wfsl.model.declarations import Workflow
+from wfsl.model.expressions import Expression, Field, ListOf, Name, Record
+from wfsl.model.program import Program, constant
+from wfsl.types import ANY, PATHS, Type
+from wfsl.values import Value, last_part
+
+
+def with_files_replaced(value: Value, type: Type, runs_folder: Path, replace: Callable[[Path], str]) -> Value:
+    """Where no type says what is a file, as in a record, it is any path of something that a run has made."""
+    if isinstance(value, list):
+        return [with_files_replaced(item, type.item or ANY, runs_folder, replace) for item in value]
+    if isinstance(value, dict):
+        return {key: with_files_replaced(item, ANY, runs_folder, replace) for key, item in value.items()}
+    if not isinstance(value, str) or not value:
+        return value
+    if type.base in PATHS or (type.base == "any" and _is_made_by_a_run(value, runs_folder)):
+        return replace(Path(os.path.realpath(value)))
+    return value
+
+
+def _is_made_by_a_run(text: str, runs_folder: Path) -> bool:
+    if not os.path.isabs(text) or not os.path.exists(text):  # noqa: PTH110, PTH117 (most texts are not paths)
+        return False
+    # The store may be reached through a link, and a step's output may itself be a link that leads out of it.
+    real_parent = Path(os.path.realpath(Path(text).parent))
+    return real_parent.is_relative_to(os.path.realpath(runs_folder))
+
+
+def foreseen_names(program: Program, workflow: Workflow) -> set[str]:
+    """Gives the names of the result files that the text settles. Others are known only once the run has ended."""
+    return {name for output in workflow.outputs for name in _names_of_output(program, workflow, output.name, ())}
+
+
+def _names_of_output(program: Program, workflow: Workflow, output: str, outer: tuple[str, ...]) -> Iterator[str]:
+    if workflow.name in outer:
+        return
+    declared = next((parameter for parameter in workflow.outputs if parameter.name == output), None)
+    if declared is None or not ((type := program.resolve(declared.type)).holds_paths or type.may_hide_paths):
+        return
+    endings = [target for rule in workflow.rules for target in rule.targets if target.is_ending]
+    for argument in (argument for ending in endings for argument in ending.arguments if argument.name == output):
+        yield from _names_in(argument.value, program, workflow, outer)
+
+
+def _names_in(value: Expression, program: Program, workflow: Workflow, outer: tuple[str, ...]) -> Iterator[str]:
+    match value:
+        case ListOf(items=items):
+            for item in items:
+                yield from _names_in(item, program, workflow, outer)
+        case Record(fields=fields):
+            for field in fields:
+                yield from _names_in(field.value, program, workflow, outer)
+        case Field(subject=Name(name=task_name), name=output) if task := workflow.task(task_name):
+            definition = program.define(task)
+            if definition.workflow:
+                yield from _names_of_output(program, definition.workflow, output, (*outer, workflow.name))
+            # A Python function may return a path of its own choice, and a program may not.
+            is_program = any(operation.kind in ("shell", "command") for _, operation in definition.operations.values())
+            for parameter in definition.outputs:
+                if parameter.name == output and program.resolve(parameter.type).base in PATHS:
+                    if isinstance(name := constant(parameter.value), str):
+                        yield last_part(name)
+                    elif parameter.value is None and is_program:
+                        yield output
+
+
+def copy_as_ordinary(source: Path, target: Path, outer: tuple[Path, ...] = ()) -> None:
+    """The copy has the permissions of any new file of the user's, holds no link, and shares nothing with the store."""
+    if source.is_dir():
+        if (real := Path(os.path.realpath(source))) in outer:
+            raise OSError(f"`{source}` is a link to a folder that holds it")
+        target.mkdir()
+        for inner in source.iterdir():
+            copy_as_ordinary(inner, target / inner.name, (*outer, real))
+        return
+    shutil.copyfile(source, target)
+    if source.stat().st_mode & stat.S_IXUSR:
+        mode = stat.S_IMODE(target.stat().st_mode)
+        target.chmod(mode | (mode & 0o444) >> 2)  # whoever may read it may run it
