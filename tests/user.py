@@ -146,6 +146,13 @@ class User:
     def push(self, name, nth=0):
         self.click(self.control(name, nth))
 
+    def pick(self, caption):
+        """From the menu that is open."""
+        menu = self.until(QApplication.activePopupWidget)
+        action = next(one for one in menu.actions() if one.text().replace("&", "").partition("\t")[0] == caption)
+        QTest.mouseClick(menu.windowHandle(), LEFT, PLAIN, menu.actionGeometry(action).center())
+        self.pause()
+
     def click_nothing(self):
         """The empty canvas, for the workflow's own form."""
         self.click(self.canvas.view.viewport().mapTo(self.window, QPoint(30, 70)))

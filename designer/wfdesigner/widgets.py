@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from html import escape
 
 from PySide6.QtCore import QAbstractItemModel, Qt
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSizePolicy, QTableView, QToolButton
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QMenu, QSizePolicy, QTableView, QToolButton, QWidget
 
 
 class Surface(QFrame):
@@ -101,6 +101,16 @@ def segments_for(actions: Iterable[QAction]) -> Surface:
     return segments
 
 
+def one_off_menu(parent: QWidget) -> QMenu:
+    """A menu that goes when it closes.
+
+    One that shows the window's own actions must never be cleared for reuse: PySide then takes them all for deleted.
+    """
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
 def small_button(purpose: str) -> QToolButton:
     button = QToolButton()
     button.setToolTip(purpose)
@@ -118,6 +128,11 @@ def plain_label(text: str = "", role: str = "", wraps: bool = False) -> QLabel:
 
 def is_undo_or_redo(event: QKeyEvent) -> bool:
     return event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
+
+
+def keeps_editing(event: QFocusEvent) -> bool:
+    """Whether a field has lost the focus only to a menu or to another window."""
+    return event.reason() in (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
 
 
 def sentence(message: str) -> str:

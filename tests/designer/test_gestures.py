@@ -113,9 +113,8 @@ def test_each_kind_of_arrow_has_a_pen(user, pen, rule):
 
 
 def test_an_arrow_is_restyled_from_its_menu(user):
-    user.canvas.view.customContextMenuRequested.emit(user.canvas.view.mapFromScene(QPointF(400, 0)))
-    next(action for action in user.window.editing.menu.actions() if action.text() == "If it fails").trigger()
-    user.window.editing.menu.close()
+    user.click(Point(400, 0), button=Qt.MouseButton.RightButton)
+    user.pick("If it fails")
     assert user.rules[1] == "[a, failed] enables b"
 
 

@@ -1,14 +1,17 @@
 """What stands beside the selected node: a pad of likely next steps, and the field that renames it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QToolButton, QWidget
 
 from wfdesigner.canvas.picker import Option
+from wfdesigner.document.pending import PendingText
 from wfdesigner.look import icon
-from wfdesigner.widgets import Surface, small_button
+from wfdesigner.widgets import Surface, keeps_editing, small_button
+from wfsl.edit.words import BadEdit
 
 _GAP = 16
 
@@ -52,7 +55,9 @@ class Pad(Surface):
 
 
 class Namer(QLineEdit):
-    dismissed = Signal()
+    closed = Signal()
+    dismissed = Signal()  # it is closing while it has the focus
+    refused = Signal(str, str)  # what was typed, and why it was not taken
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -62,6 +67,7 @@ class Namer(QLineEdit):
         self.hide()
 
     def begin(self, caption: str, node: QRect, accept: Callable[[str], object]) -> None:
+        """`accept` may raise `BadEdit`."""
         self._accept = accept
         self.setText(caption)
         self.resize(max(180, node.width() - 12), self.sizeHint().height())
@@ -71,14 +77,27 @@ class Namer(QLineEdit):
         self.selectAll()
         self.setFocus()
 
+    def pending_texts(self) -> list[PendingText]:
+        if self._accept is None or not self.isModified():
+            return []
+        return [PendingText(self.text(), partial(self._accept, self.text()))]
+
+    def flush(self) -> None:
+        self.conclude()
+
     def conclude(self, is_accepted: bool = True) -> None:
         accept, self._accept = self._accept, None
-        if accept:
-            if self.hasFocus():
-                self.dismissed.emit()
-            self.hide()
-            if is_accepted:
+        if accept is None:
+            return
+        if self.hasFocus():
+            self.dismissed.emit()
+        self.hide()
+        self.closed.emit()
+        if is_accepted:
+            try:
                 accept(self.text())
+            except BadEdit as refusal:
+                self.refused.emit(self.text(), str(refusal))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
@@ -88,5 +107,5 @@ class Namer(QLineEdit):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        if event.reason() not in (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason):
+        if not keeps_editing(event):
             self.conclude()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
 from wfdesigner.look import icon
@@ -54,11 +54,13 @@ class Picker(Surface):
         self.query.setFocus()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.FocusOut and not self.list.underMouse():
-            self.hide()
+        if isinstance(event, QFocusEvent) and event.lostFocus():
+            is_in_own_menu = event.reason() == Qt.FocusReason.PopupFocusReason
+            if not (is_in_own_menu or self.list.underMouse()):
+                self.hide()
         elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             if event.key() == Qt.Key.Key_Escape:
-                self._dismiss()
+                self.dismiss()
                 return True
             if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self.options:
                 step = 1 if event.key() == Qt.Key.Key_Down else -1
@@ -86,9 +88,10 @@ class Picker(Surface):
     def _accept(self) -> None:
         if self.options:
             option = self.options[self.list.currentRow()]
-            self._dismiss()
+            self.dismiss()
             option.deed()
 
-    def _dismiss(self) -> None:
-        self.dismissed.emit()
+    def dismiss(self) -> None:
+        if self.isVisible():
+            self.dismissed.emit()
         self.hide()

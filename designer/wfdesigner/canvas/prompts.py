@@ -11,7 +11,7 @@ from wfdesigner.canvas.view import View
 from wfdesigner.document.document import Document
 from wfdesigner.document.search import find_tasks
 from wfdesigner.editing import parts, spacing
-from wfdesigner.editing.choosing import attempt, hands_on
+from wfdesigner.editing.choosing import attempt, hands_on, required_hands
 from wfdesigner.editing.flow_hands import FlowHands
 from wfdesigner.editing.hands import Landing
 from wfdesigner.editing.parts import Part
@@ -19,6 +19,7 @@ from wfsl.diagram.geometry import Point
 from wfsl.edit import members
 from wfsl.edit.connecting import Link
 from wfsl.edit.revision import Revision
+from wfsl.edit.words import BadEdit
 from wfsl.model.rules import ENDINGS
 
 _JOINS = {
@@ -37,10 +38,17 @@ class Prompts:
         self._document, self._view = document, view
         self.picker.dismissed.connect(view.setFocus)
         self.namer.dismissed.connect(view.setFocus)
+        self.namer.textEdited.connect(document.pending.changed)
+        self.namer.closed.connect(document.pending.changed)
+        self.namer.refused.connect(document.pending.dropped)
+        document.pending.holders.append(self.namer)
+        # The picker's options name the nodes of one picture, and may append to what is selected in it.
+        for signal in (document.revised, document.changed, document.selected):
+            signal.connect(self.picker.dismiss)
 
     def add(self, part: Part, landing: Landing) -> None:
         """Something that has no name yet is ready to be given one."""
-        self.namer.conclude()
+        self._document.pending.flush()
         if self.may_use(part) and attempt(self._document, lambda hands: hands.add(part, landing)):
             self._view.setFocus()
             if isinstance(key := self._document.chosen, str):
@@ -50,7 +58,7 @@ class Prompts:
 
     def append(self, part: Part, link: Link | None = None) -> None:
         """After the selected node or on the selected arrow, and otherwise in the middle of the view."""
-        self.namer.conclude()
+        self._document.pending.flush()
         self._have_a_workflow()
         key, sheet = self._document.chosen, self._document.sheet
         if isinstance(key, str) and key not in ENDINGS:
@@ -64,6 +72,7 @@ class Prompts:
 
     def ask_what_to_add(self, at: Point | None, after: str | None = None, link: Link | None = None) -> None:
         """With no position, it is appended."""
+        self._document.pending.flush()
         self._have_a_workflow()
         if (hands := hands_on(self._document)) is None:
             return
@@ -147,7 +156,11 @@ class Prompts:
             self._document.revise(begin)
 
     def _take_name(self, key: str, typed: str) -> None:
-        attempt(self._document, lambda hands: hands.rename(key, typed))
+        self._document.draw_now()
+        hands = required_hands(self._document)
+        if key not in hands.diagram.nodes:
+            raise BadEdit(f"`{key}` is no longer in the picture")
+        hands.rename(key, typed)
 
     def _anchor(self, at: Point | None) -> QPoint:
         return self._view.mapFromScene(*at) if at else QPoint(self._view.width() // 2 - 160, 14)

@@ -13,6 +13,7 @@ from wfdesigner.document.findings import Findings, findings_of
 from wfdesigner.document.history import History, Spot
 from wfdesigner.document.locating import shown_at
 from wfdesigner.document.outlook import Outlook
+from wfdesigner.document.pending import PendingTexts
 from wfdesigner.document.sheet import Sheet, diagram_at, is_quick, lay_out, picture_of
 from wfsl import Program
 from wfsl.diagram.graph import Diagram, Key
@@ -25,6 +26,13 @@ from wfsl.syntax.splice import Splice
 
 Edit = Callable[[Revision], Sequence[Key] | None]  # it may say what to select
 _CHECK_AFTER_MS = 150
+
+
+class _Rehearsed(Exception):
+    """Ends a commit that is only being tried, so that nothing which would follow its edit happens."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
 
 
 class Document(QObject):
@@ -43,10 +51,13 @@ class Document(QObject):
         self.findings = Findings()
         self.selection: tuple[Key, ...] = ()
         self.history = History()
+        self.pending = PendingTexts(self)
         self.shows_gates = False
         self.policy_sites: Sequence[str] = ()  # which the text may name, though it does not declare them
         self._place: Place | None = None
         self._proposed: Draft | None = None
+        self._is_rehearsing = False
+        self._finish_drawing: Callable[[], None] | None = None  # while a picture is laid out in the background
         self._laying_out, self._checking = Background(self), Background(self)
         self._check_timer = QTimer(self, singleShot=True, interval=_CHECK_AFTER_MS)
         self._check_timer.timeout.connect(self._check)
@@ -65,6 +76,10 @@ class Document(QObject):
         return bool(self.sheet and self.sheet.draft is self.draft and self.sheet.place == self._place)
 
     @property
+    def is_being_laid_out(self) -> bool:
+        return self._finish_drawing is not None
+
+    @property
     def chosen(self) -> Key | None:
         """The selection, if it is one thing."""
         return self.selection[0] if len(self.selection) == 1 else None
@@ -72,7 +87,7 @@ class Document(QObject):
     def load(self, program: Program | None) -> None:
         self.history, self.findings, self.selection = History(), Findings(), ()
         self.draft, self.sheet, self._place = Draft(program) if program else None, None, None
-        self._laying_out.drop()
+        self._stop_drawing()
         self._checking.drop()
         self.opened.emit()
         self.changed.emit()
@@ -93,13 +108,29 @@ class Document(QObject):
 
     def revise(self, edit: Edit) -> None:
         """One step in the history. Raises `BadEdit`, and then nothing has changed."""
+        if not self._is_rehearsing:
+            self.pending.flush()
         if self.draft is None or self.draft.is_broken:
             raise BadEdit("the source has a syntax error; put that right or undo it first")
         revision = Revision(self.draft.program)
         keys = edit(revision)
         if self.draft.program.planners:
             follow_tasks(revision, self.draft.program)
-        self._commit(revision.settle(), None if keys is None else Spot(self._place, tuple(keys)))
+        program = revision.settle()
+        if self._is_rehearsing:
+            raise _Rehearsed(program.trees[program.path].text)
+        self._commit(program, None if keys is None else Spot(self._place, tuple(keys)))
+
+    def text_after(self, commit: Callable[[], object]) -> str:
+        """The text that a field's commit would make. Nothing changes. Raises `BadEdit` if the commit does."""
+        self._is_rehearsing = True
+        try:
+            commit()
+        except _Rehearsed as rehearsed:
+            return rehearsed.text
+        finally:
+            self._is_rehearsing = False
+        return self.text
 
     def retype(self, splice: Splice, is_by_key: bool = True) -> None:
         if self.draft:
@@ -108,11 +139,13 @@ class Document(QObject):
             )
 
     def undo(self) -> None:
+        self.pending.flush()
         if self.draft and self.history.can_undo:
             text, spot = self.history.undo(self.text)
             self.adopt(with_text(self.draft.program, text), spot)
 
     def redo(self) -> None:
+        self.pending.flush()
         if self.draft and self.history.can_redo:
             text, spot = self.history.redo(self.text)
             self.adopt(with_text(self.draft.program, text), spot)
@@ -140,7 +173,7 @@ class Document(QObject):
         revision = Revision(self.draft.program)
         keys = edit(revision) or ()
         self._proposed = Draft(revision.settle())
-        self._laying_out.drop()
+        self._stop_drawing()
         self._show(lay_out(self._proposed, self._place), tuple(keys))
 
     def show_outlook(self, place: Place, outlook: Outlook) -> None:
@@ -152,6 +185,7 @@ class Document(QObject):
     # ---- Moving about
 
     def go_to(self, place: Place, reveal: Key | None = None) -> None:
+        self.pending.flush()
         if self.draft is None or (self.draft.is_broken and self.sheet and self.sheet.draft is not self.draft):
             return
         if place != self._place or not self.is_drawn:
@@ -182,6 +216,9 @@ class Document(QObject):
             self._draw(None)
 
     def select(self, keys: Iterable[Key]) -> None:
+        keys = tuple(keys)
+        if keys != self.selection:
+            self.pending.flush()
         if (selection := self._existing(keys)) != self.selection:
             self.selection = selection
             self.selected.emit()
@@ -200,6 +237,11 @@ class Document(QObject):
             self._take_findings(findings_of(self.draft.program, self.policy_sites))
         return self.findings
 
+    def draw_now(self) -> None:
+        """For what cannot wait until a picture has been laid out in the background."""
+        if self._finish_drawing:
+            self._finish_drawing()
+
     def _check(self) -> None:
         if self.draft:
             work = partial(findings_of, self.draft.program, self.policy_sites)
@@ -211,7 +253,7 @@ class Document(QObject):
 
     def _draw(self, selection: tuple[Key, ...] | None, reveal: Key | None = None) -> None:
         draft, place = self.draft, self._place
-        self._laying_out.drop()
+        self._stop_drawing()
         if draft is None or place is None:
             self._show(None, ())
             return
@@ -219,6 +261,7 @@ class Document(QObject):
         before = self.sheet.picture if self.sheet and self.sheet.place == place else None
 
         def show(picture: Picture) -> None:
+            self._stop_drawing()
             self._show(
                 Sheet(draft, place, picture), self._carried_over(diagram, place) if selection is None else selection
             )
@@ -228,7 +271,12 @@ class Document(QObject):
         if is_quick(diagram, before):
             show(picture_of(diagram, before))
         else:
+            self._finish_drawing = lambda: show(picture_of(diagram, before))
             self._laying_out.ask(partial(picture_of, diagram, before), show, self._fail)
+
+    def _stop_drawing(self) -> None:
+        self._finish_drawing = None
+        self._laying_out.drop()
 
     def _carried_over(self, diagram: Diagram, place: Place) -> tuple[Key, ...]:
         """An arrow or a gate whose ends were changed has a new key, and is found again by its place in its rule."""

@@ -13,6 +13,7 @@ from wfdesigner.document.recovery import Locker, Unsaved, digest
 from wfsl import InvalidWorkflow, Program
 from wfsl.edit.members import blank_text
 from wfsl.edit.moving import with_tables_relative
+from wfsl.edit.words import BadEdit
 from wfsl.formats.endings import is_foreign
 from wfsl.formats.result import Imported
 from wfsl.reading.files import program_from, read_program, read_text
@@ -25,7 +26,7 @@ _KEEP_AFTER_MS, _SETTLE_MS = 300, 150
 class Keeper(QObject):
     changed = Signal()  # the name, or whether there are unsaved edits
     conflicted = Signal()  # the file has changed on disk under unsaved edits; answer with `reload` or `ignore_disk`
-    recovered = Signal(bool)  # whether the file has changed since those edits were made
+    recovered = Signal(bool, list)  # whether the file has changed since those edits, and the texts that were refused
     imported = Signal(object, object)  # the source's path, and what has been made of it
     failed = Signal(str)
 
@@ -44,9 +45,16 @@ class Keeper(QObject):
         self._watcher.fileChanged.connect(lambda _: self._look_timer.start())
         self._watcher.directoryChanged.connect(lambda _: self._look_timer.start())
         document.revised.connect(self._follow)
+        document.pending.changed.connect(self._keeping.ask)
+        document.pending.changed.connect(self.changed)
 
     @property
     def is_modified(self) -> bool:
+        """Text that is still in a field counts too."""
+        return self.differs_from_disk or bool(self._document.pending.all())
+
+    @property
+    def differs_from_disk(self) -> bool:
         return self._document.draft is not None and (self._document.text != self._on_disk or self._is_gone)
 
     def new(self) -> None:
@@ -98,6 +106,8 @@ class Keeper(QObject):
         if self.file is None or draft is None:
             return
         self._is_gone, text = not self.file.exists(), self._read()
+        if text not in (None, self._on_disk):
+            self._document.pending.flush()
         if text == self._document.text:
             self._on_disk = text
         elif text not in (None, self._on_disk):
@@ -110,6 +120,7 @@ class Keeper(QObject):
     def reload(self) -> None:
         """It is a step in the history, so undoing brings back what was here."""
         if (text := self._read()) is not None:
+            self._document.pending.flush()
             self._on_disk = text
             self._document.retype(difference(self._document.text, text), is_by_key=False)
             self._follow()
@@ -123,8 +134,8 @@ class Keeper(QObject):
         self._document.retype(difference(self._document.text, unsaved.text), is_by_key=False)
         if self._keep():
             recovery.discard(copy)
-        if is_news:
-            self.recovered.emit(has_changed)
+        if is_news or unsaved.refused:
+            self.recovered.emit(has_changed, unsaved.refused)
 
     def _begin(self, program: Program, file: Path | None) -> None:
         self.locker.clear()
@@ -155,15 +166,27 @@ class Keeper(QObject):
     def _keep(self) -> bool:
         try:
             if self.is_modified:
-                self.locker.keep(
-                    Unsaved(str(self.file) if self.file else None, digest(self._on_disk), self._document.text)
-                )
+                self.locker.keep(self._unsaved())
             else:
                 self.locker.clear()
         except OSError as error:
             self.failed.emit(f"unsaved edits cannot be kept safe from a crash: {error}")
             return False
         return True
+
+    def _unsaved(self) -> Unsaved:
+        """What is being typed is kept as the edit that it would make, and its field is left alone."""
+        text = self._document.text
+        refused = []
+        for pending in self._document.pending.all():
+            if pending.refusal or text != self._document.text:
+                refused.append(pending.text)
+                continue
+            try:
+                text = self._document.text_after(pending.commit)
+            except BadEdit:
+                refused.append(pending.text)
+        return Unsaved(str(self.file) if self.file else None, digest(self._on_disk), text, refused)
 
     def _imports_have_changed(self, program: Program) -> bool:
         imported = (item for item in program.trees.items() if item[0] != program.path)

@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
@@ -17,7 +17,8 @@ from wfsl.saving import save
 class Unsaved:
     path: str | None  # None if it was never saved
     base: str  # the digest of the saved text that it was edited from
-    text: str
+    text: str  # with what was being typed in a field
+    refused: list[str] = field(default_factory=list)  # what stood in fields, and could not be put into that text
 
 
 def digest(text: str) -> str:

@@ -16,12 +16,18 @@ def hands_on(document: Document) -> Hands | None:
     return (FlowHands if sheet.workflow else StateHands)(document, sheet)
 
 
+def required_hands(document: Document) -> Hands:
+    """Raises `BadEdit`, with the reason, if the picture cannot be edited."""
+    if (hands := hands_on(document)) is None:
+        raise BadEdit(_why_no_hands(document))
+    return hands
+
+
 def attempt(document: Document, deed: Callable[[Hands], object]) -> bool:
     """A refusal goes to the document's listeners."""
+    document.pending.flush()
     try:
-        if (hands := hands_on(document)) is None:
-            raise BadEdit(_why_no_hands(document))
-        deed(hands)
+        deed(required_hands(document))
     except BadEdit as refusal:
         document.failed.emit(str(refusal))
         return False

@@ -102,7 +102,7 @@ class FlowHands(Hands):
 
     def rename(self, key: str, typed: str) -> None:
         """A name renames it. Any other words become its label, and give it its name."""
-        task, workflow, typed = self._task(key), self.diagram.name, " ".join(typed.split())
+        task, workflow, typed = self._task(key), self.diagram.name, typed.strip()
         if task is None or not typed or typed == self.caption(key):
             return
         is_name = typed.isidentifier() or typed.lower() in lexicon.RESERVED

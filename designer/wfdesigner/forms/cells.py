@@ -6,27 +6,27 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QWheelEvent
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QTextCursor, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFileDialog,
     QHBoxLayout,
     QLabel,
     QLineEdit,
-    QMenu,
-    QPlainTextEdit,
     QPushButton,
     QSizePolicy,
     QWidget,
 )
 
 from wfdesigner.completion import Completion
+from wfdesigner.exact_text import ExactTextEdit
 from wfdesigner.forms.days import Days
+from wfdesigner.forms.folding import FoldedText
 from wfdesigner.forms.previews import Preview
 from wfdesigner.forms.rows import Cell
 from wfdesigner.look import code_font, icon
-from wfdesigner.widgets import is_undo_or_redo, plain_caption, plain_tip, sentence
+from wfdesigner.widgets import is_undo_or_redo, keeps_editing, one_off_menu, plain_caption, plain_tip, sentence
 from wfsl.edit.words import quoted
 
 Commit = Callable[[Cell, str], bool]  # tells whether the value was taken
@@ -35,43 +35,60 @@ _NUMBER = re.compile(r"\d+(?:\.\d+|,\d\d?)?")
 _USUAL_UNITS = ("min", "GB", "%")
 _MOST_OFFERS = 30
 _TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xlsb *.xls *.ods);;All files (*)"
-_KEEPS_EDITING = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
 
 
 class Line(QLineEdit):
+    typed = Signal()  # `pending` may have changed
+
     def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
         super().__init__(maxLength=1_000_000)
         self.cell, self._commit, self._folder = cell, commit, folder
         self.spell: Callable[[str], str] = str
-        self._shown = ""
+        self._given = ""
+        self._folded = FoldedText("")
+        self._has_committed = False  # so the next value is its own, and what has been typed since stays
+        self._announced: str | None = None
         self._completion: Completion | None = None
         self.setMinimumWidth(36)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         if cell.offers:
             arrow = icon("offers", self.palette().placeholderText().color().name())
             self.addAction(arrow, QLineEdit.ActionPosition.TrailingPosition).triggered.connect(self.open_offers)
+        self.textChanged.connect(self._follow_text)
         self.textEdited.connect(self._complete)
 
+    @property
+    def pending(self) -> str | None:
+        """What has been typed and not committed, as it would be committed."""
+        if not self.isModified() or self._folded.text == self._given:
+            return None
+        return self.spell(self._folded.text)
+
     def show_cell(self, cell: Cell, text: str | None = None) -> None:
-        """A value over several lines is shown on one, and stays as it is unless it is changed."""
-        is_same, self.cell = cell.value == self.cell.value, cell
-        self._shown = re.sub(r"\s*[\r\n]\s*", " ", cell.value if text is None else text)
+        """A value over several lines is shown on one, and keeps its line breaks."""
+        is_typing = self.pending is not None and (self._has_committed or cell.value == self.cell.value)
+        self.cell = cell
+        self._has_committed = False
+        self._given = cell.value if text is None else text
         self.setPlaceholderText(cell.hint)
         self.setToolTip(plain_tip(cell.value or cell.hint) if len(cell.value or cell.hint) > 20 else "")
-        if not (self.isModified() and is_same) and self.text() != self._shown:
+        if not is_typing and self._folded.text != self._given:
             self.revert()
             self.setCursorPosition(0)
 
     def revert(self) -> None:
-        self.setText(self._shown)
+        self._folded = FoldedText(self._given)
+        self.setText(self._folded.shown)
+        self._announce()
 
     def flush(self) -> None:
-        if self.isModified() and (self.text() == self._shown or self._commit(self.cell, self.spell(self.text()))):
+        if self.pending is None or self._commit(self.cell, self.pending):
+            self._has_committed |= self.pending is not None
             self.setModified(False)
+            self._announce()
 
     def open_offers(self) -> None:
-        menu, offers = QMenu(self), self.cell.offers() if self.cell.offers else []
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu, offers = one_off_menu(self), self.cell.offers() if self.cell.offers else []
         for offer in offers[:_MOST_OFFERS]:
             menu.addAction(plain_caption(offer), partial(self._take, offer))
         if not offers:
@@ -101,11 +118,20 @@ class Line(QLineEdit):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        if event.reason() not in _KEEPS_EDITING:
+        if not keeps_editing(event):
             self.flush()
 
+    def _follow_text(self, text: str) -> None:
+        self._folded.follow(text)
+        self._announce()
+
+    def _announce(self) -> None:
+        if self.pending != self._announced:
+            self._announced = self.pending
+            self.typed.emit()
+
     def _take(self, value: str) -> None:
-        self.setModified(False)
+        self.revert()
         self._commit(self.cell, value)
 
     def _complete(self) -> None:
@@ -172,30 +198,55 @@ class Quantity(QWidget):
         )
 
 
-class Script(QPlainTextEdit):
+class Script(ExactTextEdit):
+    typed = Signal()  # `pending` may have changed
+
     def __init__(self, cell: Cell, commit: Commit, folder: Callable[[], Path]) -> None:
-        super().__init__(tabChangesFocus=True)
+        super().__init__()
         self.cell, self._commit = cell, commit
+        self._is_modified = False
+        self._has_committed = False  # so the next value is its own, and what has been typed since stays
+        self.setTabChangesFocus(True)
         self.setFont(code_font())
         self.setFixedHeight(96)
+        self.edited.connect(self._note_edit)
+
+    @property
+    def pending(self) -> str | None:
+        """What has been typed and not committed."""
+        return self.exact_text if self._is_modified and self.exact_text != self.cell.value else None
 
     def show_cell(self, cell: Cell) -> None:
-        is_same, self.cell = cell.value == self.cell.value, cell
-        if not (self.document().isModified() and is_same) and self.toPlainText() != cell.value:
+        is_typing = self.pending is not None and (self._has_committed or cell.value == self.cell.value)
+        self.cell = cell
+        self._has_committed = False
+        if not is_typing and self.exact_text != cell.value:
             self.revert()
 
     def revert(self) -> None:
-        self.setPlainText(self.cell.value)
-        self.document().setModified(False)
+        self.show_text(self.cell.value)
+        self.moveCursor(QTextCursor.MoveOperation.Start)
+        self.forget_history()
+        self._settle()
 
     def flush(self) -> None:
-        if self.document().isModified() and self._commit(self.cell, self.toPlainText()):
-            self.document().setModified(False)
+        if self.pending is None or self._commit(self.cell, self.pending):
+            self._has_committed |= self.pending is not None
+            self._settle()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        if event.reason() not in _KEEPS_EDITING:
+        if not keeps_editing(event):
             self.flush()
+
+    def _settle(self) -> None:
+        if self._is_modified:
+            self._is_modified = False
+            self.typed.emit()
+
+    def _note_edit(self) -> None:
+        self._is_modified = True
+        self.typed.emit()
 
 
 class _Box(QComboBox):

@@ -26,6 +26,7 @@ class OpenScenario(QObject):
 
     def open(self, name: str | None) -> None:
         if name:
+            self._document.pending.flush()
             self._document.select(())
         if name != self.name:
             self.name = name

@@ -48,9 +48,8 @@ def suggestion_form(suggester: Suggester, program: Program) -> Form:
     else:
         answer = [note(sentence(suggester.trouble or ("planning…" if suggester.want else "say what is wanted")))]
     groups = [Group("At hand", _have(suggester)), Group("Wanted", _want(suggester, program))]
-    return Form(
-        "Suggest steps", [*groups, Group("Suggestion", [*answer, buttons(deeds | {"Cancel": suggester.close})])]
-    )
+    groups.append(Group("Suggestion", [*answer, buttons(deeds | {"Cancel": suggester.close})]))
+    return Form("Suggest steps", groups, edits_document=False)
 
 
 def _step(step: PlannedStep) -> list[Row]:

@@ -50,6 +50,7 @@ class Form:
     title: str
     groups: Sequence[Group] = ()
     spans: Sequence[Syntax] = ()  # the statements that it speaks for
+    edits_document: bool = True  # or else its fields only ask a question
 
 
 def row(label: str, *cells: Cell, remove: Callable[[], object] | None = None, at: Syntax | None = None) -> Row:

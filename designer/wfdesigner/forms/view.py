@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
+from wfdesigner.document.pending import PendingText
 from wfdesigner.forms.cells import Button, Line, Script, widget_for
 from wfdesigner.forms.rows import Cell, Form, Group, Row
 from wfdesigner.look import icon
@@ -15,13 +17,19 @@ from wfdesigner.widgets import plain_caption, plain_label, plain_tip, sentence, 
 from wfsl.edit.words import BadEdit
 
 _LABEL_WIDTH, _INDENT = 86, 12
+_OVERTAKEN = "what it was about has changed meanwhile"
 
 
 class FormView(QScrollArea):
+    typed = Signal()
+    dropped = Signal(str, str)  # a text whose field has gone, and why it was not taken
+    about_to_act = Signal()  # a row is about to edit the document, so the form must be up to date
+
     def __init__(self, folder: Callable[[], Path]) -> None:
         super().__init__(widgetResizable=True)
         self.rows: dict[Hashable, RowView] = {}
-        self._folder, self._form = folder, Form("")
+        self.committing: str | None = None  # the text that a field is handing to the document
+        self.folder, self._form = folder, Form("")
         self._errors: Mapping[int, str] = {}
         self._headings: dict[str, QToolButton] = {}
         self._opened: dict[str, bool] = {}  # the user's own choices
@@ -36,6 +44,7 @@ class FormView(QScrollArea):
 
     def show_form(self, form: Form, errors: Mapping[int, str]) -> None:
         """`errors` are by the `id` of their rows."""
+        pending = self.pending_texts()
         self._form, self._errors = form, errors
         before, self.rows, seen = self.rows, {}, Counter[Hashable]()
         shown: list[QWidget] = []
@@ -49,32 +58,37 @@ class FormView(QScrollArea):
                 cells = tuple((cell.kind, cell.name, cell.units, bool(cell.offers)) for cell in one.cells)
                 seen[shape := (group.title, one.label, one.is_detail, bool(one.remove), cells)] += 1
                 key = shape, seen[shape]
-                view = self.rows[key] = before.pop(key) if key in before else RowView(one, self._folder)
+                view = self.rows[key] = before.pop(key) if key in before else RowView(one, self)
                 view.show_row(one, errors.get(id(one), ""))
                 shown.append(view)
+        for view in before.values():
+            view.forget_draft()  # or it would be committed as the row loses the focus, to what is no longer there
         for gone in (*before.values(), *(heading for heading in self._headings.values() if heading not in shown)):
             self._column.removeWidget(gone)
             gone.hide()
         for gone in before.values():
             gone.deleteLater()
         self._arrange(shown)
+        self._report_dropped(pending)
         if isinstance(focused, Button) and focused.hasFocus() and focused.text().startswith("Add"):
             self._type_in(view for key, view in self.rows.items() if key not in known)
 
+    def pending_texts(self) -> list[PendingText]:
+        views = self.rows.values() if self._form.edits_document else ()
+        return [pending for view in views for pending in view.pending_texts() if pending.text != self.committing]
+
     def flush(self) -> None:
         """Commits what is being typed."""
-        if isinstance(editor := self.focusWidget(), Line | Script):
-            editor.flush()
-
-    @property
-    def refusal(self) -> str:
-        """About text that stands in a field and is not in the document."""
-        return next(filter(None, (view.refused_draft for view in self.rows.values())), "")
+        if self._form.edits_document and self.committing is None:
+            for view in list(self.rows.values()):
+                view.flush()
 
     def forget_subject(self) -> None:
+        pending = self.pending_texts()
         self._were_open.clear()
         for view in self.rows.values():
             view.forget_draft()
+        self._report_dropped(pending)
 
     def restyle(self) -> None:
         """Rows take their colours when they are made."""
@@ -89,6 +103,12 @@ class FormView(QScrollArea):
         field.setFocus()
         field.selectAll()
         self.ensureWidgetVisible(field)
+
+    def _report_dropped(self, before: list[PendingText]) -> None:
+        kept = [pending.text for pending in self.pending_texts()]
+        for pending in before:
+            if pending.text not in kept:
+                self.dropped.emit(pending.text, pending.refusal or _OVERTAKEN)
 
     def _type_in(self, added: Iterable["RowView"]) -> None:
         fields = (cell.focusProxy() or cell for view in added for cell in view.cells)
@@ -124,13 +144,20 @@ class FormView(QScrollArea):
 
     def _toggle(self, title: str) -> None:
         self._opened[title] = self._headings[title].isChecked()
+        self.flush()
         self.show_form(self._form, self._errors)
 
 
 class RowView(QWidget):
-    def __init__(self, row: Row, folder: Callable[[], Path]) -> None:
+    def __init__(self, row: Row, form: FormView) -> None:
         super().__init__()
-        self.cells = [widget_for(cell, self._commit, folder) for cell in row.cells]
+        self.cells = [widget_for(cell, self._commit, form.folder) for cell in row.cells]
+        fields = (cell.focusProxy() or cell for cell in self.cells)
+        self._editors = [field for field in fields if isinstance(field, Line | Script)]
+        self._refusals: dict[str, str] = {}  # by the text that was refused
+        self._form = form
+        for editor in self._editors:
+            editor.typed.connect(form.typed)
         self.error = plain_label(role="error", wraps=True)
         self.stops: list[QWidget] = [*self.cells]
         self._row, self._refusal, self._problem = row, "", ""
@@ -153,31 +180,70 @@ class RowView(QWidget):
         if row.remove:
             line.addWidget(remove := small_button("Remove"))
             remove.setIcon(icon("remove", self.palette().placeholderText().color().name()))
-            remove.clicked.connect(lambda: self._try(self._row.remove or tuple))
+            remove.clicked.connect(self._remove)
             self.stops.append(remove)
 
     def show_row(self, row: Row, problem: str) -> None:
         if [cell.value for cell in row.cells] != [cell.value for cell in self._row.cells]:
             self._refusal = ""
+            self._refusals.clear()
         self._row, self._problem = row, problem
         for cell, widget in zip(row.cells, self.cells, strict=True):
             widget.show_cell(cell)
         self._show_error()
 
-    @property
-    def refused_draft(self) -> str:
-        editors = (cell.focusProxy() or cell for cell in self.cells if self._refusal)
-        typed = next((editor.text() for editor in editors if isinstance(editor, Line) and editor.isModified()), None)
-        return "" if typed is None else f"“{typed}” was not taken: {self._refusal}"
+    def pending_texts(self) -> list[PendingText]:
+        return [
+            PendingText(text, partial(self._commit_afresh, editor, text), self._refusals.get(text, ""))
+            for editor in self._editors
+            if (text := editor.pending) is not None
+        ]
+
+    def flush(self) -> None:
+        for editor in self._editors:
+            if editor.pending is not None and editor.pending not in self._refusals:
+                editor.flush()
 
     def forget_draft(self) -> None:
         self._refusal = ""
-        for cell in self.cells:
-            if isinstance(editor := cell.focusProxy() or cell, Line | Script):
-                editor.revert()
+        self._refusals.clear()
+        for editor in self._editors:
+            editor.revert()
 
     def _commit(self, cell: Cell, value: str) -> bool:
-        return self._try(lambda: cell.commit(value))
+        if cell.kind in ("line", "script"):
+            return self._commit_text(cell, value)
+        place = self._row.cells.index(cell)
+        return self._catch_up() and self._try(lambda: self._row.cells[place].commit(value))
+
+    def _commit_text(self, cell: Cell, text: str) -> bool:
+        """The edit asks for all pending texts before it begins, and must not be given this one again."""
+        if self._form.committing is not None:
+            return False
+        editor = next(editor for editor in self._editors if editor.cell is cell)
+        self._form.committing = text
+        try:
+            if not self._try(partial(self._commit_afresh, editor, text)):
+                self._refusals[text] = self._refusal
+        finally:
+            self._form.committing = None
+        return not self._refusal
+
+    def _commit_afresh(self, editor: Line | Script, text: str) -> None:
+        self._form.about_to_act.emit()
+        if self not in self._form.rows.values():
+            raise BadEdit(_OVERTAKEN)
+        editor.cell.commit(text)
+
+    def _remove(self) -> None:
+        if self._catch_up() and self._row.remove:
+            self._try(self._row.remove)
+
+    def _catch_up(self) -> bool:
+        """A row's deeds work from the text that it was made for. Tells whether this row is still in the form."""
+        self._form.flush()
+        self._form.about_to_act.emit()
+        return self in self._form.rows.values()
 
     def _try(self, deed: Callable[[], object]) -> bool:
         try:

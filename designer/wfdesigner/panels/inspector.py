@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 
 from wfdesigner.document.document import Document
@@ -34,6 +34,7 @@ class Inspector(QTabWidget):
         self._document, self._monitor = document, monitor
         self._shared: str | None = None
         self._starts_at_top = False
+        self._level: tuple[str, ...] = ()
         self._scenario, self._roster = OpenScenario.of(document), Roster.of(document)
         self.form = FormView(lambda: (document.path or Path.cwd() / "file").parent)
         self.status = Status(document, monitor, theme)
@@ -43,7 +44,13 @@ class Inspector(QTabWidget):
         self._timer.timeout.connect(self.refresh)
         for signal in (document.changed, document.checked, document.revised, self._roster.changed):
             signal.connect(self._timer.start)
-        document.selected.connect(self._change_subject)
+        document.selected.connect(self._follow_selection)
+        document.changed.connect(self._follow_level)
+        document.opened.connect(self._start_afresh)
+        document.pending.holders.append(self.form)
+        self.form.typed.connect(document.pending.changed)
+        self.form.dropped.connect(document.pending.dropped)
+        self.form.about_to_act.connect(self._refresh_if_due)
         self._scenario.changed.connect(self._change_scenario)
         self._roster.turned.connect(self._change_site)
         Suggester.of(document).changed.connect(self._change_suggestion)
@@ -59,6 +66,8 @@ class Inspector(QTabWidget):
     def refresh(self) -> None:
         self._timer.stop()
         document = self._document
+        if document.is_being_laid_out and self.form.pending_texts():  # the new picture brings another refresh
+            return
         form = form_for(document, self._shared, self._open_shared, self.trial_asked.emit)
         placed, rest = self._problems_of(form, document.draft.program) if document.draft else ({}, [])
         self.title.setText(form.title)
@@ -116,10 +125,29 @@ class Inspector(QTabWidget):
         self.addTab(page, "Properties")
         self.addTab(self.status, "In the run")
 
+    def _refresh_if_due(self) -> None:
+        self._document.draw_now()
+        if self._timer.isActive():
+            self.refresh()
+
+    def _start_afresh(self) -> None:
+        """The user has been asked about what stood in the fields."""
+        with QSignalBlocker(self.form):
+            self._change_subject()
+        self._document.pending.changed.emit()
+
+    def _follow_selection(self) -> None:
+        if not Suggester.of(self._document).workflow:  # whose form stays while its previews select their steps
+            self._change_subject()
+
+    def _follow_level(self) -> None:
+        """The selection may be the same on another level, as an empty one is."""
+        if (sheet := self._document.sheet) and sheet.place.tasks != self._level:
+            self._level = sheet.place.tasks
+            self._change_subject()
+
     def _change_subject(self) -> None:
         self._shared = None
-        if refusal := self.form.refusal:
-            self._document.failed.emit(refusal)
         self.form.forget_subject()
         self._starts_at_top |= not self.isAncestorOf(self.window().focusWidget() or self.window())
         self._timer.start()
@@ -145,6 +173,7 @@ class Inspector(QTabWidget):
         self._timer.start()
 
     def _open_shared(self, name: str | None) -> None:
+        self.form.forget_subject()
         self._shared, self._starts_at_top = name, True
         self._timer.start()
 

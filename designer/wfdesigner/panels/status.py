@@ -4,10 +4,11 @@ from functools import partial
 
 from PySide6.QtCore import QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QShowEvent, QTextOption
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QTextBrowser, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from wfdesigner.background import Background
 from wfdesigner.document.document import Document
+from wfdesigner.exact_text import ExactTextBrowser
 from wfdesigner.look import icon
 from wfdesigner.panels import reports
 from wfdesigner.panels.markup import markup_of
@@ -33,7 +34,7 @@ class ReportView(QWidget):
         self._title, self._subtitle = plain_label(role="title", wraps=True), plain_label(role="small", wraps=True)
         self._chip, self._position, self.strip = Chip(), plain_label(role="small"), StateStrip(theme)
         self._previous, self._next = small_button("Previous activation"), small_button("Next activation")
-        self.body, self.siren = QTextBrowser(openLinks=False), plain_label(role="siren", wraps=True)
+        self.body, self.siren = ExactTextBrowser(openLinks=False), plain_label(role="siren", wraps=True)
         self._answer, self._trace = QPushButton("Answer…"), QPushButton("Where did this come from?")
         self._arrange()
         self._answer.clicked.connect(lambda: self.answer_asked.emit(self.report.subtitle))

@@ -43,6 +43,8 @@ class Roster(QObject):
         return document.findChild(Roster) or Roster(document)
 
     def open(self, name: str | None) -> None:
+        if name and name != self.opened:
+            self._document.pending.flush()
         if name:
             self._document.select(())
         if name != self.opened:

@@ -5,6 +5,7 @@ import re
 from PySide6.QtCore import QEvent, QRect, Qt, QTimer
 from PySide6.QtGui import (
     QColor,
+    QContextMenuEvent,
     QHelpEvent,
     QKeyEvent,
     QPainter,
@@ -20,25 +21,26 @@ from wfdesigner.completion import Completion
 from wfdesigner.document.document import Document
 from wfdesigner.document.findings import wording_of
 from wfdesigner.document.locating import statement_of
+from wfdesigner.exact_text import ExactTextEdit
 from wfdesigner.look import code_font
 from wfdesigner.source.highlighting import Highlighter
-from wfdesigner.source.positions import Positions, units_in
-from wfdesigner.widgets import is_undo_or_redo, plain_tip
+from wfdesigner.widgets import is_undo_or_redo, one_off_menu, plain_tip
 from wfresources.themes import Theme
 from wfsl import Problem
 from wfsl.edit.offers import names_in_source
 from wfsl.syntax.formatter import INDENT
-from wfsl.syntax.splice import Splice, difference
+from wfsl.syntax.splice import Splice
 
 _GUTTER, _MOST_MARKS = 48, 200
 _FOLLOW_AFTER_MS = 120
 
 
-class Source(QPlainTextEdit):
+class Source(ExactTextEdit):
     def __init__(self, document: Document, theme: Theme) -> None:
-        super().__init__(undoRedoEnabled=False, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
+        super().__init__()
+        self.setUndoRedoEnabled(False)
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self._document, self._theme = document, theme
-        self._positions = Positions("")
         self._is_following = self._is_leading = False
         self._gutter, self._highlighter = _Gutter(self), Highlighter(self.document())
         self.completion = Completion(self, self._insert_word)
@@ -49,7 +51,7 @@ class Source(QPlainTextEdit):
         self.setViewportMargins(_GUTTER, 0, 0, 0)
         self._pointing = QTimer(self, singleShot=True, interval=_FOLLOW_AFTER_MS)
         self._pointing.timeout.connect(self._lead_canvas)
-        self.textChanged.connect(self._lead_document)
+        self.edited.connect(self._lead_document)
         self.cursorPositionChanged.connect(lambda: None if self._is_following else self._pointing.start())
         self.updateRequest.connect(lambda *_: self._gutter.update())
         document.revised.connect(self._follow_text)
@@ -79,28 +81,23 @@ class Source(QPlainTextEdit):
 
     # ---- Both ways
 
+    def line_end(self) -> str:
+        draft = self._document.draft
+        return draft.program.trees[draft.program.path].line_end if draft else "\n"
+
     def _follow_text(self) -> None:
-        if not self.isVisible() or self._document.text == self._positions.text:
+        if not self.isVisible() or self._document.text == self.exact_text:
             return
-        old, self._positions = self._positions.shown, Positions(self._document.text)
-        change, cursor = difference(old, self._positions.shown), QTextCursor(self.document())
-        cursor.setPosition(units_in(old[: change.start]))
-        cursor.setPosition(units_in(old[: change.end]), QTextCursor.MoveMode.KeepAnchor)
+        was_empty = not self.positions.shown
         self._is_following = True
-        cursor.insertText(change.text)
-        if self.hasFocus() or not old:
-            self.setTextCursor(cursor if old else QTextCursor(self.document()))
+        cursor = self.show_text(self._document.text)
+        if was_empty:
+            self.setTextCursor(QTextCursor(self.document()))
+        elif self.hasFocus():
+            self.setTextCursor(cursor)
         self._is_following = False
 
-    def _lead_document(self) -> None:
-        shown, old, draft = self.document().toRawText().replace("\u2029", "\n"), self._positions, self._document.draft
-        if self._is_following or shown == old.shown or draft is None:
-            return
-        change, line_end = difference(old.shown, shown), draft.program.trees[draft.program.path].line_end
-        splice = Splice(
-            old.offset_of_index(change.start), old.offset_of_index(change.end), change.text.replace("\n", line_end)
-        )
-        self._positions = Positions(splice.applied_to(old.text))
+    def _lead_document(self, splice: Splice) -> None:
         self._is_leading = True
         self._document.retype(splice)
         self._is_leading = False
@@ -108,7 +105,7 @@ class Source(QPlainTextEdit):
     def _lead_canvas(self) -> None:
         if self.hasFocus() and (path := self._document.path):
             self._is_leading = True
-            self._document.go_to_text(path, self._positions.offset_of(self.textCursor().position()))
+            self._document.go_to_text(path, self.positions.offset_of(self.textCursor().position()))
             self._is_leading = False
 
     def _follow_selection(self) -> None:
@@ -147,8 +144,8 @@ class Source(QPlainTextEdit):
 
     def _cursor(self, start: int, end: int) -> QTextCursor:
         cursor = QTextCursor(self.document())
-        cursor.setPosition(self._positions.position_of(start))
-        cursor.setPosition(self._positions.position_of(end), QTextCursor.MoveMode.KeepAnchor)
+        cursor.setPosition(self.positions.position_of(start))
+        cursor.setPosition(self.positions.position_of(end), QTextCursor.MoveMode.KeepAnchor)
         return cursor
 
     # ---- Typing
@@ -168,6 +165,23 @@ class Source(QPlainTextEdit):
         words = "\n".join(wording_of(one) for one in self.problems if one.location.line == line)
         QToolTip.showText(event.globalPos(), plain_tip(words), self)
         return True
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """Qt's own menu would offer the box's undo, and here the history is the document's."""
+        history = self._document.history
+        has_selection = self.textCursor().hasSelection()
+        entries = [
+            ("&Undo", self._document.undo, history.can_undo),
+            ("&Redo", self._document.redo, history.can_redo),
+            ("Cu&t", self.cut, has_selection),
+            ("&Copy", self.copy, has_selection),
+            ("&Paste", self.paste, self.canPaste()),
+            ("Select &All", self.selectAll, True),
+        ]
+        menu = one_off_menu(self)
+        for caption, deed, is_enabled in entries:
+            menu.addAction(caption, deed).setEnabled(is_enabled)
+        menu.popup(event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_asked = event.key() == Qt.Key.Key_Space and bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)

@@ -2,7 +2,7 @@
 
 from PySide6.QtGui import QColor, QFont, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
-from wfdesigner.source.positions import units_in
+from wfdesigner.positions import units_in
 from wfresources.themes import Theme
 from wfsl.syntax import lexicon
 from wfsl.syntax.parser import terminals

@@ -1,5 +1,7 @@
 """Every command once, with its shortcut and its place in the menus. The window says what each does."""
 
+from collections.abc import Callable
+
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
@@ -13,6 +15,7 @@ _EDGES = {"left": "Left", "centre": "Centres", "right": "Right", "top": "Top", "
 class Commands:
     def __init__(self, window: QMainWindow) -> None:
         self._icons: dict[QAction, str] = {}
+        self._all: list[QAction] = []
         file, edit, view, arrange, run, simulate, help = map(
             window.menuBar().addMenu, ("&File", "&Edit", "&View", "&Arrange", "&Run", "&Simulate", "&Help")
         )
@@ -40,6 +43,12 @@ class Commands:
         self._add_simulate(simulate)
         self.keys = self._add(help, "&Gestures and Keys", "F1")
         self.legend = self._add(help, "&Legend", icon_name="legend", is_switch=True)
+
+    def precede_with(self, deed: Callable[[], object]) -> None:
+        """Has it done before each command but zooming. Call this before the commands are given their own deeds."""
+        for action in self._all:
+            if action not in (self.zoom_in, self.zoom_out, self.fit):
+                action.triggered.connect(lambda *_: deed())
 
     def wear(self, theme: Theme) -> None:
         for action, name in self._icons.items():
@@ -126,6 +135,7 @@ class Commands:
         self, menu: QMenu, text: str, *shortcuts: str, icon_name: str | None = None, is_switch: bool = False
     ) -> QAction:
         action = menu.addAction(text)
+        self._all.append(action)
         action.setShortcuts([QKeySequence(shortcut) for shortcut in shortcuts])
         action.setIconVisibleInMenu(False)
         action.setCheckable(is_switch)

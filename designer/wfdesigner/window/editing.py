@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QMimeData, QObject, QPoint, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication
 
 from wfdesigner.canvas.canvas import Canvas
 from wfdesigner.canvas.legend import STROKES
@@ -15,6 +15,7 @@ from wfdesigner.editing.choosing import attempt, attempt_in_flow, hands_on
 from wfdesigner.editing.flow_hands import FlowHands
 from wfdesigner.editing.hands import Hands
 from wfdesigner.planning.suggester import Suggester
+from wfdesigner.widgets import one_off_menu
 from wfdesigner.window.commands import Commands
 from wfsl.diagram.geometry import Point
 
@@ -25,7 +26,6 @@ class Editing(QObject):
     def __init__(self, document: Document, canvas: Canvas, commands: Commands) -> None:
         super().__init__(canvas)
         self._document, self._canvas, self._commands = document, canvas, commands
-        self.menu = QMenu(canvas)
         self._bind()
         # Their keys mean something else in a field or a list.
         for action in (
@@ -105,12 +105,15 @@ class Editing(QObject):
 
     def _offer_menu(self, pixel: QPoint) -> None:
         view, document, c = self._canvas.view, self._document, self._commands
+        view.cancel_gesture()
+        document.pending.flush()
         at = view.point_at(pixel)
         if (key := self._canvas.pointer.key_at(at)) not in document.selection:
             document.select([key] if key else [])
-        self.menu.clear()
+        menu = one_off_menu(self._canvas)
+        document.changed.connect(menu.close)  # its entries are about this picture
         if key is None:
-            self.menu.addAction("Add…", partial(self._canvas.prompts.ask_what_to_add, at))
+            menu.addAction("Add…", partial(self._canvas.prompts.ask_what_to_add, at))
             groups = [[c.suggest, c.paste, c.select_all], [c.lay_out, c.fit, c.leave]]
         elif isinstance(key, str):
             groups = [
@@ -121,14 +124,14 @@ class Editing(QObject):
             ]
         else:
             for stroke, meaning in STROKES.items() if isinstance(hands_on(document), FlowHands) else ():
-                self.menu.addAction(
+                menu.addAction(
                     meaning, partial(attempt_in_flow, document, partial(FlowHands.restyle, arrow=key, stroke=stroke))
                 )
             groups = [[c.delete]]
         for group in groups:
-            self.menu.addSeparator()
-            self.menu.addActions([action for action in group if action.isEnabled()])
-        self.menu.popup(view.viewport().mapToGlobal(pixel))
+            menu.addSeparator()
+            menu.addActions([action for action in group if action.isEnabled()])
+        menu.popup(view.viewport().mapToGlobal(pixel))
 
 
 def _cut(hands: FlowHands) -> None:

@@ -1,15 +1,18 @@
 """The File menu's questions: where to save, and what becomes of unsaved edits."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from wfdesigner.document.document import Document
 from wfdesigner.document.keeper import Keeper
+from wfdesigner.document.pending import not_taken
 from wfdesigner.look import remember, remembered
-from wfdesigner.window.notices import Notice
+from wfdesigner.widgets import sentence
+from wfdesigner.window.notices import Notice, Offer
 from wfsl.edit.words import unused
 from wfsl.formats.endings import IMPORTED_ENDINGS
 from wfsl.formats.result import Imported
@@ -33,7 +36,6 @@ def ask(parent: QWidget, title: str, words: str, answers: dict[str, QMessageBox.
 
 
 class Filing(QObject):
-    about_to_save = Signal()  # what is being typed should be committed
     source_asked = Signal()  # its first lines list what an import has left out
 
     def __init__(self, document: Document, notice: Notice, window: QWidget) -> None:
@@ -48,6 +50,7 @@ class Filing(QObject):
         self.keeper.recovered.connect(self._tell_of_recovery)
         self.keeper.conflicted.connect(self._ask_about_disk, Qt.ConnectionType.QueuedConnection)
         document.opened.connect(self._remember)
+        document.pending.dropped.connect(self._tell_of_dropped)
 
     def new(self) -> None:
         if self.may_leave():
@@ -67,7 +70,7 @@ class Filing(QObject):
             self.keeper.close()
 
     def save(self) -> bool:
-        self.about_to_save.emit()
+        self._take_typing()
         if self.keeper.file is None:
             return self.save_as()
         if self.keeper.is_stale():
@@ -82,12 +85,12 @@ class Filing(QObject):
                 != "Overwrite"
             ):
                 return False
-        elif not self.keeper.is_modified:
+        elif not self.keeper.differs_from_disk:
             return True
         return self.keeper.save(self.keeper.file)
 
     def save_as(self, reason: str = "Save the workflow") -> bool:
-        self.about_to_save.emit()
+        self._take_typing()
         main = self._document.draft.program.main if self._document.draft else None
         proposal = (
             self.keeper.file or self._proposal or Path.cwd() / f"{main.name.lower() if main else 'workflow'}.wfsl"
@@ -104,8 +107,12 @@ class Filing(QObject):
         return self.keeper.file is not None or self.save_as(f"Save the workflow, to {purpose}")
 
     def may_leave(self) -> bool:
-        self.about_to_save.emit()
-        if not self.keeper.is_modified:
+        self._document.pending.flush()
+        if refusal := self._document.pending.refusal:
+            choices = {"Cancel": _Role.RejectRole, "Discard": _Role.DestructiveRole}
+            if ask(self._window, "Text in a field", sentence(f"{refusal}."), choices) != "Discard":
+                return False
+        if not self.keeper.differs_from_disk:
             return True
         answers = {"Save": _Role.AcceptRole, "Discard": _Role.DestructiveRole, "Cancel": _Role.RejectRole}
         name = self.keeper.file.name if self.keeper.file else "This workflow"
@@ -125,6 +132,14 @@ class Filing(QObject):
                 )
             else:
                 self.open(folder / sample.name)
+
+    def _take_typing(self) -> None:
+        self._document.pending.flush()
+        if refusal := self._document.pending.refusal:
+            self._notice.warn(refusal)
+
+    def _tell_of_dropped(self, text: str, reason: str) -> None:
+        self._notice.warn(not_taken(text, reason), _offer_to_copy(text))
 
     def _forget_proposal(self) -> None:
         self._proposal = None
@@ -152,9 +167,17 @@ class Filing(QObject):
             ("List Them", self.source_asked.emit) if lacks else None,
         )
 
-    def _tell_of_recovery(self, has_changed: bool) -> None:
-        caveat = " The file has changed since you made them, and saving would replace that change." * has_changed
-        self._notice.tell(
-            f"Your unsaved edits were recovered.{caveat}",
-            ("Discard Them", self.keeper.reload) if self.keeper.file else None,
-        )
+    def _tell_of_recovery(self, has_changed: bool, refused: list[str]) -> None:
+        words = "Your unsaved edits were recovered."
+        offer: Offer | None = ("Discard Them", self.keeper.reload) if self.keeper.file else None
+        if has_changed:
+            words += " The file has changed since you made them, and saving would replace that change."
+        if refused:
+            typed = "\n".join(refused)
+            words += f" {not_taken(typed, 'it was still unfinished in its field')}."
+            offer = _offer_to_copy(typed)
+        self._notice.tell(words, offer)
+
+
+def _offer_to_copy(text: str) -> Offer:
+    return "Copy It", partial(QApplication.clipboard().setText, text)

@@ -33,6 +33,7 @@ from wfdesigner.window.workspace import Workspace
 from wfresources.themes import Theme
 from wfsl import Problem
 from wfsl.formats.endings import IMPORTED_ENDINGS
+from wfsl.model.declarations import Task
 from wfsl.model.paths import abridged
 
 _ZOOM_STEP = 1.25
@@ -46,6 +47,7 @@ class MainWindow(QMainWindow):
         self.appearance, self.document = Appearance(self), Document(self)
         self.setFont(QApplication.font())  # the window is older than that font
         self.monitor, self.lookout, self.commands = Monitor(self), Lookout(self), Commands(self)
+        self.commands.precede_with(self.document.pending.flush)
         self.simulator = Simulator(self.document, self)
         self.bar, self.notice = Bar(self.document, self.monitor, self.simulator, self.commands), Notice()
         self.filing = Filing(self.document, self.notice, self)
@@ -162,12 +164,11 @@ class MainWindow(QMainWindow):
         document.revised.connect(self.notice.hide)
         document.changed.connect(self._follow_file)
         self.filing.keeper.changed.connect(self._follow_file)
-        self.filing.about_to_save.connect(self._commit_typing)
         self.filing.source_asked.connect(self._show_top_of_source)
         self.monitor.state_changed.connect(self._follow_run)
         self.launcher.policy_changed.connect(self._show_policy)
         self.lookout.sighted.connect(self._attach)
-        workspace.inspector.trial_asked.connect(self.launcher.try_task)
+        workspace.inspector.trial_asked.connect(self._try_task)
         workspace.drawer.problems.chosen.connect(self._go_to_problem)
         for signal in (document.failed, self.monitor.failed, self.launcher.refused):
             signal.connect(self.notice.warn)
@@ -245,15 +246,10 @@ class MainWindow(QMainWindow):
         self.document.go_to(place, reveal=task)
         self.workspace.inspector.setCurrentWidget(self.workspace.inspector.status)
 
-    def _commit_typing(self) -> None:
-        self.workspace.commit_typing()
-        if refusal := self.workspace.inspector.form.refusal:
-            self.notice.warn(refusal)
-
     def _has_taken_fields(self, doing: str) -> bool:
         self.notice.hide()
-        self.workspace.commit_typing()
-        if refusal := self.workspace.inspector.form.refusal:
+        self.document.pending.flush()
+        if refusal := self.document.pending.refusal:
             self.notice.warn(f"{refusal}. Correct that field, or press Escape in it, before {doing}.")
         return not refusal
 
@@ -292,10 +288,13 @@ class MainWindow(QMainWindow):
         self.monitor.resume(self.launcher.policy)
 
     def _try_chosen(self) -> None:
-        self.workspace.commit_typing()
         sheet, key = self.document.sheet, self.document.chosen
         if sheet and isinstance(key, str) and (definition := sheet.draft.definition_at(sheet.place, key)):
-            self.launcher.try_task(definition.layers[0])
+            self._try_task(definition.layers[0])
+
+    def _try_task(self, task: Task) -> None:
+        if self._has_taken_fields("trying the task"):
+            self.launcher.try_task(task)
 
     def _attach(self, run: "wfexec.Run") -> None:
         monitor = self.monitor

@@ -133,10 +133,6 @@ class Workspace(QSplitter):
         self.results.shrink()
         self.inspector.show_scenario(name)
 
-    def commit_typing(self) -> None:
-        self.canvas.prompts.namer.conclude()
-        self.inspector.form.flush()
-
     def _show_anew(self) -> None:
         self._overlay = None
         self._show_run()

@@ -1,12 +1,12 @@
-"""Converts between the document's text and what Qt shows of it. This is the only place that counts UTF-16 units."""
+"""Converts between a text and what Qt shows of it, whose positions count UTF-16 units."""
 
 import re
 from bisect import bisect_left
 
 from wfsl.syntax.tree import BYTE_ORDER_MARK
 
-# Qt would take these for the ends of paragraphs or frames.
-_STAND_INS = str.maketrans({"\r": "\n", "\u2029": "\u2028", "\ufdd0": "\ufffd", "\ufdd1": "\ufffd"})
+# Qt would take these for the ends of paragraphs or frames, or for a byte order mark.
+_STAND_INS = str.maketrans({"\r": "\n", "\u2029": "\u2028"} | dict.fromkeys("\ufdd0\ufdd1\ufeff\ufffe", "\ufffd"))
 _UNSHOWN = re.compile(rf"\A{BYTE_ORDER_MARK}|\r(?=\n)")
 
 
