@@ -1,6 +1,7 @@
 """Reads a value of a known type from text, as people type it and as programs print it."""
 
 import json
+import math
 import re
 from decimal import Decimal
 
@@ -12,6 +13,8 @@ from wfsl.values import BadValue, Value, describe, show
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)
 _QUANTITY = re.compile(r"([-+]?(?:\d[\d_]*(?:[.,]\d*)?|[.,]\d+))(?:[ed]([-+]?\d{1,4}))?\s*([a-z]*|%)", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_DIGITS_OF_A_FLOAT = 15
+_DECIMALS_OF_AN_AMOUNT = 6
 _EXAMPLES = {
     "int": "a whole number",
     "real": "a number such as 2.5",
@@ -51,15 +54,31 @@ def read_json(text: str) -> Value:
         raise BadValue(f"{constant} is not a valid number")
 
     try:
-        return json.loads(text, parse_constant=refuse)
+        return json.loads(text, parse_constant=refuse, parse_float=_exact_number)
     except RecursionError:
         raise BadValue(f"a value nests deeper than the limit of {limits.NESTING}") from None
     except ValueError as error:
         raise BadValue(f"it is not JSON: {error}") from None
 
 
-def _number(digits: str, exponent: str | None, scale: float, base: str) -> int | float:
+def _exact_number(text: str) -> float | Decimal:
+    """Gives a float, unless that would lose digits."""
+    number = float(text)
+    if len(text) <= _DIGITS_OF_A_FLOAT or not math.isfinite(number):
+        return number
+    exact = Decimal(text)
+    if exact == Decimal(repr(number)):
+        return number
+    # Programs print floats with `%.17g` or `%.18e`. Those further digits are the float's own.
+    _, digits, exponent = exact.as_tuple()
+    looks_computed = "e" in text.lower() or -int(exponent) > _DECIMALS_OF_AN_AMOUNT
+    return number if looks_computed and exact == Decimal(f"{number:.{len(digits) - 1}e}") else exact
+
+
+def _number(digits: str, exponent: str | None, scale: float, base: str) -> int | float | Decimal:
     if exponent is None and "." not in digits and isinstance(scale, int):
         return int(digits) * scale
+    if base == "real" and scale == 1:
+        return _exact_number(digits if exponent is None else f"{digits}e{exponent}")
     exact = Decimal(f"{digits}e{exponent or 0}") * Decimal(repr(scale))
     return int(exact) if base == "int" and exact == exact.to_integral_value() else float(exact)

@@ -34,6 +34,10 @@ class Type:
         return self.item.holds_paths if self.item else self.base in PATHS
 
     @property
+    def holds_text(self) -> bool:
+        return self.item.holds_text if self.item else self.base == "text"
+
+    @property
     def may_hide_paths(self) -> bool:
         return self.item.may_hide_paths if self.item else self.base in ("any", "list", "record")
 

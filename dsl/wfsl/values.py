@@ -1,21 +1,31 @@
-"""Values are JSON's. This holds them to their types and to the limits as they cross a task's boundary."""
+"""What a value is, and how it is held to its type and to the limits as it crosses a task's boundary.
+
+A value is one of JSON's, an exact `Decimal`, or a `TaggedValue`. It is never changed in place.
+"""
 
 import json
 import math
 import os.path
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from wfsl import limits
 from wfsl.types import PATHS, Type
 
-Value = Any  # None, bool, int, float, str, or lists and records (dicts) of them; never changed in place
+Value = Any
 Values = dict[str, Value]
 
 LARGEST_INTEGER = 10**limits.INTEGER_DIGITS
+LONGEST_PATH = 4_096
+TAG = "\0"  # the key that marks a tagged value in JSON, and that no record may therefore have
+PATH_LIKE_TEXT = "text"  # the kind of text that would otherwise be taken for a path when its folder moves
+MAPPING = "mapping"  # the kind of a record whose keys are not all text
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "int": (int,),
-    "real": (int, float),
+    "real": (int, float, Decimal),
     "duration": (int, float),
     "bool": (bool,),
     "text": (str,),
@@ -24,24 +34,74 @@ _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "list": (list,),
     "record": (dict,),
 }
-_ARTICLES = {int: "the number", float: "the number", str: "the text", list: "the list", dict: "the record"}
+_ARTICLES = dict.fromkeys((int, float, Decimal), "the number") | {str: "the text", list: "the list", dict: "the record"}
 
 
 class BadValue(Exception):
     """A value is of the wrong type, or past a limit, or cannot be computed."""
 
 
+@dataclass(frozen=True, slots=True)
+class TaggedValue:
+    """A value that JSON would change, such as a date, a tuple or an array. It reaches Python steps as it was.
+
+    Expressions, scripts and people see its `view`: ISO text for a date, a list for an array. A big one has no view,
+    and lies in a `file`.
+    """
+
+    kind: str
+    view: Value
+    details: Value = None  # what it takes, besides the view, to make the Python object again
+    file: str | None = None
+
+
+def view_of(value: Value) -> Value:
+    """Gives the value as an expression sees it. The items inside it stay as they are."""
+    if type(value) is not TaggedValue:
+        return value
+    if value.file:
+        advice = "read it in a `python` task, or declare the output as a list"
+        raise BadValue(f"this {value.kind} is too large to look into here; {advice}")
+    return value.view
+
+
+def plain(value: Value) -> Value:
+    """Gives the value with no `TaggedValue` left in it. One that lies in a file is given as that file's path."""
+    kind = type(value)
+    if kind is TaggedValue:
+        return value.file or plain(value.view)
+    if kind is dict:
+        return {name: plain(item) for name, item in value.items()}
+    return [plain(item) for item in value] if kind is list else value
+
+
 def conform(value: Value, expected: Type, folder: str) -> Value:
-    """The value as its type holds it. Relative paths start from the folder."""
+    """Gives the value as its type holds it. Relative paths start from the folder."""
     if type(value) is not bool and value is not None:
         size_of(value)
-    return as_type(value, expected, folder)
+    held = as_type(value, expected, folder)
+    return _kept_as_text(held, value, expected, folder) if expected.holds_text else held
+
+
+def _kept_as_text(held: Value, given: Value, expected: Type, folder: str) -> Value:
+    if expected.item:
+        pairs = zip(held, view_of(given), strict=True)
+        return [_kept_as_text(item, original, expected.item, folder) for item, original in pairs]
+    if type(given) is TaggedValue and given.kind == PATH_LIKE_TEXT:
+        return given
+    return TaggedValue(PATH_LIKE_TEXT, held) if folder and held.startswith(folder) else held
 
 
 def as_type(value: Value, expected: Type, folder: str) -> Value:
     base = expected.base
-    if base == "int" and type(value) is float and value.is_integer():
+    if type(value) is TaggedValue:
+        if base == "any" or (base == "record" and value.kind == MAPPING):
+            return value
+        value = view_of(value)
+    if base == "int" and type(value) in (float, Decimal) and math.isfinite(value) and value == int(value):
         value = int(value)
+    elif base == "duration" and type(value) is Decimal:
+        value = float(value)
     if base != "any" and type(value) not in _PYTHON_TYPES[base]:
         raise BadValue(f"expected `{expected}`, but got {describe(value)}")
     if expected.choices is not None and value not in expected.choices:
@@ -69,7 +129,13 @@ def size_of(value: Value) -> int:
                 below += item
                 if kind is dict:
                     below += item.values()
+                    if TAG in item:
+                        raise BadValue("a record cannot have the character NUL as the name of a field")
                 require_room(len(item), size + len(below))
+            elif kind is TaggedValue:
+                below += item.view, item.details
+            elif kind is Decimal:
+                _require_valid_decimal(item)
             elif kind is float and not math.isfinite(item):
                 raise BadValue(f"{item} is not a valid number")
             elif kind is int and abs(item) >= LARGEST_INTEGER:
@@ -79,6 +145,13 @@ def size_of(value: Value) -> int:
             return size
         level = below
     raise BadValue(f"a value nests deeper than the limit of {limits.NESTING}")
+
+
+def _require_valid_decimal(number: Decimal) -> None:
+    if not number.is_finite():
+        raise BadValue(f"{number} is not a valid number")
+    if max(abs(number.adjusted()), len(number.as_tuple().digits)) > limits.INTEGER_DIGITS:
+        raise BadValue(f"a decimal has more digits than the limit of {limits.INTEGER_DIGITS:,}")
 
 
 def require_room(items: int = 0, size: int = 0) -> None:
@@ -92,19 +165,86 @@ def path_in(folder: str, path: str) -> str:
     return os.path.normpath(os.path.join(folder, path))  # noqa: PTH118
 
 
+def paths_in(value: Value) -> Iterator[str]:
+    """Yields each absolute path that stands anywhere in a value, and the file of each big value."""
+    kind = type(value)
+    if kind is str:
+        if len(value) < LONGEST_PATH and os.path.isabs(value):  # noqa: PTH117
+            yield value
+    elif kind is TaggedValue:
+        if value.kind != PATH_LIKE_TEXT:
+            yield from paths_in(value.file or value.view)
+    elif kind is list or kind is dict:
+        for item in value.values() if kind is dict else value:
+            if type(item) in (str, list, dict, TaggedValue):
+                yield from paths_in(item)
+
+
+def with_paths_replaced(value: Value, replacement: Callable[[str], str]) -> Value:
+    """Gives the value with another path in place of each that `paths_in` finds."""
+    kind = type(value)
+    if kind is str:
+        return replacement(value) if len(value) < LONGEST_PATH and os.path.isabs(value) else value  # noqa: PTH117
+    if kind is list:
+        return [with_paths_replaced(item, replacement) for item in value]
+    if kind is dict:
+        return {name: with_paths_replaced(item, replacement) for name, item in value.items()}
+    if kind is not TaggedValue or value.kind == PATH_LIKE_TEXT:
+        return value
+    file = value.file and replacement(value.file)
+    return TaggedValue(value.kind, with_paths_replaced(value.view, replacement), value.details, file)
+
+
 def last_part(path: str) -> str:
     return os.path.basename(os.path.normpath(path))  # noqa: PTH119
 
 
+def json_text(value: Value, indent: int | None = None, ensure_ascii: bool = True) -> str:
+    """Writes JSON for people and other programs. A decimal is a number with all its digits."""
+    try:
+        return json.dumps(value, indent=indent, ensure_ascii=ensure_ascii)
+    except TypeError:
+        return "".join(_json_pieces(value, indent, ensure_ascii))
+
+
+def _json_pieces(value: Value, indent: int | None, ensure_ascii: bool, depth: int = 0) -> Iterator[str]:
+    """The `json` module cannot write a number with more digits than a float has."""
+    if type(value) is TaggedValue:
+        value = value.file or value.view
+    if isinstance(value, Decimal):
+        yield format(value, "f")
+        return
+    if not (value and isinstance(value, dict | list | tuple)):
+        yield json.dumps(value, ensure_ascii=ensure_ascii, default=repr)
+        return
+
+    def new_line(level: int) -> str:
+        return "" if indent is None else "\n" + " " * indent * level
+
+    is_record = isinstance(value, dict)
+    yield "{" if is_record else "["
+    for position, item in enumerate(value):
+        if position:
+            yield ", " if indent is None else ","
+        yield new_line(depth + 1)
+        if is_record:
+            yield json.dumps(str(item), ensure_ascii=ensure_ascii) + ": "
+        yield from _json_pieces(value[item] if is_record else item, indent, ensure_ascii, depth + 1)
+    yield new_line(depth)
+    yield "}" if is_record else "]"
+
+
 def as_text(value: Value) -> str:
-    """Text as it is, and anything else as JSON."""
-    return value if type(value) is str else json.dumps(value, ensure_ascii=False)
+    """Gives text as it is, and anything else as JSON."""
+    if type(value) is TaggedValue:
+        value = value.file or value.view
+    return value if type(value) is str else json_text(value, ensure_ascii=False)
 
 
 def show(value: Value, width: int = 80) -> str:
-    """The start of a value, for a message."""
+    """Gives the start of a value, for a message."""
     shown = ""
-    for piece in json.JSONEncoder(ensure_ascii=False, default=repr).iterencode(value):
+    for piece in _json_pieces(value, None, False):
         shown += piece
         if len(shown) > width:
             return shown[: width - 1] + "…"
@@ -114,6 +254,8 @@ def show(value: Value, width: int = 80) -> str:
 def describe(value: Value) -> str:
     if value is None:
         return "`none`"
+    if type(value) is TaggedValue:
+        return f"a large {value.kind}" if value.file else f"the {value.kind} {show(value)}"
     return f"{_ARTICLES[type(value)]} {show(value)}" if type(value) in _ARTICLES else f"`{show(value)}`"
 
 

@@ -1,10 +1,10 @@
 """Holds a run's inputs to what its workflow declares, before anything runs."""
 
-import json
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from wfexec.operations.python_values import ValueEncoder
 from wfexec.refusal import Refusal, about
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
@@ -58,18 +58,12 @@ def require_complete(program: Program, workflow: Workflow, inputs: Values) -> No
 
 def checked_value(value: object, type: Type, folder: str | os.PathLike[str]) -> Value:
     try:
-        value = conform(json.loads(json.dumps(value, default=_path_as_text)), type, str(Path(folder).absolute()))
+        value = conform(ValueEncoder().encode(value, type), type, str(Path(folder).absolute()))
     except (BadValue, TypeError, ValueError, RecursionError) as error:
         raise Refusal(str(error)) from None
     if type.holds_paths:
         _require_paths(value, type)
     return value
-
-
-def _path_as_text(value: object) -> Value:
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    raise BadValue(f"a `{type(value).__name__}` cannot be stored; give numbers, text, paths, lists and mappings")
 
 
 def _require_paths(value: Value, type: Type) -> None:

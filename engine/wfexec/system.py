@@ -1,5 +1,6 @@
 """All that depends on the operating system: processes and their trees, locks, the terminal and the display."""
 
+import errno
 import os
 import select
 import selectors
@@ -268,3 +269,35 @@ def boot_id() -> str | None:
     with suppress(OSError):
         return Path("/proc/sys/kernel/random/boot_id").read_text("ascii").strip()
     return None
+
+
+# ---- Durable files
+
+
+def sync_to_disk(path: str | Path) -> None:
+    """Returns once a file's content, or a folder's list of names, would outlast a power cut."""
+    if sys.platform == "win32":
+        # Windows cannot open a folder, and flushes only a file that is open for writing.
+        if not (Path(path).is_file() and os.access(path, os.W_OK)):
+            return
+        descriptor = os.open(path, os.O_RDWR)
+    else:
+        descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.EROFS):  # some file systems have nothing to sync
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """The file takes its name only when it is whole and on disk. Its folder is made if that alone is missing."""
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    draft.write_bytes(content)
+    sync_to_disk(draft)
+    draft.replace(path)
+    sync_to_disk(path.parent)
+    sync_to_disk(path.parent.parent)

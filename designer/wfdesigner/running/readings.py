@@ -4,6 +4,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from sys import float_info
 from typing import Any, NamedTuple
 
@@ -76,5 +77,5 @@ def file_readings(readings: Iterable[tuple[Any, ...]], known: dict[Output, Serie
 
 def _numbers_in(event: "wfexec.Event", copy: Copy, round: int) -> Iterator[tuple[Any, ...]]:
     for name, value in event.data.get("outputs", {}).items():
-        if type(value) in (int, float) and abs(value) <= float_info.max:
+        if type(value) in (int, float, Decimal) and abs(value) <= float_info.max:
             yield event.task, name, event.kind == "emit", event.time, value, copy, round

@@ -1,6 +1,5 @@
 """`log`: a run's events, a line each."""
 
-import json
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +19,7 @@ from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
 from wfsl.model.structures import EMITTED
 from wfsl.problems import did_you_mean, listing
+from wfsl.values import json_text
 
 _POLL = 0.1
 _RUN_STATES = ("waiting", "interrupted", "running", EMITTED)
@@ -56,7 +56,7 @@ def log(
     for event, address in with_addresses(_events(record, path and without_indices(path), follow)):
         is_in_state = not states or event.state in states
         if event.kind in kinds and is_in_state and (path is None or covers(path, address)):
-            say(json.dumps(event.to_json()) if as_json else _line(event, address, narrator.detail(event)))
+            say(json_text(event.to_json()) if as_json else _line(event, address, narrator.detail(event)))
 
 
 def _events(record: Record, task: str | None, follows: bool) -> Iterator[Event]:

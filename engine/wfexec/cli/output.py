@@ -1,11 +1,11 @@
 """Results go to standard output, and all else to standard error. Users' text never acts on the terminal."""
 
-import json
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from wfexec.operations.logs import printable
+from wfsl.values import json_text
 
 
 class Exit:
@@ -25,7 +25,7 @@ def tell(*lines: str) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value), flush=True)
+    print(json_text(value), flush=True)
 
 
 def indented(lines: Iterable[str]) -> list[str]:

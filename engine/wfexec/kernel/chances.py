@@ -19,6 +19,13 @@ def probability(value: Value) -> float:
     return float(value)
 
 
+def without_decimals(function: str, arguments: list[Value]) -> list[Value]:
+    """Gives a random function's arguments with floats in place of decimals, except among the values of `pick`."""
+    if function == "pick":
+        return [arguments[0], *([number(weight) for weight in weights] for weights in arguments[1:])]
+    return [number(argument) for argument in arguments]
+
+
 def fixed_sampler(call: Call) -> Sampler | None:
     """If the arguments are plain and good, and no draw can fault."""
     lists = [list(map(constant, one.items)) if isinstance(one, ListOf) else [None] for one in call.arguments]

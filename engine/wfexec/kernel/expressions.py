@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from wfexec.kernel import chances, functions, gauges, operators, quantities, urls
 from wfexec.kernel.messages import Fault, Faulty
-from wfexec.kernel.operators import NotThere, in_range, number, truth
+from wfexec.kernel.operators import NotThere, in_range, truth
 from wfexec.kernel.plan import Evaluator
 from wfexec.kernel.state import Scope
 from wfsl import limits
@@ -31,7 +31,7 @@ from wfsl.model.stand_ins import sample_key
 from wfsl.model.urls import url_joins
 from wfsl.problems import shortened
 from wfsl.types import FOLDER
-from wfsl.values import BadValue, Value, Values, as_type, describe
+from wfsl.values import BadValue, Value, Values, as_type, describe, view_of
 
 Finish = Callable[[Value], Value]
 
@@ -123,7 +123,7 @@ class Names:
                 operand = self._compile(expression.operand)
                 if sign == "not":
                     return lambda scope: not truth(operand(scope))
-                return lambda scope: number(operand(scope)) * (-1 if sign == "-" else 1)
+                return lambda scope: operators.signed(operand(scope), sign)
             case Conditional():
                 then, condition, otherwise = map(
                     self._compile, (expression.then, expression.condition, expression.otherwise)
@@ -159,7 +159,7 @@ class Names:
         condition = inner._compile(expression.condition) if expression.condition else None
 
         def comprehension(scope: Scope) -> list[Value]:
-            values = source(scope)
+            values = view_of(source(scope))
             if type(values) is not list:
                 raise BadValue(f"expected a list after `in`, but got {describe(values)}")
             _spend(scope, len(values))
@@ -203,6 +203,8 @@ class Names:
             given = [argument(scope) for argument, _ in arguments]
             try:
                 given = [as_type(value, held, "") for value, (_, held) in zip(given, arguments, strict=True)]
+                if stream:
+                    given = chances.without_decimals(name, given)
                 result: Value = function(*given)(scope.instance.world.stream(stream)) if stream else function(*given)
             except (BadValue, OverflowError, TypeError) as error:
                 raise BadValue(f"`{name}`: {error}") from None

@@ -2,48 +2,69 @@
 
 import math
 from collections.abc import Callable
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal, localcontext
 from itertools import chain
 
-from wfexec.kernel.operators import NUMBER_TYPES, require
+from wfexec.kernel.operators import EXACT, NUMBER_TYPES, ROUNDED, as_decimal, require, sort_keys
 from wfsl import limits
-from wfsl.values import BadValue, Value, as_text, describe, last_part, require_room, size_of
+from wfsl.values import BadValue, Value, as_text, describe, last_part, require_room, size_of, view_of
 
 SECRET_MARK = "\0"  # around a secret's name; nothing that reaches a program may hold this character
 
 
 def _length(value: Value) -> int:
+    value = view_of(value)
     if type(value) not in (list, str, dict):
         raise BadValue(f"{describe(value)} has no length")
     return len(value)
 
 
-def _comparable(values: list[Value]) -> list[Value]:
+def _in_order(values: list[Value], reverse: bool = False) -> list[Value]:
     kinds = set(map(type, values))
-    require(kinds <= {*NUMBER_TYPES} or kinds in ({str}, {list}), "expected all numbers or all text")
-    return values
+    if kinds <= {*NUMBER_TYPES} or kinds == {str}:
+        return sorted(values, reverse=reverse)
+    keys = sort_keys(values)
+    kinds = set(map(type, keys))
+    require(kinds <= {*NUMBER_TYPES, Decimal} or kinds in ({str}, {list}), "expected all numbers or all text")
+    return [values[index] for index in sorted(range(len(values)), key=keys.__getitem__, reverse=reverse)]
 
 
-def _extreme(choose: Callable[[list[Value]], Value]) -> Callable[..., Value]:
+def _extreme(is_largest: bool) -> Callable[..., Value]:
     def extreme(*values: Value) -> Value:
-        among = values[0] if len(values) == 1 and type(values[0]) is list else list(values)
+        among = view_of(values[0]) if len(values) == 1 else None
+        among = among if type(among) is list else list(values)
         require(among, "the list is empty")
-        return choose(_comparable(among))
+        return _in_order(among, reverse=is_largest)[0]
 
     return extreme
 
 
-def _mean(values: list[float]) -> float:
+def _sum(values: list[Value]) -> Value:
+    if Decimal not in map(type, values):
+        return sum(values)
+    with localcontext(EXACT):
+        return sum(map(as_decimal, values))
+
+
+def _mean(values: list[Value]) -> Value:
     require(values, "the list is empty")
+    if Decimal in map(type, values):
+        return ROUNDED.divide(_sum(values), len(values))
     return math.fsum(values) / len(values)
 
 
-def _round(value: float, digits: int | None = None) -> float:
+def _absolute(value: Value) -> Value:
+    return value.copy_abs() if type(value) is Decimal else abs(value)
+
+
+def _round(value: Value, digits: int | None = None) -> Value:
     """Halves go away from zero, as in a spreadsheet."""
     require(abs(digits or 0) <= 300, "too many digits")
     exact = Context(prec=2 * limits.INTEGER_DIGITS, rounding=ROUND_HALF_UP)
-    rounded = exact.quantize(Decimal(repr(value)), Decimal(1).scaleb(-(digits or 0)))
-    return int(rounded) if digits is None or type(value) is int else float(rounded)
+    rounded = exact.quantize(as_decimal(value), Decimal(1).scaleb(-(digits or 0)))
+    if digits is None or type(value) is int:
+        return int(rounded)
+    return rounded if type(value) is Decimal else float(rounded)
 
 
 def _root(value: float) -> float:
@@ -51,8 +72,13 @@ def _root(value: float) -> float:
     return math.sqrt(value)
 
 
-def _remainder(value: float, divisor: float) -> float:
+def _remainder(value: Value, divisor: Value) -> Value:
+    """It has the divisor's sign, as in a spreadsheet."""
     require(divisor, "division by zero")
+    if Decimal in (type(value), type(divisor)):
+        divisor = as_decimal(divisor)
+        left = EXACT.remainder(as_decimal(value), divisor)
+        return EXACT.add(left, divisor) if left and (left < 0) != (divisor < 0) else left
     return value % divisor
 
 
@@ -98,7 +124,7 @@ def _text(value: Value) -> str:
 def _converter(convert: Callable[[Value], Value], kind: str) -> Callable[[Value], Value]:
     def converted(value: Value) -> Value:
         try:
-            return convert(value)
+            return convert(view_of(value))
         except (TypeError, ValueError):
             raise BadValue(f"{describe(value)} is not {kind}") from None
 
@@ -107,16 +133,16 @@ def _converter(convert: Callable[[Value], Value], kind: str) -> Callable[[Value]
 
 PURE: dict[str, Callable[..., Value]] = {
     "len": _length,
-    "sum": sum,
-    "min": _extreme(min),
-    "max": _extreme(max),
+    "sum": _sum,
+    "min": _extreme(is_largest=False),
+    "max": _extreme(is_largest=True),
     "mean": _mean,
-    "abs": abs,
+    "abs": _absolute,
     "round": _round,
     "sqrt": _root,
     "mod": _remainder,
     "range": _range,
-    "sorted": lambda values: sorted(_comparable(values)),
+    "sorted": _in_order,
     "concat": _concat,
     "zip": _zip,
     "join": _join,

@@ -3,11 +3,27 @@
 import math
 import operator
 from collections.abc import Callable
+from decimal import Context, Decimal, DecimalException, localcontext
 
 from wfsl import limits
-from wfsl.values import LARGEST_INTEGER, BadValue, Value, describe, require_room
+from wfsl.values import (
+    LARGEST_INTEGER,
+    MAPPING,
+    BadValue,
+    TaggedValue,
+    Value,
+    as_text,
+    describe,
+    require_room,
+    timestamp,
+    view_of,
+)
 
 NUMBER_TYPES = (int, float)
+# Sums and products of decimals are exact. A quotient or a power has the 34 digits of IEEE 754's decimal128.
+EXACT = Context(prec=2 * limits.INTEGER_DIGITS)
+ROUNDED = Context(prec=34)
+_COMPOUND_TYPES = (Decimal, TaggedValue, list, dict)
 
 
 class NotThere(BadValue):
@@ -26,9 +42,24 @@ def truth(value: Value) -> bool:
 
 
 def number(value: Value) -> float:
-    if type(value) not in NUMBER_TYPES:
+    """Gives a number for uses that need no more digits than a float has, such as a duration."""
+    if type(value) in NUMBER_TYPES:
+        return value  # type: ignore[no-any-return]
+    value = view_of(value)
+    if type(value) not in (*NUMBER_TYPES, Decimal):
         raise BadValue(f"expected a number, but got {describe(value)}")
-    return value  # type: ignore[no-any-return]
+    return float(value)
+
+
+def as_decimal(value: Value) -> Decimal:
+    """A float stands for the digits that it is written with, so 0.1 is a tenth."""
+    return value if type(value) is Decimal else Decimal(repr(number(value)))
+
+
+def signed(value: Value, sign: str) -> Value:
+    if type(value) is Decimal:
+        return value.copy_negate() if sign == "-" else value
+    return -number(value) if sign == "-" else number(value)
 
 
 def in_range(value: Value) -> Value:
@@ -42,10 +73,16 @@ def in_range(value: Value) -> Value:
 def field(subject: Value, name: str) -> Value:
     if type(subject) is dict and name in subject:
         return subject[name]
+    if type(subject) is TaggedValue:
+        return field(view_of(subject), name)
     raise (NotThere if subject is None or type(subject) is dict else BadValue)(f"{describe(subject)} has no `{name}`")
 
 
 def item(subject: Value, index: Value) -> Value:
+    if type(subject) is TaggedValue or type(index) is TaggedValue:
+        if type(subject) is TaggedValue and subject.kind == MAPPING:
+            return field(subject.view, as_text(index))
+        return item(view_of(subject), view_of(index))
     if type(index) is str or subject is None:
         return field(subject, index)
     if type(subject) not in (list, str) or type(index) is not int:
@@ -55,12 +92,17 @@ def item(subject: Value, index: Value) -> Value:
     return subject[index]
 
 
-def _arithmetic(apply: Callable[[Value, Value], Value]) -> Callable[[Value, Value], Value]:
+def _arithmetic(apply: Callable[[Value, Value], Value], context: Context = EXACT) -> Callable[[Value, Value], Value]:
     def checked(left: Value, right: Value) -> Value:
         try:
+            if type(left) is Decimal or type(right) is Decimal:
+                with localcontext(context):
+                    return apply(as_decimal(left), as_decimal(right))
             return in_range(apply(number(left), number(right)))
         except ZeroDivisionError:
             raise BadValue("division by zero") from None
+        except DecimalException:
+            raise BadValue("the result is too large, or is no number") from None
         except OverflowError:
             raise BadValue("the result is too large a number") from None
 
@@ -74,6 +116,8 @@ def _add(left: Value, right: Value) -> Value:
     if type(left) is str and type(right) is str:
         require_room(size=len(left) + len(right))
         return left + right
+    if type(left) is TaggedValue or type(right) is TaggedValue:
+        return _add(view_of(left), view_of(right))
     if str in (type(left), type(right)):
         raise BadValue(f"`+` cannot take {describe(left)} and {describe(right)}; `text(…)` turns a value into text")
     return _add_numbers(left, right)
@@ -87,7 +131,26 @@ def _power(base: float, exponent: float) -> Value:
     return base**exponent
 
 
+def comparable(value: Value) -> Value:
+    """Gives what stands for a value in a comparison, so that a decimal equals a float with the same digits."""
+    value = view_of(value)
+    if type(value) is dict:
+        return {name: comparable(part) for name, part in value.items()}
+    if type(value) is list:
+        return [comparable(part) for part in value]
+    return as_decimal(value) if type(value) is float else value
+
+
+def sort_keys(values: list[Value]) -> list[Value]:
+    """Gives what each value is ordered by. Times with zones go by their instant, and not by their text."""
+    if all(type(one) is TaggedValue and one.kind == "datetime" and one.details for one in values):
+        return [timestamp(one.view) for one in values]
+    return [comparable(one) for one in values]
+
+
 def _equal(left: Value, right: Value) -> bool:
+    if type(left) in _COMPOUND_TYPES or type(right) in _COMPOUND_TYPES:
+        return bool(left == right or comparable(left) == comparable(right)) and bool not in (type(left), type(right))
     return bool(left == right) and (type(left) is bool) == (type(right) is bool)
 
 
@@ -95,13 +158,24 @@ def _ordering(compare: Callable[[Value, Value], bool]) -> Callable[[Value, Value
     def checked(left: Value, right: Value) -> bool:
         if (type(left) in NUMBER_TYPES and type(right) in NUMBER_TYPES) or (type(left) is type(right) is str):
             return compare(left, right)
+        keys = sort_keys([left, right])
+        kinds = set(map(type, keys))
+        if kinds == {str} or kinds <= {*NUMBER_TYPES, Decimal}:
+            return compare(*keys)
         raise BadValue(f"cannot compare {describe(left)} with {describe(right)}")
 
     return checked
 
 
 def _within(part: Value, whole: Value) -> bool:
-    if type(whole) is list or (type(whole) in (str, dict) and type(part) is str):
+    if type(whole) is TaggedValue and whole.kind == MAPPING:
+        return as_text(part) in whole.view
+    part, whole = view_of(part), view_of(whole)
+    if type(whole) is list:
+        if type(part) in _COMPOUND_TYPES or not {Decimal, TaggedValue}.isdisjoint(map(type, whole)):
+            return any(_equal(part, one) for one in whole)
+        return part in whole
+    if type(whole) in (str, dict) and type(part) is str:
         return part in whole
     raise BadValue(f"cannot look for {describe(part)} in {describe(whole)}")
 
@@ -110,8 +184,8 @@ ARITHMETIC = {
     "+": _add,
     "-": _arithmetic(operator.sub),
     "*": _arithmetic(operator.mul),
-    "/": _arithmetic(operator.truediv),
-    "**": _arithmetic(_power),
+    "/": _arithmetic(operator.truediv, ROUNDED),
+    "**": _arithmetic(_power, ROUNDED),
 }
 COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
     "==": _equal,

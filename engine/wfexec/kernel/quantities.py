@@ -1,12 +1,15 @@
 """Holds the values of properties and clauses to what each must be."""
 
+from decimal import Decimal
+
 from wfexec.kernel.operators import number
 from wfsl.types import INT, LIST, TEXT
-from wfsl.values import BadValue, Value, as_text, as_type, conform, describe, timestamp
+from wfsl.values import BadValue, Value, as_text, as_type, conform, describe, plain, timestamp, view_of
 
 
 def duration(value: Value) -> float:
-    if not 0 <= number(value) < 1e15:
+    value = number(value)
+    if not 0 <= value < 1e15:
         raise BadValue(f"a duration cannot be {'negative' if value < 0 else 'this long'}, and this is {value} s")
     return float(value)
 
@@ -14,11 +17,12 @@ def duration(value: Value) -> float:
 def size(value: Value) -> float:
     if not 0 < number(value) < 1e18:
         raise BadValue(f"a size must be more than 0 and less than a million TB, and this is {value}")
-    return value  # type: ignore[no-any-return]
+    return number(value)
 
 
 def load(value: Value) -> float:
-    if not 0 <= number(value) <= 1024:
+    value = number(value)
+    if not 0 <= value <= 1024:
         raise BadValue(f"a stand-in burns from 0% of one core to 1,024 cores, and this is {value}")
     return float(value)
 
@@ -36,13 +40,14 @@ def capacity(value: Value) -> int:
 
 def count_or_share(value: Value) -> float:
     """A whole number is a count, and a real one is a share."""
-    if type(value) is float and 0 <= value <= 1:
-        return value
+    if type(value) in (float, Decimal) and 0 <= value <= 1:
+        return float(value)
     return count(value, 0)
 
 
 def moment(value: Value) -> tuple[float, bool]:
     """A time, and whether it is a date rather than a value of `now()`."""
+    value = view_of(value)
     return (timestamp(value), True) if type(value) is str else (number(value), False)
 
 
@@ -52,6 +57,7 @@ def text(value: Value) -> str:
 
 
 def fact(value: Value) -> Value:
+    value = number(value) if type(value) is Decimal else view_of(value)
     if type(value) in (list, dict):
         raise BadValue(f"a fact is a number, text, `true` or `false`, and this is {describe(value)}")
     return value
@@ -71,7 +77,7 @@ def word(value: Value) -> str:
 
 def words(value: Value) -> list[str]:
     """A command line, with inner lists spliced in."""
-    line = [part for item in items(value) for part in (words(item) if type(item) is list and item else [item])]
+    line = [part for item in items(plain(value)) for part in (words(item) if type(item) is list and item else [item])]
     if None in line:
         raise BadValue(f"a command cannot hold {describe(None)}")
     return [word(part) for part in line if part != []]

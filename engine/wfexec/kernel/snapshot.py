@@ -7,6 +7,7 @@ Parts of the plan are named by their place in it, so a snapshot is read with the
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import MISSING, fields, is_dataclass
+from decimal import Decimal
 from random import Random
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ from wfexec.kernel.plan import FlowPlan, Plan, Policy
 from wfexec.kernel.state import World
 from wfsl.composing.recipes import Goal, PlannedStep, Port, Recipe, Source
 from wfsl.types import Type
-from wfsl.values import Values
+from wfsl.values import TaggedValue, Values
 
 VERSION = 1
 
@@ -41,7 +42,7 @@ def write(world: World) -> Values:
     numbers, objects = {id(world): 0}, list[Any]([world])
 
     def refer(value: Any) -> Any:
-        if value is None or type(value) in (bool, int, float, str):
+        if value is None or type(value) in (bool, int, float, str, Decimal, TaggedValue):
             return value
         if id(value) not in numbers:
             numbers[id(value)] = len(objects)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from xml.etree import ElementTree
 from wfexec.kernel.messages import Phase
 from wfexec.monitoring.provenance import Fact, Provenance, Work
 from wfexec.spreadsheets import as_cell
-from wfsl.values import Values, as_text
+from wfsl.values import Values, as_text, json_text
 
 _XES_EXTENSIONS = {"concept": "Concept", "time": "Time", "lifecycle": "Lifecycle", "org": "Organizational"}
 _XES_ENDINGS = {Phase.SUCCEEDED: "complete", Phase.FAILED: "ate_abort", Phase.CANCELLED: "ate_abort"}
@@ -50,7 +49,7 @@ def as_prov(provenance: Provenance) -> bytes:
             relate("used" if fact[0] == "input" else "wasGeneratedBy", activity=f"run:task-{fact[1]}", entity=entity)
         for place in origin.sources:
             relate("wasDerivedFrom", generatedEntity=entity, usedEntity=_entity(known[place]))
-    return json.dumps(document, indent=1).encode()
+    return json_text(document, indent=1).encode()
 
 
 def _activity(work: Work) -> Values:

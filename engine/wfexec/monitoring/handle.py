@@ -25,7 +25,7 @@ from wfexec.task_paths import require_task
 from wfsl.model.program import Program
 from wfsl.problems import listing
 from wfsl.types import Type
-from wfsl.values import Values
+from wfsl.values import Values, plain
 
 _POLL = 0.05
 
@@ -44,7 +44,8 @@ class Run:
     @property
     def inputs(self) -> Values:
         """Those that were given, without the defaults."""
-        return self._setup.inputs
+        inputs: Values = plain(self._setup.inputs)
+        return inputs
 
     @property
     def jobs(self) -> int:

@@ -7,12 +7,11 @@ from datetime import datetime
 
 from wfexec.kernel.messages import Event, Phase
 from wfexec.monitoring.slips import repairs_in
-from wfexec.operations.stamps import paths_in
 from wfexec.refusal import Refusal
 from wfexec.store.record import Record
 from wfexec.task_paths import covers
 from wfsl.problems import did_you_mean, listing
-from wfsl.values import Value, Values
+from wfsl.values import Value, Values, paths_in
 
 Fact = tuple[Value, ...]  # a kind, an activation (0 for the run), a name, and perhaps a place in a stream
 _KINDS = ("begin", "state", "whole", "emit", "attempt", "stand-in", "outcome", "answer", "reuse", "end")

@@ -11,6 +11,7 @@ from pathlib import Path
 from wfexec import system, wire
 from wfexec.kernel.messages import IN_WORKER, Launch
 from wfexec.operations.attempt import Report
+from wfsl import tagged_json
 
 PROGRAMS = ("shell", "command")
 _BEGUN, _BARRED = b"begun\n", b"barred\n"
@@ -47,7 +48,7 @@ class Claim:
 
     def leave(self, report: Report) -> None:
         with suppress(OSError):  # on a full disk, a living engine still hears of it
-            self._file.write(json.dumps([self._folder, wire.to_json(report)]).encode() + b"\n")
+            self._file.write(tagged_json.dumps([self._folder, wire.to_json(report)]).encode() + b"\n")
 
     def void(self) -> None:
         """For an engine that stops it: whatever report follows must count as none."""
@@ -64,7 +65,7 @@ class Claim:
         try:
             text = content.removeprefix(_BEGUN).decode()
             was, now = (json.dumps(folder)[1:-1] for folder in (json.loads(text)[0], self._folder))
-            report: Report = wire.from_json(json.loads(text.replace(was, now))[1])  # its project may have moved
+            report: Report = wire.from_json(tagged_json.loads(text.replace(was, now))[1])  # it may have moved
         except ValueError:
             return Finding.LOST
         return report

@@ -6,6 +6,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,11 +14,12 @@ from typing import Any, TypeVar
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.generators import drain, is_generator
 from wfexec.operations.modules import find_function
+from wfexec.operations.python_values import to_python
 from wfexec.operations.results import as_record, storable, without_outputs
 from wfexec.operations.running_task import CURRENT, RunningTask
 from wfexec.operations.surroundings import carry_files, environment, make_room_for
 from wfsl.problems import listing, shortened
-from wfsl.values import Values
+from wfsl.values import BadValue, Value, Values
 
 _Result = TypeVar("_Result")
 _OURS = str(Path(__file__).parent)
@@ -67,11 +69,11 @@ def guarded(launch: Launch, write_error: Callable[[bytes], object], users_code: 
 def _invoke(launch: Launch, subject: Any) -> tuple[object, Values]:
     """Also gives the paths that the function took for its `file` and `folder` outputs."""
     function = _function(launch.text, launch.here) if subject is None else subject
-    names, positional = _parameters(launch.text, launch.here, subject is not None)
+    names, positional, floats = _parameters(launch.text, launch.here, subject is not None)
     offered = {name: path for name, path in launch.paths.items() if name in names and name not in launch.inputs}
     for path in offered.values():
         make_room_for(path, launch)
-    keywords = launch.inputs | offered
+    keywords = {name: _argument(name, value, name in floats) for name, value in launch.inputs.items()} | offered
     returned = function(*[keywords.pop(name) for name in positional if name in keywords], **keywords)
     if returned is not None and inspect.iscoroutine(returned):
         import asyncio
@@ -80,19 +82,27 @@ def _invoke(launch: Launch, subject: Any) -> tuple[object, Values]:
     return returned, offered
 
 
+def _argument(name: str, value: Value, wants_float: bool) -> object:
+    try:
+        return float(value) if wants_float and type(value) is Decimal else to_python(value)
+    except BadValue as error:
+        raise Faulty(Fault("expression", f"the input `{name}`: {error}")) from None
+
+
 _function = cache(find_function)
 
 
 @cache
-def _parameters(reference: str, here: str, is_stateful: bool) -> tuple[frozenset[str], tuple[str, ...]]:
-    """All of them, and those that cannot be given by keyword."""
+def _parameters(reference: str, here: str, is_stateful: bool) -> tuple[set[str], list[str], set[str]]:
+    """Gives all their names, those that cannot be given by keyword, and those that are annotated as `float`."""
     found = _function(reference, here)
     try:
         parameters = list(inspect.signature(found.__call__ if is_stateful else found).parameters.values())  # type: ignore[operator]
     except ValueError:  # some built-in functions tell nothing
         parameters = []
-    positional = tuple(one.name for one in parameters if one.kind is one.POSITIONAL_ONLY)
-    return frozenset(one.name for one in parameters), positional
+    positional = [one.name for one in parameters if one.kind is one.POSITIONAL_ONLY]
+    floats = {one.name for one in parameters if one.annotation in (float, "float")}
+    return {one.name for one in parameters}, positional, floats
 
 
 @contextmanager

@@ -9,9 +9,9 @@ from zlib import crc32
 
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.running_task import RunningTask
-from wfsl.values import Values
+from wfsl.values import Values, last_part, plain, with_paths_replaced
 
-_encode = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+_encode = json.JSONEncoder(sort_keys=True, check_circular=False, default=str).encode
 
 
 def is_generator(returned: object) -> bool:
@@ -21,13 +21,14 @@ def is_generator(returned: object) -> bool:
 def drain(generator: Any, launch: Launch, task: RunningTask, as_outputs: Callable[[object], Values]) -> Values:
     """Gives the outputs of its last value."""
     number, digest, outputs = 0, 0, Values()
-    plain = [name for name, held in launch.outputs.items() if not held.holds_paths]
+    compared = [name for name, held in launch.outputs.items() if not held.holds_paths]
     with closing(_awaited(generator) if inspect.isasyncgen(generator) else generator) as values:
         for value in values:
             if task.has_skipped and not number:
                 number, digest = launch.emitted, launch.digest
             number, outputs = number + 1, as_outputs(value)
-            digest = crc32(_encode({name: outputs.get(name) for name in plain}).encode(), digest)
+            shown = {name: with_paths_replaced(plain(outputs.get(name)), last_part) for name in compared}
+            digest = crc32(_encode(shown).encode(), digest)
             if number > launch.emitted:
                 task.emit(outputs, digest)
             elif number == launch.emitted and digest != launch.digest:

@@ -1,6 +1,5 @@
 """The object of a stateful task: made once, and rebuilt from its history whenever it is lost or cannot be trusted."""
 
-import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,6 +11,8 @@ from wfexec.operations import checkpoints, functions
 from wfexec.operations.modules import find_function
 from wfexec.operations.running_task import RunningTask
 from wfexec.operations.secrets import Veil
+from wfsl import tagged_json
+from wfsl.values import last_part, plain, with_paths_replaced
 
 _ADVICE = "name it in the class's `transient`, or write `__getstate__` and `__setstate__`"
 
@@ -44,7 +45,7 @@ class Inhabitant:
     def _relive(self, launch: Launch, write_error: Callable[[bytes], object]) -> None:
         scratch = Path(launch.folder, "replayed")
         with Path(launch.history).open("rb") as lines:
-            for call in map(json.loads, lines):
+            for call in map(tagged_json.loads, lines):
                 self.served = call["number"]
                 try:
                     if "checkpoint" in call:
@@ -60,8 +61,12 @@ class Inhabitant:
 
     def _repeat(self, past: Launch, outputs: dict[str, Any], write_error: Callable[[bytes], object]) -> None:
         again = functions.call(past, RunningTask(past, write_error, None), self.object)
-        plain = [name for name, held in past.outputs.items() if not held.holds_paths and name in again]
-        if not self.warnings and any(again[name] != outputs.get(name) for name in plain):
+        compared = [name for name, held in past.outputs.items() if not held.holds_paths and name in again]
+        now, before = (
+            with_paths_replaced([plain(values.get(name)) for name in compared], last_part)
+            for values in (again, outputs)
+        )
+        if not self.warnings and now != before:
             self.warnings.append(
                 f"call {self.served} gave another result when it was replayed, so its object may differ"
             )

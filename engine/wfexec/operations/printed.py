@@ -2,6 +2,7 @@
 
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.logs import Tail
+from wfexec.operations.python_values import ValueEncoder
 from wfsl import limits
 from wfsl.problems import listing
 from wfsl.spelling import read_json, read_value
@@ -19,7 +20,9 @@ def printed_outputs(launch: Launch, printed: Tail) -> Values:
             size_of(outputs.get(name))
     except BadValue as error:
         raise Faulty(Fault("output", f"cannot read {listing(wanted)} from its last line of output: {error}")) from None
-    return {name: value if name in (*wanted, "next") else None for name, value in outputs.items()}
+    encoder = ValueEncoder()
+    kept = {name: encoder.encode(outputs[name], launch.outputs[name]) for name in wanted if name in outputs}
+    return {name: value if name == "next" else kept.get(name) for name, value in outputs.items()}
 
 
 def _read(launch: Launch, wanted: list[str], printed: Tail) -> Values:

@@ -25,7 +25,7 @@ from wfexec.operations.results import without_outputs
 from wfexec.operations.stamps import likely_files
 from wfexec.operations.surroundings import carry_files, environment, make_room_for, with_real_paths
 from wfsl import limits
-from wfsl.values import Value, Values
+from wfsl.values import Value, Values, plain
 
 _VARIABLES = ".inputs.sh"
 _LONGEST_SCRIPT = 8_000  # characters that every system takes as one argument
@@ -147,7 +147,7 @@ def _command(launch: Launch) -> list[str]:
 
 def _shell_command(launch: Launch, inherited: dict[str, str]) -> list[str]:
     """Values go through a file of quoted assignments: the environment holds no arrays, and little text."""
-    variables = {"here": launch.here} | launch.inputs | launch.paths
+    variables = {"here": launch.here} | plain(launch.inputs) | launch.paths
     lines = "".join(_assignment(name, value) for name, value in variables.items())
     lines += shell_function(launch) if launch.has_states else ""
     script = launch.text

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from urllib.parse import quote, quote_plus, unquote
 
 from wfexec.kernel.messages import Fault, Faulty, Veiled
-from wfsl.values import Values
+from wfsl.values import Values, json_text
 
 _SHORTEST = 4  # to hide less would blot out ordinary words and numbers
 _LONGEST_SHOWN = 200  # of a value in a message
@@ -60,7 +60,7 @@ class Veil:
     def refuse_in(self, outputs: Values) -> None:
         """To blot it out would change the result."""
         for output, value in outputs.items():
-            text = json.dumps([output, value])
+            text = json_text([output, value])
             if name := next((name for secret, name in self._names.items() if json.dumps(secret)[1:-1] in text), None):
                 raise Faulty(Fault("output", f"the output `{output}` holds the secret `{name}`, so it is not stored"))
 

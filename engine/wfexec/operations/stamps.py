@@ -12,7 +12,7 @@ from pathlib import Path
 
 from wfexec.kernel.messages import Launch
 from wfexec.operations.code_digests import CodeReader
-from wfsl.values import Value, Values
+from wfsl.values import Values, paths_in
 
 CODE, UNKNOWN = "code", "unknown"
 _LARGEST, _MOST_FILES = 2 * 10**9, 20_000  # past these, sizes and times stand for content, and then nothing does
@@ -131,16 +131,6 @@ def store_of(launch: Launch) -> str:
 def made_files(launch: Launch, outputs: Values) -> Iterator[str]:
     for name, held in launch.outputs.items():
         yield from paths_in(outputs.get(name)) if held.holds_paths else ()
-
-
-def paths_in(value: Value) -> Iterator[str]:
-    if type(value) is str:
-        if len(value) < 4_096 and os.path.isabs(value):  # noqa: PTH117
-            yield value
-    elif type(value) in (list, dict):
-        for item in value.values() if type(value) is dict else value:
-            if type(item) in (str, list, dict):
-                yield from paths_in(item)
 
 
 @lru_cache(maxsize=256)

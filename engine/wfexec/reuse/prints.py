@@ -1,6 +1,5 @@
 """What makes two requests the same: the operation, the inputs with files by content, and an object's earlier calls."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from hashlib import sha256
 
 from wfexec.kernel.messages import Launch
 from wfexec.operations.stamps import declared_files, likely_files, store_of
+from wfsl import tagged_json
 from wfsl.values import Value, Values
 
 
@@ -74,4 +74,4 @@ def files_by_content(launch: Launch) -> list[str]:
 
 
 def digest(value: Value) -> str:
-    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
+    return sha256(tagged_json.dumps(value).encode()).hexdigest()[:24]

@@ -22,7 +22,7 @@ from wfexec.kernel.messages import (
     Proceed,
     Reached,
 )
-from wfexec.operations.stamps import CODE, UNKNOWN, Stamper, made_files, paths_in
+from wfexec.operations.stamps import CODE, UNKNOWN, Stamper, made_files
 from wfexec.refusal import Refusal
 from wfexec.reuse.prints import Print, Printer, files_by_content, print_of_question
 from wfexec.reuse.results import Result, Results
@@ -30,7 +30,7 @@ from wfexec.store.record import Record
 from wfexec.task_paths import require_task
 from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
-from wfsl.values import Values
+from wfsl.values import Values, paths_in
 
 _UNTRACKED = {"sql": "database", "http": "service"}
 

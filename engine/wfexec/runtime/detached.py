@@ -18,6 +18,7 @@ from wfexec.runtime.opening import Opening
 from wfexec.runtime.request import Options, Request
 from wfexec.store.catalogue import Catalogue
 from wfexec.store.record import Record
+from wfsl import tagged_json
 from wfsl.problems import InvalidWorkflow
 from wfsl.values import Values
 
@@ -43,7 +44,7 @@ def _start(file: Path, store: str | None, order: Values) -> str:
     process = subprocess.Popen(system.python_command(__name__), **pipes, **system.APART)
     assert process.stdin and process.stdout
     with suppress(OSError), process.stdin:  # its death is noticed on reading
-        process.stdin.write(json.dumps(order).encode())
+        process.stdin.write(tagged_json.dumps(order).encode())
     with process.stdout:
         last_line = b"".join(process.stdout.read().splitlines()[-1:]).decode(errors="replace")
     threading.Thread(target=process.wait, daemon=True).start()
@@ -65,7 +66,7 @@ def _open(order: Values) -> Opening | Record:
 
 
 def main() -> None:
-    order = json.load(sys.stdin.buffer)
+    order = tagged_json.loads(sys.stdin.buffer.read())
     sys.path[:] = order["import_path"]
     try:
         opening = _open(order)

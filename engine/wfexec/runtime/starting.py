@@ -16,7 +16,7 @@ from wfsl.model.declarations import Declaration, Layout
 from wfsl.model.program import Program, constant
 from wfsl.problems import InvalidWorkflow, listing
 from wfsl.reading.files import read_program, read_text
-from wfsl.values import Values, show
+from wfsl.values import Values, plain, show
 
 _POLL = 0.1  # seconds
 
@@ -70,7 +70,7 @@ def _require_same(request: Request, record: Record, key: str) -> None:
     if (had.paths, had.speed) != (has.paths, has.speed):
         raise Refusal(f"{owner}, which has other stand-ins or another speed; use a new key")
     defaults: Values = {given.name: constant(given.value) for given in request.workflow.inputs}
-    before, now = defaults | record.setup().inputs, defaults | request.setup.inputs
+    before, now = plain(defaults | record.setup().inputs), plain(defaults | request.setup.inputs)
     for name in (name for name in now if before[name] != now[name]):
         raise Refusal(
             f"{owner}, which has other inputs: its `{name}` is {show(before[name])}, not {show(now[name])}"

@@ -1,6 +1,5 @@
 """A pool of local worker processes. Whatever a step does to its worker, the engine and the other steps go on."""
 
-import json
 import subprocess
 import threading
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from wfexec.sites.exchange import Exchange
 from wfexec.sites.site import Host
 from wfexec.sites.spawning import spawn
 from wfexec.sites.stable import Stable
+from wfsl import tagged_json
 
 _FAREWELL = 2  # seconds for an idle worker to exit by itself
 _PIPE_CHUNKS = 16  # more than a pipe holds, so that a thread which prints for ever cannot keep the engine reading
@@ -100,7 +100,7 @@ class _Worker:
         """It may poll for its next launch only while that leaves a core to the engine."""
         self._launch = launch
         with suppress(OSError):  # its death is noticed on reading
-            self._channel.sendall(json.dumps([wire.to_json(launch), may_stay_awake]).encode() + b"\n")
+            self._channel.sendall(tagged_json.dumps([wire.to_json(launch), may_stay_awake]).encode() + b"\n")
 
     def order(self, word: str, grace: float = 0) -> None:
         if self._launch and not self.is_ending:
@@ -142,7 +142,7 @@ class _Worker:
         if chunk.endswith(b"\n"):
             lines, self._received = self._received.splitlines(), bytearray()
             for line in lines:
-                news = wire.from_json(json.loads(line))
+                news = wire.from_json(tagged_json.loads(line))
                 if type(news) is Started:
                     self._guard_memory()
                 self._report(news) if type(news) in (Finished, Faulted) else self._exchange.post(news)

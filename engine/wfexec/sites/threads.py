@@ -1,6 +1,5 @@
 """Runs attempts in threads of the engine. A function that is halted can only be abandoned."""
 
-import json
 import os
 import sys
 import threading
@@ -9,7 +8,6 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any, TextIO
 
-from wfexec import wire
 from wfexec.kernel.messages import Fault, Faulted, Launch, Started
 from wfexec.operations.attempt import Report, with_log
 from wfexec.operations.bench import Bench
@@ -38,8 +36,7 @@ class Threads:
     def submit(self, launch: Launch) -> None:
         if launch.calls and not self._stable.has_object(launch):
             launch = self._host.with_history(launch)
-        # A copy, so that a function which changes its inputs changes nobody else's.
-        launch, log = wire.from_json(json.loads(json.dumps(wire.to_json(launch)))), Log(launch.folder, launch.secrets)
+        log = Log(launch.folder, launch.secrets)
         thread, self._running[launch.key] = self._stable.take(launch), (launch, log)
         on_start = partial(self._tell, Started(launch.key)) if launch.is_timed else tuple
         thread.errands.put((launch, log, thread.bench.lay_out(launch, _write_error, on_start)))

@@ -7,7 +7,6 @@ A Python attempt then dies at once, and a program or a commit is seen to its end
 import faulthandler
 import gc
 import io
-import json
 import os
 import socket
 import sys
@@ -25,6 +24,7 @@ from wfexec.operations.attempt import Report
 from wfexec.operations.bench import Bench
 from wfexec.operations.claims import PROGRAMS
 from wfexec.operations.stamps import Stamper
+from wfsl import tagged_json
 
 _QUICK = 0.001  # seconds
 
@@ -45,7 +45,7 @@ class Worker:
     def serve(self) -> None:
         with suppress(OSError), self._channel.makefile("rb") as launches:
             for line in launches:
-                written, may_stay_awake = json.loads(line)
+                written, may_stay_awake = tagged_json.loads(line)
                 launch, began = wire.from_json(written), time.monotonic()
                 self._send(self._carry_out(launch, partial(self._announce, launch, launches)))
                 if may_stay_awake and time.monotonic() - began < _QUICK:  # the next launch is likely to come as quickly
@@ -110,7 +110,7 @@ class Worker:
 
     def _send(self, news: Input) -> None:
         with self._sending:
-            self._channel.sendall(json.dumps(wire.to_json(news)).encode() + b"\n")
+            self._channel.sendall(tagged_json.dumps(wire.to_json(news)).encode() + b"\n")
 
 
 def main() -> None:

@@ -37,7 +37,7 @@ class Journal:
 
     def commit(self, events: list[Event], calls: Iterable[tuple[Keep, str | None]] = ()) -> None:
         """All or nothing, and on disk when this returns. Gives each event its `seq`. A call may have a checkpoint."""
-        run, write = self._record.number, self._record.portable.write
+        run, write = self._record.number, self._record.portable.write_event
         for seq, event in enumerate(events, start=self.seq + 1):
             event.seq = seq
         rows = (
@@ -77,7 +77,7 @@ class Journal:
 
     def _keeping(self, call: Keep, checkpoint: str | None) -> list[Change]:
         portable, whose = self._record.portable, (self._record.number, call.actor)
-        data = portable.write({"inputs": call.inputs, "outputs": call.outputs})
+        data = portable.write_event({"inputs": call.inputs, "outputs": call.outputs})
         changes: list[Change] = [(_ADD_CALL, [(*whose, call.number, data)])]
         if checkpoint is not None:
             row = *whose, call.number, portable.relative(checkpoint)

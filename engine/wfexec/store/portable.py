@@ -1,29 +1,93 @@
-"""JSON in which paths under the workflow's folder are relative, so that a project folder can move."""
+"""JSON for the store. Paths under the workflow's folder are relative, so that a project folder can move.
+
+A big value is kept once, in a file of the run that is named by its content, however many events hold it.
+"""
 
 import json
 import os
+import re
+from collections import OrderedDict
+from collections.abc import Callable
+from hashlib import sha256
 from pathlib import Path
 
-from wfsl.values import Value
+from wfexec import system
+from wfexec.refusal import Refusal
+from wfsl import tagged_json
+from wfsl.problems import short_path
+from wfsl.values import TAG, Value
 
 # These spell "./" and "." in ways that are valid JSON and that `json` never writes, so other text is never mistaken.
 _UNDER_ROOT, _ROOT = r'".\/', r'"\u002e"'
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_BIG = 200_000  # characters of JSON
+_DEPTH_OF_VALUES = 2  # in an event's data they stand under a name, as in {"outputs": {"rows": …}}
+_REFERENCE_KIND = "stored value"
+_REFERENCE = re.compile(re.escape(tagged_json.dumps({TAG: _REFERENCE_KIND})[:-1]) + r',"details":"([0-9a-f]+)"\}')
+_MOST_REMEMBERED = 4
 
 
 class Portable:
-    def __init__(self, root: Path) -> None:
-        self._root = _encode(str(root))
-        self._under_root = _encode(str(root).rstrip(os.sep) + os.sep)[:-1]
+    def __init__(self, root: Path, values_folder: Path | None = None) -> None:
+        self._root = json.dumps(str(root))
+        self._under_root = json.dumps(str(root).rstrip(os.sep) + os.sep)[:-1]
+        self._values_folder = values_folder
+        self._texts: OrderedDict[str, str] = OrderedDict()
 
     def write(self, value: Value) -> str:
-        return self.relative(_encode(value))
+        """Gives the whole value as text."""
+        return self.relative(tagged_json.dumps(value))
 
-    def read(self, text: str) -> Value:
-        return json.loads(self.absolute(text))
+    def write_event(self, data: Value) -> str:
+        """Gives text in which big values are references to files, which are on disk by then. May raise `OSError`."""
+        text = self.write(data)
+        return text if len(text) < _BIG or self._values_folder is None else self._with_references(data, 0)
+
+    def read(self, text: str, loads: Callable[[str], Value] = tagged_json.loads) -> Value:
+        if _REFERENCE_KIND in text:
+            text = _REFERENCE.sub(lambda found: self._stored_text(found[1]), text)
+        return loads(self.absolute(text))
 
     def relative(self, text: str) -> str:
-        return text.replace(self._under_root, _UNDER_ROOT).replace(self._root, _ROOT)
+        if self._root[:-1] not in text:
+            return text
+        return _at_start_of_strings(_at_start_of_strings(text, self._under_root, _UNDER_ROOT), self._root, _ROOT)
 
     def absolute(self, text: str) -> str:
         return text.replace(_UNDER_ROOT, self._under_root).replace(_ROOT, self._root)
+
+    def _with_references(self, value: Value, depth: int) -> str:
+        if type(value) is dict and depth < _DEPTH_OF_VALUES:
+            fields = (f"{self.write(name)}:{self._with_references(item, depth + 1)}" for name, item in value.items())
+            return "{" + ",".join(fields) + "}"
+        text = self.write(value)
+        if len(text) < _BIG:
+            return text
+        content = text.encode()
+        digest = sha256(content).hexdigest()[:32]
+        if not (path := self._path_of(digest)).exists():
+            system.write_durably(path, content)
+        return tagged_json.dumps({TAG: _REFERENCE_KIND, "details": digest})
+
+    def _stored_text(self, digest: str) -> str:
+        if (text := self._texts.get(digest)) is not None:
+            return text
+        path = self._path_of(digest)
+        content = path.read_bytes() if path.is_file() else b""
+        if sha256(content).hexdigest()[:32] != digest:
+            damage = f"`{short_path(path)}`, which holds a big value of this run, is missing or damaged"
+            raise Refusal(f"{damage}; put a backup in its place, or start a new run")
+        text = self._texts[digest] = content.decode()
+        if len(self._texts) > _MOST_REMEMBERED:
+            self._texts.popitem(last=False)
+        return text
+
+    def _path_of(self, digest: str) -> Path:
+        assert self._values_folder
+        return self._values_folder / f"{digest}.json"
+
+
+def _at_start_of_strings(text: str, old: str, new: str) -> str:
+    """Both begin with a quotation mark. One that follows a backslash stands inside a string, and is left alone."""
+    if "\\" + old not in text:
+        return text.replace(old, new)
+    return ("\\" + old).join(part.replace(old, new) for part in text.split("\\" + old))

@@ -14,6 +14,7 @@ from wfexec.store import schema
 from wfexec.store.database import Database
 from wfexec.store.locks import Lock
 from wfexec.store.portable import Portable
+from wfsl import tagged_json
 from wfsl.values import Values
 
 ENDED = ("done", "failed", "cancelled")
@@ -40,7 +41,7 @@ class Record:
         self.database, self.file = database, file
         self.number, self.id, self.workflow, self.started = number, id, workflow, started
         self.folder = database.runs_folder / folder
-        self.portable = Portable(file.parent)
+        self.portable = Portable(file.parent, self.folder / "values")
 
     def write_setup(self, connection: Connection, setup: Setup) -> None:
         sources = [[os.path.relpath(path, self.file.parent), text] for path, text in setup.sources.items()]
@@ -105,9 +106,14 @@ class Record:
         with self.database.transaction() as connection:
             rows = connection.execute(query).all()
         return [
-            Event(time, kind, task, state, phase, activation, self.portable.read(data) if data else {}, seq)
+            Event(time, kind, task, state, phase, activation, self._data_of(kind, data), seq)
             for _, seq, time, kind, task, state, phase, activation, data in rows
         ]
+
+    def _data_of(self, kind: str, text: str | None) -> Values:
+        """The kernel's inputs keep their values exactly. The other events are for readers, and have plain ones."""
+        loads = tagged_json.loads if kind == "input" else tagged_json.loads_plain
+        return self.portable.read(text, loads) if text else {}
 
     def latest_seq(self) -> int:
         with self.database.transaction() as connection:
@@ -163,7 +169,7 @@ class Record:
                         file=file,
                     )
                 for number, data in connection.execute(later.execution_options(yield_per=_PAGE)):
-                    print(json.dumps({"number": number} | self.portable.read(data)), file=file)
+                    print(tagged_json.dumps({"number": number} | self.portable.read(data)), file=file)
         return str(path)
 
     def request(self, message: Input) -> None:

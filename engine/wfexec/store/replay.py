@@ -17,7 +17,7 @@ from wfexec.refusal import Refusal
 from wfexec.store.record import Record, Setup
 from wfsl.model.program import Program
 from wfsl.reading.files import read_program, read_text
-from wfsl.values import Value
+from wfsl.values import Value, plain
 
 _DECISIVE = ("state", "whole", "emit", "attempt", "rule", "delay")
 _DECIDED = ("inputs", "outputs", "branches", "until", "key")
@@ -84,7 +84,7 @@ def _decision(event: Event) -> tuple[object, ...]:
         event.task,
         event.state,
         event.activation,
-        [_placeless(event.data.get(name)) for name in _DECIDED],
+        [_placeless(plain(event.data.get(name))) for name in _DECIDED],
     )
 
 

@@ -1,7 +1,6 @@
 """The functions that Dask runs on its workers."""
 
 import asyncio
-import json
 import threading
 import time
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from wfexec import wire
 from wfexec.kernel.messages import Fault, Faulted, Launch, Reached
 from wfexec.sites.dask.notes import Brief, Note, Word, seal
 from wfexec.sites.dask.outpost import Outpost
+from wfsl import tagged_json
 
 _MOMENT = 0.2  # seconds
 _LISTEN = 2  # seconds between looks at the engine's heartbeat
@@ -24,7 +24,7 @@ _lock = threading.Lock()
 
 def carry_out(brief: Brief, name: str, bundle: str) -> str:
     """The one Dask task: some attempts, one after another. Those behind a slow one are returned."""
-    worker, launches = get_worker(), list(map(wire.from_json, json.loads(bundle)))
+    worker, launches = get_worker(), list(map(wire.from_json, tagged_json.loads(bundle)))
     if (claim := Event(name)).is_set():  # Dask runs a task again when its worker or its result is lost
         return seal(worker.address, [Note(launch.key, Word.NEWS, stranded(launch)) for launch in launches])
     claim.set()
@@ -68,7 +68,7 @@ async def close_outposts(run: str, dask_worker: Worker) -> None:
 
 
 def settle(outpost: Outpost, launch: str) -> list[Any]:
-    return outpost.attempt(wire.from_json(json.loads(launch)), lambda _: None, 0).to_json()
+    return outpost.attempt(wire.from_json(tagged_json.loads(launch)), lambda _: None, 0).to_json()
 
 
 def in_mirror(outpost: Outpost, work: Callable[..., Any], *details: Any) -> Any:

@@ -1,7 +1,6 @@
 """One connection to a cluster, on a thread of its own. Once broken it stays so, and nothing more is heard from it."""
 
 import asyncio
-import json
 import os
 import threading
 from collections.abc import Callable, Coroutine
@@ -21,6 +20,7 @@ from wfexec.sites.dask.notes import Brief, Note, Word, unseal
 from wfexec.sites.dask.outpost import Outpost
 from wfexec.sites.dask.porter import Porter
 from wfexec.sites.site import Host
+from wfsl import tagged_json
 
 _BEAT, _FAREWELL, _LOOK = 1, 5, 0.2  # seconds
 _CUT_OFF = (OSError, CancelledError)
@@ -153,7 +153,7 @@ class Link:
 
     async def _send(self, name: str, bundle: list[Launch], worker: str | None) -> None:
         self._launches |= {launch.key: launch for launch in bundle}
-        text, key = json.dumps(list(map(wire.to_json, bundle))), f"{name}-{self._brief.session[-8:]}"
+        text, key = tagged_json.dumps(list(map(wire.to_json, bundle))), f"{name}-{self._brief.session[-8:]}"
         where = {"workers": [worker], "allow_other_workers": True} if worker else {}
         future = self._client.submit(errands.carry_out, self._brief, f"claim-{key}", text, key=key, retries=0, **where)
         self._futures[future] = [launch.key for launch in bundle]
@@ -204,7 +204,7 @@ class Link:
     async def _settle(self, worker: str, launch: Launch) -> None:
         note = Note(launch.key, Word.NEWS, errands.stranded(launch))
         with suppress(Exception):
-            note = Note.from_json(await self._ask(worker, errands.settle, json.dumps(wire.to_json(launch))))
+            note = Note.from_json(await self._ask(worker, errands.settle, tagged_json.dumps(wire.to_json(launch))))
         self._launches[launch.key] = launch
         await self._pass_on(worker, note)
 

@@ -1,12 +1,13 @@
 """What an attempt needs on a worker that shares no disk with the engine."""
 
 import glob
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from wfexec.kernel.messages import Launch
-from wfexec.operations.stamps import declared_files, likely_files, paths_in
+from wfexec.operations.stamps import declared_files, likely_files
+from wfsl import tagged_json
+from wfsl.values import paths_in
 
 
 def may_need_files(launch: Launch) -> bool:
@@ -21,7 +22,7 @@ def files_for(launch: Launch) -> Iterator[str]:
     if launch.history:
         yield launch.history
         with Path(launch.history).open("rb") as lines:
-            for call in map(json.loads, lines):
+            for call in map(tagged_json.loads, lines):
                 yield from paths_in([call.get("inputs", {}).get(name) for name in launch.file_inputs])
 
 

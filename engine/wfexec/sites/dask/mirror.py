@@ -16,6 +16,7 @@ from wfexec.operations.stamps import made_files, store_of
 from wfexec.sites.dask import files
 from wfexec.sites.dask.files import Entry, Piece
 from wfexec.sites.exchange import News
+from wfsl import tagged_json
 
 _SEARCH_EVERY = 0.5  # seconds, which keeps the search from slowing quick functions
 _MOST_STRAYS = 3
@@ -54,14 +55,14 @@ class Mirror:
         if launch.history:
             history = Path(self.root + launch.history)
             history.write_text(moved(history.read_text()))
-        local: Launch = wire.from_json(json.loads(moved(json.dumps(wire.to_json(launch)))))
+        local: Launch = wire.from_json(tagged_json.loads(moved(tagged_json.dumps(wire.to_json(launch)))))
         return local
 
     def outward(self, news: News, local: Launch, staged: Collection[str]) -> tuple[News, list[Entry]]:
         """The news with the engine's paths, and the files that the engine must fetch. Raises `OSError`."""
         if isinstance(news, Finished):
             news.warnings += self._strays(local, news)
-        text, made = json.dumps(wire.to_json(news)), list[str]()
+        text, made = tagged_json.dumps(wire.to_json(news)), list[str]()
         for path in dict.fromkeys(made_files(local, news.outputs)) if isinstance(news, Finished | Reached) else ():
             if Path(path).is_relative_to(local.folder):
                 made.append(path)
@@ -70,7 +71,7 @@ class Mirror:
                 text = text.replace(json.dumps(path), json.dumps(copy))
         tops = [local.folder] if isinstance(news, Finished | Faulted) else made
         manifest = files.manifest_of([top.removeprefix(self.root) for top in tops], self.root)
-        return wire.from_json(json.loads(text.replace(_quoted(self.root), ""))), manifest
+        return wire.from_json(tagged_json.loads(text.replace(_quoted(self.root), ""))), manifest
 
     def remove(self, folder: str = "") -> None:
         shutil.rmtree(self.root + folder, ignore_errors=True)

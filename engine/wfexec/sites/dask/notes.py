@@ -1,6 +1,5 @@
 """What an engine and its outposts on Dask's workers tell each other."""
 
-import json
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
@@ -9,6 +8,7 @@ from wfexec import wire
 from wfexec.sites.dask.files import Entry
 from wfexec.sites.exchange import News
 from wfexec.sites.sizes import Sizes
+from wfsl import tagged_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +53,9 @@ class Note:
 
 
 def seal(worker: str, notes: list[Note]) -> str:
-    return json.dumps([worker, [note.to_json() for note in notes]])
+    return tagged_json.dumps([worker, [note.to_json() for note in notes]])
 
 
 def unseal(envelope: str) -> tuple[str, list[Note]]:
-    worker, notes = json.loads(envelope)
+    worker, notes = tagged_json.loads(envelope)
     return worker, list(map(Note.from_json, notes))

@@ -1,6 +1,5 @@
 """The files through which an engine and its jobs talk. They need no locks, which many shared file systems lack."""
 
-import json
 import os
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -13,6 +12,7 @@ from wfexec import wire
 from wfexec.kernel.messages import Launch
 from wfexec.sites.exchange import News
 from wfexec.sites.sizes import Sizes
+from wfsl import tagged_json
 
 BELL = ".ended"  # the suffix of an empty letter from a job's script, whatever has ended that
 _HEARTBEAT, _BARRED = ".engine", "barred"
@@ -126,14 +126,14 @@ class Post:
 def _write(path: Path, content: object) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")
-    draft.write_text(json.dumps(content))
+    draft.write_text(tagged_json.dumps(content))
     draft.replace(path)
 
 
 def _read(path: Path) -> Any:
     """None while it is not all there."""
     try:
-        return json.loads(path.read_bytes())
+        return tagged_json.loads(path.read_bytes())
     except (OSError, ValueError):
         return None
 
