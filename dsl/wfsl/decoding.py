@@ -29,8 +29,11 @@ def decode(content: bytes, declared: str | None = None) -> Decoded:
     if unicode_form.startswith("utf-8"):
         with suppress(UnicodeDecodeError):  # most files end here, which spares each command the library's import
             return Decoded(content.decode("utf-8"), "utf-8")
+    import logging
+
     from bs4.dammit import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it would announce replacements that are refused below
     encodings = [name.lower() for name in (unicode_form, declared, "windows-1252") if name]
     found = UnicodeDammit(content, user_encodings=encodings)
     text = found.unicode_markup or ""

@@ -6,7 +6,7 @@ from wfsl.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from wfexec.datasets.sheets import headings_in
-    from wfexec.datasets.table_files import WORKBOOK_ENDINGS
+    from wfexec.datasets.table_files import WORKBOOK_ENDINGS, sheets_of
     from wfexec.inputs import read_input
     from wfexec.monitoring.narration import Narrator
     from wfexec.monitoring.tally import Tally
@@ -36,6 +36,7 @@ __all__ = [
     "read_input",
     "save_export",
     "scale_for",
+    "sheets_of",
     "signature_of",
     "spell_figure",
     "week_of",
@@ -44,7 +45,7 @@ __all__ = [
 __getattr__ = lazy_exports(
     {
         "wfexec.datasets.sheets": ["headings_in"],
-        "wfexec.datasets.table_files": ["WORKBOOK_ENDINGS"],
+        "wfexec.datasets.table_files": ["WORKBOOK_ENDINGS", "sheets_of"],
         "wfexec.monitoring.narration": ["Narrator"],
         "wfexec.monitoring.tally": ["Tally"],
         "wfexec.operations.signatures": ["Signature", "functions_in", "signature_of"],

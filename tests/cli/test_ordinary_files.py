@@ -4,6 +4,7 @@ import subprocess
 import sys
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -12,6 +13,7 @@ import wfsl
 from wfexec import Refusal, backstage
 from wfexec.datasets.arrivals import read_arrivals
 from wfexec.datasets.samples import read_column
+from wfresources.folders import SAMPLES
 from wfsl.decoding import NotText, decode
 from wfsl.saving import save_text
 from wfsl.types import REAL
@@ -131,6 +133,38 @@ def test_a_sheet_is_taken_only_if_it_is_named_or_no_other_fits(project):
     assert "`March` or `April`" in told and "`two.xlsx#March`" in told
     assert cases(project, "two.xlsx#april")[0][0] == "Bo"
     assert "did you mean `April`" in project.wfexec("flow.wfsl", "--cases", "two.xlsx#Apil", code=2).stderr
+
+
+def test_a_sheet_of_notes_is_not_taken_for_arrivals(project):
+    workbook("log.xlsx", Notes=[["Read me"]], Log=[["arrived"], [datetime(2026, 3, 4, 1)]])
+    assert read_arrivals(Path("log.xlsx"), (), {}, None, None).times == [3_600]
+
+
+def test_an_opendocument_workbook_is_read(project):
+    def row(*cells):
+        return "<table:table-row>" + "".join(f"<table:table-cell {cell}/>" for cell in cells) + "</table:table-row>"
+
+    rows = row(*(f'office:value-type="string" office:string-value="{name}"' for name in ("name", "share", "wait")))
+    rows += row(
+        'office:value-type="date" office:date-value="2026-03-04"',
+        'office:value-type="percentage" office:value="0.125"',
+        'office:value-type="time" office:time-value="PT26H00M30S"',
+    )
+    with ZipFile("cases.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        table = f'<table:table table:name="One">{rows}</table:table>'
+        archive.writestr("content.xml", f"<office:document-content>{table}</office:document-content>")
+    assert cases(project, "cases.ods") == [["2026-03-04", 0.125, 93_630, False]]
+
+
+def test_the_profiler_reads_them_too(project):
+    workbook("a.xlsx", Sheet=[["name", "age"], [NAME, 36], ["Bo", 7]])
+    for encoding in ("cp1252", "utf-16"):
+        Path(f"{encoding}.csv").write_bytes(f"name;age\r\n{NAME};36\r\nBo;7\r\n".encode(encoding))
+    for name in ("a.xlsx", "cp1252.csv", "utf-16.csv"):
+        result = project.json(SAMPLES / "csv_profile/profile.wfsl", f"files={name}", "--store", "store")
+        assert NAME in Path(result["outputs"]["report"]).read_text("utf-8")
 
 
 def test_arrivals_and_samples_from_a_workbook(project):

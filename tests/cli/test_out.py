@@ -71,6 +71,14 @@ def test_a_file_of_the_users_is_not_replaced_and_is_refused_as_early_as_its_name
     assert len(wfexec.runs("flow.wfsl")) == (1 if code == 1 else 0)
 
 
+def test_a_copy_that_fails_leaves_the_earlier_results_whole(project):
+    first = project.json(project.flow(PARTS), "n=1", "--out", "out")
+    second = project.json("flow.wfsl", "n=2")
+    Path(second["outputs"]["last"]).unlink()
+    assert "last.txt" in project.wfexec("resume", "flow.wfsl", "--out", "out", code=1).stderr
+    assert (files_in("out"), receipt("out")["run"]) == ({"parts/1", "last.txt", *NOTES}, first["run"])
+
+
 def test_a_receipt_cannot_lead_out_of_its_folder(project):
     project.wfexec(project.flow(PARTS), "n=1", "--out", "out")
     parts = receipt("out")

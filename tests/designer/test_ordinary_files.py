@@ -38,10 +38,12 @@ def test_a_workbook_is_offered_with_its_columns_and_previewed(qapp, project):
     book = openpyxl.Workbook()
     for row in (["Times of March"], ["Who", "Minutes"], ["Ada", 1.25], ["Bo", 3]):
         book.active.append(row)
+    book.create_sheet("Notes").append(["Read me"])
     book.save("times.xlsx")
     project.write("~$times.xlsx", "")
     project.write("times.csv", "Who;Minutes\nAda;1,25\nBo;3\n")
     assert file_cell('""', project.folder, print).offers() == ["times.csv", "times.xlsx"]
+    assert file_cell('"times.xlsx"', project.folder, print).offers()[:2] == ["times.xlsx#Sheet", "times.xlsx#Notes"]
     assert column_cell("Column", '""', Path("times.xlsx"), print, "").offers() == ["Who", "Minutes"]
     previews = [
         histogram_of(f'sample("times.{ending}", "Minutes", 1 min)', project.folder) for ending in ("csv", "xlsx")

@@ -17,7 +17,8 @@ def file_cell(path: str, folder: Path, commit: Commit) -> Cell:
         patterns = [f"{depth}.{ending}" for depth in ("*", "*/*") for ending in endings]
         found = (one for pattern in patterns for one in sorted(islice(folder.glob(pattern), 100)))
         # Excel keeps a lock file, whose name begins with `~$`, beside each open workbook.
-        return [one.relative_to(folder).as_posix() for one in found if not one.name.startswith("~$")]
+        files = [one.relative_to(folder).as_posix() for one in found if not one.name.startswith("~$")]
+        return [*backstage.sheets_of(unquoted(path), folder), *files]
 
     def put(typed: str) -> None:
         commit(quoted(typed.strip()))

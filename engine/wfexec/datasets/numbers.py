@@ -5,6 +5,7 @@ import re
 import string
 from collections.abc import Iterable
 
+from wfexec.datasets import dates
 from wfexec.datasets.cells import Cells, NumberCell, quoted
 from wfsl.syntax.lexicon import SECONDS
 from wfsl.values import BadValue
@@ -49,6 +50,12 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
 
 def is_quantity(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text)) or has_unit(text)
+
+
+def is_value(text: str) -> bool:
+    """Tells whether it is a number, a duration, a date or a time of day, and so not a heading."""
+    day, clock, _ = dates.split(text)
+    return is_quantity(text) or dates.is_date(day) or bool(clock and not day)
 
 
 def has_unit(text: str) -> bool:

@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
-from wfexec.datasets import dates
 from wfexec.datasets.cells import Cells
-from wfexec.datasets.numbers import Notation, decimal_marks, is_quantity
+from wfexec.datasets.numbers import Notation, decimal_marks, is_value
 from wfexec.datasets.table_files import open_table, split_sheet
 from wfexec.refusal import Refusal, about
 from wfsl import limits
@@ -30,7 +29,7 @@ class Sheet:
         headers = {separator: _header(rows, names) for separator, rows in tops.items()}
         self._separator = max(tops, key=lambda separator: _fit(tops[separator], headers[separator], names))
         self._header_line, self.headings = headers[self._separator]
-        if not known(self.headings, names) and any(map(_is_value, self.headings)):
+        if not known(self.headings, names) and any(map(is_value, self.headings)):
             raise Refusal("it has no header; add a first line that names the columns")
         self.preview = [cells for _, cells in islice(self._body(), _PREVIEW_ROWS)]
         self._marks = decimal_marks(cell for cells in self.preview for cell in cells)
@@ -85,7 +84,7 @@ class Sheet:
             if cells[first].lower() == first_heading and [loose(cell) for cell in cells if cell] == header:
                 continue
             if (label := _label(cells)) in _LABELS and label not in labels_in_data:
-                if not _is_value(above[cells.index(next(filter(None, cells)))]) and label != "subtotal":
+                if not is_value(above[cells.index(next(filter(None, cells)))]) and label != "subtotal":
                     labelled.append(row)
                 continue
             if labelled:
@@ -127,7 +126,7 @@ def _rows_of(path: Path, names: Sequence[str]) -> Rows:
 
 def _header(rows: list[Row], names: Sequence[str]) -> Row:
     """It has the names, no numbers or dates, more cells than a title, and numbers or dates below it."""
-    has_values = [any(map(_is_value, cells)) for _, cells in rows]
+    has_values = [any(map(is_value, cells)) for _, cells in rows]
     ranks = [
         (known(cells, names), not is_data, sum(map(bool, cells)), is_data_below)
         for (_, cells), is_data, is_data_below in zip(rows, has_values, [*has_values[1:], False], strict=True)
@@ -139,13 +138,8 @@ def _fit(rows: list[Row], header: Row, names: Sequence[str]) -> tuple[int, bool,
     """How many names the header has, whether the separator makes a table, how few rows are ragged, and its width."""
     line, headings = header
     widths = [len(cells) for at, cells in rows if at > line]
-    is_table = len(headings) > 1 and max(widths, default=1) > 1 and not all(map(_is_value, headings))
+    is_table = len(headings) > 1 and max(widths, default=1) > 1 and not all(map(is_value, headings))
     return known(headings, names), is_table, widths.count(len(headings)) - len(widths), len(headings)
-
-
-def _is_value(text: str) -> bool:
-    day, clock, _ = dates.split(text)
-    return is_quantity(text) or dates.is_date(day) or bool(clock and not day)
 
 
 def _label(cells: list[str]) -> str:

@@ -22,6 +22,15 @@ def split_sheet(path: Path) -> tuple[Path, str | None]:
     return path, None
 
 
+def sheets_of(path: str, folder: Path) -> list[str]:
+    """Spells the path anew for each sheet of a workbook that has several."""
+    from wfexec.datasets.workbooks import sheet_names
+
+    file, _ = split_sheet(folder / path)
+    names = sheet_names(file) if os.path.isfile(file) else []  # noqa: PTH113 (`Path.is_file` raises for a long name)
+    return [f"{Path(path).with_name(file.name).as_posix()}#{name}" for name in names] if len(names) > 1 else []
+
+
 def open_table(path: Path, names: Sequence[str], most_bytes: int) -> Rows:
     """The content tells the format, since exports that end in .xls are often text. `names` are expected headings."""
     file, sheet = split_sheet(path)

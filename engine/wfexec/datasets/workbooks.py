@@ -1,8 +1,10 @@
 """Reads one sheet of a workbook as rows of text, in spellings that have only one meaning."""
 
 import io
+import re
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
@@ -20,11 +22,14 @@ from python_calamine import (
 
 from wfexec.datasets.cells import UNCALCULATED, ErrorCell, NumberCell
 from wfexec.datasets.formulas import uncalculated_cells
+from wfexec.datasets.numbers import is_value
 from wfexec.refusal import Refusal
 from wfsl.problems import did_you_mean, listing
 from wfsl.tables import ROWS_SEARCHED, Row, known
 
 _LARGEST_EXACT_INTEGER = 2**53
+# The library hands on an OpenDocument duration of a day or more as the text that the file holds.
+_OPENDOCUMENT_DURATION = re.compile(r"(-?)PT([0-9]+)H([0-9]{2})M([0-9]{2}(?:\.[0-9]+)?)S")
 
 
 def rows_of_workbook(content: bytes, file_name: str, sheet_name: str | None, names: Sequence[str]) -> list[Row]:
@@ -38,6 +43,15 @@ def rows_of_workbook(content: bytes, file_name: str, sheet_name: str | None, nam
     except (CalamineError, BadZipFile, ParseError, DefusedXmlException) as error:
         fix = "save it as .xlsx with no password, or as CSV"
         raise Refusal(f"it cannot be read as a workbook ({error}); {fix}") from None
+
+
+def sheet_names(path: Path) -> list[str]:
+    """Gives none if the file is not a workbook that can be read."""
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            return book.sheet_names
+    except (CalamineError, OSError):
+        return []
 
 
 def _load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -56,7 +70,7 @@ def _sheet_named(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _only_fitting_sheet(book: CalamineWorkbook, file_name: str, names: Sequence[str]) -> CalamineSheet | None:
-    """Takes the only visible sheet that has cells, or else the only one that has any of the headings."""
+    """Takes the only visible sheet that has cells, or else the only one that could hold the table."""
     filled: dict[str, CalamineSheet] = {}
     fitting: list[str] = []
     for about in book.sheets_metadata:
@@ -65,13 +79,18 @@ def _only_fitting_sheet(book: CalamineWorkbook, file_name: str, names: Sequence[
         sheet = _load_sheet(book, about.name)
         if top := sheet.to_python(nrows=ROWS_SEARCHED):
             filled[sheet.name] = sheet
-            if any(known(list(map(_spelled, row)), names) for row in top):
+            if any(_is_sought(list(map(_spelled, row)), names) for row in top):
                 fitting.append(sheet.name)
     candidates = fitting or list(filled)
     if len(candidates) > 1:
         fix = f"name one after the file, as in `{file_name}#{candidates[0]}`"
         raise Refusal(f"the table could be on the sheet {listing(candidates, 'or')}; {fix}")
     return filled[candidates[0]] if candidates else None
+
+
+def _is_sought(cells: list[str], names: Sequence[str]) -> bool:
+    """With no headings to seek, times are sought, and a sheet of notes that has only words cannot hold them."""
+    return bool(known(cells, names)) if names else any(map(is_value, cells))
 
 
 def _rows_of(sheet: CalamineSheet, content: bytes) -> list[Row]:
@@ -121,6 +140,8 @@ def _spelled(value: object) -> str:
             return value.isoformat()
         case timedelta():
             return _spelled_duration(value)
+        case str() if duration := _OPENDOCUMENT_DURATION.fullmatch(value):
+            return duration.expand(r"\1\2:\3:\4")
         case CellError():
             return ErrorCell(value.value)
     return str(value).strip()
