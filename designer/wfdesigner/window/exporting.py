@@ -72,6 +72,7 @@ class ExportDialog(QDialog):
         except ExportError as error:
             self.error.setText(sentence(str(error)))
             self.error.show()
+            self.resize(self.width(), self.heightForWidth(self.width()))  # the message may take several lines
         else:
             self.exported.emit(f"The picture is in {path}.")
             self.accept()
