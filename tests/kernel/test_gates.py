@@ -1,5 +1,6 @@
 """Gates against plain arithmetic on the times at which their tokens come."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -106,3 +107,24 @@ def test_a_join_tells_what_it_holds():
     play = Play("workflow W { task a; task b { wait 1 s }; start enables a, b; start or (a and b) enables end }")
     held = [(e.time, e.data["path"], e.data["has"], e.data["needs"]) for e in play.events if e.kind == "gate"]
     assert held == [(0, [1], 1, 2), (1, [1], 0, 2)]
+
+
+RACE = """workflow W {{
+    task a {{ wait 1 s }}; task b {{ wait 9 s }}; task c {{ wait 12 s }}; task first {{ wait 20 s }}
+    start enables a, b, c; {trigger} enables first; a cancels first after 2 s; c enables end
+    {more}
+}}"""
+
+
+@pytest.mark.parametrize(
+    "trigger", ["1 of (a, b)", "1 of (a, b, c)", "1 of (a, 1 of (b, c))", "once start and 1 of (a, b)"]
+)
+def test_a_straggler_does_not_start_a_cancelled_task_again(play, trigger):
+    found = play(RACE.format(trigger=trigger, more=""))
+    assert (found.endings("first"), found.ending.state, found.warnings) == ({"cancelled": 1}, "done", [])
+
+
+@pytest.mark.parametrize("more", ["b enables a", "a cancels b after 3 s; start enables a after 9 s"])
+def test_after_a_cancel_the_next_round_opens_once_the_stragglers_have_come_or_cannot(play, more):
+    found = play(RACE.format(trigger="1 of (a, b)", more=more))
+    assert (found.times("first"), found.warnings) == ([1, 10], [])

@@ -172,3 +172,17 @@ def test_the_command_gives_the_verdict_with_its_trace(project):
     assert "2. `a` ends" in project.wfexec("check", "flow.wfsl", "--sound", code=1).stderr
     project.flow(text_of("start enables a; a enables end"))
     assert project.json("check", "flow.wfsl", "--sound") == {"problems": [], "sound": True}
+
+
+def test_a_straggler_of_a_cancelled_task_is_absorbed_as_in_a_run():
+    """Were `c` started twice, its gate to `d` would be left with a token."""
+    rules = "start enables a, b; 1 of (a, b) enables c; [c, executing] cancels c"
+    assert codes(f"{rules}; start and [c, cancelled] enables d; d enables end") == []
+
+
+@pytest.mark.parametrize(("first", "second", "expected"), [(0, 1, []), (1, 0, ["deadlock"])])
+def test_priorities_order_the_queues_as_in_a_run(first, second, expected):
+    tasks = {"a": f"{{ keeps bed; priority {first} }}", "b": f"{{ needs bed; priority {second} }}"}
+    for order in ("a, b", "b, a"):
+        found = codes(f"start enables {order}; a and b enables end", "resource bed", **tasks)
+        assert [code for code in found if code != "dead-task"] == expected

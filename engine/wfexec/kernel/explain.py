@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from wfexec.kernel import placing
+from wfexec.kernel import placing, queues, reservations
 from wfexec.kernel.plan import Join, RulePlan, TaskPlan
 from wfexec.kernel.state import Activation, Case, Doing, Gate, Instance
 from wfsl.problems import listing
@@ -74,6 +74,9 @@ def _waits(activation: Activation) -> str | None:
         seats = placing.candidates(instance.world, placing.wish_in(lane))
         pools = (min(placing.pools_of(instance.world, seat), key=lambda pool: pool.free) for seat in seats)
         return " or ".join(dict.fromkeys(f"{pool.name} ({pool.free} of {pool.capacity} free)" for pool in pools))
+    if lane and queues.can_take(lane.demands) and (reserving := reservations.reserved_against(lane)):
+        names = listing(pool.name for pool, _ in lane.demands if pool in dict(reserving.demands))
+        return f"{names}, reserved for the more urgent `{reserving.heap[0][4].address}`"
     if lane:
         return " and ".join(
             f"{f'{amount} of ' * (amount > 1)}{pool.name if ' ' in pool.name else f'`{pool.name}`'}"

@@ -4,7 +4,7 @@ from collections import deque
 from heapq import heapify, heappop, heappush
 from itertools import islice
 
-from wfexec.kernel import streams
+from wfexec.kernel import editions, streams
 from wfexec.kernel.parcels import credits_of, rounds_of, tokens_in
 from wfexec.kernel.plan import Join, Leaf, RulePlan, TaskPlan
 from wfexec.kernel.reach import can_still_come
@@ -106,10 +106,13 @@ def withdraw(instance: Instance, task: TaskPlan, activation: int, openings: Open
 
 
 def clear(instance: Instance, rule: RulePlan) -> None:
+    """Drops the rule's tokens. An `n of` that has opened still awaits its stragglers, or they would open it again."""
     for join in rule.joins:
         if gate := instance.gates.pop(join, None):
             _discard(instance, *(parcel for inbox in gate.inboxes.values() for parcel in inbox))
             _report(instance, join, 0)
+            if gate.owed and instance.world.edition >= editions.STRAGGLERS_OUTLAST_CANCELS:
+                instance.gates[join] = Gate(owed=gate.owed)
     for leaf in rule.leaves:
         if leaf.task in instance.early:
             _discard(instance, *(token for _, _, token in instance.early[leaf.task].pop(leaf, ())))

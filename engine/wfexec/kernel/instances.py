@@ -260,7 +260,7 @@ def _sources(instance: Instance) -> Values:
 
 def end_case(world: World, case: Case, state: str, data: Values) -> None:
     monitors.leave(world, case)
-    queues.give_back(world, tuple(case.kept))
+    queues.give_back_kept(world, tuple(case.kept))
     del world.cases[case.number]
     for asking in [one for one in world.questions.values() if one.instance.case is case]:
         lifecycle.interrupt(world, asking)  # it was past its commit gate, so nothing has cancelled it

@@ -10,6 +10,7 @@ from wfexec.kernel import (
     attempts,
     composing,
     copies,
+    editions,
     explain,
     failover,
     gauges,
@@ -20,6 +21,7 @@ from wfexec.kernel import (
     placing,
     pledges,
     queues,
+    reservations,
     resuming,
     reviving,
     router,
@@ -79,8 +81,11 @@ class Kernel:
         epoch: float = 0.0,
         workspace: str = "/",
         site: str = "processes",
+        edition: int = editions.LATEST,
     ) -> Self:
-        return cls(new_world(plan, seed, jobs, epoch, workspace, site))
+        world = new_world(plan, seed, jobs, epoch, workspace, site)
+        world.edition = edition
+        return cls(world)
 
     @classmethod
     def restore(cls, plan: Plan, saved: Values, workspace: str | None = None) -> Self:
@@ -201,7 +206,8 @@ def new_world(
     plan: Plan, seed: int, jobs: int = 1, epoch: float = 0.0, workspace: str = "/", site: str = "processes"
 ) -> World:
     slots = Pool("a job slot", jobs, jobs)
-    return World(plan, seed, epoch, workspace, slots, site, plan.policy, [plan.policy], plan.flows | plan.policy.flows)
+    flows = plan.flows | plan.policy.flows
+    return World(plan, seed, epoch, workspace, slots, site, plan.policy, [plan.policy], flows, editions.LATEST)
 
 
 def _take(world: World, message: Input) -> None:
@@ -213,6 +219,7 @@ def _take(world: World, message: Input) -> None:
         case Started():
             attempts.started(world, message.key)
         case Begin():
+            _adopt_edition(world, message.edition)
             instances.begin_case(world, message.workflow, message.inputs)
         case Signalled() if message.case in world.cases:
             signals.send(world, world.cases[message.case], message.name, message.fields)
@@ -231,6 +238,7 @@ def _take(world: World, message: Input) -> None:
         case Health():
             failover.take_health(world, message)
         case Resumed():
+            _adopt_edition(world, message.edition)
             resuming.resume(world)
             if message.retries:
                 reviving.revive_case(world)
@@ -240,6 +248,17 @@ def _take(world: World, message: Input) -> None:
             world.stand_ins, world.speed = message, message.speed
         case Amend():
             _amend(world, message)
+
+
+def _adopt_edition(world: World, edition: int) -> None:
+    if edition <= world.edition:
+        return
+    world.edition = edition
+    cases = [*world.cases.values(), *filter(None, [world.last_failed])]
+    found = [instance for case in cases for instance in explain.instances_of(case)]
+    workers = [activation for instance in found for activation in explain.workers(instance, *instance.stragglers)]
+    # One that is past its commit gate outlives the cancelled task around it, and may still be asking a person.
+    reservations.recount(world, found, [*workers, *world.questions.values()])
 
 
 def _amend(world: World, amendment: Amend) -> None:
@@ -279,6 +298,8 @@ def run(world: World) -> None:
             continue
         elif agenda and budget > 0:
             appointment = agenda.popleft()
+        elif world.reserving and queues.lift_lapsed_reservations(world):
+            continue
         # Slots go out last, so that all that one moment enables competes for them.
         elif world.lanes and (activation := placing.serve_slot(world)):
             _use_slot(world, activation)

@@ -130,16 +130,15 @@ def interrupt(world: World, activation: Activation) -> None:
             activation.instance.paused.pop(activation, None)
             activation.resumes = Step.WORK
         # Its process may take a while to die, and nobody else gets its resources until then.
-        attempt.activation, attempt.holds = None, activation.holds
-        activation.attempt, activation.holds, activation.slot = None, (), None
+        attempt.activation, attempt.holds = None, queues.hand_in(activation)
+        activation.attempt = activation.slot = None
         if attempt.verdict is None:
             world.effects.append(Halt(attempt.launch.key))
 
 
 def release(world: World, activation: Activation) -> None:
     if activation.holds:
-        queues.give_back(world, activation.holds)
-        activation.holds = ()
+        queues.give_back(world, queues.hand_in(activation))
     release_slot(activation)
 
 

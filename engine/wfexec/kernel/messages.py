@@ -49,6 +49,7 @@ class Begin:
 
     workflow: str
     inputs: Values
+    edition: int = 0  # of the rules that hold from here on, if it is later than the kernel's; see editions.py
 
 
 @dataclass(slots=True)
@@ -188,6 +189,7 @@ class Resumed:
     """A new engine has taken over. Until its first `Tick`, it passes on what has happened meanwhile."""
 
     retries: bool = False  # a case that has failed is to be taken up again
+    edition: int = 0  # as in `Begin`
 
 
 @dataclass(slots=True)

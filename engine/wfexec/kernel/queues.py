@@ -2,6 +2,7 @@
 
 from heapq import heappop, heappush
 
+from wfexec.kernel import editions, reservations
 from wfexec.kernel.agenda import Step, call_off, post, post_at
 from wfexec.kernel.state import NO_DEADLINE, Activation, Demands, Lane, Pool, World
 
@@ -39,6 +40,7 @@ def resize(world: World, pool: Pool, capacity: int) -> None:
     """Work in hand is finished, so fewer than none may be free for a while."""
     pool.free, pool.capacity = pool.free + capacity - pool.capacity, capacity
     give_back(world, ((pool, 0),))
+    lift_lapsed_reservations(world)
 
 
 def _escalate(world: World, activation: Activation) -> None:
@@ -94,7 +96,7 @@ def serve_next(world: World) -> Activation | None:
     best: Lane | None = None
     for pool in world.stirred:
         for lane in pool.lanes.values() if pool.free > 0 else ():
-            if (best is None or lane.heap[0] < best.heap[0]) and can_take(lane.demands) and not _overtakes(lane):
+            if (best is None or lane.heap[0] < best.heap[0]) and can_take(lane.demands) and not _yields(world, lane):
                 best = lane
     if best is None:
         world.stirred.clear()
@@ -102,17 +104,61 @@ def serve_next(world: World) -> Activation | None:
     activation = best.heap[0][4]
     take(world, best.demands)
     activation.holds += best.demands
+    if not (activation.book and activation.book.station):
+        for pool, _ in best.demands:
+            pool.holders[activation] = None
     leave_queue(world, activation)
     return activation
 
 
-def _overtakes(lane: Lane) -> bool:
-    """Whether an earlier request is short of something that this one would take."""
+def hand_in(activation: Activation) -> Demands:
+    """Takes from an activation all that it holds, for the caller to give back or to pass on."""
+    holds = activation.holds
+    activation.holds = ()
+    for pool, _ in holds:
+        pool.holders.pop(activation, None)
+    return holds
+
+
+def give_back_kept(world: World, kept: Demands) -> None:
+    for pool, amount in kept:
+        pool.kept -= amount
+    give_back(world, kept)
+
+
+def take_kept(world: World, kept: Demands) -> None:
+    for pool, amount in kept:
+        pool.kept += amount
+    take(world, kept)
+
+
+def lift_lapsed_reservations(world: World) -> bool:
+    """Gives lesser work another chance where a reservation holds no longer. False if all of them still hold.
+
+    A holder that comes to a gate or awaits a signal gives nothing back, so nothing else would stir the queues.
+    """
+    lapsed = [lane for lane in world.reserving if not reservations.is_reserving(lane)]
+    for lane in lapsed:
+        del world.reserving[lane]
+        _stir(world, lane.demands)
+    return bool(lapsed)
+
+
+def _yields(world: World, lane: Lane) -> bool:
+    """Says whether an earlier request is short of something that this one would take, or has reserved it."""
+    head = lane.heap[0]
+    is_outranked = False
     for pool, _ in lane.demands:
         for other in pool.lanes.values():
-            if other.heap[0] < lane.heap[0] and dict(other.demands)[pool] > pool.free:
-                return True
-    return False
+            if other.heap[0] < head:
+                if dict(other.demands)[pool] > pool.free:
+                    return True
+                is_outranked |= other.heap[0][0] < head[0]
+    if not is_outranked or world.edition < editions.URGENT_REQUESTS_RESERVE:
+        return False
+    if reserving := reservations.reserved_against(lane):
+        world.reserving[reserving] = None
+    return reserving is not None
 
 
 def _stir(world: World, demands: Demands) -> None:

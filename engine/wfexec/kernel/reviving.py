@@ -16,7 +16,7 @@ def can_revive(case: Case) -> bool:
 def revive_case(world: World) -> None:
     if (case := world.last_failed) and case.root and can_revive(case):
         world.cases[case.number], world.last_failed = case, None
-        queues.take(world, tuple(case.kept))
+        queues.take_kept(world, tuple(case.kept))
         revive(world, case.root)
         monitors.take_up(world)
 

@@ -219,6 +219,7 @@ def mark_started(world: World, activation: Activation) -> None:
         holds = dict(activation.holds)
         for pool, amount in _demands(world, activation, keeps):
             holds[pool] -= amount
+            pool.kept += amount
             activation.instance.case.kept.append((pool, amount))
         activation.holds = tuple(holds.items())
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, NamedTuple
 
+from wfexec.kernel import editions
 from wfexec.kernel.books import Book, Entry
 from wfexec.kernel.messages import MAIN, Amend, Effect, Event, Fault, Inject, Launch, StandIn
 from wfexec.kernel.plan import (
@@ -65,6 +66,10 @@ class Pool:
     free: int
     lanes: dict[Demands, Lane] = field(default_factory=dict)
     log: list[float] | None = None  # in a simulation: a time, the capacity and what is free, in turn
+    kept: int = 0  # by `keeps`
+    # What is neither free, kept nor theirs is sure to come back: it is with an attempt that is being stopped, or with a
+    # plain task of a simulation.
+    holders: dict[Activation, None] = field(default_factory=dict)
 
 
 Demands = tuple[tuple[Pool, int], ...]
@@ -547,6 +552,7 @@ class World:
     policy: Policy
     policies: list[Policy]  # every version, since a slip may still follow an old one
     flows: dict[str, FlowPlan]
+    edition: int = editions.FIRST  # of the rules in force
     amendments: list[Amend] = field(default_factory=list)
     now: float = 0.0
     horizon: float = 0.0  # timers up to here are due: `now`, but for an answer that was given earlier
@@ -560,6 +566,7 @@ class World:
     last_failed: Case | None = None  # with its queues, delays and tokens
     pools: dict[str, Pool] = field(default_factory=dict)
     stirred: dict[Pool, None] = field(default_factory=dict)  # where a request may have become servable
+    reserving: dict[Lane, None] = field(default_factory=dict)  # whose reservations have held lesser work back
     slots: dict[str, Slot] = field(default_factory=dict)  # by site
     shares: dict[str, Pool] = field(default_factory=dict)
     costs: dict[str, float] = field(default_factory=dict)  # by site

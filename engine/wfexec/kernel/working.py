@@ -280,6 +280,6 @@ def _release_kept(world: World, case: Case, name: str, count: int | None) -> Non
         freed = amount if count is None else min(amount, count)
         position = case.kept.index((pool, amount))
         case.kept[position : position + 1] = [(pool, amount - freed)] if freed < amount else []
-        queues.give_back(world, ((pool, freed),))
+        queues.give_back_kept(world, ((pool, freed),))
         if count is None or not (count := count - freed):
             return

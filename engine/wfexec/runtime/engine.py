@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from wfexec import system, wire
+from wfexec.kernel import editions
 from wfexec.kernel.messages import Effect, Event, Finished, Halt, Input, Keep, Launch, Lost, Resumed, Tick
 from wfexec.operations.claims import is_claimed
 from wfexec.refusal import Refusal
@@ -113,7 +114,8 @@ class Engine:
         if adopted := self._dispatcher.running:
             self._notes.append(Event(self._now(), "adopt", data={"keys": adopted}))
         lost = [outcome for outcome in found if type(outcome) is Lost]
-        return [*lost, Resumed(self._opening.retries), *(other for other in found if type(other) is not Lost)]
+        resumed = Resumed(self._opening.retries, editions.LATEST)
+        return [*lost, resumed, *(other for other in found if type(other) is not Lost)]
 
     def _may_leave(self) -> bool:
         kernel, until = self._kernel, self._kernel.idle_until

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from wfexec.kernel import editions
 from wfexec.kernel.compiler import compile_program
 from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Amend, Begin, Event, Input
@@ -60,7 +61,7 @@ def new_run(request: Request, catalogue: Catalogue, replaces: Record | None = No
         setup = _reusing(request, catalogue)
     amendments = [amendment_of(governed)] if governed.policy_files else []
     first: list[Input] = [request.stand_in] if request.stand_in else []
-    first += [*amendments, *request.injections, Begin(request.workflow.name, setup.inputs)]
+    first += [*amendments, *request.injections, Begin(request.workflow.name, setup.inputs, editions.LATEST)]
     record, lock = catalogue.add(request.workflow.name, setup, first, request.options.key, replaces)
     named, files = request.stand_in.tasks if request.stand_in else [], governed.policy_files
     policy = PolicyFile(request.program, files[0], setup.site, named, amendments[0]) if files else None

@@ -169,6 +169,8 @@ def _settings(task: TaskPlan, is_social: bool) -> dict[str, Evaluator]:
     # A limit bears on the flow only if those that it lets through can wait for others.
     if (is_social or task.gated) and not task.each and isinstance(limit := constant(definition.setting("limit")), int):
         settings["limit"] = _fixed(limit)
+    if isinstance(priority := constant(definition.setting("priority")), int | float):
+        settings["priority"] = _fixed(priority)
     return settings
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from wfexec import wire
+from wfexec.kernel import editions
 from wfexec.kernel.compiler import compile_program
 from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Effect, Event, Input
@@ -28,7 +29,7 @@ class Divergence(Refusal):
 
 
 def new_kernel(plan: Plan, record: Record, setup: Setup) -> Kernel:
-    options = {"seed": setup.seed, "jobs": setup.jobs}
+    options = {"seed": setup.seed, "jobs": setup.jobs, "edition": editions.FIRST}  # until the journal names another
     return Kernel.new(plan, **options, epoch=record.started, workspace=f"{record.folder}{os.sep}", site=setup.site)
 
 
