@@ -11,7 +11,7 @@ from wfexec.kernel.plan import Evaluator
 from wfexec.kernel.state import Scope
 from wfsl.model.expressions import Call, Chain, Conditional, Expression, Literal, walk
 from wfsl.model.urls import is_join
-from wfsl.values import BadValue, Value
+from wfsl.values import BadValue, Value, view_of
 
 # Spaces and what is not ASCII have no meaning in a URL, and the client encodes them.
 _SPECIAL = re.compile(r"[^\w .~\x80-\U0010ffff-]")
@@ -58,7 +58,7 @@ def _compile_pieces(expression: Expression, compile_part: _Compiler) -> _PiecesE
         otherwise = _compile_pieces(expression.otherwise, compile_part)
         return lambda scope: then(scope) if truth(condition(scope)) else otherwise(scope)
     origin, evaluate = _origin_of(expression), compile_part(expression)
-    return lambda scope: [(origin, evaluate(scope))]
+    return lambda scope: [(origin, view_of(evaluate(scope)))]
 
 
 def _first_there(choices: list[_PiecesEvaluator], scope: Scope) -> _Pieces:

@@ -39,6 +39,10 @@ class Transaction:
         self._driver = self._connection.connection.driver_connection
         self._status: str | None = None  # PostgreSQL's word for what the last statement did, such as `UPDATE 3`
         event.listen(self._connection, "after_cursor_execute", self._note_status)
+        if self._driver and self._connection.dialect.driver == "psycopg":
+            from wfexec.operations.postgres_intervals import ExactIntervalLoader
+
+            self._driver.adapters.register_loader("interval", ExactIntervalLoader)
         if self.can_prepare:  # or the statement of a worker that is killed would run on, with its locks
             with suppress(DBAPIError), self._connection.begin():  # before version 14, and on Windows, it cannot
                 self._connection.exec_driver_sql("SET client_connection_check_interval = 250")

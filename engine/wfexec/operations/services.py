@@ -14,6 +14,7 @@ import truststore
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.kernel.quantities import word
 from wfexec.operations.logs import printable
+from wfexec.operations.outgoing import outgoing
 from wfexec.operations.proxies import proxy_for
 from wfexec.operations.replies import outputs_from, read_body, text_for_message
 from wfexec.operations.secrets import refuse_escaped_host, unveil, unveil_url
@@ -79,13 +80,14 @@ def _client(proxy: httpx.Proxy | None) -> httpx.Client:
 
 def _build(client: httpx.Client, url: httpx.URL, launch: Launch) -> httpx.Request:
     method = launch.text.upper()
-    what = json.dumps([launch.identity, method, launch.arguments, launch.inputs], sort_keys=True)
+    what = json.dumps([launch.identity, method, launch.arguments, launch.inputs], sort_keys=True, default=as_text)
     headers = httpx.Headers({"Accept": "application/json", "Idempotency-Key": str(uuid5(NAMESPACE_URL, what))})
     headers.update({name: unveil(parts) for name, parts in launch.headers.items()})
+    inputs = outgoing(launch.inputs)
     if method in _WITHOUT_BODY:
-        return client.build_request(method, _with_query(url, launch.inputs), headers=headers)
+        return client.build_request(method, _with_query(url, inputs), headers=headers)
     headers.setdefault("Content-Type", "application/json")
-    return client.build_request(method, url, headers=headers, content=as_text(launch.inputs).encode())
+    return client.build_request(method, url, headers=headers, content=as_text(inputs).encode())
 
 
 def _with_query(url: httpx.URL, inputs: Values) -> httpx.URL:

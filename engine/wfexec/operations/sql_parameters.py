@@ -1,9 +1,7 @@
 """Binds a task's inputs to a statement. No value ever becomes part of the statement's text."""
 
-import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import date, time
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +9,19 @@ from sqlalchemy import Connection, TextClause, bindparam, text
 from sqlalchemy.types import NullType
 
 from wfexec.kernel.messages import Fault, Faulty
+from wfexec.operations.outgoing import outgoing
+from wfexec.operations.python_values import to_python
 from wfsl.sql import Statement, Token
-from wfsl.values import Value, Values
+from wfsl.values import Value, Values, as_text, json_text
 
 if TYPE_CHECKING:
     import psycopg
 
 _MOST_SEPARATE_ITEMS = 10_000  # PostgreSQL takes 65,535 parameters in all, so a longer list goes as one array
 _JSON_TYPES = ("json", "jsonb")
+# The tagged values that a database has types for. Any other goes as its view, such as ISO 8601 text for a date.
+_POSTGRES_KINDS = ("bytes", "date", "time", "datetime", "timedelta", "pandas timedelta", "uuid")
+_KINDS_OF_OTHERS = ("bytes",)
 _SUBQUERY_WORDS = ("select", "values", "with")
 
 
@@ -34,8 +37,11 @@ _Part = Token | _Parameter
 def bind(statement: Statement, inputs: Values, connection: Connection) -> TextClause:
     """A list after `in` stands for its items. Elsewhere it is an array or else JSON, as a record is."""
     dialect = connection.dialect.name
-    parts = list(_with_lists_spread(statement, inputs, dialect))
     is_postgres = dialect == "postgresql"
+    kinds = _POSTGRES_KINDS if is_postgres else _KINDS_OF_OTHERS
+    names = {token.text for token in statement if token.kind == "parameter"}
+    used = {name: outgoing(inputs.get(name), kinds) for name in names}
+    parts = list(_with_lists_spread(statement, used, dialect))
     expected = _expected_types(parts, connection) if is_postgres else {}
     pieces = []
     bound = {}
@@ -47,7 +53,7 @@ def bind(statement: Statement, inputs: Values, connection: Connection) -> TextCl
         if is_postgres:
             value, cast = _for_postgres(part.value, expected.get(part.name))
         else:
-            value = _for_sqlite(part) if dialect == "sqlite" else _scalar(part.value)
+            value = _for_sqlite(part.value) if dialect == "sqlite" else _scalar(part.value)
         bound[part.name] = bindparam(part.name, value, NullType())
         pieces.append(f"CAST(:{part.name} AS {cast})" if cast else f":{part.name} ")
     return text("".join(pieces)).bindparams(*bound.values())
@@ -151,25 +157,19 @@ def _sql(words: str) -> Token:
 # ---- Values
 
 
-def to_python(value: Value) -> object:
-    return value
-
-
-def json_text(value: Value) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _json(value: Value) -> str:
+    """Has no `\\u` escapes for letters, since a database that is not in UTF-8 may refuse them."""
+    return json_text(value, ensure_ascii=False)
 
 
 def _scalar(value: Value) -> object:
     """A list or a record becomes JSON."""
-    native = to_python(value)
-    return json_text(value) if isinstance(native, list | dict) else native
+    return _json(value) if type(value) in (list, dict) else to_python(value)
 
 
-def _for_sqlite(parameter: _Parameter) -> object:
-    """SQLite has no dates and no decimals. Its date functions take ISO 8601 text."""
-    value = _scalar(parameter.value)
-    if isinstance(value, date | time):
-        return str(value)
+def _for_sqlite(given: Value) -> object:
+    """SQLite has no decimals, and would round one in silence."""
+    value = _scalar(given)
     if not isinstance(value, Decimal):
         return value
     if value == value.to_integral_value() and abs(value) < 2**63:
@@ -187,24 +187,20 @@ def _for_postgres(value: Value, expected: str | None) -> tuple[object, str]:
     if type(value) is not list:
         return _scalar(value), ""
     if expected in _JSON_TYPES:
-        return json_text(value), ""
+        return _json(value), ""
     if expected in ("json[]", "jsonb[]"):
-        return [None if item is None else json_text(item) for item in value], ""
+        return [None if item is None else _json(item) for item in value], ""
     wants_array = expected is not None and expected.endswith("[]")
     kinds = {type(to_python(leaf)) for leaf in _leaves(value) if leaf is not None}
     if kinds <= {str}:  # the driver leaves the type of such an array to the server
         return value, "" if wants_array else "text[]"
     if kinds <= {int, float, Decimal} and (len(kinds) > 1 or expected == "numeric[]"):
-        return _each_leaf(value, lambda number: Decimal(str(to_python(number)))), ""
+        return _each_leaf(value, lambda number: Decimal(str(number))), ""
     if len(kinds) == 1 and dict not in kinds and (wants_array or _is_rectangular(value)):
         return _each_leaf(value, to_python), ""
     if wants_array:
-        return _each_leaf(value, _as_element), ""
-    return json_text(value), ""
-
-
-def _as_element(value: Value) -> str:
-    return json_text(value) if type(value) is bool else str(_scalar(value))
+        return _each_leaf(value, as_text), ""
+    return _json(value), ""
 
 
 def _leaves(value: Value) -> Iterator[Value]:
