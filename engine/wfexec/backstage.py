@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from wfexec.datasets.table_files import WORKBOOK_ENDINGS, sheets_of
     from wfexec.inputs import read_input
     from wfexec.monitoring.narration import Narrator
+    from wfexec.monitoring.overview import overview_of
     from wfexec.monitoring.tally import Tally
     from wfexec.operations.signatures import Signature, functions_in, signature_of
     from wfexec.simulation.api import draws, film, week_of
@@ -32,6 +33,7 @@ __all__ = [
     "film",
     "functions_in",
     "headings_in",
+    "overview_of",
     "probe_site",
     "read_input",
     "save_export",
@@ -47,6 +49,7 @@ __getattr__ = lazy_exports(
         "wfexec.datasets.sheets": ["headings_in"],
         "wfexec.datasets.table_files": ["WORKBOOK_ENDINGS", "sheets_of"],
         "wfexec.monitoring.narration": ["Narrator"],
+        "wfexec.monitoring.overview": ["overview_of"],
         "wfexec.monitoring.tally": ["Tally"],
         "wfexec.operations.signatures": ["Signature", "functions_in", "signature_of"],
         "wfexec.inputs": ["read_input"],

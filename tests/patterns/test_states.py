@@ -20,7 +20,9 @@ def test_deferred_choice_offers_both_until_the_world_picks_one(pattern, can_come
 
 def test_deferred_choice_takes_one_branch_though_both_signals_come_together(pattern):
     run = pattern(16, also="[accept, initial] enables decline")
-    assert (len(run.told("signal")), len(run.starts("cook") + run.starts("snack")), run.done_at) == (2, 1, 300)
+    assert (len(run.told("signal")), len(run.starts("cook") + run.starts("snack"))) == (2, 1)
+    assert (run.ending.state, run.ending.time) == ("done", pytest.approx(0.3))
+    assert run.warnings == ["the run ended before anything took the signal `not coming`"]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
+from sqlalchemy import NullPool, create_engine
 
 import wfexec
 from support import ROOT
@@ -25,7 +25,22 @@ def unpack(version):
 @pytest.mark.parametrize("version", FORMATS)
 def test_every_run_opens_and_goes_on(project, version):
     unpack(version)
-    runs = wfexec.runs("flow.wfsl", store="store")
+    finish_every_run(project, "store", version)
+
+
+def test_every_run_on_a_server_opens_and_goes_on(project, postgres):
+    """The dump was made in another folder, so its runs must also follow their project."""
+    shutil.copytree(STORES / "postgresql-2", ".", dirs_exist_ok=True)
+    Path(".wfexec").mkdir()
+    Path("runs").rename(".wfexec/runs")
+    store = postgres.database(Path("store.sql").read_text())
+    finish_every_run(project, store, 2)
+    with create_engine(store.replace(":", "+psycopg:", 1), poolclass=NullPool).connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+
+
+def finish_every_run(project, store, version):
+    runs = wfexec.runs("flow.wfsl", store=store)
     states = ["done", "waiting"] if version == 1 else ["done", "failed", "waiting", "interrupted"]
     assert [run.state() for run in runs] == states
     project.write("go", "")
@@ -33,7 +48,7 @@ def test_every_run_opens_and_goes_on(project, version):
         before = run.events()
         for question in run.questions():
             run.answer(question, {"fine": True})
-        status = wfexec.resume("flow.wfsl", run.id, store="store")
+        status = wfexec.resume("flow.wfsl", run.id, store=store)
         assert status.outputs == {"note": "size 2"} | ({"total": 10} if version > 1 else {})
         assert run.events()[: len(before)] == before
         assert Path(run.task("write").activations[0].outputs["page"]).read_text() == "size 2\n"

@@ -257,6 +257,21 @@ def test_a_run_whose_folder_moves_stops_and_is_resumed_there(project, tmp_path):
     assert not Path("old").exists()
 
 
+def test_a_job_that_ends_after_its_folder_has_moved_is_done_again(project):
+    wait = f'echo $$ >> "{project.folder}/pids"; until [ -e "{project.folder}/go" ]; do sleep 0.02; done'
+    job = f"""-> (n: int) {{ shell '{wait}; cat "$here/n" || echo 0' }}"""
+    project.write("old/flow.wfsl", one_task(job, " -> (n: int)", "end(n = t.n)"))
+    project.write("old/n", "7")
+    engine = project.start("old/flow.wfsl")
+    (pid,) = project.pids(1)
+    engine.kill()
+    engine.communicate()
+    Path("old").rename("new")
+    project.write("go", "")
+    eventually(lambda: not is_alive(pid))
+    assert wfexec.resume("new/flow.wfsl").outputs == {"n": 7}
+
+
 def test_cleanings_at_once_remove_each_run_once(project, store):
     file = project.flow(one_task("{ for each n in range(10); shell 'echo $n' }"))
     made = [wfexec.run(file, store=store).run for _ in range(4)]

@@ -48,7 +48,7 @@ class _Sending(FormDialog):
         self.add(blanks)
         return blanks
 
-    def _send(self, deed: Callable[[], None]) -> None:
+    def _send(self, deed: Callable[[], object]) -> None:
         self.setEnabled(False)
         self._background.ask(deed, lambda _: self.done(self.DialogCode.Accepted), self._show_refusal)
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
 
@@ -14,12 +14,12 @@ from wfdesigner.panels.answering import AnswerForm, SignalForm
 from wfdesigner.panels.reports import clock
 from wfdesigner.running.lookout import Lookout
 from wfdesigner.running.monitor import Monitor
-from wfdesigner.widgets import Table, plain_caption, sentence
+from wfdesigner.widgets import Table, plain_caption, plain_label, sentence
 from wfresources.themes import Theme
 from wfsl.diagram.lettering import one_line
 from wfsl.syntax.literals import spell_setting
 
-_MOST_ROWS = 1_000
+_ROWS_AT_ONCE = 1_000  # more are added as the list is scrolled
 
 
 class Inbox(QWidget):
@@ -35,8 +35,10 @@ class Inbox(QWidget):
         self._document, self._monitor, self._lookout, self._theme = document, monitor, lookout, theme
         self._answer, self._signal = QPushButton("Answer…"), QPushButton("Send a signal")
         self._signals = QMenu(self)
+        self._note = plain_label(wraps=True)
         self._arrange()
         self.table.activated.connect(self._open_row)
+        self.table.verticalScrollBar().valueChanged.connect(self._add_rows_at_end)
         self._answer.clicked.connect(lambda: self._open_row(self.table.currentIndex()))
         self._signals.aboutToShow.connect(self._list_signals)
         lookout.changed.connect(self._fill)
@@ -61,7 +63,13 @@ class Inbox(QWidget):
         row, buttons = QHBoxLayout(self), QVBoxLayout()
         row.setContentsMargins(0, 0, 10, 0)
         buttons.setContentsMargins(0, 8, 0, 0)
-        row.addWidget(self.table, stretch=1)
+        self._note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._note.setMargin(8)
+        self._note.hide()
+        column = QVBoxLayout()
+        column.addWidget(self._note)
+        column.addWidget(self.table, stretch=1)
+        row.addLayout(column, stretch=1)
         row.addLayout(buttons)
         buttons.addWidget(self._answer)
         buttons.addWidget(self._signal)
@@ -69,22 +77,39 @@ class Inbox(QWidget):
         self._offer_signals()
 
     def _fill(self) -> None:
-        before, chosen = self.questions, max(0, self.table.currentIndex().row())
+        before = self.questions
+        row = self.table.currentIndex().row()
+        chosen = before[row] if 0 <= row < len(before) else None
         waiting = [question for listed in self._lookout.runs.values() for question in listed.questions]
-        self.questions = sorted(waiting, key=lambda question: question.asked)[:_MOST_ROWS]
-        self.rows.setRowCount(0)
-        for question in self.questions:
+        self.questions = sorted(waiting, key=lambda question: question.asked)
+        if chosen in self.questions:  # the selection stays with its question when those above it go
+            row = self.questions.index(chosen)
+        row = min(max(0, row), len(self.questions) - 1)
+        count = max(self.rows.rowCount(), _ROWS_AT_ONCE, row + 1)
+        with QSignalBlocker(self.table.verticalScrollBar()):
+            self.rows.setRowCount(0)
+        self._add_rows(count)
+        self.table.selectRow(row)
+        self._answer.setEnabled(bool(self.questions))
+        self._note.setText(sentence(self._lookout.trouble))
+        self._note.setVisible(bool(self._lookout.trouble))
+        self.counted.emit(len(waiting))
+        shown = self._monitor.run.id if self._monitor.run else None
+        if any(one.run == shown for one in self.questions) and not any(one.run == shown for one in before):
+            self.asked.emit()
+
+    def _add_rows(self, count: int) -> None:
+        first = self.rows.rowCount()
+        for question in self.questions[first : first + count]:
             phase = "repairing" if question.fault else "asking"
             task = QStandardItem(icon(phase, self._theme.phases[phase].line), self._title(question))
             about = ", ".join(f"{name} = {spell_setting(name, value, 40)}" for name, value in question.inputs.items())
             cells = clock(question.asked), about, sentence(one_line(question.text))
             self.rows.appendRow([task, *map(QStandardItem, cells)])
-        self.table.selectRow(min(chosen, len(self.questions) - 1))
-        self._answer.setEnabled(bool(self.questions))
-        self.counted.emit(len(waiting))
-        shown = self._monitor.run.id if self._monitor.run else None
-        if any(one.run == shown for one in self.questions) and not any(one.run == shown for one in before):
-            self.asked.emit()
+
+    def _add_rows_at_end(self, position: int) -> None:
+        if position == self.table.verticalScrollBar().maximum():
+            self._add_rows(_ROWS_AT_ONCE)
 
     def _title(self, question: "wfexec.Question") -> str:
         """The task's label, if the text on show has one for it."""

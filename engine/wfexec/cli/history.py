@@ -8,24 +8,31 @@ import wfexec
 from wfexec import backstage
 from wfexec.cli import wording
 from wfexec.cli.options import file_argument, json_option, run_argument, store_option
-from wfexec.cli.output import in_columns, print_json, say
+from wfexec.cli.output import in_columns, print_json, say, tell
 from wfexec.kernel.messages import Phase
+from wfexec.store.catalogue import Catalogue
+from wfsl.problems import counted
 from wfsl.values import show
 
 
 @click.command()
 @file_argument
 @run_argument
+@click.option("--moved-from", "old_file", type=Path, metavar="OLD", help="First take over the runs of its old path.")
 @store_option
 @json_option
-def runs(file: Path, run_id: str | None, store: str | None, as_json: bool) -> None:
+def runs(file: Path, run_id: str | None, old_file: Path | None, store: str | None, as_json: bool) -> None:
     """List a file's runs, oldest first."""
+    catalogue = Catalogue(file, store)
+    if old_file:
+        tell(f"took over {counted(catalogue.take_runs_of(old_file), 'run')} from `{old_file}`")
     found = [wfexec.open_run(file, run_id, store=store)] if run_id else wfexec.runs(file, store=store)
     rows = [
         {"run": run.id, "state": run.state(), "workflow": run.workflow, "started": run.started, "inputs": run.inputs}
         | {"stand_ins": run.stand_ins}
         for run in found
     ]
+    tell(*(f"note: {note}" for note in catalogue.runs_elsewhere()))
     if as_json:
         print_json({"runs": rows})
     elif not found:

@@ -5,16 +5,17 @@ from pathlib import Path
 import click
 
 import wfexec
+from wfexec import system
 from wfexec.cli import wording
 from wfexec.cli.arguments import values_in_words
 from wfexec.cli.options import file_argument, json_option, run_argument, store_option
-from wfexec.cli.output import indented, print_json, say
+from wfexec.cli.output import indented, print_json, say, tell
 from wfexec.inputs import require_known
 from wfexec.monitoring.handle import Run
 from wfexec.monitoring.inbox import Question, question_named
 from wfexec.refusal import Refusal
 from wfexec.runtime.outsiders import signal_fields
-from wfexec.store.record import ENDED
+from wfexec.store.catalogue import Catalogue
 from wfsl.model.policies import ALLOWANCES
 from wfsl.problems import listing, short_path
 from wfsl.types import ANY
@@ -36,11 +37,10 @@ def inbox(file: Path, run_id: str | None, chosen: str | None, store: str | None,
     if as_json:
         print_json({"questions": [question.to_json() for question in questions]})
         return
-    are_several = len({question.run for question in questions}) > 1
+    store_words = Catalogue(file, store).database.option
+    suffix = f" {system.command_to_type(store_words)}" if store_words else ""
     for question in questions:
-        namesakes = sum((one.run, one.task) == (question.run, question.task) for one in questions)
-        task = question.task if namesakes == 1 else str(question.number)
-        commands = wording.answers_in_words(short_path(file), task, question, are_several)
+        commands = [line + suffix for line in wording.answers_in_words(short_path(file), question.id, question, False)]
         say(
             *wording.question_in_words(question),
             *indented([f"asked {wording.clock(question.asked)} in run {question.run}", *commands]),
@@ -71,7 +71,10 @@ def answer(
     store: str | None,
     as_json: bool,
 ) -> None:
-    """Answer a task that waits for a person. After a fault, outputs supply its result and inputs retry it."""
+    """Answer a question, named as `inbox` prints it or by its task.
+
+    After a fault, outputs supply the task's result and inputs retry it.
+    """
     runs = {run.id: run for run in _runs(file, chosen, store)}
     question = question_named([question for run in runs.values() for question in run.questions()], task)
     flags = [action for action, is_given in {"retry": retries, "supply": supplies, "fail": fails}.items() if is_given]
@@ -83,7 +86,7 @@ def answer(
         values_in_words(words, types, f"`{question.task}`", "input" if action == "retry" else "output"),
         action,
     )
-    _acknowledge(file, run, f"the answer to `{question.task}`", as_json, task=question.task, action=action)
+    _acknowledge(file, store, run, f"the answer to `{question.task}`", as_json, task=question.task, action=action)
 
 
 @click.command()
@@ -104,14 +107,20 @@ def signal(file: Path, name: str, words: tuple[str, ...], chosen: str | None, st
     types = {
         word.partition("=")[0]: ANY for word in words if word.partition("=")[0].isidentifier() and "=" in word
     } | types
-    runs[0].signal(name, values_in_words(words, types, "the signal", "field"))
-    _acknowledge(file, runs[0], f"the signal `{name}`", as_json, signal=name)
+    if not runs[0].signal(name, values_in_words(words, types, "the signal", "field")):
+        tell(f"warning: nothing is waiting for the signal `{name}` now; the run reports it if nothing ever takes it")
+    _acknowledge(file, store, runs[0], f"the signal `{name}`", as_json, signal=name)
 
 
 def _runs(file: Path, chosen: str | None, store: str | None) -> list[Run]:
     if chosen is not None:
         return [wfexec.open_run(file, chosen, store=store)]
-    return [run for run in wfexec.runs(file, store=store) if run.state() not in ENDED]
+    catalogue = Catalogue(file, store)
+    unfinished = catalogue.unfinished()
+    if not unfinished:
+        catalogue.all()  # for its complaint about a file that does not exist
+    tell(*(f"note: {note}" for note in catalogue.runs_elsewhere()))
+    return [Run(record) for record in unfinished]
 
 
 def _action(question: Question, flags: list[str], names: list[str]) -> str:
@@ -137,11 +146,12 @@ def _action(question: Question, flags: list[str], names: list[str]) -> str:
     return fitting[0]
 
 
-def _acknowledge(file: Path, run: Run, what: str, as_json: bool, **fields: str) -> None:
+def _acknowledge(file: Path, store: str | None, run: Run, what: str, as_json: bool, **fields: str) -> None:
     is_stored = (state := run.state()) in ("waiting", "interrupted") and run.has_news()
     if as_json:
         print_json({"run": run.id, "state": state, "stored": is_stored, **fields})
     elif is_stored:
-        say(f"{what} is stored; carry the run on with: {wording.command('resume', short_path(file), run.id)}")
+        resume = wording.command("resume", short_path(file), run.id, *Catalogue(file, store).database.option)
+        say(f"{what} is stored; carry the run on with: {resume}")
     else:
         say(f"run {run.id} has taken up {what}")

@@ -262,6 +262,7 @@ def end_case(world: World, case: Case, state: str, data: Values) -> None:
     monitors.leave(world, case)
     queues.give_back_kept(world, tuple(case.kept))
     del world.cases[case.number]
+    signals.warn_of_untaken(world, case, state)
     for asking in [one for one in world.questions.values() if one.instance.case is case]:
         lifecycle.interrupt(world, asking)  # it was past its commit gate, so nothing has cancelled it
         lifecycle.release(world, asking)

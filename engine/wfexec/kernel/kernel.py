@@ -181,6 +181,12 @@ class Kernel:
         """The activation that would take it."""
         return next((id for case in self._world.cases.values() for id in case.waiters.get(signal, ())), None)
 
+    def awaits_signal(self, name: str) -> bool:
+        """Whether a task, a rule or a plan's branch would hear it."""
+        cases = self._world.cases.values()
+        is_awaited = any(name in case.waiters or name in case.listeners for case in cases)
+        return is_awaited or (bool(cases) and name in signals.overheard(self._world))
+
     def waits_of(self, path: str) -> list[str]:
         world = self._world
         cases = world.cases.values() or filter(None, [world.last_failed])
@@ -223,6 +229,8 @@ def _take(world: World, message: Input) -> None:
             instances.begin_case(world, message.workflow, message.inputs)
         case Signalled() if message.case in world.cases:
             signals.send(world, world.cases[message.case], message.name, message.fields)
+        case Signalled():
+            signals.warn_of_late(world, message)
         case Cancel() if message.case in world.cases:
             instances.cancel_case(world, world.cases[message.case])
         case Reached():

@@ -4,9 +4,11 @@ from collections import deque
 
 from wfexec.kernel import alerts
 from wfexec.kernel.agenda import Step, post
-from wfexec.kernel.messages import Event
+from wfexec.kernel.messages import Event, Signalled
 from wfexec.kernel.state import Activation, Appointment, Case, Doing, Instance, World
-from wfsl.values import Values
+from wfsl.values import Values, show
+
+_MOST_WARNINGS = 10  # for the signals of one name; the rest are counted
 
 
 def send(world: World, case: Case, name: str, fields: Values) -> None:
@@ -69,3 +71,34 @@ def stop_listening(instance: Instance) -> None:
         del listeners[name][instance]
         if not listeners[name]:
             del listeners[name]
+
+
+def warn_of_untaken(world: World, case: Case, state: str) -> None:
+    """Reports the signals that are still kept when their case ends."""
+    if world.ledger:  # a simulation keeps no events
+        return
+    ending = {"done": "ended", "cancelled": "was cancelled"}.get(state, state)
+    for name, kept in case.mailbox.items():
+        if not kept or name in overheard(world):
+            continue
+        for fields in list(kept)[:_MOST_WARNINGS]:
+            world.caution(f"the run {ending} before anything took {_in_words(name, fields)}")
+        if len(kept) > 1:
+            world.caution(f"{len(kept)} signals `{name}` were left in all")
+
+
+def warn_of_late(world: World, signal: Signalled) -> None:
+    """Reports a signal for a case that has ended. `at` lets its sender find the warning."""
+    message = f"the run ended before anything took {_in_words(signal.name, signal.fields)}"
+    world.events.append(Event(world.now, "warning", data={"message": message, "at": signal.at}))
+
+
+def overheard(world: World) -> set[str]:
+    """The signals on which a composed task switches plans. It leaves them for whoever else may take them."""
+    goals = (task.goal for flow in world.flows.values() for task in flow.tasks.values() if task.goal)
+    return {branch.signal for goal in goals for branch in goal.branches.values() if branch.signal is not None}
+
+
+def _in_words(name: str, fields: Values) -> str:
+    values = ", ".join(f"{field} = {show(value)}" for field, value in fields.items())
+    return f"the signal `{name}` ({values})" if values else f"the signal `{name}`"

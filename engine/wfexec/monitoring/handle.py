@@ -10,7 +10,7 @@ from pathlib import Path
 
 from wfexec.kernel.messages import Event, Fault, StandIn
 from wfexec.monitoring.activations import activations_of
-from wfexec.monitoring.inbox import Inbox, Question, question_named
+from wfexec.monitoring.inbox import Inbox, Question, is_asked_by, question_named
 from wfexec.monitoring.plans import PLAN_EVENTS, composed_in
 from wfexec.monitoring.provenance import Lineage, Provenance
 from wfexec.monitoring.reports import Attempt, Repeat, Reuse, Status, TaskStatus
@@ -109,6 +109,8 @@ class Run:
         A live engine has taken it up when this returns. Otherwise it is stored until the run is resumed.
         """
         asked = question_named(self.questions(), question) if isinstance(question, str) else question
+        if not is_asked_by(asked, self._record):
+            raise Refusal(f"the question `{asked.id}` was not asked by this run, {self.id}; answer it in its own run")
         types = {"supply": asked.outputs, "retry": asked.changeable, "fail": {}}.get(action)
         if types is None:
             raise Refusal(f"an answer is `supply`, `retry` or `fail`, not `{action}`")
@@ -116,9 +118,9 @@ class Run:
             self._record, self._program, asked.number, action, outsiders.checked_values(values or {}, types)
         )
 
-    def signal(self, name: str, fields: Mapping[str, object] | None = None) -> None:
-        """It is taken up or stored as an answer is."""
-        outsiders.signal(self._record, self._program, name, fields or {})
+    def signal(self, name: str, fields: Mapping[str, object] | None = None) -> bool:
+        """It is taken up or stored as an answer is. The result says whether anything is waiting for it yet."""
+        return outsiders.signal(self._record, self._program, name, fields or {})
 
     def signals(self) -> dict[str, dict[str, Type]]:
         """Those that its text names, each with the fields that it needs."""

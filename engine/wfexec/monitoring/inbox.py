@@ -27,9 +27,12 @@ class Question:
     required: tuple[str, ...]
     fault: Fault | None
     changeable: dict[str, Type]  # for a retry
+    id: str  # names it for good: no other question of any run has it
 
     def to_json(self) -> Values:
-        plain_fields = {name: getattr(self, name) for name in ("run", "number", "task", "text", "asked", "inputs")}
+        plain_fields = {
+            name: getattr(self, name) for name in ("id", "run", "number", "task", "text", "asked", "inputs")
+        }
         return plain_fields | {
             "kind": "ask" if self.fault else "human",
             "outputs": {name: held.to_json() for name, held in self.outputs.items()},
@@ -65,7 +68,15 @@ class Inbox:
 
 
 def question_named(questions: list[Question], wanted: str) -> Question:
-    """By its task's path or name, or by its number. Refuses what could mean several."""
+    """By its id, its task's path or name, or its number. Refuses what could mean several."""
+    if "@" in wanted:
+        for question in questions:
+            if question.id == wanted:
+                return question
+        raise Refusal(
+            f"the question `{wanted}` is not open: it has been answered or withdrawn, or its run has ended"
+            "; `wfexec inbox` lists those that are"
+        )
     for is_meant in (
         lambda one: wanted.removeprefix("#") == str(one.number),
         lambda one: covers(wanted, one.task) and wanted.count("/") == one.task.count("/"),
@@ -97,5 +108,12 @@ def _question(record: Record, event: Event) -> Question:
         {name: Type.from_json(held) for name, held in data.get(part, {}).items()} for part in ("outputs", "changeable")
     )
     fault = Fault.from_json(data["fault"]) if "fault" in data else None
-    head = record.id, data["question"], data["path"] or record.workflow, data["text"], record.started + event.time
-    return Question(*head, data["inputs"], outputs, tuple(data["required"]), fault, changeable)
+    task = data["path"] or record.workflow
+    # By the run's folder and not its id, which a run that is begun again takes over, with the same numbers.
+    id = f"{without_indices(task)}@{record.folder.name}:{data['question']}"
+    head = record.id, data["question"], task, data["text"], record.started + event.time
+    return Question(*head, data["inputs"], outputs, tuple(data["required"]), fault, changeable, id)
+
+
+def is_asked_by(question: Question, record: Record) -> bool:
+    return question.id.endswith(f"@{record.folder.name}:{question.number}")

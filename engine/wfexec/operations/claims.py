@@ -47,6 +47,8 @@ class Claim:
         return is_ours
 
     def leave(self, report: Report) -> None:
+        if not Path(self._file.name).exists():  # its folder has moved, so its paths led nowhere, and it must run again
+            return
         with suppress(OSError):  # on a full disk, a living engine still hears of it
             self._file.write(tagged_json.dumps([self._folder, wire.to_json(report)]).encode() + b"\n")
 

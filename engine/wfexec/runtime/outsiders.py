@@ -3,7 +3,7 @@
 import getpass
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wfexec.inputs import checked_value, require_mapping
@@ -20,6 +20,7 @@ from wfsl.types import ANY, Type
 from wfsl.values import Values
 
 _POLL, _PATIENCE = 0.05, 30  # seconds, for a live engine to take it up
+_TURN_PATIENCE = 120  # seconds, for other senders to replay the run
 
 
 def checked_values(given: Mapping[str, object], types: Mapping[str, Type]) -> Values:
@@ -33,28 +34,35 @@ def checked_values(given: Mapping[str, object], types: Mapping[str, Type]) -> Va
 
 
 def answer(record: Record, program: Program, question: int, action: str, values: Values) -> None:
-    kernel, now, seen = _as_it_stands(record, program)
-    message = Answered(question, action, values, _user(), now)
-    _require_accepted(kernel.step(now, message)[0], message)
-    _hand_over(record, message)
+    with _one_at_a_time(record):
+        kernel, now, seen = _as_it_stands(record, program)
+        message = Answered(question, action, values, _user(), now)
+        _require_accepted(kernel.step(now, message)[0], message)
+        record.request(message)
+    _await_engine(record, message)
     _require_accepted(list(record.events(after=seen, kinds=["answer"])), message)
 
 
-def signal(record: Record, program: Program, name: str, fields: Mapping[str, object]) -> None:
-    kernel, now, _ = _as_it_stands(record, program)
-    message, waiter = (
-        Signalled(name, checked_values(fields, signal_fields(program, name)), at=now),
-        kernel.waiter_for(name),
-    )
-    events, _ = kernel.step(now, message)
-    if fault := next(
-        (event.data["fault"] for event in events if event.kind == "fault" and event.activation == waiter), None
-    ):
-        raise Refusal(
-            f"`{fault['task']}` would fail on this signal, and keeps waiting: {fault['message']}"
-            "; send it again with the fields that it needs"
-        )
-    _hand_over(record, message)
+def signal(record: Record, program: Program, name: str, fields: Mapping[str, object]) -> bool:
+    """It returns whether anything is waiting for the signal yet."""
+    values = checked_values(fields, signal_fields(program, name))
+    with _one_at_a_time(record):
+        kernel, now, seen = _as_it_stands(record, program)
+        message = Signalled(name, values, at=now)
+        waiter = kernel.waiter_for(name)
+        is_awaited = kernel.awaits_signal(name)
+        for event in kernel.step(now, message)[0]:
+            if event.kind == "fault" and event.activation == waiter:
+                fault = event.data["fault"]
+                raise Refusal(
+                    f"`{fault['task']}` would fail on this signal, and keeps waiting: {fault['message']}"
+                    "; send it again with the fields that it needs"
+                )
+        record.request(message)
+    _await_engine(record, message)
+    if any(event.data.get("at") == now for event in record.events(after=seen, kinds=["warning"])):
+        raise _too_late(record)
+    return is_awaited
 
 
 def signal_fields(program: Program, name: str) -> dict[str, Type]:
@@ -101,11 +109,30 @@ def _require_accepted(events: list[Event], message: Answered) -> None:
             raise Refusal(f"the answer is refused: {event.data['refused']}")
 
 
-def _hand_over(record: Record, message: Input) -> None:
-    record.request(message)
+@contextmanager
+def _one_at_a_time(record: Record) -> Iterator[None]:
+    """So that each request is tried on a run that has all the earlier ones, and a second answer is refused."""
+    lock = record.database.lock(f"{record.folder.name}/requests.lock")
+    with record.database.explained():
+        if not lock.acquire(_TURN_PATIENCE):
+            raise Refusal(f"another process is still sending something to run {record.id}; try again")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _await_engine(record: Record, message: Input) -> None:
+    """Waits for a live engine to take the request up, and refuses it if the run has ended without it."""
     deadline = time.monotonic() + _PATIENCE
     while message in record.requests() and record.has_engine() and time.monotonic() < deadline:
         time.sleep(_POLL)
+    if record.stored_state() in ENDED and not record.has_engine() and record.withdraw(message):
+        raise _too_late(record)
+
+
+def _too_late(record: Record) -> Refusal:
+    return Refusal(f"run {record.id} ended before it could take this up: it is {record.stored_state()}")
 
 
 def _user() -> str:

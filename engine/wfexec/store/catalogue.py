@@ -1,21 +1,22 @@
 """The runs of one workflow file in one store."""
 
-import json
 import os
 import shutil
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.exc import IntegrityError
 
 from wfexec.kernel.messages import Input
 from wfexec.refusal import Refusal
 from wfexec.store import schema
 from wfexec.store.database import Database, StoreTrouble
+from wfexec.store.file_names import identity_of, in_ascii, stored_name
+from wfexec.store.following import Following
 from wfexec.store.locks import Lock
-from wfexec.store.record import Record, Setup
+from wfexec.store.record import ENDED, Record, Setup
 from wfsl.problems import did_you_mean, listing, short_path
 from wfsl.reading.files import read_text
 
@@ -30,8 +31,8 @@ class Catalogue:
     def __init__(self, file: str | os.PathLike[str], store: str | os.PathLike[str] | None) -> None:
         self.file = Path(os.path.realpath(file))
         self.database = Database(self.file, store)
-        home = self.database.path
-        self._name = _stored(_relative(self.file, home.parent) if home else self.file.as_posix())
+        self._name = stored_name(self.file, self.database)
+        self._has_followed = False
 
     def add(
         self,
@@ -47,10 +48,12 @@ class Catalogue:
         the id and the key of a run that it `replaces`. May raise `KeyTaken`.
         """
         self.database.prepare()
+        self._follow()
+        identity = identity_of(self.file)
         started = time.time()
         name = time.strftime(f"%Y%m%d-%H%M%S-{os.urandom(3).hex()}", time.localtime(started))
         row = {"id": name, "folder": name, "file": self._name, "workflow": workflow, "started": started}
-        row |= {"state": "running", "key": key and _stored(key)}
+        row |= {"state": "running", "key": key and in_ascii(key), "file_identity": identity and identity.to_text()}
         with self.database.explained():
             lock = self.database.engine_lock(self.database.runs_folder / name)
             lock.acquire(0)
@@ -85,7 +88,7 @@ class Catalogue:
 
     def with_key(self, key: str) -> Record | None:
         """A key names one run in the whole store."""
-        has_it = _RUNS.key == _stored(key)
+        has_it = _RUNS.key == in_ascii(key)
         if others := self._where(has_it & (_RUNS.file != self._name)):
             raise Refusal(f"the key `{key}` belongs to run {others[0].id}, which is of another file; use a new key")
         return next(iter(self._where(has_it & (_RUNS.file == self._name))), None)
@@ -94,9 +97,8 @@ class Catalogue:
         """The latest run, or the one whose id is, begins with or ends with `wanted`."""
         records, name = self.all(), short_path(self.file)
         if not records:
-            raise Refusal(
-                f"`{name}` has no runs in `{self.database.name}`; run it first, or name its store with --store"
-            )
+            advice = "; ".join(self.runs_elsewhere()) or "run it first, or name its store with --store"
+            raise Refusal(f"`{name}` has no runs in `{self.database.name}`; {advice}")
         if wanted is None:
             return records[-1]
         found = [record for record in records if record.id == wanted or record.id.endswith(f"-{wanted}")]
@@ -107,21 +109,48 @@ class Catalogue:
             )
         if not found:
             hint = did_you_mean(wanted, (record.id for record in records)) or f"the latest is `{records[-1].id}`"
-            raise Refusal(f"`{name}` has no run `{wanted}`; {hint}")
+            raise Refusal("; ".join([f"`{name}` has no run `{wanted}`", hint, *self.runs_elsewhere()]))
         return found[0]
+
+    def unfinished(self) -> dict[Record, tuple[object, ...]]:
+        """The runs that have not ended, each with a value that changes whenever its journal or its requests do."""
+        is_unfinished = (_RUNS.file == self._name) & _RUNS.state.not_in(ENDED)
+        if not (records := self._where(is_unfinished)):
+            return {}
+        events, requests = schema.events.c, schema.requests.c
+        latest_event = select(func.max(events.seq)).where(events.run == _RUNS.number).scalar_subquery()
+        latest_request = select(func.max(requests.number)).where(requests.run == _RUNS.number).scalar_subquery()
+        query = select(_RUNS.number, _RUNS.state, latest_event, latest_request).where(is_unfinished)
+        with self.database.transaction() as connection:
+            progress = {row.number: tuple(row) for row in connection.execute(query)}
+        return {record: progress[record.number] for record in records if record.number in progress}
+
+    def runs_elsewhere(self) -> list[str]:
+        """Notes on runs under another name that may be this file's, and could not safely follow it."""
+        if not self.database.is_ready():
+            return []
+        has_runs = bool(self.numbers())
+        return Following(self.file, self.database).notes(has_runs)
+
+    def take_runs_of(self, old_file: str | os.PathLike[str]) -> int:
+        """For a file that has been renamed or moved in a way that could not be followed. It returns their number."""
+        read_text(self.file)  # for its complaint about the name
+        old = Path(os.path.realpath(old_file))
+        count = Following(self.file, self.database).take_from(old) if self.database.is_ready() else 0
+        if not count:
+            advice = "; ".join(self.runs_elsewhere()) or "give the path that the file had when it was run"
+            raise Refusal(f"`{short_path(old)}` has no runs in `{self.database.name}`; {advice}")
+        return count
+
+    def _follow(self) -> None:
+        if not self._has_followed:
+            Following(self.file, self.database).follow()
+            self._has_followed = True
 
     def _where(self, condition: ColumnElement[bool]) -> list[Record]:
         if not self.database.is_ready():
             return []
+        self._follow()
         query = select(_RUNS.number, _RUNS.id, _RUNS.workflow, _RUNS.started, _RUNS.folder).where(condition)
         with self.database.transaction() as connection:
             return [Record(self.database, self.file, *row) for row in connection.execute(query.order_by(_RUNS.number))]
-
-
-def _stored(text: str) -> str:
-    """In ASCII, which any database takes."""
-    return json.dumps(text)[1:-1]
-
-
-def _relative(path: Path, start: Path) -> str:
-    return Path(os.path.relpath(path, start)).as_posix() if path.drive == start.drive else path.as_posix()

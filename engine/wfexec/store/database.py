@@ -48,6 +48,7 @@ class Database:
             self.place, self.name = found.render_as_string(hide_password=False), str(found.set(query={}))
             self.runs_folder, self._engine = beside / "runs", server_at(self.place).engine
         self._project = workflow_file.parent
+        self.option = [] if found == beside / _DEFAULT_FILE else ["--store", _to_type(found)]  # for printed commands
 
     def connect(self) -> Connection:
         return self._engine.connect()
@@ -171,6 +172,14 @@ class Database:
                 from wfexec.store.upgrading import upgrade
 
                 upgrade(connection, version)
+
+
+def _to_type(place: Path | URL) -> str:
+    """Without the password, which would otherwise be in logs and messages."""
+    if isinstance(place, Path):
+        return short_path(place)
+    query = {name: value for name, value in place.query.items() if "password" not in name}
+    return str(URL.create("postgresql", place.username, None, place.host, place.port, place.database, query))
 
 
 def _advice(cause: BaseException) -> str:

@@ -53,7 +53,10 @@ class Record:
     def setup(self) -> Setup:
         with self.database.transaction() as connection:
             row = connection.execute(select(schema.setups).where(schema.setups.c.run == self.number)).one()
-        sources = {Path(os.path.realpath(self.file.parent / name)): text for name, text in json.loads(row.sources)}
+        (_, main_text), *imported = json.loads(row.sources)  # the main file may have had another name then
+        sources = {self.file: main_text}
+        for name, text in imported:
+            sources.setdefault(Path(os.path.realpath(self.file.parent / name)), text)
         return Setup(
             sources, self.portable.read(row.inputs), int(row.seed), row.jobs, row.site, json.loads(row.reuses or "null")
         )
@@ -181,6 +184,13 @@ class Record:
         for message in messages:
             row = {"run": self.number, "input": self.portable.write(wire.to_json(message))}
             connection.execute(schema.requests.insert(), row)
+
+    def withdraw(self, message: Input) -> bool:
+        """Takes a request back. It is false if an engine has taken it up already."""
+        table = schema.requests.c
+        is_it = (table.run == self.number) & (table.input == self.portable.write(wire.to_json(message)))
+        with self.database.transaction() as connection:
+            return connection.execute(schema.requests.delete().where(is_it)).rowcount > 0
 
     def requests(self) -> list[Input]:
         """Those that no engine has taken up yet."""

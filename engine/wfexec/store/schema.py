@@ -19,6 +19,7 @@ runs = Table(
     Column("state", Text, nullable=False),
     Column("folder", Text),
     Column("key", Text, index=True, unique=True),
+    Column("file_identity", Text),  # by which the file is known again under another name
     Column("boot", Text),  # the start of a machine to which `clock_origin` belongs
     Column("clock_origin", Float),  # what that machine's steady clock read at the run's time 0
     sqlite_autoincrement=True,

@@ -1,4 +1,4 @@
-"""Format 3: each run's steady clock, and the leases of engines. Its journals have fields that format 2 lacks."""
+"""Format 3: each run's file identity and steady clock, and engines' leases. Its journals have new fields too."""
 
 from alembic import op
 from sqlalchemy import Column, Float, Integer, Text
@@ -7,6 +7,7 @@ revision, down_revision = "3", "2"
 
 
 def upgrade() -> None:
+    op.add_column("runs", Column("file_identity", Text))
     op.add_column("runs", Column("boot", Text))
     op.add_column("runs", Column("clock_origin", Float))
     op.create_table(

@@ -1,0 +1,3 @@
+here=/tmp/tmp.V88yK50CGR/project
+page=/tmp/tmp.V88yK50CGR/project/.wfexec/runs/20261231-110500-22abcc/2-write/page
+needs_file=go

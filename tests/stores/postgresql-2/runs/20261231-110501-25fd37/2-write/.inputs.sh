@@ -1,0 +1,3 @@
+here=/tmp/tmp.V88yK50CGR/project
+size=2
+page=/tmp/tmp.V88yK50CGR/project/.wfexec/runs/20261231-110501-25fd37/2-write/page
