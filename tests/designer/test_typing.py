@@ -216,6 +216,28 @@ def test_the_picker_goes_with_the_level_that_it_was_opened_on(user, path, leave)
     assert user.text == FLOW
 
 
+def test_what_is_typed_while_another_file_is_read_is_asked_about(user, path):
+    user.click("job")
+    user.push("Script")
+    waiting = user.will_answer("Save")
+    user.window.filing.open(other := user.project.write("other.wfsl", "workflow Other {\n}\n"))
+    QTest.keyClicks(QApplication.focusWidget(), " late")
+    user.until(lambda: user.document.path == other)
+    assert not waiting and " late" in path.read_text()
+
+
+def test_going_to_a_task_that_has_gone_selects_nothing(user, path):
+    user.document.go_to(user.document.sheet.place, reveal="gone")
+    assert user.document.selection == ()
+
+
+def test_the_outline_empties_for_a_file_without_a_workflow(user, path):
+    user.workspace.sidebar.setCurrentWidget(outline := user.workspace.outline)
+    assert outline.count() == 6
+    path.write_text("")
+    user.until(lambda: outline.count() == 0)
+
+
 def test_an_edit_of_a_script_changes_no_other_character(user):
     script = f"echo {ODD}\r\necho\rend"
     user.open(FLOW.replace("'echo one'", spell_string(script)))
@@ -223,6 +245,15 @@ def test_an_edit_of_a_script_changes_no_other_character(user):
     append(user, "Script", "!")
     user.press("Shift+Return", "Ctrl+S")
     assert script_of(user) == script + "!\n"
+
+
+def test_a_script_with_a_no_break_space_keeps_its_lines_in_the_file(user):
+    script = "'''\n            echo 5\u00a0kg\n            echo done'''"
+    user.open(FLOW.replace("'echo one'", script))
+    user.click("job")
+    append(user, "Script", "!")
+    user.press("Ctrl+S")
+    assert script.replace("done", "done!") in user.text
 
 
 def test_a_script_is_cut_pasted_and_undone_whole(user, path):

@@ -193,7 +193,8 @@ class Document(QObject):
             self._draw(() if reveal is None else (reveal,), reveal)
         elif reveal is not None:
             self.select([reveal])
-            self.revealed.emit(reveal)
+            if reveal in self.selection:  # a run or a list may name a task that the text no longer has
+                self.revealed.emit(reveal)
 
     def go_to_text(self, path: Path, offset: int) -> None:
         if self.draft and self._place and self.is_drawn and (found := shown_at(self.draft, self._place, path, offset)):

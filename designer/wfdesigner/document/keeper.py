@@ -1,5 +1,6 @@
 """Ties the document to its file: opening, saving, changes on disk, and unsaved edits that a crash left."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -61,12 +62,21 @@ class Keeper(QObject):
         self._reading.drop()
         self._begin(program_from(blank_text("Main"), Path.home() / "untitled.wfsl"), None)
 
-    def open(self, path: Path) -> None:
-        """Another tool's file becomes a new workflow, which is not saved yet."""
+    def open(self, path: Path, may_begin: Callable[[], bool] = lambda: True) -> None:
+        """Another tool's file becomes a new workflow, which is not saved yet. `may_begin` is asked once it is read."""
+
+        def begin(program: Program) -> None:
+            if may_begin():
+                self._begin(program, program.path)
+
+        def begin_imported(found: tuple[Imported, Program]) -> None:
+            if may_begin():
+                self._begin_imported(path, *found)
+
         if is_foreign(path):
-            self._reading.ask(partial(_import, path), lambda found: self._begin_imported(path, *found), self._fail)
+            self._reading.ask(partial(_import, path), begin_imported, self._fail)
         else:
-            self._reading.ask(partial(read_program, path), lambda read: self._begin(read, read.path), self._fail)
+            self._reading.ask(partial(read_program, path), begin, self._fail)
 
     @property
     def is_opening(self) -> bool:

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QWidget,
 )
+from shiboken6 import isValid
 
 from wfdesigner.completion import Completion
 from wfdesigner.exact_text import ExactTextEdit
@@ -144,15 +145,17 @@ class Line(QLineEdit):
         self.insert(word)
 
     def _browse(self) -> None:
-        folder = self._folder()
+        folder, window = self._folder(), self.window()
         if self.cell.browses == "files":
-            chosen = QFileDialog.getOpenFileNames(self, "Choose files", str(folder))[0]
+            chosen = QFileDialog.getOpenFileNames(window, "Choose files", str(folder))[0]
         elif self.cell.browses == "file":
-            chosen = [QFileDialog.getOpenFileName(self, "Choose a file", str(folder))[0]]
+            chosen = [QFileDialog.getOpenFileName(window, "Choose a file", str(folder))[0]]
         elif self.cell.browses == "table":
-            chosen = [QFileDialog.getOpenFileName(self, "Choose a table", str(folder), _TABLES)[0]]
+            chosen = [QFileDialog.getOpenFileName(window, "Choose a table", str(folder), _TABLES)[0]]
         else:
-            chosen = [QFileDialog.getExistingDirectory(self, "Choose a folder", str(folder))]
+            chosen = [QFileDialog.getExistingDirectory(window, "Choose a folder", str(folder))]
+        if not (isValid(self) and self.isVisible()):  # a change on disk has taken this field away meanwhile
+            return
         paths = [
             Path(os.path.relpath(one, folder) if Path(one).is_relative_to(folder) else one) for one in chosen if one
         ]

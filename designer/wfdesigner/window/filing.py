@@ -43,6 +43,7 @@ class Filing(QObject):
         self.keeper = Keeper(document)
         self._document, self._notice, self._window = document, notice, window
         self._is_asking = False
+        self._given_up: list[str] = []  # the texts that the user has last agreed to leave
         self._proposal: Path | None = None  # for saving what has been imported
         document.opened.connect(self._forget_proposal)
         self.keeper.failed.connect(notice.warn)
@@ -58,7 +59,7 @@ class Filing(QObject):
 
     def open(self, path: Path) -> None:
         if self.may_leave():
-            self.keeper.open(path)
+            self.keeper.open(path, self.may_still_leave)
 
     def choose(self) -> None:
         folder = self.keeper.file.parent if self.keeper.file else Path.cwd()
@@ -107,6 +108,18 @@ class Filing(QObject):
         return self.keeper.file is not None or self.save_as(f"Save the workflow, to {purpose}")
 
     def may_leave(self) -> bool:
+        is_agreed = self._ask_to_leave()
+        self._given_up = self._texts() if is_agreed else []
+        return is_agreed
+
+    def may_still_leave(self) -> bool:
+        """For what takes a while after `may_leave`. It asks again only if the user has edited meanwhile."""
+        return self._texts() == self._given_up or self.may_leave()
+
+    def _texts(self) -> list[str]:
+        return [self._document.text, *(pending.text for pending in self._document.pending.all())]
+
+    def _ask_to_leave(self) -> bool:
         self._document.pending.flush()
         if refusal := self._document.pending.refusal:
             choices = {"Cancel": _Role.RejectRole, "Discard": _Role.DestructiveRole}

@@ -75,7 +75,9 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
-        if not (self._closes_after_run or self.filing.may_leave()):
+        may_leave = self.filing.may_still_leave if self._closes_after_run else self.filing.may_leave
+        self._closes_after_run = False
+        if not may_leave():
             return
         if self.monitor.is_live:
             answers = {

@@ -11,6 +11,7 @@ from wfsl.syntax.literals import spell_string
 from wfsl.syntax.parser import parse_statement
 
 _LONGEST_NAME = 40
+_FIT_FOR_ANY_QUOTES = re.compile("[\n\u00a0\u2007\u202f]")  # line feeds and no-break spaces, which are not "printable"
 _CLOCK = re.compile(r"([0-9]{1,2}?)(?:[:.h]?([0-9]{2}))?\s*(?:([ap])\.?m?\.?|h)?")
 
 
@@ -89,7 +90,7 @@ def a_clock(typed: str) -> str:
 
 def quoted(text: str) -> str:
     """In the kind of quotes that needs the fewest escapes."""
-    if text.replace("\n", "").isprintable() and "'''" not in text:
+    if _FIT_FOR_ANY_QUOTES.sub("", text).isprintable() and "'''" not in text:
         if "\n" not in text and "'" not in text and ('"' in text or "\\" in text):
             return f"'{text}'"
         lines = text.split("\n")
