@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QScrollArea
 
 LEFT, MIDDLE, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton, Qt.MouseButton.RightButton
+KEY_TEXTS = {"Space": " ", "Return": "\r", "Tab": "\t"}
 PLAIN = Qt.KeyboardModifier.NoModifier
 SHIFT, CONTROL, ALT = (
     Qt.KeyboardModifier.ShiftModifier,
@@ -60,9 +61,12 @@ def wheel(widget, point, amount, modifiers):
 
 
 def press(window, keys):
+    """One event at a time. `QTest.keyClick` sends several, and crashes if the window closes between them."""
     combination = QKeySequence(keys)[0]
-    front = QApplication.activePopupWidget() or QApplication.activeModalWidget() or window
-    QTest.keyClick(front.windowHandle(), combination.key(), combination.keyboardModifiers())
+    text = KEY_TEXTS.get(keys, "")
+    for is_press, modifiers in ((True, combination.keyboardModifiers()), (False, PLAIN)):
+        front = QApplication.activePopupWidget() or QApplication.activeModalWidget() or window
+        QTest.simulateEvent(front.windowHandle(), is_press, combination.key().value, modifiers, text, False)
 
 
 def write(window, text):
