@@ -347,7 +347,9 @@ class Monkey:
 
     def poke_anything(self):
         """Charts, sliders, the minimap and the rest, with each thing that a mouse does."""
-        widget = self.least_used(self.shown(QWidget), lambda one: type(one).__name__)
+        if not (widgets := self.shown(QWidget)):  # a dialog is disabled while it sends its answer
+            return
+        widget = self.least_used(widgets, lambda one: type(one).__name__)
         widget = widget.viewport() if isinstance(widget, QAbstractScrollArea) else widget
         at, to = self.point_in(widget), self.point_in(widget)
         gestures = {
