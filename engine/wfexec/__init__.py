@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from wfexec.monitoring.reports import Activation, Attempt, Repair, Repeat, Reuse, Slip, Status, Stop, TaskStatus
     from wfexec.operations.running_task import Aborted, RunningTask, this_task
     from wfexec.planning.proposals import Proposal, plan
-    from wfexec.refusal import Cancelled, Refusal
+    from wfexec.refusal import Cancelled, MixedVersions, Refusal
     from wfexec.simulation.api import Simulation, simulate
     from wfexec.simulation.figures import Difference, Figure
     from wfexec.simulation.results import ScenarioResult
@@ -34,6 +34,7 @@ __all__ = [
     "Fit",
     "Flaw",
     "Lineage",
+    "MixedVersions",
     "Origin",
     "Proposal",
     "Question",
@@ -85,7 +86,7 @@ __getattr__ = lazy_exports(
         ],
         "wfexec.operations.running_task": ["Aborted", "RunningTask", "this_task"],
         "wfexec.planning.proposals": ["Proposal", "plan"],
-        "wfexec.refusal": ["Cancelled", "Refusal"],
+        "wfexec.refusal": ["Cancelled", "MixedVersions", "Refusal"],
         "wfexec.simulation.api": ["Simulation", "simulate"],
         "wfexec.simulation.figures": ["Difference", "Figure"],
         "wfexec.simulation.results": ["ScenarioResult"],

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from wfexec.simulation.film import Film, Journey, Stint
     from wfexec.sites.probing import Probe, probe_site
     from wfexec.writing.exports import save_export
+    from wfexec.writing.named_files import tables_named_by
 
 __all__ = [
     "WORKBOOK_ENDINGS",
@@ -41,6 +42,7 @@ __all__ = [
     "sheets_of",
     "signature_of",
     "spell_figure",
+    "tables_named_by",
     "week_of",
 ]
 
@@ -59,5 +61,6 @@ __getattr__ = lazy_exports(
         "wfexec.simulation.film": ["Film", "Journey", "Stint"],
         "wfexec.sites.probing": ["Probe", "probe_site"],
         "wfexec.writing.exports": ["save_export"],
+        "wfexec.writing.named_files": ["tables_named_by"],
     }
 )

@@ -10,6 +10,10 @@ class Refusal(Exception):
     has_changed_nothing = True
 
 
+class MixedVersions(Refusal):
+    """Finished work has used a version that work still to come would not. The run goes on by `redo` or `keep`."""
+
+
 class Cancelled(Exception):
     """The caller has asked a simulation to stop."""
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MARK = "WFEXEC_ATTEMPT"
 GRACE = 10  # seconds from TERM to KILL
 _UNKILLABLE_AFTER = 5
+_UNUSED_DESCRIPTOR = 100  # scripts choose the low ones for themselves
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afs", "lustre", "gpfs", "beegfs", "ceph", "9p", "fuse.", "webdav")
 
 # Options that put a new process out of reach of our terminal and its Ctrl-C.
@@ -225,6 +226,75 @@ def end_tree(leader: int | None, mark: str, grace: float) -> None:
                 with suppress(psutil.Error):
                     member.kill() if is_overdue else member.terminate()
         time.sleep(pause := min(pause * 2, 0.25))
+
+
+def processes_of(leader: int | None, mark: str) -> list[int]:
+    """Gives the numbers of the living processes that came from a session's leader."""
+    return [member.pid for member in _members(leader, mark, set())]
+
+
+def processes_started_since(moment: float, mark: str) -> list[int]:
+    """Gives those that came from this process after that moment, except the helpers that `multiprocessing` keeps."""
+    import psutil
+
+    found = []
+    for member in _members(os.getpid(), mark, set()):
+        with suppress(psutil.Error):
+            # A process's time of birth is counted from that of the machine, which is known to a second.
+            if member.create_time() >= moment - 1 and "resource_tracker" not in " ".join(member.cmdline()):
+                found.append(member.pid)
+    return found
+
+
+def has_members(group: int) -> bool:
+    """Tells quickly whether a process of this group may be left."""
+    if sys.platform == "win32":
+        return True
+    try:
+        os.killpg(group, 0)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+class InheritedPipe:
+    """A pipe that all that comes from a child holds open, so that one which has left its group still shows."""
+
+    def __init__(self) -> None:
+        self._ends: list[int] = []
+
+    def open(self) -> dict[str, Any]:
+        """Gives the options for starting the child."""
+        if sys.platform == "win32":
+            return {}
+        import fcntl
+
+        reading, writing = os.pipe()
+        self._ends = [reading, fcntl.fcntl(writing, fcntl.F_DUPFD_CLOEXEC, _UNUSED_DESCRIPTOR)]
+        os.close(writing)
+        return {"pass_fds": self._ends[1:]}
+
+    def is_held(self) -> bool:
+        if len(self._ends) < 2:
+            return False
+        os.close(self._ends.pop())
+        with Selector() as selector:
+            selector.register(self._ends[0], selectors.EVENT_READ)
+            return not selector.select(0)
+
+    def close(self) -> None:
+        while self._ends:
+            os.close(self._ends.pop())
+
+
+def files_open_for_writing(pid: int) -> list[str]:
+    """Only Linux tells how a file is open. Elsewhere every open file counts."""
+    import psutil
+
+    try:
+        return [file.path for file in psutil.Process(pid).open_files() if getattr(file, "mode", "w") != "r"]
+    except psutil.Error:
+        return []
 
 
 def _members(leader: int | None, mark: str, known: "set[psutil.Process]") -> "list[psutil.Process]":

@@ -126,6 +126,20 @@ def test_a_failed_run_is_resumed_in_one_click(user, project, fragile):
     assert [state for state, node in user.canvas.scene.nodes.items() if node.progress] == ["done"]
 
 
+@pytest.mark.parametrize(("choice", "result"), [("Redo What It Affects", 4), ("Keep the Results", 3)])
+def test_resuming_with_changed_code_offers_both_ways_on(user, project, choice, result):
+    steps = "N = {}\ndef first(): return N\ndef second(n): return n + N // (N - 1)"
+    project.write("steps.py", steps.format(1))
+    user.open(FRAGILE)
+    user.press("F5")
+    ends(user, "failed")
+    project.write("steps.py", steps.format(2))
+    user.push("Resume")
+    user.until(lambda: "`N` in steps.py has changed" in user.notice.replace("“", "`").replace("”", "`"))
+    user.push(choice)
+    assert ends(user, "done").outputs == {"r": result}
+
+
 def test_a_refusal_to_resume_is_told_and_the_run_stays_on_show(user):
     user.open('workflow W { task t; start enables t; t enables fail(reason = "no") }')
     user.press("F5")

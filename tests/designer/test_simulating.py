@@ -224,6 +224,14 @@ def test_only_an_edit_of_meaning_makes_results_stale(user):
     assert not any(mark.isVisible() for mark in marks)
 
 
+def test_a_changed_table_makes_results_stale(user, project):
+    project.write("times.csv", "minutes\n" + "5\n6\n" * 4)
+    simulate(user, QUEUE.replace("30 min", 'sample("times.csv", "minutes", 1 min)'))
+    assert not user.workspace.results.stale.isVisible()
+    project.write("times.csv", "minutes\n" + "50\n60\n" * 4)
+    assert user.until(user.workspace.results.stale.isVisible)
+
+
 def test_the_animation_shows_the_queue_the_clock_and_one_case(user):
     projector, banner = animate(user, QUEUE), user.workspace.banner
     assert not projector.is_playing

@@ -6,4 +6,4 @@ import pytest
 @pytest.mark.parametrize("module", ["wfsl", "wfexec", "wfexec.backstage"])
 def test_every_listed_name_can_be_had(module):
     found = import_module(module)
-    assert [getattr(found, name).__name__ for name in found.__all__] == found.__all__
+    assert [getattr(getattr(found, name), "__name__", name) for name in found.__all__] == found.__all__

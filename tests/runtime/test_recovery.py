@@ -171,7 +171,7 @@ def test_a_failed_run_retries_only_what_failed_with_todays_code(project, store):
     assert wfexec.run(project.flow(text, steps.format("4 // n")), store=store, jobs=1).state == "failed"
     assert wfexec.resume("flow.wfsl", store=store).fault.kind == "exception"
     project.flow("nonsense", steps.format("4 // max(n, 1)"))
-    status = wfexec.resume("flow.wfsl", store=store)
+    status = wfexec.resume("flow.wfsl", store=store, recovery="keep")
     assert (status.outputs, notes(project)) == ({"xs": [4, 4, 2]}, ["1", "0", "0", "0", "2"])
     assert status.tasks == {"inner/t": {"done": 3}, "inner": {"done": 1}}
 

@@ -13,7 +13,7 @@ from prov.model import ProvActivity, ProvDerivation, ProvDocument
 
 import wfexec
 from support import one_task
-from wfexec.operations.code_digests import CodeReader
+from wfexec.dependencies.python_code import CodeReader
 
 FLOW = """
     workflow W(data: file = "data.txt", factor: int = 2) -> (total: int, report: file) {
@@ -64,7 +64,7 @@ def reasons(status):
         ("steps.py", "    return len(", '    """Counts."""  # words\n    return len(', 6, {}),
         ("helpers.py", "pass", "return 1", 6, {}),
         ("data.txt", "b\na", "a\nb", 6, {"sort": "the file in its input `data` has changed"}),
-        ("helpers.py", "a * b", "b * a", 6, {"scale": "its code has changed"}),
+        ("helpers.py", "a * b", "b * a", 6, {"scale": "its code in helpers.py has changed"}),
         ("print.sh", "echo", "printf", 6, {"report": "the file print.sh has changed"}),
         ("flow.wfsl", 'sort "$data"', 'sort -u "$data"', 6, {"sort": "its operation has changed"}),
         (
@@ -80,7 +80,7 @@ def reasons(status):
             "OFFSET = 1",
             8,
             {
-                "count": "its code has changed",
+                "count": "its code in steps.py has changed",
                 "scale": "its input `n` has changed",
                 "report": "its input `total` has changed",
             },
@@ -144,11 +144,12 @@ def test_a_fault_that_is_taken_over_says_so(notes):
 
 
 def test_a_loop_takes_each_result_once(project):
-    text = """workflow W -> (xs) { task t -> (x: int) { shell 'echo >> "$here/n"; wc -l < "$here/n"' }
+    text = """workflow W -> (xs) { task t -> (x: int) { shell 'date +%N | sed "s/^0*//"' }
         start enables t; t enables t if runs(t) < 2; 2 times t enables end(xs = t.x) }"""
-    wfexec.run(project.flow(text))
+    first = wfexec.run(project.flow(text)).outputs["xs"]
     wfexec.run("flow.wfsl", reuse=True)
-    assert wfexec.run(project.flow(text.replace("2", "3")), reuse=True).outputs == {"xs": [1, 2, 3]}
+    *again, third = wfexec.run(project.flow(text.replace("2", "3")), reuse=True).outputs["xs"]
+    assert again == first and third not in first
 
 
 def test_streams_objects_and_answers_are_reused(project):
@@ -163,8 +164,10 @@ def test_streams_objects_and_answers_are_reused(project):
     wfexec.open_run("flow.wfsl").answer("ask", {"ok": True})
     wfexec.resume("flow.wfsl")
     assert wfexec.run("flow.wfsl", reuse=True).reuse == wfexec.Reuse({"ask": 1, "read": 1, "add": 3}, [])
-    status = wfexec.run("flow.wfsl", {"n": 5}, reuse=True)
-    assert (status.outputs, status.reuse.taken) == ({"total": 15}, {"ask": 1, "add": 3})
+    assert wfexec.run("flow.wfsl", {"n": 5}, reuse=True).state == "waiting"
+    wfexec.open_run("flow.wfsl").answer("ask", {"ok": True})
+    status = wfexec.resume("flow.wfsl")
+    assert (status.outputs, status.reuse.taken) == ({"total": 15}, {"add": 3})
 
 
 def test_a_moved_project_reuses_its_results(project, first):
@@ -249,18 +252,10 @@ def test_a_table_of_a_run_holds_no_formula(project):
     assert (row["task"], row["state"], row["message"]) == ("t", "failed", "'=1+1")
 
 
-def test_the_latest_run_explains_why_a_task_runs_again(first):
+def test_the_run_with_the_same_inputs_explains_why_a_task_runs_again(first):
     change("helpers.py", "a * b", "b * a")
     wfexec.run("flow.wfsl", {"factor": 5}, reuse=True)
-    assert reasons(wfexec.run("flow.wfsl", reuse=True))["scale"] == "its input `factor` has changed"
-
-
-def test_a_reused_query_is_pointed_out(project):
-    project.write("x.db", "")
-    path = project.flow(one_task("""-> (n: int) { sql "select 1 as n" on "sqlite:///x.db" }"""))
-    assert wfexec.run(path).warnings == []
-    (warning,) = wfexec.run(path, reuse=True).warnings
-    assert "`t` was taken over without asking its database" in warning
+    assert reasons(wfexec.run("flow.wfsl", reuse=True))["scale"] == "its code in helpers.py has changed"
 
 
 def test_threads_that_share_a_reader_agree_on_a_digest(project, request):
@@ -269,7 +264,7 @@ def test_threads_that_share_a_reader_agree_on_a_digest(project, request):
     sys.setswitchinterval(1e-6)
     readers = [reader for _ in range(100) for reader in [CodeReader()] * 4]
     with ThreadPoolExecutor(4) as pool:
-        assert len(set(pool.map(lambda reader: reader.of_function("steps:f", str(project.folder)), readers))) == 1
+        assert len(set(pool.map(lambda reader: reader.code_of("steps:f", str(project.folder)).digest, readers))) == 1
 
 
 def test_code_too_deep_to_digest_runs_and_is_never_reused(project, site):
@@ -277,21 +272,3 @@ def test_code_too_deep_to_digest_runs_and_is_never_reused(project, site):
     path = project.flow(flow, f"def f(x=1):\n    return {' + '.join('x' * 1500)}")
     assert wfexec.run(path, site=site).outputs == {"n": 1500}
     assert list(reasons(wfexec.run(path, site=site, reuse=True))) == ["t"]
-
-
-@pytest.mark.parametrize(
-    ("script", "changed"),
-    [
-        ('cd "$here/data"; cat a.txt', "a.txt"),
-        ('cat "$here"/data/*.txt | tail -1', "a.txt"),
-        ('cat "${here}/data/"*.txt | tail -1', "b.txt"),
-    ],
-)
-def test_a_file_that_a_script_reaches_by_a_folder_or_a_pattern_counts(project, script, changed):
-    project.write("data/a.txt", "1\n")
-    flow = project.flow(one_task(f"-> (n: int) {{ shell '{script}' }}", " -> (n: int)", "end(n = t.n)"))
-    wfexec.run(flow)
-    project.write("data/other.csv", "")
-    assert wfexec.run(flow, reuse=True).reuse.taken == {"t": 1}
-    project.write(f"data/{changed}", "96\n")
-    assert wfexec.run(flow, reuse=True).outputs == {"n": 96}

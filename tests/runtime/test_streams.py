@@ -94,12 +94,22 @@ def test_a_failed_stream_is_resumed_where_it_was(project, source, sink):
     assert (states, status.outputs, status.tasks["add"]) == (["failed"] * 2, {"total": 36}, {"done": 8})
 
 
-@pytest.mark.parametrize(
-    ("source", "sink", "words"), [("fickle", "Total", "other values"), ("numbers", "Unsavable", "`file` holds")]
-)
-def test_what_recovery_cannot_vouch_for_is_said(project, source, sink, words):
-    (warning,) = wfexec.run(project.flow(FLOW.format(source, sink) + RETRY, STEPS)).warnings
-    assert words in warning
+def test_a_generator_that_begins_again_with_other_values_fails(project):
+    assert "other values" in wfexec.run(project.flow(FLOW.format("fickle", "Total") + RETRY, STEPS)).fault.message
+
+
+def test_an_object_that_cannot_be_rebuilt_as_it_was_fails(project):
+    steps = (
+        "import os\nclass Dice:\n    def __call__(self, x):\n        assert x < 2\n        return os.urandom(8).hex()"
+    )
+    flow = one_task('-> (v: text) { for each x in [1, 2]; python "steps:Dice"; stateful }')
+    status = wfexec.run(project.flow(flow + "planner for t { on exception { set x = 1; retry } }", steps))
+    assert "replaying call 1: it gave another result" in status.fault.message
+
+
+def test_an_object_that_cannot_be_saved_is_said(project):
+    (warning,) = wfexec.run(project.flow(FLOW.format("numbers", "Unsavable") + RETRY, STEPS)).warnings
+    assert "`file` holds" in warning
 
 
 def test_each_instance_has_an_object_of_its_own(project):

@@ -59,13 +59,14 @@ def test_a_worker_that_cannot_see_the_project_gets_its_code_and_files(project, d
     text = f"""workflow W(source: file) -> (report: file, same: file) {{
         task t(source: file = source) -> (report: file, same: file) {{ python "steps:count" }}
         task stray {{ shell 'echo lost > "$here/log.txt"' }}
-        start enables t; t enables stray; t and stray enables end(report = t.report, same = t.same) }}
+        start enables t; t enables stray; [stray, failed] enables end(report = t.report, same = t.same) }}
     site lab {{ dask "{dask.address}"; ship "data/*.txt" }}"""
     status = wfexec.run(project.flow(text), {"source": "poem.txt"}, site="lab")
     report = Path(status.outputs["report"])
     assert (report.read_text(), status.outputs["same"]) == ("3 at 5%", str(project.folder / "poem.txt"))
     assert report.is_relative_to(project.folder / ".wfexec")
-    assert len(status.warnings) == 1 and "`log.txt` was written beside the workflow" in status.warnings[0]
+    (stray,) = wfexec.open_run("flow.wfsl").task("stray").activations
+    assert "it wrote `log.txt` beside the workflow" in stray.fault.message
     assert not list(dask.folder.rglob("poem.txt"))
 
 

@@ -75,7 +75,7 @@ class Results(QWidget):
 
     def _arrange(self, offers: Offers) -> None:
         self.enlarge.setCheckable(True)
-        self.stale.setToolTip("These figures are of the workflow as it was before your edits.")
+        self.stale.setToolTip("These figures are of the workflow and its tables as they were before your edits.")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # other tabs need less room
         whole, column, head = QHBoxLayout(self), QVBoxLayout(), QHBoxLayout(self._head)
         for layout in (whole, head):

@@ -58,6 +58,7 @@ class Monitor(QObject):
     state_changed = Signal()
     recorded = Signal()
     failed = Signal(str)
+    versions_differ = Signal(str)  # with the cause; the run goes on once the user has chosen how
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -107,20 +108,24 @@ class Monitor(QObject):
         submit = partial(wfexec.submit, workflow=workflow, text=text, store=store, policy=policy, reuse=reuse)
         self._begin("starting", partial(submit, path, inputs, stand_ins=stand_ins, speed=speed, site=site))
 
-    def resume(self, policy: Path | None = None) -> None:
+    def resume(self, policy: Path | None = None, recovery: str = "checkpoint") -> None:
         """Carries on the run on show, even a failed one. If the engine refuses, the run is shown as it stands."""
         if (run := self.run) is None:
             return
 
         def resumed() -> "wfexec.Run":
-            run.resume(policy)
+            run.resume(policy, recovery)
             return run
 
-        def refused(error: Exception) -> None:
+        self._begin("starting", resumed, partial(self._show_refused, run))
+
+    def _show_refused(self, run: "wfexec.Run", error: Exception) -> None:
+        if isinstance(error, wfexec.MixedVersions):
+            self.watch(run)
+            self.versions_differ.emit(str(error).partition("\n")[0])
+        else:
             self._fail(error)
             self.watch(run)
-
-        self._begin("starting", resumed, refused)
 
     def carry_on(self, run: "wfexec.Run") -> None:
         """After an answer: gives it an engine if it has none, and shows it unless another is going."""
@@ -133,7 +138,7 @@ class Monitor(QObject):
         if self.is_live:
             self._ordering.ask(resumed, self._attach_again, lambda error: self.failed.emit(str(error)))
         else:
-            self._begin("starting", resumed)
+            self._begin("starting", resumed, partial(self._show_refused, run))
 
     def watch(self, run: "wfexec.Run") -> None:
         self._begin("loading", lambda: run)

@@ -21,6 +21,7 @@ from wfsl.model.scenarios import Scenario
 
 Layer = Literal["heat", "film"]
 _PROGRESS_MS = 80
+_TABLES_MS = 1_000
 
 
 @dataclass(slots=True)
@@ -32,6 +33,7 @@ class Order:
     scenarios: tuple[str, ...]
     seed: int
     csv: Path | None = None
+    tables: dict[Path, tuple[int, int] | None] = field(default_factory=dict)  # as they were when it was ordered
     progress: float = field(default=0, init=False)
     cancel: Event = field(default_factory=Event, init=False)
 
@@ -70,6 +72,9 @@ class Simulator(QObject):
         self._simulating, self._filming = Background(self), Background(self)
         self._timer = QTimer(self, interval=_PROGRESS_MS)
         self._timer.timeout.connect(self.progressed)
+        self._table_timer = QTimer(self, interval=_TABLES_MS)
+        self._table_timer.timeout.connect(self._follow_tables)
+        self._table_timer.start()
         document.opened.connect(self.forget)
         document.revised.connect(self._follow_text)
 
@@ -97,7 +102,8 @@ class Simulator(QObject):
         if program.scenarios and not ticked:
             self.failed.emit("tick at least one scenario under Results.")
             return
-        order = self._begin(Order(program.path, program.trees[program.path].text, ticked, self.seed))
+        tables = {path: _size_and_time(path) for path in backstage.tables_named_by(program)}
+        order = self._begin(Order(program.path, program.trees[program.path].text, ticked, self.seed, tables=tables))
         self._simulating.ask(order.simulate, partial(self._take, order), self._fail)
 
     def save_tables(self, folder: Path) -> None:
@@ -152,7 +158,9 @@ class Simulator(QObject):
     def _take(self, order: Order, simulation: "wfexec.Simulation") -> None:
         self.stop()
         self._drop_film()
-        self.simulation, self._done, self.is_stale = simulation, order, self._differs_from(simulation.program)
+        self.simulation = simulation
+        self._done = order
+        self.is_stale = self._differs_from(simulation.program)
         if self.chosen not in simulation.scenarios:
             self.chosen = next(iter(simulation.scenarios))
         self.layer = self.layer or "heat"
@@ -180,8 +188,16 @@ class Simulator(QObject):
             self.is_stale = not self.is_stale
             self.changed.emit()
 
+    def _follow_tables(self) -> None:
+        if not self.is_stale and self._has_table_changed():
+            self._follow_text()
+
+    def _has_table_changed(self) -> bool:
+        return bool(self._done and any(_size_and_time(path) != then for path, then in self._done.tables.items()))
+
     def _differs_from(self, simulated: Program) -> bool:
-        return not (self._document.draft and means_the_same(self._document.draft.program, simulated))
+        draft = self._document.draft
+        return self._has_table_changed() or not (draft and means_the_same(draft.program, simulated))
 
     def _fail(self, error: Exception) -> None:
         self.stop()
@@ -191,6 +207,14 @@ class Simulator(QObject):
         self._being_filmed = None
         self.show("heat" if self.layer else None)
         self.failed.emit(_wording_of(error))
+
+
+def _size_and_time(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
 
 
 def _wording_of(error: Exception) -> str:

@@ -172,6 +172,7 @@ class MainWindow(QMainWindow):
         self.lookout.sighted.connect(self._attach)
         workspace.inspector.trial_asked.connect(self._try_task)
         workspace.drawer.problems.chosen.connect(self._go_to_problem)
+        self.monitor.versions_differ.connect(self._offer_ways_on)
         for signal in (document.failed, self.monitor.failed, self.launcher.refused):
             signal.connect(self.notice.warn)
 
@@ -288,6 +289,11 @@ class MainWindow(QMainWindow):
         if program and draft and program.trees[program.path].text != draft.text:
             self.notice.tell("A resumed run keeps the text that it began with. For your edits, use Run with Reuse.")
         self.monitor.resume(self.launcher.policy)
+
+    def _offer_ways_on(self, cause: str) -> None:
+        redo = "Redo What It Affects", lambda: self.monitor.resume(self.launcher.policy, "redo")
+        keep = "Keep the Results", lambda: self.monitor.resume(self.launcher.policy, "keep")
+        self.notice.warn(cause, redo, keep)
 
     def _try_chosen(self) -> None:
         sheet, key = self.document.sheet, self.document.chosen

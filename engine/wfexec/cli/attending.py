@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 
 from wfexec import system
 from wfexec.cli import wording
@@ -35,7 +34,7 @@ def exit_code(states: Iterable[str]) -> int:
 
 def attend(opening: Opening | Record, is_quiet: bool, stays: bool) -> Status:
     if isinstance(opening, Record):
-        return _sum_up(Run(opening), f"its key belongs to run {opening.id} ({opening.state()})", is_quiet, opening.file)
+        return _sum_up(Run(opening), f"its key belongs to run {opening.id} ({opening.state()})", is_quiet, opening)
     has_terminal = system.has_terminal()
     engine = Engine(opening, Patience.ENDLESS if stays or has_terminal else Patience.BRIEF)
     run, began = Run(engine.record), system.steady_time()
@@ -53,9 +52,7 @@ def attend(opening: Opening | Record, is_quiet: bool, stays: bool) -> Status:
             from wfexec.cli.prompts import Prompter
         with Prompter(run, progress, give_up_asking) if has_terminal else nullcontext() as prompter:
             engine.run(watch)
-    return _sum_up(
-        run, f"{run.state()} after {spell_duration(system.steady_time() - began)}", is_quiet, engine.record.file
-    )
+    return _sum_up(run, f"{run.state()} after {spell_duration(system.steady_time() - began)}", is_quiet, engine.record)
 
 
 @contextmanager
@@ -72,19 +69,20 @@ def _showing_progress(title: str, is_quiet: bool) -> Iterator[Progress]:
         yield Lines()
 
 
-def _sum_up(run: Run, last_words: str, is_quiet: bool, file: Path) -> Status:
+def _sum_up(run: Run, last_words: str, is_quiet: bool, record: Record) -> Status:
     status = run.status()
+    file, store = short_path(record.file), record.database.option
     tell(*wording.summary_in_words(status), *(wording.fault_in_words(status.fault) if status.fault else ()))
     if not is_quiet or status.state != "done":
         tell(last_words)
     if status.state == "waiting":
-        tell(*wording.waiting_in_words(short_path(file), status, run.questions()))
+        tell(*wording.waiting_in_words(file, status, run.questions(), store))
     elif status.state == "failed" and status.fault and status.fault.task:
-        again = wording.command("resume", short_path(file))
+        again = wording.command("resume", file, *store)
         tell(f"  once the cause is mended, `{again}` tries it again")
         tell("  after an edit of the workflow, run it with the same inputs and --reuse")
     elif status.state == "interrupted":
-        tell(f"  `{wording.command('resume', short_path(file))}` carries it on; `cancel` rolls back what it holds")
+        tell(f"  `{wording.command('resume', file, *store)}` carries it on; `cancel` rolls back what it holds")
     return status
 
 

@@ -6,6 +6,7 @@ from typing import Self
 
 from wfexec.cli.folders import require_writable
 from wfexec.cli.output import tell
+from wfexec.integrity.conflicts import require_undamaged
 from wfexec.monitoring.reports import Status
 from wfexec.refusal import Refusal
 from wfexec.runtime.opening import Opening
@@ -61,6 +62,7 @@ class Delivery:
         self._guard.add_run(record)
         folder = self._folder.case(case) if self._cases else self._folder
         try:
+            require_undamaged(record, status.outputs)
             if self._cases and case == 1:
                 self._folder.begin_cases(self._workflow, self._cases)
             outputs = folder.deliver(self._workflow, status, self._types, record.database.runs_folder)

@@ -36,7 +36,8 @@ _RECENT_RUNS = 100
     "--recovery",
     type=click.Choice(RECOVERIES, case_sensitive=False),
     default="checkpoint",
-    help="Go on from the last saved states (the default), replay the whole journal, or do everything again.",
+    help="Go on from the last saved states (the default), replay the whole journal, or do everything again."
+    " After files or code have changed, redo what that affects, or keep the results so far.",
 )
 @policy_option
 @stay_option
@@ -66,7 +67,7 @@ def resume(
     if run.state() != "done" and starting.has_been_edited(record):
         tell("note: the workflow has been edited, and this run keeps its old text; for the new, run it with --reuse")
     try:
-        if detaches and (run.state() != "done" or recovery == "restart"):
+        if detaches and (run.state() != "done" or recovery in ("restart", "redo")):
             run.resume(policy, recovery)
             status = replace(run.status(), state="running")
         else:

@@ -123,14 +123,14 @@ def answers_in_words(file: str, task: str, question: Question, names_run: bool) 
     return [f"{start} --retry{inputs}", f"{start} --supply{outputs}", f"{start} --fail"]
 
 
-def waiting_in_words(file: str, status: Status, questions: Sequence[Question]) -> list[str]:
+def waiting_in_words(file: str, status: Status, questions: Sequence[Question], store: Sequence[str]) -> list[str]:
     tasks = listing(dict.fromkeys(question.task for question in questions))
     lines = (
-        [f"a person is needed for {tasks}; see: {command('inbox', file)}"]
+        [f"a person is needed for {tasks}; see: {command('inbox', file, *store)}"]
         if questions
-        else [f"it needs a signal: {command('signal', file)} NAME"]
+        else [f"it needs a signal: {command('signal', file, *store)} NAME"]
     )
-    lines.append(f"then carry it on with: {command('resume', file, status.run)}")
+    lines.append(f"then carry it on with: {command('resume', file, status.run, *store)}")
     if status.due is not None:
         lines.append(
             f"a timer comes due at {clock(status.due)}, and acts only in a live run: resume then, or now with --detach"

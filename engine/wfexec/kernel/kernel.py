@@ -146,6 +146,10 @@ class Kernel:
         return self._world.case_count > 0
 
     @property
+    def has_failed(self) -> bool:
+        return self._world.last_failed is not None
+
+    @property
     def can_revive(self) -> bool:
         """Whether its failed case has a task to try again."""
         return self._world.last_failed is not None and reviving.can_revive(self._world.last_failed)

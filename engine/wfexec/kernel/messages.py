@@ -67,32 +67,48 @@ class Reached:
     state: str
     outputs: Values
     digest: int = 0  # of all that a generator has emitted
+    made: dict[str, str] = field(default_factory=dict)  # as in `Footprint`
+    details: Values = field(default_factory=dict)
 
 
 IN_WORKER = "in its worker"  # a pledge that lasts only as long as the process that made it
 
 
+@dataclass(slots=True, kw_only=True)
+class Footprint:
+    """What an attempt has used and changed. It is for reuse and for resuming, and means nothing to the kernel."""
+
+    stamps: dict[str, str] = field(default_factory=dict)  # the digest of each file that it used, before it did
+    made: dict[str, str] = field(default_factory=dict)  # the digest of each file that it wrote, at its end
+    given: list[str] = field(default_factory=list)  # the files that it was given, if they go by name and content
+    variables: dict[str, str] = field(default_factory=dict)  # the digest of each that it read of its environment
+    code: str = ""  # the digest of its Python code
+    doubt: str = ""  # why it may not come out the same, even if all this is unchanged
+    # The runtime moves these two into a `files` event.
+    changed: list[str] = field(default_factory=list)  # the files that it may have changed
+    details: Values = field(default_factory=dict)  # the parts of its `code`, and each file of its `outputs`
+
+
 @dataclass(slots=True)
-class Finished:
+class Finished(Footprint):
     key: int
     outputs: Values
     pledge: str | None = None  # something awaits a commit or an abort: `IN_WORKER`, or a database's name for it
     is_stream: bool = False  # a generator is exhausted, so it owes no more outputs
     warnings: list[str] = field(default_factory=list)
-    stamps: dict[str, str] = field(default_factory=dict)  # of the code and the files that it rests on, for reuse
+    effect: str = ""  # what it has changed other than files, such as "a database"
     checkpoint: str | None = None  # its object's state, which goes to the store and never to the kernel
     is_reused: bool = False  # from an earlier run, so it has cost nothing
 
 
 @dataclass(slots=True)
-class Faulted:
+class Faulted(Footprint):
     """It also tells that a finished attempt's `IN_WORKER` pledge is lost."""
 
     key: int
     fault: Fault
     pledge: str | None = None  # something may have been prepared
     is_stranded: bool = False  # its site has lost the machine that it ran on
-    stamps: dict[str, str] = field(default_factory=dict)  # as in `Finished`
 
 
 @dataclass(slots=True)
@@ -247,6 +263,7 @@ class Launch:
     prepares: bool = False
     file_inputs: list[str] = field(default_factory=list)
     untyped_inputs: list[str] = field(default_factory=list)  # which may hold paths too
+    made_earlier: dict[str, list[str]] = field(default_factory=dict)  # by path, a digest and a task; from the runtime
     emitted: int = 0  # by earlier attempts, so that a generator skips as many
     digest: int = 0
     is_remote: bool = False  # set by a site that carries it elsewhere, and itself sees that it starts only once
@@ -332,7 +349,7 @@ EVENT_KINDS = (
     *FREQUENT_EVENTS,
     *REPAIR_EVENTS,
     *("signal", "question", "answer", "monitor", "policy", "reuse", "lost", "adopt", "again", "site", "plan", "switch"),
-    *("warning", "begin", "pause", "resume", "end"),
+    *("files", "kept", "warning", "begin", "pause", "resume", "end"),
 )
 
 

@@ -55,6 +55,20 @@ def site_in_words(data: Values) -> str:
     return f"the site `{data['site']}` is " + ("back" if data["is_up"] else f"down: {data['reason']}")
 
 
+def _files(data: Values) -> str:
+    if "conflicts" in data:
+        return "it stops, since it would mix two versions of a file or of its code"
+    words = {"inputs": "given", "used": "used", "outputs": "made", "changed": "changed", "copies": "kept as shown"}
+    counts = [f"{len(data[name]):,} {word}" for name, word in words.items() if data.get(name)]
+    return ", ".join(counts + (["its code"] if "function" in data else [])) or "none"
+
+
+def kept_in_words(change: Values) -> str:
+    if "made_by" in change:
+        return f"{change['what']} was changed after `{change['made_by']}` made it, and was kept so on resuming"
+    return f"{change['what']} changed after `{change['used_by']}` used it, and the results so far were kept on resuming"
+
+
 _TOLD: dict[str, Callable[[Values], str]] = {
     "attempt": _attempt,
     "settle": lambda data: f"{'commit' if data['commits'] else 'abort'} the work of attempt {data['settles']}",
@@ -70,6 +84,8 @@ _TOLD: dict[str, Callable[[Values], str]] = {
     "lost": lambda data: f"attempt {data['key']} is repeated, as {data['reason']}",
     "adopt": lambda data: f"attempts {', '.join(map(str, data['keys']))} are still running, and are taken over",
     "site": site_in_words,
+    "files": _files,
+    "kept": lambda data: "; ".join(map(kept_in_words, data["changes"])),
     "plan": _plan,
     "switch": lambda data: f"to the branch `{data['branch']}`, as {data['cause']}",
     "again": lambda data: "it is tried again",

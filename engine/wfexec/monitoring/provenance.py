@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from wfexec.kernel.messages import Event, Phase
+from wfexec.monitoring.narration import kept_in_words
 from wfexec.monitoring.slips import repairs_in
 from wfexec.refusal import Refusal
 from wfexec.store.record import Record
 from wfexec.task_paths import covers
+from wfsl.model.paths import without_indices
 from wfsl.problems import did_you_mean, listing
 from wfsl.values import Value, Values, paths_in
 
 Fact = tuple[Value, ...]  # a kind, an activation (0 for the run), a name, and perhaps a place in a stream
-_KINDS = ("begin", "state", "whole", "emit", "attempt", "stand-in", "outcome", "answer", "reuse", "end")
+_KINDS = ("begin", "state", "whole", "emit", "attempt", "stand-in", "outcome", "answer", "reuse", "end", "kept")
 
 
 @dataclass(slots=True)
@@ -42,6 +44,7 @@ class Work:
     reused_from: str | None = None
     repair: str | None = None
     is_stand_in: bool = False
+    kept: list[str] = field(default_factory=list)  # the changes since, in spite of which a person has kept it
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +142,7 @@ class Provenance:
         if kind == "input":
             story = "an input of the run" if work is self.run else "" if sources else "written in the workflow"
         elif kind == "output":
-            story = "; ".join(_remarks(work, fact)) if work.id else ""
+            story = "; ".join(_remarks(work, fact) if work.id else work.kept)
             name = f"{work.path}.{name}".removesuffix(".") if work.id else name
         else:
             name, story = (
@@ -154,6 +157,8 @@ class Provenance:
             self._move(work or self._enable(event, moment), event, moment)
         elif work is None:
             return
+        elif event.kind == "kept":
+            self._keep(data["changes"])
         elif event.kind == "begin":
             work.inputs = data["inputs"]
         elif event.kind == "end":
@@ -175,6 +180,14 @@ class Provenance:
                 work.repair = repair.story
                 work.inputs = work.inputs | {name: change["to"] for name, change in repair.altered.items()}
                 work.input_sources = work.input_sources | {name: [["change", work.id, name]] for name in repair.altered}
+
+    def _keep(self, changes: list[Values]) -> None:
+        self.run.kept += map(kept_in_words, changes)
+        for change in changes:
+            task = without_indices(change.get("used_by") or change["made_by"])
+            for work in self.works.values():
+                if work.task == task and work.phase == Phase.SUCCEEDED:
+                    work.kept.append(f"kept on resuming, though {change['what']} had changed since")
 
     def _enable(self, event: Event, moment: float) -> Work:
         data, whole, task = event.data, self._whole, event.task or ""
@@ -226,6 +239,7 @@ def _remarks(work: Work, fact: Fact) -> Iterator[str]:
         yield f"made {datetime.fromtimestamp(moment):%Y-%m-%d %H:%M:%S} on site {work.sites[-1]}"
     if work.repair:
         yield work.repair
+    yield from work.kept
 
 
 def _hint(wanted: str, known: list[str]) -> str:

@@ -14,7 +14,7 @@ from wfexec.operations.logs import Log
 from wfexec.operations.programs import Program
 from wfexec.operations.running_task import RunningTask
 from wfexec.operations.secrets import Veil
-from wfexec.operations.stamps import Stamper
+from wfexec.operations.tracked_attempt import TrackedAttempt
 from wfsl.model.faults import IN_DOUBT
 from wfsl.values import Values
 
@@ -31,9 +31,13 @@ class Held(Protocol):
 
 
 class Bench:
-    def __init__(self, inherited: dict[str, str], tell: Callable[[Reached], None], stamper: Stamper) -> None:
-        """`inherited` is the environment that programs begin with."""
-        self._inherited, self._tell, self._stamper = inherited, tell, stamper
+    def __init__(self, inherited: dict[str, str], tell: Callable[[Reached], None], is_alone: bool) -> None:
+        """`inherited` is the environment that programs begin with. A bench `is_alone` in a worker process."""
+        self._inherited = inherited
+        self._tell = tell
+        self._is_alone = is_alone
+        self._known_code: set[str] = set()
+        self._tracked: TrackedAttempt | None = None
         self._work: Program | RunningTask | None = None
         self._held: Held | None = None
         self._pledge: str | None = None
@@ -44,10 +48,11 @@ class Bench:
     ) -> Callable[[], Report]:
         """Gives what carries the attempt out. It can be halted from now on. `on_start` follows its preparations."""
         self._work, self._pledge, log = None, None, None
+        self._tracked = tracked = TrackedAttempt(launch, self._is_alone, self._known_code)
         if launch.settles:
             operation = partial(self._settle, launch)
         elif launch.kind == "python":
-            self._work = task = RunningTask(launch, write_error, partial(self._reach, launch))
+            self._work = task = RunningTask(launch, write_error, partial(self._reach, launch), tracked.at_gate)
             operation = partial(self._call, launch, task)
         elif launch.kind in PROGRAMS:
             log = Log(launch.folder, launch.secrets)
@@ -55,7 +60,7 @@ class Bench:
             operation = partial(program.run)
         else:
             operation = partial(self._query if launch.kind == "sql" else _request, launch)
-        carry_out = partial(self._report, launch, operation, on_start, log)
+        carry_out = partial(self._report, launch, tracked, operation, on_start, log)
         return partial(self._under_claim, launch, carry_out) if is_claimed(launch) else carry_out
 
     def proceed(self) -> None:
@@ -71,6 +76,8 @@ class Bench:
             work.halt(grace)
         elif work:
             work.wake(is_stopped=True)
+            if self._tracked and not self._is_alone:
+                self._tracked.abandon()
         elif interrupt := getattr(self._held, "interrupt", None):
             interrupt()
         return isinstance(work, Program)
@@ -104,24 +111,34 @@ class Bench:
             )
 
     def _report(
-        self, launch: Launch, operation: Callable[[], Values], on_start: Callable[[], object], log: Log | None
+        self,
+        launch: Launch,
+        tracked: TrackedAttempt,
+        operation: Callable[[], Values],
+        on_start: Callable[[], object],
+        log: Log | None,
     ) -> Report:
-        stamps = {} if launch.settles else self._stamper.before(launch)
-
-        def perform() -> Values:
+        def started() -> Values:
             if not launch.settles:
                 self._house(launch)
             on_start()
             return operation()
 
+        def perform() -> Values:
+            if launch.settles:
+                return started()
+            tracked.begin(self._inherited)
+            return tracked.observe(started) if launch.kind == "python" else started()
+
         report = report_of(launch.key, partial(_without_secrets, launch, perform) if launch.secrets else perform)
-        if type(report) is Faulted and not launch.settles:
-            self.clear()
-            self._inhabitant = None
-            report.stamps = self._stamper.after(launch, stamps, {})
-        elif type(report) is Finished and not launch.settles:
-            report.stamps = self._stamper.after(launch, stamps, report.outputs)
-            self._add_notes(launch, report)
+        if not launch.settles:
+            if type(report) is Finished:
+                self._add_notes(launch, report)
+            has_commit_hooks = isinstance(self._work, RunningTask) and bool(self._work.commit_hooks)
+            report = tracked.finish(report, has_commit_hooks or launch.prepares)
+            if type(report) is Faulted:
+                self.clear()
+                self._inhabitant = None
         report.pledge = IN_WORKER if self._held else self._pledge
         return with_log(report, log) if log else report
 
@@ -145,8 +162,11 @@ class Bench:
     def _reach(self, launch: Launch, state: str, outputs: Values, digest: int = 0) -> None:
         if launch.secrets:
             Veil(launch.secrets).refuse_in(outputs | {"state": state})
+        reached = Reached(launch.key, state, outputs, digest)
+        if outputs and self._tracked:
+            self._tracked.seal_early(reached)
         with suppress(OSError):  # the engine is gone, and the attempt will hear of it
-            self._tell(Reached(launch.key, state, outputs, digest))
+            self._tell(reached)
 
     def _call(self, launch: Launch, task: RunningTask) -> Values:
         if inhabitant := self._inhabitant:
@@ -162,6 +182,8 @@ class Bench:
 
         self._held = transaction = Transaction(launch)
         outputs = transaction.execute()
+        if self._tracked:
+            self._tracked.note_query(transaction.has_changed, transaction.file)
         if launch.prepares and transaction.can_prepare:
             self._pledge = transaction.number()  # first, since a broken connection may hide that it was prepared
             transaction.prepare()
@@ -192,7 +214,7 @@ class Bench:
 
 class _Hooks:
     def __init__(self, launch: Launch, task: RunningTask) -> None:
-        self._guarded, self._task = partial(functions.guarded, launch, task.write_error), task
+        self._guarded, self._task = partial(functions.in_environment, launch, task.write_error), task
 
     def commit(self, insists: bool) -> None:
         hooks, has_begun = self._task.commit_hooks, False

@@ -32,7 +32,7 @@ def is_claimed(launch: Launch) -> bool:
 
 class Claim:
     def __init__(self, launch: Launch) -> None:
-        Path(launch.folder).mkdir(parents=True, exist_ok=True)
+        Path(launch.folder).mkdir(exist_ok=True)
         self._folder = launch.folder
         self._file = Path(launch.folder, f".claim-{launch.key}").open("a+b", buffering=0)  # noqa: SIM115
 

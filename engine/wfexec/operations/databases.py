@@ -36,6 +36,7 @@ class Transaction:
         self._connection = _connect(launch)
         self.can_prepare = self._connection.dialect.name == "postgresql"
         self.has_changed = False  # whether `execute` has changed rows or the schema, as opposed to only reading
+        self.file = self._connection.engine.url.database if self._connection.dialect.name == "sqlite" else None
         self._driver = self._connection.connection.driver_connection
         self._status: str | None = None  # PostgreSQL's word for what the last statement did, such as `UPDATE 3`
         event.listen(self._connection, "after_cursor_execute", self._note_status)

@@ -1,19 +1,19 @@
 """`python`: calls a function, and turns what it returns into outputs."""
 
 import inspect
-import os
-import threading
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from decimal import Decimal
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from wfexec.dependencies.python_observer import observer
+from wfexec.dependencies.python_step import forget_what_was_read
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.generators import drain, is_generator
 from wfexec.operations.modules import find_function
+from wfexec.operations.process_state import ProcessState, forget_changes_made_on_import
 from wfexec.operations.python_values import to_python
 from wfexec.operations.results import as_record, storable, without_outputs
 from wfexec.operations.running_task import CURRENT, RunningTask
@@ -22,9 +22,8 @@ from wfsl.problems import listing, shortened
 from wfsl.values import BadValue, Value, Values
 
 _Result = TypeVar("_Result")
-_OURS = str(Path(__file__).parent)
+_OURS = str(Path(__file__).parents[1])
 _LONGEST_MESSAGE = 2_000
-_environment_lock = threading.Lock()
 
 
 def call(launch: Launch, task: RunningTask, subject: Any = None) -> Values:
@@ -33,15 +32,13 @@ def call(launch: Launch, task: RunningTask, subject: Any = None) -> Values:
         carry_files(launch)
     token = CURRENT.set(task)
     try:
-        returned, offered = guarded(launch, task.write_error, partial(_invoke, launch, subject))
+        returned, offered = guarded(task.write_error, partial(_invoke, launch, subject))
         if task.reported:
             launch = without_outputs(launch, task.reported)
         if returned is None or not is_generator(returned):
             return _outputs(launch, offered, returned)
         task.is_stream = True
-        return guarded(
-            launch, task.write_error, partial(drain, returned, launch, task, partial(_outputs, launch, offered))
-        )
+        return guarded(task.write_error, partial(drain, returned, launch, task, partial(_outputs, launch, offered)))
     finally:
         CURRENT.reset(token)
 
@@ -52,13 +49,22 @@ def _outputs(launch: Launch, offered: Values, returned: object) -> Values:
     return storable(offered | _named(returned, launch, offered), launch)
 
 
-def guarded(launch: Launch, write_error: Callable[[bytes], object], users_code: Callable[[], _Result]) -> _Result:
-    """Runs it in the task's `env`. Whatever it raises becomes a fault, and the traceback goes to `write_error`."""
+def in_environment(
+    launch: Launch, write_error: Callable[[bytes], object], users_code: Callable[[], _Result]
+) -> _Result:
+    """Runs it `guarded` and in the task's `env`, for code that is called after the attempt has ended."""
+    process = ProcessState(is_shared=bool(launch.env))
     try:
-        if not launch.env:
-            return users_code()
-        with _environment_set(environment(launch)):
-            return users_code()
+        process.begin(environment(launch), ())
+        return guarded(write_error, users_code)
+    finally:
+        process.suspend()
+
+
+def guarded(write_error: Callable[[bytes], object], users_code: Callable[[], _Result]) -> _Result:
+    """Whatever it raises becomes a fault, and the traceback goes to `write_error`."""
+    try:
+        return users_code()
     except Faulty:
         raise
     except BaseException as error:
@@ -105,18 +111,13 @@ def _parameters(reference: str, here: str, is_stateful: bool) -> tuple[set[str],
     return {one.name for one in parameters}, positional, floats
 
 
-@contextmanager
-def _environment_set(variables: dict[str, str]) -> Iterator[None]:
-    """Threads share one environment, so those that set it take turns."""
-    with _environment_lock:
-        before = {name: os.environ[name] for name in variables if name in os.environ}
-        os.environ.update(variables)
-        try:
-            yield
-        finally:
-            for name in variables:
-                os.environ.pop(name, None)
-            os.environ.update(before)
+def forget_modules() -> None:
+    """For a process that outlives its runs, and would otherwise go on with the code and the data of an earlier one."""
+    observer().forget_modules()
+    _function.cache_clear()
+    _parameters.cache_clear()
+    forget_what_was_read()
+    forget_changes_made_on_import()
 
 
 def _named(returned: Any, launch: Launch, offered: Values) -> Values:

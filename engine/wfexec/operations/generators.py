@@ -32,9 +32,9 @@ def drain(generator: Any, launch: Launch, task: RunningTask, as_outputs: Callabl
             if number > launch.emitted:
                 task.emit(outputs, digest)
             elif number == launch.emitted and digest != launch.digest:
-                task.warnings.append(
-                    f"it began again with other values than the {number:,} that it had emitted, and those were skipped"
-                )
+                cause = f"it began again with other values than the {number:,} that it had emitted"
+                advice = "make it give the same values each time, or go on from `this_task().skip_emitted()`"
+                raise Faulty(Fault("output", f"{cause}; {advice}"))
     if number < launch.emitted and not task.has_skipped:
         raise Faulty(
             Fault("output", f"it had emitted {launch.emitted:,} values, and this time it gave only {number:,}")

@@ -68,7 +68,7 @@ class Log:
             if rest:
                 self._overflow.write(rest)
             if self._file is None:
-                Path(self.folder).mkdir(parents=True, exist_ok=True)
+                Path(self.folder).mkdir(exist_ok=True)
                 self._file = Path(self.folder, LOG_NAME).open("ab", buffering=0)  # noqa: SIM115
             self._file.write(head)
 

@@ -23,7 +23,7 @@ class Inhabitant:
     def __init__(self, launch: Launch, write_error: Callable[[bytes], object]) -> None:
         self.actor, self.served = launch.actor, 0
         self.warnings: list[str] = []
-        self._guarded = partial(functions.guarded, launch, write_error)
+        self._guarded = partial(functions.guarded, write_error)
         self.object: Any = self._guarded(lambda: _construct(launch))
         if launch.history:
             self._relive(launch, write_error)
@@ -66,10 +66,9 @@ class Inhabitant:
             with_paths_replaced([plain(values.get(name)) for name in compared], last_part)
             for values in (again, outputs)
         )
-        if not self.warnings and now != before:
-            self.warnings.append(
-                f"call {self.served} gave another result when it was replayed, so its object may differ"
-            )
+        if now != before:
+            advice = "a call must depend only on its inputs and its object, or have `checkpoint every 1`"
+            raise Faulty(Fault("output", f"it gave another result than the first time; {advice}"))
 
 
 def _construct(launch: Launch) -> object:

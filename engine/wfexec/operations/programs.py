@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import selectors
 import shlex
 import shutil
@@ -19,10 +20,10 @@ from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.kernel.quantities import word
 from wfexec.operations.logs import Log, Tail
 from wfexec.operations.memory import MemoryGuard
+from wfexec.operations.output_files import await_writers
 from wfexec.operations.printed import printed_outputs
 from wfexec.operations.reported_states import ReportedStates, shell_function
 from wfexec.operations.results import without_outputs
-from wfexec.operations.stamps import likely_files
 from wfexec.operations.surroundings import carry_files, environment, make_room_for, with_real_paths
 from wfsl import limits
 from wfsl.values import Value, Values, plain
@@ -42,6 +43,7 @@ class Program:
         self._states = ReportedStates(launch, report)
         self.is_halted = self._is_orphan = False
         self._lock = threading.Lock()
+        self._inherited_pipe = system.InheritedPipe()
         self._process: subprocess.Popen[bytes] | None = None
         self._enders: list[threading.Thread] = []
 
@@ -57,11 +59,13 @@ class Program:
         guard = MemoryGuard(process.pid, launch.memory, partial(self._end, 0)) if launch.memory else None
         try:
             code = _drain(process, (take_output, self._log.write_error), self._poll if launch.has_states else None)
+            has_stragglers = self._inherited_pipe.is_held()
         except Faulty:
             self._end(0)
             process.wait()
             raise
         finally:
+            self._inherited_pipe.close()
             outgrown = guard and guard.stop()
             for ender in self._enders:
                 ender.join()
@@ -70,6 +74,11 @@ class Program:
         if code or self._enders:
             subject = "the script" if launch.kind == "shell" else f"`{launch.arguments[0]}`"
             raise Faulty(Fault("exit", f"{subject} {system.describe_exit(code)}{self._hint()}", exit_code=code))
+        if launch.paths and (has_stragglers or system.has_members(process.pid)):
+            left_running = partial(system.processes_of, process.pid, launch.folder)
+            await_writers(launch.paths.values(), left_running, lambda: self.is_halted)
+            if self.is_halted:
+                raise Faulty(Fault("lost", "it was stopped while a process that it had left was still writing"))
         launch = without_outputs(launch, self._states.reported)
         made = {name: path for name, path in launch.paths.items() if not launch.is_partial or Path(path).exists()}
         return with_real_paths(printed_outputs(launch, printed) | made, launch, launch.folder)
@@ -97,10 +106,11 @@ class Program:
     def _hint(self) -> str:
         """For a file that the program could not find, and that lies beside the workflow."""
         launch, said = self._launch, self._log.errors.content().decode(errors="replace")
-        for path in likely_files(launch) if launch.kind == "shell" else ():
-            name = path.removeprefix(launch.here).lstrip(os.sep)
-            lines = (line for line in said.splitlines() if name in line and path not in line)
-            if any("No such file" in line or "not found" in line for line in lines):
+        complaints = [line for line in said.splitlines() if "No such file" in line or "not found" in line]
+        for name in re.findall(r"[\w.+/-]{1,250}", launch.text) if launch.kind == "shell" and complaints else ():
+            name = os.path.normpath(name)
+            path = os.path.join(launch.here, name)  # noqa: PTH118
+            if path != name and os.path.isfile(path) and any(name in one and path not in one for one in complaints):  # noqa: PTH113
                 return f'; it runs in a folder of its own, so write "$here/{name}"'
         return ""
 
@@ -127,9 +137,10 @@ class Program:
             try:
                 self._process = subprocess.Popen(
                     command, 0, None, subprocess.DEVNULL, subprocess.PIPE, subprocess.PIPE,
-                    cwd=launch.folder, env=env, **system.APART,
+                    cwd=launch.folder, env=env, **system.APART, **self._inherited_pipe.open(),
                 )  # fmt: skip
             except (OSError, ValueError) as error:
+                self._inherited_pipe.close()
                 # The codes are those that a shell would give.
                 code = 127 if isinstance(error, FileNotFoundError) else 126
                 cause = "there is no such program" if code == 127 else getattr(error, "strerror", error)

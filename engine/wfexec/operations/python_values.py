@@ -14,6 +14,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from wfexec.operations.folders import make_folder
 from wfsl.types import ANY, PATHS, Type
 from wfsl.values import LONGEST_PATH, MAPPING, PATH_LIKE_TEXT, BadValue, TaggedValue, Value, as_text, json_text
 
@@ -94,7 +95,7 @@ class ValueEncoder:
         if known := self._known_files().get(name):
             return TaggedValue(kind, None, file=known)
         path = Path(self._folder, "values", name)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent, self._folder)
         if not path.exists():
             path.write_bytes(content)
         return TaggedValue(kind, None, file=str(path))

@@ -30,8 +30,15 @@ def this_task() -> "RunningTask":
 
 
 class RunningTask:
-    def __init__(self, launch: Launch, write_error: Callable[[bytes], object], report: Reporter | None) -> None:
+    def __init__(
+        self,
+        launch: Launch,
+        write_error: Callable[[bytes], object],
+        report: Reporter | None,
+        at_gate: Callable[[Callable[[], object]], object] = lambda wait: wait(),
+    ) -> None:
         """With nowhere to report to, it is a call that is being replayed, and no gate holds it."""
+        self._at_gate = at_gate
         self._launch, self._report = launch, report
         self.has_skipped = self.is_stream = False
         self.warnings: list[str] = []
@@ -59,7 +66,7 @@ class RunningTask:
     @property
     def folder(self) -> Path:
         """This attempt's own, which holds what `carry` has brought."""
-        (folder := Path(self._launch.folder)).mkdir(parents=True, exist_ok=True)
+        (folder := Path(self._launch.folder)).mkdir(exist_ok=True)
         return folder
 
     def enter(self, state: str, /, **outputs: object) -> None:
@@ -98,12 +105,19 @@ class RunningTask:
             self._gate.set()
 
     def _await_gate(self, state: str, outputs: Values, digest: int) -> None:
-        if self._report:
-            self._hear_of_stops()
-            self._gate = gate = threading.Event()
-            self._report(state, outputs, digest)
-            if self._is_stopped or (gate.wait() and self._is_stopped):
-                raise Aborted
+        if (report := self._report) is None:
+            return
+        self._hear_of_stops()
+        self._gate = gate = threading.Event()
+
+        def wait() -> None:
+            report(state, outputs, digest)
+            if not self._is_stopped:
+                gate.wait()
+
+        self._at_gate(wait)
+        if self._is_stopped:
+            raise Aborted
 
     def _hear_of_stops(self) -> None:
         if self._report and not self._is_listening and threading.current_thread() is threading.main_thread():

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.operations.folders import make_folder
 from wfexec.operations.logs import LOG_NAME
 from wfexec.operations.secrets import unveil
 from wfsl.types import PATHS, Type
@@ -23,7 +24,7 @@ def carry_files(launch: Launch) -> None:
         found = sorted(names - {LOG_NAME})
         for name in found:
             path, copy = earlier / name, Path(launch.folder, name)
-            copy.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(copy.parent, launch.folder)
             shutil.copytree(path, copy, dirs_exist_ok=True) if path.is_dir() else shutil.copy2(path, copy)
         if found:
             return
@@ -34,7 +35,7 @@ def make_room_for(path: str, launch: Launch) -> None:
     if (folder, name) == (launch.folder, LOG_NAME):
         raise Faulty(Fault("output", f"an output cannot be named {LOG_NAME}, which is the attempt's own log"))
     if not os.path.isdir(folder):  # noqa: PTH112
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        make_folder(folder, launch.folder)
 
 
 def with_real_paths(outputs: Values, launch: Launch, start: str) -> Values:

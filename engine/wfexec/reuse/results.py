@@ -1,39 +1,47 @@
-"""The results of one earlier run, found by replaying it. Only those of tasks that succeeded count.
+"""The results of one run, found by following its inputs, events and effects. Only those of tasks that succeeded count.
 
 If a remedy changed a task's request, the attempts that faulted before it are kept as *setbacks*. Taking those over lets
 today's planner reach the repaired result without the fault being made again.
 """
 
-from collections.abc import Callable
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Self
 
+from wfexec.dependencies.launch_files import named_paths
+from wfexec.dependencies.python_code import Parts
+from wfexec.dependencies.targets import APPENDED
 from wfexec.kernel.messages import Answered, Effect, Event, Faulted, Finished, Input, Launch, Phase, Reached
-from wfexec.reuse.prints import Print, Printer, files_by_content, print_of_question
+from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter, digest, fingerprint_of
 from wfexec.store.record import Record
 from wfexec.store.replay import Divergence, Replay, stored_program
 from wfsl.model.paths import without_indices
+from wfsl.model.program import Program
+from wfsl.values import Values, with_paths_replaced
 
-_OWN_FAULTS = ("exit", "exception")  # the others may depend on the machine, or on limits that no print covers
+_OWN_FAULTS = ("exit", "exception")  # the others may depend on the machine, or on limits that no fingerprint covers
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
     order: int
     address: str
-    print: Print
+    fingerprint: Fingerprint
     reports: list[Reached | Finished | Faulted | Answered]  # all that a generator emitted comes first
-    stamps: dict[str, str]  # of its code and of the files that its print does not cover
-    is_setback: bool = False
+    cure: Finished | None = None  # of a setback, which holds only as long as its cure does
+    earlier_work: int = 0  # of an answer: how much work had succeeded when its question was put
 
 
 @dataclass(slots=True)
 class _Work:
     """Of one activation."""
 
+    address: str = ""
     results: list[Result] = field(default_factory=list)
     setbacks: list[Result] = field(default_factory=list)
-    emitted: list[Reached] = field(default_factory=list)
+    reached: list[Reached] = field(default_factory=list)
     inputs: object = None  # of the attempt that emitted first
     is_unchecked: bool = False  # its latest result may yet be withheld
     is_spoilt: bool = False
@@ -41,32 +49,75 @@ class _Work:
     def worth_keeping(self) -> list[Result]:
         if self.is_spoilt or not self.results:
             return []
-        cure = self.results[-1]
-        if self.emitted or cure.print.history or not isinstance(cure.reports[-1], Finished):
+        last = self.results[-1]
+        if len(last.reports) > 1 or last.fingerprint.history or not isinstance(cure := last.reports[-1], Finished):
             return self.results
-        # They hold only as long as the cure does. A mere retry needs none.
-        overcome = (one for one in self.setbacks if one.print.key != cure.print.key)
-        return [*self.results, *(replace(one, stamps=cure.stamps | one.stamps, is_setback=True) for one in overcome)]
+        # A mere retry needs none.
+        overcome = (one for one in self.setbacks if one.fingerprint.key != last.fingerprint.key)
+        return [*self.results, *(replace(one, cure=cure) for one in overcome)]
 
 
-class Results:
-    def __init__(self, record: Record, still_exists: Callable[[str], bool]) -> None:
-        """A result of a task that no longer exists is there for any task, so that renaming loses nothing."""
-        self.run = record.id
-        self.by_print: dict[tuple[str, str], list[Result]] = {}  # by task path and the print's key, in order
+class RunResults:
+    def __init__(self, run: str, program: Program) -> None:
+        self.run = run
+        self.variables = _variables_of(program)
+        self.is_tracked = False  # release 0.1 did not record all that a step used
+        self.inputs: Fingerprint | None = None
+        self.code: dict[str, Parts] = {}
+        self.answer_files: dict[int, dict[str, str]] = {}  # by question
+        self.by_request: dict[tuple[str, str], list[Result]] = {}  # by task path and the fingerprint's key
         self.by_address: dict[str, Result] = {}  # the first of each, by its address and by its path
-        self._still_exists, self._printer = still_exists, Printer()
+        self.succeeded: list[tuple[str, str]] = []  # each address, with a digest of what was done there
         self._works: dict[int | None, _Work] = {}
+        self._input_files: dict[str, str] = {}
+        self._shown_files: dict[int, dict[str, str]] = {}
+        self._fingerprinter = Fingerprinter()
         self._launches: dict[int, Launch] = {}
         self._owners: dict[int, int | None] = {}  # by attempt
-        self._questions: dict[int, Event] = {}
+        self._questions: dict[int, Result] = {}
+
+    @classmethod
+    def replayed(cls, record: Record) -> Self:
+        results = cls(record.id, program := stored_program(record))
+        results.take_notes(record.events(kinds=["files"]))
         with suppress(Divergence):  # what came before it still holds
-            for step in Replay(record, stored_program(record), from_start=True).verified_steps():
-                self._follow(*step)
-        for results in self.by_print.values():
+            for step in Replay(record, program, from_start=True).verified_steps():
+                results.follow(*step)
+        return results
+
+    @property
+    def unfinished(self) -> list[str]:
+        """The addresses of the activations that have begun and not ended."""
+        return [work.address for work in self._works.values() if work.address]
+
+    def close(self) -> None:
+        """What has changed a service has done so, even if its task then failed."""
+        for work in self._works.values():
+            self._keep_effects(work)
+        for results in self.by_request.values():
             results.sort(key=lambda result: result.order)
 
-    def _follow(self, message: Input, events: list[Event], effects: list[Effect]) -> None:
+    def take_notes(self, notes: Iterable[Event]) -> None:
+        for data in (note.data for note in notes if note.kind == "files"):
+            self.code |= data.get("code", {})
+            if "inputs" in data:
+                self.is_tracked, self._input_files = True, data["inputs"]
+            elif "question" in data:
+                self._shown_files[data["question"]] = data["shown"]
+            elif "answer" in data:
+                self.answer_files[data["answer"]] = data["used"]
+
+    def fingerprint_of_question(self, data: Values) -> Fingerprint:
+        shown = self._shown_files.get(data["question"], {})
+        # A live question has the copies in place of the files, and a replayed one has the files themselves.
+        by_name = {os.path.basename(path): one for path, one in shown.items()}
+        inputs = with_paths_replaced(
+            data["inputs"], lambda path: os.sep + os.path.basename(path) if os.path.basename(path) in by_name else path
+        )
+        operation = ["human", data["text"], data["outputs"], list(shown.values())]
+        return fingerprint_of(operation[:3], inputs, {os.sep + name: digest(operation[3]) for name in by_name})
+
+    def follow(self, message: Input, events: list[Event], effects: list[Effect]) -> None:
         if isinstance(message, Finished) and message.key in self._launches:
             self._finish(self._launches.pop(message.key), message)
         elif isinstance(message, Faulted) and message.key in self._launches:
@@ -74,52 +125,95 @@ class Results:
         elif isinstance(message, Reached) and message.key in self._launches:
             work = self._work(self._owners[message.key])
             work.inputs = self._launches[message.key].inputs if work.inputs is None else work.inputs
-            work.is_spoilt |= message.state != "emitted"  # rules have heard of states that a reused result would skip
-            work.emitted += [message] * any(event.kind == "emit" for event in events)
+            if message.state != "emitted" or any(event.kind == "emit" for event in events):
+                work.reached.append(message)
         for event in events:
             self._note(event, message)
         launches = (one for one in effects if isinstance(one, Launch))
         self._launches |= {one.key: one for one in launches if not (one.settles or one.is_stand_in)}
 
     def _note(self, event: Event, message: Input) -> None:
-        if event.kind == "attempt":
-            self._owners[event.data["key"]] = event.activation
-            self._work(event.activation).is_unchecked = False
-        elif event.kind == "question" and "fault" not in event.data:
-            self._questions[event.data["question"]] = event
-        elif event.kind == "answer" and isinstance(message, Answered) and event.data.get("action") == "supply":
-            if asked := self._questions.pop(message.question, None):
-                result = Result(message.question, asked.data["path"], print_of_question(asked.data), [message], {})
-                self._work(event.activation).results.append(result)
+        data = event.data
+        if event.kind == "begin":
+            self.inputs = fingerprint_of("", data["inputs"], self._input_files)
+        elif event.kind == "attempt":
+            self._owners[data["key"]] = event.activation
+            work = self._work(event.activation)
+            work.is_unchecked = False
+            work.reached = [one for one in work.reached if one.state == "emitted"]
+        elif event.kind == "question" and "fault" not in data:
+            asked = Result(data["question"], data["path"], self.fingerprint_of_question(data), [])
+            self._questions[data["question"]] = replace(asked, earlier_work=len(self.succeeded))
+        elif event.kind == "answer" and isinstance(message, Answered) and data.get("action") == "supply":
+            if question := self._questions.pop(message.question, None):
+                self._work(event.activation).results.append(replace(question, reports=[message]))
         elif event.kind in ("fault", "lost") and (work := self._work(event.activation)).is_unchecked:
             withheld = work.results.pop()
-            work.setbacks += [withheld] * (event.kind == "fault")
+            if event.kind == "fault":
+                work.setbacks.append(withheld)
             work.is_unchecked = False
-        elif (
-            event.kind == "state"
-            and event.phase == Phase.SUCCEEDED
-            and (done := self._works.pop(event.activation, None))
-        ):
-            for result in done.worth_keeping():
-                path = without_indices(result.address)
-                self.by_print.setdefault((path * self._still_exists(path), result.print.key), []).append(result)
-                self.by_address.setdefault(result.address, self.by_address.setdefault(path, result) and result)
+        elif event.kind == "state":
+            work = self._work(event.activation)
+            work.address = work.address or data.get("path") or event.task or ""
+            if event.phase in Phase.FINAL:
+                self._end(self._works.pop(event.activation), event)
+
+    def _end(self, work: _Work, event: Event) -> None:
+        if event.phase != Phase.SUCCEEDED:
+            self._keep_effects(work)
+            return
+        for result in work.worth_keeping():
+            self._keep(result)
+        outputs = with_paths_replaced(event.data.get("outputs", {}), os.path.basename)
+        self.succeeded.append((work.address, digest([outputs, *map(_summary_of, work.results)])))
+
+    def _keep_effects(self, work: _Work) -> None:
+        for result in (*work.setbacks, *work.results):
+            if isinstance(report := result.reports[-1], Finished) and report.effect and report.pledge is None:
+                self._keep(result)
+
+    def _keep(self, result: Result) -> None:
+        path = without_indices(result.address)
+        self.by_request.setdefault((path, result.fingerprint.key), []).append(result)
+        self.by_address.setdefault(path, result)
+        self.by_address.setdefault(result.address, result)
 
     def _finish(self, launch: Launch, report: Finished) -> None:
         work = self._work(self._owners.pop(launch.key))
-        work.is_spoilt |= launch.prepares or (work.inputs is not None and work.inputs != launch.inputs)
-        work.results.append(self._result(launch, work.emitted, report))
+        work.is_spoilt |= work.inputs is not None and work.inputs != launch.inputs
+        if not self.is_tracked and launch.kind in ("sql", "http"):
+            only_reads = launch.text.lstrip().lower().startswith(("select", "get", "head"))
+            report.effect = "" if only_reads else "a database" if launch.kind == "sql" else "a service"
+        work.results.append(self._result(launch, work.reached, report))
         work.is_unchecked = True
 
     def _fault(self, launch: Launch, report: Faulted) -> None:
         if report.fault.kind in _OWN_FAULTS and not (report.fault.injected or launch.actor):
             self._work(self._owners[launch.key]).setbacks.append(self._result(launch, [], report))
 
-    def _result(self, launch: Launch, emitted: list[Reached], report: Finished | Faulted) -> Result:
-        covered = set(files_by_content(launch))
-        stamps = {name: stamp for name, stamp in report.stamps.items() if name not in covered}
-        found = self._printer.of_launch(launch, report.stamps)
-        return Result(launch.key, launch.task, found, [*emitted, report], stamps)
+    def _result(self, launch: Launch, reached: list[Reached], report: Finished | Faulted) -> Result:
+        # The attempt may have been given copies in place of the paths that the kernel has.
+        pairs = zip(named_paths(launch), report.given, strict=False)
+        digests = {named: report.stamps.get(given, "") for named, given in pairs if given}
+        return Result(launch.key, launch.task, self._fingerprinter.of_launch(launch, digests), [*reached, report])
 
     def _work(self, activation: int | None) -> _Work:
         return self._works.get(activation) or self._works.setdefault(activation, _Work())
+
+
+def _summary_of(result: Result) -> list[object]:
+    """Gives what two results have in common if the same work gave the same."""
+    report = result.reports[-1]
+    if not isinstance(report, Finished):
+        return [result.fingerprint.key]
+    made = [one for key, one in report.made.items() if APPENDED not in key]
+    return [result.fingerprint.key, report.code, sorted(report.stamps.values()), sorted(made)]
+
+
+def _variables_of(program: Program) -> str:
+    """Gives a digest of how its variables are declared and set, which no task's result shows."""
+    variables = [variable for workflow in program.workflows.values() for variable in workflow.variables]
+    assignments = [assignment for task in program.all_tasks for assignment in task.sets]
+    texts = [f"{one.name}={one.value.at.text}" for one in variables if one.value]
+    texts += (f"{one.name}={one.value.at.text}" for one in assignments)
+    return digest(["".join(text.split()) for text in texts])

@@ -4,11 +4,13 @@ The kernel takes that as it would any other, so today's checks and rules apply t
 """
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
+from wfexec.dependencies.digests import UNKNOWN, FileHasher
+from wfexec.dependencies.launch_files import files_by_content
+from wfexec.dependencies.targets import Target, is_inside
 from wfexec.kernel.messages import (
     Answered,
     Effect,
@@ -22,44 +24,79 @@ from wfexec.kernel.messages import (
     Proceed,
     Reached,
 )
-from wfexec.operations.stamps import CODE, UNKNOWN, Stamper, made_files
 from wfexec.refusal import Refusal
-from wfexec.reuse.prints import Print, Printer, files_by_content, print_of_question
-from wfexec.reuse.results import Result, Results
+from wfexec.reuse.effects import UndoneEffects
+from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
+from wfexec.reuse.results import Result, RunResults
+from wfexec.reuse.validity import Validator, change_before_answer
 from wfexec.store.record import Record
 from wfexec.task_paths import require_task
 from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
-from wfsl.values import Values, paths_in
+from wfsl.values import Values, paths_in, with_paths_replaced
 
-_UNTRACKED = {"sql": "database", "http": "service"}
+
+@dataclass(slots=True)
+class Decision:
+    """What becomes of one request. With no result it really runs, for the reason `why`."""
+
+    address: str
+    fingerprint: Fingerprint
+    result: Result | None = None
+    source: RunResults | None = None
+    why: str = ""
+    refusal: str = ""  # it can neither be taken over nor run again
+
+    def note(self) -> Values:
+        data: Values = {"path": self.address, "print": self.fingerprint.key}
+        if not (self.result and self.source):
+            return data | {"why": self.why}
+        values = [getattr(one, "outputs", None) or getattr(one, "values", None) for one in self.result.reports]
+        data |= {"run": self.source.run, "files": list(paths_in(values))}
+        return data | {"setback": True} if self.result.cure else data
 
 
 class Reuser:
-    def __init__(self, record: Record, program: Program, earlier: list[Record]) -> None:
-        """`earlier` has the latest first. Each is read only if those before it lack something."""
-        self._record, self._program, self._earlier = record, program, earlier
-        self._results = cache(lambda index: Results(earlier[index], cache(self._exists)))
-        self._stamper, self._printer = Stamper(), Printer()
-        # The nth request with a print takes the nth result with it, since a loop may ask the same and get another.
-        self._asked = Counter(
-            (without_indices(one.data["path"]), one.data["print"]) for one in record.events(kinds=["reuse"])
-        )
-        self._cautioned: set[str] = set()
-        self._orphans: Counter[str] = Counter()
-        self._playing: dict[int, Iterator[Input]] = {}  # generators, by attempt
+    def __init__(self, record: Record, program: Program, earlier: list[Record], asked_at: float) -> None:
+        """Each of the `earlier` runs is read only if those before it lack something.
 
-    def intercept(self, events: list[Event], effects: list[Effect]) -> tuple[list[Effect], list[Event], list[Input]]:
+        A run that began after this one was `asked_at` is another row of the same table, and so another request.
+        """
+        self._record = record
+        self._program = program
+        self._earlier = earlier
+        self._siblings = {one.id for one in earlier if one.started >= asked_at}
+        self._runs_folder = str(record.database.runs_folder)
+        self._hasher = FileHasher(self._runs_folder)
+        self._validator = Validator(self._hasher)
+        self._fingerprinter = Fingerprinter()
+        self._undone = UndoneEffects()
+        self._results_of = cache(_results_of)
+        self._exists = cache(self._has_task)
+        self._renamed = cache(self._results_of_tasks_that_are_gone)
+        asks_people = any(operation.kind == "human" for task in program.all_tasks for operation in task.operations)
+        self._own = RunResults.replayed(record) if asks_people else None
+        # The nth request of a kind takes the nth result of it, since a loop may ask the same and get another.
+        notes = record.events(kinds=["reuse"])
+        self._asked = Counter((without_indices(one.data["path"]), one.data["print"]) for one in notes)
+        self._taken_by_another: Counter[str] = Counter()
+        self._told_of: set[str] = set()
+        self._commits: dict[str, str] = {}  # by workflow instance, a two-phase task that was taken over
+        self._running: dict[int, Launch] = {}
+        self._playing: dict[int, Iterator[Input]] = {}
+
+    def intercept(
+        self, message: Input, events: list[Event], effects: list[Effect]
+    ) -> tuple[list[Effect], list[Event], list[Input]]:
         """Gives the effects that are left to the sites, a note on each request, and the inputs in place of the rest."""
-        left, notes, inputs = list[Effect](), list[Event](), list[Input]()
-        attempts = {event.data["key"]: event for event in events if event.kind == "attempt"}
+        if isinstance(message, Finished) and (launch := self._running.pop(message.key, None)):
+            self._undone.note(launch, message)
+        if self._own:
+            self._own.take_notes(events)
+            self._own.follow(message, events, effects)
+        notes = self._decide_launches(events, effects)
+        left, inputs = list[Effect](), list[Input]()
         for effect in effects:
-            if isinstance(effect, Launch) and not (effect.settles or effect.is_stand_in):
-                result, data = self._for_launch(effect)
-                notes.append(replace(attempts[effect.key], kind="reuse", data=data))
-                if result:
-                    self._playing[effect.key] = _played(result, effect.key, data["run"])
-                    notes += self._cautions(effect, attempts[effect.key].time)
             if not isinstance(effect, Launch | Proceed | Halt) or effect.key not in self._playing:
                 left.append(effect)
                 continue
@@ -68,84 +105,169 @@ class Reuser:
             if isinstance(inputs[-1], Finished | Faulted):
                 del self._playing[effect.key]
         for event in (event for event in events if event.kind == "question" and "fault" not in event.data):
-            result, data = self._for_question(event.data)
-            notes.append(replace(event, kind="reuse", phase=None, data=data))
-            if result and isinstance(answer := result.reports[0], Answered):
+            decision = self._for_question(event.data)
+            notes.append(replace(event, kind="reuse", phase=None, data=decision.note()))
+            if decision.result and isinstance(answer := decision.result.reports[0], Answered):
                 inputs.append(replace(answer, question=event.data["question"], at=None))
         return left, notes, inputs
 
-    def _for_launch(self, launch: Launch) -> tuple[Result | None, Values]:
-        stamps = {path: self._stamper.of(path) for path in files_by_content(launch)}
-        found = self._printer.of_launch(launch, stamps)
-        if launch.prepares:
-            return _refused(launch.task, found, "it commits together with other tasks")
-        if UNKNOWN in stamps.values():
-            return _refused(
-                launch.task, found, "a file or folder among its inputs cannot be read, or is too large to compare"
-            )
-        if launch.emitted:
-            return _refused(launch.task, found, "it has emitted values already")
-        return self._find(launch.task, found, launch)
+    # ---- Launches
 
-    def _cautions(self, launch: Launch, time: float) -> Iterator[Event]:
-        if (source := _UNTRACKED.get(launch.kind)) and (task := without_indices(launch.task)) not in self._cautioned:
-            self._cautioned.add(task)
-            message = f"`{task}` was taken over without asking its {source}, which may have changed since"
+    def _decide_launches(self, events: list[Event], effects: list[Effect]) -> list[Event]:
+        launches = [one for one in effects if isinstance(one, Launch) and not (one.settles or one.is_stand_in)]
+        decisions = {launch.key: self._for_launch(launch) for launch in launches}
+        self._keep_commits_together([decisions[launch.key] for launch in launches if launch.prepares])
+        attempts = {event.data["key"]: event for event in events if event.kind == "attempt"}
+        notes: list[Event] = []
+        for launch in launches:
+            decision, attempt = decisions[launch.key], attempts.get(launch.key)
+            if decision.refusal:
+                advice = "to do it all again, run without --reuse"
+                self._playing[launch.key] = iter(
+                    [Faulted(launch.key, Fault("rejected", f"{decision.refusal}; {advice}"))]
+                )
+            elif decision.result and decision.source:
+                self._playing[launch.key] = self._played(decision.result, decision.source, launch)
+            else:
+                self._running[launch.key] = launch
+            if attempt and not decision.refusal:
+                notes += replace(attempt, kind="reuse", data=decision.note()), *self._warnings(decision, attempt.time)
+        return notes
+
+    def _for_launch(self, launch: Launch) -> Decision:
+        digests = {path: self._hasher.of_path(path) for path in files_by_content(launch) if path}
+        decision = Decision(launch.task, self._fingerprinter.of_launch(launch, digests))
+        if unreadable := [path for path, digest in digests.items() if digest == UNKNOWN]:
+            decision.why = f"{Target(unreadable[0])} cannot be read, or is too large to compare"
+        elif launch.emitted:
+            decision.why = "it has emitted values already"
+        else:
+            self._find(decision, partial(self._objection_to_attempt, launch, decision))
+        return decision
+
+    def _objection_to_attempt(self, launch: Launch, decision: Decision, result: Result, run: RunResults) -> str | None:
+        report = result.reports[-1]
+        assert isinstance(report, Finished | Faulted)
+        effect = report.effect if isinstance(report, Finished) else ""
+        if not (run.is_tracked or effect):
+            return "its result is of an earlier release, which did not record all that it used"
+        moved = _moved_files(report, launch)
+        for used in filter(None, (report, result.cure)):
+            if change := self._validator.change_in(used, run.code.get(used.code), launch, moved):
+                return change
+        if isinstance(report, Finished) and effect:
+            if run.run in self._siblings:
+                return "it is a request of its own"
+            if undoing := self._undone.undoing_of(launch, report):
+                return undoing
+        elif doubt := report.doubt or (result.cure and result.cure.doubt):
+            return doubt
+        damage = self._validator.damage_in((result.cure or report).made, self._runs_folder)
+        if damage and effect and damage.startswith("its output"):
+            decision.refusal = f"{damage}, and to make it again would change {effect} a second time"
+        return damage
+
+    def _keep_commits_together(self, decisions: list[Decision]) -> None:
+        """Of the tasks that commit together, all are taken over or none is."""
+        for instance in dict.fromkeys(one.address.rpartition("/")[0] for one in decisions):
+            together = [one for one in decisions if one.address.rpartition("/")[0] == instance]
+            afresh = [one for one in together if one.result is None]
+            if not afresh:
+                self._commits[instance] = together[0].address
+            elif len(together) == 1 and instance in self._commits:
+                afresh[0].refusal = f"it commits together with `{self._commits[instance]}`, which was taken over"
+            else:
+                for one in (one for one in together if one.result):
+                    one.result, one.why = None, f"it commits together with `{afresh[0].address}`, which runs again"
+
+    def _warnings(self, decision: Decision, time: float) -> Iterator[Event]:
+        effect = getattr(decision.result.reports[-1], "effect", "") if decision.result else ""
+        if effect and decision.source and (task := without_indices(decision.address)) not in self._told_of:
+            self._told_of.add(task)
+            message = f"`{task}` changed {effect} in run {decision.source.run}, and was not done twice for that request"
             yield Event(time, "warning", data={"message": message})
 
-    def _for_question(self, data: Values) -> tuple[Result | None, Values]:
-        found, store = print_of_question(data), str(self._record.database.runs_folder)
-        if any(not path.startswith(store) and Path(path).exists() for path in paths_in(data["inputs"])):
-            return _refused(data["path"], found, "it asks about a file that may have changed")
-        return self._find(data["path"], found, None)
+    def _played(self, result: Result, run: RunResults, launch: Launch) -> Iterator[Input]:
+        last = result.reports[-1]
+        assert isinstance(last, Finished | Faulted)
+        moved = _moved_files(last, launch)
 
-    def _find(self, address: str, found: Print, launch: Launch | None) -> tuple[Result | None, Values]:
-        path, key, objection = without_indices(address), found.key, None
+        def as_now(path: str) -> str:
+            return moved.get(path, path)
+
+        for report in result.reports[:-1]:
+            assert isinstance(report, Reached)
+            outputs = with_paths_replaced(report.outputs, as_now)
+            yield replace(report, key=launch.key, outputs=outputs, details=self._details_of(outputs, last))
+        stamps = {as_now(key): digest for key, digest in last.stamps.items()}
+        last = replace(last, key=launch.key, pledge=None, stamps=stamps, given=list(map(as_now, last.given)))
+        code = {"code": {last.code: run.code[last.code]}} if last.code in run.code else {}
+        if isinstance(last, Finished):
+            outputs = with_paths_replaced(last.outputs, as_now)
+            details = code | ({} if last.is_stream else self._details_of(outputs, last))
+            yield replace(last, outputs=outputs, details=details, warnings=[], is_reused=True)
+        else:
+            message = f"{last.fault.message} (taken over from run {run.run}; without reuse it is tried afresh)"
+            yield replace(last, fault=replace(last.fault, message=message), details=code)
+
+    def _details_of(self, outputs: Values, report: Finished | Faulted) -> Values:
+        """Gives the digests of its outputs, and of the files in them, as a worker would."""
+        made = [path for path in paths_in(outputs) if path in report.made]
+        files = [
+            file for path in made if is_inside(path, self._runs_folder) for file in self._hasher.files_of(Target(path))
+        ]
+        digests = {file: self._hasher.of_path(file) for file in files} | {path: report.made[path] for path in made}
+        return {"outputs": digests} if digests else {}
+
+    # ---- Questions
+
+    def _for_question(self, data: Values) -> Decision:
+        assert self._own
+        decision = Decision(data["path"], self._own.fingerprint_of_question(data))
+        self._find(decision, self._objection_to_answer)
+        return decision
+
+    def _objection_to_answer(self, answer: Result, run: RunResults) -> str | None:
+        assert self._own
+        if not run.is_tracked:
+            return "its answer is of an earlier release, which did not record all the work before it"
+        if run.run in self._siblings:
+            return "it is a request of its own"
+        for path, digest in run.answer_files.get(answer.order, {}).items():
+            if self._hasher.of_path(path) != digest:
+                return f"{Target(path)}, which was given as the answer, has changed"
+        return change_before_answer(answer, run, self._own, self._exists)
+
+    # ---- Searching
+
+    def _find(self, decision: Decision, objection_to: Callable[[Result, RunResults], str | None]) -> None:
+        """If nothing is found, the reason is how the request differs from the likeliest run that has the task."""
+        path, key = without_indices(decision.address), decision.fingerprint.key
         turn = self._asked[path, key]
         self._asked[path, key] += 1
-        for results in map(self._results, range(len(self._earlier))):
-            own, orphans = results.by_print.get((path, key)), results.by_print.get(("", key), [])
-            for result in own[turn : turn + 1] if own else orphans[self._orphans[key] :][:1]:
-                if (why := self._outdated(result, launch)) is None:
-                    self._orphans[key] += not own
-                    files = [
-                        path
-                        for report in result.reports
-                        for path in paths_in(getattr(report, "outputs", None) or getattr(report, "values", None))
-                    ]
-                    note: Values = {"path": address, "print": key, "run": results.run, "files": files}
-                    return result, note | ({"setback": True} if result.is_setback else {})
-                objection = objection or why
-            objection = objection or _novelty(results, address, found)  # so the latest run that knows the task explains
+        objection = novelty = None
+        for run in map(self._results_of, self._earlier):
+            own = run.by_request.get((path, key))
+            candidates = own[turn:] if own else self._renamed(run).get(key, [])[self._taken_by_another[key] :]
+            for result in candidates[:1]:
+                if (why := objection_to(result, run)) is None:
+                    self._taken_by_another[key] += not own
+                    decision.result, decision.source, decision.refusal = result, run, ""
+                    return
+                objection = objection or (None if novelty else why)
+            novelty = novelty or _novelty(run, decision)
         lacking = "it has no earlier result" if self._earlier else "there is no earlier run"
-        return _refused(address, found, objection or lacking)
+        decision.why = objection or novelty or lacking
 
-    def _outdated(self, result: Result, launch: Launch | None) -> str | None:
-        report = result.reports[-1]
-        made = set(made_files(launch, report.outputs)) if launch and isinstance(report, Finished) else set()
-        for name, stamp in result.stamps.items():
-            if name == CODE:
-                if stamp == UNKNOWN:
-                    return "its code could not be read for comparison"
-                if launch and stamp != self._stamper.of_code(launch):
-                    return "its code has changed"
-            elif stamp == UNKNOWN or stamp != self._stamper.of(name):
-                if name in made:
-                    return f"its output {Path(name).name} has been changed or removed"
-                return (
-                    f"the file {Path(name).name}{', or a module that it imports,' * name.endswith('.py')} has changed"
-                )
-        emitted = (
-            path
-            for one in result.reports[:-1]
-            if launch and isinstance(one, Reached)
-            for path in made_files(launch, one.outputs)
-        )
-        if not all(Path(path).exists() for path in emitted):
-            return "a file that it emitted has been removed"
-        return "its code is not on record" if launch and launch.kind == "python" and CODE not in result.stamps else None
+    def _results_of_tasks_that_are_gone(self, run: RunResults) -> dict[str, list[Result]]:
+        """They are there for any task, so that renaming one loses nothing."""
+        found: dict[str, list[Result]] = {}
+        for (path, key), results in run.by_request.items():
+            if not self._exists(path):
+                found.setdefault(key, []).extend(results)
+        return {key: sorted(results, key=lambda result: result.order) for key, results in found.items()}
 
-    def _exists(self, path: str) -> bool:
+    def _has_task(self, path: str) -> bool:
         try:
             require_task(self._program, self._record.workflow, path)
         except Refusal:
@@ -153,21 +275,19 @@ class Reuser:
         return True
 
 
-def _novelty(results: Results, address: str, found: Print) -> str | None:
-    old = results.by_address.get(address) or results.by_address.get(without_indices(address))
-    return (found.difference_from(old.print) or "it is asked for more often than before") if old else None
+def _results_of(record: Record) -> RunResults:
+    results = RunResults.replayed(record)
+    results.close()
+    return results
 
 
-def _refused(address: str, found: Print, why: str) -> tuple[None, Values]:
-    return None, {"path": address, "print": found.key, "why": why}
+def _moved_files(report: Finished | Faulted, launch: Launch) -> dict[str, str]:
+    pairs = zip(report.given, files_by_content(launch), strict=False)
+    return {old: new for old, new in pairs if old and new}
 
 
-def _played(result: Result, key: int, run: str) -> Iterator[Input]:
-    for report in result.reports:
-        if isinstance(report, Finished):
-            yield replace(report, key=key, pledge=None, warnings=[], is_reused=True)
-        elif isinstance(report, Faulted):
-            message = f"{report.fault.message} (taken over from run {run}; without reuse it is tried afresh)"
-            yield Faulted(key, replace(report.fault, message=message), stamps=report.stamps)
-        elif isinstance(report, Reached):
-            yield replace(report, key=key)
+def _novelty(run: RunResults, decision: Decision) -> str | None:
+    old = run.by_address.get(decision.address)
+    if old is None:
+        return "it is a new copy" if without_indices(decision.address) in run.by_address else None
+    return decision.fingerprint.difference_from(old.fingerprint) or "it is asked for more often than before"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from wfexec import system
-from wfexec.refusal import Refusal
+from wfexec.refusal import MixedVersions, Refusal
 from wfexec.runtime import starting
 from wfexec.runtime.engine import Engine, Patience
 from wfexec.runtime.opening import Opening
@@ -53,7 +53,7 @@ def _start(file: Path, store: str | None, order: Values) -> str:
     except ValueError:
         raise Refusal(f"the engine did not start: {last_line}; to see more, run `wfexec FILE` in a terminal") from None
     if "refusal" in answer:
-        raise Refusal(answer["refusal"])
+        raise (MixedVersions if answer["is_about_versions"] else Refusal)(answer["refusal"])
     return str(answer["run"])
 
 
@@ -71,7 +71,7 @@ def main() -> None:
     try:
         opening = _open(order)
     except (Refusal, InvalidWorkflow) as error:
-        print(json.dumps({"refusal": str(error)}))
+        print(json.dumps({"refusal": str(error), "is_about_versions": isinstance(error, MixedVersions)}))
         return
     if isinstance(opening, Record):
         print(json.dumps({"run": opening.id}))

@@ -10,6 +10,8 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from wfexec import system, wire
+from wfexec.integrity.conflicts import refusal_of, stopped_for
+from wfexec.integrity.ledger import Used
 from wfexec.kernel import editions
 from wfexec.kernel.messages import Effect, Event, Finished, Halt, Input, Keep, Launch, Lost, Resumed, Tick
 from wfexec.operations.claims import is_claimed
@@ -56,6 +58,8 @@ class Engine:
         self._sites = dict(opening.governed.sites)
         self._notes = list(opening.notes)  # events of the runtime's own, for the next commit
         self._reused: deque[Input] = deque()
+        self._guard = opening.guard
+        self._conflicts: list[Used] = []
 
     def run(self, watcher: Watcher = lambda events: None) -> None:
         """Until the run ends, only waits, or is interrupted. The watcher sees what has been committed."""
@@ -74,11 +78,14 @@ class Engine:
                     raise
                 stopped = self._stop_attempts()
                 if self._kernel.has_cases:
-                    state, due = "interrupted" if self.interrupted_by else "waiting", self._kernel.idle_until
+                    state = "interrupted" if self.interrupted_by or self._conflicts else "waiting"
+                    due = self._kernel.idle_until
                     data: Values = {"stopped": stopped, "due": None if due == math.inf else due}
                     data |= {"costs": costs} if (costs := self._kernel.costs) else {}
-                    recorder.commit([Event(self._now(), "pause", state=state, data=data)], [])
+                    recorder.commit([*self._notes, Event(self._now(), "pause", state=state, data=data)], [])
                 recorder.leave()
+                if self._conflicts:
+                    raise stopped_for(self.record, self._guard.ledger, self._conflicts)
         except (StoreTrouble, FolderGone, OSError) as trouble:
             raise Stopped(f"{trouble}; run {self.record.id} has stopped, and `wfexec resume` carries it on") from None
         finally:
@@ -96,7 +103,9 @@ class Engine:
                 self._dispatcher.act(effects)
                 watcher(events)
                 recorder.snapshot_if_due()
-            if self.interrupted_by:
+            if self._guard.is_holding:
+                self._review_what_is_held()
+            if self.interrupted_by or self._conflicts:
                 return
             if self._may_leave():
                 if not (inputs := recorder.take_requests()):
@@ -106,6 +115,16 @@ class Engine:
             if time.monotonic() >= next_poll:
                 inputs += recorder.take_requests()
                 next_poll = time.monotonic() + _POLL
+
+    def _review_what_is_held(self) -> None:
+        launches, reports = self._guard.release()
+        self._dispatcher.act(list(launches))
+        self._reused += reports
+        if not self._reused and (conflicts := self._guard.lasting_conflicts()):
+            self._conflicts = conflicts
+            cause = str(refusal_of(self.record, self._guard.ledger, conflicts)).partition("\n")[0]
+            self._notes.append(Event(self._now(), "files", data={"conflicts": conflicts}))
+            self._notes.append(Event(self._now(), "warning", data={"message": f"the run was stopped, since {cause}"}))
 
     def _take_over(self) -> list[Input]:
         if not self._kernel.has_begun:
@@ -142,20 +161,23 @@ class Engine:
         now, reuser, reused = self._now(), self._opening.reuser, self._reused
         events, self._notes = self._notes, []
         effects: list[Effect] = []
-        for message in inputs:
-            if type(message) is Finished:
-                recorder.set_aside(message)
-            followed, asked = self._kernel.step(now, message)
-            events.append(Event(now, "input", data=wire.to_json(message)))
-            events += followed
-            if reuser:
-                asked, notes, answers = reuser.intercept(followed, asked)
-                events += notes
-                reused += answers
+        for arrived in inputs:
+            if (message := self._guard.admit(arrived)) is not None:
+                if type(message) is Finished:
+                    recorder.set_aside(message)
+                followed, asked = self._kernel.step(now, message)
+                events.append(Event(now, "input", data=wire.to_json(message)))
+                followed += self._guard.note(now, message, followed)
+                events += followed
+                asked = self._guard.prepare(asked, reused)
+                if reuser:
+                    asked, notes, answers = reuser.intercept(message, followed, asked)
+                    events += notes
+                    reused += answers
                 while reused and len(inputs) < _REUSES_AT_ONCE:
                     inputs.append(reused.popleft())
-            effects += asked
-            if self._kernel.is_catching_up and message is inputs[-1]:
+                effects += asked
+            if self._kernel.is_catching_up and arrived is inputs[-1]:
                 inputs.append(Tick())
         return events, effects
 

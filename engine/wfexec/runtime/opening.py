@@ -7,10 +7,14 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from wfexec.integrity.conflicts import decision_to_keep, refusal_of, resume_command
+from wfexec.integrity.guard import IntegrityGuard
+from wfexec.integrity.ledger import FileLedger
 from wfexec.kernel import editions
 from wfexec.kernel.compiler import compile_program
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Amend, Begin, Event, Input
+from wfexec.kernel.messages import Amend, Begin, Cancel, Event, Input, Launch, Lost, Resumed, Tick
+from wfexec.operations.claims import is_claimed
 from wfexec.refusal import Refusal
 from wfexec.runtime.policy import PolicyFile, amendment_of, under_policy
 from wfexec.runtime.readiness import obstacles
@@ -29,9 +33,8 @@ from wfsl.reading.files import with_stored_policy
 if TYPE_CHECKING:
     from wfexec.reuse.reuser import Reuser
 
-RECOVERIES = ("checkpoint", "replay", "restart")
+RECOVERIES = ("checkpoint", "replay", "restart", "redo", "keep")
 _LOCK_PATIENCE = 2  # seconds; whoever asks how a run stands holds its lock for a moment
-_REUSABLE_RUNS = 10
 
 
 class StillGoing(Refusal):
@@ -50,6 +53,7 @@ class Opening:
     governed: Program
     policy: PolicyFile | None
     reuser: "Reuser | None"
+    guard: IntegrityGuard
     notes: list[Event] = field(default_factory=list)
     retries: bool = False
     uses_checkpoints: bool = True
@@ -66,8 +70,9 @@ def new_run(request: Request, catalogue: Catalogue, replaces: Record | None = No
     named, files = request.stand_in.tasks if request.stand_in else [], governed.policy_files
     policy = PolicyFile(request.program, files[0], setup.site, named, amendments[0]) if files else None
     notes = [Event(0.0, "warning", data={"message": problem.in_one_line()}) for problem in request.warnings]
-    reuser = _reuser(record, setup, request.program)
-    return Opening(record, lock, new_kernel(plan, record, setup), governed, policy, reuser, notes)
+    reuser = _reuser(record, setup, request.program, request.asked_at)
+    guard = IntegrityGuard(record, FileLedger(record), [], is_resumed=False)
+    return Opening(record, lock, new_kernel(plan, record, setup), governed, policy, reuser, guard, notes)
 
 
 def stored_run(
@@ -80,13 +85,14 @@ def stored_run(
                 f"run {record.id} is still going, so there is nothing to resume; `wfexec status` shows how it stands"
             )
     try:
-        return _reopen(record, lock, policy, retries, recovery == "checkpoint")
+        return _reopen(record, lock, policy, retries, recovery)
     except BaseException:
         lock.release()
         raise
 
 
-def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, retries: bool, is_quick: bool) -> Opening:
+def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, retries: bool, recovery: str) -> Opening:
+    is_quick = recovery != "replay"
     if (state := record.stored_state()) == "done" and record.snapshot() is None and record.snapshot_seq():
         raise NothingToResume(f"run {record.id} has ended: it is done")  # and its engine saw it to the end
     program, setup = stored_program(record), record.setup()
@@ -97,6 +103,8 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
     if retries and not kernel.can_revive and not has_loose_ends:
         cause = "its own rules or expressions failed it or left it stuck, so there is no task to try again"
         advice = "edit the workflow, and run it with reuse (--reuse)"
+        if kernel.has_begun and not kernel.has_failed:
+            cause, advice = "one of its outputs has been damaged", f"`{resume_command(record, 'redo')}` makes it again"
         raise NothingToResume(f"run {record.id} cannot go on: {cause}; {advice}")
     if state in ENDED and not retries and not has_loose_ends:
         raise NothingToResume(f"run {record.id} has ended: it is {state}")
@@ -108,26 +116,54 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
         refuse_errors(obstacles(named, None, setup.site, stand_ins))
         files = named.policy_files
     policy = PolicyFile(program, files[0], setup.site, stand_ins, in_force) if files else None
-    if state not in ENDED or (retries and kernel.can_revive):
-        now = RunClock(record, kernel).now()
-        with closing(Journal(record)) as journal:  # at once, so that whoever resumed it sees it running
-            journal.commit([Event(now, "resume", state="running")])
     # An engine that died just after it had resumed a failed run has yet to take that up.
     retries = retries or (state not in ENDED and kernel.can_revive)
-    return Opening(record, lock, kernel, governed, policy, _reuser(record, setup, program), [], retries, is_quick)
+    ledger, now = FileLedger.of(record), RunClock(record, kernel).now()
+    kept = decision_to_keep(ledger, now) if recovery == "keep" else None
+    if kept:
+        ledger.add(kept)
+    guard = IntegrityGuard(record, ledger, kernel.unanswered, is_resumed=True)
+    if guard.changed_at_resume and not any(isinstance(request, Cancel) for request in record.requests()):
+        _refuse_to_mix(record, guard, _next_launches(record, program, retries, now))
+    if state not in ENDED or (retries and kernel.can_revive):
+        with closing(Journal(record)) as journal:  # at once, so that whoever resumed it sees it running
+            journal.commit([Event(now, "resume", state="running"), *filter(None, [kept])])
+    reuser = _reuser(record, setup, program, record.started)
+    return Opening(record, lock, kernel, governed, policy, reuser, guard, [], retries, is_quick)
+
+
+def _next_launches(record: Record, program: Program, retries: bool, now: float) -> list[Launch]:
+    """Gives what the run would launch first, as a kernel of its own tells it."""
+    replay = Replay(record, program)
+    replay.catch_up()
+    # A job that has outlived its engine may have begun before the change, so its report will tell.
+    lost = [Lost(launch.key) for launch in replay.kernel.unanswered if not is_claimed(launch)]
+    inputs: list[Input] = [*lost, Resumed(retries, editions.LATEST), *record.requests(), Tick()]
+    effects = (effect for message in inputs for effect in replay.kernel.step(now, message)[1])
+    return [effect for effect in effects if isinstance(effect, Launch) and not effect.settles]
+
+
+def _refuse_to_mix(record: Record, guard: IntegrityGuard, launches: list[Launch]) -> None:
+    conflicts = [used for used in guard.ledger.conflicts if used in guard.changed_at_resume]
+    conflicts += (used for launch in launches for used in guard.conflicts_with(guard.with_files(launch)))
+    if conflicts:
+        raise refusal_of(record, guard.ledger, list(dict.fromkeys(conflicts)))
 
 
 def _reusing(request: Request, catalogue: Catalogue) -> Setup:
-    """It keeps the latest run's seed, or every random value would count as a change."""
-    earlier = catalogue.all()[: -_REUSABLE_RUNS - 1 : -1]
-    seed = earlier[0].setup().seed if earlier and request.options.seed is None else request.setup.seed
+    """It keeps the seed of the run that is most like it, or every random value would count as a change."""
+    from wfexec.reuse.earlier_runs import runs_to_reuse
+
+    earlier = runs_to_reuse(catalogue.all(), request.workflow.name, request.setup.inputs)
+    alike = [record for record in earlier[:1] if record.started < request.asked_at and request.options.seed is None]
+    seed = alike[0].setup().seed if alike else request.setup.seed
     return replace(request.setup, seed=seed, reuses=[record.id for record in earlier])
 
 
-def _reuser(record: Record, setup: Setup, program: Program) -> "Reuser | None":
+def _reuser(record: Record, setup: Setup, program: Program, asked_at: float) -> "Reuser | None":
     if setup.reuses is None:
         return None
     from wfexec.reuse.reuser import Reuser
 
     known = {one.id: one for one in Catalogue(record.file, record.database.place).all()}
-    return Reuser(record, program, [known[id] for id in setup.reuses if id in known])
+    return Reuser(record, program, [known[id] for id in setup.reuses if id in known], asked_at)

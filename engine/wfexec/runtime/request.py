@@ -1,8 +1,9 @@
 """What a run is asked to be. A `Request` has passed every check that needs nothing to run."""
 
 import os
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import SystemRandom
 from typing import Self
@@ -54,6 +55,7 @@ class Request:
     stand_in: StandIn | None
     injections: tuple[Inject, ...]
     warnings: tuple[Problem, ...]
+    asked_at: float = field(default_factory=time.time)  # the same for all the rows of a table
 
     @classmethod
     def of(cls, path: str | os.PathLike[str], options: Options) -> Self:

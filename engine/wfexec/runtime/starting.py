@@ -4,6 +4,9 @@ import os
 import time
 from dataclasses import replace
 
+from wfexec.dependencies.targets import Target
+from wfexec.integrity.conflicts import require_undamaged
+from wfexec.integrity.ledger import FileLedger
 from wfexec.kernel.messages import StandIn
 from wfexec.refusal import Refusal
 from wfexec.runtime.cancelling import cancel
@@ -16,7 +19,7 @@ from wfsl.model.declarations import Declaration, Layout
 from wfsl.model.program import Program, constant
 from wfsl.problems import InvalidWorkflow, listing
 from wfsl.reading.files import read_program, read_text
-from wfsl.values import Values, plain, show
+from wfsl.values import Values, last_part, paths_in, plain, show, with_paths_replaced
 
 _POLL = 0.1  # seconds
 
@@ -39,17 +42,21 @@ def start(request: Request, catalogue: Catalogue, follows: bool) -> Opening | Re
             return stored_run(record, request.options.policy, retries=False)
         except (StillGoing, NothingToResume):  # another who asked was quicker
             continue
+    if state == "done":
+        require_undamaged(record, list(record.events(kinds=["end"]))[-1].data.get("outputs", {}))
     return record
 
 
 def resume(record: Record, policy: str | os.PathLike[str] | None, recovery: str) -> Opening:
     if recovery not in RECOVERIES:
         raise Refusal(f"a recovery is {listing(RECOVERIES, 'or')}, not `{recovery}`")
-    return _restart(record, policy) if recovery == "restart" else stored_run(record, policy, recovery=recovery)
+    if recovery in ("restart", "redo"):
+        return _restart(record, policy, reuses=recovery == "redo")
+    return stored_run(record, policy, recovery=recovery)
 
 
-def _restart(record: Record, policy: str | os.PathLike[str] | None) -> Opening:
-    """A new journal under the same id. The old one stays, under a longer id."""
+def _restart(record: Record, policy: str | os.PathLike[str] | None, reuses: bool) -> Opening:
+    """Begins a new journal under the same id. The old one stays under a longer id, and may give its results."""
     if record.has_engine():
         raise StillGoing(f"run {record.id} is still going, so there is nothing to resume; cancel it first")
     setup, paths = record.setup(), [event.data["path"] for event in record.events(kinds=["policy"])]
@@ -58,7 +65,8 @@ def _restart(record: Record, policy: str | os.PathLike[str] | None) -> Opening:
     options = Options(record.workflow, setup.jobs, setup.site, setup.seed, place)
     request = Request.of_program(stored_program(record), replace(options, stand_ins=unreal.tasks, speed=unreal.speed))
     cancel(record)
-    request = replace(request, setup=replace(request.setup, inputs=setup.inputs))
+    earlier = [f"{record.id}.{record.number}", *(setup.reuses or ())] if reuses else None
+    request = replace(request, setup=replace(request.setup, inputs=setup.inputs, reuses=earlier), asked_at=time.time())
     return new_run(request, Catalogue(record.file, record.database.place), replaces=record)
 
 
@@ -70,12 +78,31 @@ def _require_same(request: Request, record: Record, key: str) -> None:
     if (had.paths, had.speed) != (has.paths, has.speed):
         raise Refusal(f"{owner}, which has other stand-ins or another speed; use a new key")
     defaults: Values = {given.name: constant(given.value) for given in request.workflow.inputs}
-    before, now = plain(defaults | record.setup().inputs), plain(defaults | request.setup.inputs)
-    for name in (name for name in now if before[name] != now[name]):
-        raise Refusal(
-            f"{owner}, which has other inputs: its `{name}` is {show(before[name])}, not {show(now[name])}"
-            "; use a new key"
-        )
+    before, now = defaults | record.setup().inputs, defaults | request.setup.inputs
+    ledger = FileLedger.of(record)
+    began_with = ledger.inputs or {}
+    named = set(paths_in(before))
+    for name in now:
+        old_paths, new_paths = list(paths_in(before[name])), list(paths_in(now[name]))
+        # A file may be elsewhere now, if it has the same name and content.
+        moved = {old: new for old, new in zip(old_paths, new_paths, strict=False) if old in began_with}
+        as_now = with_paths_replaced(before[name], lambda path: moved.get(path, path))  # noqa: B023
+        if plain(as_now) != plain(now[name]) or any(last_part(old) != last_part(new) for old, new in moved.items()):
+            raise Refusal(
+                f"{owner}, which has other inputs: its `{name}` is {show(before[name])}, not {show(now[name])}"
+                "; use a new key"
+            )
+        for old, new in moved.items():
+            _require_same_file(ledger, began_with[old], old, new, owner)
+    for path, digest in began_with.items():
+        if path not in named:  # a default names it
+            _require_same_file(ledger, digest, path, path, owner)
+
+
+def _require_same_file(ledger: FileLedger, digest: str, old: str, new: str, owner: str) -> None:
+    is_its_own = old == new and old in ledger.written
+    if not is_its_own and ledger.hasher.of_path(new) != digest:
+        raise Refusal(f"{owner}, and {Target(new)} has changed since that began; use a new key")
 
 
 def has_been_edited(record: Record) -> bool:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from wfexec.dependencies.launch_files import declared_files, output_files, runs_folder_of
 from wfexec.kernel.messages import Fault, Finished, Launch, Reached
-from wfexec.operations.stamps import declared_files, made_files, store_of
 from wfsl.syntax.literals import spell_duration
 
 Sizes = dict[str, int | None]  # None for a folder
@@ -29,7 +29,7 @@ def sizes_of(tops: Iterable[str]) -> Sizes:
 
 
 def sizes_in(news: object, launch: Launch) -> Sizes:
-    return sizes_of(made_files(launch, news.outputs)) if isinstance(news, Finished | Reached) else {}
+    return sizes_of(output_files(launch, news.outputs)) if isinstance(news, Finished | Reached) else {}
 
 
 def still_late(sizes: Sizes) -> Sizes:
@@ -41,7 +41,7 @@ def still_late(sizes: Sizes) -> Sizes:
 def await_files(launch: Launch, seconds: float) -> None:
     """Those that an attempt is given. One that never comes is left for its task to miss."""
     needed = () if launch.settles else filter(None, [launch.history, *declared_files(launch)])
-    deadline, late = time.monotonic() + seconds, [path for path in needed if path.startswith(store_of(launch))]
+    deadline, late = time.monotonic() + seconds, [path for path in needed if path.startswith(runs_folder_of(launch))]
     while not all(map(os.path.exists, late)) and time.monotonic() < deadline:
         _refresh(late)
         time.sleep(_LOOK)

@@ -11,21 +11,23 @@ from typing import Any, TextIO
 from wfexec.kernel.messages import Fault, Faulted, Launch, Started
 from wfexec.operations.attempt import Report, with_log
 from wfexec.operations.bench import Bench
+from wfexec.operations.functions import forget_modules
 from wfexec.operations.logs import Log
-from wfexec.operations.stamps import Stamper
 from wfexec.sites.adoption import Adoptions
 from wfexec.sites.exchange import News
 from wfexec.sites.site import Host
 from wfexec.sites.stable import Stable
 
 _current = threading.local()
-_STAMPER = Stamper()  # for the life of the process, as its imports are
+_open_sites: set["Threads"] = set()
 
 
 class Threads:
     def __init__(self, host: Host) -> None:
         self._host, self._exchange, self._adoptions = host, host.exchange, Adoptions(host.exchange)
         self._environment = dict(os.environ)
+        self._search_path = list(sys.path)
+        _open_sites.add(self)
         self._stable = Stable(self._new_thread)  # hooks and connections are used by the thread that made them
         self.attach, self.dismiss = self._adoptions.take_over, self._stable.dismiss
         self._running: dict[int, tuple[Launch, Log]] = {}
@@ -55,6 +57,10 @@ class Threads:
             self._exchange.post(with_log(_lost(launch, "its thread was abandoned"), log))
 
     def close(self) -> None:
+        _open_sites.discard(self)
+        if not _open_sites:
+            sys.path[:] = self._search_path
+            forget_modules()
         for thread in self._stable:
             thread.errands.put(None)
         # An abandoned thread may still print, and must not be heard.
@@ -65,7 +71,7 @@ class Threads:
         self._exchange.call_soon(partial(self._exchange.post, news))
 
     def _new_thread(self) -> "_Thread":
-        bench = Bench(self._environment, self._tell, _STAMPER)
+        bench = Bench(self._environment, self._tell, is_alone=False)
         return _Thread(bench, lambda report: self._exchange.call_soon(partial(self._returned, report)))
 
     def _returned(self, report: Report) -> None:

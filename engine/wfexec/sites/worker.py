@@ -23,7 +23,6 @@ from wfexec.kernel.messages import Input, Launch, Started
 from wfexec.operations.attempt import Report
 from wfexec.operations.bench import Bench
 from wfexec.operations.claims import PROGRAMS
-from wfexec.operations.stamps import Stamper
 from wfsl import tagged_json
 
 _QUICK = 0.001  # seconds
@@ -33,11 +32,13 @@ class Worker:
     def __init__(self, channel: socket.socket) -> None:
         self._channel = channel
         self._lock, self._sending = threading.Lock(), threading.Lock()
-        self._bench = Bench(dict(os.environ), self._send, Stamper())
+        self._bench = Bench(dict(os.environ), self._send, is_alone=True)
         self._key = 0  # of the attempt on the bench
         self._early_halts: dict[int, float] = {}  # the lifeline may overtake the channel
         self._is_calling = self._is_orphan = False
         self._home, self._pid = os.getcwd(), os.getpid()  # noqa: PTH109
+        os.umask(umask := os.umask(0o077))
+        self._umask = umask
         self._output = os.dup(1)
         self._write_error = partial(os.write, self._output)
         self._streams = self._open_streams()
@@ -97,6 +98,7 @@ class Worker:
     def _tidy(self) -> None:
         """Undoes what a function may have done to the next one's folder and output."""
         os.chdir(self._home)
+        os.umask(self._umask)
         if (sys.stdout, sys.stderr) != self._streams or sys.stdout.closed or sys.stderr.closed:
             self._streams = self._open_streams()
         else:

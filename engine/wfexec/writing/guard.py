@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from wfexec.dependencies.targets import Target
 from wfexec.refusal import Refusal
 from wfexec.writing.named_files import MOST_MATCHES, NamedPath, existing_paths, paths_named_by
 from wfsl.decoding import encode_like
@@ -159,7 +160,9 @@ def _read_by_run(record: Record) -> Iterator[str]:
     yield from _absolute_paths_in(record.setup().inputs)
     own_files = str(record.database.runs_folder)  # they are many, and nothing is written among them
     for event in record.events(kinds=["input"]):
-        stamped = _absolute_paths_in(list(event.data.get("stamps", ())))
+        stamped = (
+            target.path for target in map(Target.from_key, event.data.get("stamps", ())) if target.aspect in ("", "**")
+        )
         yield from (path for path in stamped if not path.startswith(own_files + os.sep))
 
 

@@ -54,6 +54,17 @@ def paths_named_by(program: Program) -> Iterator[NamedPath]:
             pending += [(inner, here) for inner in _named_in_file(named.path, here)]
 
 
+def tables_named_by(program: Program) -> Iterator[Path]:
+    """Gives the files of arrivals and of samples that exist."""
+    for declaration in program.declarations:
+        if declaration.at is None:
+            continue
+        for part in _parts_of(declaration):
+            match part:
+                case Call(function="sample", arguments=(Literal(value=str(text)), *_)) | Replay(path=text):
+                    yield from existing_paths(text, declaration.at.statement.path.parent)
+
+
 def existing_paths(text: str, folder: Path) -> list[Path]:
     """Gives the path that the text spells, or those that match it as a pattern."""
     if not text or len(text) > _LONGEST_PATH or "\0" in text or "\n" in text:
@@ -73,8 +84,7 @@ def _names_of_path_inputs(program: Program) -> set[str]:
 
 
 def _named_in_model(declaration: object, here: Path, path_inputs: set[str]) -> Iterator[NamedPath]:
-    parts = [declaration]
-    for part in parts:
+    for part in _parts_of(declaration):
         match part:
             case Literal(value=str(text)):
                 # The second spelling is that of `here + "/data.csv"`, and of a SQLite URL.
@@ -94,6 +104,12 @@ def _named_in_model(declaration: object, here: Path, path_inputs: set[str]) -> I
                 yield from _modules(reference.partition(":")[0], here)
             case Operation(kind="shell", text=str(script)):
                 yield from _named_in_script(script, here)
+
+
+def _parts_of(declaration: object) -> Iterator[object]:
+    parts = [declaration]
+    for part in parts:
+        yield part
         if isinstance(part, tuple):
             parts += part
         elif is_dataclass(part):

@@ -1,6 +1,5 @@
 """An `--out` folder, which holds the results of exactly one run beside whatever its user keeps there."""
 
-import json
 import os
 import shutil
 import time
@@ -17,7 +16,7 @@ from wfexec.writing.receipt import RECEIPT, Contents, Receipt, contents_of, firs
 from wfexec.writing.result_files import copy_as_ordinary, with_files_replaced
 from wfsl.problems import file_trouble, short_path
 from wfsl.types import Type
-from wfsl.values import Values
+from wfsl.values import Values, json_text
 
 INDEX, NOTICE = "outputs.json", "NOT-A-REAL-RUN.txt"
 _LOCK, _STAGING = ".wfexec-delivery.lock", ".wfexec-delivery"
@@ -98,7 +97,7 @@ class OutFolder:
         outputs = {
             name: with_files_replaced(value, types[name], runs_folder, copy) for name, value in status.outputs.items()
         }
-        (staging / INDEX).write_text(json.dumps(outputs, indent=2) + "\n", encoding="utf-8")
+        (staging / INDEX).write_text(json_text(outputs, indent=2) + "\n", encoding="utf-8")
         self._require_free(INDEX, removable)
         if status.pretence:
             (staging / NOTICE).write_text(f"Run {status.run} is {status.pretence}.\n", encoding="utf-8")

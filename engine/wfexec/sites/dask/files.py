@@ -10,6 +10,7 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import NamedTuple
 
+from wfexec import system
 from wfexec.sites.sizes import entries_of
 
 _BATCH = 8 * 2**20  # bytes in one message
@@ -102,7 +103,9 @@ def _accept(draft: Path, place: Path, entry: Entry) -> None:
         raise OSError(f"{entry.path} arrived with the wrong hash; it may have changed on the way")
     if entry.is_executable:
         draft.chmod(draft.stat().st_mode | stat.S_IXUSR)
+    system.sync_to_disk(draft)
     draft.replace(place)
+    system.sync_to_disk(place.parent)
 
 
 @lru_cache(maxsize=_MOST_FILES)

@@ -1,11 +1,17 @@
 """What an attempt needs on a worker that shares no disk with the engine."""
 
 import glob
+import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from wfexec.dependencies.digests import FileHasher
+from wfexec.dependencies.launch_files import runs_folder_of
+from wfexec.dependencies.reach import Reach
+from wfexec.dependencies.targets import CONTENT, EVERYTHING, EXISTENCE, Access, is_inside
+from wfexec.dependencies.tracker import reach_of
 from wfexec.kernel.messages import Launch
-from wfexec.operations.stamps import declared_files, likely_files
 from wfsl import tagged_json
 from wfsl.values import paths_in
 
@@ -16,7 +22,19 @@ def may_need_files(launch: Launch) -> bool:
 
 
 def files_for(launch: Launch) -> Iterator[str]:
-    yield from (*declared_files(launch), *likely_files(launch))
+    """Yields its input files, and what a script may read of the workflow's folder and of the store."""
+    reach = Reach(FileHasher(runs_folder := runs_folder_of(launch)), [launch.folder])
+    reach_of(replace(launch, is_remote=True), reach, os.environ)
+    given = set(paths_in([launch.inputs, list(launch.made_earlier)]))
+    for target, access in reach.targets.items():
+        is_ours = target.path in given or target.contains(launch.here) or is_inside(target.path, launch.here)
+        if (is_ours or is_inside(target.path, runs_folder)) and access not in (Access.WRITE, Access.APPEND):
+            if target.aspect == EVERYTHING and not target.contains(runs_folder):
+                yield target.path
+            elif target.is_pattern:
+                yield from reach.hasher.files_of(target)
+            elif target.aspect == CONTENT or (target.aspect == EXISTENCE and Path(target.path).is_file()):
+                yield target.path
     for folder in launch.earlier_folders:
         yield from _matching(folder, launch.carry)
     if launch.history:

@@ -5,29 +5,23 @@ import os
 import re
 import shutil
 import threading
-import time
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
 from wfexec import wire
-from wfexec.kernel.messages import Faulted, Finished, Launch, Reached
-from wfexec.operations.stamps import made_files, store_of
+from wfexec.dependencies.launch_files import output_files, runs_folder_of
+from wfexec.kernel.messages import Fault, Faulted, Finished, Launch, Reached
 from wfexec.sites.dask import files
 from wfexec.sites.dask.files import Entry, Piece
 from wfexec.sites.exchange import News
 from wfsl import tagged_json
-
-_SEARCH_EVERY = 0.5  # seconds, which keeps the search from slowing quick functions
-_MOST_STRAYS = 3
 
 
 class Mirror:
     def __init__(self, root: str) -> None:
         self.root = root
         self.shipped: set[str] = set()  # the workflows' folders whose code is here
-        self._received: dict[str, int] = {}  # with when each was written
-        self._lock, self._searched_at = threading.Lock(), 0.0
+        self._lock = threading.Lock()
 
     def lacking(self, manifest: list[Entry]) -> list[Entry]:
         return files.lacking(manifest, self.root)
@@ -38,8 +32,6 @@ class Mirror:
     def write(self, batch: list[Piece], contents: list[bytes]) -> None:
         with self._lock:
             files.write(batch, contents, self.root)
-            whole = (self.root + one.entry.path for one in batch if one.offset + one.length == one.entry.size)
-            self._received |= {path: Path(path).stat().st_mtime_ns for path in whole}
 
     def inward(self, launch: Launch, staged: Collection[str]) -> Launch:
         """The launch with the paths that hold here."""
@@ -51,7 +43,8 @@ class Mirror:
         def moved(text: str) -> str:
             return pattern.sub(lambda found: _quoted(self.root) + found[0], text)
 
-        Path(self.root + launch.here).mkdir(parents=True, exist_ok=True)
+        for folder in (launch.here, os.path.dirname(launch.folder)):  # noqa: PTH120
+            Path(self.root + folder).mkdir(parents=True, exist_ok=True)
         if launch.history:
             history = Path(self.root + launch.history)
             history.write_text(moved(history.read_text()))
@@ -60,10 +53,11 @@ class Mirror:
 
     def outward(self, news: News, local: Launch, staged: Collection[str]) -> tuple[News, list[Entry]]:
         """The news with the engine's paths, and the files that the engine must fetch. Raises `OSError`."""
-        if isinstance(news, Finished):
-            news.warnings += self._strays(local, news)
+        if isinstance(news, Finished) and (stray := self._stray_file(local, news)):
+            cause = f"it wrote `{stray}` beside the workflow on a Dask worker, where that would be lost"
+            news = Faulted(news.key, Fault("output", f"{cause}; make it an output"), news.pledge, details=news.details)
         text, made = tagged_json.dumps(wire.to_json(news)), list[str]()
-        for path in dict.fromkeys(made_files(local, news.outputs)) if isinstance(news, Finished | Reached) else ():
+        for path in dict.fromkeys(output_files(local, news.outputs)) if isinstance(news, Finished | Reached) else ():
             if Path(path).is_relative_to(local.folder):
                 made.append(path)
             elif not any(Path(path).is_relative_to(self.root + top) for top in staged):
@@ -76,21 +70,13 @@ class Mirror:
     def remove(self, folder: str = "") -> None:
         shutil.rmtree(self.root + folder, ignore_errors=True)
 
-    def _strays(self, local: Launch, report: Finished) -> list[str]:
-        """What has been written beside the workflow here would be lost in silence."""
-        if local.kind == "python" and time.monotonic() < self._searched_at + _SEARCH_EVERY:
-            return []
-        self._searched_at, store, made = time.monotonic(), store_of(local), list(made_files(local, report.outputs))
-        strays = []
-        with self._lock, suppress(OSError):
-            for folder, inner, names in os.walk(local.here):
-                inner[:] = [name for name in inner if str(Path(folder, name)) != store and name != "__pycache__"]
-                for path in (Path(folder, name) for name in names if not name.endswith(files.DRAFT)):
-                    is_written = self._received.get(str(path)) != path.stat().st_mtime_ns
-                    if is_written and not any(map(path.is_relative_to, made)):
-                        strays.append(str(path.relative_to(local.here)))
-        cause = "was written beside the workflow on a Dask worker, and stays there; make it an output"
-        return [f"`{name}` {cause}" for name in strays[:_MOST_STRAYS]]
+    def _stray_file(self, local: Launch, report: Finished) -> str | None:
+        """Gives a file that the attempt has written beside the workflow, and that is none of its outputs."""
+        kept = [runs_folder_of(local), *output_files(local, report.outputs)]
+        for path in map(Path, report.changed):
+            if path.is_relative_to(local.here) and path.exists() and not any(map(path.is_relative_to, kept)):
+                return str(path.relative_to(local.here))
+        return None
 
 
 def _brought_in(path: str, folder: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from wfexec import wire
 from wfexec.kernel.messages import Launch
+from wfexec.operations.folders import make_folder
 from wfexec.sites.exchange import News
 from wfexec.sites.sizes import Sizes
 from wfsl import tagged_json
@@ -66,7 +67,7 @@ class Desk:
 
     def claim(self, claimant: str = "begun") -> bool:
         """Only the first succeeds, so an attempt starts at most once however often it was submitted."""
-        self.path.mkdir(parents=True, exist_ok=True)
+        make_folder(self.path, self.path.parent)
         try:
             with (self.path / "claim").open("x") as file:
                 file.write(claimant)
@@ -124,7 +125,7 @@ class Post:
 
 
 def _write(path: Path, content: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent, path.parent.parent)
     draft = path.with_name(f".{path.name}.draft")
     draft.write_text(tagged_json.dumps(content))
     draft.replace(path)

@@ -12,6 +12,7 @@ from zlib import crc32
 
 from wfexec import wire
 from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Finished, Launch, Lost, Started
+from wfexec.operations.folders import make_folder
 from wfexec.sites.exchange import News
 from wfexec.sites.site import Host
 from wfexec.sites.sizes import LATENCY, lateness, still_late
@@ -120,7 +121,7 @@ class Slurm:
         job = self._jobs[launch.key] = self._job_for(launch)
         if holder := self._holders.pop(launch.settles, None):
             job.id = holder.id
-            job.desk.path.mkdir(parents=True, exist_ok=True)
+            make_folder(job.desk.path, job.desk.path.parent)
             job.orders.order("settle", wire.to_json(launch))
         else:
             gone = Faulted(launch.key, Fault("lost", "the Slurm job that held its work has ended"))

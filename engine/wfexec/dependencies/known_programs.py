@@ -1,0 +1,65 @@
+"""What well-known programs do with their arguments. Any other program may read or write whatever it is given."""
+
+import re
+
+from wfexec.dependencies.targets import Access
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+TAKE_NO_FILES = _names(
+    "echo printf true false : exit return break continue sleep seq expr tr basename dirname pwd date set shift wait "
+    "kill nproc hostname whoami id uname umask ulimit shopt unset let yes mktemp which type hash getopts wf_enter "
+    "realpath readlink popd disown"
+)
+ONLY_READ = _names(
+    "cat head tail wc cut paste join comm cmp diff sort uniq nl rev tac od fold column ls find du stat file grep egrep "
+    "fgrep zgrep rg zcat bzcat xzcat md5sum sha1sum sha256sum sha512sum cksum base64 iconv jq bc sed awk gawk mawk"
+)
+TAKE_A_PROGRAM_FIRST = _names("grep egrep fgrep zgrep rg jq sed awk gawk mawk")
+WRITE_THE_LAST = _names("cp ln install")
+ONLY_WRITE = _names("rm rmdir tee truncate")
+RUN_THE_REST = _names("env nice nohup time timeout exec command builtin stdbuf setsid ionice sudo srun mpirun flock")
+SHELLS = _names("bash sh dash zsh ksh")
+READ_THEIR_FOLDER = _names("make cmake ninja pytest tox cargo go npm mvn gradle snakemake nextflow latexmk pdflatex")
+LIST_THEIR_FOLDER = _names("ls find du rg")  # unless they are given another
+GIVE_A_NAME = _names("wc date nproc seq expr bc hostname whoami id uname basename")
+GIVE_LISTED_PATHS = _names("ls find mktemp")
+PICK_LINES = _names("sort head tail uniq grep tac shuf")
+ASK_SERVICES = _names(
+    "curl wget http ssh scp sftp ftp nc git svn aws gsutil gcloud az rclone kubectl psql mysql mariadb mongosh "
+    "redis-cli pg_dump mysqldump mail mailx sendmail prefetch fasterq-dump"
+)
+INTERPRETER = re.compile(r"python[\d.]*|Rscript|R|perl|ruby|node|julia|lua|php|octave|tclsh")
+OUTPUT_OPTION = re.compile(r"-o|--out(put)?(-?(dir|file|folder|directory))?|of")
+URL = re.compile(r"\b(?:https?|ftp|s3|gs|postgres(?:ql)?|mysql)://")
+
+_CHANGES_A_DATABASE = re.compile(
+    r"\b(?:insert\s+(?:or\s+\w+\s+)?into|update\s+\S+\s+set|delete\s+from|(?:create|drop|alter)\s+\w+|truncate)\b", re.I
+)
+_SENDS_DATA = re.compile(r"(?:^|\s)(?:-[a-zA-Z]*[dFT]|--(?:data|form|json|upload-file|post-|body-)\S*)")
+_CHANGING_METHOD = re.compile(r"(?:^|[\s=X])(?:POST|PUT|PATCH|DELETE)\b")
+
+
+def access_of(program: str, words: list[str]) -> Access:
+    """Tells how a program uses the files among these words."""
+    options = [word for word in words if word.startswith("-")]
+    if program in ONLY_WRITE:
+        return Access.APPEND if program == "tee" and {"-a", "--append"}.intersection(options) else Access.WRITE
+    if program == "sed" and any(re.match(r"-[a-zA-Z]*i|--in-place", option) for option in options):
+        return Access.UPDATE
+    if program == "find" and {"-delete", "-exec"}.intersection(options):
+        return Access.UNKNOWN
+    return Access.READ if program in ONLY_READ or program in WRITE_THE_LAST else Access.UNKNOWN
+
+
+def effect_of(program: str, text: str) -> str:
+    """Tells what a program changes, other than files, from its arguments and its standard input."""
+    if program in ("psql", "mysql", "mariadb", "sqlite3") and _CHANGES_A_DATABASE.search(text):
+        return "a database"
+    if program in ("curl", "wget", "http") and not re.search(r"\s(?:-G|--get)\b", text):
+        sends_data = _SENDS_DATA.search(text) if program == "curl" else re.search(r"--post-", text)
+        return "a service" if sends_data or _CHANGING_METHOD.search(text) else ""
+    return "a mailbox" if program in ("mail", "mailx", "sendmail") else ""

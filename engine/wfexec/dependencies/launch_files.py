@@ -1,0 +1,49 @@
+"""The files that a launch and its outputs name."""
+
+import os
+from collections.abc import Iterator
+
+from wfexec.dependencies.targets import is_inside
+from wfexec.kernel.messages import Launch
+from wfsl.values import Values, paths_in
+
+
+def runs_folder_of(launch: Launch) -> str:
+    return os.path.dirname(os.path.dirname(launch.folder))
+
+
+def declared_files(launch: Launch) -> Iterator[str]:
+    """Yields the inputs that have the type `file` or `folder`."""
+    for name in launch.file_inputs:
+        yield from paths_in(launch.inputs[name])
+
+
+def named_paths(launch: Launch) -> list[str]:
+    """Gives every path among its inputs, and then those among a command's arguments."""
+    paths = [
+        path for name in (*launch.file_inputs, *launch.untyped_inputs) for path in paths_in(launch.inputs.get(name))
+    ]
+    if launch.kind == "command":
+        paths += (path for path in paths_in(launch.arguments) if not is_inside(path, launch.folder))
+    return paths
+
+
+def files_by_content(launch: Launch) -> list[str]:
+    """Gives `named_paths`, with empty text in place of each that is known by its path.
+
+    The others are known by name and content, since they may lie elsewhere in another run: the declared files, and
+    whatever a task has made.
+    """
+    declared, runs_folder = set(declared_files(launch)), runs_folder_of(launch)
+    return [path if path in declared or is_inside(path, runs_folder) else "" for path in named_paths(launch)]
+
+
+def output_files(launch: Launch, outputs: Values) -> Iterator[str]:
+    """Yields the files and folders among the outputs, also inside records."""
+    for name, declared in launch.outputs.items():
+        if declared.holds_paths:
+            yield from paths_in(outputs.get(name))
+        elif declared.may_hide_paths:
+            for path in paths_in(outputs.get(name)):
+                if os.path.isfile(path) or (is_inside(path, runs_folder_of(launch)) and os.path.isdir(path)):
+                    yield path

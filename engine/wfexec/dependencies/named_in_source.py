@@ -1,0 +1,158 @@
+"""Finds the files that a program's source, its settings or a list of samples name, without knowing their language."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from wfexec.dependencies.digests import Signature, signature
+from wfexec.dependencies.reach import SOME_NAME, SOME_TEXT, WILDCARD, Reach
+from wfexec.dependencies.targets import Access, absolute
+
+SOURCE_ENDINGS = (".py", ".r", ".rmd", ".pl", ".pm", ".rb", ".js", ".mjs", ".jl", ".lua", ".php", ".awk", ".m", ".tcl")
+_LARGEST_TEXT = 500_000  # bytes
+_MOST_NAMES = 5_000
+_QUOTED = re.compile(r""""([^"\n]{1,300})"|'([^'\n]{1,300})'""")
+_FILE_NAME = re.compile(r"[\w./~+-]*\w\.[A-Za-z]\w{0,9}\b")
+_PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[\d.]*[sdf]|\$\w+")
+_KNOWS_ITS_FOLDER = re.compile(r"__file__|__dirname|__DIR__|__dir__|FindBin|argv\[0\]|commandArgs|sys\.frame|\bhere\(")
+_PYTHON_IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*|[\w., \t*]+)", re.M)
+_OPENED_TO_WRITE = re.compile(r"""\)?\s*,\s*(?:mode\s*=\s*)?["']([wa])[bt]?["']|\)\.write_(?:text|bytes)\(""")
+_USES_A_SERVICE = re.compile(
+    r"""\b(?:import|from|library|require|use)\b[\s("']*"""
+    r"(?:requests|httpx|urllib\.request|urllib3|aiohttp|psycopg2?|sqlalchemy|pymysql|boto3|httr2?|DBI|LWP)\b"
+    r"""|\b(?:urlopen|download\.file)\("""
+)
+_SENDS_A_CHANGE = re.compile(r"""\.(?:post|put|patch)\(|["'](?:POST|PUT|PATCH|DELETE)["']|\.commit\(|\bPOST\(""")
+_VARIABLE = re.compile(r"""(?:environ(?:\.get)?|getenv|ENV)[\[({]\s*["']?([A-Z_a-z]\w*)|process\.env\.(\w+)""")
+
+
+def small_text(path: str) -> str | None:
+    """Gives the content of a file that is text, and is small enough to be a script or its settings."""
+    try:
+        status = os.stat(path)
+        return _read(path, signature(status)) if status.st_size <= _LARGEST_TEXT and os.path.isfile(path) else None
+    except (OSError, ValueError):
+        return None
+
+
+def is_script(path: str) -> bool:
+    return path.lower().endswith((".sh", *SOURCE_ENDINGS)) or (small_text(path) or "").startswith("#!")
+
+
+@lru_cache(maxsize=64)
+def _read(path: str, _: Signature) -> str | None:
+    with open(path, "rb") as file:
+        content = file.read()
+    return None if b"\0" in content else os.fsdecode(content)
+
+
+class SourceReader:
+    """Reads the source and the data that one command is given."""
+
+    def __init__(self, reach: Reach, folders: list[str], variable: Callable[[str], list[str]]) -> None:
+        """The command runs in one of the `folders`. `variable` gives the values of a variable of its environment."""
+        self._reach = reach
+        self._folders = folders
+        self._variable = variable
+
+    def read_source_file(self, path: str, arguments: Iterable[str] = ()) -> None:
+        key = (path, *self._folders)
+        if key not in self._reach.followed and (text := small_text(path)):
+            self._reach.followed.add(key)
+            self.read_source(text, os.path.dirname(path), arguments)
+
+    def read_source(self, text: str, home: str | None, arguments: Iterable[str] = ()) -> None:
+        """`home` is the folder of the source's file, if it has one."""
+        if _USES_A_SERVICE.search(text):
+            self._reach.asks_a_service()
+            if _SENDS_A_CHANGE.search(text):
+                self._reach.effect = "a service or a database"
+        folders = list(self._folders)
+        for found in _VARIABLE.finditer(text):
+            for value in filter(os.path.isabs, self._variable(found[1] or found[2])):
+                if path := self._reach.add_word(value, value, Access.UNKNOWN):
+                    folders += [path] if os.path.isdir(path) else []
+        if home and _KNOWS_ITS_FOLDER.search(text):
+            folders.append(home)
+            self.add_literals([argument for argument in arguments if not WILDCARD.search(argument)], [home])
+        written = self._add_written(text, folders)
+        literals = [first or second for first, second in _QUOTED.findall(text)[:_MOST_NAMES]]
+        self.add_literals([literal for literal in literals if literal not in written], folders)
+        search_path = [part for value in self._variable("PYTHONPATH") for part in value.split(os.pathsep) if part]
+        self._follow_imports(text, [*([home] if home else self._folders), *search_path])
+
+    def add_literals(self, literals: Iterable[str], folders: list[str]) -> None:
+        """Adds what these texts could name, alone or as the end of a name that is computed."""
+        literals = list(dict.fromkeys(literals))
+        if any(literal in ("..", "../") for literal in literals):
+            folders = folders + [os.path.dirname(folder) for folder in folders]
+        for literal in literals:
+            word = _PLACEHOLDER.sub(SOME_TEXT, literal).replace("**", SOME_TEXT).replace("*", SOME_NAME)
+            if re.fullmatch(r"\.[A-Za-z]\w{0,9}", word):
+                word = SOME_NAME + word
+            # What stands before the first slash is likely to be the folder, as in f"{here}/data.csv".
+            spellings = {word, word.lstrip(SOME_TEXT).lstrip("/")} if "/" in word[:2] else {word}
+            for spelling in spellings:
+                for folder in folders:
+                    self._add_if_likely(spelling, folder)
+
+    def read_data_file(self, path: str) -> None:
+        """Settings and lists of samples name further files."""
+        text = small_text(path) or ""
+        if path.lower().endswith(SOURCE_ENDINGS) or text.startswith("#!"):
+            self.read_source_file(path)
+            return
+        for name in list(dict.fromkeys(_FILE_NAME.findall(text)))[:_MOST_NAMES]:
+            for folder in (os.path.dirname(path), *self._folders):
+                if os.path.isfile(absolute(name, folder)):
+                    self._add_file(name, folder)
+
+    def _add_written(self, text: str, folders: list[str]) -> set[str]:
+        """Gives the literals that it plainly opens only to write."""
+        written = set()
+        for found in _QUOTED.finditer(text):
+            mode, literal = _OPENED_TO_WRITE.match(text, found.end()), found[1] or found[2]
+            if mode and text.count(literal) == 1 and not _PLACEHOLDER.search(literal):
+                written.add(literal)
+                for folder in folders:
+                    self._reach.add_word(literal, folder, Access.APPEND if mode[1] == "a" else Access.WRITE)
+        return written
+
+    def _add_if_likely(self, word: str, folder: str) -> None:
+        fixed = WILDCARD.sub("", word)
+        if not fixed.strip("./") or "://" in word or "\0" in word:
+            return
+        looks_like_a_file = _FILE_NAME.fullmatch(WILDCARD.sub("x", word).replace(" ", "_"))
+        start = os.path.dirname(WILDCARD.split(word)[0]) if WILDCARD.search(word) else word
+        if looks_like_a_file or (start.strip("./") and os.path.exists(absolute(start, folder))):
+            self._add_file(word, folder)
+
+    def _add_file(self, word: str, folder: str) -> None:
+        path = self._reach.add_word(word, folder, Access.UNKNOWN)
+        if path and path.lower().endswith(SOURCE_ENDINGS):
+            self.read_source_file(path)
+
+    def _follow_imports(self, text: str, roots: list[str]) -> None:
+        if "sys.path" in text:
+            literals = [first or second for first, second in _QUOTED.findall(text)]
+            bases = [base for root in roots for base in (root, os.path.dirname(root))]
+            named = (absolute(literal, base) for literal in literals for base in bases if "\0" not in literal)
+            roots = [*bases, *filter(os.path.isdir, named)]
+        for package, names in _PYTHON_IMPORT.findall(text):
+            for name in re.findall(r"[\w.]+", names):
+                self.follow_module(f"{package}.{name}" if package else name, roots)
+
+    def follow_module(self, module: str, roots: list[str]) -> None:
+        """Adds a Python module that lies in one of these folders, with the packages around it."""
+        parts = [part for part in module.split(".") if part]
+        levels_up = [os.pardir] * (len(module) - len(module.lstrip(".")) - 1)
+        for root in roots:
+            # A module in a package imports its siblings by the package's full name.
+            while os.path.isfile(os.path.join(root, "__init__.py")) and not module.startswith("."):
+                root = os.path.dirname(root)
+            for length in range(1, len(parts) + 1):
+                stem = absolute(os.path.join(*levels_up, *parts[:length]), root)
+                for path in (f"{stem}.py", os.path.join(stem, "__init__.py"), os.path.join(stem, "__main__.py")):
+                    if os.path.isfile(path):
+                        self._add_file(path, root)

@@ -1,0 +1,298 @@
+"""Digests of the Python code that a function depends on, read from its source. Comments and docstrings never count.
+
+The code is cut into parts. Each name at the top level of a module is one, and what the module does on being imported
+is another, under the empty name. A function depends on the parts that it names, at any remove, in every module that
+is not installed. An installed package counts as one part, by its version and the files at its top.
+"""
+
+import ast
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib import machinery
+from importlib.machinery import FileFinder, ModuleSpec
+from pkgutil import get_importer
+from threading import RLock
+
+from wfexec.dependencies.digests import digest_of
+
+Parts = dict[str, dict[str, str]]  # digests, by file and by name
+ON_IMPORT = ""
+EVERYTHING = "*"  # as a name, it also stands for those that `import *` brings
+WHOLE_MODULE = "(all)"  # of one that was imported by a computed name
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_REFLECTION = {"globals", "vars", "eval", "exec", "__subclasses__", "modules", "__dict__"}
+_LOADS_MODULES = {"import_module", "__import__", "exec_module", "run_path", "run_module", "path", "load", "loads"}
+_CALLS_WITHOUT_EFFECT = {"Path", "compile", "Decimal", "dict", "list", "set", "frozenset", "namedtuple", "getLogger"}
+_CHANGING_METHODS = {"append", "extend", "add", "update", "setdefault", "insert"}
+_LOADERS = (
+    (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+    (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
+)
+_lock = RLock()  # Python's parser does not bear two threads at once
+
+
+@cache
+def library_folders() -> tuple[str, ...]:
+    """Gives the folders of Python itself, of installed packages and of this product, each with a separator."""
+    folders = {sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")}
+    folders |= {*site.getsitepackages(), site.getusersitepackages()}
+    folders |= {folder for folder in sys.path if os.path.basename(folder) in ("site-packages", "dist-packages")}
+    folders |= {folder for package in ("wfexec", "wfsl") for folder in sys.modules[package].__path__}
+    return tuple(os.path.join(form, "") for folder in folders for form in {folder, os.path.realpath(folder)})
+
+
+def is_users_file(path: str) -> bool:
+    return os.path.isabs(path) and not path.startswith(library_folders())
+
+
+@dataclass(slots=True)
+class Code:
+    """What one function depends on."""
+
+    parts: Parts = field(default_factory=dict)
+    packages: set[str] = field(default_factory=set)  # the installed and the standard ones that it imports
+    statements: list[tuple[str, ast.stmt]] = field(default_factory=list)  # each with its file
+    may_load_modules: bool = False  # by names or from folders that only running it tells
+    digest: str = ""
+
+
+class Module:
+    def __init__(self, source: bytes) -> None:
+        self.source = source
+        try:
+            self.tree = ast.parse(source)
+        except (SyntaxError, ValueError):  # it may be meant for another Python
+            self.tree = ast.Module([ast.Expr(ast.Constant(source))], [])
+        for node in ast.walk(self.tree):
+            if isinstance(node, (ast.Module, *_DEFINITIONS)) and ast.get_docstring(node) is not None:
+                del node.body[0]
+
+    @cached_property
+    def parts(self) -> dict[str, list[ast.stmt]]:
+        found: dict[str, list[ast.stmt]] = {ON_IMPORT: []}
+        for statement in self.tree.body:
+            for name, part in _parts_of(statement):
+                found.setdefault(name, []).append(part)
+        return found
+
+    @cached_property
+    def names_with_memory(self) -> set[str]:
+        """The functions and classes that may keep what they read from one call to the next."""
+        made_on_import = {name for part in self.parts[ON_IMPORT] for name in _names_used(part)}
+        variables = {name for name, parts in self.parts.items() if not any(isinstance(p, _DEFINITIONS) for p in parts)}
+        return {
+            one.name
+            for one in self.tree.body
+            if isinstance(one, _DEFINITIONS)
+            and (one.name in made_on_import or _keeps_state(one, variables | {one.name}))
+        }
+
+
+class CodeReader:
+    """It reads each module once, unless it is told of the source that has really been imported."""
+
+    def __init__(self) -> None:
+        self._search_path = [folder for folder in sys.path if os.path.isabs(folder)]
+        self._modules: dict[str, Module] = {}
+        self._codes: dict[tuple[str, str], Code] = {}
+
+    def code_of(self, reference: str, here: str) -> Code:
+        """Takes `module:function`. May raise `RecursionError`, for generated code that is nested too deeply."""
+        if (code := self._codes.get((reference, here))) is None:
+            with _lock:
+                module, _, name = reference.partition(":")
+                code = self._codes[reference, here] = self._closure(module, name.partition(".")[0], here)
+        return code
+
+    def module_at(self, path: str) -> Module:
+        with _lock:
+            if path not in self._modules:
+                self._modules[path] = Module(_source_of(path))
+            return self._modules[path]
+
+    def note_import(self, path: str) -> None:
+        """From now on the module counts as it is at this moment, whatever becomes of its file."""
+        with _lock:
+            if path not in self._modules or self._modules[path].source != _source_of(path):
+                self._modules[path] = Module(_source_of(path))
+                self._codes.clear()
+
+    def has_changed(self, path: str) -> bool:
+        return self.module_at(path).source != _source_of(path)
+
+    def digest_of_part(self, path: str, name: str) -> str | None:
+        """Gives nothing if there is no such part."""
+        if not os.path.isfile(path):
+            return None
+        if not (path.endswith(".py") and is_users_file(path)):
+            return _digest_of_installed(path)
+        module = self.module_at(path)
+        statements = module.tree.body if name == WHOLE_MODULE else module.parts.get(name)
+        return None if statements is None else digest_of(list(map(ast.dump, statements)))[:12]
+
+    def _closure(self, module: str, name: str, here: str) -> Code:
+        code, roots = Code(), [here, *self._search_path]
+        needs = [(path, name) for path in self._files_of(module, roots, code)]
+        seen = set(needs)
+        for path, wanted in needs:
+            parts, known = self.module_at(path).parts, code.parts.setdefault(path, {})
+            for part in parts if wanted == EVERYTHING else (ON_IMPORT, EVERYTHING, wanted, "__getattr__"):
+                if part in known or part not in parts:
+                    continue
+                known[part] = self.digest_of_part(path, part) or ""
+                code.statements += ((path, statement) for statement in parts[part])
+                more = (need for statement in parts[part] for need in self._needs_of(statement, path, roots, code))
+                needs += (fresh := [need for need in dict.fromkeys(more) if need not in seen])
+                seen.update(fresh)
+            # Importing a module does what that does, whether or not any of its names is used.
+            imported = (file for file, _ in self._imports_on_load(path, roots) if (file, ON_IMPORT) not in seen)
+            needs += (fresh := [(file, ON_IMPORT) for file in dict.fromkeys(imported)])
+            seen.update(fresh)
+        code.digest = digest_of([sorted(names.items()) for names in code.parts.values()])[:16]
+        return code
+
+    def _imports_on_load(self, path: str, roots: list[str]) -> Iterator[tuple[str, str]]:
+        for statement in self.module_at(path).tree.body:
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                yield from self._imports(statement, path, roots, Code())
+
+    def _needs_of(self, statement: ast.stmt, path: str, roots: list[str], code: Code) -> Iterator[tuple[str, str]]:
+        for name in _names_used(statement):
+            yield path, name
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                yield from self._imports(node, path, roots, code)
+            elif isinstance(node, ast.Attribute) and node.attr in _LOADS_MODULES:
+                owner = getattr(node.value, "id", "")
+                code.may_load_modules |= owner in ("sys", "pickle") or node.attr not in ("path", "load", "loads")
+            elif isinstance(node, ast.Name):
+                code.may_load_modules |= node.id in ("import_module", "__import__")
+
+    def _imports(
+        self, statement: ast.Import | ast.ImportFrom, importer: str, roots: list[str], code: Code
+    ) -> Iterator[tuple[str, str]]:
+        if isinstance(statement, ast.Import):
+            for alias in statement.names:
+                yield from ((path, EVERYTHING) for path in self._files_of(alias.name, roots, code))
+            return
+        module = statement.module or ""
+        if statement.level:
+            roots = [os.path.normpath(os.path.join(importer, *[os.pardir] * statement.level))]
+        files = self._files_of(module, roots, code) if module else [os.path.join(roots[0], "__init__.py")]
+        for alias in statement.names:
+            yield from ((path, alias.name) for path in files if os.path.isfile(path))
+            inner = self._files_of(f"{module}.{alias.name}".lstrip("."), roots, Code())
+            yield from ((path, EVERYTHING) for path in inner if path not in files)
+
+    def _files_of(self, module: str, roots: list[str], code: Code) -> list[str]:
+        """Gives the source of a module and of the packages around it. One that is installed is noted in `code`."""
+        files, names = list[str](), module.split(".")
+        for name in names:
+            spec = _find(name, roots)
+            if spec is None or (spec.origin and not (spec.origin.endswith(".py") and is_users_file(spec.origin))):
+                if name == names[0] and not files:
+                    code.packages.add(name)
+                if spec and spec.origin and name not in sys.stdlib_module_names and name != "wfexec":
+                    code.parts[spec.origin] = {ON_IMPORT: self.digest_of_part(spec.origin, ON_IMPORT) or ""}
+                break
+            files += [spec.origin] if spec.origin else []
+            roots = list(spec.submodule_search_locations or ())
+        return files
+
+
+def _find(name: str, roots: list[str]) -> ModuleSpec | None:
+    """Asks a new finder, since those that Python keeps remember what a folder held before."""
+    spec = None
+    for root in roots:
+        finder = FileFinder(root, *_LOADERS) if is_users_file(os.path.join(root, "")) else get_importer(root)
+        if (found := finder and finder.find_spec(name)) and found.origin:
+            return found
+        spec = spec or found or None
+    return spec
+
+
+def _digest_of_installed(main_file: str) -> str:
+    """It is the same on every machine that has this version, wherever and whenever that was installed."""
+    folder, name = os.path.split(main_file)
+    sizes = [(name, os.path.getsize(main_file))]
+    if name.startswith("__init__."):
+        sizes = sorted((entry.name, entry.stat().st_size) for entry in os.scandir(folder) if entry.is_file())
+        folder, name = os.path.split(folder)
+    distribution = name.partition(".")[0].lower() + "-"
+    versions = sorted(other for other in os.listdir(folder) if other.lower().startswith(distribution))
+    return digest_of([sizes, versions, _source_of(main_file) if main_file.endswith(".py") else ""])[:12]
+
+
+def _source_of(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def _parts_of(statement: ast.stmt) -> Iterator[tuple[str, ast.stmt]]:
+    """A statement that only gives a name its value belongs to that name. Any other is done on import."""
+    match statement:
+        case ast.Import():
+            for alias in statement.names:
+                yield (alias.asname or alias.name).partition(".")[0], ast.Import([alias])
+        case ast.ImportFrom():
+            for alias in statement.names:
+                yield alias.asname or alias.name, ast.ImportFrom(statement.module, [alias], statement.level)
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+            yield name, statement
+            is_subclass = isinstance(statement, ast.ClassDef) and _may_be_registered(statement)
+            if is_subclass or any(map(_may_register, statement.decorator_list)):
+                yield ON_IMPORT, ast.Expr(ast.Name(name))
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            yield name, statement
+            if _may_have_effect(statement):
+                yield ON_IMPORT, ast.Expr(ast.Name(name))
+        case ast.If(test=ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]), orelse=[]):
+            pass
+        case _:
+            yield ON_IMPORT, statement
+
+
+def _may_register(decorator: ast.expr) -> bool:
+    return not any(word in ast.dump(decorator) for word in ("dataclass", "cache", "contextmanager"))
+
+
+def _may_be_registered(definition: ast.ClassDef) -> bool:
+    """A base class or a metaclass may keep a list of its subclasses."""
+    plain_bases = ("Enum", "Exception", "Error", "NamedTuple", "TypedDict", "Protocol", "object")
+    return bool(definition.keywords) or not all(ast.unparse(base).endswith(plain_bases) for base in definition.bases)
+
+
+def _may_have_effect(statement: ast.stmt) -> bool:
+    called = (node.func for node in ast.walk(statement) if isinstance(node, ast.Call))
+    return any(getattr(one, "id", getattr(one, "attr", "")) not in _CALLS_WITHOUT_EFFECT for one in called)
+
+
+def _names_used(statement: ast.stmt) -> Iterator[str]:
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Name):
+            yield EVERYTHING if node.id in _REFLECTION else node.id
+        elif isinstance(node, ast.Attribute) and node.attr in _REFLECTION:
+            yield EVERYTHING
+
+
+def _keeps_state(definition: ast.stmt, variables: set[str]) -> bool:
+    for node in ast.walk(definition):
+        match node:
+            case ast.Global():
+                return True
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                has_mutable_default = any(isinstance(one, ast.Dict | ast.List) for one in node.args.defaults)
+                if has_mutable_default or any("cache" in ast.dump(one) for one in node.decorator_list):
+                    return True
+            case ast.Subscript(value=ast.Name(id=name)) | ast.Attribute(value=ast.Name(id=name)) if name in variables:
+                if isinstance(node.ctx, ast.Store) or getattr(node, "attr", "") in _CHANGING_METHODS:
+                    return True
+    return False

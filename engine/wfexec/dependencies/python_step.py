@@ -1,0 +1,168 @@
+"""Turns what is observed of one call of a Python function into what its result depends on."""
+
+import ast
+import os
+import sys
+from collections.abc import Callable, Iterator
+
+from wfexec.dependencies.named_in_source import SourceReader
+from wfexec.dependencies.python_code import WHOLE_MODULE, Code
+from wfexec.dependencies.python_observer import Caller, Part, observer
+from wfexec.dependencies.reach import Reach
+from wfexec.dependencies.targets import Access, Target
+from wfexec.dependencies.variables import WORKING_FOLDER
+from wfexec.kernel.messages import Launch
+from wfsl.values import LONGEST_PATH, Value, plain
+
+# These connect from C, where Python sees nothing.
+_DRIVERS = {"psycopg2", "MySQLdb", "pyodbc", "oracledb", "cx_Oracle", "pymssql", "grpc", "pycurl", "confluent_kafka"}
+_WAYS_TO_A_DRIVER = {"sqlalchemy", "django", "peewee", "psycopg"}
+# These open their files through Python, and start no processes of their own.
+_TRANSPARENT_PACKAGES = {"numpy", "pandas", "scipy", "matplotlib", "requests", "httpx", "yaml", "openpyxl", "wfexec"}
+_STARTS_PROCESSES = {"multiprocessing", "concurrent"}
+_MOST_KEPT = 200  # files that code with a memory has read
+
+
+class Memory:
+    """What one part of the code has read in earlier steps of this process, and may still hold."""
+
+    def __init__(self) -> None:
+        self.digests: dict[Target, str] = {}
+        self.variables: dict[str, str | None] = {}
+        self.asks_a_service = False
+
+
+_memories: dict[Part, Memory] = {}
+
+
+def forget_what_was_read() -> None:
+    _memories.clear()
+
+
+class PythonStepListener:
+    """Hears of one attempt from the observer."""
+
+    def __init__(self, launch: Launch, reach: Reach, change_process: Callable[..., None], is_alone: bool) -> None:
+        """It `is_alone` in a process that runs one step at a time, where all its threads are observed."""
+        self._launch = launch
+        self._reach = reach
+        self._is_alone = is_alone
+        self._imported: list[str] = []
+        self._changed_variables: set[str] = set(launch.env)
+        self._change_process = change_process
+        self.databases: list[str] = []
+        self.has_started_processes = False
+        self.has_unseen_work = False
+
+    def uses(self, target: Target, access: Access, caller: Caller) -> None:
+        self._reach.add(target, access)
+        if access in (Access.READ, Access.UNKNOWN) and target in self._reach.targets:
+            for memory in self._memories_of(caller):
+                if target not in memory.digests:
+                    memory.digests[target] = self._reach.hasher.of(target)
+
+    def reads_variable(self, name: str, value: str | None, caller: Caller) -> None:
+        if name not in self._changed_variables:
+            self._reach.variables.setdefault(name, value)
+            for memory in self._memories_of(caller):
+                memory.variables.setdefault(name, value)
+
+    def changes_process(self, variable: str | None, value: str | None, caller: Caller) -> None:
+        if variable is None and value and not os.path.isabs(value):
+            self.reads_variable(WORKING_FOLDER, os.getcwd(), caller)
+        self._changed_variables.add(variable or WORKING_FOLDER)
+        self._change_process(variable, value, caller.importing)
+
+    def imports(self, path: str) -> None:
+        self._imported.append(path)
+
+    def starts(self, words: list[str], folder: str, environment: dict[str, str] | None) -> None:
+        from wfexec.dependencies.shell_script import ScriptReader
+
+        self.has_started_processes = True
+        known = len(self._reach.targets)
+        ScriptReader(self._reach, folder, environment or os.environ, not self._launch.is_remote).read_command(
+            [[word] for word in words]
+        )
+        named_here = (target for target in list(self._reach.targets)[known:] if os.path.exists(target.path))
+        if folder == os.getcwd() and any(
+            os.path.relpath(one.path, folder) in " ".join(words).split() for one in named_here
+        ):
+            self.reads_variable(WORKING_FOLDER, folder, Caller())
+        for name in self._changed_variables.intersection(self._reach.variables):
+            del self._reach.variables[name]
+
+    def starts_unseen_work(self, is_thread: bool) -> None:
+        self.has_started_processes |= not is_thread
+        self.has_unseen_work |= not (is_thread and self._is_alone)
+
+    def connects(self, change: str) -> None:
+        self._reach.asks_a_service()
+        self._reach.effect = change or self._reach.effect
+
+    def opens_database(self, path: str) -> None:
+        self.databases.append(path)
+
+    def finish(self, code: Code) -> dict[Target, str]:
+        """Adds what could not be observed. Gives what its code read in earlier steps, with the digests of then."""
+        if code.packages:
+            self._add_what_libraries_may_use(code)
+        if not _memories:
+            return {}
+        parts = [(path, name) for path, names in code.parts.items() for name in names]
+        earlier: dict[Target, str] = {}
+        for memory in filter(None, map(_memories.get, [*parts, self._object_part()])):
+            earlier |= memory.digests
+            self._reach.variables = memory.variables | self._reach.variables
+        if len(earlier) > _MOST_KEPT and not self._launch.actor:
+            self._reach.add_doubt("its code keeps files from one step to the next; pass each as a `file` input")
+            return {}
+        return earlier
+
+    def modules_beyond(self, code: Code) -> dict[str, str]:
+        """Gives the digests of the modules that it may have used, and that its source does not name."""
+        loaded = observer().imported if code.may_load_modules else self._imported
+        beyond = sorted(path for path in loaded if path not in code.parts)
+        return {path: observer().code.digest_of_part(path, WHOLE_MODULE) or "" for path in beyond}
+
+    def _memories_of(self, caller: Caller) -> list[Memory]:
+        parts = [*caller.keepers, self._object_part()] if self._launch.actor else caller.keepers
+        return [_memories.setdefault(part, Memory()) for part in parts]
+
+    def _object_part(self) -> Part:
+        return os.path.dirname(self._launch.folder), str(self._launch.actor)
+
+    def _add_what_libraries_may_use(self, code: Code) -> None:
+        packages = code.packages
+        if not packages.isdisjoint(_DRIVERS) or (packages & _WAYS_TO_A_DRIVER and sys.modules.keys() & _DRIVERS):
+            self._reach.asks_a_service()
+        is_opaque = packages - _TRANSPARENT_PACKAGES - sys.stdlib_module_names or packages & _STARTS_PROCESSES
+        if not (is_opaque or self.has_unseen_work):
+            return
+        # Code in C, and other processes, open files unseen. What its source and its inputs name stands for those.
+        folders = list(dict.fromkeys([self._launch.here, os.getcwd()]))
+        reader = SourceReader(self._reach, folders, lambda name: [])
+        for path, statement in code.statements:
+            reader.add_literals(_literals_in(statement), list(dict.fromkeys([os.path.dirname(path), *folders])))
+        reader.add_literals(_texts_in(plain(self._launch.inputs)), folders)
+        for target in list(self._reach.targets):
+            if not target.aspect:
+                self._reach.add_companions(target.path)
+
+
+def _literals_in(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.JoinedStr):
+        yield "".join(str(part.value) if isinstance(part, ast.Constant) else "{}" for part in node.values)
+    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _literals_in(child)
+
+
+def _texts_in(value: Value) -> Iterator[str]:
+    if type(value) is str and len(value) < LONGEST_PATH:
+        yield value
+    elif type(value) in (list, dict) and len(value) <= _MOST_KEPT:
+        for item in value.values() if type(value) is dict else value:
+            yield from _texts_in(item)

@@ -1,0 +1,78 @@
+"""What an attempt uses, as far as that has been found out."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from wfexec.dependencies.digests import FileHasher
+from wfexec.dependencies.targets import CONTENT, EVERYTHING, Access, Target, absolute, is_inside
+
+# In a word of a script, these stand for text that is known only when it runs.
+SOME_NAME = "\x01"  # it holds no separator of paths
+SOME_TEXT = "\x02"
+LISTED_PATH = "\x03"  # it is a path in a folder that counts already, or a temporary one
+WILDCARD = re.compile(f"[{SOME_NAME}{SOME_TEXT}{LISTED_PATH}]")
+_DEVICES = ("/dev/", "/proc/", "/sys/")
+_LONGEST_NAME = 255
+_SHORTEST_SECRET = 4
+
+
+@dataclass(slots=True)
+class Reach:
+    hasher: FileHasher
+    own_folders: list[str]  # those that are new with the attempt, so that nothing in them came before it
+    on_new_target: Callable[[Target, Access], object] = lambda target, access: None
+    targets: dict[Target, Access] = field(default_factory=dict)
+    with_companions: set[str] = field(default_factory=set)
+    variables: dict[str, str | None] = field(default_factory=dict)
+    private_texts: set[str] = field(default_factory=set)  # from variables and files, which may hold secrets
+    followed: set[tuple[str, ...]] = field(default_factory=set)  # the scripts that have been read, with their words
+    doubt: str = ""  # why the result cannot be trusted to come out the same
+    effect: str = ""  # what it has changed that is not a file
+
+    def add(self, target: Target, access: Access) -> None:
+        path = target.path
+        if path.startswith(_DEVICES) or any(path == own or is_inside(path, own) for own in self.own_folders):
+            return
+        if earlier := self.targets.get(target):
+            self.targets[target] = earlier.followed_by(access)
+        else:
+            self.targets[target] = access
+            self.on_new_target(target, access)
+
+    def add_word(self, word: str, folder: str, access: Access) -> str | None:
+        """Adds all that a word could name from a folder. Gives the path, if the word names just one."""
+        if not word or "\0" in word or "\n" in word or word.startswith(LISTED_PATH):
+            return None
+        path = absolute(word, folder)
+        if max(map(len, path.split(os.sep))) > _LONGEST_NAME:
+            return None
+        if not WILDCARD.search(path) and not os.path.lexists(path):
+            for text in self.private_texts:
+                if len(text) >= _SHORTEST_SECRET and text in word and not os.path.exists(text):
+                    # The path would be stored, and the text with it.
+                    return self.add_word(word.replace(text, SOME_NAME), folder, access) if text != word else None
+        if wildcard := WILDCARD.search(path):
+            top = os.path.dirname(path[: wildcard.start()])
+            pattern = path[len(top) :].lstrip(os.sep).replace(os.sep, "/").replace(SOME_NAME, "*")
+            if top != os.path.dirname(top):
+                self.add(Target(top, WILDCARD.sub(EVERYTHING, pattern)), access)
+            return None
+        if path in (os.path.dirname(path), tempfile.gettempdir()):
+            return None
+        self.add(Target(path, EVERYTHING if os.path.isdir(path) else CONTENT), access)
+        return path
+
+    def add_companions(self, path: str) -> None:
+        """For a file that is given to a program which may look beside it."""
+        self.with_companions.add(path)
+        for companion in self.hasher.companions_of(path):
+            self.add(Target(companion), Access.UNKNOWN)
+
+    def add_doubt(self, doubt: str) -> None:
+        self.doubt = self.doubt or doubt
+
+    def asks_a_service(self) -> None:
+        self.add_doubt("it asks a service or a database, whose answer may have changed")

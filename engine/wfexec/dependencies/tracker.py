@@ -1,0 +1,218 @@
+"""Follows one attempt: it digests what the attempt uses before it begins, and sees what has changed by its end."""
+
+import os
+import stat
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from wfexec import system
+from wfexec.dependencies.digests import MISSING, MOST_FILES, UNKNOWN, FileHasher, Files
+from wfexec.dependencies.launch_files import declared_files, files_by_content, named_paths, runs_folder_of
+from wfexec.dependencies.reach import SOME_NAME, Reach
+from wfexec.dependencies.targets import APPENDED, EXISTENCE, Access, Target, is_inside
+from wfexec.dependencies.variables import WORKING_FOLDER, is_tracked, variable_digest
+from wfexec.kernel.messages import Fault, Faulted, Faulty, Finished, Launch
+from wfsl.problems import short_path
+from wfsl.values import plain
+
+_MOST_BACKED_UP = 32_000_000  # bytes of earlier outputs that are held in memory, to undo a change of them
+_CLOCK_TICK = 0.01  # seconds by which the time of a file may lag
+_ONLY_WRITTEN = (Access.WRITE, Access.APPEND)
+
+
+def reach_of(launch: Launch, reach: Reach, inherited: Mapping[str, str]) -> None:
+    """Adds all that can be told of a launch before it runs. `inherited` is the environment that it begins with."""
+    if launch.kind in ("shell", "command"):
+        _read_program(launch, reach, inherited)
+    if launch.file_inputs or launch.untyped_inputs:
+        declared = set(declared_files(launch))
+        for path in named_paths(launch):
+            if path in declared or os.path.isfile(path) or is_inside(path, runs_folder_of(launch)):
+                said = reach.targets.pop(Target(path, "**"), None) or reach.targets.pop(Target(path), None)
+                # An input counts even if the script only writes to it.
+                reach.add(Target(path), Access.UPDATE if said in _ONLY_WRITTEN else said or Access.READ)
+    for parts in (*launch.env.values(), *launch.headers.values(), launch.arguments * (launch.kind in ("sql", "http"))):
+        reach.variables |= {name: inherited.get(name) for name in parts[1::2] if name in launch.secrets}
+
+
+def _read_program(launch: Launch, reach: Reach, inherited: Mapping[str, str]) -> None:
+    from wfexec.dependencies.shell_script import ScriptReader
+    from wfexec.kernel.quantities import word
+
+    reader = ScriptReader(reach, launch.folder, inherited, tracks_programs=not launch.is_remote)
+    for name, parts in launch.env.items():
+        texts = [inherited.get(part, SOME_NAME) if position % 2 else part for position, part in enumerate(parts)]
+        reach.private_texts.update(texts[1::2])
+        reader.variables[name] = ["".join(texts)]
+        if name != "PATH" and os.path.isabs(value := "".join(texts)) and os.path.isfile(value):
+            reach.add_word(value, launch.folder, Access.UNKNOWN)
+    if launch.kind == "command":
+        program, *arguments = launch.arguments or [""]
+        program = os.path.join(launch.here, program) if os.path.dirname(program) else program
+        reader.read_command([[one] for one in (program, *arguments)])
+        return
+    for name, value in ({"here": launch.here} | plain(launch.inputs) | launch.paths).items():
+        reader.variables[name] = [word(item) for item in (value if type(value) is list else [value])]
+    reader.read_script(launch.text)
+
+
+def damage_of(path: str, maker: str, digest: str) -> Fault:
+    state = "is gone" if digest == MISSING else "has been changed"
+    advice = "`wfexec resume` with `--recovery redo` makes it again"
+    return Fault("output", f"{short_path(Path(path))}, which `{maker}` made, {state}; {advice}")
+
+
+class AttemptTracker:
+    def __init__(self, launch: Launch, hasher: FileHasher) -> None:
+        self._launch = launch
+        self._hasher = hasher
+        self.reach = Reach(hasher, [launch.folder], self._note)
+        self._digests: dict[Target, str] = {}
+        self._files: dict[Target, Files] = {}
+        self._backups: dict[str, bytes] = {}
+        self._is_deferring = False
+        self.began = time.time()
+
+    def begin(self, inherited: Mapping[str, str]) -> None:
+        """Raises `Faulty` if an earlier task's output that it is given has been damaged."""
+        self._is_deferring = True  # until it is known how each is used
+        reach_of(self._launch, self.reach, inherited)
+        self._is_deferring = False
+        for target, access in self.reach.targets.items():
+            self._note(target, access)
+        room = _MOST_BACKED_UP
+        for path, (expected, maker) in self._launch.made_earlier.items():
+            self.reach.add(target := Target(path), Access.READ)
+            if expected not in (digest := self._digests.get(target) or self._hasher.of(target), UNKNOWN):
+                raise Faulty(damage_of(path, maker, digest))
+            if (status := self._files.get(target, {}).get(path)) and status.st_size <= room:
+                room -= status.st_size
+                self._backups[path] = Path(path).read_bytes()
+
+    def add_earlier_reads(self, digests: Mapping[Target, str]) -> None:
+        """For what the step's code has read in an earlier step, and may have kept."""
+        for target, digest in digests.items():
+            if self.reach.targets.setdefault(target, Access.READ) not in _ONLY_WRITTEN:
+                self._digests[target] = digest
+
+    def may_have_written(self, path: str) -> bool:
+        """Tells it of a file or a folder outside the attempt's own."""
+        target = Target(path)
+        if target in self._files:
+            return self.reach.targets[target] is not Access.READ and bool(self._changed_files(target))
+        newest = max((status.st_ctime for status in self._files_of(target).values()), default=0)
+        return newest >= self.began - _CLOCK_TICK
+
+    def alteration(self) -> Fault | None:
+        """Tells of an earlier task's output that has changed during the attempt, and puts it back if it can."""
+        fault = None
+        for path, (expected, maker) in self._launch.made_earlier.items():
+            before = self._files.get(Target(path), {}).get(path)
+            is_damaged = expected != UNKNOWN and self._hasher.of_path(path) != expected
+            if is_damaged or (before and os.stat(path).st_ino != before.st_ino):
+                if is_damaged and before and path in self._backups:
+                    _restore(path, self._backups[path], before)
+                cause = f"{short_path(Path(path))}, which `{maker}` made, was changed while this task ran"
+                fault = Fault("output", f"{cause}; a task must copy an input before it changes it")
+        return fault
+
+    def finish(self, report: Finished | Faulted, databases: list[str]) -> None:
+        """Writes into the report what it has used and changed. A change of one of the `databases` is an effect."""
+        for path in self.reach.with_companions:
+            for companion in map(Target, self._hasher.companions_of(path)):
+                if self.reach.targets.setdefault(companion, Access.WRITE) is Access.WRITE:
+                    self._files.setdefault(companion, {})
+        for target, access in self.reach.targets.items():
+            if access in _ONLY_WRITTEN:
+                self._finish_written(report, target, access)
+        written = set(report.made)
+        for target, access in self.reach.targets.items():
+            if access not in _ONLY_WRITTEN:
+                self._finish_read(report, target, access, written, databases)
+        if self._launch.file_inputs or self._launch.untyped_inputs or self._launch.kind == "command":
+            report.given = given if any(given := files_by_content(self._launch)) else []
+        salt = os.path.basename(os.path.dirname(self._launch.folder))
+        for name, value in self.reach.variables.items():
+            if is_tracked(name):
+                report.variables[name] = (value or "") if name == WORKING_FOLDER else variable_digest(value, salt)
+        report.doubt = self.reach.doubt
+        if isinstance(report, Finished):
+            report.effect = self.reach.effect
+
+    def _note(self, target: Target, access: Access) -> None:
+        if self._is_deferring:
+            return
+        is_new_folder = target.aspect == EXISTENCE and access is Access.WRITE and not os.path.lexists(target.path)
+        if is_new_folder and os.path.dirname(target.path) == tempfile.gettempdir():
+            self.reach.own_folders.append(target.path)
+        if not target.aspect.startswith(":"):
+            self._files[target] = self._files_of(target)
+        if access not in _ONLY_WRITTEN:
+            self._digests[target] = self._hasher.of(target)
+
+    def _files_of(self, target: Target) -> Files:
+        with suppress(OSError, ValueError):
+            return self._hasher.files_of(target)
+        return {}
+
+    def _changed_files(self, target: Target) -> list[str]:
+        if target not in self._files:
+            return []
+        before, now = self._files[target], self._files_of(target)
+        return [path for path in before | now if _state(before.get(path)) != _state(now.get(path))]
+
+    def _finish_written(self, report: Finished | Faulted, target: Target, access: Access) -> None:
+        if target.aspect == EXISTENCE:
+            if os.path.exists(target.path):
+                report.made[target.key] = self._hasher.of(target)
+            return
+        changed = self._changed_files(target)
+        report.changed += changed
+        # A file counts even if it was left alone, but not a temporary one that has come and gone.
+        for path in changed or ([target.path] if os.path.isfile(target.path) else []):
+            if access is Access.WRITE or not os.path.isfile(path):
+                report.made[path] = self._hasher.of_path(path)
+            elif is_inside(path, self._launch.here):
+                end = Target(path, f"{APPENDED}{os.path.getsize(path)}")
+                report.made[end.key] = self._hasher.of(end)
+
+    def _finish_read(
+        self, report: Finished | Faulted, target: Target, access: Access, written: set[str], databases: list[str]
+    ) -> None:
+        before, now, changed = self._digests[target], self._hasher.of(target), self._changed_files(target)
+        report.stamps[target.key] = before
+        if access is not Access.READ:
+            report.changed += changed
+        if before == UNKNOWN:
+            too_large = f"has more than {MOST_FILES:,} files" if os.path.isdir(target.path) else "cannot be read"
+            self.reach.add_doubt(f"{target} {too_large}; name only the files that it reads, or declare them as inputs")
+        elif before == now and not (changed and access is Access.READ):
+            return
+        elif target.path in databases or (access is Access.UNKNOWN and self.reach.effect == "a database"):
+            self.reach.effect = "a database"
+            del report.stamps[target.key]
+            report.made[Target(target.path, EXISTENCE).key] = "file"
+        elif before == MISSING and (access is Access.UNKNOWN or now == "folder"):
+            del report.stamps[target.key]
+            report.made |= {path: self._hasher.of_path(path) for path in changed} or {target.key: now}
+        elif target.aspect and changed and set(changed) <= {*written, *report.changed} and access is Access.READ:
+            report.stamps[target.key] = now  # only its own products are new in the folder
+        else:
+            self.reach.add_doubt(f"{target} changed while it ran")
+            if access is Access.READ and not target.aspect and before != MISSING and isinstance(report, Finished):
+                report.warnings.append(f"{target} changed while it was being read, so this result is never reused")
+
+
+def _state(status: os.stat_result | None) -> tuple[int, int, int] | None:
+    """A new link to a file changes its `st_ctime` and nothing that matters."""
+    return status and (status.st_size, status.st_mtime_ns, status.st_ino)
+
+
+def _restore(path: str, content: bytes, status: os.stat_result) -> None:
+    """It is put back as a new file, so that a task which has read the damaged one meanwhile sees the change too."""
+    with suppress(OSError):
+        system.write_durably(Path(path), content)
+        os.chmod(path, stat.S_IMODE(status.st_mode))

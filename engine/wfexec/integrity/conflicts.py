@@ -1,0 +1,85 @@
+"""Finds the work that would mix two versions of a file or of code in one run, and offers the ways on."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from wfexec import system
+from wfexec.dependencies.python_code import CodeReader
+from wfexec.dependencies.reach import Reach
+from wfexec.dependencies.targets import Access, Target
+from wfexec.dependencies.tracker import damage_of, reach_of
+from wfexec.integrity.ledger import FileLedger, Used, in_words, overlaps
+from wfexec.kernel.messages import Event, Launch
+from wfexec.refusal import MixedVersions, Refusal
+from wfexec.store.record import Record
+from wfsl.model.paths import without_indices
+from wfsl.problems import listing, short_path
+from wfsl.values import Values, paths_in
+
+
+def conflicts_of(launch: Launch, changed: Iterable[Used], ledger: FileLedger, reader: CodeReader) -> list[Used]:
+    """Gives those of the changes that a launch is known to use."""
+    reach = Reach(ledger.hasher, [launch.folder])
+    reach_of(launch, reach, os.environ)
+    targets = [target for target, access in reach.targets.items() if access not in (Access.WRITE, Access.APPEND)]
+    parts: dict[str, dict[str, str]] = {}
+    if launch.kind == "python":
+        with suppress(RecursionError):
+            parts = reader.code_of(launch.text, launch.here).parts
+    found = []
+    for used in (used for used in changed if used in ledger.used):
+        version = ledger.used[used]
+        is_called = not isinstance(used, str) and used[1] in parts.get(used[0], ())
+        # What a function opens is known only when it runs, but the same task is likely to open the same again.
+        is_again = launch.kind == "python" and version.is_shared and _same_task(version.task, launch.task)
+        if is_called or is_again or any(overlaps(used, version, target) for target in targets):
+            found.append(used)
+    return found
+
+
+def _same_task(first: str, second: str) -> bool:
+    return without_indices(first) == without_indices(second)
+
+
+def refusal_of(record: Record, ledger: FileLedger, conflicts: list[Used]) -> MixedVersions:
+    first = conflicts[0]
+    others = f" (and {len(conflicts) - 1:,} more)" if len(conflicts) > 1 else ""
+    tasks = listing(dict.fromkeys(ledger.used[used].task for used in conflicts), most=3)
+    return MixedVersions(
+        f"{in_words(first)}{others} has changed since {tasks} used it, and work still to come uses it too."
+        f"\n  To do again what that affects: `{resume_command(record, 'redo')}`"
+        f"\n  To keep those results as they are: `{resume_command(record, 'keep')}`"
+    )
+
+
+def stopped_for(record: Record, ledger: FileLedger, conflicts: list[Used]) -> MixedVersions:
+    """For an engine that has met the conflicts on its way, when other work may have been done."""
+    refusal = MixedVersions(f"run {record.id} has stopped: {refusal_of(record, ledger, conflicts)}")
+    refusal.has_changed_nothing = False
+    return refusal
+
+
+def require_undamaged(record: Record, outputs: Values) -> None:
+    """For the results of a run that has ended, before they are handed out again."""
+    if not any(paths_in(outputs)):
+        return
+    ledger = FileLedger.of(record)
+    for path, digest in ledger.damaged_among(outputs).items():
+        raise Refusal(damage_of(path, ledger.outputs[path].task, digest).message)
+
+
+def resume_command(record: Record, recovery: str) -> str:
+    words = ["wfexec", "resume", short_path(record.file), record.id, "--recovery", recovery]
+    return system.command_to_type([*words, *record.database.option])
+
+
+def decision_to_keep(ledger: FileLedger, now: float) -> Event | None:
+    """Gives the event by which the run takes its files and its code as they are, if any of them has changed."""
+    changed = [*ledger.conflicts, *ledger.changed_files(), *ledger.changed_code(CodeReader())]
+    changed = [used for used in dict.fromkeys(changed) if used in ledger.used]
+    damaged = ledger.damaged_among(list(ledger.outputs))
+    changes = [{"what": in_words(used), "used_by": ledger.used[used].task} for used in changed]
+    changes += ({"what": str(Target(path)), "made_by": ledger.outputs[path].task} for path in damaged)
+    data = {"changes": changes, "forgotten": changed, "outputs": damaged, "path": "a person"}
+    return Event(now, "kept", data=data) if changes else None

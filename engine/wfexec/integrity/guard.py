@@ -1,0 +1,332 @@
+"""Stands between the kernel and the sites, and holds a run to the files that it has made, shown and used.
+
+A launch is told the digests of the outputs that it is given, so that its worker notices damage before reading. A
+launch or a report that would mix two versions is held back. If nothing that is still running explains the change,
+the engine stops, and a person chooses the way on.
+"""
+
+import os
+import time
+from collections import deque
+from dataclasses import replace
+from pathlib import Path
+
+from wfexec.dependencies.digests import MISSING, UNKNOWN
+from wfexec.dependencies.launch_files import named_paths
+from wfexec.dependencies.named_in_source import is_script
+from wfexec.dependencies.python_code import CodeReader
+from wfexec.dependencies.targets import APPENDED, EXISTENCE, Target, is_inside
+from wfexec.dependencies.tracker import damage_of
+from wfexec.integrity.conflicts import conflicts_of
+from wfexec.integrity.copies import keep_copy
+from wfexec.integrity.ledger import FileLedger, Used
+from wfexec.kernel.messages import (
+    Answered,
+    Effect,
+    Event,
+    Fault,
+    Faulted,
+    Finished,
+    Halt,
+    Input,
+    Launch,
+    Lost,
+    Proceed,
+    Reached,
+)
+from wfexec.store.record import Record
+from wfsl.problems import short_path
+from wfsl.values import Value, Values, paths_in, with_paths_replaced
+
+_WATCHED_EVENTS = frozenset(("begin", "question", "answer", "fault", "end"))
+_LOOK_EVERY = 0.5  # seconds between looks at the files that finished work has used
+_SHARE_OF_LOOKING = 0.02  # of the engine's time, however many files there are
+
+
+class IntegrityGuard:
+    def __init__(self, record: Record, ledger: FileLedger, unanswered: list[Launch], is_resumed: bool) -> None:
+        self._record = record
+        self.ledger = ledger
+        self._runs_folder = str(record.database.runs_folder)
+        self._launches = {launch.key: launch for launch in unanswered}
+        self._at_gates: set[int] = set()
+        self._held: dict[int, tuple[Launch | Finished, list[Used]]] = {}
+        self._finished_at: dict[str, int] = {}  # by output, the newest attempt that had begun when it was reported
+        self._newest = 0
+        self._news: Values = {}  # of the report that the kernel is taking
+        self._code = CodeReader()
+        self.changed_at_resume = [*ledger.changed_files(), *ledger.changed_code(self._code)] if is_resumed else []
+        self._changed: list[Used] = []
+        self._next_look = 0.0
+
+    # ---- Reports, on their way to the kernel
+
+    def admit(self, message: Input) -> Input | None:
+        """Gives what the kernel is to be told in its place, or nothing if it is held back."""
+        if isinstance(message, (Finished, Faulted, Reached)) and (launch := self._launches.get(message.key)):
+            return self._admit_report(message, launch)
+        if isinstance(message, Lost):
+            self._forget(message.key)
+        return message
+
+    def _admit_report(self, report: Finished | Faulted | Reached, launch: Launch) -> Input | None:
+        news: Values = {}
+        self._news = news
+        if report.details:
+            self._take_details(report, launch)
+        if isinstance(report, Reached):
+            self._at_gates.add(report.key)
+        elif report.changed:
+            self._add(Event(0, "files", data={"changed": report.changed}))
+            news["changed"], report.changed = report.changed, []
+        if type(report) is Finished and (report.stamps or self._is_new_code(launch, report)):
+            if fault := self._damage_in(report):
+                report = Faulted(report.key, fault, report.pledge)
+            elif conflicts := self._conflicts_in(report, launch):
+                if launch.kind in ("shell", "command") and not set(conflicts) & set(self.ledger.changed_files()):
+                    self._forget(report.key)
+                    return Lost(report.key)  # the files are back as finished work had them
+                report.changed, report.details = news.get("changed", []), _details_in(news)
+                self._held[report.key] = report, conflicts
+                self._news = {}
+                return None
+        if news.get("outputs") and not isinstance(report, Faulted):
+            report = self._with_own_outputs(report, launch)
+        if not isinstance(report, Reached):
+            self._forget(report.key)
+        if news or (type(report) is Finished and (report.stamps or report.made or self._is_new_code(launch, report))):
+            news["launch"] = launch
+        return report
+
+    def _take_details(self, report: Finished | Faulted | Reached, launch: Launch) -> None:
+        """They are journalled once, in a `files` event, and not with every report."""
+        details, report.details = report.details, {}
+        if new_code := {
+            digest: parts for digest, parts in details.get("code", {}).items() if digest not in self.ledger.code
+        }:
+            self._news["code"] = new_code
+        if details.get("outputs"):
+            self._news["outputs"] = details["outputs"]
+
+    def _is_new_code(self, launch: Launch, report: Finished) -> bool:
+        return bool(report.code) and self.ledger.functions.get((launch.text, launch.here)) != report.code
+
+    def _damage_in(self, report: Finished) -> Fault | None:
+        """It may have read an earlier output by a path that it was not given."""
+        for path, digest in report.stamps.items():
+            made = self.ledger.outputs.get(path)
+            is_own = path in self._news.get("outputs", ())
+            if made and not is_own and made.digest not in (digest, UNKNOWN):
+                return damage_of(path, made.task, digest)
+        return None
+
+    def _conflicts_in(self, report: Finished, launch: Launch) -> list[Used]:
+        ledger = self.ledger
+        parts = self._news.get("code", {}).get(report.code) or ledger.code.get(report.code, {})
+        versions: dict[Used, str] = {(path, name): one for path in parts for name, one in parts[path].items()}
+        versions |= {key: digest for key, digest in report.stamps.items() if digest != MISSING}
+        differing = [
+            used for used, digest in versions.items() if used in ledger.used and ledger.used[used].digest != digest
+        ]
+        return [used for used in differing if self._matters(used, launch)]
+
+    def _matters(self, used: Used, launch: Launch) -> bool:
+        """A task in a loop may watch a file of data change, and the run's own files change as its tasks write them."""
+        if used in self.changed_at_resume or not isinstance(used, str):
+            return True
+        version, path = self.ledger.used[used], Target.from_key(used).path
+        is_watching = version.task == launch.task and not version.is_shared and not is_script(path)
+        return not is_watching and path not in self.ledger.written
+
+    def _with_own_outputs(self, report: Finished | Reached, launch: Launch) -> Finished | Reached | Faulted:
+        """An output whose path is an earlier output's is replaced by a copy, so that each path means one content."""
+        outputs = self._news["outputs"]
+        copies: dict[str, str] = {}
+        for path in dict.fromkeys(paths_in(report.outputs)):
+            earlier = self.ledger.outputs.get(path)
+            is_taken = earlier and path in outputs and path not in launch.paths.values()
+            if not (earlier and is_taken):
+                continue
+            if earlier.task != launch.task and self._finished_at.get(path, 0) >= launch.key:
+                cause = f"it wrote {short_path(Path(path))} at the same time as `{earlier.task}`"
+                self._news.pop("outputs")
+                advice = "write to the path that the task is given for its output"
+                return Faulted(report.key, Fault("output", f"{cause}; {advice}"), getattr(report, "pledge", None))
+            if earlier.digest != outputs[path]:
+                folder = Path(f"{launch.folder}-copies", str(len(self.ledger.outputs) + len(copies)))
+                copies[path] = keep_copy(path, folder, self.ledger.hasher)
+                outputs = {key: one for key, one in outputs.items() if not Target(path).contains(key)}
+                outputs[copies[path]] = self._news["outputs"][path]
+        self._news["outputs"] = outputs
+        self._finished_at |= {path: self._newest for path in outputs if not is_inside(path, self._runs_folder)}
+        if copies:
+            report.outputs = with_paths_replaced(report.outputs, lambda path: copies.get(path, path))
+            report.made = {copies.get(path, path): digest for path, digest in report.made.items()}
+        return report
+
+    def _forget(self, key: int) -> None:
+        self._launches.pop(key, None)
+        if self._at_gates:
+            self._at_gates.discard(key)
+
+    # ---- Events, on their way to the journal
+
+    def note(self, now: float, message: Input, events: list[Event]) -> list[Event]:
+        """Gives the `files` events that follow from the kernel's. It may change the paths in those."""
+        notes, withheld = [], []
+        if outputs := self._news.get("outputs"):  # they count before the questions and the end that follow from them
+            self._add(Event(now, "files", data={"outputs": outputs, "path": self._news["launch"].task}))
+        for event in events:
+            if event.kind not in _WATCHED_EVENTS:
+                continue
+            if event.kind == "fault":
+                withheld.append(event.data.get("path"))
+            elif event.kind == "end":
+                self._check_end(event)
+            elif data := self._files_in(event, message):
+                notes.append(self._add(Event(now, "files", event.task, activation=event.activation, data=data)))
+        if self._news:
+            news, self._news = self._news, {}
+            launch = news.pop("launch")
+            if type(message) is Finished and launch.task not in withheld:
+                news |= self._versions_in(message, launch)
+            if news:
+                notes.insert(0, self._add(Event(now, "files", data=news | {"path": launch.task})))
+        return notes
+
+    def _versions_in(self, report: Finished, launch: Launch) -> Values:
+        ledger, used = self.ledger, {}
+        for key, digest in (report.stamps | report.made).items():
+            target = Target.from_key(key)
+            is_comparable = digest not in (MISSING, UNKNOWN) and not target.aspect.startswith((EXISTENCE, APPENDED))
+            is_own = is_inside(key, self._runs_folder) or key in ledger.outputs or key in self._news.get("outputs", ())
+            if not is_comparable or is_own or (target.path in ledger.written and key not in report.made):
+                continue
+            if (version := ledger.used.get(key)) and version.digest == digest:
+                version.is_shared |= version.task != launch.task
+            else:
+                used[key] = digest
+        news: Values = {"used": used} if used else {}
+        if self._is_new_code(launch, report):
+            news["function"] = [launch.text, launch.here, report.code]
+        return news
+
+    def _files_in(self, event: Event, message: Input) -> Values | None:
+        data = event.data
+        if event.kind == "begin":
+            return {"inputs": self._digests_in(data["inputs"])}
+        if event.kind == "answer":
+            digests = self._digests_in(message.values) if isinstance(message, Answered) and "values" in data else {}
+            used = {path: digest for path, digest in digests.items() if not is_inside(path, self._runs_folder)}
+            return {"answer": data["question"], "used": used, "path": event.task or ""} if used else None
+        return None if "fault" in data else self._show(event)
+
+    def _show(self, question: Event) -> Values | None:
+        """A file is copied into the store. A folder is too large for that, and must not change."""
+        ledger, data = self.ledger, question.data
+        news: Values = {"question": data["question"], "path": data["path"], "copies": {}, "outputs": {}, "used": {}}
+        for number, path in enumerate(dict.fromkeys(paths_in(data["inputs"]))):
+            if path in ledger.copies or is_inside(path, self._runs_folder):
+                continue
+            if os.path.isfile(path) and not ledger.damaged_among(path):
+                folder = self._record.folder / f"{data['question']}-shown" / str(number)
+                copy = news["copies"][path] = keep_copy(path, folder, ledger.hasher)
+                news["outputs"][copy] = ledger.hasher.of_path(copy)
+                if path not in ledger.used:
+                    news["used"][path] = news["outputs"][copy]
+            elif os.path.isdir(path) and path not in ledger.used and path not in ledger.written:
+                news["used"][path] = ledger.hasher.of_path(path)
+        copies = ledger.copies | news["copies"]
+        news["shown"] = {path: ledger.hasher.of_path(copies.get(path, path)) for path in paths_in(data["inputs"])}
+        question.data = data | {"inputs": with_paths_replaced(data["inputs"], lambda path: copies.get(path, path))}
+        return news if news["shown"] else None
+
+    def _digests_in(self, value: Value) -> dict[str, str]:
+        return {path: self.ledger.hasher.of_path(path) for path in paths_in(value) if os.path.exists(path)}
+
+    def _check_end(self, end: Event) -> None:
+        if "outputs" not in end.data or not self.ledger.outputs:
+            return
+        end.data["outputs"] = self._with_copies(end.data["outputs"])
+        for path, digest in self.ledger.damaged_among(end.data["outputs"]).items():
+            fault = damage_of(path, self.ledger.outputs[path].task, digest)
+            end.state = "failed"
+            end.data = {name: part for name, part in end.data.items() if name not in ("outputs", "from")}
+            end.data["fault"] = fault.to_json()
+            return
+
+    def _with_copies(self, value: Value) -> Value:
+        copies = self.ledger.copies
+        return with_paths_replaced(value, lambda path: copies.get(path, path)) if copies else value
+
+    def _add(self, event: Event) -> Event:
+        self.ledger.add(event)
+        return event
+
+    # ---- Effects, on their way to the sites
+
+    def prepare(self, effects: list[Effect], answers: deque[Input]) -> list[Effect]:
+        """Gives the effects that may go ahead. It adds to the `answers` when a held attempt is stopped."""
+        passed = list[Effect]()
+        for effect in effects:
+            if type(effect) is Launch and not effect.settles:
+                self._newest = effect.key
+                effect = self._launches[effect.key] = self.with_files(effect)
+                if self.ledger.used and (conflicts := self.conflicts_with(effect)):
+                    self._held[effect.key] = effect, conflicts
+                    continue
+            elif type(effect) is Proceed:
+                self._at_gates.discard(effect.key)
+            elif type(effect) is Halt and effect.key in self._held:
+                held, _ = self._held.pop(effect.key)
+                answers.append(Faulted(effect.key, Fault("lost", "it was stopped"), getattr(held, "pledge", None)))
+                continue
+            passed.append(effect)
+        return passed
+
+    def with_files(self, launch: Launch) -> Launch:
+        """Gives the launch with the copies that people were shown, and with what it must find in earlier outputs."""
+        if not self.ledger.outputs or not (launch.inputs or launch.arguments):
+            return launch
+        if self.ledger.copies:
+            arguments = self._with_copies(launch.arguments) if launch.kind == "command" else launch.arguments
+            launch = replace(launch, inputs=self._with_copies(launch.inputs), arguments=arguments)
+        outputs = self.ledger.outputs
+        given = (path for path in named_paths(launch) if path in outputs and path not in launch.paths.values())
+        made_earlier = {path: [outputs[path].digest, outputs[path].task] for path in given}
+        return replace(launch, made_earlier=made_earlier) if made_earlier else launch
+
+    def conflicts_with(self, launch: Launch) -> list[Used]:
+        if (began := time.monotonic()) >= self._next_look:
+            self._changed = self.ledger.changed_files()
+            self._next_look = began + max(_LOOK_EVERY, (time.monotonic() - began) / _SHARE_OF_LOOKING)
+        if not (self._changed or self.changed_at_resume) or launch.is_stand_in:
+            return []
+        changed = dict.fromkeys([*self.changed_at_resume, *self._changed])
+        return [used for used in conflicts_of(launch, changed, self.ledger, self._code) if self._matters(used, launch)]
+
+    # ---- What is held back
+
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._held)
+
+    def release(self) -> tuple[list[Launch], list[Finished]]:
+        """Gives what was held for a change that has turned out to be the run's own."""
+        launches, reports = list[Launch](), list[Finished]()
+        for key, (held, conflicts) in list(self._held.items()):
+            if not any(used in self.ledger.used and self._matters(used, self._launches[key]) for used in conflicts):
+                del self._held[key]
+                launches.append(held) if isinstance(held, Launch) else reports.append(held)
+        return launches, reports
+
+    def lasting_conflicts(self) -> list[Used]:
+        """Gives the conflicts once nothing is at work that could explain them."""
+        if self._launches.keys() - self._held.keys() - self._at_gates:
+            return []
+        conflicts = (used for _, some in self._held.values() for used in some if used in self.ledger.used)
+        return list(dict.fromkeys(conflicts))
+
+
+def _details_in(news: Values) -> Values:
+    return {name: news[name] for name in ("code", "outputs") if name in news}

@@ -1,0 +1,163 @@
+"""Surrounds one attempt with what makes its result trustworthy: digests before and after it, and sealed outputs."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+
+from wfexec import system
+from wfexec.dependencies.digests import FileHasher, digest_of
+from wfexec.dependencies.launch_files import output_files as files_among_outputs
+from wfexec.dependencies.launch_files import runs_folder_of
+from wfexec.dependencies.python_code import WHOLE_MODULE, Code
+from wfexec.dependencies.python_observer import observer
+from wfexec.dependencies.python_step import PythonStepListener
+from wfexec.dependencies.targets import EXISTENCE, Access, Target, is_inside
+from wfexec.dependencies.tracker import AttemptTracker
+from wfexec.kernel.messages import Fault, Faulted, Faulty, Finished, Launch, Reached
+from wfexec.operations.attempt import Report
+from wfexec.operations.output_files import await_own_writing, await_writers, seal
+from wfexec.operations.process_state import ProcessState
+from wfexec.operations.surroundings import environment
+from wfsl.values import Values
+
+_hasher_of = cache(FileHasher)
+_ONLY_ASK = ("GET", "HEAD", "OPTIONS", "TRACE")
+
+
+class TrackedAttempt:
+    def __init__(self, launch: Launch, is_alone: bool, known_code: set[str]) -> None:
+        """It `is_alone` in its process. The engine has been told the parts of the `known_code` already."""
+        self._launch = launch
+        self._is_alone = is_alone
+        self._known_code = known_code
+        self._hasher = _hasher_of(runs_folder_of(launch))
+        self._tracker = AttemptTracker(launch, self._hasher)
+        self._process = ProcessState(is_shared=not is_alone)
+        self._listener: PythonStepListener | None = None
+        self._threads: list[threading.Thread] = []
+        self._made: dict[str, str] = {}
+        self._has_begun = False
+        self._database: str | None = None
+
+    def begin(self, inherited: Mapping[str, str]) -> None:
+        """Raises `Faulty` if an input is damaged."""
+        self._tracker.begin(inherited)
+        self._has_begun = True
+        launch, reach = self._launch, self._tracker.reach
+        if launch.kind in ("sql", "http"):
+            reach.asks_a_service()
+        if launch.kind == "http" and launch.text.upper() not in _ONLY_ASK:
+            reach.effect = "a service"
+
+    def note_query(self, has_changed: bool, file: str | None) -> None:
+        if has_changed:
+            self._tracker.reach.effect = "a database"
+            self._database = file if file and os.path.isabs(file) else None
+
+    def observe(self, call: Callable[[], Values]) -> Values:
+        """Runs users' Python code in the task's environment, and leaves the process as it was."""
+        launch = self._launch
+        self._listener = PythonStepListener(launch, self._tracker.reach, self._process.note_change, self._is_alone)
+        self._threads = threading.enumerate() if launch.paths else []
+        code = self._code()
+        try:
+            self._process.begin(environment(launch) if launch.env else {}, code.parts if code else ())
+            observer().listen(self._listener, self._is_alone)
+            return call()
+        finally:
+            observer().listen(None, self._is_alone)
+            self._process.suspend()
+
+    def at_gate(self, wait: Callable[[], object]) -> None:
+        """While a step waits, others may use the process."""
+        observer().listen(None, self._is_alone)
+        self._process.suspend()
+        try:
+            wait()
+        finally:
+            self._process.resume()
+            observer().listen(self._listener, self._is_alone)
+
+    def abandon(self) -> None:
+        self._process.abandon()
+
+    def seal_early(self, reached: Reached) -> None:
+        """The files that a step gives on its way must be as sound as those that it gives at its end."""
+        if paths := self._own_outputs(reached.outputs):
+            reached.made, inner = seal(paths, self._launch, self._hasher)
+            reached.details = {"outputs": inner | reached.made}
+            self._made |= reached.made
+
+    def finish(self, report: Report, has_commit_hooks: bool) -> Report:
+        if not self._has_begun:
+            return report
+        try:
+            if type(report) is Finished and report.outputs and not report.is_stream:
+                self._seal(report)
+        except Faulty as faulty:
+            report = Faulted(report.key, faulty.fault)
+        except OSError as error:
+            report = Faulted(report.key, Fault("output", f"its files could not be written to disk: {error}"))
+        if self._launch.made_earlier and (fault := self._tracker.alteration()):
+            report = Faulted(report.key, fault)
+        reach = self._tracker.reach
+        if self._listener:
+            self._add_code(report, self._listener)
+        if has_commit_hooks:
+            reach.effect = reach.effect or "what it commits"
+        if reach.targets or reach.variables or reach.doubt or reach.effect:
+            self._tracker.finish(report, self._listener.databases if self._listener else [])
+        if self._made and type(report) is Finished:
+            report.made |= self._made
+        if self._database:
+            report.changed.append(self._database)
+            report.made[Target(self._database, EXISTENCE).key] = "file"
+        return report
+
+    def _own_outputs(self, outputs: Values) -> list[str]:
+        """Gives those that it has made. A file that it merely passes on is one that it depends on."""
+        launch, reach, own = self._launch, self._tracker.reach, []
+        for path in dict.fromkeys(files_among_outputs(launch, outputs)):
+            is_given = Target(path).contains(launch.folder) or path in launch.made_earlier
+            if (
+                path == launch.folder
+                or is_inside(path, launch.folder)
+                or path in launch.paths.values()
+                or (not is_given and self._tracker.may_have_written(path))
+            ):
+                own.append(path)
+            elif not Target(path).contains(launch.folder):
+                reach.add(Target(path), Access.READ)
+        return own
+
+    def _seal(self, report: Finished) -> None:
+        if not (paths := self._own_outputs(report.outputs)):
+            return
+        if self._listener:
+            await_own_writing(paths, self._threads or threading.enumerate())
+            if self._listener.has_started_processes and self._is_alone:
+                left = partial(system.processes_started_since, self._tracker.began, os.environ.get(system.MARK, ""))
+                await_writers(paths, left, lambda: False)
+        made, inner = seal(paths, self._launch, self._hasher)
+        self._made |= made
+        report.details["outputs"] = inner | made
+
+    def _code(self) -> Code | None:
+        try:
+            return observer().code.code_of(self._launch.text, self._launch.here)
+        except RecursionError:
+            return None
+
+    def _add_code(self, report: Report, listener: PythonStepListener) -> None:
+        if (code := self._code()) is None:
+            return
+        if earlier := listener.finish(code):
+            self._tracker.add_earlier_reads(earlier)
+        report.code, parts = code.digest, code.parts
+        if beyond := listener.modules_beyond(code):
+            report.code = digest_of([code.digest, list(beyond.values())])[:16]
+            parts = parts | {path: {WHOLE_MODULE: digest} for path, digest in beyond.items()}
+        if report.code not in self._known_code:
+            self._known_code.add(report.code)
+            report.details["code"] = {report.code: parts}

@@ -1,0 +1,115 @@
+"""Tells why an earlier result may not be taken over, or that it may."""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from wfexec.dependencies import variables
+from wfexec.dependencies.digests import MISSING, UNKNOWN, FileHasher
+from wfexec.dependencies.launch_files import runs_folder_of
+from wfexec.dependencies.python_code import WHOLE_MODULE, CodeReader, Parts, is_users_file
+from wfexec.dependencies.targets import Target, is_inside
+from wfexec.kernel.messages import Faulted, Finished, Launch
+from wfexec.reuse.results import Result, RunResults
+from wfsl.model.paths import without_indices
+from wfsl.problems import short_path
+
+
+class Validator:
+    """Holds what an attempt has used and made to how things stand now."""
+
+    def __init__(self, hasher: FileHasher) -> None:
+        self._hasher = hasher
+        self._code = CodeReader()
+
+    def change_in(
+        self, report: Finished | Faulted, code: Parts | None, launch: Launch, moved: dict[str, str]
+    ) -> str | None:
+        """`moved` has today's path for each file that the attempt was given by content."""
+        if launch.kind == "python" and (change := self._change_in_code(code, launch)):
+            return change
+        for name, digest in report.variables.items():
+            if name == variables.WORKING_FOLDER:
+                if digest != os.getcwd():
+                    return "it uses relative paths, and the current folder is another"
+            elif not variables.is_unchanged(name, digest):
+                return f"the {'secret' if name in launch.secrets else 'environment variable'} {name} has changed"
+        # A file beside an input is sought beside today's input.
+        folders = {os.path.dirname(old): os.path.dirname(new) for old, new in moved.items()}
+        for key, digest in report.stamps.items():
+            if key not in moved:
+                for target in _places_of(Target.from_key(key), folders, runs_folder_of(launch)):
+                    if (now := self._hasher.of(target)) != digest or (now == UNKNOWN and not report.doubt):
+                        return _change_in_words(target, digest, now)
+        return None
+
+    def damage_in(self, made: dict[str, str], runs_folder: str) -> str | None:
+        for key, digest in made.items():
+            target = Target.from_key(key)
+            if (now := self._hasher.of(target)) == digest != UNKNOWN:
+                continue
+            if is_inside(target.path, runs_folder):
+                return (
+                    f"its output {os.path.basename(target.path)} has been {'removed' if now == MISSING else 'changed'}"
+                )
+            if digest == MISSING:
+                return f"{target}, which it removed, is there again"
+            return f"{target}, which it wrote, has been {'removed' if now == MISSING else 'changed'}"
+        return None
+
+    def _change_in_code(self, old: Parts | None, launch: Launch) -> str | None:
+        try:
+            named = self._code.code_of(launch.text, launch.here).parts
+        except RecursionError:
+            old = None
+        if old is None:
+            return "its code could not be read for comparison"
+        for path in {**old, **named}:
+            parts = old.get(path, {})
+            is_changed = any(self._code.digest_of_part(path, name) != digest for name, digest in parts.items())
+            # Installed packages may lie elsewhere on the site that ran it.
+            is_new = (
+                is_users_file(path) and WHOLE_MODULE not in parts and not parts.keys() >= named.get(path, {}).keys()
+            )
+            if is_changed or is_new:
+                return f"its code in {short_path(Path(path))} has changed"
+        return None
+
+
+def _places_of(target: Target, folders: dict[str, str], runs_folder: str) -> list[Target]:
+    for old, new in folders.items():
+        if old != new and (target.path == old or is_inside(target.path, old)):
+            beside_new = Target(new + target.path.removeprefix(old), target.aspect)
+            return [beside_new] if is_inside(old, runs_folder) else [beside_new, target]
+    return [target]
+
+
+def _change_in_words(target: Target, before: str, now: str) -> str:
+    if MISSING in (before, now):
+        return f"{target} {'has appeared' if before == MISSING else 'is gone'}"
+    return f"{target} has changed"
+
+
+def change_before_answer(answer: Result, old: RunResults, new: RunResults, exists: Callable[[str], bool]) -> str | None:
+    """An answer holds only for the same inputs of the run, after the same work."""
+    if not (old.inputs and new.inputs):
+        return "the run's inputs are not on record"
+    if difference := new.inputs.difference_from(old.inputs):
+        return difference.replace("its input", "the run's input")
+    if old.variables != new.variables:
+        return "the workflow's variables have changed"
+    done_then: dict[str, list[str]] = {}
+    for address, digest in old.succeeded:
+        done_then.setdefault(address, []).append(digest)
+    counts = Counter[str]()
+    for address, digest in new.succeeded:
+        if done_then.get(address, [])[counts[address] : counts[address] + 1] != [digest]:
+            return f"`{address}`, which comes before it, has changed"
+        counts[address] += 1
+    # Work on another branch may simply not have ended yet.
+    is_alone = all(f"{answer.address}/".startswith(f"{address}/") for address in new.unfinished)
+    for address, count in Counter(address for address, _ in old.succeeded[: answer.earlier_work]).items():
+        if counts[address] < count and (is_alone or not exists(without_indices(address))):
+            return f"`{address}` came before it, and now does not"
+    return None

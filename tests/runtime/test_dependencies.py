@@ -1,0 +1,367 @@
+"""`--reuse` gives what a fresh run would, and still takes over all that is untouched."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import wfexec
+from support import eventually, first_few, one_task
+
+
+def sh(script):
+    subprocess.run(["bash", "-ec", script], check=True)
+
+
+def reasons(status):
+    return {one.task: one.reason for one in status.reuse.again}
+
+
+def assert_follows(flow, change, reason, **options):
+    """The task gives 1, is taken over while nothing changes, and gives 2 after the change."""
+    assert (first := wfexec.run(flow, **options)).outputs == {"v": 1}, first.fault
+    Path("unrelated.doc").write_text("")
+    assert reasons(wfexec.run(flow, reuse=True, **options)) == {}
+    change() if callable(change) else sh(change)
+    status = wfexec.run(flow, reuse=True, **options)
+    assert status.outputs == {"v": 2}, status.fault
+    assert reason in reasons(status)["t"]
+
+
+def shell_flow(project, script, inputs=""):
+    return project.flow(one_task(f"{inputs} -> (v: int) {{ shell '''{script} ''' }}", " -> (v: int)", "end(v = t.v)"))
+
+
+def python_flow(project, steps, inputs=""):
+    return project.flow(one_task(f'{inputs} -> (v: int) {{ python "steps:f" }}', " -> (v: int)", "end(v = t.v)"), steps)
+
+
+DATA, EDIT = "mkdir -p data; echo 1 > data/a.txt", "echo 2 > data/a.txt"
+SCRIPTS = [
+    ('cat "$here/data/$n.txt"', DATA, EDIT, "data/a.txt has changed"),
+    ('grep -rh . "$here/data"', DATA, EDIT, "the folder data has changed"),
+    ('cat "$here/../up.txt"', "echo 1 > ../up.txt", "echo 2 > ../up.txt", "up.txt"),
+    ('cat "$here/link"', "echo 1 > ../x; echo 2 > ../y; ln -s ../x link", "ln -sf ../y link", "link"),
+    ('cat "$here"/d/*/x', "mkdir d ../r; echo 1 > ../r/x; ln -s ../../r d/s", "echo 2 > ../r/x", "d/*/x"),
+    ('if [ -e "$here/flag" ]; then echo 2; else echo 1; fi', ":", "touch flag", "flag has appeared"),
+    ('ls "$here/data" | wc -l', DATA, "touch data/b", "the folder data"),
+    (
+        'source "$here/lib/a.sh"; echo $N',
+        """mkdir lib; echo '. "$(dirname "${BASH_SOURCE[0]}")/b.sh"' > lib/a.sh; echo N=1 > lib/b.sh""",
+        "echo N=2 > lib/b.sh",
+        "lib/b.sh",
+    ),
+    (
+        '"$here/run"',
+        f"""{DATA}; printf '#!/bin/sh\\ncd "$(dirname "$0")"; cat data/a.txt' > run; chmod +x run""",
+        EDIT,
+        "data/a.txt",
+    ),
+    ('cd "$here"; cd data && cat a.txt', DATA, EDIT, "data/a.txt"),
+    ('d="$here/data"; f=${d}/a.dat; cat "${f%.dat}.txt"', DATA, EDIT, "data/a.txt"),
+    ('for i in $(seq 1 1); do cat "$here/p$i.txt"; done', "echo 1 > p1.txt", "echo 2 > p1.txt", "p*.txt"),
+    ('show() { cat "$1"; }; show "$here"/data/{a,a}.txt', DATA, EDIT, "data/a.txt"),
+    ('while read -r f; do cat "$f"; done < "$here/list"', f'{DATA}; echo "$PWD/data/a.txt" > list', EDIT, "a.txt"),
+    ('cat "$here/data/$(cat "$here/which" | tr b a).txt"', f"{DATA}; echo b > which", EDIT, "data/**.txt"),
+    ('find "$here/data" -name "*.txt" -print0 | xargs -0 cat', DATA, EDIT, "the folder data"),
+    ('awk "{print}" < "$here/data/a.txt"', DATA, EDIT, "data/a.txt"),
+    ("""PYTHON -c "print(open('$here/data/a.txt').read())" """, DATA, EDIT, "data/a.txt"),
+    ("""PYTHON - <<END\nprint(open("$here/data/a.txt").read())\nEND\n""", DATA, EDIT, "data/a.txt"),
+    (
+        'PYTHON -B "$here/main.py"',
+        "echo 'import helper' > main.py; echo 'print(1)' > helper.py",
+        "echo 'print(2)' > helper.py",
+        "helper.py",
+    ),
+    (
+        'PYTHON "$here/main.py" $n',
+        f"""{DATA}; echo 'import sys, pathlib
+print((pathlib.Path(__file__).parent / "data" / sys.argv[1]).with_suffix(".txt").read_text())' > main.py""",
+        EDIT,
+        "data",
+    ),
+    (
+        """perl -e 'open F, "$ARGV[0].idx"; print <F>' "$here/ref" """,
+        "touch ref; echo 1 > ref.idx",
+        "echo 2 > ref.idx",
+        "ref.idx",
+    ),
+    ('make -s -C "$here/data"', f"{DATA}; printf 'all:\\n\\t@cat a.txt' > data/Makefile", EDIT, "the folder data"),
+]
+
+
+@pytest.mark.parametrize(("script", "setup", "change", "reason"), first_few(12, SCRIPTS))
+def test_a_script_depends_on_all_that_it_can_reach(project, script, setup, change, reason):
+    sh(setup)
+    assert_follows(shell_flow(project, script.replace("PYTHON", sys.executable), '(n = "a")'), change, reason)
+
+
+HERE = "import os, pathlib\nHERE = pathlib.Path(__file__).parent\n"
+READ = "int((HERE / 'data/a.txt').read_text())"
+FUNCTIONS = [
+    (f"def f(): return {READ}", DATA, EDIT, "data/a.txt has changed"),
+    (f"N = {READ}\ndef f(): return N", DATA, EDIT, "data/a.txt"),
+    ("def f(): return 1 + (HERE / 'flag').exists()", ":", "touch flag", "flag has appeared"),
+    ("def f(): return len(list((HERE / 'data').glob('*.txt')))", DATA, "touch data/b.txt", "the folder data"),
+    ("def f(): return os.path.getsize(HERE / 'x')", "echo > x", "echo a > x", "the file x"),
+    (
+        "import subprocess\ndef f(): return int(subprocess.check_output('cat data/a.txt', shell=True, cwd=HERE))",
+        DATA,
+        EDIT,
+        "data/a.txt",
+    ),
+    (
+        "import sqlite3\ndef f(): return sqlite3.connect(HERE / 'd.db').execute('pragma user_version').fetchone()[0]",
+        """PYTHON -c "import sqlite3; sqlite3.connect('d.db').execute('pragma user_version = 1')" """,
+        """PYTHON -c "import sqlite3; sqlite3.connect('d.db').execute('pragma user_version = 2')" """,
+        "d.db",
+    ),
+    (
+        "import importlib\ndef f(): return importlib.import_module('plug' + 'in').N",
+        "echo N = 1 > plugin.py",
+        "echo N = 2 > plugin.py",
+        "its code in plugin.py",
+    ),
+    (
+        "import sys\nsys.path.append(str(HERE.parent / 'lib'))\nimport far\ndef f(): return far.N",
+        "mkdir ../lib; echo N = 1 > ../lib/far.py",
+        "echo N = 2 > ../lib/far.py",
+        "far.py",
+    ),
+    (
+        "import table, filler\ndef f(): return table.ROWS[0]",
+        "echo 'ROWS = []' > table.py; echo 'import table; _ = table.ROWS.append(1)' > filler.py",
+        "sed -i s/1/2/ filler.py",
+        "filler.py",
+    ),
+    (
+        "from concurrent.futures import ThreadPoolExecutor\n"
+        f"def f(): return ThreadPoolExecutor().submit(lambda: {READ}).result()",
+        DATA,
+        EDIT,
+        "data/a.txt",
+    ),
+]
+
+
+@pytest.mark.parametrize(("steps", "setup", "change", "reason"), first_few(5, FUNCTIONS))
+def test_a_function_depends_on_all_that_it_opens_and_imports(project, site, steps, setup, change, reason):
+    sh(setup.replace("PYTHON", sys.executable))
+    assert_follows(python_flow(project, HERE + steps), change.replace("PYTHON", sys.executable), reason, site=site)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        f"N = {READ}\ndef f(x): return N",
+        f"import functools\n@functools.cache\ndef n(): return {READ}\ndef f(x): return n()",
+        f"SEEN = {{}}\ndef f(x):\n    if not SEEN: SEEN[0] = {READ}\n    return SEEN[0]",
+    ],
+)
+def test_what_a_worker_read_for_an_earlier_step_counts_for_the_later_ones(project, steps):
+    sh(DATA)
+    task = '-> (v: int) { for each x in [1, 2, 3]; python "steps:f" }'
+    flow = project.flow(one_task(task, " -> (v: list)", "end(v = t.v)"), HERE + steps)
+    wfexec.run(flow, jobs=1)
+    sh(EDIT)
+    assert wfexec.run(flow, reuse=True).outputs == {"v": [2, 2, 2]}
+
+
+def test_each_copy_depends_only_on_its_own_file(project):
+    sh("echo 1 | tee a b c")
+    task = '-> (v: int) { for each x in ["a", "b", "c"]; python "steps:f" }'
+    flow = project.flow(
+        one_task(task), HERE + "SCALE = {'k': 1}\ndef f(x): return int((HERE / x).read_text()) * SCALE['k']"
+    )
+    wfexec.run(flow, jobs=1)
+    sh("echo 2 > a")
+    assert wfexec.run(flow, reuse=True).reuse.taken == {"t": 2}
+
+
+@pytest.mark.parametrize(
+    ("task", "reason"),
+    [
+        ("""shell 'echo $(( ${#K} - 7 ))'; env K = secret("WORD")""", "the secret WORD"),
+        ("""shell 'cd "$here"; perl -e "print length(shift) - 7" "$WORD"'""", "variable WORD"),
+        ('python "steps:f"', "variable WORD"),
+    ],
+)
+def test_a_changed_variable_counts_and_is_never_stored(project, monkeypatch, task, reason):
+    monkeypatch.setenv("WORD", "hunter22")
+    steps = "import os\ndef f(): return len(os.getenv('WORD')) - 7"
+    flow = project.flow(one_task(f"-> (v: int) {{ {task} }}", " -> (v: int)", "end(v = t.v)"), steps)
+    assert_follows(flow, lambda: monkeypatch.setenv("WORD", "hunter222"), reason)
+    assert not [path for path in Path(".wfexec").rglob("*") if path.is_file() and b"hunter22" in path.read_bytes()]
+
+
+def test_relative_paths_tie_a_function_to_the_current_folder(project, monkeypatch):
+    sh("echo 1 > n; mkdir sub; echo 2 > sub/n")
+    flow = python_flow(project, "def f(): return int(open('n').read())")
+    assert_follows(flow, lambda: monkeypatch.chdir("sub"), "the current folder")
+
+
+def test_a_script_that_could_read_anything_runs_again_and_says_what_to_declare(project):
+    sh(f'{DATA}; echo "$PWD/data/a.txt" | rev > list')
+    flow = shell_flow(project, 'cat "$(rev "$here/list")"')
+    wfexec.run(flow)
+    assert "declare the file as an input" in reasons(wfexec.run(flow, reuse=True))["t"]
+
+
+@pytest.mark.parametrize(
+    ("task", "steps"),
+    [
+        ("""shell 'mkdir -p "$here/out"; echo 1 > "$here/out/x"'""", ""),
+        ("""shell 'echo 1 > x; mkdir -p "$here/out"; cp x "$here/out/"'""", ""),
+        (
+            'python "steps:f"',
+            "def f():\n    os.makedirs(HERE / 'out', exist_ok=True)\n    (HERE / 'out/x').write_text('1\\n')",
+        ),
+    ],
+)
+def test_a_file_written_beside_the_workflow_is_checked_like_an_output(project, task, steps):
+    flow = project.flow(one_task(f"{{ {task} }}"), HERE + steps)
+    wfexec.run(flow)
+    for damage, word in (("echo 9 > out/x", "changed"), ("rm out/x", "removed")):
+        assert reasons(wfexec.run(flow, reuse=True)) == {}
+        sh(damage)
+        assert reasons(wfexec.run(flow, reuse=True)) == {"t": f"the file out/x, which it wrote, has been {word}"}
+        assert Path("out/x").read_text() == "1\n"
+
+
+def test_an_edit_during_an_attempt_files_the_result_under_neither_version(project):
+    sh("echo 1 > n")
+    flow = python_flow(project, HERE + SLOW_READER)
+    run = wfexec.submit(flow)
+    eventually(Path("waiting").exists)
+    sh("echo 2 > n; touch go")
+    assert run.result(30).outputs == {"v": 1}
+    sh("echo 1 > n")
+    assert "changed while it ran" in reasons(wfexec.run(flow, reuse=True))["t"]
+
+
+SLOW_READER = """
+def f():
+    import time
+    n = int((HERE / "n").read_text())
+    (HERE / "waiting").mkdir(exist_ok=True)
+    while not os.access(HERE / "go", os.F_OK):
+        time.sleep(0.01)
+    return n
+"""
+
+
+def test_a_big_file_is_hashed_once(project, monkeypatch):
+    from wfexec.dependencies import digests
+
+    Path("big").write_bytes(os.urandom(2_000_000))
+    flow = project.flow(one_task("""(f: file = "big") { shell 'wc -c < "$f"' }"""))
+    wfexec.run(flow)
+    hashed = []
+    real = digests.file_digest
+    monkeypatch.setattr(digests, "file_digest", lambda file, name: hashed.append(file.name) or real(file, name))
+    assert (wfexec.run(flow, reuse=True).reuse.taken, hashed) == ({"t": 1}, [])
+    before = Path("big").stat()
+    Path("big").write_bytes(os.urandom(2_000_000))
+    os.utime("big", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert wfexec.run(flow, reuse=True).reuse.taken == {}
+
+
+def test_every_row_of_a_long_table_is_reused(project):
+    project.flow(one_task("""(n = n, luck = uniform(0, 1)) { shell 'echo $n' }""", "(n: int)"))
+    project.write("rows.csv", "n\n" + "\n".join(map(str, range(23))))
+    project.wfexec("flow.wfsl", "--cases", "rows.csv")
+    runs = project.json("flow.wfsl", "--cases", "rows.csv", "--reuse")["runs"]
+    assert [run["reuse"] for run in runs] == [{"taken": {"t": 1}, "again": []}] * 23
+
+
+# ---- Databases and services
+
+LOAD = """workflow W(x: int = 1) -> (n: int) {
+    task make { sql "create table if not exists t(x)" on "sqlite:///d.db" }
+    task clear { sql "delete from t where x = 1" on "sqlite:///d.db" }
+    task add(x = x) { sql "insert into t values (:x)" on "sqlite:///d.db" }
+    task count -> (n: int) { sql "select count(*) as n from t" on "sqlite:///d.db" }
+    start enables make; make enables clear; clear enables add; add enables count; count enables end(n = count.n) }"""
+
+
+def test_a_query_is_asked_again_and_an_insert_is_not_made_twice(project):
+    flow = project.flow(LOAD)
+    assert wfexec.run(flow, {"x": 5}).outputs == {"n": 1}
+    status = wfexec.run(flow, {"x": 5}, reuse=True)
+    assert (status.outputs, list(status.reuse.taken)) == ({"n": 1}, ["make", "add"])
+    assert "`add` changed a database" in status.warnings[-1]
+    assert wfexec.run(flow, {"x": 6}, reuse=True).outputs == {"n": 2}
+    Path("d.db").unlink()
+    assert wfexec.run(flow, {"x": 6}, reuse=True).outputs == {"n": 1}
+
+
+def test_an_insert_is_made_again_after_the_run_has_deleted_it(project):
+    flow = project.flow(LOAD)
+    assert [wfexec.run(flow, reuse=True).outputs["n"] for _ in range(3)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+@pytest.mark.parametrize("operation", ['http "METHOD" "URL"', 'python "steps:f"', """shell 'curl -sS -X METHOD URL'"""])
+def test_a_service_is_asked_again_and_changed_once(project, service, operation, method):
+    steps = f"import httpx\ndef f(): httpx.request('{method}', '{service.url}')"
+    flow = project.flow(one_task(f"{{ {operation.replace('METHOD', method).replace('URL', service.url)} }}"), steps)
+    assert wfexec.run(flow).state == wfexec.run(flow, reuse=True).state == "done"
+    assert len(service.requests) == {"GET": 2, "POST": 1}[method]
+
+
+def test_a_function_that_inserts_is_not_run_twice(project, postgres):
+    url = postgres.database("create table t(x int)")
+    steps = f"import psycopg\ndef f():\n    with psycopg.connect('{url}') as c: c.execute('insert into t values (1)')"
+    flow = project.flow(one_task('{ python "steps:f" }'), steps)
+    assert wfexec.run(flow).state == wfexec.run(flow, reuse=True).state == "done"
+    assert postgres.ask(url, "select count(*) from t") == [(1,)]
+
+
+def test_a_request_that_a_check_refused_is_not_sent_again(project, service):
+    flow = one_task(f'(n = 1) -> (n: int) {{ http "POST" "{service.url}"; check big: n > LIMIT }}')
+    assert wfexec.run(project.flow(flow.replace("LIMIT", "5"))).state == "failed"
+    assert wfexec.run(project.flow(flow.replace("LIMIT", "0")), reuse=True).state == "done"
+    assert len(service.requests) == 1
+
+
+def test_two_equal_rows_are_two_requests(project, service):
+    project.flow(one_task(f'(n = n) {{ http "POST" "{service.url}" }}', "(n: int)"))
+    project.write("rows.csv", "n\n7\n7\n")
+    for _ in range(2):
+        project.wfexec("flow.wfsl", "--cases", "rows.csv", "--reuse")
+        assert len(service.requests) == 2
+
+
+# ---- Answers
+
+APPROVAL = """workflow W(amount: int = 5, quote: file = "quote.txt") -> (paid: int) {
+    var bonus: int = 0
+    task draft -> (sum: int) { shell 'cat "$here/rate"' }
+    task redact { shell 'true' }
+    task review(quote = quote) -> (ok: bool) { human "Approve?" }
+    task pay(s = last(draft).sum * amount + bonus) -> (paid: int) { shell 'echo $s' }
+    start enables draft; draft enables redact; redact enables review; review enables pay if review.ok
+    pay enables end(paid = pay.paid) }"""
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ("sed -i 's/echo $s/echo  $s/' flow.wfsl", None),
+        ("sed -i 's/int = 5/int = 50/' flow.wfsl", "the run's input `amount` has changed"),
+        ("echo 2 > rate", "`draft`, which comes before it, has changed"),
+        ("echo dear > quote.txt", "the file in its input `quote` has changed"),
+        ("sed -i 's/int = 0/int = 900/' flow.wfsl", "the workflow's variables have changed"),
+        ("sed -i 's/redact; redact enables //; /task redact/d' flow.wfsl", "`redact` came before it, and now does not"),
+    ],
+)
+def test_an_answer_carries_over_only_after_the_same_work(project, change, reason):
+    sh("echo 1 > rate; echo cheap > quote.txt")
+    wfexec.run(flow := project.flow(APPROVAL))
+    wfexec.open_run(flow).answer("review", {"ok": True})
+    assert wfexec.resume(flow).outputs == {"paid": 5}
+    sh(change)
+    status = wfexec.run(flow, reuse=True)
+    assert (status.state, reasons(status).get("review")) == ("waiting" if reason else "done", reason)
