@@ -24,6 +24,7 @@ lint: .venv/.installed-dev
 bench: .venv/.installed-benchmarks
 	$(BIN)/python benchmarks/designer.py
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/tracking.py
 	$(BIN)/python benchmarks/recovery.py
 	$(BIN)/python benchmarks/simulation.py
 	.ci/with-slurm $(BIN)/python benchmarks/sites.py

@@ -135,7 +135,9 @@ def test_resuming_with_changed_code_offers_both_ways_on(user, project, choice, r
     ends(user, "failed")
     project.write("steps.py", steps.format(2))
     user.push("Resume")
-    user.until(lambda: "`N` in steps.py has changed" in user.notice.replace("“", "`").replace("”", "`"))
+    user.until(lambda: "in steps.py has changed" in user.notice)
+    ends(user, "failed")
+    user.pause()
     user.push(choice)
     assert ends(user, "done").outputs == {"r": result}
 

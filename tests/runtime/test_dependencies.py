@@ -1,6 +1,7 @@
 """`--reuse` gives what a fresh run would, and still takes over all that is untouched."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -88,6 +89,12 @@ print((pathlib.Path(__file__).parent / "data" / sys.argv[1]).with_suffix(".txt")
         "echo 2 > ref.idx",
         "ref.idx",
     ),
+    ('printf -v p "%s/data" "$here"; set -- "$p/a.txt"; cat "$1"', DATA, EDIT, "data/a.txt"),
+    ('cd "$here/data"; cd /; cd - > /dev/null; cat a.txt', DATA, EDIT, "data/a.txt"),
+    ('cat > x.sh <<END\ncat "$here/data/a.txt"\nEND\nbash x.sh', DATA, EDIT, "data/a.txt"),
+    ("""echo "$here/data/a.txt" > conf; perl -ne 'chomp; open F, $_; print <F>' conf""", DATA, EDIT, "data/a.txt"),
+    ("""export REF="$here/data/a.txt"; perl -e '$k = "REF"; open F, $ENV{$k}; print <F>'""", DATA, EDIT, "a.txt"),
+    ('k=$(echo x | tr x 1); echo x > "$k.tmp"; head -n "$k" "$here/data/a.txt"', DATA, EDIT, "data/a.txt"),
     ('make -s -C "$here/data"', f"{DATA}; printf 'all:\\n\\t@cat a.txt' > data/Makefile", EDIT, "the folder data"),
 ]
 
@@ -295,6 +302,16 @@ def test_a_query_is_asked_again_and_an_insert_is_not_made_twice(project):
     assert wfexec.run(flow, {"x": 6}, reuse=True).outputs == {"n": 2}
     Path("d.db").unlink()
     assert wfexec.run(flow, {"x": 6}, reuse=True).outputs == {"n": 1}
+
+
+@pytest.mark.parametrize("operation", ['sql "insert into t values (1)" on "sqlite:///" + db', 'python "steps:f"'])
+def test_an_insert_into_a_database_that_is_an_input_is_not_made_twice(project, operation):
+    database = sqlite3.connect("d.db")
+    database.execute("create table t(x)")
+    steps = "import sqlite3\ndef f(db):\n    with sqlite3.connect(db) as c: c.execute('insert into t values (1)')"
+    flow = project.flow(one_task(f'(db: file = "d.db") {{ {operation} }}'), steps)
+    assert [wfexec.run(flow, reuse=True).state for _ in range(3)] == ["done"] * 3
+    assert database.execute("select count(*) from t").fetchall() == [(1,)]
 
 
 def test_an_insert_is_made_again_after_the_run_has_deleted_it(project):

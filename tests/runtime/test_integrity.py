@@ -204,6 +204,34 @@ def test_a_file_that_changes_between_two_readers_stops_the_run(project, monkeypa
     assert Path("other.log").read_text() == "ran\n"
 
 
+def test_workers_that_have_imported_two_versions_never_fill_one_list(project):
+    steps = """
+        import os, pathlib, time
+        def f(x):
+            if x == 1:  # this worker is kept busy, so that a new one takes the rest
+                pathlib.Path("busy").mkdir()
+                time.sleep(2)
+            return VERSION
+    """
+    flow = project.flow(
+        """workflow W -> (vs: list) {
+            task first(x = 0) -> (v: int) { python "steps:f" }
+            task busy(x = 1) { python "steps:f" }
+            task pause { wait signal "go" }
+            task rest -> (v: int) { for each x in [2, 3, 4]; python "steps:f" }
+            start enables first; first enables busy, pause; pause enables rest
+            rest and busy enables end(vs = concat([last(first).v], rest.v)) }""",
+        steps.replace("VERSION", "1"),
+    )
+    run = wfexec.submit(flow, jobs=4)
+    eventually(Path("busy").exists)
+    project.write("steps.py", steps.replace("VERSION", "2"))
+    run.signal("go")
+    status = run.result(60)
+    assert status.state == "interrupted" and "`f` in steps.py has changed" in status.warnings[0]
+    assert "rest" not in status.tasks
+
+
 def test_a_change_that_only_one_side_uses_stops_nothing(project):
     project.write("data.txt", "4\n")
     flow = project.flow(MEAN.replace("COUNT", 'python "steps:two"'), MEAN_STEPS + "    def two(): raise ValueError")

@@ -10,6 +10,7 @@ import pytest
 
 import wfexec
 from support import first_few
+from wfsl import InvalidWorkflow
 
 FLOW = """workflow W(k: int, data: file) -> (all: list, report: file) {
     task copy(f = data) -> (out: file) { shell 'cat "$f" "$here/parts/"*.txt > "$out"; sleep 0.03' }
@@ -93,7 +94,8 @@ def test_reuse_gives_what_a_fresh_run_gives(project, seed):
                 edit(project, chance)
 
         (editor := threading.Thread(target=edit_meanwhile)).start()
-        with suppress(wfexec.Refusal):  # it may stop, so as not to mix two versions
+        # It may stop, so as not to mix two versions, or meet a module that is half written.
+        with suppress(wfexec.MixedVersions, InvalidWorkflow):
             wfexec.run(flow, inputs, reuse=chance.random() < 0.5)
         editor.join()
         for _ in range(chance.randint(0, 2)):

@@ -10,9 +10,9 @@ def _names(text: str) -> frozenset[str]:
 
 
 TAKE_NO_FILES = _names(
-    "echo printf true false : exit return break continue sleep seq expr tr basename dirname pwd date set shift wait "
+    "echo printf true false : exit return break continue sleep seq expr tr basename dirname pwd date wait "
     "kill nproc hostname whoami id uname umask ulimit shopt unset let yes mktemp which type hash getopts wf_enter "
-    "realpath readlink popd disown"
+    "realpath readlink disown"
 )
 ONLY_READ = _names(
     "cat head tail wc cut paste join comm cmp diff sort uniq nl rev tac od fold column ls find du stat file grep egrep "
@@ -22,6 +22,8 @@ TAKE_A_PROGRAM_FIRST = _names("grep egrep fgrep zgrep rg jq sed awk gawk mawk")
 WRITE_THE_LAST = _names("cp ln install")
 ONLY_WRITE = _names("rm rmdir tee truncate")
 RUN_THE_REST = _names("env nice nohup time timeout exec command builtin stdbuf setsid ionice sudo srun mpirun flock")
+MANAGE_ENVIRONMENTS = _names("conda mamba micromamba uv poetry pixi module ml")
+ENVIRONMENT_SCRIPT = re.compile(r"/profile\.d/|/bin/activate$")
 SHELLS = _names("bash sh dash zsh ksh")
 READ_THEIR_FOLDER = _names("make cmake ninja pytest tox cargo go npm mvn gradle snakemake nextflow latexmk pdflatex")
 LIST_THEIR_FOLDER = _names("ls find du rg")  # unless they are given another
@@ -32,6 +34,13 @@ ASK_SERVICES = _names(
     "curl wget http ssh scp sftp ftp nc git svn aws gsutil gcloud az rclone kubectl psql mysql mariadb mongosh "
     "redis-cli pg_dump mysqldump mail mailx sendmail prefetch fasterq-dump"
 )
+OPTIONS_WITH_TEXT = {
+    **dict.fromkeys(("head", "tail"), ("-n", "-c")),
+    **dict.fromkeys(("grep", "egrep", "zgrep"), ("-m", "-A", "-B", "-C", "-e")),
+    "cut": ("-d", "-f", "-c"),
+    "sort": ("-k", "-t", "-S"),
+    "find": ("-name", "-iname", "-type", "-maxdepth", "-mtime", "-size"),
+}
 INTERPRETER = re.compile(r"python[\d.]*|Rscript|R|perl|ruby|node|julia|lua|php|octave|tclsh")
 OUTPUT_OPTION = re.compile(r"-o|--out(put)?(-?(dir|file|folder|directory))?|of")
 URL = re.compile(r"\b(?:https?|ftp|s3|gs|postgres(?:ql)?|mysql)://")

@@ -115,11 +115,15 @@ class CodeReader:
                 self._modules[path] = Module(_source_of(path))
             return self._modules[path]
 
-    def note_import(self, path: str) -> None:
-        """From now on the module counts as it is at this moment, whatever becomes of its file."""
+    def note_import(self, path: str, source: bytes | None) -> None:
+        """From now on the module counts as it was imported, whatever becomes of its file.
+
+        There is no `source` if it came from bytecode.
+        """
+        source = _source_of(path) if source is None else source
         with _lock:
-            if path not in self._modules or self._modules[path].source != _source_of(path):
-                self._modules[path] = Module(_source_of(path))
+            if path not in self._modules or self._modules[path].source != source:
+                self._modules[path] = Module(source)
                 self._codes.clear()
 
     def has_changed(self, path: str) -> bool:

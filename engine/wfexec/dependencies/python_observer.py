@@ -75,6 +75,7 @@ class Observer:
         self._listener: Listener | None = None
         self._listener_of_context: ContextVar[Listener | None] = ContextVar("the listener", default=None)
         self._thread = _ThreadState()
+        self._compiled: dict[str, bytes] = {}  # the source of each module that is about to be run
         self._wrapped: set[str] = set()
         self._handlers: dict[str, Callable[..., None]] = {
             "open": self._open,
@@ -128,6 +129,8 @@ class Observer:
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in self._handlers:
             self._tell(self._handlers[event], *arguments)
+        elif event == "compile" and type(arguments[0]) is bytes and is_users_file(str(arguments[1])):
+            self._compiled[str(arguments[1])] = arguments[0]
 
     def _tell(self, handler: Callable[..., object], *arguments: Any) -> None:
         listener = self._listener or self._listener_of_context.get()
@@ -191,7 +194,7 @@ class Observer:
     def _exec(self, listener: Listener, _: Caller, code: CodeType) -> None:
         path = getattr(code, "co_filename", "")
         if code.co_name == "<module>" and is_users_file(path) and os.path.isfile(path):
-            self.code.note_import(path)
+            self.code.note_import(path, self._compiled.pop(path, None))
             self.imported.add(path)
             listener.imports(path)
 

@@ -29,8 +29,8 @@ def distinct(words: Iterable[str]) -> Alternatives:
 
 
 class WordExpander:
-    def __init__(self, variable: Callable[[str], Alternatives], output_of: Callable[[Node], Alternatives]) -> None:
-        """`output_of` follows the commands inside a node, and gives what they may print."""
+    def __init__(self, variable: Callable[..., Alternatives], output_of: Callable[[Node], Alternatives]) -> None:
+        """`variable` gives a variable's values, and `output_of` what the commands inside a node may print."""
         self._variable = variable
         self._output_of = output_of
 
@@ -99,11 +99,12 @@ class WordExpander:
         if inner[0].type == "#" and len(inner) > 1:
             self._variable(text_of(inner[1]).partition("[")[0])
             return [SOME_NAME]
-        values = self._variable(text_of(inner[0]).partition("[")[0])
+        has_fallback = len(inner) > 1 and inner[1].type in ("-", ":-", "=", ":=", "+", ":+")
+        values = self._variable(text_of(inner[0]).partition("[")[0], may_be_unset=has_fallback)
         if len(inner) == 1 or inner[1].type in ("?", ":?"):
             return values
         operator, rest = inner[1].type, inner[2:]
-        if operator in ("-", ":-", "=", ":=", "+", ":+"):
+        if has_fallback:
             return distinct([*values, *_joined([self.quoted(part) for part in rest])])
         operand = "".join(map(text_of, rest)).replace('"', "")
         return distinct(_edited(value, operator, operand) for value in values)

@@ -46,16 +46,14 @@ def _read_program(launch: Launch, reach: Reach, inherited: Mapping[str, str]) ->
     for name, parts in launch.env.items():
         texts = [inherited.get(part, SOME_NAME) if position % 2 else part for position, part in enumerate(parts)]
         reach.private_texts.update(texts[1::2])
-        reader.variables[name] = ["".join(texts)]
-        if name != "PATH" and os.path.isabs(value := "".join(texts)) and os.path.isfile(value):
-            reach.add_word(value, launch.folder, Access.UNKNOWN)
+        reader.define(name, ["".join(texts)], is_exported=True)
     if launch.kind == "command":
         program, *arguments = launch.arguments or [""]
         program = os.path.join(launch.here, program) if os.path.dirname(program) else program
         reader.read_command([[one] for one in (program, *arguments)])
         return
     for name, value in ({"here": launch.here} | plain(launch.inputs) | launch.paths).items():
-        reader.variables[name] = [word(item) for item in (value if type(value) is list else [value])]
+        reader.define(name, [word(item) for item in (value if type(value) is list else [value])])
     reader.read_script(launch.text)
 
 

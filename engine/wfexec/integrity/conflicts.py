@@ -13,7 +13,6 @@ from wfexec.integrity.ledger import FileLedger, Used, in_words, overlaps
 from wfexec.kernel.messages import Event, Launch
 from wfexec.refusal import MixedVersions, Refusal
 from wfexec.store.record import Record
-from wfsl.model.paths import without_indices
 from wfsl.problems import listing, short_path
 from wfsl.values import Values, paths_in
 
@@ -31,15 +30,9 @@ def conflicts_of(launch: Launch, changed: Iterable[Used], ledger: FileLedger, re
     for used in (used for used in changed if used in ledger.used):
         version = ledger.used[used]
         is_called = not isinstance(used, str) and used[1] in parts.get(used[0], ())
-        # What a function opens is known only when it runs, but the same task is likely to open the same again.
-        is_again = launch.kind == "python" and version.is_shared and _same_task(version.task, launch.task)
-        if is_called or is_again or any(overlaps(used, version, target) for target in targets):
+        if is_called or any(overlaps(used, version, target) for target in targets):
             found.append(used)
     return found
-
-
-def _same_task(first: str, second: str) -> bool:
-    return without_indices(first) == without_indices(second)
 
 
 def refusal_of(record: Record, ledger: FileLedger, conflicts: list[Used]) -> MixedVersions:

@@ -14,7 +14,7 @@ from pathlib import Path
 from wfexec.dependencies.digests import MISSING, UNKNOWN
 from wfexec.dependencies.launch_files import named_paths
 from wfexec.dependencies.named_in_source import is_script
-from wfexec.dependencies.python_code import CodeReader
+from wfexec.dependencies.python_code import CodeReader, Parts
 from wfexec.dependencies.targets import APPENDED, EXISTENCE, Target, is_inside
 from wfexec.dependencies.tracker import damage_of
 from wfexec.integrity.conflicts import conflicts_of
@@ -55,6 +55,7 @@ class IntegrityGuard:
         self._newest = 0
         self._news: Values = {}  # of the report that the kernel is taking
         self._code = CodeReader()
+        self._reported_code: dict[str, Parts] = {}  # a worker tells the parts of its code only once
         self.changed_at_resume = [*ledger.changed_files(), *ledger.changed_code(self._code)] if is_resumed else []
         self._changed: list[Used] = []
         self._next_look = 0.0
@@ -72,8 +73,8 @@ class IntegrityGuard:
     def _admit_report(self, report: Finished | Faulted | Reached, launch: Launch) -> Input | None:
         news: Values = {}
         self._news = news
-        if report.details:
-            self._take_details(report, launch)
+        if report.details or (not isinstance(report, Reached) and report.code in self._reported_code):
+            self._take_details(report)
         if isinstance(report, Reached):
             self._at_gates.add(report.key)
         elif report.changed:
@@ -86,7 +87,8 @@ class IntegrityGuard:
                 if launch.kind in ("shell", "command") and not set(conflicts) & set(self.ledger.changed_files()):
                     self._forget(report.key)
                     return Lost(report.key)  # the files are back as finished work had them
-                report.changed, report.details = news.get("changed", []), _details_in(news)
+                report.changed = news.get("changed", [])
+                report.details = {"outputs": news.get("outputs")}
                 self._held[report.key] = report, conflicts
                 self._news = {}
                 return None
@@ -98,13 +100,15 @@ class IntegrityGuard:
             news["launch"] = launch
         return report
 
-    def _take_details(self, report: Finished | Faulted | Reached, launch: Launch) -> None:
+    def _take_details(self, report: Finished | Faulted | Reached) -> None:
         """They are journalled once, in a `files` event, and not with every report."""
         details, report.details = report.details, {}
-        if new_code := {
-            digest: parts for digest, parts in details.get("code", {}).items() if digest not in self.ledger.code
-        }:
-            self._news["code"] = new_code
+        self._reported_code |= details.get("code", {})
+        code = "" if isinstance(report, Reached) else report.code
+        if code in self.ledger.code:
+            self._reported_code.pop(code, None)
+        elif code in self._reported_code:
+            self._news["code"] = {code: self._reported_code[code]}
         if details.get("outputs"):
             self._news["outputs"] = details["outputs"]
 
@@ -326,7 +330,3 @@ class IntegrityGuard:
             return []
         conflicts = (used for _, some in self._held.values() for used in some if used in self.ledger.used)
         return list(dict.fromkeys(conflicts))
-
-
-def _details_in(news: Values) -> Values:
-    return {name: news[name] for name in ("code", "outputs") if name in news}

@@ -43,6 +43,7 @@ class FileLedger:
         self.inputs: dict[str, str] | None = None  # the digests of the run's input files, when it began
         self.outputs: dict[str, Version] = {}
         self.used: dict[Used, Version] = {}
+        self._keys_by_path: dict[str, set[str]] = {}
         self.copies: dict[str, str] = {}  # of the files that people were shown
         self.code: dict[str, Parts] = {}  # by its digest
         self.functions: dict[tuple[str, str], str] = {}  # those that have finished, with the digest of their code
@@ -66,6 +67,7 @@ class FileLedger:
         self.outputs |= {path: Version(digest, task) for path, digest in data.get("outputs", {}).items()}
         for key, digest in data.get("used", {}).items():
             self.used[key] = Version(digest, task, since)
+            self._keys_by_path.setdefault(Target.from_key(key).path, set()).add(key)
         if function := data.get("function"):
             reference, here, digest = function
             self.functions[reference, here] = digest
@@ -101,13 +103,10 @@ class FileLedger:
     def _note_written(self, path: str) -> None:
         """What the run changes itself cannot be compared with what it was, and neither can a folder around it."""
         self.copies.pop(path, None)
-        self.used.pop(path, None)
-        new = {one for one in (path, *parents_of(path)) if one not in self.written}
-        self.written |= new
-        if new - {path} or os.path.isdir(path):
-            gone = (key for key in self.used if isinstance(key, str) and Target.from_key(key).path in new)
-            for key in list(gone):
-                del self.used[key]
+        for written in (path, *parents_of(path)):
+            self.written.add(written)
+            for key in self._keys_by_path.pop(written, ()):
+                self.used.pop(key, None)
 
 
 def overlaps(used: Used, version: Version, target: Target) -> bool:

@@ -112,6 +112,7 @@ class TrackedAttempt:
             report.made |= self._made
         if self._database:
             report.changed.append(self._database)
+            report.stamps.pop(self._database, None)
             report.made[Target(self._database, EXISTENCE).key] = "file"
         return report
 

@@ -5,6 +5,7 @@ import re
 from wfexec.dependencies.targets import Target
 from wfexec.kernel.messages import Finished, Launch
 
+_SQLITE_HEADER = b"SQLite format 3\0"
 _EMPTIED_TABLE = re.compile(
     r"\b(?:(?:drop|create)\s+table(?:\s+if(?:\s+not)?\s+exists)?|truncate(?:\s+table)?|delete\s+from)\s+([\w.\"`]+)",
     re.IGNORECASE,
@@ -36,6 +37,14 @@ class UndoneEffects:
             if writer := self._files.get(Target.from_key(key).path):
                 return f"`{writer}` has replaced its database"
         return None
+
+
+def is_sqlite_file(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+    except OSError:
+        return False
 
 
 def _copy_of(launch: Launch) -> str:

@@ -19,7 +19,7 @@ from wfexec.store.record import Record
 from wfexec.store.replay import Divergence, Replay, stored_program
 from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
-from wfsl.values import Values, with_paths_replaced
+from wfsl.values import Values, paths_in, with_paths_replaced
 
 _OWN_FAULTS = ("exit", "exception")  # the others may depend on the machine, or on limits that no fingerprint covers
 
@@ -108,14 +108,10 @@ class RunResults:
                 self.answer_files[data["answer"]] = data["used"]
 
     def fingerprint_of_question(self, data: Values) -> Fingerprint:
+        """A live question has the copies of its files, and a replayed one has the files themselves, in one order."""
         shown = self._shown_files.get(data["question"], {})
-        # A live question has the copies in place of the files, and a replayed one has the files themselves.
-        by_name = {os.path.basename(path): one for path, one in shown.items()}
-        inputs = with_paths_replaced(
-            data["inputs"], lambda path: os.sep + os.path.basename(path) if os.path.basename(path) in by_name else path
-        )
-        operation = ["human", data["text"], data["outputs"], list(shown.values())]
-        return fingerprint_of(operation[:3], inputs, {os.sep + name: digest(operation[3]) for name in by_name})
+        digests = dict(zip(dict.fromkeys(paths_in(data["inputs"])), shown.values(), strict=False))
+        return fingerprint_of(["human", data["text"], data["outputs"]], data["inputs"], digests)
 
     def follow(self, message: Input, events: list[Event], effects: list[Effect]) -> None:
         if isinstance(message, Finished) and message.key in self._launches:

@@ -25,7 +25,7 @@ from wfexec.kernel.messages import (
     Reached,
 )
 from wfexec.refusal import Refusal
-from wfexec.reuse.effects import UndoneEffects
+from wfexec.reuse.effects import UndoneEffects, is_sqlite_file
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
 from wfexec.reuse.results import Result, RunResults
 from wfexec.reuse.validity import Validator, change_before_answer
@@ -143,6 +143,12 @@ class Reuser:
             decision.why = "it has emitted values already"
         else:
             self._find(decision, partial(self._objection_to_attempt, launch, decision))
+        # A database that a step has changed is on record with no digest, since its own change would differ.
+        databases = {path: "" for path in digests if is_sqlite_file(path)} if not decision.result else {}
+        if databases and not launch.actor:
+            as_changed = Decision(launch.task, self._fingerprinter.of_launch(launch, digests | databases))
+            self._find(as_changed, partial(self._objection_to_attempt, launch, as_changed))
+            return as_changed if as_changed.result else decision
         return decision
 
     def _objection_to_attempt(self, launch: Launch, decision: Decision, result: Result, run: RunResults) -> str | None:

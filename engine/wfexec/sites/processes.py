@@ -177,7 +177,7 @@ class _Worker:
                 break
         if launch := self._launch:
             if self._guard and (outgrown := self._guard.stop()):
-                report = Faulted(report.key, outgrown, report.pledge)
+                report = Faulted(report.key, outgrown, report.pledge, details=report.details)
             log, self._launch, self._log, self._guard = self._log, None, None, None
             self._deliver(launch, with_log(report, log) if log else report)
 
