@@ -23,7 +23,8 @@ def reasons(status):
 def assert_follows(flow, change, reason, **options):
     """The task gives 1, is taken over while nothing changes, and gives 2 after the change."""
     assert (first := wfexec.run(flow, **options)).outputs == {"v": 1}, first.fault
-    Path("unrelated.doc").write_text("")
+    if reason != "the folder":
+        Path("unrelated.doc").write_text("")
     assert reasons(wfexec.run(flow, reuse=True, **options)) == {}
     change() if callable(change) else sh(change)
     status = wfexec.run(flow, reuse=True, **options)
@@ -81,7 +82,7 @@ SCRIPTS = [
         f"""{DATA}; echo 'import sys, pathlib
 print((pathlib.Path(__file__).parent / "data" / sys.argv[1]).with_suffix(".txt").read_text())' > main.py""",
         EDIT,
-        "data",
+        "data/a.txt",
     ),
     (
         """perl -e 'open F, "$ARGV[0].idx"; print <F>' "$here/ref" """,
@@ -95,6 +96,45 @@ print((pathlib.Path(__file__).parent / "data" / sys.argv[1]).with_suffix(".txt")
     ("""echo "$here/data/a.txt" > conf; perl -ne 'chomp; open F, $_; print <F>' conf""", DATA, EDIT, "data/a.txt"),
     ("""export REF="$here/data/a.txt"; perl -e '$k = "REF"; open F, $ENV{$k}; print <F>'""", DATA, EDIT, "a.txt"),
     ('k=$(echo x | tr x 1); echo x > "$k.tmp"; head -n "$k" "$here/data/a.txt"', DATA, EDIT, "data/a.txt"),
+    (
+        'PYTHON "$here/bin/x.py"',
+        f"""{DATA}; mkdir bin; echo '{{"in": "a"}}' > c.json; echo 'import json, pathlib
+top = pathlib.Path(__file__).resolve().parents[1]
+print((top / "data" / (json.load(open(top / "c.json"))["in"] + ".txt")).read_text())' > bin/x.py""",
+        EDIT,
+        "data/a.txt",
+    ),
+    (
+        'PYTHON -E "$here/x.py"',
+        f"""{DATA}; echo 'print(open(__file__[:-4] + "da" + "ta/a" + ".t" + "xt").read())' > x.py""",
+        EDIT,
+        "the folder",
+    ),
+    (
+        'PYTHON -B "$here/x.py" m',
+        "echo '__import__(__import__(\"sys\").argv[1])' > x.py; echo 'print(1)' > m.py",
+        "echo 'print(2)' > m.py",
+        "m.py",
+    ),
+    ('cp "$here/x.sh" .; bash x.sh "$here"', f"""{DATA}; echo 'cat "$1/data/a.txt"' > x.sh""", EDIT, "data/a.txt"),
+    (
+        """perl -e '$_ = shift; s/_R1/_R2/; open F, $_; print <F>' "$here/s_R1.fq" """,
+        "touch s_R1.fq; echo 1 > s_R2.fq",
+        "echo 2 > s_R2.fq",
+        "s_R2.fq",
+    ),
+    (
+        """cd "$here"; perl -e 'open C, "list.csv"; chomp($_ = <C>); open F, $_; print <F>'""",
+        f"{DATA}; echo data/a.txt > list.csv",
+        EDIT,
+        "data/a.txt",
+    ),
+    (
+        """sed "s|TOP|$here|" "$here/conf.in" > conf; perl -ne 'chomp; open F, $_; print <F>' conf""",
+        f"{DATA}; echo TOP/data/a.txt > conf.in",
+        EDIT,
+        "data/a.txt",
+    ),
     ('make -s -C "$here/data"', f"{DATA}; printf 'all:\\n\\t@cat a.txt' > data/Makefile", EDIT, "the folder data"),
 ]
 
@@ -144,6 +184,18 @@ FUNCTIONS = [
         "filler.py",
     ),
     (
+        "def f(): return sum(e.stat().st_size for e in os.scandir(HERE / 'data')) - 1",
+        DATA,
+        "echo 12 > data/a.txt",
+        "data",
+    ),
+    (
+        "import pandas\nLIMIT = 2\ndef f(): return len(pandas.DataFrame({'x': [2, 3]}).query('x > @LIMIT'))",
+        ":",
+        "sed -i 's/LIMIT = 2/LIMIT = 1/' steps.py",
+        "its code",
+    ),
+    (
         "from concurrent.futures import ThreadPoolExecutor\n"
         f"def f(): return ThreadPoolExecutor().submit(lambda: {READ}).result()",
         DATA,
@@ -164,6 +216,8 @@ def test_a_function_depends_on_all_that_it_opens_and_imports(project, site, step
     [
         f"N = {READ}\ndef f(x): return N",
         f"import functools\n@functools.cache\ndef n(): return {READ}\ndef f(x): return n()",
+        "class C:\n    n = None\n    @classmethod\n    def get(cls):\n"
+        f"        cls.n = cls.n or {READ}\n        return cls.n\ndef f(x): return C.get()",
         f"SEEN = {{}}\ndef f(x):\n    if not SEEN: SEEN[0] = {READ}\n    return SEEN[0]",
     ],
 )
@@ -174,6 +228,47 @@ def test_what_a_worker_read_for_an_earlier_step_counts_for_the_later_ones(projec
     wfexec.run(flow, jobs=1)
     sh(EDIT)
     assert wfexec.run(flow, reuse=True).outputs == {"v": [2, 2, 2]}
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_what_a_pool_of_processes_reads_counts(project, method):
+    sh(f"{DATA}; echo data/a.txt > sheet")
+    steps = f"""import multiprocessing
+def read(name): return int((HERE / name).read_text())
+def f():
+    with multiprocessing.get_context("{method}").Pool(1) as pool:
+        return pool.apply(read, [(HERE / "sheet").read_text().strip()])"""
+    assert_follows(python_flow(project, HERE + steps), EDIT, "data/a.txt")
+
+
+def test_the_time_zone_counts(project, monkeypatch):
+    monkeypatch.setenv("TZ", "AAA-1")
+    assert_follows(shell_flow(project, "date -d @0 +%-H"), lambda: monkeypatch.setenv("TZ", "AAA-2"), "TZ")
+
+
+def test_steps_that_share_a_variable_of_their_module_both_run_again(project):
+    flow = project.flow(
+        """workflow W(k: int) -> (v: int) {
+            task a { python "steps:a" }; task b(k = k) -> (v: int) { python "steps:b" }
+            start enables a; a enables b; b enables end(v = b.v) }""",
+        "STATE = {'n': 1}\ndef a(): STATE['n'] = 2\ndef b(k): return STATE['n'] * k",
+    )
+    assert [wfexec.run(flow, {"k": k}, reuse=True, jobs=1).outputs["v"] for k in (1, 5)] == [2, 10]
+
+
+def test_what_a_task_once_put_beside_an_output_does_not_reach_a_later_run(project):
+    flow = project.flow("""workflow W(k: int) -> (v: text) {
+        task a -> (d: file) { shell 'touch "$d"' }
+        task b(d = a.d, k = k) { shell 'echo $k > "$d.part$k"' }
+        task c(d = last(a).d) -> (v: text) { shell 'cat "$d".part* | paste -sd,' }
+        start enables a; a enables b; b enables c; c enables end(v = c.v) }""")
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["v"] for k in (1, 2, 1)] == ["1", "2", "1"]
+
+
+def test_delivered_results_are_no_change_of_the_folder_around_them(project):
+    shell_flow(project, 'ls "$here" > /dev/null; echo 1')
+    project.wfexec("flow.wfsl", "--out", "out")
+    assert project.json("flow.wfsl", "--out", "out", "--reuse")["reuse"]["again"] == []
 
 
 def test_each_copy_depends_only_on_its_own_file(project):
@@ -193,11 +288,15 @@ def test_each_copy_depends_only_on_its_own_file(project):
         ("""shell 'echo $(( ${#K} - 7 ))'; env K = secret("WORD")""", "the secret WORD"),
         ("""shell 'cd "$here"; perl -e "print length(shift) - 7" "$WORD"'""", "variable WORD"),
         ('python "steps:f"', "variable WORD"),
+        ('python "steps:copying"', "variable WORD"),
+        ("""shell "awk 'BEGIN { print length(ENVIRON[\\"WORD\\"]) - 7 }'" """, "variable WORD"),
     ],
 )
 def test_a_changed_variable_counts_and_is_never_stored(project, monkeypatch, task, reason):
     monkeypatch.setenv("WORD", "hunter22")
-    steps = "import os\ndef f(): return len(os.getenv('WORD')) - 7"
+    steps = (
+        "import os\ndef f(): return len(os.getenv('WORD')) - 7\ndef copying(): return len(dict(os.environ)['WORD']) - 7"
+    )
     flow = project.flow(one_task(f"-> (v: int) {{ {task} }}", " -> (v: int)", "end(v = t.v)"), steps)
     assert_follows(flow, lambda: monkeypatch.setenv("WORD", "hunter222"), reason)
     assert not [path for path in Path(".wfexec").rglob("*") if path.is_file() and b"hunter22" in path.read_bytes()]
@@ -220,6 +319,11 @@ def test_a_script_that_could_read_anything_runs_again_and_says_what_to_declare(p
     ("task", "steps"),
     [
         ("""shell 'mkdir -p "$here/out"; echo 1 > "$here/out/x"'""", ""),
+        ("""shell 'mkdir out; echo 1 > out/x; tar cf t.tar out; tar xf t.tar -C "$here"'""", ""),
+        (
+            f"""shell '{sys.executable} "$here/steps.py"'""",
+            "os.makedirs(HERE / 'out', exist_ok=True); (HERE / 'out' / 'x').write_text('1\\n')",
+        ),
         ("""shell 'echo 1 > x; mkdir -p "$here/out"; cp x "$here/out/"'""", ""),
         (
             'python "steps:f"',
@@ -314,6 +418,75 @@ def test_an_insert_into_a_database_that_is_an_input_is_not_made_twice(project, o
     assert database.execute("select count(*) from t").fetchall() == [(1,)]
 
 
+@pytest.mark.parametrize(
+    ("change", "totals"), [("set x = :k", [1, 2, 1, 1]), ("set x = x + :k", [1, 3, 3, 3])], ids=["sets", "adds"]
+)
+def test_an_update_is_made_again_once_a_later_one_has_overwritten_it(project, change, totals):
+    sqlite3.connect("d.db").executescript("create table t(x); insert into t values (0)")
+    flow = project.flow(f"""workflow W(k: int) -> (x: int) {{
+        task a(k = k) {{ sql "update t {change}" on "sqlite:///d.db" }}
+        task b -> (x: int) {{ sql "select x from t" on "sqlite:///d.db" }}
+        start enables a; a enables b; b enables end(x = b.x) }}""")
+    statuses = [wfexec.run(flow, {"k": k}, reuse=True) for k in (1, 2, 1, 1)]
+    assert ([status.outputs["x"] for status in statuses], statuses[-1].reuse.taken) == (totals, {"a": 1})
+
+
+@pytest.mark.parametrize("load", ['sql "insert into t values (:x)" on "sqlite:///d.db"', 'python "steps:load"'])
+def test_a_table_that_is_cleared_and_loaded_holds_one_load(project, load):
+    sqlite3.connect("d.db").execute("create table t(x)")
+    steps = """
+        import sqlite3
+        def load(x):
+            with sqlite3.connect("d.db") as database:
+                database.execute("insert into t values (?)", [x])
+    """
+    flow = project.flow(
+        f"""workflow W(x: int) -> (n: int) {{
+            task clear {{ sql "delete from t" on "sqlite:///d.db" }}
+            task load(x = x) {{ {load} }}
+            task sum -> (n: int) {{ sql "select sum(x) as n from t" on "sqlite:///d.db" }}
+            start enables clear; clear enables load; load enables sum; sum enables end(n = sum.n) }}""",
+        steps,
+    )
+    assert [wfexec.run(flow, {"x": x}, reuse=True).outputs["n"] for x in (10, 20, 30, 30, 10)] == [10, 20, 30, 30, 10]
+
+
+def test_a_request_is_the_same_with_a_new_token_or_another_spelling_of_its_amount(project, service, monkeypatch):
+    task = f'(n = n) {{ http "POST" "{service.url}"; header "Authorization" = secret("TOKEN") }}'
+    flow = project.flow(one_task(task, "(n: real)"))
+    for token, amount in (("first", 100), ("second", 100.0)):
+        monkeypatch.setenv("TOKEN", token)
+        assert wfexec.run(flow, {"n": amount}, reuse=True).state == "done"
+    assert len(service.requests) == 1
+
+
+def test_a_script_whose_secret_has_changed_is_neither_repeated_nor_skipped(project, service, monkeypatch):
+    flow = project.flow(one_task(f"""{{ shell 'curl -sS -d 1 -u "me:$K" {service.url}'; env K = secret("TOKEN") }}"""))
+    monkeypatch.setenv("TOKEN", "first")
+    wfexec.run(flow)
+    monkeypatch.setenv("TOKEN", "second")
+    assert "run without --reuse" in wfexec.run(flow, reuse=True).fault.message
+    assert len(service.requests) == 1
+
+
+@pytest.mark.parametrize("query", ["select x from t for update", "refresh materialized view v; select x from v"])
+def test_a_query_that_locks_or_refreshes_is_asked_again(project, postgres, query):
+    url = postgres.database("create table t as select 1 as x; create materialized view v as select x from t")
+    flow = project.flow(one_task(f'-> (x: int) {{ sql "{query}" on "{url}" }}', " -> (x: int)", "end(x = t.x)"))
+    wfexec.run(flow)
+    postgres.ask(url, "update t set x = 2")
+    assert wfexec.run(flow, reuse=True).outputs == {"x": 2}
+
+
+def test_a_step_that_attaches_a_database_runs_again(project):
+    flow = python_flow(
+        project,
+        "import sqlite3\ndef f(): return len(sqlite3.connect('').execute('attach ? as d', ['d.db']).fetchall())",
+    )
+    wfexec.run(flow)
+    assert "attaches a database" in reasons(wfexec.run(flow, reuse=True))["t"]
+
+
 def test_an_insert_is_made_again_after_the_run_has_deleted_it(project):
     flow = project.flow(LOAD)
     assert [wfexec.run(flow, reuse=True).outputs["n"] for _ in range(3)] == [1, 1, 1]
@@ -345,10 +518,10 @@ def test_a_request_that_a_check_refused_is_not_sent_again(project, service):
 
 def test_two_equal_rows_are_two_requests(project, service):
     project.flow(one_task(f'(n = n) {{ http "POST" "{service.url}" }}', "(n: int)"))
-    project.write("rows.csv", "n\n7\n7\n")
-    for _ in range(2):
+    for rows in (2, 2, 3):
+        project.write("rows.csv", "n\n" + "7\n" * rows)
         project.wfexec("flow.wfsl", "--cases", "rows.csv", "--reuse")
-        assert len(service.requests) == 2
+        assert len(service.requests) == rows
 
 
 # ---- Answers

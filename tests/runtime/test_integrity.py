@@ -149,6 +149,26 @@ def test_the_rest_of_a_run_uses_the_file_that_a_person_was_shown(project):
     assert wfexec.resume(flow).outputs == {"paid": [300, 300], "kept": question.inputs["quote"]}
 
 
+def test_a_file_that_a_person_sends_is_kept_as_it_was_sent(project):
+    flow = project.flow("""workflow W -> (files: list[file]) {
+        task sign -> (f: file) { human "Sign it." }
+        task post -> (f: file) { wait signal "post" }
+        start enables sign, post; sign and post enables end(files = [sign.f, post.f]) }""")
+    wfexec.run(flow)
+    wfexec.open_run(flow).answer("sign", {"f": project.write("a.txt", "signed")})
+    wfexec.open_run(flow).signal("post", {"f": project.write("a.txt", "posted")})
+    Path("a.txt").unlink()
+    assert [Path(path).read_text() for path in wfexec.resume(flow).outputs["files"]] == ["signed", "posted"]
+
+
+def test_a_run_whose_result_is_gone_is_not_done(project):
+    flow = project.flow(one_task('{ human "Go on?" }', "(f: file) -> (same: file)", "end(same = f)"))
+    wfexec.run(flow, {"f": project.write("a.txt", "")})
+    Path("a.txt").unlink()
+    wfexec.open_run(flow).answer("t")
+    assert wfexec.resume(flow).fault.message == "its result a.txt is gone"
+
+
 # ---- Resuming
 
 COPIES = one_task(

@@ -95,7 +95,8 @@ def test_values_outlast_the_store_and_a_move(project, recovery):
 
 def outputs_of(project, returned, declared, expression="t.v"):
     flow = one_task(f'-> (v: {declared}) {{ python "steps:f" }}', " -> (v: any)", f"end(v = {expression})")
-    head = "from datetime import *\nfrom decimal import Decimal as D\n" + "import numpy as np\n" * ("np." in returned)
+    head = "from datetime import *\nfrom decimal import Decimal as D\n"
+    head += "import numpy as np, pandas as pd\n" if "np." in returned or "pd." in returned else ""
     status = wfexec.run(project.flow(flow, f"{head}def f():\n    return {returned}"))
     return status.fault.message if status.fault else status.outputs["v"]
 
@@ -129,6 +130,7 @@ def test_expressions_read_exact_values(project, returned, declared, expression, 
     [
         ("np.array([1.0, np.nan])", "list[real]", "t.v", "nan is not a valid number"),
         ("np.arange(20_000)", "any", "len(t.v)", "too large to look into"),
+        ("pd.bdate_range('2026', periods=2, freq='C', holidays=['2026-01-02']).to_series()", "any", "t.v", "`freq`"),
         ("np.matrix([[1]])", "any", "t.v", "a `matrix` cannot be stored"),
         ("{1: 'a', '1': 'b'}", "any", "t.v", "would be written alike"),
         ("{'\\0': 'decimal', 'view': '1'}", "any", "t.v", "NUL"),
@@ -165,6 +167,14 @@ def test_decimals_keep_their_digits_from_the_command_line_to_the_output(project)
 )
 def test_a_number_is_a_decimal_only_if_a_float_would_lose_digits(text, kind):
     assert type(read_json(text)) is kind
+
+
+def test_typed_money_is_exact_in_postgresql(project, postgres):
+    url = postgres.database("create table t as select 12345678901234.56::numeric(20, 2) as b")
+    statements = "update t set b = b + :by; select :x + :by; select b, round(:x, 2) as r from t"
+    task = f'(by = 0.01, x = 1.005) -> (b: real, r: real) {{ sql "{statements}" on "{url}" }}'
+    flow = project.flow(one_task(task, " -> (all: list)", "end(all = [t.b, t.r])"))
+    assert wfexec.run(flow).outputs == {"all": [Decimal("12345678901234.57"), Decimal("1.01")]}
 
 
 def test_a_big_plain_value_is_stored_once(project):

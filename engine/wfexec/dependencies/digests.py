@@ -23,7 +23,7 @@ _MOST_REMEMBERED = 100_000
 # For so many seconds after a change, another could leave a file's times as they are. Some disks count in two seconds.
 _FINE_TICK, _COARSE_TICK = 0.02, 2.0
 _IGNORED_FOLDERS = (".wfexec", ".git", "__pycache__")
-_ENGINE_FILES = re.compile(r"attempt\.log|\.inputs\.sh|\.states|\.entered|\.history|\.(claim|slurm)-\d+")
+_ENGINE_FILES = re.compile(r"attempt\.log|\.inputs\.sh|\.states|\.entered|\.history|\.observed|\.(claim|slurm)-\d+")
 # Files that programs find beside a data file by changing its ending: indexes, and the parts of a map or an image.
 _COMPANION_ENDINGS = (".bai", ".crai", ".dict", ".dbf", ".shx", ".prj", ".cpg", ".hdr", ".bim", ".fam")
 
@@ -159,7 +159,7 @@ class FileHasher:
     def _entries_of(self, target: Target) -> Files:
         most = _MOST_DECLARED_FILES if target.aspect == CONTENT else MOST_FILES
         parts = [] if target.aspect in (CONTENT, EVERYTHING) else target.aspect.split("/")
-        visited = dict(islice(self._walk(target.path, parts, frozenset()), most + 1))
+        visited = dict(islice(self._walk(target.path, parts, frozenset(), target.aspect == EVERYTHING), most + 1))
         if len(visited) > most:
             raise TooManyFiles(target.path)
         if not any(EVERYTHING in part for part in parts):
@@ -168,7 +168,9 @@ class FileHasher:
         start = len(target.path.rstrip(os.sep)) + 1
         return {path: one for path, one in visited.items() if pattern.fullmatch(path[start:].replace(os.sep, "/"))}
 
-    def _walk(self, folder: str, parts: list[str], above: frozenset[str]) -> Iterator[tuple[str, os.stat_result]]:
+    def _walk(
+        self, folder: str, parts: list[str], above: frozenset[str], is_named_only: bool
+    ) -> Iterator[tuple[str, os.stat_result]]:
         """Follows symbolic links, except those that lead back up. The first of the `parts` picks the names."""
         real = os.path.realpath(folder)
         if real in above:
@@ -184,16 +186,25 @@ class FileHasher:
                 status = os.stat(path)
             except FileNotFoundError:  # a link that leads nowhere
                 continue
+            if is_named_only and _is_no_material(path, status):
+                continue
             if len(parts) <= 1:
                 yield path, status
             if stat.S_ISDIR(status.st_mode):
-                yield from self._walk(path, parts[1:], above | {real})
+                yield from self._walk(path, parts[1:], above | {real}, is_named_only)
 
     def _is_ignored(self, folder: str, name: str) -> bool:
         if name in _IGNORED_FOLDERS or os.path.join(folder, name) in self._store_paths:
             return True
         is_of_attempt = os.path.dirname(os.path.dirname(folder)) == self._runs_folder
         return is_of_attempt and bool(_ENGINE_FILES.fullmatch(name))
+
+
+def _is_no_material(path: str, status: os.stat_result) -> bool:
+    """Workflows, delivered results and installed environments do not count as a part of a folder around them."""
+    if not stat.S_ISDIR(status.st_mode):
+        return path.endswith(".wfsl")
+    return any(os.path.exists(os.path.join(path, name)) for name in ("wfexec-run.json", "pyvenv.cfg", "conda-meta"))
 
 
 def _as_regex(pattern: str) -> str:

@@ -30,6 +30,7 @@ LIST_THEIR_FOLDER = _names("ls find du rg")  # unless they are given another
 GIVE_A_NAME = _names("wc date nproc seq expr bc hostname whoami id uname basename")
 GIVE_LISTED_PATHS = _names("ls find mktemp")
 PICK_LINES = _names("sort head tail uniq grep tac shuf")
+DATABASE_CLIENTS = _names("psql mysql mariadb sqlite3 duckdb")
 ASK_SERVICES = _names(
     "curl wget http ssh scp sftp ftp nc git svn aws gsutil gcloud az rclone kubectl psql mysql mariadb mongosh "
     "redis-cli pg_dump mysqldump mail mailx sendmail prefetch fasterq-dump"
@@ -41,6 +42,8 @@ OPTIONS_WITH_TEXT = {
     "sort": ("-k", "-t", "-S"),
     "find": ("-name", "-iname", "-type", "-maxdepth", "-mtime", "-size"),
 }
+# These packages of Python have parts in C, but open their files through Python.
+TRANSPARENT_PACKAGES = _names("numpy pandas scipy matplotlib sklearn PIL requests httpx yaml openpyxl wfexec")
 INTERPRETER = re.compile(r"python[\d.]*|Rscript|R|perl|ruby|node|julia|lua|php|octave|tclsh")
 OUTPUT_OPTION = re.compile(r"-o|--out(put)?(-?(dir|file|folder|directory))?|of")
 URL = re.compile(r"\b(?:https?|ftp|s3|gs|postgres(?:ql)?|mysql)://")
@@ -59,14 +62,23 @@ def access_of(program: str, words: list[str]) -> Access:
         return Access.APPEND if program == "tee" and {"-a", "--append"}.intersection(options) else Access.WRITE
     if program == "sed" and any(re.match(r"-[a-zA-Z]*i|--in-place", option) for option in options):
         return Access.UPDATE
+    if unpacks(program, words):
+        return Access.READ
     if program == "find" and {"-delete", "-exec"}.intersection(options):
         return Access.UNKNOWN
     return Access.READ if program in ONLY_READ or program in WRITE_THE_LAST else Access.UNKNOWN
 
 
+def unpacks(program: str, words: list[str]) -> bool:
+    """Tells whether it writes files that nothing names into its folder, or into that of its `-C` or `-d`."""
+    if program == "tar":
+        return any(re.fullmatch(r"-[a-zA-Z]*x[a-zA-Z]*|--extract", word) for word in [f"-{''.join(words[:1])}", *words])
+    return program in ("unzip", "7z", "split", "csplit", "cpio")
+
+
 def effect_of(program: str, text: str) -> str:
     """Tells what a program changes, other than files, from its arguments and its standard input."""
-    if program in ("psql", "mysql", "mariadb", "sqlite3") and _CHANGES_A_DATABASE.search(text):
+    if program in DATABASE_CLIENTS and (_CHANGES_A_DATABASE.search(text) or ".import" in text):
         return "a database"
     if program in ("curl", "wget", "http") and not re.search(r"\s(?:-G|--get)\b", text):
         sends_data = _SENDS_DATA.search(text) if program == "curl" else re.search(r"--post-", text)

@@ -3,28 +3,34 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import permutations
 
 from wfexec.dependencies.digests import Signature, signature
 from wfexec.dependencies.reach import SOME_NAME, SOME_TEXT, WILDCARD, Reach
-from wfexec.dependencies.targets import Access, absolute
+from wfexec.dependencies.targets import Access, absolute, is_inside
 
 SOURCE_ENDINGS = (".py", ".r", ".rmd", ".pl", ".pm", ".rb", ".js", ".mjs", ".jl", ".lua", ".php", ".awk", ".m", ".tcl")
+_INCLUDING_ENDINGS = (".c", ".h", ".cc", ".cpp", ".hpp", ".f90", ".jq", ".tex", ".sql")  # they name files beside them
+_LARGEST_SETTINGS = 20_000  # characters of a file in which a bare word may name a folder
+_MOST_REPLACEMENTS = 40
 _LARGEST_TEXT = 500_000  # bytes
 _MOST_NAMES = 5_000
 _QUOTED = re.compile(r""""([^"\n]{1,300})"|'([^'\n]{1,300})'""")
 _FILE_NAME = re.compile(r"[\w./~+-]*\w\.[A-Za-z]\w{0,9}\b")
+_PATH_WITH_SPACES = re.compile(r"""(?<![\w./])/[^\t\r\n"',;]*\w""")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[\d.]*[sdf]|\$\w+")
-_KNOWS_ITS_FOLDER = re.compile(r"__file__|__dirname|__DIR__|__dir__|FindBin|argv\[0\]|commandArgs|sys\.frame|\bhere\(")
+_KNOWS_ITS_FOLDER = re.compile(r"__(?:file|FILE|DIR|dir)__|__dirname|FindBin|argv\[0\]|--file=|sys\.frame|\bhere\(")
+_LISTS_A_FOLDER = re.compile(r"\b(?:list\.files|list\.dirs|[Gg]lob|opendir|readdir\w*|listdir|scandir|iterdir|walk)\b")
+_SUBSTITUTION = re.compile(r"\bs/([\w.-]+)/([\w.-]*)/")
 _PYTHON_IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*|[\w., \t*]+)", re.M)
-_OPENED_TO_WRITE = re.compile(r"""\)?\s*,\s*(?:mode\s*=\s*)?["']([wa])[bt]?["']|\)\.write_(?:text|bytes)\(""")
 _USES_A_SERVICE = re.compile(
     r"""\b(?:import|from|library|require|use)\b[\s("']*"""
     r"(?:requests|httpx|urllib\.request|urllib3|aiohttp|psycopg2?|sqlalchemy|pymysql|boto3|httr2?|DBI|LWP)\b"
     r"""|\b(?:urlopen|download\.file)\("""
 )
 _SENDS_A_CHANGE = re.compile(r"""\.(?:post|put|patch)\(|["'](?:POST|PUT|PATCH|DELETE)["']|\.commit\(|\bPOST\(""")
-_VARIABLE = re.compile(r"""(?:environ(?:\.get)?|getenv|ENV)[\[({]\s*["']?([A-Z_a-z]\w*)|process\.env\.(\w+)""")
+_VARIABLE = re.compile(r"""(?:environ(?:\.get)?|getenv|ENVIRON|ENV)[\[({]\s*["']?([A-Z_a-z]\w*)|process\.env\.(\w+)""")
 
 
 def small_text(path: str) -> str | None:
@@ -60,27 +66,52 @@ class SourceReader:
         key = (path, *self._folders)
         if key not in self._reach.followed and (text := small_text(path)):
             self._reach.followed.add(key)
-            self.read_source(text, os.path.dirname(path), arguments)
+            is_python = path.endswith(".py") or "python" in text.partition("\n")[0]
+            self.read_source(text, path, list(arguments), is_python)
 
-    def read_source(self, text: str, home: str | None, arguments: Iterable[str] = ()) -> None:
-        """`home` is the folder of the source's file, if it has one."""
+    def read_source(self, text: str, path: str, arguments: list[str], is_python: bool) -> None:
+        """Source that stands in the command itself has an empty `path`."""
+        self._reach.add_source(text)
         if _USES_A_SERVICE.search(text):
             self._reach.asks_a_service()
             if _SENDS_A_CHANGE.search(text):
                 self._reach.effect = "a service or a database"
+        values = [value for found in _VARIABLE.finditer(text) for value in self._variable(found[1] or found[2])]
+        add_files = partial(self._add_files_of_source, text, path, arguments, list(filter(os.path.isabs, values)))
+        if is_python and self._reach.unless_observed is not None:
+            self._reach.unless_observed.append((path, add_files))
+        else:
+            add_files()
+
+    def _add_files_of_source(self, text: str, path: str, arguments: list[str], variables: list[str]) -> None:
         folders = list(self._folders)
-        for found in _VARIABLE.finditer(text):
-            for value in filter(os.path.isabs, self._variable(found[1] or found[2])):
-                if path := self._reach.add_word(value, value, Access.UNKNOWN):
-                    folders += [path] if os.path.isdir(path) else []
-        if home and _KNOWS_ITS_FOLDER.search(text):
+        for value in variables:
+            if self._reach.add_word(value, value, Access.UNKNOWN) and os.path.isdir(value):
+                folders.append(value)
+        home = os.path.dirname(path)
+        if path and _KNOWS_ITS_FOLDER.search(text):
+            # From its own place it can find anything in the project.
+            top = self._reach.home if is_inside(path, self._reach.home) else home
+            self._reach.add_word(top, top, Access.UNKNOWN)
             folders.append(home)
-            self.add_literals([argument for argument in arguments if not WILDCARD.search(argument)], [home])
-        written = self._add_written(text, folders)
+        elif path.lower().endswith(_INCLUDING_ENDINGS):
+            folders.append(home)
+        for folder in self._folders if _LISTS_A_FOLDER.search(text) else ():
+            self._reach.add_word(folder, folder, Access.UNKNOWN)
         literals = [first or second for first, second in _QUOTED.findall(text)[:_MOST_NAMES]]
-        self.add_literals([literal for literal in literals if literal not in written], folders)
+        self.add_literals(literals, folders)
+        self._add_derived_names(arguments, literals, _SUBSTITUTION.findall(text))
         search_path = [part for value in self._variable("PYTHONPATH") for part in value.split(os.pathsep) if part]
-        self._follow_imports(text, [*([home] if home else self._folders), *search_path])
+        self._follow_imports(text, [*([home] if path else self._folders), *search_path])
+
+    def _add_derived_names(self, arguments: list[str], literals: list[str], pairs: list[tuple[str, str]]) -> None:
+        """A program finds the mate of `a_R1.fq` by putting one of its texts in place of another."""
+        short = [literal.strip("$^").replace("\\", "") for literal in dict.fromkeys(literals) if len(literal) < 20]
+        for old, new in (*pairs, *permutations(filter(None, short[:_MOST_REPLACEMENTS]), 2)):
+            for argument in (argument for argument in arguments if old in argument):
+                for folder in self._folders:
+                    if os.path.isfile(absolute(argument.replace(old, new), folder)):
+                        self._add_file(argument.replace(old, new), folder)
 
     def add_literals(self, literals: Iterable[str], folders: list[str]) -> None:
         """Adds what these texts could name, alone or as the end of a name that is computed."""
@@ -99,25 +130,23 @@ class SourceReader:
 
     def read_data_file(self, path: str) -> None:
         """Settings and lists of samples name further files."""
-        text = small_text(path) or ""
-        if path.lower().endswith(SOURCE_ENDINGS) or text.startswith("#!"):
+        if is_script(path) or path.lower().endswith(_INCLUDING_ENDINGS):
             self.read_source_file(path)
-            return
-        for name in list(dict.fromkeys(_FILE_NAME.findall(text)))[:_MOST_NAMES]:
-            for folder in (os.path.dirname(path), *self._folders):
-                if os.path.isfile(absolute(name, folder)):
-                    self._add_file(name, folder)
+        if (key := ("data", path, *self._folders)) not in self._reach.followed and not is_script(path):
+            self._reach.followed.add(key)
+            self.read_data(small_text(path) or "", [os.path.dirname(path), *self._folders])
 
-    def _add_written(self, text: str, folders: list[str]) -> set[str]:
-        """Gives the literals that it plainly opens only to write."""
-        written = set()
-        for found in _QUOTED.finditer(text):
-            mode, literal = _OPENED_TO_WRITE.match(text, found.end()), found[1] or found[2]
-            if mode and text.count(literal) == 1 and not _PLACEHOLDER.search(literal):
-                written.add(literal)
-                for folder in folders:
-                    self._reach.add_word(literal, folder, Access.APPEND if mode[1] == "a" else Access.WRITE)
-        return written
+    def read_data(self, text: str, folders: list[str]) -> None:
+        names = _FILE_NAME.findall(text) + _PATH_WITH_SPACES.findall(text)
+        if len(text) <= _LARGEST_SETTINGS:
+            names += re.findall(r"[\w./+-]*\w", text)
+        folders = list(dict.fromkeys(folders))
+        for name in list(dict.fromkeys(names))[:_MOST_NAMES]:
+            for folder in folders[:1] if os.path.isabs(name) else folders:
+                path = absolute(name, folder)
+                is_of_project = is_inside(path, self._reach.home) or is_inside(path, folder)
+                if os.path.isfile(path) or (is_of_project and os.path.isdir(path)):
+                    self._add_file(name, folder)
 
     def _add_if_likely(self, word: str, folder: str) -> None:
         fixed = WILDCARD.sub("", word)
@@ -130,8 +159,8 @@ class SourceReader:
 
     def _add_file(self, word: str, folder: str) -> None:
         path = self._reach.add_word(word, folder, Access.UNKNOWN)
-        if path and path.lower().endswith(SOURCE_ENDINGS):
-            self.read_source_file(path)
+        if path and os.path.isfile(path):
+            self.read_data_file(path)
 
     def _follow_imports(self, text: str, roots: list[str]) -> None:
         if "sys.path" in text:

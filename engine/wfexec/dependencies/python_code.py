@@ -7,6 +7,7 @@ is not installed. An installed package counts as one part, by its version and th
 
 import ast
 import os
+import re
 import site
 import sys
 import sysconfig
@@ -28,7 +29,9 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _REFLECTION = {"globals", "vars", "eval", "exec", "__subclasses__", "modules", "__dict__"}
 _LOADS_MODULES = {"import_module", "__import__", "exec_module", "run_path", "run_module", "path", "load", "loads"}
 _CALLS_WITHOUT_EFFECT = {"Path", "compile", "Decimal", "dict", "list", "set", "frozenset", "namedtuple", "getLogger"}
-_CHANGING_METHODS = {"append", "extend", "add", "update", "setdefault", "insert"}
+_CHANGING_METHODS = {"append", "extend", "add", "update", "setdefault", "insert", "clear"}
+_MODULES_WITH_SETTINGS = ("os", "sys", "np", "numpy", "plt", "pd")
+_NAMES_IN_TEXT = re.compile(r"(?<=@)\w+")  # as in a query of pandas
 _LOADERS = (
     (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
     (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
@@ -58,6 +61,8 @@ class Code:
     packages: set[str] = field(default_factory=set)  # the installed and the standard ones that it imports
     statements: list[tuple[str, ast.stmt]] = field(default_factory=list)  # each with its file
     may_load_modules: bool = False  # by names or from folders that only running it tells
+    reads_sizes: bool = False  # of the entries of a folder, which Python does not report
+    shared_variables: set[str] = field(default_factory=set)  # by which another function could reach it
     digest: str = ""
 
 
@@ -84,13 +89,25 @@ class Module:
     def names_with_memory(self) -> set[str]:
         """The functions and classes that may keep what they read from one call to the next."""
         made_on_import = {name for part in self.parts[ON_IMPORT] for name in _names_used(part)}
-        variables = {name for name, parts in self.parts.items() if not any(isinstance(p, _DEFINITIONS) for p in parts)}
-        return {
-            one.name
-            for one in self.tree.body
-            if isinstance(one, _DEFINITIONS)
-            and (one.name in made_on_import or _keeps_state(one, variables | {one.name}))
-        }
+        definitions = (one for one in self.tree.body if isinstance(one, _DEFINITIONS))
+        return {one.name for one in definitions if one.name in made_on_import or _keeps_state(one)}
+
+    @cached_property
+    def shared_variables(self) -> set[str]:
+        """The variables that one function changes, and that another reads without calling the first."""
+        functions = {one.name: one for one in self.tree.body if isinstance(one, _DEFINITIONS)}
+        names = {name: set(_names_used(function)) for name, function in functions.items()}
+        writers: dict[str, set[str]] = {}
+        for name, function in functions.items():
+            for variable in (_changed_by(function) & self.parts.keys()) - functions.keys():
+                writers.setdefault(variable, set()).add(name)
+        shared = set()
+        for name in functions if writers else ():
+            called = [name]
+            for caller in called:
+                called += (names[caller] & functions.keys()).difference(called)
+            shared |= {one for one in names[name] & writers.keys() if writers[one].isdisjoint(called)}
+        return {name for name in shared if not isinstance(self.parts[name][0], ast.Import | ast.ImportFrom)}
 
 
 class CodeReader:
@@ -157,6 +174,12 @@ class CodeReader:
             imported = (file for file, _ in self._imports_on_load(path, roots) if (file, ON_IMPORT) not in seen)
             needs += (fresh := [(file, ON_IMPORT) for file in dict.fromkeys(imported)])
             seen.update(fresh)
+        for path, names in code.parts.items():
+            code.shared_variables |= (
+                names.keys() & self._modules[path].shared_variables if path in self._modules else set()
+            )
+        attributes = {getattr(node, "attr", "") for _, statement in code.statements for node in ast.walk(statement)}
+        code.reads_sizes = {"scandir", "stat"} <= attributes
         code.digest = digest_of([sorted(names.items()) for names in code.parts.values()])[:16]
         return code
 
@@ -285,18 +308,37 @@ def _names_used(statement: ast.stmt) -> Iterator[str]:
             yield EVERYTHING if node.id in _REFLECTION else node.id
         elif isinstance(node, ast.Attribute) and node.attr in _REFLECTION:
             yield EVERYTHING
+        elif isinstance(node, ast.Constant) and isinstance(text := node.value, str):
+            is_formula = "~" in text or (len(text) < 200 and re.search(r"[*/+<>]", text) and "\n" not in text)
+            yield from re.findall(r"[A-Z_][A-Z\d_]+", text) if is_formula else ()
+            yield from _NAMES_IN_TEXT.findall(text)
 
 
-def _keeps_state(definition: ast.stmt, variables: set[str]) -> bool:
-    for node in ast.walk(definition):
-        match node:
-            case ast.Global():
-                return True
-            case ast.FunctionDef() | ast.AsyncFunctionDef():
-                has_mutable_default = any(isinstance(one, ast.Dict | ast.List) for one in node.args.defaults)
-                if has_mutable_default or any("cache" in ast.dump(one) for one in node.decorator_list):
-                    return True
-            case ast.Subscript(value=ast.Name(id=name)) | ast.Attribute(value=ast.Name(id=name)) if name in variables:
-                if isinstance(node.ctx, ast.Store) or getattr(node, "attr", "") in _CHANGING_METHODS:
-                    return True
-    return False
+def _keeps_state(definition: ast.stmt) -> bool:
+    functions = [node for node in ast.walk(definition) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+    for function in functions:
+        has_mutable_default = any(isinstance(one, ast.Dict | ast.List) for one in function.args.defaults)
+        if has_mutable_default or any("cache" in ast.dump(one) for one in function.decorator_list):
+            return True
+    if isinstance(definition, ast.ClassDef):
+        attributes = (one for one in definition.body if isinstance(one, ast.Assign | ast.AnnAssign))
+        if any(isinstance(one.value, ast.Dict | ast.List | ast.Call) for one in attributes):
+            return True
+    return bool(_changed_by(definition))
+
+
+def _changed_by(definition: ast.stmt) -> set[str]:
+    """Gives the names of what it changes beyond its own variables: of the module, a class or a function around it."""
+    changed = set()
+    for function in (node for node in ast.walk(definition) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)):
+        nodes = list(ast.walk(function))
+        outer = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
+        own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+        own |= {node.arg for node in nodes if isinstance(node, ast.arg)} - {"cls"}
+        changed |= outer
+        for node in (node for node in nodes if isinstance(node, ast.Subscript | ast.Attribute)):
+            if isinstance(node.ctx, ast.Store) or getattr(node, "attr", "") in _CHANGING_METHODS:
+                root = next((part.id for part in ast.walk(node.value) if isinstance(part, ast.Name)), None)
+                if root and root not in own and root not in _MODULES_WITH_SETTINGS:
+                    changed.add(root)
+    return changed

@@ -56,6 +56,11 @@ class Listener(Protocol):
 
     def starts_unseen_work(self, is_thread: bool) -> None: ...
 
+    def has_forked(self) -> None:
+        """This process is a child of the one that runs the step."""
+
+    def copies_environment(self) -> None: ...
+
     def connects(self, change: str) -> None:
         """It talks to a service or a database, and `change` names which if it changes that."""
 
@@ -106,7 +111,7 @@ class Observer:
         self._wrap_status_and_variables()
         self._wrap_sending(socket.socket, "send", "sendall")
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._handlers.clear)
+            os.register_at_fork(after_in_child=self._leave_to_the_child)
 
     def listen(self, listener: Listener | None, is_for_all_threads: bool) -> None:
         if is_for_all_threads:
@@ -125,6 +130,11 @@ class Observer:
         invalidate_caches()
         self.code = CodeReader()
         self.imported = set()
+
+    def _leave_to_the_child(self) -> None:
+        self._handlers.clear()
+        if listener := self._listener:
+            listener.has_forked()
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in self._handlers:
@@ -239,6 +249,7 @@ class Observer:
     def _wrap_status_and_variables(self) -> None:
         real_stat, environment_type = os.stat, type(os.environ)
         real_lookup = environment_type.__getitem__
+        real_iteration = environment_type.__iter__
 
         @wraps(real_stat)
         def stat(path: Any, **options: Any) -> os.stat_result:
@@ -253,10 +264,16 @@ class Observer:
                 self.wrap_libraries()
             return real_lookup(environment, name)
 
+        @wraps(real_iteration)
+        def iteration(environment: Any) -> Any:
+            self._tell(lambda listener, caller: caller.is_users_code and listener.copies_environment())
+            return real_iteration(environment)
+
         for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
             if real_stat in abilities:
                 abilities.add(stat)
         os.stat = stat
+        environment_type.__iter__ = iteration  # type: ignore[method-assign]
         environment_type.__getitem__ = lookup  # type: ignore[method-assign]
 
     def _look_at(self, listener: Listener, caller: Caller, path: Any) -> None:
@@ -266,8 +283,7 @@ class Observer:
         self._use(listener, caller, path, access, STATUS if wants_status else EXISTENCE)
 
     def _read_variable(self, listener: Listener, caller: Caller, name: Any) -> None:
-        is_copying = {"copy", "__iter__", "__or__"}.intersection(caller.helpers)
-        if caller.is_users_code and isinstance(name, str) and not is_copying:
+        if caller.is_users_code and isinstance(name, str):
             listener.reads_variable(name, os.environ.get(name), caller)
 
     def wrap_libraries(self) -> None:

@@ -2,14 +2,18 @@
 
 import ast
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 
+from wfexec.dependencies.child_notes import variables_for_children
+from wfexec.dependencies.child_observer import sitecustomize
+from wfexec.dependencies.known_programs import TRANSPARENT_PACKAGES
 from wfexec.dependencies.named_in_source import SourceReader
 from wfexec.dependencies.python_code import WHOLE_MODULE, Code
 from wfexec.dependencies.python_observer import Caller, Part, observer
 from wfexec.dependencies.reach import Reach
-from wfexec.dependencies.targets import Access, Target
+from wfexec.dependencies.targets import NAMES, Access, Target
 from wfexec.dependencies.variables import WORKING_FOLDER
 from wfexec.kernel.messages import Launch
 from wfsl.values import LONGEST_PATH, Value, plain
@@ -17,9 +21,8 @@ from wfsl.values import LONGEST_PATH, Value, plain
 # These connect from C, where Python sees nothing.
 _DRIVERS = {"psycopg2", "MySQLdb", "pyodbc", "oracledb", "cx_Oracle", "pymssql", "grpc", "pycurl", "confluent_kafka"}
 _WAYS_TO_A_DRIVER = {"sqlalchemy", "django", "peewee", "psycopg"}
-# These open their files through Python, and start no processes of their own.
-_TRANSPARENT_PACKAGES = {"numpy", "pandas", "scipy", "matplotlib", "requests", "httpx", "yaml", "openpyxl", "wfexec"}
 _STARTS_PROCESSES = {"multiprocessing", "concurrent"}
+_WORKER = os.urandom(6).hex()  # its pools of processes may outlive a step, so their log is the worker's
 _MOST_KEPT = 200  # files that code with a memory has read
 
 
@@ -29,7 +32,6 @@ class Memory:
     def __init__(self) -> None:
         self.digests: dict[Target, str] = {}
         self.variables: dict[str, str | None] = {}
-        self.asks_a_service = False
 
 
 _memories: dict[Part, Memory] = {}
@@ -53,6 +55,8 @@ class PythonStepListener:
         self.databases: list[str] = []
         self.has_started_processes = False
         self.has_unseen_work = False
+        self._copies_environment = False
+        self.log = ""  # where its children note what they do, once it may have any
 
     def uses(self, target: Target, access: Access, caller: Caller) -> None:
         self._reach.add(target, access)
@@ -62,7 +66,7 @@ class PythonStepListener:
                     memory.digests[target] = self._reach.hasher.of(target)
 
     def reads_variable(self, name: str, value: str | None, caller: Caller) -> None:
-        if name not in self._changed_variables:
+        if name not in self._changed_variables and not self._copies_environment:
             self._reach.variables.setdefault(name, value)
             for memory in self._memories_of(caller):
                 memory.variables.setdefault(name, value)
@@ -80,6 +84,7 @@ class PythonStepListener:
         from wfexec.dependencies.shell_script import ScriptReader
 
         self.has_started_processes = True
+        self._ask_children_for_notes()
         known = len(self._reach.targets)
         ScriptReader(self._reach, folder, environment or os.environ, not self._launch.is_remote).read_command(
             [[word] for word in words]
@@ -94,7 +99,28 @@ class PythonStepListener:
 
     def starts_unseen_work(self, is_thread: bool) -> None:
         self.has_started_processes |= not is_thread
-        self.has_unseen_work |= not (is_thread and self._is_alone)
+        self.has_unseen_work = True
+        if not is_thread:
+            self._ask_children_for_notes()
+
+    def prepare_for(self, code: Code) -> None:
+        """A pool of new interpreters is started with no audit event."""
+        if code.packages and (code.packages & _STARTS_PROCESSES or code.packages - sys.stdlib_module_names):
+            self._ask_children_for_notes()
+
+    def _ask_children_for_notes(self) -> None:
+        """The variables are set beneath `os.environ`, where the step does not see them."""
+        if self._is_alone:
+            self.log = os.path.join(os.path.dirname(self._launch.folder), f".observed-{_WORKER}")
+            for name, value in variables_for_children(self.log, os.environ).items():
+                os.putenv(name, value)
+
+    def has_forked(self) -> None:
+        if self.log:
+            sitecustomize.observe(self.log)
+
+    def copies_environment(self) -> None:
+        self._copies_environment = True
 
     def connects(self, change: str) -> None:
         self._reach.asks_a_service()
@@ -107,6 +133,17 @@ class PythonStepListener:
         """Adds what could not be observed. Gives what its code read in earlier steps, with the digests of then."""
         if code.packages:
             self._add_what_libraries_may_use(code)
+        if (
+            self._copies_environment
+            or self._reach.effect
+            or "sqlite3" in code.packages
+            or self.databases
+            or code.reads_sizes
+        ):
+            self._add_what_the_source_says(code)
+        if shared := code.shared_variables:
+            advice = "pass it as an input, or make the task `stateful`"
+            self._reach.add_doubt(f"it shares the variable `{min(shared)}` with other functions; {advice}")
         if not _memories:
             return {}
         parts = [(path, name) for path, names in code.parts.items() for name in names]
@@ -125,6 +162,16 @@ class PythonStepListener:
         beyond = sorted(path for path in loaded if path not in code.parts)
         return {path: observer().code.digest_of_part(path, WHOLE_MODULE) or "" for path in beyond}
 
+    def _add_what_the_source_says(self, code: Code) -> None:
+        reach, literals = self._reach, [text for _, statement in code.statements for text in _literals_in(statement)]
+        for literal in literals:
+            reach.add_source(literal)
+        if self._copies_environment:
+            names = {*literals, *_texts_in(plain(self._launch.inputs))} - self._changed_variables
+            reach.variables |= {name: os.environ.get(name) for name in names if re.fullmatch(r"[A-Z][A-Z\d_]+", name)}
+        for listed in [target for target in reach.targets if target.aspect == NAMES] if code.reads_sizes else ():
+            reach.add(Target(listed.path, "*"), Access.READ)
+
     def _memories_of(self, caller: Caller) -> list[Memory]:
         parts = [*caller.keepers, self._object_part()] if self._launch.actor else caller.keepers
         return [_memories.setdefault(part, Memory()) for part in parts]
@@ -136,8 +183,8 @@ class PythonStepListener:
         packages = code.packages
         if not packages.isdisjoint(_DRIVERS) or (packages & _WAYS_TO_A_DRIVER and sys.modules.keys() & _DRIVERS):
             self._reach.asks_a_service()
-        is_opaque = packages - _TRANSPARENT_PACKAGES - sys.stdlib_module_names or packages & _STARTS_PROCESSES
-        if not (is_opaque or self.has_unseen_work):
+        is_opaque = packages - TRANSPARENT_PACKAGES - sys.stdlib_module_names
+        if not (is_opaque or (not self._is_alone and (self.has_unseen_work or packages & _STARTS_PROCESSES))):
             return
         # Code in C, and other processes, open files unseen. What its source and its inputs name stands for those.
         folders = list(dict.fromkeys([self._launch.here, os.getcwd()]))
@@ -146,8 +193,9 @@ class PythonStepListener:
             reader.add_literals(_literals_in(statement), list(dict.fromkeys([os.path.dirname(path), *folders])))
         reader.add_literals(_texts_in(plain(self._launch.inputs)), folders)
         for target in list(self._reach.targets):
-            if not target.aspect:
+            if not target.aspect and self._reach.targets[target] is not Access.WRITE:
                 self._reach.add_companions(target.path)
+                reader.read_data_file(target.path)
 
 
 def _literals_in(node: ast.AST) -> Iterator[str]:

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from wfexec.dependencies.changes import attaches_a_database
 from wfexec.dependencies.digests import FileHasher
 from wfexec.dependencies.targets import CONTENT, EVERYTHING, Access, Target, absolute, is_inside
 
@@ -23,12 +24,17 @@ _SHORTEST_SECRET = 4
 class Reach:
     hasher: FileHasher
     own_folders: list[str]  # those that are new with the attempt, so that nothing in them came before it
+    home: str = ""  # the workflow's folder
     on_new_target: Callable[[Target, Access], object] = lambda target, access: None
     targets: dict[Target, Access] = field(default_factory=dict)
     with_companions: set[str] = field(default_factory=set)
     variables: dict[str, str | None] = field(default_factory=dict)
     private_texts: set[str] = field(default_factory=set)  # from variables and files, which may hold secrets
     followed: set[tuple[str, ...]] = field(default_factory=set)  # the scripts that have been read, with their words
+    # What must be read for the names in it, if it turns out that Python programs were not observed: by their files.
+    unless_observed: list[tuple[str, Callable[[], None]]] | None = None
+    generated: set[str] = field(default_factory=set)  # files of its own that it gives to programs
+    sources: list[str] = field(default_factory=list)  # the texts in which its SQL may stand
     doubt: str = ""  # why the result cannot be trusted to come out the same
     effect: str = ""  # what it has changed that is not a file
 
@@ -73,6 +79,11 @@ class Reach:
 
     def add_doubt(self, doubt: str) -> None:
         self.doubt = self.doubt or doubt
+
+    def add_source(self, text: str) -> None:
+        self.sources.append(text)
+        if attaches_a_database(text):
+            self.add_doubt("it attaches a database, which cannot be observed; open that with `connect`")
 
     def asks_a_service(self) -> None:
         self.add_doubt("it asks a service or a database, whose answer may have changed")

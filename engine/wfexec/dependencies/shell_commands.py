@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Protocol
 
@@ -12,6 +13,7 @@ from wfexec.dependencies.reach import LISTED_PATH, SOME_NAME, SOME_TEXT, WILDCAR
 from wfexec.dependencies.shell_state import ShellState
 from wfexec.dependencies.shell_words import Alternatives, distinct
 from wfexec.dependencies.targets import EXISTENCE, STATUS, Access, Target, absolute
+from wfexec.dependencies.variables import LOCALE, locale_of
 
 _DEEPEST = 12  # calls of functions and scripts inside one another
 _MOST_COMMANDS = 20_000
@@ -46,6 +48,8 @@ class CommandReader:
         operands = [word for word in words if not word.startswith("-")]
         if (printed := self._script.call_function(name, arguments)) is not None:
             return printed
+        if self._tracks_programs and (program == "date" or program not in known.TAKE_NO_FILES):
+            self._state.reach.variables[LOCALE] = locale_of(self._state.environment)
         if WILDCARD.search(name):
             self._state.use([name if "/" in name else SOME_TEXT], Access.READ)
         elif program in known.RUN_THE_REST:
@@ -92,11 +96,16 @@ class CommandReader:
             settings = (name for name in self._state.exported if not name.endswith(("PATH", "HOME", "TMPDIR")))
             self._state.use_paths_in([value for name in settings for value in self._state.values_of(name)])
             self._state.use_paths_in(self._state.standard_input)
+            for text in () if known.INTERPRETER.fullmatch(program) else self._state.standard_input:
+                self._state.source_reader().read_data(text, self._state.known_folders)
         if program in known.TAKE_A_PROGRAM_FIRST or known.INTERPRETER.fullmatch(program):
             arguments = self._without_inline_program(program, arguments)
         paths = self._use_arguments(program, arguments)
         operands = [word for argument in arguments for word in argument if not word.startswith("-")]
-        if _reads_its_folder(program, words, operands, any(map(os.path.exists, paths))):
+        if known.unpacks(program, words):
+            places = [words[position + 1] for position, word in enumerate(words[:-1]) if word in ("-C", "-d")]
+            self._state.use([f"{place}/{SOME_NAME}" for place in places or ["."]], Access.WRITE)
+        elif _reads_its_folder(program, words, operands, any(map(os.path.exists, paths))):
             self._state.use(["."], known.access_of(program, words))
         if program in known.PICK_LINES and not any(map(os.path.isfile, paths)) and "-c" not in words:
             return [line for text in self._state.standard_input for line in text.split("\n")]
@@ -108,7 +117,8 @@ class CommandReader:
         option = ""
         for position, argument in enumerate(arguments):
             is_last = position == len(arguments) - 1 and position > 0
-            for word in [] if option in known.OPTIONS_WITH_TEXT.get(program, ()) else argument:
+            is_destination = option in ("-C", "-d") and known.unpacks(program, [one[0] for one in arguments if one])
+            for word in [] if is_destination or option in known.OPTIONS_WITH_TEXT.get(program, ()) else argument:
                 name, is_assigned, value = word.partition("=")
                 if is_assigned and "/" not in name:
                     option, word = name, value
@@ -116,7 +126,8 @@ class CommandReader:
                     word = word[2:] if word[2:3] == "/" else ""
                 is_output = known.OUTPUT_OPTION.fullmatch(option) and program not in known.TAKE_A_PROGRAM_FIRST
                 if is_last and (program in known.WRITE_THE_LAST or program == "mv"):
-                    self._state.use(_copies_in(word, paths, self._state.folders), Access.WRITE)
+                    copies = self._state.use(_copies_in(word, paths, self._state.folders), Access.WRITE)
+                    self._state.copied_from |= dict(zip(copies, paths, strict=False))
                 elif not (is_assigned and word.startswith(SOME_TEXT) and usual is Access.READ):
                     access = Access.WRITE if is_output else Access.UPDATE if program == "mv" else usual
                     paths += self._use_as_given(word, access, program)
@@ -130,21 +141,28 @@ class CommandReader:
             return []  # a number or a date
         paths = self._state.use([word.removeprefix("@")], access)
         is_unknown_program = program not in known.ONLY_READ and access is Access.UNKNOWN
-        for path in paths if is_unknown_program or program in known.WRITE_THE_LAST else ():
-            if is_unknown_program:
-                self._state.reach.add_companions(path)
-                self._state.use_paths_in(self._state.written_texts.get(path, []))
+        for path in paths if is_unknown_program else ():
+            self._state.reach.add_companions(path)
+            self._state.reach.generated.add(path)
+            self._state.use_paths_in(self._state.written_texts.get(path, []))
+            path = self._state.copied_from.get(path, path)
             if path.endswith(".sh") or _SHELL_SCRIPT.match(small_text(path) or ""):
                 self._follow(path, [[LISTED_PATH]])
-            elif is_unknown_program:
+            elif not self._is_observed(program):
                 self._state.source_reader().read_data_file(path)
         if is_unknown_program and not any(map(os.path.lexists, paths)):
             paths += self._state.use_paths_in([word])
+            if " " in word:  # as in `sqlite3 db ".import data.csv t"`
+                self._state.source_reader().read_data(word, self._state.known_folders)
         return paths
+
+    def _is_observed(self, program: str) -> bool:
+        return program.startswith("python") and self._state.reach.unless_observed is not None
 
     def _use_program(self, name: str, arguments: list[Alternatives]) -> None:
         if "/" in name:
-            paths = [absolute(name, folder) for folder in self._state.folders]
+            places = (absolute(name, folder) for folder in self._state.folders)
+            paths = [self._state.copied_from.get(place, place) for place in places]
         else:
             search_paths = self._state.variables.get("PATH") or [self._state.environment.get("PATH", os.defpath)]
             paths = [path for search_path in search_paths if (path := _program_path(name, search_path))]
@@ -165,22 +183,31 @@ class CommandReader:
                 (self._follow if is_shell_script else self._read_source_file)(path, arguments)
 
     def _read_source_file(self, path: str, arguments: list[Alternatives]) -> None:
-        self._read_sources(self._state.written_texts.get(path, []))
-        self._state.source_reader().read_source_file(path, [word for argument in arguments for word in argument])
+        self._read_sources(self._state.written_texts.get(path, []), path.endswith(".py"))
+        self._state.reach.generated.add(path)
+        words = [word for argument in arguments for word in argument if not WILDCARD.search(word)]
+        self._state.source_reader().read_source_file(self._state.copied_from.get(path, path), words)
 
     def _note_services(self, program: str, words: list[str]) -> None:
         if program in known.ASK_SERVICES or (program not in known.ONLY_READ and any(map(known.URL.search, words))):
             self._state.reach.asks_a_service()
         text = " ".join([*words, *self._state.standard_input])
+        for name in re.findall(r"[^\s'\"]+\.sql\b", text) if program in known.DATABASE_CLIENTS else ():
+            text += "".join(f" {small_text(absolute(name, folder)) or ''}" for folder in self._state.known_folders)
+        if program in known.DATABASE_CLIENTS:
+            self._state.reach.add_source(text)
         self._state.reach.effect = known.effect_of(program, text) or self._state.reach.effect
 
     def _without_inline_program(self, program: str, arguments: list[Alternatives]) -> list[Alternatives]:
         """Reads the source that an interpreter is given, and leaves the arguments that may be files."""
         is_interpreter = program not in known.TAKE_A_PROGRAM_FIRST
+        is_python = program.startswith("python")
+        if program in ("R", "Rscript"):
+            self._state.use([".Rprofile", ".Renviron"], Access.READ)
         firsts = [argument[0] if argument else "" for argument in arguments]
         for position, first in enumerate(firsts):
             option = firsts[position - 1] if position else ""
-            if first.startswith("-") or (option in ("-v", "-F", "-W", "-X", "-A", "-B", "-C") and first[:1] != "/"):
+            if first.startswith("-") or option in ("-v", "-F", "-W", "-X", "-L"):
                 continue
             rest = arguments[:position] + arguments[position + 1 :]
             if option == "-m" and is_interpreter:
@@ -195,16 +222,20 @@ class CommandReader:
                 for path in self._state.use(arguments[position], Access.READ):
                     self._read_source_file(path, rest)
                 return rest
-            self._read_sources(arguments[position] if is_interpreter or "awk" in program else [])
+            self._read_sources(arguments[position] if is_interpreter or "awk" in program else [], is_python, rest)
+            if program == "jq":
+                modules = re.findall(r'(?:include|import) "([^"]+)"', first)
+                self._state.use([f"{module}.jq" for module in modules], Access.READ)
             return rest
-        self._read_sources(self._state.standard_input if is_interpreter else [])
+        self._read_sources(self._state.standard_input if is_interpreter else [], is_python)
         return arguments
 
-    def _read_sources(self, texts: Alternatives) -> None:
+    def _read_sources(self, texts: Alternatives, is_python: bool, arguments: Sequence[Alternatives] = ()) -> None:
+        words = [word for argument in arguments for word in argument if not WILDCARD.search(word)]
         for text in texts:
             if text.startswith(SOME_TEXT):
                 self._state.use([text], Access.READ)
-            self._state.source_reader().read_source(text, None)
+            self._state.source_reader().read_source(text, "", words, is_python)
 
     def _run_shell(self, arguments: list[Alternatives]) -> None:
         for position, argument in enumerate(arguments):
@@ -229,6 +260,7 @@ class CommandReader:
     def _follow(self, path: str, arguments: list[Alternatives], is_sourced: bool = False) -> None:
         """Reads another shell script. Only one that is sourced keeps its variables and its folder."""
         self._read_inline(self._state.written_texts.get(path, []), arguments)
+        path = self._state.copied_from.get(path, path)
         if known.ENVIRONMENT_SCRIPT.search(path):
             return
         key = (path, *self._state.folders, *(word for argument in arguments for word in argument))

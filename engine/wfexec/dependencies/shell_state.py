@@ -26,6 +26,7 @@ class ShellState:
         self.visited_folders = [folder]
         self.exported: set[str] = set()
         self.written_texts: dict[str, Alternatives] = {}  # of the files that the script writes, as far as is known
+        self.copied_from: dict[str, str] = {}
         self.standard_input: Alternatives = []
         self.command = ""  # the text of the one that is being read, for a message
         self.depth = 0  # of calls of functions and scripts inside one another
@@ -136,6 +137,9 @@ class ShellState:
         self.reach.private_texts.update(word for text in texts if text for word in text.split())
         return [(text or "").strip() for text in texts]
 
+    @property
+    def known_folders(self) -> list[str]:
+        return [folder for folder in self.folders if not WILDCARD.search(folder)]
+
     def source_reader(self) -> SourceReader:
-        folders = [folder for folder in self.folders if not WILDCARD.search(folder)]
-        return SourceReader(self.reach, folders, self.optional_values_of)
+        return SourceReader(self.reach, self.known_folders, self.optional_values_of)

@@ -1,6 +1,7 @@
 """Follows one attempt: it digests what the attempt uses before it begins, and sees what has changed by its end."""
 
 import os
+import re
 import stat
 import tempfile
 import time
@@ -9,17 +10,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from wfexec import system
+from wfexec.dependencies.changes import change_made_by
+from wfexec.dependencies.child_notes import Note
 from wfexec.dependencies.digests import MISSING, MOST_FILES, UNKNOWN, FileHasher, Files
+from wfexec.dependencies.known_programs import TRANSPARENT_PACKAGES
 from wfexec.dependencies.launch_files import declared_files, files_by_content, named_paths, runs_folder_of
+from wfexec.dependencies.named_in_source import SourceReader
 from wfexec.dependencies.reach import SOME_NAME, Reach
 from wfexec.dependencies.targets import APPENDED, EXISTENCE, Access, Target, is_inside
-from wfexec.dependencies.variables import WORKING_FOLDER, is_tracked, variable_digest
+from wfexec.dependencies.variables import is_tracked, stored_form
 from wfexec.kernel.messages import Fault, Faulted, Faulty, Finished, Launch
 from wfsl.problems import short_path
 from wfsl.values import plain
 
 _MOST_BACKED_UP = 32_000_000  # bytes of earlier outputs that are held in memory, to undo a change of them
 _CLOCK_TICK = 0.01  # seconds by which the time of a file may lag
+_BEFORE_CREDENTIAL = re.compile(r"://[^/:@]*:[^/@]*$|\?")
+_GONE = os.stat_result((0,) * 10)
 _ONLY_WRITTEN = (Access.WRITE, Access.APPEND)
 
 
@@ -34,8 +41,12 @@ def reach_of(launch: Launch, reach: Reach, inherited: Mapping[str, str]) -> None
                 said = reach.targets.pop(Target(path, "**"), None) or reach.targets.pop(Target(path), None)
                 # An input counts even if the script only writes to it.
                 reach.add(Target(path), Access.UPDATE if said in _ONLY_WRITTEN else said or Access.READ)
-    for parts in (*launch.env.values(), *launch.headers.values(), launch.arguments * (launch.kind in ("sql", "http"))):
-        reach.variables |= {name: inherited.get(name) for name in parts[1::2] if name in launch.secrets}
+    # Credentials say who asks, and not what is asked, so those of a request do not count.
+    for parts in [launch.arguments] if launch.kind in ("sql", "http") else launch.env.values():
+        for position in range(1, len(parts), 2):
+            is_credential = parts is launch.arguments and _BEFORE_CREDENTIAL.search("".join(parts[:position]))
+            if not is_credential:
+                reach.variables[parts[position]] = inherited.get(parts[position])
 
 
 def _read_program(launch: Launch, reach: Reach, inherited: Mapping[str, str]) -> None:
@@ -67,11 +78,14 @@ class AttemptTracker:
     def __init__(self, launch: Launch, hasher: FileHasher) -> None:
         self._launch = launch
         self._hasher = hasher
-        self.reach = Reach(hasher, [launch.folder], self._note)
+        self.reach = Reach(hasher, [launch.folder], launch.here, self._note, unless_observed=[])
         self._digests: dict[Target, str] = {}
         self._files: dict[Target, Files] = {}
         self._backups: dict[str, bytes] = {}
         self._is_deferring = False
+        self._has_ended = False
+        self._note_in_hand: Note | None = None
+        self.databases: list[str] = []  # the files whose change is an effect
         self.began = time.time()
 
     def begin(self, inherited: Mapping[str, str]) -> None:
@@ -117,8 +131,45 @@ class AttemptTracker:
                 fault = Fault("output", f"{cause}; a task must copy an input before it changes it")
         return fault
 
-    def finish(self, report: Finished | Faulted, databases: list[str]) -> None:
-        """Writes into the report what it has used and changed. A change of one of the `databases` is an effect."""
+    def add_what_children_did(self, notes: list[Note], environment: Mapping[str, str]) -> None:
+        """For when the attempt has ended. Programs that were not observed are judged by what they name."""
+        reach, self._has_ended = self.reach, True
+        for note in notes:
+            self._add_note(note, environment)
+        has_native_code = any(one.action == "native" and one.detail not in TRANSPARENT_PACKAGES for one in notes)
+        observed = {os.path.realpath(one.path) if one.path else "" for one in notes if one.action in ("run", "begin")}
+        waiting, reach.unless_observed = reach.unless_observed or [], None
+        for path, add_files in waiting:
+            if has_native_code or (path and os.path.realpath(path)) not in observed:
+                add_files()
+        reader = SourceReader(reach, [self._launch.folder], lambda name: [])
+        for path in {one.path for one in notes if one.action == "read"} if has_native_code else ():
+            SourceReader(reach, [reach.home], lambda name: []).read_data_file(path)
+        for path in sorted(reach.generated):
+            if is_inside(path, self._launch.folder) and not path.endswith(".py"):
+                reader.read_data_file(path)
+
+    def _add_note(self, note: Note, environment: Mapping[str, str]) -> None:
+        reach = self.reach
+        if note.action == "start":
+            from wfexec.dependencies.shell_script import ScriptReader
+
+            reader = ScriptReader(reach, note.path, environment, tracks_programs=not self._launch.is_remote)
+            reader.read_command([[word] for word in note.detail.split("\x1f")])
+        elif note.action == "connect":
+            reach.asks_a_service()
+        elif (use := note.use) and not (note.action == "package" and self._launch.is_remote):
+            target, access = use
+            if note.action == "database":
+                self.databases.append(target.path)
+            if reach.targets.get(target) is Access.UNKNOWN:  # it is now known what the program does with it
+                reach.targets[target] = access
+            self._note_in_hand = note
+            reach.add(target, access)
+            self._note_in_hand = None
+
+    def finish(self, report: Finished | Faulted) -> None:
+        """Writes into the report what it has used and changed."""
         for path in self.reach.with_companions:
             for companion in map(Target, self._hasher.companions_of(path)):
                 if self.reach.targets.setdefault(companion, Access.WRITE) is Access.WRITE:
@@ -129,27 +180,44 @@ class AttemptTracker:
         written = set(report.made)
         for target, access in self.reach.targets.items():
             if access not in _ONLY_WRITTEN:
-                self._finish_read(report, target, access, written, databases)
+                self._finish_read(report, target, access, written)
         if self._launch.file_inputs or self._launch.untyped_inputs or self._launch.kind == "command":
             report.given = given if any(given := files_by_content(self._launch)) else []
         salt = os.path.basename(os.path.dirname(self._launch.folder))
         for name, value in self.reach.variables.items():
             if is_tracked(name):
-                report.variables[name] = (value or "") if name == WORKING_FOLDER else variable_digest(value, salt)
+                report.variables[name] = stored_form(name, value, salt)
         report.doubt = self.reach.doubt
         if isinstance(report, Finished):
             report.effect = self.reach.effect
+            report.change = change_made_by(self._launch, self.reach.sources) if report.effect else {}
 
     def _note(self, target: Target, access: Access) -> None:
         if self._is_deferring:
             return
-        is_new_folder = target.aspect == EXISTENCE and access is Access.WRITE and not os.path.lexists(target.path)
+        existed = self._note_in_hand.state if self._note_in_hand else os.path.lexists(target.path)
+        is_new_folder = target.aspect == EXISTENCE and access is Access.WRITE and not existed
         if is_new_folder and os.path.dirname(target.path) == tempfile.gettempdir():
             self.reach.own_folders.append(target.path)
         if not target.aspect.startswith(":"):
             self._files[target] = self._files_of(target)
         if access not in _ONLY_WRITTEN:
             self._digests[target] = self._hasher.of(target)
+        if self._has_ended:
+            self._correct_for_lateness(target, access)
+
+    def _correct_for_lateness(self, target: Target, access: Access) -> None:
+        """The target was digested only after the attempt, so what has changed meanwhile is told by other signs."""
+        files, note = self._files.get(target, {}), self._note_in_hand
+        if note and target.aspect == EXISTENCE:
+            self._digests[target] = "folder" if note.was_folder else "file" if note.state else MISSING
+        elif note and not note.is_unchanged:
+            self._digests[target] = "another" if note.state else MISSING
+            if target in self._files:
+                self._files[target] = {target.path: _GONE} if note.state and not files else {}
+        elif not note and (new := [path for path in files if files[path].st_ctime >= self.began - _CLOCK_TICK]):
+            self._files[target] = {path: status for path, status in files.items() if path not in new}
+            self._digests[target] = MISSING if access is Access.UNKNOWN and not target.aspect else "another"
 
     def _files_of(self, target: Target) -> Files:
         with suppress(OSError, ValueError):
@@ -177,9 +245,7 @@ class AttemptTracker:
                 end = Target(path, f"{APPENDED}{os.path.getsize(path)}")
                 report.made[end.key] = self._hasher.of(end)
 
-    def _finish_read(
-        self, report: Finished | Faulted, target: Target, access: Access, written: set[str], databases: list[str]
-    ) -> None:
+    def _finish_read(self, report: Finished | Faulted, target: Target, access: Access, written: set[str]) -> None:
         before, now, changed = self._digests[target], self._hasher.of(target), self._changed_files(target)
         report.stamps[target.key] = before
         if access is not Access.READ:
@@ -189,7 +255,7 @@ class AttemptTracker:
             self.reach.add_doubt(f"{target} {too_large}; name only the files that it reads, or declare them as inputs")
         elif before == now and not (changed and access is Access.READ):
             return
-        elif target.path in databases or (access is Access.UNKNOWN and self.reach.effect == "a database"):
+        elif target.path in self.databases or (access is Access.UNKNOWN and self.reach.effect == "a database"):
             self.reach.effect = "a database"
             del report.stamps[target.key]
             report.made[Target(target.path, EXISTENCE).key] = "file"
@@ -199,7 +265,8 @@ class AttemptTracker:
         elif target.aspect and changed and set(changed) <= {*written, *report.changed} and access is Access.READ:
             report.stamps[target.key] = now  # only its own products are new in the folder
         else:
-            self.reach.add_doubt(f"{target} changed while it ran")
+            is_own = access is Access.UPDATE
+            self.reach.add_doubt(f"it reads and changes {target}" if is_own else f"{target} changed while it ran")
             if access is Access.READ and not target.aspect and before != MISSING and isinstance(report, Finished):
                 report.warnings.append(f"{target} changed while it was being read, so this result is never reused")
 

@@ -1,10 +1,14 @@
 """Digests of environment variables. Any of them may be a secret, so each is salted and slow to guess from."""
 
 import os
+import re
+from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import pbkdf2_hmac
 
 WORKING_FOLDER = "."  # among the variables that a step has read
+LOCALE = "TZ, LANG or LC_ALL"  # among them too, for all that sets the time zone and the language
+_PASSWORD_IN_URL = re.compile(r"(://[^/:@]*):[^/]*@")
 _UNSET = "unset"
 _ROUNDS = 50_000
 # These differ between terminals, jobs and attempts, and say nothing about the work.
@@ -16,12 +20,25 @@ def is_tracked(name: str) -> bool:
     return name not in _PASSING and not name.startswith(_PASSING_PREFIXES)
 
 
+def locale_of(environment: Mapping[str, str]) -> str:
+    return " ".join(
+        environment.get(name, "") for name in ("TZ", "LANG", "LC_ALL", "LC_COLLATE", "LC_NUMERIC", "LC_TIME")
+    )
+
+
+def stored_form(name: str, value: str | None, salt: str) -> str:
+    return value or "" if name in (WORKING_FOLDER, LOCALE) else variable_digest(value, salt)
+
+
 @lru_cache(maxsize=1_000)
 def variable_digest(value: str | None, salt: str) -> str:
     if value is None:
         return _UNSET
+    value = _PASSWORD_IN_URL.sub(r"\1@", value)  # with a new password it is still the same database
     return f"{salt}:{pbkdf2_hmac('sha256', os.fsencode(value), salt.encode(), _ROUNDS).hex()[:16]}"
 
 
 def is_unchanged(name: str, digest: str) -> bool:
+    if name == LOCALE:
+        return locale_of(os.environ) == digest
     return variable_digest(os.environ.get(name), digest.rpartition(":")[0]) == digest

@@ -19,7 +19,7 @@ from wfsl.values import Values, paths_in
 
 def conflicts_of(launch: Launch, changed: Iterable[Used], ledger: FileLedger, reader: CodeReader) -> list[Used]:
     """Gives those of the changes that a launch is known to use."""
-    reach = Reach(ledger.hasher, [launch.folder])
+    reach = Reach(ledger.hasher, [launch.folder], launch.here)
     reach_of(launch, reach, os.environ)
     targets = [target for target, access in reach.targets.items() if access not in (Access.WRITE, Access.APPEND)]
     parts: dict[str, dict[str, str]] = {}

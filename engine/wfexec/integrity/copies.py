@@ -6,6 +6,9 @@ from pathlib import Path
 
 from wfexec import system
 from wfexec.dependencies.digests import FileHasher
+from wfexec.dependencies.targets import is_inside
+from wfexec.store.record import Record
+from wfsl.values import Values, with_paths_replaced
 
 
 def keep_copy(path: str, folder: Path, hasher: FileHasher) -> str:
@@ -22,3 +25,16 @@ def keep_copy(path: str, folder: Path, hasher: FileHasher) -> str:
     for written in (*folder.rglob("*"), folder, folder.parent, folder.parent.parent):
         system.sync_to_disk(written)
     return str(copy)
+
+
+def with_kept_copies(values: Values, record: Record) -> Values:
+    """Gives what a person sends, with copies of its files as they are at this moment."""
+    runs_folder = str(record.database.runs_folder)
+
+    def kept(path: str) -> str:
+        if not os.path.isfile(path) or is_inside(path, runs_folder):
+            return path
+        return keep_copy(path, record.folder / "0-sent" / os.urandom(4).hex(), FileHasher(runs_folder))
+
+    with record.database.explained():
+        return {name: with_paths_replaced(value, kept) for name, value in values.items()}

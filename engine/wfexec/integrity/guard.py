@@ -33,12 +33,13 @@ from wfexec.kernel.messages import (
     Lost,
     Proceed,
     Reached,
+    Signalled,
 )
 from wfexec.store.record import Record
 from wfsl.problems import short_path
 from wfsl.values import Value, Values, paths_in, with_paths_replaced
 
-_WATCHED_EVENTS = frozenset(("begin", "question", "answer", "fault", "end"))
+_WATCHED_EVENTS = frozenset(("begin", "question", "answer", "signal", "fault", "end"))
 _LOOK_EVERY = 0.5  # seconds between looks at the files that finished work has used
 _SHARE_OF_LOOKING = 0.02  # of the engine's time, however many files there are
 
@@ -219,10 +220,19 @@ class IntegrityGuard:
         data = event.data
         if event.kind == "begin":
             return {"inputs": self._digests_in(data["inputs"])}
-        if event.kind == "answer":
-            digests = self._digests_in(message.values) if isinstance(message, Answered) and "values" in data else {}
-            used = {path: digest for path, digest in digests.items() if not is_inside(path, self._runs_folder)}
-            return {"answer": data["question"], "used": used, "path": event.task or ""} if used else None
+        if event.kind in ("answer", "signal"):
+            is_from_outside = isinstance(message, Answered | Signalled)
+            digests = self._digests_in(data.get("values") or data.get("fields")) if is_from_outside else {}
+            sent = {path: digest for path, digest in digests.items() if path not in self.ledger.outputs}
+            copies = {path: digest for path, digest in sent.items() if is_inside(path, self._runs_folder)}
+            used = {path: digest for path, digest in sent.items() if path not in copies}
+            files = {
+                "answer": data.get("question", 0),
+                "outputs": copies,
+                "used": used,
+                "path": event.task or "a signal",
+            }
+            return files if sent else None
         return None if "fault" in data else self._show(event)
 
     def _show(self, question: Event) -> Values | None:
@@ -249,15 +259,21 @@ class IntegrityGuard:
         return {path: self.ledger.hasher.of_path(path) for path in paths_in(value) if os.path.exists(path)}
 
     def _check_end(self, end: Event) -> None:
-        if "outputs" not in end.data or not self.ledger.outputs:
+        """A run is not done if one of its results is damaged or gone."""
+        if "outputs" not in end.data:
             return
-        end.data["outputs"] = self._with_copies(end.data["outputs"])
-        for path, digest in self.ledger.damaged_among(end.data["outputs"]).items():
-            fault = damage_of(path, self.ledger.outputs[path].task, digest)
+        ledger = self.ledger
+        outputs = end.data["outputs"] = self._with_copies(end.data["outputs"])
+        faults = [
+            damage_of(path, ledger.outputs[path].task, now) for path, now in ledger.damaged_among(outputs).items()
+        ]
+        known = (path for path in paths_in(outputs) if path in ledger.used or path in (ledger.inputs or ()))
+        gone = (path for path in known if path not in ledger.written and not os.path.exists(path))
+        faults += (Fault("output", f"its result {short_path(Path(path))} is gone") for path in gone)
+        if faults:
             end.state = "failed"
             end.data = {name: part for name, part in end.data.items() if name not in ("outputs", "from")}
-            end.data["fault"] = fault.to_json()
-            return
+            end.data["fault"] = faults[0].to_json()
 
     def _with_copies(self, value: Value) -> Value:
         copies = self.ledger.copies

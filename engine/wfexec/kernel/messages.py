@@ -97,6 +97,8 @@ class Finished(Footprint):
     is_stream: bool = False  # a generator is exhausted, so it owes no more outputs
     warnings: list[str] = field(default_factory=list)
     effect: str = ""  # what it has changed other than files, such as "a database"
+    change: Values = field(default_factory=dict)  # what kind of change that is
+    origin: str = ""  # the run that really made it, if it is reused
     checkpoint: str | None = None  # its object's state, which goes to the store and never to the kernel
     is_reused: bool = False  # from an earlier run, so it has cost nothing
 
@@ -157,6 +159,7 @@ class Answered:
     values: Values
     by: str = ""
     at: float | None = None
+    origin: str = ""  # the run in which it was really given, if it is reused
 
 
 @dataclass(slots=True)

@@ -160,7 +160,10 @@ class _ArchiveWriter:
             levels = [self.index(level) for level in index.levels]
             return names | {"levels": levels, "codes": [self.array(np.asarray(codes)) for codes in index.codes]}
         has_frequency = isinstance(index, pandas.DatetimeIndex | pandas.TimedeltaIndex)
-        return names | {"data": self.column(index), "frequency": index.freqstr if has_frequency else None}
+        frequency = index.freqstr if has_frequency else None
+        if frequency and pandas.tseries.frequencies.to_offset(frequency) != index.freq:
+            raise BadValue(f"the frequency {index.freq} of its index cannot be stored; set the index's `freq` to None")
+        return names | {"data": self.column(index), "frequency": frequency}
 
     def column(self, column: Any) -> Values:
         """Takes a series or an index."""

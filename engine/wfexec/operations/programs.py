@@ -16,6 +16,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from wfexec import system
+from wfexec.dependencies.child_notes import log_of_program, variables_for_children
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.kernel.quantities import word
 from wfexec.operations.logs import Log, Tail
@@ -129,6 +130,7 @@ class Program:
             make_room_for(path, launch)
         command = _shell_command(launch, self._inherited) if launch.kind == "shell" else _command(launch)
         env = self._inherited | environment(launch) | {system.MARK: launch.folder, "PWD": launch.folder}
+        env |= variables_for_children(log_of_program(launch), env)
         told = {"WFEXEC_MEMORY": round(launch.memory), "WFEXEC_CORES": launch.cores, "WFEXEC_RETRIES": launch.retries}
         env |= {name: str(value) for name, value in told.items() if value}
         with self._lock:

@@ -9,7 +9,7 @@ from wfsl.sql import Statement
 
 # A transaction gets its number at its first write. It keeps a strong lock on each table that it has written.
 _POSTGRES_HAS_WRITTEN = """
-    SELECT txid_current_if_assigned() IS NOT NULL AND (pg_my_temp_schema() = 0 OR EXISTS (
+    SELECT txid_current_if_assigned() IS NOT NULL AND ({is_sure} OR EXISTS (
         SELECT FROM pg_locks LEFT JOIN pg_class ON pg_class.oid = relation
         WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode NOT IN ('AccessShareLock', 'RowShareLock')
             AND relpersistence IS DISTINCT FROM 't'
@@ -21,7 +21,12 @@ _SQLITE_WRITES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_D
 def watch_changes(connection: Connection, statements: list[Statement]) -> Callable[[], bool]:
     """Call it before the statements run, and what it gives after them."""
     if connection.dialect.name == "postgresql":  # it is asked nothing yet, since `set transaction` must come first
-        return lambda: bool(connection.exec_driver_sql(_POSTGRES_HAS_WRITTEN).scalar())
+        words = {statement[0].word for statement in statements}
+        if "refresh" in words and words <= {"refresh", "select", "analyze"}:  # it only brings a copy up to date
+            return lambda: False
+        # A query that locks rows gets a number too.
+        is_sure = "false" if words <= {"select", "with"} else "pg_my_temp_schema() = 0"
+        return lambda: bool(connection.exec_driver_sql(_POSTGRES_HAS_WRITTEN.format(is_sure=is_sure)).scalar())
     if isinstance(driver := connection.connection.driver_connection, sqlite3.Connection):
         return _watch_sqlite(connection, driver)
     return lambda: any(statement[0].word != "select" for statement in statements)

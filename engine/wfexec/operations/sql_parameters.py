@@ -42,7 +42,7 @@ def bind(statement: Statement, inputs: Values, connection: Connection) -> TextCl
     names = {token.text for token in statement if token.kind == "parameter"}
     used = {name: outgoing(inputs.get(name), kinds) for name in names}
     parts = list(_with_lists_spread(statement, used, dialect))
-    expected = _expected_types(parts, connection) if is_postgres else {}
+    expected = _expected_types(parts, connection, (list, float)) if is_postgres else {}
     pieces = []
     bound = {}
     for part in parts:
@@ -224,15 +224,13 @@ def _is_rectangular(items: list[Value]) -> bool:
     return lengths <= {None} or _is_rectangular([inner for item in items for inner in item])
 
 
-def _depends_on_place(value: Value) -> bool:
-    """A list may be wanted as an array or as JSON, and PostgreSQL makes a float `numeric` by its first 15 digits."""
-    return type(value) is list or (type(value) is float and float(f"{value:.15g}") != value)
+def _expected_types(parts: list[_Part], connection: Connection, kinds: tuple[type, ...]) -> dict[str, str]:
+    """Asks PostgreSQL which types the statement wants for the values of these kinds. Nothing is run.
 
-
-def _expected_types(parts: list[_Part], connection: Connection) -> dict[str, str]:
-    """Asks PostgreSQL which types the statement wants for the values that depend on it. Nothing is run."""
+    A list may be wanted as an array or as JSON. A float would turn exact arithmetic on `numeric` into that of floats.
+    """
     values = {part.name: part.value for part in parts if isinstance(part, _Parameter)}
-    if not any(map(_depends_on_place, values.values())):
+    if not any(type(value) in kinds for value in values.values()):
         return {}
     from psycopg.adapt import PyFormat, Transformer
     from psycopg.pq import ExecStatus
@@ -242,7 +240,7 @@ def _expected_types(parts: list[_Part], connection: Connection) -> dict[str, str
     query = "".join(part.text if isinstance(part, Token) else f"${numbers[part.name]} " for part in parts)
     adapter = Transformer(driver)
     known_types = [
-        0 if _depends_on_place(value) else adapter.get_dumper(_scalar(value), PyFormat.AUTO).oid
+        0 if type(value) in kinds else adapter.get_dumper(_scalar(value), PyFormat.AUTO).oid
         for value in values.values()
     ]
     connection.exec_driver_sql("SAVEPOINT wfexec_types")  # a statement that it cannot make out spoils the transaction
@@ -250,12 +248,12 @@ def _expected_types(parts: list[_Part], connection: Connection) -> dict[str, str
     described = driver.pgconn.describe_prepared(b"") if prepared.status == ExecStatus.COMMAND_OK else None
     connection.exec_driver_sql("ROLLBACK TO wfexec_types")
     connection.exec_driver_sql("RELEASE wfexec_types")
-    if described is None:
-        return {}
+    if described is None:  # it cannot make out `:a + :b` with neither type known
+        return _expected_types(parts, connection, (list,)) if float in kinds else {}
     # A domain counts as the type that it is over.
     type_name = text("SELECT format_type(coalesce(nullif(typbasetype, 0), oid), NULL) FROM pg_type WHERE oid = :oid")
     return {
         name: connection.scalar(type_name, {"oid": described.param_type(index)})
         for index, (name, value) in enumerate(values.items())
-        if _depends_on_place(value)
+        if type(value) in kinds
     }

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import cache, partial
 
 from wfexec import system
+from wfexec.dependencies.child_notes import log_of_program, take_notes
 from wfexec.dependencies.digests import FileHasher, digest_of
 from wfexec.dependencies.launch_files import output_files as files_among_outputs
 from wfexec.dependencies.launch_files import runs_folder_of
@@ -38,10 +39,12 @@ class TrackedAttempt:
         self._threads: list[threading.Thread] = []
         self._made: dict[str, str] = {}
         self._has_begun = False
+        self._inherited: Mapping[str, str] = {}
         self._database: str | None = None
 
     def begin(self, inherited: Mapping[str, str]) -> None:
         """Raises `Faulty` if an input is damaged."""
+        self._inherited = inherited
         self._tracker.begin(inherited)
         self._has_begun = True
         launch, reach = self._launch, self._tracker.reach
@@ -63,6 +66,8 @@ class TrackedAttempt:
         code = self._code()
         try:
             self._process.begin(environment(launch) if launch.env else {}, code.parts if code else ())
+            if code:
+                self._listener.prepare_for(code)
             observer().listen(self._listener, self._is_alone)
             return call()
         finally:
@@ -92,6 +97,9 @@ class TrackedAttempt:
     def finish(self, report: Report, has_commit_hooks: bool) -> Report:
         if not self._has_begun:
             return report
+        log = self._listener.log if self._listener else log_of_program(self._launch)
+        if log or self._tracker.reach.unless_observed:
+            self._tracker.add_what_children_did(list(take_notes(log)), self._inherited)
         try:
             if type(report) is Finished and report.outputs and not report.is_stream:
                 self._seal(report)
@@ -107,7 +115,8 @@ class TrackedAttempt:
         if has_commit_hooks:
             reach.effect = reach.effect or "what it commits"
         if reach.targets or reach.variables or reach.doubt or reach.effect:
-            self._tracker.finish(report, self._listener.databases if self._listener else [])
+            self._tracker.databases += self._listener.databases if self._listener else []
+            self._tracker.finish(report)
         if self._made and type(report) is Finished:
             report.made |= self._made
         if self._database:

@@ -6,6 +6,7 @@ from wfexec.store import schema
 from wfexec.store.record import Record
 from wfsl.values import Values
 
+_MOST_EQUAL = 50
 _MOST = 10  # of the runs that are most like it, and again of the latest
 
 
@@ -22,5 +23,8 @@ def runs_to_reuse(records: list[Record], workflow: str, inputs: Values) -> list[
         differences = sum(given.get(name) != inputs.get(name) for name in {*given, *inputs})
         return record.workflow == workflow, -differences, record.number
 
-    most_alike = sorted(records, key=likeness, reverse=True)[:_MOST]
+    ranked = sorted(((likeness(record), record) for record in records), key=lambda pair: pair[0], reverse=True)
+    # A table may have many equal rows, each of which needs its own earlier run.
+    equal = sum(differences == 0 for (_, differences, _), _ in ranked[:_MOST_EQUAL])
+    most_alike = [record for _, record in ranked[: max(_MOST, equal)]]
     return list(dict.fromkeys([*most_alike, *reversed(records[-_MOST:])]))

@@ -54,6 +54,8 @@ class Fingerprinter:
         arguments = in_own_folder(placeless(launch.arguments))
         operation = digest([launch.kind, launch.text, arguments, launch.env, launch.headers, paths, outputs])
         values = launch.earlier_outputs | launch.inputs
+        if launch.kind != "python":
+            values = {name: _with_plain_numbers(one, launch.kind) for name, one in values.items()}
         files = _files_in({**dict(sorted(values.items())), "": launch.arguments}, digests) if digests else ()
         known = self._histories.get(launch.actor, {})
         history = "stateful" if launch.actor else ""
@@ -75,6 +77,15 @@ def fingerprint_of(operation: Value, inputs: Values, digests: Mapping[str, str])
 def _files_in(values: Values, digests: Mapping[str, str]) -> tuple[tuple[str, str, str], ...]:
     found = ((name, path) for name, value in values.items() for path in paths_in(value) if path in digests)
     return tuple((name, os.path.basename(path), digests[path]) for name, path in found)
+
+
+def _with_plain_numbers(value: Value, kind: str) -> Value:
+    """A request is the same with 100 as with 100.0. A script sees that difference only inside a record."""
+    if type(value) is dict and kind in ("sql", "http"):
+        return {name: _with_plain_numbers(item, kind) for name, item in value.items()}
+    if type(value) is list:
+        return [_with_plain_numbers(item, kind) for item in value]
+    return int(value) if type(value) is float and value.is_integer() and abs(value) < 1e15 else value
 
 
 def _name_of(path: str) -> str:

@@ -10,9 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from wfexec.dependencies.launch_files import named_paths
+from wfexec.dependencies.changes import change_made_by
+from wfexec.dependencies.launch_files import named_paths, runs_folder_of
 from wfexec.dependencies.python_code import Parts
-from wfexec.dependencies.targets import APPENDED
+from wfexec.dependencies.targets import APPENDED, is_inside, parents_of
 from wfexec.kernel.messages import Answered, Effect, Event, Faulted, Finished, Input, Launch, Phase, Reached
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter, digest, fingerprint_of
 from wfexec.store.record import Record
@@ -67,6 +68,8 @@ class RunResults:
         self.answer_files: dict[int, dict[str, str]] = {}  # by question
         self.by_request: dict[tuple[str, str], list[Result]] = {}  # by task path and the fingerprint's key
         self.by_address: dict[str, Result] = {}  # the first of each, by its address and by its path
+        self.overwritten: dict[tuple[str, str], list[object]] = {}  # by task path and by what it has set
+        self.side_files: dict[str, list[str]] = {}  # by address, what it has put beside the outputs of other tasks
         self.succeeded: list[tuple[str, str]] = []  # each address, with a digest of what was done there
         self._works: dict[int | None, _Work] = {}
         self._input_files: dict[str, str] = {}
@@ -105,7 +108,7 @@ class RunResults:
             elif "question" in data:
                 self._shown_files[data["question"]] = data["shown"]
             elif "answer" in data:
-                self.answer_files[data["answer"]] = data["used"]
+                self.answer_files[data["answer"]] = data["used"] | data["outputs"]
 
     def fingerprint_of_question(self, data: Values) -> Fingerprint:
         """A live question has the copies of its files, and a replayed one has the files themselves, in one order."""
@@ -161,7 +164,7 @@ class RunResults:
         for result in work.worth_keeping():
             self._keep(result)
         outputs = with_paths_replaced(event.data.get("outputs", {}), os.path.basename)
-        self.succeeded.append((work.address, digest([outputs, *map(_summary_of, work.results)])))
+        self.succeeded.append((work.address, digest([outputs, *map(summary_of, work.results)])))
 
     def _keep_effects(self, work: _Work) -> None:
         for result in (*work.setbacks, *work.results):
@@ -172,6 +175,8 @@ class RunResults:
         path = without_indices(result.address)
         self.by_request.setdefault((path, result.fingerprint.key), []).append(result)
         self.by_address.setdefault(path, result)
+        if isinstance(report := result.reports[-1], Finished) and "overwrites" in report.change:
+            self.overwritten.setdefault((path, report.change["overwrites"]), []).append(summary_of(result))
         self.by_address.setdefault(result.address, result)
 
     def _finish(self, launch: Launch, report: Finished) -> None:
@@ -180,6 +185,11 @@ class RunResults:
         if not self.is_tracked and launch.kind in ("sql", "http"):
             only_reads = launch.text.lstrip().lower().startswith(("select", "get", "head"))
             report.effect = "" if only_reads else "a database" if launch.kind == "sql" else "a service"
+            report.change = change_made_by(launch, []) if report.effect else {}
+        own = {launch.folder, *paths_in(report.outputs)}
+        in_store = (key for key in report.made if is_inside(key, runs_folder_of(launch)))
+        if side_files := [key for key in in_store if own.isdisjoint([key, *parents_of(key)])]:
+            self.side_files.setdefault(launch.task, []).extend(side_files)
         work.results.append(self._result(launch, work.reached, report))
         work.is_unchecked = True
 
@@ -197,7 +207,7 @@ class RunResults:
         return self._works.get(activation) or self._works.setdefault(activation, _Work())
 
 
-def _summary_of(result: Result) -> list[object]:
+def summary_of(result: Result) -> list[object]:
     """Gives what two results have in common if the same work gave the same."""
     report = result.reports[-1]
     if not isinstance(report, Finished):

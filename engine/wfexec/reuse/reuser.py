@@ -3,8 +3,10 @@
 The kernel takes that as it would any other, so today's checks and rules apply to it.
 """
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -27,7 +29,7 @@ from wfexec.kernel.messages import (
 from wfexec.refusal import Refusal
 from wfexec.reuse.effects import UndoneEffects, is_sqlite_file
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
-from wfexec.reuse.results import Result, RunResults
+from wfexec.reuse.results import Result, RunResults, summary_of
 from wfexec.reuse.validity import Validator, change_before_answer
 from wfexec.store.record import Record
 from wfexec.task_paths import require_task
@@ -107,8 +109,9 @@ class Reuser:
         for event in (event for event in events if event.kind == "question" and "fault" not in event.data):
             decision = self._for_question(event.data)
             notes.append(replace(event, kind="reuse", phase=None, data=decision.note()))
-            if decision.result and isinstance(answer := decision.result.reports[0], Answered):
-                inputs.append(replace(answer, question=event.data["question"], at=None))
+            if decision.result and decision.source and isinstance(answer := decision.result.reports[0], Answered):
+                origin = _origin_of(decision.result, decision.source.run)
+                inputs.append(replace(answer, question=event.data["question"], at=None, origin=origin))
         return left, notes, inputs
 
     # ---- Launches
@@ -130,6 +133,7 @@ class Reuser:
                 self._playing[launch.key] = self._played(decision.result, decision.source, launch)
             else:
                 self._running[launch.key] = launch
+                self._remove_stale_side_files(launch)
             if attempt and not decision.refusal:
                 notes += replace(attempt, kind="reuse", data=decision.note()), *self._warnings(decision, attempt.time)
         return notes
@@ -162,16 +166,53 @@ class Reuser:
             if change := self._validator.change_in(used, run.code.get(used.code), launch, moved):
                 return change
         if isinstance(report, Finished) and effect:
-            if run.run in self._siblings:
+            if self._belongs_to_another_row(result, run):
                 return "it is a request of its own"
-            if undoing := self._undone.undoing_of(launch, report):
+            if undoing := self._undone.undoing_of(launch, report) or self._overwriting_of(result, report, run):
                 return undoing
         elif doubt := report.doubt or (result.cure and result.cure.doubt):
             return doubt
+        for used in filter(None, (report, result.cure)):
+            if change := self._validator.change_in_variables(used, launch):
+                # A script's secret may be a new token for the same request, or the way to another service.
+                if effect and launch.kind not in ("sql", "http") and change.startswith("the secret"):
+                    decision.refusal = f"{change}, so it cannot be told whether it has changed {effect} in this way"
+                return change
         damage = self._validator.damage_in((result.cure or report).made, self._runs_folder)
         if damage and effect and damage.startswith("its output"):
             decision.refusal = f"{damage}, and to make it again would change {effect} a second time"
         return damage
+
+    def _belongs_to_another_row(self, result: Result, run: RunResults) -> bool:
+        """Each change and each answer serves only one of several equal rows of a table."""
+        if run.run in self._siblings:
+            return True
+        request = without_indices(result.address), result.fingerprint.key
+        rows = (self._results_of(record) for record in self._earlier if record.id in self._siblings)
+        taken = (one for row in rows for one in row.by_request.get(request, ()))
+        return any(_origin_of(one, "") == _origin_of(result, run.run) for one in taken)
+
+    def _overwriting_of(self, result: Result, report: Finished, run: RunResults) -> str | None:
+        """An update or a PUT counts as done only until the same task sets the same thing to something else."""
+        if not (overwritten := report.change.get("overwrites")):
+            return None
+        number = next(record.number for record in self._earlier if record.id == run.run)
+        for record in sorted(self._earlier, key=lambda record: -record.number):
+            if record.number > number:
+                rivals = self._results_of(record).overwritten.get((without_indices(result.address), overwritten))
+                if rivals:
+                    return None if summary_of(result) in rivals else f"run {record.id} has since overwritten its change"
+        return None
+
+    def _remove_stale_side_files(self, launch: Launch) -> None:
+        """What this task once put beside an earlier output, such as an index, must not pass for its work of today."""
+        folders = {os.path.dirname(path) for path in launch.made_earlier}
+        for run in map(self._results_of, self._earlier) if folders else ():
+            for address, paths in run.side_files.items():
+                if address == launch.task or not self._exists(without_indices(address)):
+                    for path in (path for path in paths if os.path.dirname(path) in folders):
+                        with suppress(OSError):
+                            os.unlink(path)
 
     def _keep_commits_together(self, decisions: list[Decision]) -> None:
         """Of the tasks that commit together, all are taken over or none is."""
@@ -211,7 +252,9 @@ class Reuser:
         if isinstance(last, Finished):
             outputs = with_paths_replaced(last.outputs, as_now)
             details = code | ({} if last.is_stream else self._details_of(outputs, last))
-            yield replace(last, outputs=outputs, details=details, warnings=[], is_reused=True)
+            yield replace(
+                last, outputs=outputs, details=details, warnings=[], is_reused=True, origin=_origin_of(result, run.run)
+            )
         else:
             message = f"{last.fault.message} (taken over from run {run.run}; without reuse it is tried afresh)"
             yield replace(last, fault=replace(last.fault, message=message), details=code)
@@ -237,7 +280,7 @@ class Reuser:
         assert self._own
         if not run.is_tracked:
             return "its answer is of an earlier release, which did not record all the work before it"
-        if run.run in self._siblings:
+        if self._belongs_to_another_row(answer, run):
             return "it is a request of its own"
         for path, digest in run.answer_files.get(answer.order, {}).items():
             if self._hasher.of_path(path) != digest:
@@ -285,6 +328,10 @@ def _results_of(record: Record) -> RunResults:
     results = RunResults.replayed(record)
     results.close()
     return results
+
+
+def _origin_of(result: Result, run: str) -> str:
+    return getattr(result.reports[-1], "origin", "") or run
 
 
 def _moved_files(report: Finished | Faulted, launch: Launch) -> dict[str, str]:

@@ -29,12 +29,6 @@ class Validator:
         """`moved` has today's path for each file that the attempt was given by content."""
         if launch.kind == "python" and (change := self._change_in_code(code, launch)):
             return change
-        for name, digest in report.variables.items():
-            if name == variables.WORKING_FOLDER:
-                if digest != os.getcwd():
-                    return "it uses relative paths, and the current folder is another"
-            elif not variables.is_unchanged(name, digest):
-                return f"the {'secret' if name in launch.secrets else 'environment variable'} {name} has changed"
         # A file beside an input is sought beside today's input.
         folders = {os.path.dirname(old): os.path.dirname(new) for old, new in moved.items()}
         for key, digest in report.stamps.items():
@@ -42,6 +36,15 @@ class Validator:
                 for target in _places_of(Target.from_key(key), folders, runs_folder_of(launch)):
                     if (now := self._hasher.of(target)) != digest or (now == UNKNOWN and not report.doubt):
                         return _change_in_words(target, digest, now)
+        return None
+
+    def change_in_variables(self, report: Finished | Faulted, launch: Launch) -> str | None:
+        for name, digest in report.variables.items():
+            if name == variables.WORKING_FOLDER:
+                if digest != os.getcwd():
+                    return "it uses relative paths, and the current folder is another"
+            elif not variables.is_unchanged(name, digest):
+                return f"the {'secret' if name in launch.secrets else 'environment variable'} {name} has changed"
         return None
 
     def damage_in(self, made: dict[str, str], runs_folder: str) -> str | None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wfexec.inputs import checked_value, require_mapping
+from wfexec.integrity.copies import with_kept_copies
 from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Answered, Event, Input, Signalled
 from wfexec.refusal import Refusal, about
@@ -38,6 +39,8 @@ def answer(record: Record, program: Program, question: int, action: str, values:
         kernel, now, seen = _as_it_stands(record, program)
         message = Answered(question, action, values, _user(), now)
         _require_accepted(kernel.step(now, message)[0], message)
+        if action == "supply":
+            message.values = with_kept_copies(values, record)
         record.request(message)
     _await_engine(record, message)
     _require_accepted(list(record.events(after=seen, kinds=["answer"])), message)
@@ -58,6 +61,7 @@ def signal(record: Record, program: Program, name: str, fields: Mapping[str, obj
                     f"`{fault['task']}` would fail on this signal, and keeps waiting: {fault['message']}"
                     "; send it again with the fields that it needs"
                 )
+        message.fields = with_kept_copies(values, record)
         record.request(message)
     _await_engine(record, message)
     if any(event.data.get("at") == now for event in record.events(after=seen, kinds=["warning"])):

@@ -23,7 +23,7 @@ def may_need_files(launch: Launch) -> bool:
 
 def files_for(launch: Launch) -> Iterator[str]:
     """Yields its input files, and what a script may read of the workflow's folder and of the store."""
-    reach = Reach(FileHasher(runs_folder := runs_folder_of(launch)), [launch.folder])
+    reach = Reach(FileHasher(runs_folder := runs_folder_of(launch)), [launch.folder], launch.here)
     reach_of(replace(launch, is_remote=True), reach, os.environ)
     given = set(paths_in([launch.inputs, list(launch.made_earlier)]))
     for target, access in reach.targets.items():

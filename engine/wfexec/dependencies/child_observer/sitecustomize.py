@@ -1,0 +1,147 @@
+"""Makes a Python program that a step has started note what it opens, in the file that `WFEXEC_OBSERVED` names.
+
+Any Python from 3.8 on may import this, so it uses nothing of ours, and no module that Python has not loaded already.
+A note is four fields that each end in NUL: what was done, a path, the state of that path at the time, and a detail.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+LOG_VARIABLE = "WFEXEC_OBSERVED"
+_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "linecache", "tokenize", "pkgutil", "pkg_resources")
+_WRITING_EVENTS = ("os.remove", "os.truncate", "shutil.rmtree")
+_real_stat = getattr(os.stat, "__wrapped__", os.stat)
+
+
+def state_of(path: str) -> str:
+    try:
+        status = _real_stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_mode >> 12} {status.st_size} {status.st_mtime_ns} {status.st_ino}"
+
+
+class _Observer:
+    def __init__(self, log: str) -> None:
+        self._log = log
+        self._log_size = 0
+        self._noted: set[tuple[str, str, str]] = set()
+
+    def hear(self, event: str, arguments: tuple[object, ...]) -> None:
+        if event == "open":
+            self._opened(arguments[0], arguments[2])
+        elif event == "exec":
+            self._executed(getattr(arguments[0], "co_filename", ""))
+        elif event in ("os.listdir", "os.scandir"):
+            self._note_path("list", arguments[0] or os.curdir)
+        elif event in _WRITING_EVENTS or event == "os.mkdir":
+            self._note_path("make folder" if event == "os.mkdir" else "write", arguments[0])
+        elif event in ("os.rename", "os.link", "os.symlink"):
+            self._note_path("update" if event == "os.rename" else "read", arguments[0])
+            self._note_path("write", arguments[1])
+        elif event == "sqlite3.connect":
+            self._note_path("database", arguments[0])
+        elif event == "subprocess.Popen":
+            words = arguments[1] if isinstance(arguments[1], (list, tuple)) else [arguments[1]]
+            self.note("start", os.path.abspath(_text(arguments[2])), "\x1f".join(map(_text, words)))
+        elif event == "os.system":
+            self.note("start", os.getcwd(), "sh\x1f-c\x1f" + _text(arguments[0]))
+        elif event == "socket.connect" and isinstance(arguments[1], tuple):
+            self.note("connect", "")
+        elif event == "import" and arguments[1] and not _text(arguments[1]).startswith(_LIBRARY + "lib-dynload"):
+            self.note("native", "", str(arguments[0]).partition(".")[0])
+
+    def stat(self, path: str, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> os.stat_result:
+        if dir_fd is None:
+            self._note_path("look", path)
+        return _real_stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks)
+
+    def _opened(self, path: object, flags: object) -> None:
+        if not isinstance(flags, int) or path == self._log:
+            return
+        if flags & (os.O_TRUNC | os.O_EXCL):
+            self._note_path("write", path)
+        elif flags & os.O_APPEND and not flags & os.O_RDWR:
+            self._note_path("append", path)
+        else:
+            self._note_path("update" if flags & (os.O_RDWR | os.O_WRONLY) else "read", path)
+
+    def _executed(self, path: str) -> None:
+        folder, name = os.path.split(path)
+        if name == "__init__.py" and os.path.dirname(folder).endswith("-packages"):
+            self.note("package", path)
+        elif not path.startswith("<") and not _is_library(path):
+            self.note("run", os.path.abspath(path))
+
+    def _note_path(self, action: str, path: object) -> None:
+        if (text := _text(path)) and not _is_library(text) and not _is_machinery():
+            self.note(action, os.path.join(os.getcwd(), text))
+
+    def note(self, action: str, path: str, detail: str = "") -> None:
+        try:
+            # A process that serves several steps finds the log emptied after each.
+            if self._log_size and _real_stat(self._log).st_size < self._log_size:
+                self._noted.clear()
+            if (action, path, detail) in self._noted or "\0" in path + detail:
+                return
+            self._noted.add((action, path, detail))
+            descriptor = os.open(self._log, os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+            try:
+                os.write(descriptor, os.fsencode("\0".join((action, path, state_of(path), detail, ""))))
+                self._log_size = os.fstat(descriptor).st_size
+            finally:
+                os.close(descriptor)
+        except OSError:  # the step has ended, or this program runs where it cannot see the log
+            pass
+
+
+def _text(value: object) -> str:
+    return os.fsdecode(value) if isinstance(value, (str, bytes, os.PathLike)) else ""
+
+
+def _is_library(path: str) -> bool:
+    return path.startswith(_LIBRARY) or f"-packages{os.sep}" in path or path.startswith(os.path.dirname(__file__))
+
+
+def _is_machinery() -> bool:
+    """Whether Python reads for its own ends, or an installed package does while it is imported."""
+    frame = sys._getframe(1).f_back
+    while frame and (_is_library(file := frame.f_code.co_filename) or file.startswith("<frozen")):
+        if frame.f_code.co_name == "<module>":
+            return frame.f_globals.get("__name__") != "__main__"
+        if str(frame.f_globals.get("__name__")).startswith(_MACHINERY):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def observe(log: str) -> None:
+    """From now on, this process notes what it does."""
+    observer = _Observer(log)
+    observer.note("begin", "")
+    sys.addaudithook(observer.hear)
+    for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+        if os.stat in abilities:
+            abilities.add(observer.stat)
+    os.stat = observer.stat  # type: ignore[assignment]
+
+
+def _take_the_place_of_sitecustomize() -> None:
+    """Leaves the program its own search path, and runs the `sitecustomize` that this one has hidden."""
+    ours = sys.modules.pop(__name__)
+    sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != os.path.dirname(__file__)]
+    try:
+        __import__(__name__)
+    except ImportError as error:
+        if error.name != __name__:
+            raise
+        sys.modules[__name__] = ours
+    if LOG_VARIABLE in os.environ:
+        observe(os.environ[LOG_VARIABLE])
+
+
+if __name__ == "sitecustomize":
+    _take_the_place_of_sitecustomize()
