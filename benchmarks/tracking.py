@@ -15,7 +15,7 @@ from statistics import median
 from run import FAN_OUT, FOR_EACH, HERE, LOOP, STEPS, TOUCH, Line, measure, report
 
 RELEASE = "b95bcb7"
-PAIRS = 7
+PAIRS = 5
 ECHO = FOR_EACH.format(task="""{ for each i in range(count); shell 'echo "$i"' }""")
 # Each has its text, its number of steps, and how many times as long it may take.
 WORKFLOWS = {

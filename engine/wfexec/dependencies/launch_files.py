@@ -7,9 +7,11 @@ from wfexec.dependencies.targets import is_inside
 from wfexec.kernel.messages import Launch
 from wfsl.values import Values, paths_in
 
+_NEVER_PATHS = frozenset((int, float, bool, type(None)))
+
 
 def runs_folder_of(launch: Launch) -> str:
-    return os.path.dirname(os.path.dirname(launch.folder))
+    return launch.folder.rsplit(os.sep, 2)[0]
 
 
 def declared_files(launch: Launch) -> Iterator[str]:
@@ -20,9 +22,10 @@ def declared_files(launch: Launch) -> Iterator[str]:
 
 def named_paths(launch: Launch) -> list[str]:
     """Gives every path among its inputs, and then those among a command's arguments."""
-    paths = [
-        path for name in (*launch.file_inputs, *launch.untyped_inputs) for path in paths_in(launch.inputs.get(name))
-    ]
+    paths: list[str] = []
+    for name in launch.file_inputs + launch.untyped_inputs:
+        if type(value := launch.inputs.get(name)) not in _NEVER_PATHS:
+            paths += paths_in(value)
     if launch.kind == "command":
         paths += (path for path in paths_in(launch.arguments) if not is_inside(path, launch.folder))
     return paths

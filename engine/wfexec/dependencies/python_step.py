@@ -159,6 +159,8 @@ class PythonStepListener:
     def modules_beyond(self, code: Code) -> dict[str, str]:
         """Gives the digests of the modules that it may have used, and that its source does not name."""
         loaded = observer().imported if code.may_load_modules else self._imported
+        if not loaded:
+            return {}
         beyond = sorted(path for path in loaded if path not in code.parts)
         return {path: observer().code.digest_of_part(path, WHOLE_MODULE) or "" for path in beyond}
 

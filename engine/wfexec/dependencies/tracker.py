@@ -34,9 +34,9 @@ def reach_of(launch: Launch, reach: Reach, inherited: Mapping[str, str]) -> None
     """Adds all that can be told of a launch before it runs. `inherited` is the environment that it begins with."""
     if launch.kind in ("shell", "command"):
         _read_program(launch, reach, inherited)
-    if launch.file_inputs or launch.untyped_inputs:
+    if (launch.file_inputs or launch.untyped_inputs) and (paths := named_paths(launch)):
         declared = set(declared_files(launch))
-        for path in named_paths(launch):
+        for path in paths:
             if path in declared or os.path.isfile(path) or is_inside(path, runs_folder_of(launch)):
                 said = reach.targets.pop(Target(path, "**"), None) or reach.targets.pop(Target(path), None)
                 # An input counts even if the script only writes to it.

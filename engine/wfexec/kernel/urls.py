@@ -14,7 +14,7 @@ from wfsl.model.urls import is_join
 from wfsl.values import BadValue, Value, view_of
 
 # Spaces and what is not ASCII have no meaning in a URL, and the client encodes them.
-_SPECIAL = re.compile(r"[^\w .~\x80-\U0010ffff-]")
+_SPECIAL = re.compile(r"(?=[\x00-\x7f])[^\w .~-]")
 _SPECIAL_IN_DATABASE = re.compile(r"[%?@]")  # the name of a database may be the path of a file
 _SPECIAL_IN_HOST = re.compile(r"[%/?#@\\]")
 _SPECIAL_AFTER_HOST = re.compile(r"[%/?#@\\.]")

@@ -160,7 +160,7 @@ class TrackedAttempt:
             return None
 
     def _add_code(self, report: Report, listener: PythonStepListener) -> None:
-        if (code := self._code()) is None:
+        if (code := self._code()) is None:  # asked again, since the call may have imported a newer version
             return
         if earlier := listener.finish(code):
             self._tracker.add_earlier_reads(earlier)

@@ -39,7 +39,7 @@ class Portable:
 
     def write_event(self, data: Value) -> str:
         """Gives text in which big values are references to files, which are on disk by then. May raise `OSError`."""
-        text = self.write(data)
+        text = self.relative(tagged_json.dumps(data))
         return text if len(text) < _BIG or self._values_folder is None else self._with_references(data, 0)
 
     def read(self, text: str, loads: Callable[[str], Value] = tagged_json.loads) -> Value:
@@ -50,6 +50,8 @@ class Portable:
     def relative(self, text: str) -> str:
         if self._root[:-1] not in text:
             return text
+        if "\\" not in text:
+            return text.replace(self._under_root, _UNDER_ROOT).replace(self._root, _ROOT)
         return _at_start_of_strings(_at_start_of_strings(text, self._under_root, _UNDER_ROOT), self._root, _ROOT)
 
     def absolute(self, text: str) -> str:
