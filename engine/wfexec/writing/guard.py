@@ -19,7 +19,7 @@ from wfsl.model.program import Program
 from wfsl.problems import file_trouble, short_path
 from wfsl.reading.files import read_text
 from wfsl.saving import save
-from wfsl.values import Value
+from wfsl.values import Value, paths_in
 
 if TYPE_CHECKING:  # the store is slow to load, and several commands do without it
     from wfexec.store.record import Record
@@ -39,7 +39,7 @@ class Guard:
         self._unsearched.append(_certainly(str(path.absolute()) for path in given if path))
 
     def add_inputs(self, inputs: Value) -> None:
-        self._unsearched.append(_certainly(_absolute_paths_in(inputs)))
+        self._unsearched.append(_certainly(paths_in(inputs)))
 
     def add_run(self, record: Record) -> None:
         """Adds its inputs, and what its steps were seen to read."""
@@ -148,16 +148,8 @@ def _certainly(spellings: Iterable[str]) -> Iterator[NamedPath]:
             yield NamedPath(path, True)
 
 
-def _absolute_paths_in(value: Value) -> Iterator[str]:
-    if isinstance(value, str) and os.path.isabs(value):  # noqa: PTH117 (a `Path` for each text of a big value is slow)
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _absolute_paths_in(item)
-
-
 def _read_by_run(record: Record) -> Iterator[str]:
-    yield from _absolute_paths_in(record.setup().inputs)
+    yield from paths_in(record.setup().inputs)
     own_files = str(record.database.runs_folder)  # they are many, and nothing is written among them
     for event in record.events(kinds=["input"]):
         stamped = (
@@ -173,7 +165,7 @@ def _read_by_stored_runs(file: Path, store: str | None, run_id: str | None) -> I
         return
     records = Catalogue(file, store).all()
     for record in records[-_RECENT_RUNS:]:
-        yield from _absolute_paths_in(record.setup().inputs)
+        yield from paths_in(record.setup().inputs)
     for record in records:
         if record is records[-1] or record.id == run_id:
             yield from _read_by_run(record)
