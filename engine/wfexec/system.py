@@ -26,6 +26,8 @@ _UNKILLABLE_AFTER = 5
 _UNUSED_DESCRIPTOR = 100  # scripts choose the low ones for themselves
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afs", "lustre", "gpfs", "beegfs", "ceph", "9p", "fuse.", "webdav")
 
+HAS_POSIX_LOCKS = sys.platform != "win32"
+
 # Options that put a new process out of reach of our terminal and its Ctrl-C.
 APART: dict[str, Any]
 if sys.platform == "win32":

@@ -135,6 +135,24 @@ print((top / "data" / (json.load(open(top / "c.json"))["in"] + ".txt")).read_tex
         EDIT,
         "data/a.txt",
     ),
+    (
+        'cd "$here/data"; cat "$(ls -t *.txt | head -1)"',
+        f"{DATA}; echo 2 > data/b.txt; touch -d 2020-01-01 data/b.txt",
+        "touch -d 2019-01-01 data/a.txt",
+        "data/a.txt",
+    ),
+    (
+        """perl -MFile::Basename -e 'open F, dirname(shift) . "/" . "a.txt"; print <F>' "$here/data/b" """,
+        f"{DATA}; touch data/b",
+        EDIT,
+        "data/a.txt",
+    ),
+    (
+        """cd "$here"; perl -e 'open F, join("_", shift, "counts.txt"); print <F>' $n""",
+        "echo 1 > a_counts.txt",
+        "echo 2 > a_counts.txt",
+        "a_counts.txt",
+    ),
     ('make -s -C "$here/data"', f"{DATA}; printf 'all:\\n\\t@cat a.txt' > data/Makefile", EDIT, "the folder data"),
 ]
 
@@ -196,6 +214,20 @@ FUNCTIONS = [
         "its code",
     ),
     (
+        "import pickle\nclass Model:\n    def n(self): return 1\n"
+        "def f(): return pickle.loads(b'csteps\\nModel\\n)R.').n()",
+        ":",
+        "sed -i 's/return 1/return 2/' steps.py",
+        "its code",
+    ),
+    (
+        "import tempfile\ndef f():\n    path = tempfile.mkstemp()[1]\n"
+        f"    os.path.getsize(path), os.remove(path)\n    return {READ}",
+        DATA,
+        EDIT,
+        "data/a.txt",
+    ),
+    (
         "from concurrent.futures import ThreadPoolExecutor\n"
         f"def f(): return ThreadPoolExecutor().submit(lambda: {READ}).result()",
         DATA,
@@ -219,6 +251,8 @@ def test_a_function_depends_on_all_that_it_opens_and_imports(project, site, step
         "class C:\n    n = None\n    @classmethod\n    def get(cls):\n"
         f"        cls.n = cls.n or {READ}\n        return cls.n\ndef f(x): return C.get()",
         f"SEEN = {{}}\ndef f(x):\n    if not SEEN: SEEN[0] = {READ}\n    return SEEN[0]",
+        "class C:\n    n = None\n    def get(self):\n"
+        f"        self.n = self.n or {READ}\n        return self.n\nc = C()\ndef f(x): return c.get()",
     ],
 )
 def test_what_a_worker_read_for_an_earlier_step_counts_for_the_later_ones(project, steps):
@@ -254,6 +288,53 @@ def test_steps_that_share_a_variable_of_their_module_both_run_again(project):
         "STATE = {'n': 1}\ndef a(): STATE['n'] = 2\ndef b(k): return STATE['n'] * k",
     )
     assert [wfexec.run(flow, {"k": k}, reuse=True, jobs=1).outputs["v"] for k in (1, 5)] == [2, 10]
+
+
+TWO_STEPS = """workflow W(k: int = 0) -> (v: any) {
+    task a -> (x: any) { python "steps:a" }; task b(x = a.x, k = k) -> (v: any) { python "steps:b" }
+    start enables a; a enables b; b enables end(v = b.v) }"""
+
+
+@pytest.mark.parametrize(("seeding", "source"), [("rng = random.Random(1)", "rng"), ("random.seed(1)", "random")])
+def test_steps_that_share_a_seeded_generator_both_run_again(project, seeding, source):
+    steps = f"import random\n{seeding}\ndef a(): return {source}.random()\ndef b(x, k): return {source}.random()"
+    flow = project.flow(TWO_STEPS, steps)
+    assert len({wfexec.run(flow, {"k": k}, reuse=True, jobs=1).outputs["v"] for k in (1, 2)}) == 1
+
+
+@pytest.mark.parametrize(
+    "connecting",
+    [
+        "database = sqlalchemy.create_engine(f'sqlite:///{HERE}/d.db')",
+        "database = sqlite3.connect(HERE / 'd.db')",
+        "database = sqlite3.connect(HERE / 'd.db'); database.execute('pragma journal_mode = wal')",
+    ],
+)
+def test_a_connection_that_a_module_keeps_ties_each_step_to_its_database(project, connecting):
+    steps = f"""import pandas, sqlalchemy, sqlite3
+{connecting}
+def a(): return pandas.DataFrame({{"n": [{READ}]}}).to_sql("t", database, if_exists="replace")
+def b(x, k): return int(pandas.read_sql("select n from t", database).n[0])"""
+    flow = project.flow(TWO_STEPS, HERE + steps)
+    for n, reuse in ((1, False), (2, False), (3, True)):
+        project.write("data/a.txt", str(n))
+        assert wfexec.run(flow, reuse=reuse, jobs=1).outputs == {"v": n}
+
+
+def test_rows_in_a_write_ahead_log_count_and_a_checkpoint_does_not(project):
+    database = sqlite3.connect("d.db")
+    database.executescript("pragma journal_mode = wal; create table t(x); insert into t values (1)")
+    steps = "import sqlite3\ndef f(): return sqlite3.connect(HERE / 'd.db').execute('select x from t').fetchone()[0]"
+    flow = python_flow(project, HERE + steps)
+    assert_follows(flow, lambda: database.executescript("update t set x = 2"), "d.db")
+    database.close()
+    assert reasons(wfexec.run(flow, reuse=True)) == {}
+
+
+def test_a_log_of_a_runs_progress_is_no_change_of_the_folder_around_it(project):
+    flow = shell_flow(project, 'ls "$here" > /dev/null; echo 1')
+    project.write("run.log", project.wfexec("flow.wfsl").stderr)
+    assert reasons(wfexec.run(flow, reuse=True)) == {}
 
 
 def test_what_a_task_once_put_beside_an_output_does_not_reach_a_later_run(project):
@@ -429,6 +510,57 @@ def test_an_update_is_made_again_once_a_later_one_has_overwritten_it(project, ch
         start enables a; a enables b; b enables end(x = b.x) }}""")
     statuses = [wfexec.run(flow, {"k": k}, reuse=True) for k in (1, 2, 1, 1)]
     assert ([status.outputs["x"] for status in statuses], statuses[-1].reuse.taken) == (totals, {"a": 1})
+
+
+def statements_flow(project, schema, *statements):
+    """The statements run in turn, and the last gives `n`."""
+    sqlite3.connect("d.db").executescript(schema)
+    *changes, query = (f'{{ sql "{statement}" on "sqlite:///d.db" }}' for statement in statements)
+    tasks = [f"task t{n}{'(k = k)' * (':k' in body)} {body}" for n, body in enumerate(changes)]
+    tasks.append(f"task t{len(changes)} -> (n: int) {query}")
+    rules = [f"t{n} enables t{n + 1}" for n in range(len(changes))]
+    ends = ["start enables t0", f"t{len(changes)} enables end(n = t{len(changes)}.n)"]
+    return project.flow(f'workflow W(k: int, note: text = "") -> (n: int) {{ {"; ".join(tasks + rules + ends)} }}')
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        ["insert into t values (:k)", "delete from s; insert into s select sum(x) from t"],
+        ["insert into t values (:k)", "update s set x = (select sum(x) from t)"],
+        ["insert into t values (:k)", "insert into s select x from t", "delete from t"],
+        ["update gate set x = 1", "insert into s select :k from gate where x = 1", "update gate set x = 0"],
+    ],
+    ids=["rebuilt", "updated", "staged", "opened and shut"],
+)
+def test_a_change_is_made_again_when_its_data_are_new_or_it_was_undone(project, statements):
+    schema = "create table t(x); create table s as select 0 as x; create table gate as select 0 as x"
+    flow = statements_flow(project, schema, *statements, "select sum(x) as n from s")
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (10, 10, 20, 20)] == [10, 10, 30, 30]
+
+
+def test_a_change_is_found_in_whichever_run_has_made_it(project):
+    flow = statements_flow(project, "create table t(x)", "insert into t values (:k)", "select count(*) as n from t")
+    project.write("flow.wfsl", Path(flow).read_text().replace("(k = k)", "(k = abs(k))"))
+    project.write("rows.csv", "k\n" + "\n".join(map(str, range(1, 14))))
+    project.wfexec("flow.wfsl", "--cases", "rows.csv")
+    assert wfexec.run(flow, {"k": -1, "note": "another"}, reuse=True).outputs == {"n": 13}
+
+
+def test_new_outputs_of_a_change_are_refused_rather_than_fetched_by_making_it_twice(project):
+    flow = statements_flow(project, "create table t(x)", "insert into t values (:k) returning x", "select 1 as n")
+    wfexec.run(flow, {"k": 1})
+    project.write("flow.wfsl", Path(flow).read_text().replace("(k = k)", "(k = k) -> (x: int)"))
+    assert "would change a database a second time" in wfexec.run(flow, {"k": 1}, reuse=True).fault.message
+
+
+def test_reuse_is_refused_while_the_runs_may_lie_under_the_files_old_name(project):
+    flow = statements_flow(project, "create table t(x)", "insert into t values (:k)", "select 1 as n")
+    wfexec.run(flow, {"k": 1})
+    project.write("final.wfsl", Path(flow).read_text() + "\n# Edited")
+    Path(flow).unlink()
+    with pytest.raises(wfexec.Refusal, match="--moved-from"):
+        wfexec.run("final.wfsl", {"k": 1}, reuse=True)
 
 
 @pytest.mark.parametrize("load", ['sql "insert into t values (:x)" on "sqlite:///d.db"', 'python "steps:load"'])

@@ -95,6 +95,21 @@ def test_lists_and_records_are_stored_as_json(project, url, x):
     assert ask(project, url, script, f"v: {kind}", x=x) == x
 
 
+@pytest.mark.parametrize(("x", "found"), [(None, [1, 2, 3]), ("b", [2])])
+def test_a_filter_may_be_optional(project, url, x, found):
+    assert ask(project, url, f"{TABLE} select n from t where :x is null or s = :x", "n: list[int]", x=x) == found
+
+
+@pytest.mark.parametrize("given", ["x = amount", "x: real = 250", "x = price.x"])
+def test_a_whole_real_is_not_divided_as_an_integer(project, url, given):
+    text = f"""workflow W(amount: real = 250) -> (v: real) {{
+        task price -> (x: real) {{ python "steps:price" }}
+        task tax({given}) -> (v: real) {{ sql "create table t (n int); select :x * 19 / 100 as v" on "{url}" }}
+        start enables price; price enables tax; tax enables end(v = tax.v) }}"""
+    flow = project.flow(text, "from decimal import Decimal\ndef price(): return Decimal('250.00')")
+    assert wfexec.run(flow).outputs == {"v": 47.5}
+
+
 def test_one_list_may_be_items_here_and_json_there(project, url):
     script = f"{TABLE} create table j (v json); insert into j select :x from t where n in (:x); select v from j"
     assert ask(project, url, script, "v: list[list[int]]", x=[1, 2]) == [[1, 2], [1, 2]]

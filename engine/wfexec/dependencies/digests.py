@@ -11,6 +11,7 @@ from hashlib import file_digest, sha256
 from itertools import islice, takewhile
 from pathlib import Path
 
+from wfexec.dependencies.sqlite_files import committed_content, has_write_ahead_log, opened
 from wfexec.dependencies.targets import APPENDED, CONTENT, EVERYTHING, EXISTENCE, NAMES, STATUS, Target
 
 MISSING, UNKNOWN = "missing", "unknown"
@@ -24,6 +25,7 @@ _MOST_REMEMBERED = 100_000
 _FINE_TICK, _COARSE_TICK = 0.02, 2.0
 _IGNORED_FOLDERS = (".wfexec", ".git", "__pycache__")
 _ENGINE_FILES = re.compile(r"attempt\.log|\.inputs\.sh|\.states|\.entered|\.history|\.observed|\.(claim|slurm)-\d+")
+_START_OF_PROGRESS = re.compile(rb"^run \d{8}-\d{6}-\w+ of ", re.MULTILINE)  # as `wfexec` prints it
 # Files that programs find beside a data file by changing its ending: indexes, and the parts of a map or an image.
 _COMPANION_ENDINGS = (".bai", ".crai", ".dict", ".dbf", ".shx", ".prj", ".cpg", ".hdr", ".bim", ".fam")
 
@@ -57,8 +59,6 @@ class FileHasher:
         """Gives `MISSING` if it is not there, and `UNKNOWN` if it cannot be compared."""
         try:
             return self._digest(target, os.stat(target.path))
-        except (FileNotFoundError, NotADirectoryError):
-            return UNKNOWN if os.path.exists(target.path) else MISSING
         except (OSError, ValueError):
             return UNKNOWN if os.path.exists(target.path) else MISSING
 
@@ -123,6 +123,9 @@ class FileHasher:
     def _of_file(self, path: str, status: os.stat_result) -> str:
         if not stat.S_ISREG(status.st_mode):
             return UNKNOWN
+        if has_write_ahead_log(path):
+            content = committed_content(path)
+            return UNKNOWN if content is None else sha256(content).hexdigest()[:32]
         known_by, is_big = signature(status), status.st_size >= _BIG
         if digest := self._digests.get(known_by) or (is_big and self._stored_digest(status)):
             return digest
@@ -130,7 +133,7 @@ class FileHasher:
         if is_big and 0 < unsettled <= _FINE_TICK:
             time.sleep(unsettled)
             unsettled = 0
-        with open(path, "rb") as file:
+        with opened(path) as file:
             digest = file_digest(file, "sha256").hexdigest()[:32]
             is_steady = unsettled <= 0 and signature(os.fstat(file.fileno())) == known_by
         if is_steady:
@@ -201,7 +204,10 @@ class FileHasher:
 
 
 def _is_no_material(path: str, status: os.stat_result) -> bool:
-    """Workflows, delivered results and installed environments do not count as a part of a folder around them."""
+    """Workflows, their runs' progress and results, and installed environments are no part of a folder around them."""
+    if stat.S_ISREG(status.st_mode) and path.endswith((".log", ".out", ".err")):
+        with suppress(OSError), open(path, "rb") as file:
+            return bool(_START_OF_PROGRESS.search(file.read(200)))
     if not stat.S_ISDIR(status.st_mode):
         return path.endswith(".wfsl")
     return any(os.path.exists(os.path.join(path, name)) for name in ("wfexec-run.json", "pyvenv.cfg", "conda-meta"))

@@ -48,9 +48,17 @@ INTERPRETER = re.compile(r"python[\d.]*|Rscript|R|perl|ruby|node|julia|lua|php|o
 OUTPUT_OPTION = re.compile(r"-o|--out(put)?(-?(dir|file|folder|directory))?|of")
 URL = re.compile(r"\b(?:https?|ftp|s3|gs|postgres(?:ql)?|mysql)://")
 
-_CHANGES_A_DATABASE = re.compile(
-    r"\b(?:insert\s+(?:or\s+\w+\s+)?into|update\s+\S+\s+set|delete\s+from|(?:create|drop|alter)\s+\w+|truncate)\b", re.I
+CHANGES_A_DATABASE = re.compile(
+    r"\b(?:(?:insert|replace)\s+(?:or\s+\w+\s+)?into|update\s+\S+\s+set|delete\s+from"
+    r"|(?:create|drop|alter)\s+\w+|truncate)\b",
+    re.I,
 )
+_OPTIONS_OF_TIME = {
+    "ls": re.compile(r"-[a-zA-Z]*[tl]|--sort=time"),
+    "find": re.compile(r"-(?:[ac]?newer|[acm]time|[acm]min|ls$)|.*%[TtCc]"),
+    "date": re.compile(r"-r|--reference"),
+    **dict.fromkeys(("test", "["), re.compile(r"-nt$|-ot$")),
+}
 _SENDS_DATA = re.compile(r"(?:^|\s)(?:-[a-zA-Z]*[dFT]|--(?:data|form|json|upload-file|post-|body-)\S*)")
 _CHANGING_METHOD = re.compile(r"(?:^|[\s=X])(?:POST|PUT|PATCH|DELETE)\b")
 
@@ -69,6 +77,11 @@ def access_of(program: str, words: list[str]) -> Access:
     return Access.READ if program in ONLY_READ or program in WRITE_THE_LAST else Access.UNKNOWN
 
 
+def looks_at_times(program: str, words: list[str]) -> bool:
+    """Tells whether what it does depends on when files were last changed."""
+    return program == "stat" or (program in _OPTIONS_OF_TIME and any(map(_OPTIONS_OF_TIME[program].match, words)))
+
+
 def unpacks(program: str, words: list[str]) -> bool:
     """Tells whether it writes files that nothing names into its folder, or into that of its `-C` or `-d`."""
     if program == "tar":
@@ -78,7 +91,7 @@ def unpacks(program: str, words: list[str]) -> bool:
 
 def effect_of(program: str, text: str) -> str:
     """Tells what a program changes, other than files, from its arguments and its standard input."""
-    if program in DATABASE_CLIENTS and (_CHANGES_A_DATABASE.search(text) or ".import" in text):
+    if program in DATABASE_CLIENTS and (CHANGES_A_DATABASE.search(text) or ".import" in text):
         return "a database"
     if program in ("curl", "wget", "http") and not re.search(r"\s(?:-G|--get)\b", text):
         sends_data = _SENDS_DATA.search(text) if program == "curl" else re.search(r"--post-", text)

@@ -8,6 +8,7 @@ from itertools import permutations
 
 from wfexec.dependencies.digests import Signature, signature
 from wfexec.dependencies.reach import SOME_NAME, SOME_TEXT, WILDCARD, Reach
+from wfexec.dependencies.sqlite_files import opened
 from wfexec.dependencies.targets import Access, absolute, is_inside
 
 SOURCE_ENDINGS = (".py", ".r", ".rmd", ".pl", ".pm", ".rb", ".js", ".mjs", ".jl", ".lua", ".php", ".awk", ".m", ".tcl")
@@ -21,7 +22,12 @@ _FILE_NAME = re.compile(r"[\w./~+-]*\w\.[A-Za-z]\w{0,9}\b")
 _PATH_WITH_SPACES = re.compile(r"""(?<![\w./])/[^\t\r\n"',;]*\w""")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[\d.]*[sdf]|\$\w+")
 _KNOWS_ITS_FOLDER = re.compile(r"__(?:file|FILE|DIR|dir)__|__dirname|FindBin|argv\[0\]|--file=|sys\.frame|\bhere\(")
-_LISTS_A_FOLDER = re.compile(r"\b(?:list\.files|list\.dirs|[Gg]lob|opendir|readdir\w*|listdir|scandir|iterdir|walk)\b")
+_LISTS_A_FOLDER = re.compile(
+    r"\b(?:list\.files|list\.dirs|[Gg]lob|opendir|readdir\w*|listdir|scandir|iterdir|walk)\b"
+    r"""(?P<quoted>\(["'][\w-]+(?:/[\w-]+)*/?["'][,)])?"""  # a folder that is named counts as any quoted text does
+)
+_TAKES_A_PARENT = re.compile(r"dirname|\.parent|fileparse|fileparts|path_dir|with_name")
+_PIECE = re.compile(r"[^\W\d_]+")
 _SUBSTITUTION = re.compile(r"\bs/([\w.-]+)/([\w.-]*)/")
 _PYTHON_IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*|[\w., \t*]+)", re.M)
 _USES_A_SERVICE = re.compile(
@@ -48,7 +54,7 @@ def is_script(path: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _read(path: str, _: Signature) -> str | None:
-    with open(path, "rb") as file:
+    with opened(path) as file:
         content = file.read()
     return None if b"\0" in content else os.fsdecode(content)
 
@@ -96,13 +102,30 @@ class SourceReader:
             folders.append(home)
         elif path.lower().endswith(_INCLUDING_ENDINGS):
             folders.append(home)
-        for folder in self._folders if _LISTS_A_FOLDER.search(text) else ():
-            self._reach.add_word(folder, folder, Access.UNKNOWN)
+        given = [absolute(argument, folder) for argument in arguments for folder in self._folders]
+        beside = [os.path.dirname(one) for one in given if os.path.isfile(one)] if _TAKES_A_PARENT.search(text) else []
+        folders += beside
+        if any(not found["quoted"] for found in _LISTS_A_FOLDER.finditer(text)):
+            for folder in (*self._folders, *beside):
+                self._reach.add_word(folder, folder, Access.UNKNOWN)
         literals = [first or second for first, second in _QUOTED.findall(text)[:_MOST_NAMES]]
         self.add_literals(literals, folders)
+        self._add_joined_names([*literals, *arguments], [*folders, *filter(os.path.isdir, given)])
         self._add_derived_names(arguments, literals, _SUBSTITUTION.findall(text))
         search_path = [part for value in self._variable("PYTHONPATH") for part in value.split(os.pathsep) if part]
         self._follow_imports(text, [*([home] if path else self._folders), *search_path])
+
+    def _add_joined_names(self, texts: list[str], folders: list[str]) -> None:
+        """A program makes `a_counts.txt` of `a` and `counts.txt`, or of `a`, `counts` and `txt`."""
+        texts = [text for text in dict.fromkeys(texts) if text.strip("./") and "\0" not in text]
+        pieces = {piece for text in texts for piece in _PIECE.findall(text)}
+        endings = tuple(text for text in texts if _FILE_NAME.fullmatch(text))
+        named = (absolute(text, folder) for text in texts for folder in folders)
+        for folder in filter(os.path.isdir, dict.fromkeys([*folders, *named])):
+            for name in os.listdir(folder) if os.access(folder, os.R_OK) else ():
+                is_joined = name.endswith(endings) or ("." in name and pieces.issuperset(_PIECE.findall(name)))
+                if is_joined and os.path.isfile(os.path.join(folder, name)):
+                    self._add_file(name, folder)
 
     def _add_derived_names(self, arguments: list[str], literals: list[str], pairs: list[tuple[str, str]]) -> None:
         """A program finds the mate of `a_R1.fq` by putting one of its texts in place of another."""

@@ -20,6 +20,7 @@ from pkgutil import get_importer
 from threading import RLock
 
 from wfexec.dependencies.digests import digest_of
+from wfexec.dependencies.module_state import changed_by, changes_its_objects, keeps_state, sharing_a_generator, words_in
 
 Parts = dict[str, dict[str, str]]  # digests, by file and by name
 ON_IMPORT = ""
@@ -29,8 +30,6 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _REFLECTION = {"globals", "vars", "eval", "exec", "__subclasses__", "modules", "__dict__"}
 _LOADS_MODULES = {"import_module", "__import__", "exec_module", "run_path", "run_module", "path", "load", "loads"}
 _CALLS_WITHOUT_EFFECT = {"Path", "compile", "Decimal", "dict", "list", "set", "frozenset", "namedtuple", "getLogger"}
-_CHANGING_METHODS = {"append", "extend", "add", "update", "setdefault", "insert", "clear"}
-_MODULES_WITH_SETTINGS = ("os", "sys", "np", "numpy", "plt", "pd")
 _NAMES_IN_TEXT = re.compile(r"(?<=@)\w+")  # as in a query of pandas
 _LOADERS = (
     (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
@@ -63,6 +62,8 @@ class Code:
     may_load_modules: bool = False  # by names or from folders that only running it tells
     reads_sizes: bool = False  # of the entries of a folder, which Python does not report
     shared_variables: set[str] = field(default_factory=set)  # by which another function could reach it
+    shares_a_generator: bool = False  # of random numbers, with another function
+    words: set[str] = field(default_factory=set)  # the names and attributes that a call of it can reach
     digest: str = ""
 
 
@@ -72,7 +73,7 @@ class Module:
         try:
             self.tree = ast.parse(source)
         except (SyntaxError, ValueError):  # it may be meant for another Python
-            self.tree = ast.Module([ast.Expr(ast.Constant(source))], [])
+            self.tree = ast.fix_missing_locations(ast.Module([ast.Expr(ast.Constant(source))], []))
         for node in ast.walk(self.tree):
             if isinstance(node, (ast.Module, *_DEFINITIONS)) and ast.get_docstring(node) is not None:
                 del node.body[0]
@@ -89,25 +90,50 @@ class Module:
     def names_with_memory(self) -> set[str]:
         """The functions and classes that may keep what they read from one call to the next."""
         made_on_import = {name for part in self.parts[ON_IMPORT] for name in _names_used(part)}
-        definitions = (one for one in self.tree.body if isinstance(one, _DEFINITIONS))
-        return {one.name for one in definitions if one.name in made_on_import or _keeps_state(one)}
+        return {name for name, one in self._definitions.items() if name in made_on_import or keeps_state(one)}
+
+    @cached_property
+    def changeable_classes(self) -> set[str]:
+        return {name for name, one in self._definitions.items() if changes_its_objects(one)}
 
     @cached_property
     def shared_variables(self) -> set[str]:
         """The variables that one function changes, and that another reads without calling the first."""
-        functions = {one.name: one for one in self.tree.body if isinstance(one, _DEFINITIONS)}
-        names = {name: set(_names_used(function)) for name, function in functions.items()}
         writers: dict[str, set[str]] = {}
-        for name, function in functions.items():
-            for variable in (_changed_by(function) & self.parts.keys()) - functions.keys():
+        for name, function in self._definitions.items():
+            for variable in (changed_by(function) & self.parts.keys()) - self._definitions.keys():
                 writers.setdefault(variable, set()).add(name)
         shared = set()
-        for name in functions if writers else ():
+        for name, function in self._definitions.items():
+            read = writers.keys() & _names_used(function)
+            shared |= {variable for variable in read if writers[variable].isdisjoint(self._calls[name])}
+        return {name for name in shared if not isinstance(self.parts[name][0], ast.Import | ast.ImportFrom)}
+
+    @cached_property
+    def sharing_a_generator(self) -> set[str]:
+        return sharing_a_generator(self.tree, self._definitions, self._calls)
+
+    def names_assigned_at(self, line: int) -> set[str]:
+        """Gives the names to which the statement at that line of the top level gives a value."""
+        around = (one for one in self.tree.body if one.lineno <= line <= (one.end_lineno or 0))
+        names = (node for statement in around for node in ast.walk(statement) if isinstance(node, ast.Name))
+        return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+    @cached_property
+    def _definitions(self) -> dict[str, ast.stmt]:
+        return {one.name: one for one in self.tree.body if isinstance(one, _DEFINITIONS)}
+
+    @cached_property
+    def _calls(self) -> dict[str, set[str]]:
+        """What each function calls at any remove, itself included."""
+        direct = {name: self._definitions.keys() & _names_used(one) for name, one in self._definitions.items()}
+        calls = {}
+        for name in direct:
             called = [name]
             for caller in called:
-                called += (names[caller] & functions.keys()).difference(called)
-            shared |= {one for one in names[name] & writers.keys() if writers[one].isdisjoint(called)}
-        return {name for name in shared if not isinstance(self.parts[name][0], ast.Import | ast.ImportFrom)}
+                called += direct[caller].difference(called)
+            calls[name] = set(called)
+        return calls
 
 
 class CodeReader:
@@ -174,12 +200,13 @@ class CodeReader:
             imported = (file for file, _ in self._imports_on_load(path, roots) if (file, ON_IMPORT) not in seen)
             needs += (fresh := [(file, ON_IMPORT) for file in dict.fromkeys(imported)])
             seen.update(fresh)
-        for path, names in code.parts.items():
-            code.shared_variables |= (
-                names.keys() & self._modules[path].shared_variables if path in self._modules else set()
-            )
+        modules = {path: self._modules[path] for path in code.parts if path in self._modules}
+        for path, one in modules.items():
+            code.shared_variables |= code.parts[path].keys() & one.shared_variables
+        code.words = _words_reached_from(name, list(modules.values()))
         attributes = {getattr(node, "attr", "") for _, statement in code.statements for node in ast.walk(statement)}
         code.reads_sizes = {"scandir", "stat"} <= attributes
+        code.shares_a_generator = any(code.words & one.sharing_a_generator for one in modules.values())
         code.digest = digest_of([sorted(names.items()) for names in code.parts.values()])[:16]
         return code
 
@@ -230,6 +257,16 @@ class CodeReader:
             files += [spec.origin] if spec.origin else []
             roots = list(spec.submodule_search_locations or ())
         return files
+
+
+def _words_reached_from(name: str, modules: list[Module]) -> set[str]:
+    """Unlike the parts of a function's code, these leave out what only importing its modules names."""
+    words = [name]
+    for word in words:
+        for statement in (one for module in modules for one in module.parts.get(word, ())):
+            aliases = {alias.name for alias in ast.walk(statement) if isinstance(alias, ast.alias)}
+            words += (words_in(statement) | aliases).difference(words)
+    return set(words)
 
 
 def _find(name: str, roots: list[str]) -> ModuleSpec | None:
@@ -312,33 +349,3 @@ def _names_used(statement: ast.stmt) -> Iterator[str]:
             is_formula = "~" in text or (len(text) < 200 and re.search(r"[*/+<>]", text) and "\n" not in text)
             yield from re.findall(r"[A-Z_][A-Z\d_]+", text) if is_formula else ()
             yield from _NAMES_IN_TEXT.findall(text)
-
-
-def _keeps_state(definition: ast.stmt) -> bool:
-    functions = [node for node in ast.walk(definition) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
-    for function in functions:
-        has_mutable_default = any(isinstance(one, ast.Dict | ast.List) for one in function.args.defaults)
-        if has_mutable_default or any("cache" in ast.dump(one) for one in function.decorator_list):
-            return True
-    if isinstance(definition, ast.ClassDef):
-        attributes = (one for one in definition.body if isinstance(one, ast.Assign | ast.AnnAssign))
-        if any(isinstance(one.value, ast.Dict | ast.List | ast.Call) for one in attributes):
-            return True
-    return bool(_changed_by(definition))
-
-
-def _changed_by(definition: ast.stmt) -> set[str]:
-    """Gives the names of what it changes beyond its own variables: of the module, a class or a function around it."""
-    changed = set()
-    for function in (node for node in ast.walk(definition) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)):
-        nodes = list(ast.walk(function))
-        outer = {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
-        own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-        own |= {node.arg for node in nodes if isinstance(node, ast.arg)} - {"cls"}
-        changed |= outer
-        for node in (node for node in nodes if isinstance(node, ast.Subscript | ast.Attribute)):
-            if isinstance(node.ctx, ast.Store) or getattr(node, "attr", "") in _CHANGING_METHODS:
-                root = next((part.id for part in ast.walk(node.value) if isinstance(part, ast.Name)), None)
-                if root and root not in own and root not in _MODULES_WITH_SETTINGS:
-                    changed.add(root)
-    return changed

@@ -15,10 +15,12 @@ from dataclasses import dataclass, field
 from functools import cache, wraps
 from importlib import invalidate_caches
 from importlib.util import cache_from_source
+from itertools import takewhile
 from types import CodeType, FrameType, ModuleType
 from typing import Any, Protocol
 
 from wfexec.dependencies.python_code import ON_IMPORT, CodeReader, is_users_file
+from wfexec.dependencies.sqlite_files import note_connection
 from wfexec.dependencies.targets import EXISTENCE, NAMES, STATUS, Access, Target, absolute
 from wfexec.dependencies.variables import WORKING_FOLDER
 
@@ -28,6 +30,8 @@ _CHANGING_STATEMENTS = ("INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "DROP",
 # These read files for Python's own ends: to import, to show a line of source, or to look for plug-ins.
 _MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "linecache", "tokenize", "inspect", "pkgutil", "wfexec.")
 _PATH_HELPERS = ("os", "genericpath", "posixpath", "ntpath", "pathlib", "pathlib._local", "collections.abc")
+_KEEP_NOTHING = (*_PATH_HELPERS, __name__)
+_CALLS_STEPS = "wfexec.operations.functions"
 
 
 @dataclass(slots=True)
@@ -38,6 +42,7 @@ class Caller:
     helpers: list[str] = field(default_factory=list)  # the functions of `os.path` and `pathlib` that it called
     importing: list[str] = field(default_factory=list)  # the users' modules that are being imported
     keepers: list[Part] = field(default_factory=list)  # the code that may keep the answer for later steps
+    holders: list[Part] = field(default_factory=list)  # likewise, the variables of modules whose objects may keep it
 
 
 class Listener(Protocol):
@@ -64,7 +69,10 @@ class Listener(Protocol):
     def connects(self, change: str) -> None:
         """It talks to a service or a database, and `change` names which if it changes that."""
 
-    def opens_database(self, path: str) -> None: ...
+    def opens_database(self, path: str, caller: Caller) -> None: ...
+
+    def unpickles(self, module: str) -> None:
+        """It makes an object of a class in that module, which its own source need not name."""
 
 
 class _ThreadState(threading.local):
@@ -77,6 +85,7 @@ class Observer:
     def __init__(self) -> None:
         self.code = CodeReader()
         self.imported: set[str] = set()  # the users' modules
+        self._module_names: set[str] = set()  # of those
         self._listener: Listener | None = None
         self._listener_of_context: ContextVar[Listener | None] = ContextVar("the listener", default=None)
         self._thread = _ThreadState()
@@ -106,6 +115,7 @@ class Observer:
             "socket.connect": self._connect,
             "smtplib.send": lambda to, *_: to.connects("a mailbox"),
             "sqlite3.connect": self._open_database,
+            "pickle.find_class": lambda to, _, module, name: to.unpickles(module),
         }
         sys.addaudithook(self._hear)
         self._wrap_status_and_variables()
@@ -149,6 +159,8 @@ class Observer:
         self._thread.is_busy = True
         try:
             if caller := self._caller(is_import=handler == self._exec):
+                if handler in (self._open, self._list, self._open_database):
+                    caller.holders = self._holders()
                 handler(listener, caller, *arguments)
         finally:
             self._thread.is_busy = False
@@ -164,7 +176,7 @@ class Observer:
             if is_first and module in _PATH_HELPERS and not is_users:
                 caller.helpers.append(code.co_name)
                 continue
-            if is_import or module == "wfexec.operations.functions":
+            if is_import or module == _CALLS_STEPS:
                 return None if is_first and not is_import else caller
             if not is_users and not caller.importing and not caller.is_users_code:
                 is_ours = module.startswith("wfexec.")
@@ -180,6 +192,27 @@ class Observer:
                 if name in self.code.module_at(code.co_filename).names_with_memory:
                     caller.keepers.append((code.co_filename, name))
         return caller
+
+    def _holders(self) -> list[Part]:
+        """Gives the variables of users' modules that are being assigned, or whose objects' methods are at work."""
+        holders, at_work = list[Part](), set[int]()
+        for frame in takewhile(lambda one: one.f_globals.get("__name__") != _CALLS_STEPS, _frames()):
+            code, is_users = frame.f_code, is_users_file(frame.f_code.co_filename)
+            if is_users and code.co_name == "<module>":
+                names = self.code.module_at(code.co_filename).names_assigned_at(frame.f_lineno)
+                holders += ((code.co_filename, name) for name in names)
+            elif code.co_varnames[:1] == ("self",) and frame.f_globals.get("__name__") not in _KEEP_NOTHING:
+                owner = code.co_qualname.partition(".")[0]
+                if not is_users or owner in self.code.module_at(code.co_filename).changeable_classes:
+                    at_work.add(id(frame.f_locals.get("self")))
+        for variables in self._variables_of_modules() if at_work else ():
+            holders += ((variables["__file__"], name) for name, value in variables.items() if id(value) in at_work)
+        return holders
+
+    def _variables_of_modules(self) -> Iterator[dict[str, Any]]:
+        for name in list(self._module_names):
+            if getattr(module := sys.modules.get(name), "__file__", None):
+                yield dict(vars(module))
 
     # ---- Audit events
 
@@ -206,6 +239,8 @@ class Observer:
         if code.co_name == "<module>" and is_users_file(path) and os.path.isfile(path):
             self.code.note_import(path, self._compiled.pop(path, None))
             self.imported.add(path)
+            # A module is the newest entry when its code begins to run.
+            self._module_names.add(next(reversed(sys.modules)))
             listener.imports(path)
 
     def _list(self, listener: Listener, caller: Caller, path: Any) -> None:
@@ -241,7 +276,8 @@ class Observer:
     def _open_database(self, listener: Listener, caller: Caller, database: Any) -> None:
         name = os.fsdecode(database).removeprefix("file:").partition("?")[0]
         if name not in ("", ":memory:"):
-            listener.opens_database(absolute(name, os.getcwd()))
+            note_connection(name)
+            listener.opens_database(absolute(name, os.getcwd()), caller)
             self._use(listener, caller, name, Access.UNKNOWN)
 
     # ---- What has no audit event

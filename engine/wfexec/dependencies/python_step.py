@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from wfexec.dependencies.child_notes import variables_for_children
 from wfexec.dependencies.child_observer import sitecustomize
-from wfexec.dependencies.known_programs import TRANSPARENT_PACKAGES
+from wfexec.dependencies.known_programs import CHANGES_A_DATABASE, TRANSPARENT_PACKAGES
 from wfexec.dependencies.named_in_source import SourceReader
 from wfexec.dependencies.python_code import WHOLE_MODULE, Code
 from wfexec.dependencies.python_observer import Caller, Part, observer
@@ -21,6 +21,7 @@ from wfsl.values import LONGEST_PATH, Value, plain
 # These connect from C, where Python sees nothing.
 _DRIVERS = {"psycopg2", "MySQLdb", "pyodbc", "oracledb", "cx_Oracle", "pymssql", "grpc", "pycurl", "confluent_kafka"}
 _WAYS_TO_A_DRIVER = {"sqlalchemy", "django", "peewee", "psycopg"}
+_WRITE_TO_A_DATABASE = {"commit", "begin", "to_sql", "executemany", "executescript", "save", "create", "insert"}
 _STARTS_PROCESSES = {"multiprocessing", "concurrent"}
 _WORKER = os.urandom(6).hex()  # its pools of processes may outlive a step, so their log is the worker's
 _MOST_KEPT = 200  # files that code with a memory has read
@@ -32,13 +33,16 @@ class Memory:
     def __init__(self) -> None:
         self.digests: dict[Target, str] = {}
         self.variables: dict[str, str | None] = {}
+        self.databases: set[str] = set()  # a connection that it keeps sees them as they are now
 
 
 _memories: dict[Part, Memory] = {}
+_memories_of_objects: dict[Part, Memory] = {}  # by the variable of a module that holds the object
 
 
 def forget_what_was_read() -> None:
     _memories.clear()
+    _memories_of_objects.clear()
 
 
 class PythonStepListener:
@@ -50,6 +54,7 @@ class PythonStepListener:
         self._reach = reach
         self._is_alone = is_alone
         self._imported: list[str] = []
+        self._unpickled: set[str] = set()
         self._changed_variables: set[str] = set(launch.env)
         self._change_process = change_process
         self.databases: list[str] = []
@@ -60,7 +65,8 @@ class PythonStepListener:
 
     def uses(self, target: Target, access: Access, caller: Caller) -> None:
         self._reach.add(target, access)
-        if access in (Access.READ, Access.UNKNOWN) and target in self._reach.targets:
+        is_read = access in (Access.READ, Access.UNKNOWN) and target.path not in self.databases
+        if is_read and target in self._reach.targets:
             for memory in self._memories_of(caller):
                 if target not in memory.digests:
                     memory.digests[target] = self._reach.hasher.of(target)
@@ -104,7 +110,11 @@ class PythonStepListener:
             self._ask_children_for_notes()
 
     def prepare_for(self, code: Code) -> None:
-        """A pool of new interpreters is started with no audit event."""
+        """Neither starting a pool of new interpreters nor using a connection that was kept has an audit event."""
+        for memory in self._memories_reached_by(code):
+            for path in memory.databases:
+                self.databases.append(path)
+                self._reach.add(Target(path), Access.UNKNOWN)
         if code.packages and (code.packages & _STARTS_PROCESSES or code.packages - sys.stdlib_module_names):
             self._ask_children_for_notes()
 
@@ -126,8 +136,14 @@ class PythonStepListener:
         self._reach.asks_a_service()
         self._reach.effect = change or self._reach.effect
 
-    def opens_database(self, path: str) -> None:
+    def opens_database(self, path: str, caller: Caller) -> None:
         self.databases.append(path)
+        # One that is opened for a variable concerns only the steps that reach that variable.
+        for memory in self._memories_of(Caller(holders=caller.holders) if caller.holders else caller):
+            memory.databases.add(path)
+
+    def unpickles(self, module: str) -> None:
+        self._unpickled.add(module)
 
     def finish(self, code: Code) -> dict[Target, str]:
         """Adds what could not be observed. Gives what its code read in earlier steps, with the digests of then."""
@@ -144,11 +160,13 @@ class PythonStepListener:
         if shared := code.shared_variables:
             advice = "pass it as an input, or make the task `stateful`"
             self._reach.add_doubt(f"it shares the variable `{min(shared)}` with other functions; {advice}")
-        if not _memories:
-            return {}
-        parts = [(path, name) for path, names in code.parts.items() for name in names]
+        if code.shares_a_generator:
+            advice = "make and seed the generator inside the function"
+            self._reach.add_doubt(f"it shares a generator of random numbers with other functions; {advice}")
+        if self.databases and _only_queries(code, self._reach.sources):
+            self.databases = []  # so any change of them is another's
         earlier: dict[Target, str] = {}
-        for memory in filter(None, map(_memories.get, [*parts, self._object_part()])):
+        for memory in self._memories_reached_by(code):
             earlier |= memory.digests
             self._reach.variables = memory.variables | self._reach.variables
         if len(earlier) > _MOST_KEPT and not self._launch.actor:
@@ -158,10 +176,12 @@ class PythonStepListener:
 
     def modules_beyond(self, code: Code) -> dict[str, str]:
         """Gives the digests of the modules that it may have used, and that its source does not name."""
-        loaded = observer().imported if code.may_load_modules else self._imported
-        if not loaded:
+        if not (self._imported or self._unpickled or code.may_load_modules):
             return {}
+        loaded = observer().imported if code.may_load_modules else self._imported
         beyond = sorted(path for path in loaded if path not in code.parts)
+        if any(getattr(sys.modules.get(name), "__file__", None) in observer().imported for name in self._unpickled):
+            beyond = sorted(observer().imported)
         return {path: observer().code.digest_of_part(path, WHOLE_MODULE) or "" for path in beyond}
 
     def _add_what_the_source_says(self, code: Code) -> None:
@@ -176,7 +196,15 @@ class PythonStepListener:
 
     def _memories_of(self, caller: Caller) -> list[Memory]:
         parts = [*caller.keepers, self._object_part()] if self._launch.actor else caller.keepers
-        return [_memories.setdefault(part, Memory()) for part in parts]
+        of_objects = [_memories_of_objects.setdefault(part, Memory()) for part in caller.holders]
+        return [_memories.setdefault(part, Memory()) for part in parts] + of_objects
+
+    def _memories_reached_by(self, code: Code) -> list[Memory]:
+        if not (_memories or _memories_of_objects):
+            return []
+        parts = [(path, name) for path, names in code.parts.items() for name in names]
+        of_objects = [_memories_of_objects.get(part) for part in parts if part[1] in code.words]
+        return list(filter(None, [*map(_memories.get, [*parts, self._object_part()]), *of_objects]))
 
     def _object_part(self) -> Part:
         return os.path.dirname(self._launch.folder), str(self._launch.actor)
@@ -198,6 +226,12 @@ class PythonStepListener:
             if not target.aspect and self._reach.targets[target] is not Access.WRITE:
                 self._reach.add_companions(target.path)
                 reader.read_data_file(target.path)
+
+
+def _only_queries(code: Code, literals: list[str]) -> bool:
+    if code.words & _WRITE_TO_A_DATABASE or any(map(CHANGES_A_DATABASE.search, literals)):
+        return False
+    return any(literal.lstrip().lower().startswith(("select", "with")) for literal in literals)
 
 
 def _literals_in(node: ast.AST) -> Iterator[str]:

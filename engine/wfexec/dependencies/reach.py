@@ -4,11 +4,12 @@ import os
 import re
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from wfexec.dependencies.changes import attaches_a_database
 from wfexec.dependencies.digests import FileHasher
-from wfexec.dependencies.targets import CONTENT, EVERYTHING, Access, Target, absolute, is_inside
+from wfexec.dependencies.targets import CONTENT, EVERYTHING, STATUS, Access, Target, absolute, is_inside
 
 # In a word of a script, these stand for text that is known only when it runs.
 SOME_NAME = "\x01"  # it holds no separator of paths
@@ -76,6 +77,14 @@ class Reach:
         self.with_companions.add(path)
         for companion in self.hasher.companions_of(path):
             self.add(Target(companion), Access.UNKNOWN)
+
+    def add_times(self) -> None:
+        """For a program that looks at when files were changed. It holds for all that is read so far."""
+        read = [one for one, access in self.targets.items() if access is Access.READ and not one.aspect.startswith(":")]
+        for target in read:
+            with suppress(OSError):
+                for path in self.hasher.files_of(target):
+                    self.add(Target(path, STATUS), Access.READ)
 
     def add_doubt(self, doubt: str) -> None:
         self.doubt = self.doubt or doubt

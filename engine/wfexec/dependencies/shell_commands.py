@@ -61,6 +61,9 @@ class CommandReader:
                 self._state.shift_arguments(operands if program == "set" else [])
         elif program == "printf" and words[:1] == ["-v"] and operands:
             self._state.assign(operands[0], self._printed_by(program, operands[1:]))
+        elif program in ("test", "[", "date") and known.looks_at_times(program, words):
+            self._state.use(operands, Access.READ, STATUS)
+            return [SOME_NAME]
         elif program in known.TAKE_NO_FILES:
             return self._printed_by(program, operands)
         elif program in ("cd", "pushd", "popd"):
@@ -107,6 +110,8 @@ class CommandReader:
             self._state.use([f"{place}/{SOME_NAME}" for place in places or ["."]], Access.WRITE)
         elif _reads_its_folder(program, words, operands, any(map(os.path.exists, paths))):
             self._state.use(["."], known.access_of(program, words))
+        if known.looks_at_times(program, words):
+            self._state.reach.add_times()
         if program in known.PICK_LINES and not any(map(os.path.isfile, paths)) and "-c" not in words:
             return [line for text in self._state.standard_input for line in text.split("\n")]
         return self._printed_by("wc" if program == "grep" and "-c" in words else program, operands)

@@ -179,7 +179,7 @@ class AttemptTracker:
                 self._finish_written(report, target, access)
         written = set(report.made)
         for target, access in self.reach.targets.items():
-            if access not in _ONLY_WRITTEN:
+            if access not in _ONLY_WRITTEN and not self._was_temporary(target.path):
                 self._finish_read(report, target, access, written)
         if self._launch.file_inputs or self._launch.untyped_inputs or self._launch.kind == "command":
             report.given = given if any(given := files_by_content(self._launch)) else []
@@ -218,6 +218,14 @@ class AttemptTracker:
         elif not note and (new := [path for path in files if files[path].st_ctime >= self.began - _CLOCK_TICK]):
             self._files[target] = {path: status for path, status in files.items() if path not in new}
             self._digests[target] = MISSING if access is Access.UNKNOWN and not target.aspect else "another"
+
+    def _was_temporary(self, path: str) -> bool:
+        is_written = self.reach.targets.get(Target(path)) is Access.WRITE
+        return (
+            is_written
+            and is_inside(path, tempfile.gettempdir())
+            and not (self._files.get(Target(path)) or os.path.lexists(path))
+        )
 
     def _files_of(self, target: Target) -> Files:
         with suppress(OSError, ValueError):
@@ -258,6 +266,7 @@ class AttemptTracker:
         elif target.path in self.databases or (access is Access.UNKNOWN and self.reach.effect == "a database"):
             self.reach.effect = "a database"
             del report.stamps[target.key]
+            report.changed += [] if changed else [target.path]  # the change may be in its write-ahead log
             report.made[Target(target.path, EXISTENCE).key] = "file"
         elif before == MISSING and (access is Access.UNKNOWN or now == "folder"):
             del report.stamps[target.key]

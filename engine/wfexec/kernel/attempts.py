@@ -46,6 +46,7 @@ def launch(world: World, activation: Activation, operation: OperationPlan, scope
     if operation.value:
         effect.arguments = operation.value(scope.with_local(scope.local | effect.paths))
         effect.identity = _identity(activation) if operation.kind != "command" else ""
+        effect.real_inputs = task.real_inputs if operation.kind == "sql" else []
     if task.env or task.headers:
         effect.env = {name: value(scope) for name, value in task.env}
         effect.headers = {name: value(scope) for name, value in task.headers}

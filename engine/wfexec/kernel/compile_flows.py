@@ -47,7 +47,7 @@ def compile_library(program: Program) -> FlowPlan:
 
 def names_in_workflow(outside: Names, workflow: Workflow) -> Names:
     values = frozenset(given.name for given in (*workflow.inputs, *workflow.variables))
-    return replace(outside, tasks=outside.program.definitions_in(workflow), values=values)
+    return replace(outside, workflow=workflow, tasks=outside.program.definitions_in(workflow), values=values)
 
 
 def capacities(names: Names, resources: Iterable[Resource]) -> Assigned:

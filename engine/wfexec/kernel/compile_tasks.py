@@ -114,6 +114,7 @@ class _TaskCompiler:
             types = ({plan.each.variable: ANY} if plan.each else {}) | {given.name: given.type for given in inputs}
             plan.file_inputs = [name for name, held in types.items() if held.holds_paths]
             plan.untyped_inputs = [name for name, held in types.items() if held.may_hide_paths]
+            plan.real_inputs = [given.name for given in inputs if given.is_real]
             plan.set_reads = reads_of(*(value for _, value in plan.sets))
         plan.origins = self.around.program.origins_of(definition)
         plan.goal = self.compile_goal() if definition.is_composed else None
@@ -154,12 +155,13 @@ class _TaskCompiler:
             plans.append(
                 InputPlan(
                     parameter.name,
-                    names.program.resolve(parameter.type),
+                    held := names.program.resolve(parameter.type),
                     names.compile_if_given(value),
                     names.folder,
                     _is_optional(parameter),
                     reads_inputs,
                     is_per_copy=bool(per_copy & names_in(value)) if value else parameter.name in item,
+                    is_real=held.base == "real" or (held is ANY and names.is_declared_real(value)),
                 )
             )
         return plans

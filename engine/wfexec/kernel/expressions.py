@@ -10,6 +10,7 @@ from wfexec.kernel.operators import NotThere, in_range, truth
 from wfexec.kernel.plan import Evaluator
 from wfexec.kernel.state import Scope
 from wfsl import limits
+from wfsl.model.declarations import Workflow
 from wfsl.model.expressions import (
     Call,
     Chain,
@@ -53,11 +54,12 @@ class Names:
     is_repeated: bool = False  # inside a comprehension
     streams: Counter[str] = field(default_factory=Counter)
     reads: list[tuple[str, str, str]] = field(default_factory=list)  # of the expression that is being compiled
+    workflow: Workflow | None = None
 
     def of_task(self, name: str) -> "Names":
         """Spelled out, as `replace` would be a tenth of the work of compiling a task."""
         own = self.program, f"{self.owner}.{name}", self.folder, self.tasks, self.values, self.local
-        return Names(*own, self.is_repeated, self.streams, self.reads)
+        return Names(*own, self.is_repeated, self.streams, self.reads, self.workflow)
 
     def with_local(self, names: Iterable[str]) -> "Names":
         local = self.local.union(names)
@@ -65,6 +67,17 @@ class Names:
 
     def has(self, name: str) -> bool:
         return name in self.local or name in self.values
+
+    def is_declared_real(self, expression: Expression | None) -> bool:
+        """Tells whether it just names an input, a variable or an output of that type."""
+        match expression:
+            case Name(name=name) if self.workflow and name not in self.local:
+                declared = [*self.workflow.inputs, *self.workflow.variables]
+            case Field(subject=Name(name=task), name=name) if task in self.tasks:
+                declared = list(self.tasks[task].outputs)
+            case _:
+                return False
+        return any(one.name == name and self.program.resolve(one.type).base == "real" for one in declared)
 
     def new_stream(self, text: str) -> str:
         name = f"{self.owner}/{''.join(text.split())}"

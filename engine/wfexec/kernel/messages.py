@@ -266,6 +266,7 @@ class Launch:
     prepares: bool = False
     file_inputs: list[str] = field(default_factory=list)
     untyped_inputs: list[str] = field(default_factory=list)  # which may hold paths too
+    real_inputs: list[str] = field(default_factory=list)  # which a database must not take for integers
     made_earlier: dict[str, list[str]] = field(default_factory=dict)  # by path, a digest and a task; from the runtime
     emitted: int = 0  # by earlier attempts, so that a generator skips as many
     digest: int = 0

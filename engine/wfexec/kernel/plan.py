@@ -51,6 +51,7 @@ class InputPlan:
     is_optional: bool = False  # its default is `none`
     reads_inputs: bool = False  # the default of a top-level task or a workflow, which may read those before it
     is_per_copy: bool = False
+    is_real: bool = False  # by its own type, or by that of what it names
 
     @property
     def reads(self) -> Reads:
@@ -130,6 +131,7 @@ class TaskPlan:
     starts_externally: bool = False
     file_inputs: list[str] = field(default_factory=list)
     untyped_inputs: list[str] = field(default_factory=list)
+    real_inputs: list[str] = field(default_factory=list)
     is_stateful: bool = False
     reads: dict[str, Reads] = field(default_factory=dict)  # by input; with no name, those of its `for each`
     set_reads: Reads = ()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from decimal import Decimal
 from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path
@@ -59,6 +60,7 @@ class Transaction:
         is_sqlite = connection.dialect.name == "sqlite"
         statements = statements_in(launch.text, is_sqlite)
         inputs = launch.earlier_outputs | launch.inputs
+        inputs |= {name: Decimal(inputs[name]) for name in launch.real_inputs if type(inputs.get(name)) is int}
         columns: list[Column] = []
         changed_rows = 0
         with _as_faults():

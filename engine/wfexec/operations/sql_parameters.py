@@ -1,5 +1,6 @@
 """Binds a task's inputs to a statement. No value ever becomes part of the statement's text."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -22,6 +23,8 @@ _JSON_TYPES = ("json", "jsonb")
 # The tagged values that a database has types for. Any other goes as its view, such as ISO 8601 text for a date.
 _POSTGRES_KINDS = ("bytes", "date", "time", "datetime", "timedelta", "pandas timedelta", "uuid")
 _KINDS_OF_OTHERS = ("bytes",)
+_BEFORE_A_CONDITION = ("where", "and", "or", "not", "when", "on", "having", "select", "(", ",")
+_NULL_TEST = re.compile(r"is (not )?null\b")
 _SUBQUERY_WORDS = ("select", "values", "with")
 
 
@@ -42,6 +45,8 @@ def bind(statement: Statement, inputs: Values, connection: Connection) -> TextCl
     names = {token.text for token in statement if token.kind == "parameter"}
     used = {name: outgoing(inputs.get(name), kinds) for name in names}
     parts = list(_with_lists_spread(statement, used, dialect))
+    if is_postgres:
+        parts = list(_with_null_tests_typed(parts))
     expected = _expected_types(parts, connection, (list, float)) if is_postgres else {}
     pieces = []
     bound = {}
@@ -57,6 +62,25 @@ def bind(statement: Statement, inputs: Values, connection: Connection) -> TextCl
         bound[part.name] = bindparam(part.name, value, NullType())
         pieces.append(f"CAST(:{part.name} AS {cast})" if cast else f":{part.name} ")
     return text("".join(pieces)).bindparams(*bound.values())
+
+
+def _with_null_tests_typed(parts: list[_Part]) -> Iterator[_Part]:
+    """In `:who is null`, PostgreSQL cannot tell the type of `none` or of text, so it gets a parameter of its own."""
+    solid = [
+        (index, part) for index, part in enumerate(parts) if not (isinstance(part, Token) and part.kind == "space")
+    ]
+    words = ["", *(part.word if isinstance(part, Token) else "" for _, part in solid)]
+    tested = {
+        index
+        for position, (index, _) in enumerate(solid)
+        if words[position] in _BEFORE_A_CONDITION and _NULL_TEST.match(" ".join(words[position + 2 : position + 5]))
+    }
+    for index, part in enumerate(parts):
+        if index in tested and isinstance(part, _Parameter):
+            yield _Parameter(f"{part.name}__tested", None if part.value is None else "")
+            yield _sql("::text ")
+        else:
+            yield part
 
 
 # ---- Lists after `in`
@@ -172,7 +196,8 @@ def _for_sqlite(given: Value) -> object:
     value = _scalar(given)
     if not isinstance(value, Decimal):
         return value
-    if value == value.to_integral_value() and abs(value) < 2**63:
+    # A smaller one goes as a float, or SQLite would divide it as an integer.
+    if value == value.to_integral_value() and 2**53 <= abs(value) < 2**63:
         return int(value)
     if Decimal(repr(float(value))) != value:
         cause = f"SQLite has no number that holds every digit of {value}"

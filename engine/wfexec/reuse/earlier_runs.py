@@ -1,5 +1,7 @@
 """Chooses the runs in which a new one looks for results."""
 
+from collections import Counter
+
 from sqlalchemy import select
 
 from wfexec.store import schema
@@ -8,23 +10,41 @@ from wfsl.values import Values
 
 _MOST_EQUAL = 50
 _MOST = 10  # of the runs that are most like it, and again of the latest
+_PAGE = 500  # runs in one query
+_BEFORE_REQUEST = '"change":{"request":"'  # as a report is journalled
 
 
 def runs_to_reuse(records: list[Record], workflow: str, inputs: Values) -> list[Record]:
-    """Takes all the file's runs, oldest first. Those that share the most inputs come first, and then the latest."""
+    """Takes all the file's runs, oldest first. Those whose inputs are most alike come first, and then the latest."""
     if not records:
         return []
     with records[0].database.transaction() as connection:
         query = select(schema.setups.c.run, schema.setups.c.inputs).where(schema.setups.c.run >= records[0].number)
         stored = {row.run: row.inputs for row in connection.execute(query)}
+    given = {record: record.portable.read(stored.get(record.number, "{}")) for record in records}
+    shared = {record: [name for name in inputs if one.get(name) == inputs[name]] for record, one in given.items()}
+    holders = Counter(name for names in shared.values() for name in names)
 
-    def likeness(record: Record) -> tuple[bool, int, int]:
-        given = record.portable.read(stored.get(record.number, "{}"))
-        differences = sum(given.get(name) != inputs.get(name) for name in {*given, *inputs})
-        return record.workflow == workflow, -differences, record.number
+    def likeness(record: Record) -> tuple[bool, bool, float, int]:
+        """A value that few runs share, such as an order's number, says more than one that all of them have."""
+        weight = sum(1 / holders[name] for name in shared[record])
+        return record.workflow == workflow, given[record] == inputs, weight, record.number
 
-    ranked = sorted(((likeness(record), record) for record in records), key=lambda pair: pair[0], reverse=True)
+    ranked = sorted(records, key=likeness, reverse=True)
     # A table may have many equal rows, each of which needs its own earlier run.
-    equal = sum(differences == 0 for (_, differences, _), _ in ranked[:_MOST_EQUAL])
-    most_alike = [record for _, record in ranked[: max(_MOST, equal)]]
-    return list(dict.fromkeys([*most_alike, *reversed(records[-_MOST:])]))
+    equal = sum(given[record] == inputs for record in ranked[:_MOST_EQUAL])
+    return list(dict.fromkeys([*ranked[: max(_MOST, equal)], *reversed(records[-_MOST:])]))
+
+
+def runs_by_change(records: list[Record]) -> dict[str, list[Record]]:
+    """Gives the latest runs that have made each request for a change, so that none is missed for its run's inputs."""
+    by_number, events = {record.number: record for record in records}, schema.events.c
+    found: dict[str, list[Record]] = {}
+    for page in (records[start : start + _PAGE] for start in range(0, len(records), _PAGE)):
+        query = select(events.run, events.data).where(events.run.in_([record.number for record in page]))
+        query = query.where(events.kind == "input", events.data.contains(_BEFORE_REQUEST)).order_by(events.run)
+        with page[0].database.transaction() as connection:
+            for number, data in connection.execute(query):
+                request = data.rpartition(_BEFORE_REQUEST)[2].partition('"')[0]
+                found[request] = [by_number[number], *found.get(request, ())][:_MOST]
+    return found

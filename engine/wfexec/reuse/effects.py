@@ -1,10 +1,11 @@
-"""A change of a database is not made twice, unless this very run has since undone it."""
+"""A change of a database is not made twice, unless it has since been undone or its data have changed."""
 
 import re
 
 from wfexec.dependencies.changes import ANY_TABLE
 from wfexec.dependencies.targets import Target
 from wfexec.kernel.messages import Finished, Launch
+from wfsl.model.paths import without_indices
 
 _SQLITE_HEADER = b"SQLite format 3\0"
 
@@ -15,8 +16,14 @@ class UndoneEffects:
     def __init__(self) -> None:
         self._tables: dict[str, list[Launch]] = {}  # each with the attempts that have emptied or made it
         self._files: dict[str, str] = {}
+        self._changers: dict[str, str] = {}  # by table, the latest task that has changed it
+        self._new_data: dict[str, str] = {}  # likewise, but not by making an earlier change again
 
-    def note(self, launch: Launch, report: Finished) -> None:
+    def note(self, launch: Launch, report: Finished, is_made_again: bool) -> None:
+        if "database" in report.effect:
+            changed = dict.fromkeys(tables_changed_by(report), launch.task)
+            self._changers |= changed
+            self._new_data |= {} if is_made_again else changed
         for table in (*report.change.get("emptied", ()), *report.change.get("created", ())):
             self._tables.setdefault(table, []).append(launch)
         if not report.effect:
@@ -36,6 +43,33 @@ class UndoneEffects:
             if writer := self._files.get(Target.from_key(key).path):
                 return f"`{writer}` has replaced its database"
         return None
+
+    def change_in_data_of(self, launch: Launch, earlier: Finished) -> str | None:
+        """Tells why a statement that was made earlier would now work on other rows."""
+        if earlier.change.get("repeatable"):
+            tables, changers = {*earlier.change.get("read", ()), *tables_changed_by(earlier)}, self._changers
+        elif not launch.inputs:  # one with values of its own is a request for those, whatever it looks up
+            tables, changers = set(earlier.change.get("read", ())), self._new_data
+        else:
+            return None
+        for table, task in changers.items() if tables else ():
+            is_another = without_indices(task) != without_indices(launch.task)
+            if is_another and (table in tables or ANY_TABLE in (table, *tables)):
+                return f"`{task}` has changed data that it works on"
+        return None
+
+
+def tables_changed_by(report: Finished) -> set[str]:
+    return {*report.change.get("filled", ()), *report.change.get("emptied", ())}
+
+
+def is_undone_by(earlier: Finished, later: Finished) -> bool:
+    """Tells it of two changes by different tasks of one run."""
+    filled = set(earlier.change.get("filled", ())) - {ANY_TABLE}
+    if filled.intersection(later.change.get("cleared", ())):
+        return True
+    only_sets = earlier.change.get("repeatable") and not earlier.change.get("emptied")
+    return bool(only_sets and "overwrites" in later.change and filled & tables_changed_by(later))
 
 
 def is_sqlite_file(path: str) -> bool:

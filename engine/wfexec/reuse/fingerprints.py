@@ -16,10 +16,15 @@ class Fingerprint:
     inputs: dict[str, str]
     history: str = ""
     files: tuple[tuple[str, str, str], ...] = ()  # each by its input, its name and its digest
+    call: str = ""  # the operation without its declared outputs
 
     @property
     def key(self) -> str:
         return digest([self.operation, sorted(self.inputs.items()), self.history, self.files])
+
+    @property
+    def request(self) -> str:
+        return digest([self.call, sorted(self.inputs.items()), self.history, self.files])
 
     def difference_from(self, old: "Fingerprint") -> str | None:
         for name in {**old.inputs, **self.inputs}:
@@ -52,7 +57,7 @@ class Fingerprinter:
         outputs = {name: declared.to_json() for name, declared in launch.outputs.items()}
         paths = {name: os.path.basename(path) for name, path in launch.paths.items()}
         arguments = in_own_folder(placeless(launch.arguments))
-        operation = digest([launch.kind, launch.text, arguments, launch.env, launch.headers, paths, outputs])
+        call = [launch.kind, launch.text, arguments, launch.env, launch.headers]
         values = launch.earlier_outputs | launch.inputs
         if launch.kind != "python":
             values = {name: _with_plain_numbers(one, launch.kind) for name, one in values.items()}
@@ -61,7 +66,8 @@ class Fingerprinter:
         history = "stateful" if launch.actor else ""
         if launch.calls:
             history = known.get(launch.calls) or os.urandom(8).hex()
-        found = Fingerprint(operation, {name: digest(placeless(one)) for name, one in values.items()}, history, files)
+        inputs = {name: digest(placeless(one)) for name, one in values.items()}
+        found = Fingerprint(digest([*call, paths, outputs]), inputs, history, files, digest(call))
         if launch.actor:
             self._histories[launch.actor] = {launch.calls: history, launch.calls + 1: found.key}
         return found

@@ -69,6 +69,9 @@ class RunResults:
         self.by_request: dict[tuple[str, str], list[Result]] = {}  # by task path and the fingerprint's key
         self.by_address: dict[str, Result] = {}  # the first of each, by its address and by its path
         self.overwritten: dict[tuple[str, str], list[object]] = {}  # by task path and by what it has set
+        self.overwriting: list[Result] = []  # the changes that have set or emptied something
+        self.requests: dict[tuple[str, str], Result] = {}  # the changes, by task path and by what was asked
+        self.carried_out: list[tuple[Launch, Finished]] = []  # the attempts that really ran, and changed something
         self.side_files: dict[str, list[str]] = {}  # by address, what it has put beside the outputs of other tasks
         self.succeeded: list[tuple[str, str]] = []  # each address, with a digest of what was done there
         self._works: dict[int | None, _Work] = {}
@@ -177,6 +180,9 @@ class RunResults:
         self.by_address.setdefault(path, result)
         if isinstance(report := result.reports[-1], Finished) and "overwrites" in report.change:
             self.overwritten.setdefault((path, report.change["overwrites"]), []).append(summary_of(result))
+            self.overwriting.append(result)
+        if isinstance(report, Finished) and "request" in report.change:
+            self.requests[path, report.change["request"]] = result
         self.by_address.setdefault(result.address, result)
 
     def _finish(self, launch: Launch, report: Finished) -> None:
@@ -186,6 +192,8 @@ class RunResults:
             only_reads = launch.text.lstrip().lower().startswith(("select", "get", "head"))
             report.effect = "" if only_reads else "a database" if launch.kind == "sql" else "a service"
             report.change = change_made_by(launch, []) if report.effect else {}
+        if (report.effect or report.made) and not report.is_reused:
+            self.carried_out.append((launch, report))
         own = {launch.folder, *paths_in(report.outputs)}
         in_store = (key for key in report.made if is_inside(key, runs_folder_of(launch)))
         if side_files := [key for key in in_store if own.isdisjoint([key, *parents_of(key)])]:

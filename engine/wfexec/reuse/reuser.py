@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from wfexec.dependencies.changes import request_of
 from wfexec.dependencies.digests import UNKNOWN, FileHasher
 from wfexec.dependencies.launch_files import files_by_content
 from wfexec.dependencies.targets import Target, is_inside
@@ -27,7 +28,8 @@ from wfexec.kernel.messages import (
     Reached,
 )
 from wfexec.refusal import Refusal
-from wfexec.reuse.effects import UndoneEffects, is_sqlite_file
+from wfexec.reuse.earlier_runs import runs_by_change
+from wfexec.reuse.effects import UndoneEffects, is_sqlite_file, is_undone_by
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
 from wfexec.reuse.results import Result, RunResults, summary_of
 from wfexec.reuse.validity import Validator, change_before_answer
@@ -48,26 +50,31 @@ class Decision:
     source: RunResults | None = None
     why: str = ""
     refusal: str = ""  # it can neither be taken over nor run again
+    is_made_again: bool = False  # it repeats a change that has been undone, and so brings no new data
 
     def note(self) -> Values:
         data: Values = {"path": self.address, "print": self.fingerprint.key}
         if not (self.result and self.source):
-            return data | {"why": self.why}
+            return data | {"why": self.why} | ({"again": True} if self.is_made_again else {})
         values = [getattr(one, "outputs", None) or getattr(one, "values", None) for one in self.result.reports]
         data |= {"run": self.source.run, "files": list(paths_in(values))}
         return data | {"setback": True} if self.result.cure else data
 
 
 class Reuser:
-    def __init__(self, record: Record, program: Program, earlier: list[Record], asked_at: float) -> None:
-        """Each of the `earlier` runs is read only if those before it lack something.
+    def __init__(
+        self, record: Record, program: Program, likely: list[str], runs: list[Record], asked_at: float
+    ) -> None:
+        """Each of the `likely` runs is read only if those before it lack something. Changes are sought in all `runs`.
 
         A run that began after this one was `asked_at` is another row of the same table, and so another request.
         """
         self._record = record
         self._program = program
-        self._earlier = earlier
-        self._siblings = {one.id for one in earlier if one.started >= asked_at}
+        known = {one.id: one for one in runs if one.number < record.number}
+        self._earlier = [known[run] for run in likely if run in known]
+        self._siblings = {one.id for one in known.values() if one.started >= asked_at}
+        self._runs_by_change = cache(partial(runs_by_change, list(known.values())))
         self._runs_folder = str(record.database.runs_folder)
         self._hasher = FileHasher(self._runs_folder)
         self._validator = Validator(self._hasher)
@@ -79,20 +86,23 @@ class Reuser:
         asks_people = any(operation.kind == "human" for task in program.all_tasks for operation in task.operations)
         self._own = RunResults.replayed(record) if asks_people else None
         # The nth request of a kind takes the nth result of it, since a loop may ask the same and get another.
-        notes = record.events(kinds=["reuse"])
+        notes = list(record.events(kinds=["reuse"]))
         self._asked = Counter((without_indices(one.data["path"]), one.data["print"]) for one in notes)
         self._taken_by_another: Counter[str] = Counter()
         self._told_of: set[str] = set()
         self._commits: dict[str, str] = {}  # by workflow instance, a two-phase task that was taken over
         self._running: dict[int, Launch] = {}
+        self._made_again = {one.data["path"] for one in notes if one.data.get("again")}
         self._playing: dict[int, Iterator[Input]] = {}
+        for launch, report in (self._own or RunResults.replayed(record)).carried_out if notes else ():
+            self._undone.note(launch, report, launch.task in self._made_again)
 
     def intercept(
         self, message: Input, events: list[Event], effects: list[Effect]
     ) -> tuple[list[Effect], list[Event], list[Input]]:
         """Gives the effects that are left to the sites, a note on each request, and the inputs in place of the rest."""
         if isinstance(message, Finished) and (launch := self._running.pop(message.key, None)):
-            self._undone.note(launch, message)
+            self._undone.note(launch, message, launch.task in self._made_again)
         if self._own:
             self._own.take_notes(events)
             self._own.follow(message, events, effects)
@@ -133,6 +143,7 @@ class Reuser:
                 self._playing[launch.key] = self._played(decision.result, decision.source, launch)
             else:
                 self._running[launch.key] = launch
+                self._made_again |= {launch.task} if decision.is_made_again else set()
                 self._remove_stale_side_files(launch)
             if attempt and not decision.refusal:
                 notes += replace(attempt, kind="reuse", data=decision.note()), *self._warnings(decision, attempt.time)
@@ -146,7 +157,11 @@ class Reuser:
         elif launch.emitted:
             decision.why = "it has emitted values already"
         else:
+            makers = self._runs_by_change().get(request_of(launch), []) if self._runs_by_change() else []
+            self._earlier += (record for record in dict.fromkeys(makers) if record not in self._earlier)
             self._find(decision, partial(self._objection_to_attempt, launch, decision))
+            if makers and not decision.result:
+                self._note_repetition(launch, decision, makers)
         # A database that a step has changed is on record with no digest, since its own change would differ.
         databases = {path: "" for path in digests if is_sqlite_file(path)} if not decision.result else {}
         if databases and not launch.actor:
@@ -154,6 +169,21 @@ class Reuser:
             self._find(as_changed, partial(self._objection_to_attempt, launch, as_changed))
             return as_changed if as_changed.result else decision
         return decision
+
+    def _note_repetition(self, launch: Launch, decision: Decision, makers: list[Record]) -> None:
+        """The same was asked before, of other code or for other outputs."""
+        for run in (self._results_of(record) for record in makers if record.id not in self._siblings):
+            result = run.requests.get((without_indices(launch.task), request_of(launch)))
+            if not (result and isinstance(report := result.reports[-1], Finished)) or "overwrites" in report.change:
+                continue
+            old, new = result.fingerprint, decision.fingerprint
+            is_only_declared_otherwise = old.request == new.request and old.operation != new.operation
+            if is_only_declared_otherwise and not self._undone.undoing_of(launch, report):
+                cause = f"its outputs have changed, and to get them would change {report.effect} a second time"
+                decision.refusal = cause if launch.kind in ("sql", "http") else decision.refusal
+            elif decision.why.startswith("its code"):
+                decision.why += f", so it may change {report.effect} again, as it did in run {run.run}"
+            return
 
     def _objection_to_attempt(self, launch: Launch, decision: Decision, result: Result, run: RunResults) -> str | None:
         report = result.reports[-1]
@@ -168,7 +198,11 @@ class Reuser:
         if isinstance(report, Finished) and effect:
             if self._belongs_to_another_row(result, run):
                 return "it is a request of its own"
-            if undoing := self._undone.undoing_of(launch, report) or self._overwriting_of(result, report, run):
+            if new_data := self._undone.change_in_data_of(launch, report):
+                return new_data
+            undoing = self._undone.undoing_of(launch, report) or _later_undoing_of(result, report, run)
+            if undoing := undoing or self._overwriting_of(result, report, run):
+                decision.is_made_again = True
                 return undoing
         elif doubt := report.doubt or (result.cure and result.cure.doubt):
             return doubt
@@ -328,6 +362,14 @@ def _results_of(record: Record) -> RunResults:
     results = RunResults.replayed(record)
     results.close()
     return results
+
+
+def _later_undoing_of(result: Result, report: Finished, run: RunResults) -> str | None:
+    for later in run.overwriting:
+        is_another = later.order > result.order and without_indices(later.address) != without_indices(result.address)
+        if is_another and isinstance(other := later.reports[-1], Finished) and is_undone_by(report, other):
+            return f"`{later.address}` undid its change in run {run.run}"
+    return None
 
 
 def _origin_of(result: Result, run: str) -> str:

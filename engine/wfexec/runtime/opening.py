@@ -155,6 +155,9 @@ def _reusing(request: Request, catalogue: Catalogue) -> Setup:
     from wfexec.reuse.earlier_runs import runs_to_reuse
 
     earlier = runs_to_reuse(catalogue.all(), request.workflow.name, request.setup.inputs)
+    if not earlier and (notes := catalogue.runs_elsewhere(only_of_its_workflow=True)):
+        # Without them, what they have changed in a database or a service would be done twice.
+        raise Refusal(f"there is no run to reuse under this name, but {notes[0]}\nOtherwise, run it without --reuse.")
     alike = [record for record in earlier[:1] if record.started < request.asked_at and request.options.seed is None]
     seed = alike[0].setup().seed if alike else request.setup.seed
     return replace(request.setup, seed=seed, reuses=[record.id for record in earlier])
@@ -165,5 +168,4 @@ def _reuser(record: Record, setup: Setup, program: Program, asked_at: float) -> 
         return None
     from wfexec.reuse.reuser import Reuser
 
-    known = {one.id: one for one in Catalogue(record.file, record.database.place).all()}
-    return Reuser(record, program, [known[id] for id in setup.reuses if id in known], asked_at)
+    return Reuser(record, program, setup.reuses, Catalogue(record.file, record.database.place).all(), asked_at)

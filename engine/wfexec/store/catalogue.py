@@ -125,12 +125,12 @@ class Catalogue:
             progress = {row.number: tuple(row) for row in connection.execute(query)}
         return {record: progress[record.number] for record in records if record.number in progress}
 
-    def runs_elsewhere(self) -> list[str]:
+    def runs_elsewhere(self, only_of_its_workflow: bool = False) -> list[str]:
         """Notes on runs under another name that may be this file's, and could not safely follow it."""
         if not self.database.is_ready():
             return []
         has_runs = bool(self.numbers())
-        return Following(self.file, self.database).notes(has_runs)
+        return Following(self.file, self.database).notes(has_runs, only_of_its_workflow)
 
     def take_runs_of(self, old_file: str | os.PathLike[str]) -> int:
         """For a file that has been renamed or moved in a way that could not be followed. It returns their number."""

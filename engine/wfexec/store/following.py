@@ -58,10 +58,12 @@ class Following:
         """Gives the file all the runs of another, on its user's word. It returns how many there were."""
         return self._take(_RUNS.file == stored_name(old_file, self._database))
 
-    def notes(self, has_runs: bool) -> list[str]:
+    def notes(self, has_runs: bool, only_of_its_workflow: bool) -> list[str]:
         """Says where there are runs that may be this file's, and how to reach them."""
         names: dict[str, Path] = {}
         for origin in self._origins():
+            if only_of_its_workflow and not _declares(self._text, origin.workflow):
+                continue
             if origin.name not in names and self._may_be_same_file(origin, has_runs):
                 names[origin.name] = origin.file
         return [note for name, file in names.items() for note in self._note(name, file, has_runs)][:_MOST_NOTES]

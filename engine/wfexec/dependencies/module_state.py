@@ -1,0 +1,81 @@
+"""Tells from a module's source what it may carry from one call of its functions to the next."""
+
+import ast
+from collections.abc import Mapping
+from itertools import combinations
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_CHANGING_METHODS = {"append", "extend", "add", "update", "setdefault", "insert", "clear"}
+_MODULES_WITH_SETTINGS = ("os", "sys", "np", "numpy", "plt", "pd")
+_MAKE_A_SEQUENCE = {"default_rng", "RandomState", "Random", "Generator", "count", "cycle", "iter"}
+_SEED_A_LIBRARY = {"seed", "manual_seed"}
+_DRAW_FROM_A_LIBRARY = {"random", "sample", "rvs", "rand", "randn", "randint", "choice", "shuffle"}
+
+
+def keeps_state(definition: ast.stmt) -> bool:
+    for function in _functions_in(definition):
+        has_mutable_default = any(isinstance(one, ast.Dict | ast.List) for one in function.args.defaults)
+        if has_mutable_default or any("cache" in ast.dump(one) for one in function.decorator_list):
+            return True
+    if isinstance(definition, ast.ClassDef):
+        attributes = (one for one in definition.body if isinstance(one, ast.Assign | ast.AnnAssign))
+        if any(isinstance(one.value, ast.Dict | ast.List | ast.Call) for one in attributes):
+            return True
+    return bool(changed_by(definition))
+
+
+def changed_by(definition: ast.stmt) -> set[str]:
+    """Gives the names of what it changes beyond its own variables: of the module, a class or a function around it."""
+    changed = set()
+    for function in _functions_in(definition):
+        nodes = list(ast.walk(function))
+        own = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+        own |= {node.arg for node in nodes if isinstance(node, ast.arg)} - {"cls"}
+        changed |= {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
+        changed |= _objects_changed_by(function) - own - set(_MODULES_WITH_SETTINGS)
+    return changed
+
+
+def changes_its_objects(definition: ast.stmt) -> bool:
+    """Tells whether it is a class whose objects may change after they have been made."""
+    methods = (one for one in _functions_in(definition) if one.name not in ("__init__", "__post_init__"))
+    return isinstance(definition, ast.ClassDef) and any("self" in _objects_changed_by(one) for one in methods)
+
+
+def sharing_a_generator(tree: ast.Module, functions: Mapping[str, ast.stmt], calls: Mapping[str, set[str]]) -> set[str]:
+    """Gives the functions whose random numbers depend on how many another one has drawn.
+
+    `calls` has what each function calls at any remove, itself included.
+    """
+    generators = []
+    for statement in (one for one in tree.body if one not in functions.values()):
+        called = {name for node in ast.walk(statement) if isinstance(node, ast.Call) for name in words_in(node.func)}
+        if isinstance(statement, ast.Assign) and called & _MAKE_A_SEQUENCE:
+            generators.append(words_in(statement.targets[0]))
+        elif isinstance(statement, ast.Expr) and called & _SEED_A_LIBRARY:
+            generators.append(_DRAW_FROM_A_LIBRARY)
+    sharing = set()
+    for names in generators:
+        drawing = {name for name, function in functions.items() if words_in(function) & names}
+        reaching = [name for name in functions if calls[name] & drawing]
+        if any(one not in calls[other] and other not in calls[one] for one, other in combinations(reaching, 2)):
+            sharing |= drawing
+    return sharing
+
+
+def words_in(code: ast.AST) -> set[str]:
+    """Gives the names of the variables and of the attributes in it."""
+    nodes = (node for node in ast.walk(code) if isinstance(node, ast.Name | ast.Attribute))
+    return {node.id if isinstance(node, ast.Name) else node.attr for node in nodes}
+
+
+def _functions_in(definition: ast.stmt) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
+    return [node for node in ast.walk(definition) if isinstance(node, _FUNCTIONS)]
+
+
+def _objects_changed_by(function: ast.stmt) -> set[str]:
+    changed = set()
+    for node in (node for node in ast.walk(function) if isinstance(node, ast.Subscript | ast.Attribute)):
+        if isinstance(node.ctx, ast.Store) or getattr(node, "attr", "") in _CHANGING_METHODS:
+            changed.add(next((part.id for part in ast.walk(node.value) if isinstance(part, ast.Name)), ""))
+    return changed - {""}

@@ -1,0 +1,55 @@
+"""Reads SQLite's files without harm to the connections that a step has open."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from io import FileIO
+from pathlib import Path
+
+from wfexec import system
+
+_LARGEST_IN_MEMORY = 500_000_000  # bytes
+_connected: set[str] = set()
+_in_turn = threading.Lock()
+_kept_open: dict[int, FileIO] = {}  # by the file's number
+
+
+def note_connection(path: str) -> None:
+    if system.HAS_POSIX_LOCKS:
+        _connected.add(os.path.realpath(path))
+
+
+@contextmanager
+def opened(path: str) -> Iterator[FileIO]:
+    """Opens any file for reading. A database that this process has connected to is never closed again.
+
+    Closing any descriptor of a file drops all of the process's POSIX locks on it, and SQLite counts on those.
+    """
+    if not (_connected and os.path.realpath(path) in _connected):
+        with FileIO(path) as file:
+            yield file
+        return
+    if (number := os.stat(path).st_ino) not in _kept_open:
+        _kept_open[number] = FileIO(path)
+    with _in_turn:
+        _kept_open[number].seek(0)
+        yield _kept_open[number]
+
+
+def has_write_ahead_log(path: str) -> bool:
+    """Tells whether it is a database some of whose committed rows are not in the file itself yet."""
+    return os.access(path + "-wal", os.F_OK)
+
+
+def committed_content(path: str) -> bytes | None:
+    """Gives what the file will hold once its write-ahead log has been moved into it, if that can be told."""
+    import sqlite3
+
+    if os.path.getsize(path) + os.path.getsize(path + "-wal") > _LARGEST_IN_MEMORY:
+        return None
+    try:
+        with closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as connection:
+            return connection.serialize()
+    except sqlite3.Error:
+        return None
