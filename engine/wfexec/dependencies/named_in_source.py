@@ -155,9 +155,10 @@ class SourceReader:
         """Settings and lists of samples name further files."""
         if is_script(path) or path.lower().endswith(_INCLUDING_ENDINGS):
             self.read_source_file(path)
-        if (key := ("data", path, *self._folders)) not in self._reach.followed and not is_script(path):
+        key = ("data", path, *self._folders)
+        if key not in self._reach.followed and not is_script(path) and (text := small_text(path)):
             self._reach.followed.add(key)
-            self.read_data(small_text(path) or "", [os.path.dirname(path), *self._folders])
+            self.read_data(text, [os.path.dirname(path), *self._folders])
 
     def read_data(self, text: str, folders: list[str]) -> None:
         names = _FILE_NAME.findall(text) + _PATH_WITH_SPACES.findall(text)

@@ -207,6 +207,7 @@ class CommandReader:
         """Reads the source that an interpreter is given, and leaves the arguments that may be files."""
         is_interpreter = program not in known.TAKE_A_PROGRAM_FIRST
         is_python = program.startswith("python")
+        inline_option = r"-[a-zA-Z]*c" if is_python else r"-[a-z]*[ceE]"
         if program in ("R", "Rscript"):
             self._state.use([".Rprofile", ".Renviron"], Access.READ)
         firsts = [argument[0] if argument else "" for argument in arguments]
@@ -221,7 +222,7 @@ class CommandReader:
                 ]
                 self._state.source_reader().follow_module(first, [*self._state.folders, *filter(None, search_path)])
                 return rest
-            if option == "-f" or (is_interpreter and not re.fullmatch(r"-[a-z]*[ceE]", option)):
+            if option == "-f" or (is_interpreter and not re.fullmatch(inline_option, option)):
                 if "-" in firsts[:position]:
                     break
                 for path in self._state.use(arguments[position], Access.READ):
