@@ -15,7 +15,7 @@ from support import ROOT
 from wfexec.store import schema
 
 STORES = ROOT / "tests/stores"
-FORMATS = sorted(int(folder.name.removeprefix("format-")) for folder in STORES.glob("format-?"))
+FORMATS = range(1, schema.VERSION + 1)
 
 
 def unpack(version):
