@@ -180,7 +180,8 @@ class CodeReader:
             return _digest_of_installed(path)
         module = self.module_at(path)
         statements = module.tree.body if name == WHOLE_MODULE else module.parts.get(name)
-        return None if statements is None else digest_of(list(map(ast.dump, statements)))[:12]
+        # Unlike a dump of the tree, the text stays the same in a newer Python.
+        return None if statements is None else digest_of(list(map(ast.unparse, statements)))[:12]
 
     def _closure(self, module: str, name: str, here: str) -> Code:
         code, roots = Code(), [here, *self._search_path]

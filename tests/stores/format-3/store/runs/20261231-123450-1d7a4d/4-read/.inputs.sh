@@ -1,3 +1,0 @@
-here=/tmp/tmpzlr6m4gu/project
-page=/tmp/tmpzlr6m4gu/project/store/runs/20261231-123450-1d7a4d/2-write/page
-needs_file=go
