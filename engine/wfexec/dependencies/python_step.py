@@ -6,12 +6,13 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 
+from wfexec.dependencies.callers import Caller, Part
 from wfexec.dependencies.child_notes import variables_for_children
 from wfexec.dependencies.child_observer import sitecustomize
 from wfexec.dependencies.known_programs import CHANGES_A_DATABASE, TRANSPARENT_PACKAGES
 from wfexec.dependencies.named_in_source import SourceReader
 from wfexec.dependencies.python_code import WHOLE_MODULE, Code
-from wfexec.dependencies.python_observer import Caller, Part, observer
+from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.reach import Reach
 from wfexec.dependencies.targets import NAMES, Access, Target
 from wfexec.dependencies.variables import WORKING_FOLDER

@@ -5,6 +5,7 @@ import re
 from wfexec.dependencies.changes import ANY_TABLE
 from wfexec.dependencies.targets import Target
 from wfexec.kernel.messages import Finished, Launch
+from wfexec.reuse.results import Result, RunResults
 from wfsl.model.paths import without_indices
 
 _SQLITE_HEADER = b"SQLite format 3\0"
@@ -63,8 +64,16 @@ def tables_changed_by(report: Finished) -> set[str]:
     return {*report.change.get("filled", ()), *report.change.get("emptied", ())}
 
 
-def is_undone_by(earlier: Finished, later: Finished) -> bool:
-    """Tells it of two changes by different tasks of one run."""
+def later_undoing_of(result: Result, report: Finished, run: RunResults) -> str | None:
+    """Tells of another task that has undone a change in the run that made it."""
+    for later in run.overwriting:
+        is_another = later.order > result.order and without_indices(later.address) != without_indices(result.address)
+        if is_another and isinstance(other := later.reports[-1], Finished) and _is_undone_by(report, other):
+            return f"`{later.address}` undid its change in run {run.run}"
+    return None
+
+
+def _is_undone_by(earlier: Finished, later: Finished) -> bool:
     filled = set(earlier.change.get("filled", ())) - {ANY_TABLE}
     if filled.intersection(later.change.get("cleared", ())):
         return True

@@ -13,7 +13,7 @@ from functools import cache, partial
 from wfexec.dependencies.changes import request_of
 from wfexec.dependencies.digests import UNKNOWN, FileHasher
 from wfexec.dependencies.launch_files import files_by_content
-from wfexec.dependencies.targets import Target, is_inside
+from wfexec.dependencies.targets import Target
 from wfexec.kernel.messages import (
     Answered,
     Effect,
@@ -25,19 +25,19 @@ from wfexec.kernel.messages import (
     Input,
     Launch,
     Proceed,
-    Reached,
 )
 from wfexec.refusal import Refusal
 from wfexec.reuse.earlier_runs import runs_by_change
-from wfexec.reuse.effects import UndoneEffects, is_sqlite_file, is_undone_by
+from wfexec.reuse.effects import UndoneEffects, is_sqlite_file, later_undoing_of
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
+from wfexec.reuse.playback import moved_files, origin_of, played
 from wfexec.reuse.results import Result, RunResults, summary_of
 from wfexec.reuse.validity import Validator, change_before_answer
 from wfexec.store.record import Record
 from wfexec.task_paths import require_task
 from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
-from wfsl.values import Values, paths_in, with_paths_replaced
+from wfsl.values import Values, paths_in
 
 
 @dataclass(slots=True)
@@ -120,7 +120,7 @@ class Reuser:
             decision = self._for_question(event.data)
             notes.append(replace(event, kind="reuse", phase=None, data=decision.note()))
             if decision.result and decision.source and isinstance(answer := decision.result.reports[0], Answered):
-                origin = _origin_of(decision.result, decision.source.run)
+                origin = origin_of(decision.result, decision.source.run)
                 inputs.append(replace(answer, question=event.data["question"], at=None, origin=origin))
         return left, notes, inputs
 
@@ -140,7 +140,7 @@ class Reuser:
                     [Faulted(launch.key, Fault("rejected", f"{decision.refusal}; {advice}"))]
                 )
             elif decision.result and decision.source:
-                self._playing[launch.key] = self._played(decision.result, decision.source, launch)
+                self._playing[launch.key] = played(decision.result, decision.source, launch, self._hasher)
             else:
                 self._running[launch.key] = launch
                 self._made_again |= {launch.task} if decision.is_made_again else set()
@@ -191,7 +191,7 @@ class Reuser:
         effect = report.effect if isinstance(report, Finished) else ""
         if not (run.is_tracked or effect):
             return "its result is of an earlier release, which did not record all that it used"
-        moved = _moved_files(report, launch)
+        moved = moved_files(report, launch)
         for used in filter(None, (report, result.cure)):
             if change := self._validator.change_in(used, run.code.get(used.code), launch, moved):
                 return change
@@ -200,7 +200,7 @@ class Reuser:
                 return "it is a request of its own"
             if new_data := self._undone.change_in_data_of(launch, report):
                 return new_data
-            undoing = self._undone.undoing_of(launch, report) or _later_undoing_of(result, report, run)
+            undoing = self._undone.undoing_of(launch, report) or later_undoing_of(result, report, run)
             if undoing := undoing or self._overwriting_of(result, report, run):
                 decision.is_made_again = True
                 return undoing
@@ -224,7 +224,7 @@ class Reuser:
         request = without_indices(result.address), result.fingerprint.key
         rows = (self._results_of(record) for record in self._earlier if record.id in self._siblings)
         taken = (one for row in rows for one in row.by_request.get(request, ()))
-        return any(_origin_of(one, "") == _origin_of(result, run.run) for one in taken)
+        return any(origin_of(one, "") == origin_of(result, run.run) for one in taken)
 
     def _overwriting_of(self, result: Result, report: Finished, run: RunResults) -> str | None:
         """An update or a PUT counts as done only until the same task sets the same thing to something else."""
@@ -267,40 +267,6 @@ class Reuser:
             self._told_of.add(task)
             message = f"`{task}` changed {effect} in run {decision.source.run}, and was not done twice for that request"
             yield Event(time, "warning", data={"message": message})
-
-    def _played(self, result: Result, run: RunResults, launch: Launch) -> Iterator[Input]:
-        last = result.reports[-1]
-        assert isinstance(last, Finished | Faulted)
-        moved = _moved_files(last, launch)
-
-        def as_now(path: str) -> str:
-            return moved.get(path, path)
-
-        for report in result.reports[:-1]:
-            assert isinstance(report, Reached)
-            outputs = with_paths_replaced(report.outputs, as_now)
-            yield replace(report, key=launch.key, outputs=outputs, details=self._details_of(outputs, last))
-        stamps = {as_now(key): digest for key, digest in last.stamps.items()}
-        last = replace(last, key=launch.key, pledge=None, stamps=stamps, given=list(map(as_now, last.given)))
-        code = {"code": {last.code: run.code[last.code]}} if last.code in run.code else {}
-        if isinstance(last, Finished):
-            outputs = with_paths_replaced(last.outputs, as_now)
-            details = code | ({} if last.is_stream else self._details_of(outputs, last))
-            yield replace(
-                last, outputs=outputs, details=details, warnings=[], is_reused=True, origin=_origin_of(result, run.run)
-            )
-        else:
-            message = f"{last.fault.message} (taken over from run {run.run}; without reuse it is tried afresh)"
-            yield replace(last, fault=replace(last.fault, message=message), details=code)
-
-    def _details_of(self, outputs: Values, report: Finished | Faulted) -> Values:
-        """Gives the digests of its outputs, and of the files in them, as a worker would."""
-        made = [path for path in paths_in(outputs) if path in report.made]
-        files = [
-            file for path in made if is_inside(path, self._runs_folder) for file in self._hasher.files_of(Target(path))
-        ]
-        digests = {file: self._hasher.of_path(file) for file in files} | {path: report.made[path] for path in made}
-        return {"outputs": digests} if digests else {}
 
     # ---- Questions
 
@@ -362,23 +328,6 @@ def _results_of(record: Record) -> RunResults:
     results = RunResults.replayed(record)
     results.close()
     return results
-
-
-def _later_undoing_of(result: Result, report: Finished, run: RunResults) -> str | None:
-    for later in run.overwriting:
-        is_another = later.order > result.order and without_indices(later.address) != without_indices(result.address)
-        if is_another and isinstance(other := later.reports[-1], Finished) and is_undone_by(report, other):
-            return f"`{later.address}` undid its change in run {run.run}"
-    return None
-
-
-def _origin_of(result: Result, run: str) -> str:
-    return getattr(result.reports[-1], "origin", "") or run
-
-
-def _moved_files(report: Finished | Faulted, launch: Launch) -> dict[str, str]:
-    pairs = zip(report.given, files_by_content(launch), strict=False)
-    return {old: new for old, new in pairs if old and new}
 
 
 def _novelty(run: RunResults, decision: Decision) -> str | None:
