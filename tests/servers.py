@@ -54,7 +54,9 @@ class Service(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        is_form = "form" in self.headers.get("Content-Type", "")
+        body = content.decode() if is_form else json.loads(content or "null")
         request = SimpleNamespace(
             method=self.command, path=self.path, headers=self.headers, body=body, time=time.time()
         )

@@ -530,13 +530,34 @@ def statements_flow(project, schema, *statements):
         ["insert into t values (:k)", "update s set x = (select sum(x) from t)"],
         ["insert into t values (:k)", "insert into s select x from t", "delete from t"],
         ["update gate set x = 1", "insert into s select :k from gate where x = 1", "update gate set x = 0"],
+        ["delete from t", "insert into t values (:k)", "update s set x = x + (select sum(x) from t)"],
+        ["insert into t values (:k)", "insert into s select x from t; delete from t"],
     ],
-    ids=["rebuilt", "updated", "staged", "opened and shut"],
+    ids=["rebuilt", "updated", "staged", "opened and shut", "cleared first", "posted and cleared"],
 )
 def test_a_change_is_made_again_when_its_data_are_new_or_it_was_undone(project, statements):
     schema = "create table t(x); create table s as select 0 as x; create table gate as select 0 as x"
-    flow = statements_flow(project, schema, *statements, "select sum(x) as n from s")
+    flow = statements_flow(
+        project, schema, *statements, "select sum(x) as n from s where (select count(*) from t) >= 0"
+    )
     assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (10, 10, 20, 20)] == [10, 10, 30, 30]
+
+
+@pytest.mark.parametrize(
+    "load",
+    ["delete from s; insert into s select x from t where x = :k", "update s set x = (select :k from t where x = :k)"],
+)
+def test_a_table_is_loaded_again_after_another_month_has_replaced_it(project, load):
+    schema = "create table t(x); insert into t values (10), (20); create table s as select 0 as x"
+    flow = statements_flow(project, schema, load, "select sum(x) as n from s")
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (10, 20, 10)] == [10, 20, 10]
+
+
+def test_a_query_of_rows_that_were_posted_and_cleared_is_refused(project):
+    statements = "insert into t values (:k)", "select count(*) from t", "insert into s select x from t; delete from t"
+    flow = statements_flow(project, "create table t(x); create table s(x)", *statements, "select 1 as n")
+    wfexec.run(flow, {"k": 1})
+    assert "already passed on" in wfexec.run(flow, {"k": 1}, reuse=True).fault.message
 
 
 def test_a_change_is_found_in_whichever_run_has_made_it(project):

@@ -103,6 +103,11 @@ def test_a_decimal_and_a_date_keep_their_text_in_a_url(project, service):
     assert parse_qs(urlsplit(service.requests[0].path).query) == {"since": [moment], "x": [AMOUNT, moment]}
 
 
+def test_a_date_that_python_lacks_is_a_fault_of_the_output(project, postgres):
+    fault = pass_through(project, """sql "select 'infinity'::date as x" on url""", "0", url=postgres.database())
+    assert (fault.kind, "cast it to `text`" in fault.message) == ("output", True)
+
+
 def test_a_month_is_not_taken_for_thirty_days(project, postgres):
     fault = pass_through(project, """sql "select interval '1 month' as x" on url""", "0", url=postgres.database())
     assert (fault.kind, "no fixed length" in fault.message) == ("output", True)

@@ -18,6 +18,13 @@ def call(project, url, method="POST", more="", policy="", **options):
     return wfexec.run(project.flow(one_task(task, " -> (n: int)", "end(n = t.n)") + policy), **options)
 
 
+def test_the_body_is_of_the_type_that_its_header_names(project, service):
+    service.replies = [(200, "7", {})]
+    call(project, service.url, more='header "Content-Type" = "application/x-www-form-urlencoded"')
+    assert service.requests[0].body == "n=1&tags=a+b&tags=c%26d"
+    assert call(project, service.url, more='header "Content-Type" = "application/xml"').fault.kind == "rejected"
+
+
 def test_inputs_go_as_json_or_as_the_query(project, service, site):
     assert call(project, service.url, more='header "X-Who" = "me"', site=site).outputs == {"n": 1}
     service.replies = [(200, "7", {})]

@@ -25,6 +25,8 @@ _REPLACES = re.compile(r"""\bor\s+replace\b|\breplace\s+into\b|if_exists\s*=\s*[
 _SETS = re.compile(r"\bupdate\b[^;]*?\bset\b([^;]*?)(?:\bwhere\b|;|$)", re.I | re.S)
 _ADDS = re.compile(r"\binsert\s+into\b(?![^;]*\bon\s+conflict\b)" + _TABLE, re.I)
 _APPENDS = re.compile(r"""\bappend\b["']|^append$|\bappend\s*=|\.import\s""", re.M)
+_CONDITION = re.compile(r"\b(?:update|delete)\b[^;]*?\bwhere\b([^;]*)", re.I)
+_SUBQUERY = re.compile(r"\(\s*select\b(?:[^()]|\([^()]*\))*\)", re.I)
 _COUNTS_ON = re.compile(r"\b(\w+)\s*=[^,]*?(?<![:\w])(?<!excluded\.)\1\b", re.I)
 _ATTACHES = re.compile(r"""\battach\s+(?:database\b|['"?:{])""", re.I)
 
@@ -33,10 +35,19 @@ def attaches_a_database(source: str) -> bool:
     return bool(_ATTACHES.search(source))
 
 
+def tables_read_by(statements: str) -> set[str]:
+    return {table.lower() for table in _READS.findall(statements)}
+
+
 def request_of(launch: Launch) -> str:
     """Gives a digest of what is asked, which stays the same when code or declared outputs change."""
     asked = with_paths_replaced([dict(sorted(launch.inputs.items())), launch.arguments], os.path.basename)
     return digest_of([launch.kind, launch.text, tagged_json.dumps(asked)])
+
+
+def _conditions_in(statements: str) -> str:
+    """Gives what picks the rows that are changed, without subqueries, whose values only say what they become."""
+    return " ".join(_CONDITION.findall(_SUBQUERY.sub("", statements)))
 
 
 def change_made_by(launch: Launch, sources: list[str]) -> Values:
@@ -59,7 +70,7 @@ def change_made_by(launch: Launch, sources: list[str]) -> Values:
     sets = assignments and not added_to and not counts_on
     if change["emptied"] or sets or _REPLACES.search(source):
         # Two attempts set the same if they pick their rows by the same values.
-        conditions = " ".join(re.findall(r"\bwhere\b([^;]*)", source, re.I)) if launch.kind == "sql" else ""
+        conditions = _conditions_in(source) if launch.kind == "sql" and not change["cleared"] else ""
         picked_by = [launch.inputs.get(name) for name in re.findall(r":(\w+)", conditions)]
         change["overwrites"] = digest_of([launch.arguments if launch.kind == "sql" else "", picked_by])
         change["repeatable"] = added_to.issubset(change["cleared"]) and not (counts_on or _APPENDS.search(source))

@@ -23,6 +23,7 @@ from wfsl.values import Values, as_text
 
 _TIMEOUTS = httpx.Timeout(None, connect=30)  # the task's own `timeout` bounds the rest
 _WITHOUT_BODY = ("GET", "HEAD")
+_FORM = "application/x-www-form-urlencoded"
 _TRY_LATER = (408, 425, 429)
 _MOST_REDIRECTS = 10
 _LONGEST_RETRY_AFTER = 30 * 86400
@@ -86,7 +87,12 @@ def _build(client: httpx.Client, url: httpx.URL, launch: Launch) -> httpx.Reques
     inputs = outgoing(launch.inputs)
     if method in _WITHOUT_BODY:
         return client.build_request(method, _with_query(url, inputs), headers=headers)
-    headers.setdefault("Content-Type", "application/json")
+    kind = headers.setdefault("Content-Type", "application/json").partition(";")[0].strip().lower()
+    if kind == _FORM:
+        return client.build_request(method, url, headers=headers, content=_with_query(httpx.URL(), inputs).query)
+    if "json" not in kind and kind != "text/plain":
+        cause = f"its inputs can be sent as JSON or as a form, and not as `{kind}`"
+        raise Faulty(Fault("rejected", f"{cause}; send that from a `python` or a `shell` task"))
     return client.build_request(method, url, headers=headers, content=as_text(inputs).encode())
 
 

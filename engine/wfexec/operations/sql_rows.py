@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import CursorResult
+from sqlalchemy.exc import DataError
 
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.results import storable
@@ -31,7 +32,10 @@ def read_columns(result: CursorResult[Any], launch: Launch) -> list[Column]:
     types = [getattr(column, "type_display", "") for column in result.cursor.description]
     names = result.keys()
     takes_all = any(held.base == "list" for held in launch.outputs.values())
-    rows = result.fetchmany(limits.LIST_ITEMS + 1 if takes_all else 2)
+    try:
+        rows = result.fetchmany(limits.LIST_ITEMS + 1 if takes_all else 2)
+    except DataError as error:  # of the driver, as for the date `infinity`
+        raise BadValue(f"{error.orig}; cast it to `text`") from None
     result.close()
     return [
         Column(name, [row[index] for row in rows], types[index].endswith(("[]", "json", "jsonb")))

@@ -1,8 +1,9 @@
 """A change of a database is not made twice, unless it has since been undone or its data have changed."""
 
 import re
+from collections.abc import Iterator
 
-from wfexec.dependencies.changes import ANY_TABLE
+from wfexec.dependencies.changes import ANY_TABLE, tables_read_by
 from wfexec.dependencies.targets import Target
 from wfexec.kernel.messages import Finished, Launch
 from wfexec.reuse.results import Result, RunResults
@@ -19,16 +20,35 @@ class UndoneEffects:
         self._files: dict[str, str] = {}
         self._changers: dict[str, str] = {}  # by table, the latest task that has changed it
         self._new_data: dict[str, str] = {}  # likewise, but not by making an earlier change again
+        self._used_up: dict[str, str] = {}  # by table, a task that was taken over although its rows are gone
 
     def note(self, launch: Launch, report: Finished, is_made_again: bool) -> None:
         if "database" in report.effect:
             changed = dict.fromkeys(tables_changed_by(report), launch.task)
             self._changers |= changed
-            self._new_data |= {} if is_made_again else changed
+            if not is_made_again and (report.change.get("filled") or launch.inputs):
+                self._new_data |= changed
+            self._used_up = {table: task for table, task in self._used_up.items() if table not in changed}
         for table in (*report.change.get("emptied", ()), *report.change.get("created", ())):
             self._tables.setdefault(table, []).append(launch)
         if not report.effect:
             self._files |= {key: launch.task for key in report.made if not Target.from_key(key).aspect}
+
+    def note_taken_over(self, result: Result, run: RunResults) -> None:
+        report = result.reports[-1]
+        if isinstance(report, Finished) and report.effect:
+            for table in report.change.get("cleared", ()):
+                self._used_up.pop(table, None)
+            for _, later in _later_changes(result, run):
+                cleared = set(report.change.get("filled", ())).intersection(later.change.get("cleared", ()))
+                self._used_up |= dict.fromkeys(cleared, result.address)
+
+    def missing_rows_for(self, launch: Launch) -> str:
+        """Tells of a query that would find a table empty only because its load was not done twice."""
+        for table in self._used_up.keys() & tables_read_by(launch.text) if launch.kind == "sql" else ():
+            loader = self._used_up[table]
+            return f"it reads the table {table}, whose rows from `{loader}` an earlier run has already passed on"
+        return ""
 
     def undoing_of(self, launch: Launch, earlier: Finished) -> str | None:
         """Tells why a change that was made earlier must be made again."""
@@ -66,17 +86,24 @@ def tables_changed_by(report: Finished) -> set[str]:
 
 def later_undoing_of(result: Result, report: Finished, run: RunResults) -> str | None:
     """Tells of another task that has undone a change in the run that made it."""
+    for address, later in _later_changes(result, run):
+        if _is_undone_by(report, later):
+            return f"`{address}` undid its change in run {run.run}"
+    return None
+
+
+def _later_changes(result: Result, run: RunResults) -> Iterator[tuple[str, Finished]]:
     for later in run.overwriting:
         is_another = later.order > result.order and without_indices(later.address) != without_indices(result.address)
-        if is_another and isinstance(other := later.reports[-1], Finished) and _is_undone_by(report, other):
-            return f"`{later.address}` undid its change in run {run.run}"
-    return None
+        if is_another and isinstance(report := later.reports[-1], Finished):
+            yield later.address, report
 
 
 def _is_undone_by(earlier: Finished, later: Finished) -> bool:
     filled = set(earlier.change.get("filled", ())) - {ANY_TABLE}
     if filled.intersection(later.change.get("cleared", ())):
-        return True
+        # Rows that it passed on must stay away, since it will not be made again to take them.
+        return bool(later.change.get("repeatable"))
     only_sets = earlier.change.get("repeatable") and not earlier.change.get("emptied")
     return bool(only_sets and "overwrites" in later.change and filled & tables_changed_by(later))
 

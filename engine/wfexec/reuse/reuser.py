@@ -134,12 +134,15 @@ class Reuser:
         notes: list[Event] = []
         for launch in launches:
             decision, attempt = decisions[launch.key], attempts.get(launch.key)
+            if not decision.result:
+                decision.refusal = decision.refusal or self._undone.missing_rows_for(launch)
             if decision.refusal:
                 advice = "to do it all again, run without --reuse"
                 self._playing[launch.key] = iter(
                     [Faulted(launch.key, Fault("rejected", f"{decision.refusal}; {advice}"))]
                 )
             elif decision.result and decision.source:
+                self._undone.note_taken_over(decision.result, decision.source)
                 self._playing[launch.key] = played(decision.result, decision.source, launch, self._hasher)
             else:
                 self._running[launch.key] = launch
