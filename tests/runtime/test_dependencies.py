@@ -303,6 +303,49 @@ def test_steps_that_share_a_seeded_generator_both_run_again(project, seeding, so
 
 
 @pytest.mark.parametrize(
+    "steps",
+    [
+        "import types\nc = types.SimpleNamespace(n=1)\ndef a(): vars(c).update(n=2)\ndef b(x, k): return c.n",
+        "class C:\n    n = 1\n    def fill(self): setattr(self, 'n', 2)\n"
+        "c = C()\ndef a(): c.fill()\ndef b(x, k): return c.n",
+        "import random\ndef a(): random.seed(1)\ndef b(x, k): return random.random()",
+        "import decimal\ndef a(): decimal.getcontext().prec = 4\ndef b(x, k): return decimal.Decimal(1) / 3",
+    ],
+    ids=["vars", "setattr", "seed", "precision"],
+)
+def test_a_step_that_prepares_its_module_for_another_runs_again_with_it(project, steps):
+    flow = project.flow(TWO_STEPS.replace("-> (x: any) ", "").replace("x = a.x", "x = 0"), steps)
+    assert len({wfexec.run(flow, {"k": k}, reuse=True, jobs=1).outputs["v"] for k in (1, 2)}) == 1
+
+
+@pytest.mark.parametrize(
+    "on_import",
+    ["os.environ.setdefault('K', '1')", "import logging; logging.basicConfig(filename=HERE / 'p.txt', filemode='w')"],
+)
+def test_what_a_module_sets_up_on_import_is_no_reason_to_run_again(project, on_import):
+    steps = "import logging\ndef a(): return 1\ndef b(x, k): return [logging.warning('b'), os.environ.get('K')]"
+    flow = project.flow(TWO_STEPS, f"{HERE}{on_import}\n{steps}")
+    wfexec.run(flow, jobs=1)
+    assert reasons(wfexec.run(flow, reuse=True)) == {}
+
+
+def test_a_package_that_was_installed_into_a_folder_counts_by_its_version(project, monkeypatch):
+    project.write("lib/tool/__init__.py", "from tool.inner import N")
+    project.write("lib/tool/inner.py", "N = 1")
+    project.write("lib/tool-1.0.dist-info/RECORD", "tool/__init__.py,,\ntool/inner.py,,")
+    project.write("lib/own.py", "N = 0")
+    monkeypatch.setenv("PYTHONPATH", str(Path("lib").resolve()), prepend=os.pathsep)
+    python_flow(project, "import own, tool\ndef f(): return own.N + tool.N")
+    project.wfexec("flow.wfsl")
+    for change, file in (
+        ("mv lib/tool-1.0.dist-info lib/tool-2.0.dist-info", "tool"),
+        ("echo N=1 > lib/own.py", "own"),
+    ):
+        sh(change)
+        assert f"its code in lib/{file}" in project.json("flow.wfsl", "--reuse")["reuse"]["again"][0]["reason"]
+
+
+@pytest.mark.parametrize(
     "connecting",
     [
         "database = sqlalchemy.create_engine(f'sqlite:///{HERE}/d.db')",
@@ -468,6 +511,15 @@ def test_every_row_of_a_long_table_is_reused(project):
     assert [run["reuse"] for run in runs] == [{"taken": {"t": 1}, "again": []}] * 23
 
 
+def test_equal_rows_keep_their_own_seeds(project):
+    task = """(luck = uniform(0, 1)) -> (v: real) { shell 'echo $luck' }"""
+    project.flow(one_task(task, "(n: int) -> (v: real)", "end(v = t.v)"))
+    project.write("rows.csv", "n\n1\n2\n1\n1")
+    tables = [project.json("flow.wfsl", "--cases", "rows.csv", "--reuse")["runs"] for _ in range(3)]
+    first, *later = ([run["outputs"]["v"] for run in runs] for runs in tables)
+    assert (len(set(first)), later) == (4, [first, first])
+
+
 # ---- Databases and services
 
 LOAD = """workflow W(x: int = 1) -> (n: int) {
@@ -566,6 +618,16 @@ def test_a_change_is_found_in_whichever_run_has_made_it(project):
     project.write("rows.csv", "k\n" + "\n".join(map(str, range(1, 14))))
     project.wfexec("flow.wfsl", "--cases", "rows.csv")
     assert wfexec.run(flow, {"k": -1, "note": "another"}, reuse=True).outputs == {"n": 13}
+
+
+def test_a_run_that_is_redone_takes_no_change_from_another_run(project):
+    statements = "select x from gate", "insert into t values (:k)", "select count(*) as n from t"
+    flow = statements_flow(project, "create table t(x); create table gate(x)", *statements)
+    wfexec.run(flow, {"k": 1})
+    sqlite3.connect("d.db").executescript("drop table gate")
+    failed = wfexec.run(flow, {"k": 1})
+    sqlite3.connect("d.db").executescript("create table gate(x)")
+    assert wfexec.resume(flow, failed.run, recovery="redo").outputs == {"n": 2}
 
 
 def test_new_outputs_of_a_change_are_refused_rather_than_fetched_by_making_it_twice(project):

@@ -1,5 +1,6 @@
 """`run`: the command that a bare `wfexec FILE` means."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -135,4 +136,9 @@ def _requests_for_rows(bare: Request, shared: Values, table: Path) -> list[Reque
     for line, row in arguments.inputs_in_table(bare, table).items():
         with about(f"`{table}`, line {line}"):
             requests.append(bare.given(shared | row).for_case(len(requests) + 1))
+    counts = Counter[str]()
+    for position in reversed(range(len(requests))):
+        row_text = repr(requests[position].setup.inputs)
+        requests[position] = replace(requests[position], equal_rows_after=counts[row_text])
+        counts[row_text] += 1
     return requests

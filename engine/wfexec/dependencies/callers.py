@@ -23,6 +23,7 @@ class Caller:
     """Who has asked for something, as the stack tells it."""
 
     is_users_code: bool = False  # and no library in between
+    is_logging: bool = False  # later steps may write on to the file that it opens
     helpers: list[str] = field(default_factory=list)  # the functions of `os.path` and `pathlib` that it called
     importing: list[str] = field(default_factory=list)  # the users' modules that are being imported
     keepers: list[Part] = field(default_factory=list)  # the code that may keep the answer for later steps
@@ -46,6 +47,7 @@ def find_caller(reader: CodeReader, is_import: bool) -> Caller | None:
             is_ours = module.startswith("wfexec.")
             if code.co_name == "<module>" or (module.startswith(_MACHINERY) and (is_first or not is_ours)):
                 return None
+        caller.is_logging |= is_first and module.partition(".")[0] == "logging"
         caller.is_users_code |= is_first and is_users
         is_first = False
         if is_users and code.co_name == "<module>":

@@ -1,6 +1,7 @@
 """Tells from a module's source what it may carry from one call of its functions to the next."""
 
 import ast
+import re
 from collections.abc import Mapping
 from itertools import combinations
 
@@ -10,6 +11,17 @@ _MODULES_WITH_SETTINGS = ("os", "sys", "np", "numpy", "plt", "pd")
 _MAKE_A_SEQUENCE = {"default_rng", "RandomState", "Random", "Generator", "count", "cycle", "iter"}
 _SEED_A_LIBRARY = {"seed", "manual_seed"}
 _DRAW_FROM_A_LIBRARY = {"random", "sample", "rvs", "rand", "randn", "randint", "choice", "shuffle"}
+# The words by which code changes a setting of a library, and those by which it feels that.
+_SETTINGS = (
+    (_SEED_A_LIBRARY, _DRAW_FROM_A_LIBRARY),
+    ({"getcontext", "setcontext"}, {"Decimal", "quantize"}),
+    ({"set_option", "set_printoptions"}, {"to_string", "to_html", "to_latex", "array2string"}),
+    ({"rcParams", "rc", "style", "set_theme", "set_style"}, {"savefig"}),
+    ({"setlocale"}, {"strftime", "strptime", "locale"}),
+)
+_FILLS_AN_OBJECT = re.compile(
+    r"(?:load|reload|init|configure|fit|reset|register|set)(?:_\w+)?|read(?:_file|_string|_dict)?"
+)
 
 
 def keeps_state(definition: ast.stmt) -> bool:
@@ -34,6 +46,15 @@ def changed_by(definition: ast.stmt) -> set[str]:
         changed |= {name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
         changed |= _objects_changed_by(function) - own - set(_MODULES_WITH_SETTINGS)
     return changed
+
+
+def objects_filled_by(definition: ast.stmt, changeable_classes: list[ast.stmt]) -> set[str]:
+    """Gives the names on which it calls a method that is likely to change the object, as in `config.load()`."""
+    methods = (one for owner in changeable_classes for one in _functions_in(owner))
+    known = {one.name for one in methods if "self" in _objects_changed_by(one)}
+    attributes = (node for node in ast.walk(definition) if isinstance(node, ast.Attribute))
+    filled = (node.value for node in attributes if node.attr in known or _FILLS_AN_OBJECT.fullmatch(node.attr))
+    return {node.id for node in filled if isinstance(node, ast.Name)}
 
 
 def changes_its_objects(definition: ast.stmt) -> bool:
@@ -63,6 +84,17 @@ def sharing_a_generator(tree: ast.Module, functions: Mapping[str, ast.stmt], cal
     return sharing
 
 
+def sharing_a_setting(functions: Mapping[str, ast.stmt], calls: Mapping[str, set[str]]) -> set[str]:
+    """Gives the functions that change a setting of a library, and those that feel it without making it themselves."""
+    words, sharing = {name: words_in(function) for name, function in functions.items()}, set()
+    for setting, feeling in _SETTINGS:
+        setters = {name for name in functions if words[name] & setting}
+        covered = {callee for name in functions if calls[name] & setters for callee in calls[name]}
+        if setters and (exposed := {name for name in functions if words[name] & feeling} - covered):
+            sharing |= setters | exposed
+    return sharing
+
+
 def words_in(code: ast.AST) -> set[str]:
     """Gives the names of the variables and of the attributes in it."""
     nodes = (node for node in ast.walk(code) if isinstance(node, ast.Name | ast.Attribute))
@@ -77,5 +109,9 @@ def _objects_changed_by(function: ast.stmt) -> set[str]:
     changed = set()
     for node in (node for node in ast.walk(function) if isinstance(node, ast.Subscript | ast.Attribute)):
         if isinstance(node.ctx, ast.Store) or getattr(node, "attr", "") in _CHANGING_METHODS:
-            changed.add(next((part.id for part in ast.walk(node.value) if isinstance(part, ast.Name)), ""))
+            names = (part.id for part in ast.walk(node.value) if isinstance(part, ast.Name))
+            changed.add(next((name for name in names if name != "vars"), ""))
+    for call in (node for node in ast.walk(function) if isinstance(node, ast.Call) and node.args):
+        if getattr(call.func, "id", "") == "setattr":
+            changed.add(getattr(call.args[0], "id", ""))
     return changed - {""}

@@ -16,11 +16,20 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import machinery
 from importlib.machinery import FileFinder, ModuleSpec
+from pathlib import Path
 from pkgutil import get_importer
 from threading import RLock
 
 from wfexec.dependencies.digests import digest_of
-from wfexec.dependencies.module_state import changed_by, changes_its_objects, keeps_state, sharing_a_generator, words_in
+from wfexec.dependencies.module_state import (
+    changed_by,
+    changes_its_objects,
+    keeps_state,
+    objects_filled_by,
+    sharing_a_generator,
+    sharing_a_setting,
+    words_in,
+)
 
 Parts = dict[str, dict[str, str]]  # digests, by file and by name
 ON_IMPORT = ""
@@ -45,7 +54,15 @@ def library_folders() -> tuple[str, ...]:
     folders |= {*site.getsitepackages(), site.getusersitepackages()}
     folders |= {folder for folder in sys.path if os.path.basename(folder) in ("site-packages", "dist-packages")}
     folders |= {folder for package in ("wfexec", "wfsl") for folder in sys.modules[package].__path__}
+    folders |= {package for folder in set(sys.path) - folders for package in _packages_installed_in(folder)}
     return tuple(os.path.join(form, "") for folder in folders for form in {folder, os.path.realpath(folder)})
+
+
+def _packages_installed_in(folder: str) -> set[str]:
+    """`pip install --target` puts them where a user's own modules may lie too."""
+    records = Path(folder).glob("*.dist-info/RECORD") if os.path.isabs(folder) else ()
+    files = (line.partition(",")[0] for record in records for line in os.fsdecode(record.read_bytes()).splitlines())
+    return {os.path.join(folder, file.partition("/")[0]) for file in files if "/" in file and file[0] not in "./"}
 
 
 def is_users_file(path: str) -> bool:
@@ -63,6 +80,7 @@ class Code:
     reads_sizes: bool = False  # of the entries of a folder, which Python does not report
     shared_variables: set[str] = field(default_factory=set)  # by which another function could reach it
     shares_a_generator: bool = False  # of random numbers, with another function
+    shares_a_setting: bool = False  # of a library, likewise
     words: set[str] = field(default_factory=set)  # the names and attributes that a call of it can reach
     digest: str = ""
 
@@ -100,18 +118,27 @@ class Module:
     def shared_variables(self) -> set[str]:
         """The variables that one function changes, and that another reads without calling the first."""
         writers: dict[str, set[str]] = {}
+        classes = [self._definitions[name] for name in self.changeable_classes]
         for name, function in self._definitions.items():
-            for variable in (changed_by(function) & self.parts.keys()) - self._definitions.keys():
+            changed = changed_by(function) | objects_filled_by(function, classes)
+            for variable in (changed & self.parts.keys()) - self._definitions.keys():
                 writers.setdefault(variable, set()).add(name)
         shared = set()
         for name, function in self._definitions.items():
             read = writers.keys() & _names_used(function)
             shared |= {variable for variable in read if writers[variable].isdisjoint(self._calls[name])}
-        return {name for name in shared if not isinstance(self.parts[name][0], ast.Import | ast.ImportFrom)}
+        return shared
+
+    def assigns(self, name: str) -> bool:
+        return any(not isinstance(one, (ast.Import, ast.ImportFrom, *_DEFINITIONS)) for one in self.parts.get(name, ()))
 
     @cached_property
     def sharing_a_generator(self) -> set[str]:
         return sharing_a_generator(self.tree, self._definitions, self._calls)
+
+    @cached_property
+    def sharing_a_setting(self) -> set[str]:
+        return sharing_a_setting(self._definitions, self._calls)
 
     def names_assigned_at(self, line: int) -> set[str]:
         """Gives the names to which the statement at that line of the top level gives a value."""
@@ -202,9 +229,16 @@ class CodeReader:
             needs += (fresh := [(file, ON_IMPORT) for file in dict.fromkeys(imported)])
             seen.update(fresh)
         modules = {path: self._modules[path] for path in code.parts if path in self._modules}
-        for path, one in modules.items():
-            code.shared_variables |= code.parts[path].keys() & one.shared_variables
         code.words = _words_reached_from(name, list(modules.values()))
+        stems = {os.path.basename(path).removesuffix(".py") for path in modules}
+        shared = (variable for one in modules.values() for variable in one.shared_variables & code.words)
+        # A name that is only imported is an installed module's, which holds nothing of a step.
+        code.shared_variables = {
+            variable
+            for variable in shared
+            if variable in stems or any(one.assigns(variable) for one in modules.values())
+        }
+        code.shares_a_setting = any(code.words & one.sharing_a_setting for one in modules.values())
         attributes = {getattr(node, "attr", "") for _, statement in code.statements for node in ast.walk(statement)}
         code.reads_sizes = {"scandir", "stat"} <= attributes
         code.shares_a_generator = any(code.words & one.sharing_a_generator for one in modules.values())

@@ -158,7 +158,9 @@ class Observer:
                     listener.reads_variable(WORKING_FOLDER, os.getcwd(), caller)
 
     def _open(self, listener: Listener, caller: Caller, path: Any, _: Any, flags: int) -> None:
-        if flags & (os.O_TRUNC | os.O_EXCL):
+        if caller.is_logging and flags & os.O_WRONLY:
+            access = Access.APPEND
+        elif flags & (os.O_TRUNC | os.O_EXCL):
             access = Access.WRITE
         elif flags & os.O_RDWR:
             access = Access.UPDATE

@@ -4,7 +4,7 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from wfexec.dependencies.callers import Caller, Part
 from wfexec.dependencies.child_notes import variables_for_children
@@ -81,6 +81,8 @@ class PythonStepListener:
     def changes_process(self, variable: str | None, value: str | None, caller: Caller) -> None:
         if variable is None and value and not os.path.isabs(value):
             self.reads_variable(WORKING_FOLDER, os.getcwd(), caller)
+        if variable and not caller.is_users_code:  # as with `load_dotenv`, which sets only what is not set
+            self.reads_variable(variable, os.environ.get(variable), caller)
         self._changed_variables.add(variable or WORKING_FOLDER)
         self._change_process(variable, value, caller.importing)
 
@@ -110,8 +112,10 @@ class PythonStepListener:
         if not is_thread:
             self._ask_children_for_notes()
 
-    def prepare_for(self, code: Code) -> None:
-        """Neither starting a pool of new interpreters nor using a connection that was kept has an audit event."""
+    def prepare_for(self, code: Code, set_for_it: Iterable[str]) -> None:
+        """The variables that are `set_for_it` do not come from the environment."""
+        self._changed_variables.update(set_for_it)
+        # Neither using a connection that was kept, nor starting a pool of new interpreters, has an audit event.
         for memory in self._memories_reached_by(code):
             for path in memory.databases:
                 self.databases.append(path)
@@ -164,6 +168,9 @@ class PythonStepListener:
         if code.shares_a_generator:
             advice = "make and seed the generator inside the function"
             self._reach.add_doubt(f"it shares a generator of random numbers with other functions; {advice}")
+        if code.shares_a_setting:
+            advice = "set it in each function that needs it"
+            self._reach.add_doubt(f"it shares a seed or a library's setting with other functions; {advice}")
         if self.databases and _only_queries(code, self._reach.sources):
             self.databases = []  # so any change of them is another's
         earlier: dict[Target, str] = {}

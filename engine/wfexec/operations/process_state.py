@@ -52,6 +52,10 @@ class ProcessState:
             self._own += (change for module in modules for change in _made_on_import.get(module, ()))
         self.resume()
 
+    @property
+    def changed_variables(self) -> Iterable[str]:
+        return filter(None, self._before)
+
     def resume(self) -> None:
         if self._is_shared and not self._is_abandoned:
             _turns.take(self, is_exclusive=bool(self._own))

@@ -67,7 +67,7 @@ class TrackedAttempt:
         try:
             self._process.begin(environment(launch) if launch.env else {}, code.parts if code else ())
             if code:
-                self._listener.prepare_for(code)
+                self._listener.prepare_for(code, self._process.changed_variables)
             observer().listen(self._listener, self._is_alone)
             return call()
         finally:

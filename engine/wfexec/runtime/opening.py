@@ -158,9 +158,14 @@ def _reusing(request: Request, catalogue: Catalogue) -> Setup:
     if not earlier and (notes := catalogue.runs_elsewhere(only_of_its_workflow=True)):
         # Without them, what they have changed in a database or a service would be done twice.
         raise Refusal(f"there is no run to reuse under this name, but {notes[0]}\nOtherwise, run it without --reuse.")
-    alike = [record for record in earlier[:1] if record.started < request.asked_at and request.options.seed is None]
-    seed = alike[0].setup().seed if alike else request.setup.seed
-    return replace(request.setup, seed=seed, reuses=[record.id for record in earlier])
+    # Of equal rows, the last takes the latest run, and so on backwards.
+    alike = [record for record in earlier if record.started < request.asked_at][request.equal_rows_after :][:1]
+    keeps_seed = alike and request.options.seed is None
+    if keeps_seed and alike[0].setup().inputs != request.setup.inputs:
+        siblings = (record for record in earlier if record.started >= request.asked_at)
+        keeps_seed = all(record.setup().seed != alike[0].setup().seed for record in siblings)
+    seed = alike[0].setup().seed if keeps_seed else request.setup.seed
+    return replace(request.setup, seed=seed, reuses=[record.id for record in dict.fromkeys([*alike, *earlier])])
 
 
 def _reuser(record: Record, setup: Setup, program: Program, asked_at: float) -> "Reuser | None":
@@ -168,4 +173,7 @@ def _reuser(record: Record, setup: Setup, program: Program, asked_at: float) -> 
         return None
     from wfexec.reuse.reuser import Reuser
 
-    return Reuser(record, program, setup.reuses, Catalogue(record.file, record.database.place).all(), asked_at)
+    runs = Catalogue(record.file, record.database.place).all()
+    if all(run.startswith(f"{record.id}.") for run in setup.reuses):  # it is only redone, and owes other runs nothing
+        runs = [run for run in runs if run.id in setup.reuses]
+    return Reuser(record, program, setup.reuses, runs, asked_at)

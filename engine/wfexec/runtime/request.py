@@ -56,6 +56,7 @@ class Request:
     injections: tuple[Inject, ...]
     warnings: tuple[Problem, ...]
     asked_at: float = field(default_factory=time.time)  # the same for all the rows of a table
+    equal_rows_after: int = 0  # in its table
 
     @classmethod
     def of(cls, path: str | os.PathLike[str], options: Options) -> Self:
