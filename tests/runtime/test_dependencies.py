@@ -275,6 +275,13 @@ def f():
     assert_follows(python_flow(project, HERE + steps), EDIT, "data/a.txt")
 
 
+def test_a_script_that_adds_to_a_ledger_and_reads_it_runs_every_time(project):
+    flow = shell_flow(project, 'echo x >> "$here/seen.txt"; wc -l < "$here/seen.txt"')
+    assert [wfexec.run(flow, reuse=True).outputs["v"] for _ in range(2)] == [1, 2]
+    sh("seq 50 > seen.txt")
+    assert wfexec.run(flow, reuse=True).outputs == {"v": 51}
+
+
 def test_the_time_zone_counts(project, monkeypatch):
     monkeypatch.setenv("TZ", "AAA-1")
     assert_follows(shell_flow(project, "date -d @0 +%-H"), lambda: monkeypatch.setenv("TZ", "AAA-2"), "TZ")
