@@ -612,6 +612,60 @@ def test_a_table_is_loaded_again_after_another_month_has_replaced_it(project, lo
     assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (10, 20, 10)] == [10, 20, 10]
 
 
+@pytest.mark.parametrize(
+    ("schema", "statements", "totals"),
+    [
+        (
+            "create view v as select * from t",
+            ["insert into t values (:k)", "delete from s; insert into s select sum(x) from v"],
+            [1, 3],
+        ),
+        (
+            "drop table s; create table p(id primary key, x); create table s(x, id references p on delete cascade)",
+            ["delete from p; insert into p values (1, :k)", "insert into s values (7, 1)"],
+            [7, 7],
+        ),
+        ("insert into s values (0), (1)", ["delete from s where x < :k", "insert into s values (9)"], [10, 9]),
+        ("", ["delete from s; insert into s values (-:k)", "update s set x = x * -3 where x < 0"], [3, 6]),
+    ],
+    ids=["a view", "a cascade", "a purge", "a conversion"],
+)
+def test_a_database_ends_up_with_one_load_and_all_that_follows_from_it(project, schema, statements, totals):
+    schema = f"create table t(x); create table s(x); {schema}"
+    flow = statements_flow(project, schema, *statements, "select sum(x) as n from s")
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (1, 2)] == totals
+
+
+def test_a_load_of_a_run_that_failed_is_still_new_to_what_follows(project):
+    statements = "insert into t values (:k)", "select x from gate", "insert into s select max(x) from t"
+    schema = "create table t(x); create table s(x); create table gate(x)"
+    flow = statements_flow(project, schema, *statements, "select sum(x) as n from s")
+    wfexec.run(flow, {"k": 1})
+    sqlite3.connect("d.db").executescript("drop table gate")
+    assert wfexec.run(flow, {"k": 2}, reuse=True).state == "failed"
+    sqlite3.connect("d.db").executescript("create table gate(x)")
+    assert wfexec.run(flow, {"k": 2}, reuse=True).outputs == {"n": 3}
+
+
+def test_every_row_is_loaded_again_into_a_database_that_was_deleted(project):
+    load = "create table if not exists t(x); insert into t values (:k)"
+    statements_flow(project, "", load, "select count(*) as n from t")
+    project.write("rows.csv", "k\n1\n2\n3")
+    for is_deleted in (True, True, False):
+        if is_deleted:
+            Path("d.db").unlink()
+        assert project.json("flow.wfsl", "--cases", "rows.csv", "--reuse")["runs"][-1]["outputs"] == {"n": 3}
+
+
+def test_a_delivered_database_has_the_rows_of_its_write_ahead_log(project):
+    viewer = sqlite3.connect("d.db")
+    viewer.executescript("pragma journal_mode = wal; create table t(x)")
+    task = '{ sql "insert into t values (1)" on "sqlite:///d.db" }'
+    project.flow(one_task(task, " -> (db: file)", 'end(db = here + "/d.db")'))
+    project.wfexec("flow.wfsl", "--out", "out")
+    assert sqlite3.connect("out/d.db").execute("select x from t").fetchall() == [(1,)]
+
+
 def test_a_query_of_rows_that_were_posted_and_cleared_is_refused(project):
     statements = "insert into t values (:k)", "select count(*) from t", "insert into s select x from t; delete from t"
     flow = statements_flow(project, "create table t(x); create table s(x)", *statements, "select 1 as n")

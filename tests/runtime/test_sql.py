@@ -37,6 +37,14 @@ def test_a_transaction_knows_whether_it_has_changed_the_database(project, url):
     assert has_changed(project, url, f"{staging} drop table t")
 
 
+def test_the_tables_that_a_deletion_reaches_are_known(project, url):
+    children = "create table b (n int primary key references a on delete cascade); create table c (n int references b)"
+    has_changed(project, url, f"create table a (n int primary key); {children}; insert into a values (1)")
+    flow = project.flow(one_task(f'{{ sql "delete from a" on "{url}" }}'))
+    run = wfexec.open_run(flow, wfexec.run(flow).run)
+    assert [event.data["change"]["emptied"] for event in run.events() if "change" in event.data] == [["a", "b"]]
+
+
 def test_a_function_that_writes_changes_the_database(project, postgres):
     url = postgres.database()
     postgres.ask(url, "create table t (n int)")

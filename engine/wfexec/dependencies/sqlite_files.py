@@ -1,6 +1,7 @@
 """Reads SQLite's files without harm to the connections that a step has open."""
 
 import os
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -53,3 +54,20 @@ def committed_content(path: str) -> bytes | None:
             return connection.serialize()
     except sqlite3.Error:
         return None
+
+
+def copy_file(source: str | Path, target: Path) -> None:
+    """Copies the content of any file. That of a database includes its write-ahead log. Raises `OSError`."""
+    if not has_write_ahead_log(str(source)):
+        shutil.copyfile(source, target)
+        return
+    if (content := committed_content(str(source))) is not None:
+        target.write_bytes(content)
+        return
+    import sqlite3
+
+    try:
+        with closing(sqlite3.connect(source)) as database, closing(sqlite3.connect(target)) as copy:
+            database.backup(copy)
+    except sqlite3.Error as error:
+        raise OSError(f"the database {source} cannot be copied: {error}") from None

@@ -86,6 +86,7 @@ class AttemptTracker:
         self._has_ended = False
         self._note_in_hand: Note | None = None
         self.databases: list[str] = []  # the files whose change is an effect
+        self.new_databases: list[str] = []  # those that it has made
         self.began = time.time()
 
     def begin(self, inherited: Mapping[str, str]) -> None:
@@ -191,6 +192,8 @@ class AttemptTracker:
         if isinstance(report, Finished):
             report.effect = self.reach.effect
             report.change = change_made_by(self._launch, self.reach.sources) if report.effect else {}
+            if report.effect and self.new_databases:
+                report.change["new_databases"] = self.new_databases
 
     def _note(self, target: Target, access: Access) -> None:
         if self._is_deferring:
@@ -266,6 +269,7 @@ class AttemptTracker:
         elif target.path in self.databases or (access is Access.UNKNOWN and self.reach.effect == "a database"):
             self.reach.effect = "a database"
             del report.stamps[target.key]
+            self.new_databases += [target.path] if before == MISSING else []
             report.changed += [] if changed else [target.path]  # the change may be in its write-ahead log
             report.made[Target(target.path, EXISTENCE).key] = "file"
         elif before == MISSING and (access is Access.UNKNOWN or now == "folder"):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wfexec import system
 from wfexec.dependencies.digests import FileHasher
+from wfexec.dependencies.sqlite_files import copy_file
 from wfexec.dependencies.targets import is_inside
 from wfexec.store.record import Record
 from wfsl.values import Values, with_paths_replaced
@@ -21,7 +22,8 @@ def keep_copy(path: str, folder: Path, hasher: FileHasher) -> str:
     else:
         for original in (path, *hasher.companions_of(path)):
             (target := folder / os.path.basename(original)).unlink(missing_ok=True)
-            shutil.copy2(original, target)
+            copy_file(original, target)
+            shutil.copystat(original, target)
     for written in (*folder.rglob("*"), folder, folder.parent, folder.parent.parent):
         system.sync_to_disk(written)
     return str(copy)

@@ -41,6 +41,7 @@ class TrackedAttempt:
         self._has_begun = False
         self._inherited: Mapping[str, str] = {}
         self._database: str | None = None
+        self._also_emptied: list[str] = []
 
     def begin(self, inherited: Mapping[str, str]) -> None:
         """Raises `Faulty` if an input is damaged."""
@@ -53,10 +54,12 @@ class TrackedAttempt:
         if launch.kind == "http" and launch.text.upper() not in _ONLY_ASK:
             reach.effect = "a service"
 
-    def note_query(self, has_changed: bool, file: str | None) -> None:
-        if has_changed:
-            self._tracker.reach.effect = "a database"
-            self._database = file if file and os.path.isabs(file) else None
+    def note_change(self, file: str | None, is_new_file: bool, also_emptied: list[str]) -> None:
+        """For SQL that has changed a database. Its foreign keys have `also_emptied` tables that it does not name."""
+        self._tracker.reach.effect = "a database"
+        self._database = file if file and os.path.isabs(file) else None
+        self._tracker.new_databases += [self._database] if self._database and is_new_file else []
+        self._also_emptied = also_emptied
 
     def observe(self, call: Callable[[], Values]) -> Values:
         """Runs users' Python code in the task's environment, and leaves the process as it was."""
@@ -119,6 +122,8 @@ class TrackedAttempt:
             self._tracker.finish(report)
         if self._made and type(report) is Finished:
             report.made |= self._made
+        if self._also_emptied and type(report) is Finished:
+            report.change["emptied"] += self._also_emptied
         if self._database:
             report.changed.append(self._database)
             report.stamps.pop(self._database, None)

@@ -36,15 +36,23 @@ def runs_to_reuse(records: list[Record], workflow: str, inputs: Values) -> list[
     return list(dict.fromkeys([*ranked[: max(_MOST, equal)], *reversed(records[-_MOST:])]))
 
 
-def runs_by_change(records: list[Record]) -> dict[str, list[Record]]:
-    """Gives the latest runs that have made each request for a change, so that none is missed for its run's inputs."""
-    by_number, events = {record.number: record for record in records}, schema.events.c
-    found: dict[str, list[Record]] = {}
-    for page in (records[start : start + _PAGE] for start in range(0, len(records), _PAGE)):
-        query = select(events.run, events.data).where(events.run.in_([record.number for record in page]))
-        query = query.where(events.kind == "input", events.data.contains(_BEFORE_REQUEST)).order_by(events.run)
-        with page[0].database.transaction() as connection:
-            for number, data in connection.execute(query):
-                request = data.rpartition(_BEFORE_REQUEST)[2].partition('"')[0]
-                found[request] = [by_number[number], *found.get(request, ())][:_MOST]
-    return found
+class ChangeIndex:
+    """Where in all of a file's runs each change was made, so that none is missed for its run's inputs."""
+
+    def __init__(self, records: list[Record]) -> None:
+        self.runs_by_request: dict[str, list[Record]] = {}  # the latest come first
+        self.makers_of_databases: dict[str, Record] = {}  # by file, the latest run that found it missing
+        by_number, events = {record.number: record for record in records}, schema.events.c
+        for page in (records[start : start + _PAGE] for start in range(0, len(records), _PAGE)):
+            query = select(events.run, events.data).where(events.run.in_([record.number for record in page]))
+            query = query.where(events.kind == "input", events.data.contains(_BEFORE_REQUEST)).order_by(events.run)
+            with page[0].database.transaction() as connection:
+                for number, data in connection.execute(query):
+                    self._add(by_number[number], data)
+
+    def _add(self, record: Record, report: str) -> None:
+        request = report.partition(_BEFORE_REQUEST)[2].partition('"')[0]
+        self.runs_by_request[request] = [record, *self.runs_by_request.get(request, ())][:_MOST]
+        if '"new_databases"' in report and '"is_reused":true' not in report:
+            files = record.portable.read(report)["change"].get("new_databases", ())
+            self.makers_of_databases |= dict.fromkeys(files, record)

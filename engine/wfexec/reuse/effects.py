@@ -6,33 +6,38 @@ from collections.abc import Iterator
 from wfexec.dependencies.changes import ANY_TABLE, tables_read_by
 from wfexec.dependencies.targets import Target
 from wfexec.kernel.messages import Finished, Launch
-from wfexec.reuse.results import Result, RunResults
+from wfexec.reuse.results import Result, RunResults, identity_of_change
 from wfsl.model.paths import without_indices
 
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
 class UndoneEffects:
-    """Hears of the attempts that have really run."""
+    """Hears of the changes that one run makes or takes over."""
 
     def __init__(self) -> None:
         self._tables: dict[str, list[Launch]] = {}  # each with the attempts that have emptied or made it
         self._files: dict[str, str] = {}
         self._changers: dict[str, str] = {}  # by table, the latest task that has changed it
-        self._new_data: dict[str, str] = {}  # likewise, but not by making an earlier change again
+        self._loads: dict[tuple[str, str], set[str]] = {}  # by table and task path, the identities of its changes
         self._used_up: dict[str, str] = {}  # by table, a task that was taken over although its rows are gone
 
-    def note(self, launch: Launch, report: Finished, is_made_again: bool) -> None:
+    def note(self, launch: Launch, report: Finished) -> None:
+        """Takes the report of any attempt, also one that was taken over."""
+        if "database" in report.effect and (report.change.get("filled") or launch.inputs):
+            for table in tables_changed_by(report):
+                self._loads.setdefault((table, without_indices(launch.task)), set()).add(identity_of_change(report))
+        if report.is_reused:
+            return
         if "database" in report.effect:
             changed = dict.fromkeys(tables_changed_by(report), launch.task)
             self._changers |= changed
-            if not is_made_again and (report.change.get("filled") or launch.inputs):
-                self._new_data |= changed
             self._used_up = {table: task for table, task in self._used_up.items() if table not in changed}
-        for table in (*report.change.get("emptied", ()), *report.change.get("created", ())):
+        emptied = set(report.change.get("emptied", ())).difference(report.change.get("purged", ()))
+        for table in (*emptied, *report.change.get("created", ())):
             self._tables.setdefault(table, []).append(launch)
-        if not report.effect:
-            self._files |= {key: launch.task for key in report.made if not Target.from_key(key).aspect}
+        files = report.change.get("new_databases", ()) if report.effect else report.made
+        self._files |= {key: launch.task for key in files if not Target.from_key(key).aspect}
 
     def note_taken_over(self, result: Result, run: RunResults) -> None:
         report = result.reports[-1]
@@ -65,18 +70,20 @@ class UndoneEffects:
                 return f"`{writer}` has replaced its database"
         return None
 
-    def change_in_data_of(self, launch: Launch, earlier: Finished) -> str | None:
-        """Tells why a statement that was made earlier would now work on other rows."""
+    def change_in_data_of(self, launch: Launch, earlier: Finished, run: RunResults) -> str | None:
+        """Tells why a statement that was made in that run would now work on other rows."""
+        tables = set(earlier.change.get("works_on", ()))
+        own = without_indices(launch.task)
+        others = (key for key in self._loads if tables and key[1] != own)
+        changers = [key for key in others if not self._loads[key] <= run.changes]
         if earlier.change.get("repeatable"):
-            tables, changers = {*earlier.change.get("read", ()), *tables_changed_by(earlier)}, self._changers
-        elif not launch.inputs:  # one with values of its own is a request for those, whatever it looks up
-            tables, changers = set(earlier.change.get("read", ())), self._new_data
-        else:
-            return None
-        for table, task in changers.items() if tables else ():
-            is_another = without_indices(task) != without_indices(launch.task)
-            if is_another and (table in tables or ANY_TABLE in (table, *tables)):
+            tables |= tables_changed_by(earlier)
+            changers += self._changers.items()
+        for table, task in changers:
+            if without_indices(task) != own and (table in tables or ANY_TABLE in (table, *tables)):
                 return f"`{task}` has changed data that it works on"
+        if earlier.change.get("derived"):
+            return "it works from rows that may have changed, and does no harm twice"
         return None
 
 
@@ -93,8 +100,8 @@ def later_undoing_of(result: Result, report: Finished, run: RunResults) -> str |
 
 
 def _later_changes(result: Result, run: RunResults) -> Iterator[tuple[str, Finished]]:
-    for later in run.overwriting:
-        is_another = later.order > result.order and without_indices(later.address) != without_indices(result.address)
+    for path, later in run.overwriting.items():
+        is_another = later.order > result.order and path != without_indices(result.address)
         if is_another and isinstance(report := later.reports[-1], Finished):
             yield later.address, report
 

@@ -22,6 +22,7 @@ from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
 from wfsl.values import Values, paths_in, with_paths_replaced
 
+_DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3")
 _OWN_FAULTS = ("exit", "exception")  # the others may depend on the machine, or on limits that no fingerprint covers
 
 
@@ -69,9 +70,10 @@ class RunResults:
         self.by_request: dict[tuple[str, str], list[Result]] = {}  # by task path and the fingerprint's key
         self.by_address: dict[str, Result] = {}  # the first of each, by its address and by its path
         self.overwritten: dict[tuple[str, str], list[object]] = {}  # by task path and by what it has set
-        self.overwriting: list[Result] = []  # the changes that have set or emptied something
+        self.overwriting: dict[str, Result] = {}  # by task path, the last change that set or emptied something
         self.requests: dict[tuple[str, str], Result] = {}  # the changes, by task path and by what was asked
-        self.carried_out: list[tuple[Launch, Finished]] = []  # the attempts that really ran, and changed something
+        self.carried_out: list[tuple[Launch, Finished]] = []  # the attempts that changed something
+        self.changes: set[str] = set()  # the identity of each
         self.side_files: dict[str, list[str]] = {}  # by address, what it has put beside the outputs of other tasks
         self.succeeded: list[tuple[str, str]] = []  # each address, with a digest of what was done there
         self._works: dict[int | None, _Work] = {}
@@ -180,7 +182,7 @@ class RunResults:
         self.by_address.setdefault(path, result)
         if isinstance(report := result.reports[-1], Finished) and "overwrites" in report.change:
             self.overwritten.setdefault((path, report.change["overwrites"]), []).append(summary_of(result))
-            self.overwriting.append(result)
+            self.overwriting[path] = result
         if isinstance(report, Finished) and "request" in report.change:
             self.requests[path, report.change["request"]] = result
         self.by_address.setdefault(result.address, result)
@@ -192,8 +194,10 @@ class RunResults:
             only_reads = launch.text.lstrip().lower().startswith(("select", "get", "head"))
             report.effect = "" if only_reads else "a database" if launch.kind == "sql" else "a service"
             report.change = change_made_by(launch, []) if report.effect else {}
-        if (report.effect or report.made) and not report.is_reused:
+        if report.effect or report.made:
             self.carried_out.append((launch, report))
+        if report.effect:
+            self.changes.add(identity_of_change(report))
         own = {launch.folder, *paths_in(report.outputs)}
         in_store = (key for key in report.made if is_inside(key, runs_folder_of(launch)))
         if side_files := [key for key in in_store if own.isdisjoint([key, *parents_of(key)])]:
@@ -215,13 +219,20 @@ class RunResults:
         return self._works.get(activation) or self._works.setdefault(activation, _Work())
 
 
+def identity_of_change(report: Finished) -> str:
+    """It is the same for a change that is taken over, or made again from the same material."""
+    return digest([report.change.get("request"), report.code, sorted(report.stamps.values())])
+
+
 def summary_of(result: Result) -> list[object]:
     """Gives what two results have in common if the same work gave the same."""
     report = result.reports[-1]
     if not isinstance(report, Finished):
         return [result.fingerprint.key]
     made = [one for key, one in report.made.items() if APPENDED not in key]
-    return [result.fingerprint.key, report.code, sorted(report.stamps.values()), sorted(made)]
+    # As for an `sql` task, what a query gave says more than the rest of its database.
+    used = [one for key, one in report.stamps.items() if not key.lower().endswith(_DATABASE_ENDINGS)]
+    return [result.fingerprint.key, report.code, sorted(used), sorted(made)]
 
 
 def _variables_of(program: Program) -> str:

@@ -27,7 +27,7 @@ from wfexec.kernel.messages import (
     Proceed,
 )
 from wfexec.refusal import Refusal
-from wfexec.reuse.earlier_runs import runs_by_change
+from wfexec.reuse.earlier_runs import ChangeIndex
 from wfexec.reuse.effects import UndoneEffects, is_sqlite_file, later_undoing_of
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
 from wfexec.reuse.playback import moved_files, origin_of, played
@@ -50,12 +50,11 @@ class Decision:
     source: RunResults | None = None
     why: str = ""
     refusal: str = ""  # it can neither be taken over nor run again
-    is_made_again: bool = False  # it repeats a change that has been undone, and so brings no new data
 
     def note(self) -> Values:
         data: Values = {"path": self.address, "print": self.fingerprint.key}
         if not (self.result and self.source):
-            return data | {"why": self.why} | ({"again": True} if self.is_made_again else {})
+            return data | {"why": self.why}
         values = [getattr(one, "outputs", None) or getattr(one, "values", None) for one in self.result.reports]
         data |= {"run": self.source.run, "files": list(paths_in(values))}
         return data | {"setback": True} if self.result.cure else data
@@ -74,7 +73,7 @@ class Reuser:
         known = {one.id: one for one in runs if one.number < record.number}
         self._earlier = [known[run] for run in likely if run in known]
         self._siblings = {one.id for one in known.values() if one.started >= asked_at}
-        self._runs_by_change = cache(partial(runs_by_change, list(known.values())))
+        self._changes = ChangeIndex(list(known.values()))
         self._runs_folder = str(record.database.runs_folder)
         self._hasher = FileHasher(self._runs_folder)
         self._validator = Validator(self._hasher)
@@ -92,17 +91,16 @@ class Reuser:
         self._told_of: set[str] = set()
         self._commits: dict[str, str] = {}  # by workflow instance, a two-phase task that was taken over
         self._running: dict[int, Launch] = {}
-        self._made_again = {one.data["path"] for one in notes if one.data.get("again")}
         self._playing: dict[int, Iterator[Input]] = {}
         for launch, report in (self._own or RunResults.replayed(record)).carried_out if notes else ():
-            self._undone.note(launch, report, launch.task in self._made_again)
+            self._undone.note(launch, report)
 
     def intercept(
         self, message: Input, events: list[Event], effects: list[Effect]
     ) -> tuple[list[Effect], list[Event], list[Input]]:
         """Gives the effects that are left to the sites, a note on each request, and the inputs in place of the rest."""
         if isinstance(message, Finished) and (launch := self._running.pop(message.key, None)):
-            self._undone.note(launch, message, launch.task in self._made_again)
+            self._undone.note(launch, message)
         if self._own:
             self._own.take_notes(events)
             self._own.follow(message, events, effects)
@@ -136,6 +134,7 @@ class Reuser:
             decision, attempt = decisions[launch.key], attempts.get(launch.key)
             if not decision.result:
                 decision.refusal = decision.refusal or self._undone.missing_rows_for(launch)
+            self._running[launch.key] = launch
             if decision.refusal:
                 advice = "to do it all again, run without --reuse"
                 self._playing[launch.key] = iter(
@@ -145,8 +144,6 @@ class Reuser:
                 self._undone.note_taken_over(decision.result, decision.source)
                 self._playing[launch.key] = played(decision.result, decision.source, launch, self._hasher)
             else:
-                self._running[launch.key] = launch
-                self._made_again |= {launch.task} if decision.is_made_again else set()
                 self._remove_stale_side_files(launch)
             if attempt and not decision.refusal:
                 notes += replace(attempt, kind="reuse", data=decision.note()), *self._warnings(decision, attempt.time)
@@ -160,7 +157,7 @@ class Reuser:
         elif launch.emitted:
             decision.why = "it has emitted values already"
         else:
-            makers = self._runs_by_change().get(request_of(launch), []) if self._runs_by_change() else []
+            makers = self._changes.runs_by_request.get(request_of(launch), []) if self._changes.runs_by_request else []
             self._earlier += (record for record in dict.fromkeys(makers) if record not in self._earlier)
             self._find(decision, partial(self._objection_to_attempt, launch, decision))
             if makers and not decision.result:
@@ -201,11 +198,13 @@ class Reuser:
         if isinstance(report, Finished) and effect:
             if self._belongs_to_another_row(result, run):
                 return "it is a request of its own"
-            if new_data := self._undone.change_in_data_of(launch, report):
-                return new_data
-            undoing = self._undone.undoing_of(launch, report) or later_undoing_of(result, report, run)
-            if undoing := undoing or self._overwriting_of(result, report, run):
-                decision.is_made_again = True
+            if undoing := (
+                self._undone.change_in_data_of(launch, report, run)
+                or self._undone.undoing_of(launch, report)
+                or later_undoing_of(result, report, run)
+                or self._overwriting_of(result, report, run)
+                or self._loss_of_database(report, run)
+            ):
                 return undoing
         elif doubt := report.doubt or (result.cure and result.cure.doubt):
             return doubt
@@ -233,13 +232,22 @@ class Reuser:
         """An update or a PUT counts as done only until the same task sets the same thing to something else."""
         if not (overwritten := report.change.get("overwrites")):
             return None
-        number = next(record.number for record in self._earlier if record.id == run.run)
         for record in sorted(self._earlier, key=lambda record: -record.number):
-            if record.number > number:
+            if record.number > self._number_of(run):
                 rivals = self._results_of(record).overwritten.get((without_indices(result.address), overwritten))
                 if rivals:
                     return None if summary_of(result) in rivals else f"run {record.id} has since overwritten its change"
         return None
+
+    def _loss_of_database(self, report: Finished, run: RunResults) -> str | None:
+        for target in map(Target.from_key, report.made):
+            maker = self._changes.makers_of_databases.get(target.path)
+            if maker and maker.number > self._number_of(run):
+                return f"its database was gone, and run {maker.id} made a new one"
+        return None
+
+    def _number_of(self, run: RunResults) -> int:
+        return next(record.number for record in self._earlier if record.id == run.run)
 
     def _remove_stale_side_files(self, launch: Launch) -> None:
         """What this task once put beside an earlier output, such as an index, must not pass for its work of today."""

@@ -1,11 +1,11 @@
 """Finds the files among a run's outputs, foresees their names, and copies them."""
 
 import os
-import shutil
 import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from wfexec.dependencies.sqlite_files import copy_file
 from wfsl.model.declarations import Workflow
 from wfsl.model.expressions import Expression, Field, ListOf, Name, Record
 from wfsl.model.program import Program, constant
@@ -81,7 +81,7 @@ def copy_as_ordinary(source: Path, target: Path, outer: tuple[Path, ...] = ()) -
         for inner in source.iterdir():
             copy_as_ordinary(inner, target / inner.name, (*outer, real))
         return
-    shutil.copyfile(source, target)
+    copy_file(source, target)
     if source.stat().st_mode & stat.S_IXUSR:
         mode = stat.S_IMODE(target.stat().st_mode)
         target.chmod(mode | (mode & 0o444) >> 2)  # whoever may read it may run it
