@@ -275,8 +275,13 @@ def f():
     assert_follows(python_flow(project, HERE + steps), EDIT, "data/a.txt")
 
 
-def test_a_script_that_adds_to_a_ledger_and_reads_it_runs_every_time(project):
-    flow = shell_flow(project, 'echo x >> "$here/seen.txt"; wc -l < "$here/seen.txt"')
+@pytest.mark.parametrize("kind", ["shell", "python"])
+def test_a_step_that_adds_to_a_ledger_and_reads_it_runs_every_time(project, kind):
+    script = 'echo x >> "$here/seen.txt"; wc -l < "$here/seen.txt"'
+    steps = """def f():
+    with open(HERE / "seen.txt", "a") as ledger: print("x", file=ledger)
+    return len((HERE / "seen.txt").read_text().split())"""
+    flow = shell_flow(project, script) if kind == "shell" else python_flow(project, HERE + steps)
     assert [wfexec.run(flow, reuse=True).outputs["v"] for _ in range(2)] == [1, 2]
     sh("seq 50 > seen.txt")
     assert wfexec.run(flow, reuse=True).outputs == {"v": 51}

@@ -26,6 +26,7 @@ from wfsl.values import plain
 _MOST_BACKED_UP = 32_000_000  # bytes of earlier outputs that are held in memory, to undo a change of them
 _CLOCK_TICK = 0.01  # seconds by which the time of a file may lag
 _BEFORE_CREDENTIAL = re.compile(r"://[^/:@]*:[^/@]*$|\?")
+_ANOTHER = "another"  # in place of the digest of content that is no longer known
 _GONE = os.stat_result((0,) * 10)
 _ONLY_WRITTEN = (Access.WRITE, Access.APPEND)
 
@@ -215,12 +216,12 @@ class AttemptTracker:
         if note and target.aspect == EXISTENCE:
             self._digests[target] = "folder" if note.was_folder else "file" if note.state else MISSING
         elif note and not note.is_unchanged:
-            self._digests[target] = "another" if note.state else MISSING
+            self._digests[target] = _ANOTHER if note.state else MISSING
             if target in self._files:
                 self._files[target] = {target.path: _GONE} if note.state and not files else {}
         elif not note and (new := [path for path in files if files[path].st_ctime >= self.began - _CLOCK_TICK]):
             self._files[target] = {path: status for path, status in files.items() if path not in new}
-            self._digests[target] = MISSING if access is Access.UNKNOWN and not target.aspect else "another"
+            self._digests[target] = MISSING if access is Access.UNKNOWN and not target.aspect else _ANOTHER
 
     def _was_temporary(self, path: str) -> bool:
         is_written = self.reach.targets.get(Target(path)) is Access.WRITE
@@ -257,7 +258,8 @@ class AttemptTracker:
                 report.made[end.key] = self._hasher.of(end)
 
     def _finish_read(self, report: Finished | Faulted, target: Target, access: Access, written: set[str]) -> None:
-        before, now, changed = self._digests[target], self._hasher.of(target), self._changed_files(target)
+        before = self._digests.get(target, _ANOTHER)  # it has none if it was added to before it was read
+        now, changed = self._hasher.of(target), self._changed_files(target)
         report.stamps[target.key] = before
         if access is not Access.READ:
             report.changed += changed
