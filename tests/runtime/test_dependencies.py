@@ -641,6 +641,19 @@ def test_a_database_ends_up_with_one_load_and_all_that_follows_from_it(project, 
     assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (1, 2)] == totals
 
 
+@pytest.mark.parametrize("is_by_pandas", [False, True])
+def test_a_rebuilt_table_is_cleaned_and_converted_once(project, is_by_pandas):
+    load = "delete from t; insert into t values (10), (60), (900)"
+    statements = load, "delete from t where x > 100", "update t set x = x * :k", "select sum(x) as n from t"
+    flow = statements_flow(project, "create table t(x)", *statements)
+    if is_by_pandas:
+        text = Path(flow).read_text().replace(f'sql "{load}" on "sqlite:///d.db"', 'python "steps:load"')
+        steps = """import pandas, sqlite3
+def load(): pandas.DataFrame({"x": [10, 60, 900]}).to_sql("t", sqlite3.connect(HERE / "d.db"), if_exists="replace")"""
+        project.flow(text, HERE + steps)
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (2, 2, 3)] == [140, 140, 210]
+
+
 def test_a_load_of_a_run_that_failed_is_still_new_to_what_follows(project):
     statements = "insert into t values (:k)", "select x from gate", "insert into s select max(x) from t"
     schema = "create table t(x); create table s(x); create table gate(x)"

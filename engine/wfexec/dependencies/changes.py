@@ -23,6 +23,7 @@ _PURGES = re.compile(_EMPTIES.pattern + r"\s+where\b[^;=>]*<=?[^;=>]*(?:;|$)", r
 _UPDATES = re.compile(r"\bupdate(?=\s+\S+\s+set\b)" + _TABLE, re.I)
 _PATTERNS = {"emptied": _EMPTIES, "cleared": _CLEARS, "purged": _PURGES, "created": _CREATES, "filled": _FILLS}
 _LOADS = re.compile(r"\bto_sql\b|\bdbWriteTable\b|\.import\s|^(?:append|replace)$", re.M)
+_LOADS_A_FRAME = re.compile(r"""\bto_sql\(\s*(?:name\s*=\s*)?["'](\w+)["']((?:[^()]|\([^()]*\))*)""")
 _REPLACES = re.compile(r"""\bor\s+replace\b|\breplace\s+into\b|if_exists\s*=\s*["']replace|^replace$""", re.I | re.M)
 _SETS = re.compile(r"\bupdate\b[^;]*?\bset\b([^;]*?)(?:\bwhere\b|;|$)", re.I | re.S)
 _ADDS = re.compile(r"\binsert\s+into\b(?![^;]*\bon\s+conflict\b)" + _TABLE, re.I)
@@ -74,8 +75,12 @@ def change_made_by(launch: Launch, sources: list[str]) -> Values:
         return change | {"overwrites": digest_of(launch.arguments)} if is_overwriting else change
     is_sql = launch.kind == "sql"
     source = launch.text if is_sql else "\n;\n".join(sources)
+    loads = _LOADS_A_FRAME.findall(source)
+    for table, options in loads:
+        source += f"\n;\n{f'drop table {table}; ' if 'replace' in options else ''}insert into {table};"
+    has_unnamed_load = _LOADS.search(source) and not (loads and len(loads) == source.count("to_sql"))
     change |= {name: sorted({one.lower() for one in found.findall(source)}) for name, found in _PATTERNS.items()}
-    if _LOADS.search(source) or not (change["emptied"] or change["created"] or change["filled"]):
+    if has_unnamed_load or not (change["emptied"] or change["created"] or change["filled"]):
         change["filled"].append(ANY_TABLE)
     assignments = _SETS.findall(source)
     added_to = {table.lower() for table in _ADDS.findall(source)}

@@ -194,8 +194,10 @@ class PythonStepListener:
 
     def _add_what_the_source_says(self, code: Code) -> None:
         reach, literals = self._reach, [text for _, statement in code.statements for text in _literals_in(statement)]
-        for literal in literals:
-            reach.add_source(literal)
+        calls = (node for _, statement in code.statements for node in ast.walk(statement) if isinstance(node, ast.Call))
+        loads = [ast.unparse(call) for call in calls if getattr(call.func, "attr", "") == "to_sql"]
+        for text in (*literals, *loads):
+            reach.add_source(text)
         if self._copies_environment:
             names = {*literals, *_texts_in(plain(self._launch.inputs))} - self._changed_variables
             reach.variables |= {name: os.environ.get(name) for name in names if re.fullmatch(r"[A-Z][A-Z\d_]+", name)}

@@ -95,12 +95,12 @@ def later_undoing_of(result: Result, report: Finished, run: RunResults) -> str |
     """Tells of another task that has undone a change in the run that made it."""
     for address, later in _later_changes(result, run):
         if _is_undone_by(report, later):
-            return f"`{address}` undid its change in run {run.run}"
+            return f"`{address}` undid or altered its change in run {run.run}"
     return None
 
 
 def _later_changes(result: Result, run: RunResults) -> Iterator[tuple[str, Finished]]:
-    for path, later in run.overwriting.items():
+    for path, later in run.last_changes.items():
         is_another = later.order > result.order and path != without_indices(result.address)
         if is_another and isinstance(report := later.reports[-1], Finished):
             yield later.address, report
@@ -111,6 +111,8 @@ def _is_undone_by(earlier: Finished, later: Finished) -> bool:
     if filled.intersection(later.change.get("cleared", ())):
         # Rows that it passed on must stay away, since it will not be made again to take them.
         return bool(later.change.get("repeatable"))
+    if earlier.change.get("repeatable") and tables_changed_by(later).intersection(earlier.change.get("cleared", ())):
+        return True  # a table that is rebuilt must reach the later steps as it was built
     only_sets = earlier.change.get("repeatable") and not earlier.change.get("emptied")
     return bool(only_sets and "overwrites" in later.change and filled & tables_changed_by(later))
 

@@ -70,7 +70,7 @@ class RunResults:
         self.by_request: dict[tuple[str, str], list[Result]] = {}  # by task path and the fingerprint's key
         self.by_address: dict[str, Result] = {}  # the first of each, by its address and by its path
         self.overwritten: dict[tuple[str, str], list[object]] = {}  # by task path and by what it has set
-        self.overwriting: dict[str, Result] = {}  # by task path, the last change that set or emptied something
+        self.last_changes: dict[str, Result] = {}  # by task path
         self.requests: dict[tuple[str, str], Result] = {}  # the changes, by task path and by what was asked
         self.carried_out: list[tuple[Launch, Finished]] = []  # the attempts that changed something
         self.changes: set[str] = set()  # the identity of each
@@ -182,9 +182,9 @@ class RunResults:
         self.by_address.setdefault(path, result)
         if isinstance(report := result.reports[-1], Finished) and "overwrites" in report.change:
             self.overwritten.setdefault((path, report.change["overwrites"]), []).append(summary_of(result))
-            self.overwriting[path] = result
         if isinstance(report, Finished) and "request" in report.change:
             self.requests[path, report.change["request"]] = result
+            self.last_changes[path] = result
         self.by_address.setdefault(result.address, result)
 
     def _finish(self, launch: Launch, report: Finished) -> None:
