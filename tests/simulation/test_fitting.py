@@ -23,7 +23,7 @@ STEPS = """
         time.sleep(seconds)
 
     def flaky(n):
-        if n % 4 == 0:
+        if n % 4 == 2:  # never one of the first two, whose times include starting a worker
             raise ValueError("no")
         time.sleep(0.05)
         return n
