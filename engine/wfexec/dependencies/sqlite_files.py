@@ -10,6 +10,7 @@ from pathlib import Path
 
 from wfexec import system
 
+_HEADER = b"SQLite format 3\0"
 _LARGEST_IN_MEMORY = 500_000_000  # bytes
 _connected: set[str] = set()
 _in_turn = threading.Lock()
@@ -36,6 +37,14 @@ def opened(path: str) -> Iterator[FileIO]:
     with _in_turn:
         _kept_open[number].seek(0)
         yield _kept_open[number]
+
+
+def is_sqlite_file(path: str) -> bool:
+    try:
+        with opened(path) as file:
+            return file.read(len(_HEADER)) == _HEADER
+    except OSError:
+        return False
 
 
 def has_write_ahead_log(path: str) -> bool:

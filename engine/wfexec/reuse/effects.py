@@ -9,8 +9,6 @@ from wfexec.kernel.messages import Finished, Launch
 from wfexec.reuse.results import Result, RunResults, identity_of_change
 from wfsl.model.paths import without_indices
 
-_SQLITE_HEADER = b"SQLite format 3\0"
-
 
 class UndoneEffects:
     """Hears of the changes that one run makes or takes over."""
@@ -115,14 +113,6 @@ def _is_undone_by(earlier: Finished, later: Finished) -> bool:
         return True  # a table that is rebuilt must reach the later steps as it was built
     only_sets = earlier.change.get("repeatable") and not earlier.change.get("emptied")
     return bool(only_sets and "overwrites" in later.change and filled & tables_changed_by(later))
-
-
-def is_sqlite_file(path: str) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
-    except OSError:
-        return False
 
 
 def _copy_of(launch: Launch) -> str:

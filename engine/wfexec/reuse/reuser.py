@@ -13,6 +13,7 @@ from functools import cache, partial
 from wfexec.dependencies.changes import request_of
 from wfexec.dependencies.digests import UNKNOWN, FileHasher
 from wfexec.dependencies.launch_files import files_by_content
+from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import Target
 from wfexec.kernel.messages import (
     Answered,
@@ -28,7 +29,7 @@ from wfexec.kernel.messages import (
 )
 from wfexec.refusal import Refusal
 from wfexec.reuse.earlier_runs import ChangeIndex
-from wfexec.reuse.effects import UndoneEffects, is_sqlite_file, later_undoing_of
+from wfexec.reuse.effects import UndoneEffects, later_undoing_of
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
 from wfexec.reuse.playback import moved_files, origin_of, played
 from wfexec.reuse.results import Result, RunResults, summary_of
@@ -232,8 +233,9 @@ class Reuser:
         """An update or a PUT counts as done only until the same task sets the same thing to something else."""
         if not (overwritten := report.change.get("overwrites")):
             return None
+        number = self._number_of(run)
         for record in sorted(self._earlier, key=lambda record: -record.number):
-            if record.number > self._number_of(run):
+            if record.number > number:
                 rivals = self._results_of(record).overwritten.get((without_indices(result.address), overwritten))
                 if rivals:
                     return None if summary_of(result) in rivals else f"run {record.id} has since overwritten its change"
