@@ -109,6 +109,13 @@ def test_a_server_that_is_started_for_each_request_does_not_pile_up():
     assert codes('start enables a; signal "ask" enables b; a or b enables end', more, a="= Client", b="= Server") == []
 
 
+def test_a_signal_that_loses_a_race_is_no_flaw():
+    more = """workflow Sender { task a { send "yes" }; task b { send "no" }; start enables a, b; a and b enables end }
+    workflow Taker { task a { wait signal "yes" }; task b { wait signal "no" }
+        start enables a, b; a cancels b; b cancels a; a or b enables end }"""
+    assert codes("start enables a, b; a and b enables end", more, a="= Sender", b="= Taker") == []
+
+
 def test_resources_that_are_kept_in_opposite_orders_deadlock():
     rules = "start enables a, b; a enables c; b enables d; c and d enables end"
     tasks = {"a": "{ keeps r }", "b": "{ keeps s }", "c": "{ needs s; releases r }", "d": "{ needs r; releases s }"}

@@ -208,7 +208,7 @@ def _finish(world: World, instance: Instance) -> None:
             lifecycle.doom(world, instance, faulty.fault)
     if instance.gates and instance.fault is None and not instance.is_stopping:
         for message in explain.leftovers(instance):
-            world.record("warning", instance, {"message": message})
+            world.record("warning", instance, {"message": message, "leftover": True})
     lifecycle.close(world, instance)
     for activation in instance.activations() if instance.live else ():
         for one in activation.copies.live.values() if activation.copies else (activation,):

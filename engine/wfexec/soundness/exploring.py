@@ -175,7 +175,7 @@ class Exploration:
         for event in events:
             if event.phase in (Phase.EXECUTING, Phase.SUCCEEDED) and event.task:
                 self.started.add(event.task)
-            elif event.kind == "warning":
+            elif event.kind == "warning" and event.data.get("leftover"):
                 troubles[event.data["message"]] = "leftover", event.task, event.data["message"]
             elif (fault := event.data.get("fault")) and fault["kind"] == "stuck":
                 troubles[fault["message"]] = "deadlock", fault["task"], fault["message"]
