@@ -1,9 +1,9 @@
 """The kernel's inputs and effects as JSON, for the journal and for workers."""
 
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, asdict, fields
 from typing import Any, get_args
 
-from wfexec.kernel.messages import Effect, Fault, Faulted, Input, Launch
+from wfexec.kernel.messages import Change, Effect, Fault, Faulted, Finished, Input, Launch
 from wfsl.types import Type
 from wfsl.values import Values
 
@@ -23,6 +23,8 @@ def to_json(message: Input | Effect) -> Values:
             written[name] = value
     if isinstance(message, Faulted):
         written["fault"] = message.fault.to_json()
+    elif isinstance(message, Finished) and message.change:
+        written["change"] = {name: part for name, part in asdict(message.change).items() if part}
     elif isinstance(message, Launch):
         written["outputs"] = {name: held.to_json() for name, held in message.outputs.items()}
     return written
@@ -33,6 +35,8 @@ def from_json(written: Values) -> Any:
     kind = _CLASSES[written.pop("type")]
     if kind is Faulted:
         written["fault"] = Fault.from_json(written["fault"])
+    elif "change" in written:
+        written["change"] = Change(**written["change"])
     elif kind is Launch:
         written["outputs"] = {name: Type.from_json(held) for name, held in written["outputs"].items()}
     return kind(**written)

@@ -641,6 +641,62 @@ def test_a_database_ends_up_with_one_load_and_all_that_follows_from_it(project, 
     assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (1, 2)] == totals
 
 
+POSTING = """create table t(x int); create table s(x int); create table one as select 1 as y;"""
+COPYING_TRIGGER = "create table u(x); create trigger copy after insert on t begin insert into u values (new.x); end"
+
+
+@pytest.mark.parametrize(
+    ("schema", "posting"),
+    [
+        ("create view v as select * from t; create view w as select * from v", "insert into s select max(x) from w"),
+        ("", "insert into s select max(x * y) from one, t"),
+        ("", "insert into s select max(x) from (select 1 from one) a, main.t b"),
+        (COPYING_TRIGGER, "insert into s select max(x) from u"),
+        ("create view [all rows] as select * from t", "insert into [s] select max(x) from [all rows]"),
+    ],
+    ids=["views", "a comma", "a subquery", "a trigger", "brackets"],
+)
+@pytest.mark.parametrize("kind", ["sql", "python"])
+def test_new_rows_are_posted_however_the_statement_reaches_them(project, schema, posting, kind):
+    statements = "insert into t values (:k)", posting, "select sum(x) as n from s"
+    flow = statements_flow(project, POSTING + schema, *statements)
+    if kind == "python":
+        text = Path(flow).read_text().replace(f'sql "{posting}" on "sqlite:///d.db"', 'python "steps:post"')
+        steps = f"import sqlite3\ndef post():\n    with sqlite3.connect(HERE / 'd.db') as c: c.execute('{posting}')"
+        project.flow(text, HERE + steps)
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (10, 10, 20, 20)] == [10, 10, 30, 30]
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        ("insert into t values (:k)", "call post()"),
+        ("call reset()", "insert into t values (:k)", "update s set x = x + (select sum(x) from t)"),
+        ("insert into t values (:k)", "insert into s select max(x) from v"),
+        ("insert into t values (:k)", "do $$ begin insert into s select max(x) from t; end $$"),
+        ("insert into part values (:k)", "insert into s select max(x) from whole"),
+    ],
+    ids=["a procedure", "a procedure that empties", "a view", "a block", "a partition"],
+)
+def test_new_rows_are_posted_through_what_postgres_holds(project, postgres, statements):
+    url = postgres.database(f"""{POSTING} insert into s values (0); create view v as select * from t;
+        create table whole(x int) partition by range (x); create table part partition of whole default;
+        create function latest() returns int begin atomic select max(x) from v; end;
+        create procedure post() language plpgsql as $$ begin insert into s values (latest()); end $$;
+        create procedure reset() language sql as 'truncate t'""")
+    flow = statements_flow(project, "", *statements, "select sum(x) as n from s")
+    project.flow(Path(flow).read_text().replace("sqlite:///d.db", url))
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (10, 20)] == [10, 30]
+
+
+@pytest.mark.parametrize("words", ["/* delete from t */ values (1)", "values (length('a') + 0 * length('truncate t'))"])
+def test_a_comment_or_a_text_in_a_statement_empties_no_table(project, words):
+    statements = f"insert into s {words}", "insert into t values (7)", "select count(*) as n from t"
+    flow = statements_flow(project, POSTING, *statements)
+    project.flow(Path(flow).read_text().replace("task t0", "task t0(k = k)"))
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (1, 2)] == [1, 1]
+
+
 @pytest.mark.parametrize("is_by_pandas", [False, True])
 def test_a_rebuilt_table_is_cleaned_and_converted_once(project, is_by_pandas):
     load = "delete from t; insert into t values (10), (60), (900)"

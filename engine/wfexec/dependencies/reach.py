@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from wfexec.dependencies.changes import attaches_a_database
 from wfexec.dependencies.digests import FileHasher
+from wfexec.dependencies.sql_text import attaches_a_database
 from wfexec.dependencies.targets import CONTENT, EVERYTHING, STATUS, Access, Target, absolute, is_inside
 
 # In a word of a script, these stand for text that is known only when it runs.

@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from wfexec import system
-from wfexec.dependencies.changes import change_made_by
 from wfexec.dependencies.child_notes import Note
 from wfexec.dependencies.digests import MISSING, MOST_FILES, UNKNOWN, FileHasher, Files
 from wfexec.dependencies.known_programs import TRANSPARENT_PACKAGES
@@ -87,6 +86,7 @@ class AttemptTracker:
         self._has_ended = False
         self._note_in_hand: Note | None = None
         self.databases: list[str] = []  # the files whose change is an effect
+        self.changed_databases: list[str] = []
         self.new_databases: list[str] = []  # those that it has made
         self.began = time.time()
 
@@ -190,11 +190,6 @@ class AttemptTracker:
             if is_tracked(name):
                 report.variables[name] = stored_form(name, value, salt)
         report.doubt = self.reach.doubt
-        if isinstance(report, Finished):
-            report.effect = self.reach.effect
-            report.change = change_made_by(self._launch, self.reach.sources) if report.effect else {}
-            if report.effect and self.new_databases:
-                report.change["new_databases"] = self.new_databases
 
     def _note(self, target: Target, access: Access) -> None:
         if self._is_deferring:
@@ -271,6 +266,7 @@ class AttemptTracker:
         elif target.path in self.databases or (access is Access.UNKNOWN and self.reach.effect == "a database"):
             self.reach.effect = "a database"
             del report.stamps[target.key]
+            self.changed_databases.append(target.path)
             self.new_databases += [target.path] if before == MISSING else []
             report.changed += [] if changed else [target.path]  # the change may be in its write-ahead log
             report.made[Target(target.path, EXISTENCE).key] = "file"

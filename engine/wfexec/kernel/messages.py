@@ -90,14 +90,41 @@ class Footprint:
 
 
 @dataclass(slots=True)
+class Change:
+    """What an attempt has changed other than files. Like a `Footprint`, it means nothing to the kernel."""
+
+    subject: str  # in words, such as "a database"
+    request: str  # the digest of what was asked
+    created: list[str] = field(default_factory=list)  # this and the next six name tables
+    filled: list[str] = field(default_factory=list)  # by inserts or updates
+    emptied: list[str] = field(default_factory=list)  # of some rows, or of all
+    cleared: list[str] = field(default_factory=list)  # of all rows
+    purged: list[str] = field(default_factory=list)  # only of the rows below a limit
+    triggered: list[str] = field(default_factory=list)  # changed in turn by triggers
+    works_on: list[str] = field(default_factory=list)  # their rows decide what it does, and its inputs do not pick them
+    overwrites: str = ""  # the digest of what it sets, if it does more than add
+    is_repeatable: bool = False  # making it twice is as good as once
+    is_derived: bool = False  # it is repeatable, and only follows from other rows
+    new_databases: list[str] = field(default_factory=list)  # the files that it found missing
+
+    @property
+    def is_of_a_database(self) -> bool:
+        return "database" in self.subject
+
+    @property
+    def tables(self) -> set[str]:
+        """All those whose rows it may have changed."""
+        return {*self.filled, *self.emptied, *self.triggered}
+
+
+@dataclass(slots=True)
 class Finished(Footprint):
     key: int
     outputs: Values
     pledge: str | None = None  # something awaits a commit or an abort: `IN_WORKER`, or a database's name for it
     is_stream: bool = False  # a generator is exhausted, so it owes no more outputs
     warnings: list[str] = field(default_factory=list)
-    effect: str = ""  # what it has changed other than files, such as "a database"
-    change: Values = field(default_factory=dict)  # what kind of change that is
+    change: Change | None = None
     origin: str = ""  # the run that really made it, if it is reused
     checkpoint: str | None = None  # its object's state, which goes to the store and never to the kernel
     is_reused: bool = False  # from an earlier run, so it has cost nothing

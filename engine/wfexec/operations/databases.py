@@ -12,9 +12,11 @@ from urllib.parse import unquote
 from sqlalchemy import URL, Connection, NullPool, create_engine, event, make_url, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
+from wfexec.dependencies.changes import statements_of
+from wfexec.dependencies.sql_schema import IndirectWork, indirect_work_of
 from wfexec.kernel.messages import Fault, Faulty, Launch
 from wfexec.operations.secrets import refuse_escaped_host, unveil_url
-from wfexec.operations.sql_changes import tables_emptied_by_cascade, watch_changes
+from wfexec.operations.sql_changes import watch_changes
 from wfexec.operations.sql_parameters import bind
 from wfexec.operations.sql_rows import Column, outputs_from, read_columns
 from wfsl.model.faults import IN_DOUBT
@@ -36,7 +38,7 @@ class Transaction:
         self._launch = launch
         self.is_new_file = not Path(_url(launch).database or "").exists()
         self._connection = _connect(launch)
-        self.also_emptied: list[str] = []  # through foreign keys
+        self.indirect_work = IndirectWork()
         self.can_prepare = self._connection.dialect.name == "postgresql"
         self.has_changed = False  # whether `execute` has changed rows or the schema, as opposed to only reading
         self.file = self._connection.engine.url.database if self._connection.dialect.name == "sqlite" else None
@@ -80,7 +82,9 @@ class Transaction:
                 elif before != getattr(self._driver, "total_changes", None):  # its `rowcount` misses RETURNING and WITH
                     changed_rows += connection.exec_driver_sql("SELECT changes()").scalar_one()
             self.has_changed = has_changed()
-            self.also_emptied = tables_emptied_by_cascade(connection, launch.text) if self.has_changed else []
+            if self.has_changed:
+                dialect = connection.dialect.name
+                self.indirect_work = indirect_work_of(statements_of(launch, []), dialect, connection.exec_driver_sql)
         return outputs_from(columns, changed_rows, launch)
 
     def _begin_on_sqlite(self, statements: list[Statement]) -> list[Statement]:

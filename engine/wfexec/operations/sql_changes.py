@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection
 
-from wfexec.dependencies.changes import tables_emptied_by
 from wfsl.sql import Statement
 
 # A transaction gets its number at its first write. It keeps a strong lock on each table that it has written.
@@ -15,16 +14,6 @@ _POSTGRES_HAS_WRITTEN = """
         WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode NOT IN ('AccessShareLock', 'RowShareLock')
             AND relpersistence IS DISTINCT FROM 't'
     ))"""
-# Each foreign key's table, the table that it refers to, and whether a deletion there is passed on.
-_CASCADES = {
-    "postgresql": """
-        SELECT lower(child.relname), lower(parent.relname), confdeltype = 'c'
-        FROM pg_constraint
-        JOIN pg_class child ON child.oid = conrelid JOIN pg_class parent ON parent.oid = confrelid""",
-    "sqlite": """
-        SELECT lower(child.name), lower(reference."table"), reference.on_delete = 'CASCADE'
-        FROM sqlite_master child, pragma_foreign_key_list(child.name) reference WHERE child.type = 'table'""",
-}
 _SQLITE_COUNTERS = ("PRAGMA schema_version", "PRAGMA user_version")
 _SQLITE_WRITES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
 
@@ -41,20 +30,6 @@ def watch_changes(connection: Connection, statements: list[Statement]) -> Callab
     if isinstance(driver := connection.connection.driver_connection, sqlite3.Connection):
         return _watch_sqlite(connection, driver)
     return lambda: any(statement[0].word != "select" for statement in statements)
-
-
-def tables_emptied_by_cascade(connection: Connection, statements: str) -> list[str]:
-    """Gives the tables that may have lost rows through their foreign keys."""
-    named = tables_emptied_by(statements)
-    if not named or (question := _CASCADES.get(connection.dialect.name)) is None:
-        return []
-    keys, truncates = connection.exec_driver_sql(question).all(), "truncate" in statements.lower()
-    emptied = list(named)
-    for parent in emptied:
-        emptied += {child for child, table, cascades in keys if table == parent and (cascades or truncates)} - {
-            *emptied
-        }
-    return emptied[len(named) :]
 
 
 def _watch_sqlite(connection: Connection, driver: sqlite3.Connection) -> Callable[[], bool]:

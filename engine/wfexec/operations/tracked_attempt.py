@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import cache, partial
 
 from wfexec import system
+from wfexec.dependencies.changes import change_made_by, statements_of
 from wfexec.dependencies.child_notes import log_of_program, take_notes
 from wfexec.dependencies.digests import FileHasher, digest_of
 from wfexec.dependencies.launch_files import output_files as files_among_outputs
@@ -13,9 +14,10 @@ from wfexec.dependencies.launch_files import runs_folder_of
 from wfexec.dependencies.python_code import WHOLE_MODULE, Code
 from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.python_step import PythonStepListener
+from wfexec.dependencies.sql_schema import IndirectWork, indirect_work_in_file
 from wfexec.dependencies.targets import EXISTENCE, Access, Target, is_inside
 from wfexec.dependencies.tracker import AttemptTracker
-from wfexec.kernel.messages import Fault, Faulted, Faulty, Finished, Launch, Reached
+from wfexec.kernel.messages import Change, Fault, Faulted, Faulty, Finished, Launch, Reached
 from wfexec.operations.attempt import Report
 from wfexec.operations.output_files import await_own_writing, await_writers, seal
 from wfexec.operations.process_state import ProcessState
@@ -41,7 +43,7 @@ class TrackedAttempt:
         self._has_begun = False
         self._inherited: Mapping[str, str] = {}
         self._database: str | None = None
-        self._also_emptied: list[str] = []
+        self._indirect_work: IndirectWork | None = None
 
     def begin(self, inherited: Mapping[str, str]) -> None:
         """Raises `Faulty` if an input is damaged."""
@@ -54,12 +56,12 @@ class TrackedAttempt:
         if launch.kind == "http" and launch.text.upper() not in _ONLY_ASK:
             reach.effect = "a service"
 
-    def note_change(self, file: str | None, is_new_file: bool, also_emptied: list[str]) -> None:
-        """For SQL that has changed a database. Its foreign keys have `also_emptied` tables that it does not name."""
+    def note_change(self, file: str | None, is_new_file: bool, indirect_work: IndirectWork) -> None:
+        """For an `sql` task that has changed a database."""
         self._tracker.reach.effect = "a database"
         self._database = file if file and os.path.isabs(file) else None
         self._tracker.new_databases += [self._database] if self._database and is_new_file else []
-        self._also_emptied = also_emptied
+        self._indirect_work = indirect_work
 
     def observe(self, call: Callable[[], Values]) -> Values:
         """Runs users' Python code in the task's environment, and leaves the process as it was."""
@@ -122,13 +124,22 @@ class TrackedAttempt:
             self._tracker.finish(report)
         if self._made and type(report) is Finished:
             report.made |= self._made
-        if self._also_emptied and type(report) is Finished:
-            report.change["emptied"] += self._also_emptied
+        if reach.effect and type(report) is Finished:
+            report.change = self._change()
         if self._database:
             report.changed.append(self._database)
             report.stamps.pop(self._database, None)
             report.made[Target(self._database, EXISTENCE).key] = "file"
         return report
+
+    def _change(self) -> Change:
+        tracker, sources = self._tracker, self._tracker.reach.sources
+        indirect_work = self._indirect_work or IndirectWork()
+        if tracker.changed_databases and not self._indirect_work:
+            indirect_work = indirect_work_in_file(statements_of(self._launch, sources), tracker.changed_databases[0])
+        change = change_made_by(self._launch, tracker.reach.effect, sources, indirect_work)
+        change.new_databases = tracker.new_databases
+        return change
 
     def _own_outputs(self, outputs: Values) -> list[str]:
         """Gives those that it has made. A file that it merely passes on is one that it depends on."""

@@ -13,8 +13,9 @@ from typing import Self
 from wfexec.dependencies.changes import change_made_by
 from wfexec.dependencies.launch_files import named_paths, runs_folder_of
 from wfexec.dependencies.python_code import Parts
+from wfexec.dependencies.sql_schema import IndirectWork
 from wfexec.dependencies.targets import APPENDED, is_inside, parents_of
-from wfexec.kernel.messages import Answered, Effect, Event, Faulted, Finished, Input, Launch, Phase, Reached
+from wfexec.kernel.messages import Answered, Change, Effect, Event, Faulted, Finished, Input, Launch, Phase, Reached
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter, digest, fingerprint_of
 from wfexec.store.record import Record
 from wfexec.store.replay import Divergence, Replay, stored_program
@@ -34,6 +35,11 @@ class Result:
     reports: list[Reached | Finished | Faulted | Answered]  # all that a generator emitted comes first
     cure: Finished | None = None  # of a setback, which holds only as long as its cure does
     earlier_work: int = 0  # of an answer: how much work had succeeded when its question was put
+
+    @property
+    def change(self) -> Change | None:
+        last = self.reports[-1]
+        return last.change if isinstance(last, Finished) else None
 
 
 @dataclass(slots=True)
@@ -60,8 +66,9 @@ class _Work:
 
 
 class RunResults:
-    def __init__(self, run: str, program: Program) -> None:
-        self.run = run
+    def __init__(self, record: Record, program: Program) -> None:
+        self.run = record.id
+        self.number = record.number
         self.variables = _variables_of(program)
         self.is_tracked = False  # release 0.1 did not record all that a step used
         self.inputs: Fingerprint | None = None
@@ -86,7 +93,7 @@ class RunResults:
 
     @classmethod
     def replayed(cls, record: Record) -> Self:
-        results = cls(record.id, program := stored_program(record))
+        results = cls(record, program := stored_program(record))
         results.take_notes(record.events(kinds=["files"]))
         with suppress(Divergence):  # what came before it still holds
             for step in Replay(record, program, from_start=True).verified_steps():
@@ -173,30 +180,28 @@ class RunResults:
 
     def _keep_effects(self, work: _Work) -> None:
         for result in (*work.setbacks, *work.results):
-            if isinstance(report := result.reports[-1], Finished) and report.effect and report.pledge is None:
+            if isinstance(report := result.reports[-1], Finished) and report.change and report.pledge is None:
                 self._keep(result)
 
     def _keep(self, result: Result) -> None:
         path = without_indices(result.address)
         self.by_request.setdefault((path, result.fingerprint.key), []).append(result)
         self.by_address.setdefault(path, result)
-        if isinstance(report := result.reports[-1], Finished) and "overwrites" in report.change:
-            self.overwritten.setdefault((path, report.change["overwrites"]), []).append(summary_of(result))
-        if isinstance(report, Finished) and "request" in report.change:
-            self.requests[path, report.change["request"]] = result
+        if change := result.change:
+            self.requests[path, change.request] = result
             self.last_changes[path] = result
+            if change.overwrites:
+                self.overwritten.setdefault((path, change.overwrites), []).append(summary_of(result))
         self.by_address.setdefault(result.address, result)
 
     def _finish(self, launch: Launch, report: Finished) -> None:
         work = self._work(self._owners.pop(launch.key))
         work.is_spoilt |= work.inputs is not None and work.inputs != launch.inputs
         if not self.is_tracked and launch.kind in ("sql", "http"):
-            only_reads = launch.text.lstrip().lower().startswith(("select", "get", "head"))
-            report.effect = "" if only_reads else "a database" if launch.kind == "sql" else "a service"
-            report.change = change_made_by(launch, []) if report.effect else {}
-        if report.effect or report.made:
+            report.change = _presumed_change(launch)
+        if report.change or report.made:
             self.carried_out.append((launch, report))
-        if report.effect:
+        if report.change:
             self.changes.add(identity_of_change(report))
         own = {launch.folder, *paths_in(report.outputs)}
         in_store = (key for key in report.made if is_inside(key, runs_folder_of(launch)))
@@ -219,9 +224,17 @@ class RunResults:
         return self._works.get(activation) or self._works.setdefault(activation, _Work())
 
 
+def _presumed_change(launch: Launch) -> Change | None:
+    """Release 0.1 did not record whether a statement or a request had changed anything."""
+    if launch.text.lstrip().lower().startswith(("select", "get", "head")):
+        return None
+    return change_made_by(launch, "a database" if launch.kind == "sql" else "a service", [], IndirectWork())
+
+
 def identity_of_change(report: Finished) -> str:
     """It is the same for a change that is taken over, or made again from the same material."""
-    return digest([report.change.get("request"), report.code, sorted(report.stamps.values())])
+    assert report.change
+    return digest([report.change.request, report.code, sorted(report.stamps.values())])
 
 
 def summary_of(result: Result) -> list[object]:

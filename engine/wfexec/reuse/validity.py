@@ -3,6 +3,8 @@
 import os
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 from wfexec.dependencies import variables
@@ -11,9 +13,25 @@ from wfexec.dependencies.launch_files import runs_folder_of
 from wfexec.dependencies.python_code import WHOLE_MODULE, CodeReader, Parts, is_users_file
 from wfexec.dependencies.targets import Target, is_inside
 from wfexec.kernel.messages import Faulted, Finished, Launch
+from wfexec.reuse.playback import moved_files
 from wfexec.reuse.results import Result, RunResults
 from wfsl.model.paths import without_indices
 from wfsl.problems import short_path
+
+
+class Cause(Enum):
+    """The kinds of objection that matter for a step that has changed a database or a service."""
+
+    CODE = auto()
+    SECRET = auto()
+    OUTPUT = auto()
+    OTHER = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Objection:
+    why: str
+    cause: Cause = Cause.OTHER
 
 
 class Validator:
@@ -23,42 +41,42 @@ class Validator:
         self._hasher = hasher
         self._code = CodeReader()
 
-    def change_in(
-        self, report: Finished | Faulted, code: Parts | None, launch: Launch, moved: dict[str, str]
-    ) -> str | None:
-        """`moved` has today's path for each file that the attempt was given by content."""
-        if launch.kind == "python" and (change := self._change_in_code(code, launch)):
-            return change
+    def change_in(self, report: Finished | Faulted, run: RunResults, launch: Launch) -> Objection | None:
+        """Tells of a change in its code, or in the files that it has used."""
+        if launch.kind == "python" and (why := self._change_in_code(run.code.get(report.code), launch)):
+            return Objection(why, Cause.CODE)
+        moved = moved_files(report, launch)
         # A file beside an input is sought beside today's input.
         folders = {os.path.dirname(old): os.path.dirname(new) for old, new in moved.items()}
         for key, digest in report.stamps.items():
             if key not in moved:
                 for target in _places_of(Target.from_key(key), folders, runs_folder_of(launch)):
                     if (now := self._hasher.of(target)) != digest or (now == UNKNOWN and not report.doubt):
-                        return _change_in_words(target, digest, now)
+                        return Objection(_change_in_words(target, digest, now))
         return None
 
-    def change_in_variables(self, report: Finished | Faulted, launch: Launch) -> str | None:
+    def change_in_variables(self, report: Finished | Faulted, launch: Launch) -> Objection | None:
         for name, digest in report.variables.items():
             if name == variables.WORKING_FOLDER:
                 if digest != os.getcwd():
-                    return "it uses relative paths, and the current folder is another"
+                    return Objection("it uses relative paths, and the current folder is another")
             elif not variables.is_unchanged(name, digest):
-                return f"the {'secret' if name in launch.secrets else 'environment variable'} {name} has changed"
+                if name in launch.secrets:
+                    return Objection(f"the secret {name} has changed", Cause.SECRET)
+                return Objection(f"the environment variable {name} has changed")
         return None
 
-    def damage_in(self, made: dict[str, str], runs_folder: str) -> str | None:
+    def damage_in(self, made: dict[str, str], runs_folder: str) -> Objection | None:
         for key, digest in made.items():
             target = Target.from_key(key)
             if (now := self._hasher.of(target)) == digest != UNKNOWN:
                 continue
+            fate = "removed" if now == MISSING else "changed"
             if is_inside(target.path, runs_folder):
-                return (
-                    f"its output {os.path.basename(target.path)} has been {'removed' if now == MISSING else 'changed'}"
-                )
+                return Objection(f"its output {os.path.basename(target.path)} has been {fate}", Cause.OUTPUT)
             if digest == MISSING:
-                return f"{target}, which it removed, is there again"
-            return f"{target}, which it wrote, has been {'removed' if now == MISSING else 'changed'}"
+                return Objection(f"{target}, which it removed, is there again")
+            return Objection(f"{target}, which it wrote, has been {fate}")
         return None
 
     def _change_in_code(self, old: Parts | None, launch: Launch) -> str | None:

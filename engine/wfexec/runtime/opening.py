@@ -171,9 +171,10 @@ def _reusing(request: Request, catalogue: Catalogue) -> Setup:
 def _reuser(record: Record, setup: Setup, program: Program, asked_at: float) -> "Reuser | None":
     if setup.reuses is None:
         return None
+    from wfexec.reuse.earlier_runs import EarlierRuns
     from wfexec.reuse.reuser import Reuser
 
     runs = Catalogue(record.file, record.database.place).all()
     if all(run.startswith(f"{record.id}.") for run in setup.reuses):  # it is only redone, and owes other runs nothing
         runs = [run for run in runs if run.id in setup.reuses]
-    return Reuser(record, program, setup.reuses, runs, asked_at)
+    return Reuser(record, program, EarlierRuns(record, setup.reuses, runs, asked_at))

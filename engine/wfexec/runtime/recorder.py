@@ -20,6 +20,7 @@ class Recorder:
         self.journal = access.call(partial(Journal, record))
         self._rows = 0
         self._checkpoints: dict[int, str] = {}  # by attempt, until its call is known to count
+        self._changers: list[Finished] = []  # since the last commit
 
     def take_requests(self) -> list[Input]:
         return self._access.call(self.journal.take_requests)
@@ -27,10 +28,13 @@ class Recorder:
     def set_aside(self, report: Finished) -> None:
         if report.checkpoint is not None:
             self._checkpoints[report.key], report.checkpoint = report.checkpoint, None
+        if report.change:
+            self._changers.append(report)
 
     def commit(self, events: list[Event], calls: list[Keep]) -> None:
         kept = [(call, self._checkpoints.pop(call.key, None)) for call in calls]
-        self._access.call(partial(self.journal.commit, events, kept))
+        self._access.call(partial(self.journal.commit, events, kept, self._changers))
+        self._changers.clear()
         if self._checkpoints:  # those of results that were withheld; without one, recovery only replays further
             self._checkpoints = {key: text for key, text in self._checkpoints.items() if self._kernel.has_pledge(key)}
 

@@ -11,7 +11,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from wfexec.store.database import Database
 
 Row = tuple[Any, ...]
-Change = tuple[ClauseElement, Iterable[Row]]
+Write = tuple[ClauseElement, Iterable[Row]]
 
 
 class DirectConnection:
@@ -32,14 +32,14 @@ class DirectConnection:
         self._spell: Callable[[ClauseElement], str] = cache(lambda statement: str(statement.compile(connection)))
         self._is_broken = False
 
-    def commit(self, changes: Iterable[Change]) -> None:
+    def commit(self, writes: Iterable[Write]) -> None:
         """All or nothing: each statement, for each of its rows."""
         if self._is_broken:
             self._connect()
         cursor = self._cursor
         try:
             cursor.execute("BEGIN")
-            for statement, rows in changes:
+            for statement, rows in writes:
                 cursor.executemany(self._spell(statement), rows)
             cursor.execute("COMMIT")
         except self._driver_error as error:

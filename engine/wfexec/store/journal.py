@@ -1,15 +1,15 @@
 """Writes one run's history. Only the holder of the run's lock may."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import bindparam, func, select
 
 from wfexec import wire
-from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Keep
-from wfexec.store.direct import Change, DirectConnection
+from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Finished, Input, Keep
+from wfexec.store.direct import DirectConnection, Write
 from wfexec.store.record import Record
-from wfexec.store.schema import calls, checkpoints, events, notes, requests, runs, snapshots
+from wfexec.store.schema import calls, changes, checkpoints, events, notes, requests, runs, snapshots
 from wfsl.values import Values
 
 _STATE_SETTERS = ("end", "pause", "resume")
@@ -18,6 +18,7 @@ _FREQUENT = frozenset(FREQUENT_EVENTS)
 _RUN = bindparam("of_run", type_=runs.c.number.type)
 _ADD_EVENT, _ADD_NOTE, _ADD_CALL = events.insert(), notes.insert(), calls.insert()
 _ADD_CHECKPOINT, _ADD_SNAPSHOT = checkpoints.insert(), snapshots.insert()
+_ADD_CHANGE = changes.insert()
 _DROP_CHECKPOINT = checkpoints.delete().where(checkpoints.c.run == _RUN, checkpoints.c.actor == bindparam("actor"))
 _DROP_SNAPSHOT = snapshots.delete().where(snapshots.c.run == _RUN)
 _DROP_REQUEST = requests.delete().where(requests.c.number == bindparam("number"))
@@ -35,8 +36,13 @@ class Journal:
         self._is_in_doubt = False  # the last commit failed, perhaps only after the store had made it
         self._taken: list[int] = []
 
-    def commit(self, events: list[Event], calls: Iterable[tuple[Keep, str | None]] = ()) -> None:
-        """All or nothing, and on disk when this returns. Gives each event its `seq`. A call may have a checkpoint."""
+    def commit(
+        self, events: list[Event], calls: Iterable[tuple[Keep, str | None]] = (), changers: Sequence[Finished] = ()
+    ) -> None:
+        """All or nothing, and on disk when this returns. Gives each event its `seq`.
+
+        A call may have a checkpoint. The `changers` are the reports among the events that tell of a change.
+        """
         run, write = self._record.number, self._record.portable.write_event
         for seq, event in enumerate(events, start=self.seq + 1):
             event.seq = seq
@@ -44,17 +50,19 @@ class Journal:
             (run, e.seq, e.time, e.kind, e.task, e.state, e.phase, e.activation, write(e.data) if e.data else None)
             for e in events
         )
-        changes: list[Change] = [(_ADD_EVENT, rows)]
+        writes: list[Write] = [(_ADD_EVENT, rows)]
         if noted := [event for event in events if event.kind not in _FREQUENT]:
-            changes.append((_ADD_NOTE, [(run, event.kind, event.seq) for event in noted]))
-            changes += [(_SET_STATE, [(event.state, run)]) for event in noted if event.kind in _STATE_SETTERS]
+            writes.append((_ADD_NOTE, [(run, event.kind, event.seq) for event in noted]))
+            writes += [(_SET_STATE, [(event.state, run)]) for event in noted if event.kind in _STATE_SETTERS]
         for call, checkpoint in calls:
-            changes += self._keeping(call, checkpoint)
+            writes += self._keeping(call, checkpoint)
+        if changers:
+            writes.append((_ADD_CHANGE, [self._row_of_change(report) for report in changers]))
         if self._taken:
-            changes.append((_DROP_REQUEST, [(number,) for number in self._taken]))
+            writes.append((_DROP_REQUEST, [(number,) for number in self._taken]))
         if not (self._is_in_doubt and self._connection.fetch(_LATEST_SEQ, (run,))[0][0] == self.seq + len(events)):
             self._is_in_doubt = True
-            self._connection.commit(changes)
+            self._connection.commit(writes)
         self._is_in_doubt = False
         self._taken = []
         self.seq += len(events)
@@ -75,11 +83,16 @@ class Journal:
     def close(self) -> None:
         self._connection.close()
 
-    def _keeping(self, call: Keep, checkpoint: str | None) -> list[Change]:
+    def _row_of_change(self, report: Finished) -> tuple[int, str, str | None]:
+        assert report.change
+        made = [] if report.is_reused else report.change.new_databases
+        return self._record.number, report.change.request, self._record.portable.write(made) if made else None
+
+    def _keeping(self, call: Keep, checkpoint: str | None) -> list[Write]:
         portable, whose = self._record.portable, (self._record.number, call.actor)
         data = portable.write_event({"inputs": call.inputs, "outputs": call.outputs})
-        changes: list[Change] = [(_ADD_CALL, [(*whose, call.number, data)])]
+        writes: list[Write] = [(_ADD_CALL, [(*whose, call.number, data)])]
         if checkpoint is not None:
             row = *whose, call.number, portable.relative(checkpoint)
-            changes += [(_DROP_CHECKPOINT, [whose]), (_ADD_CHECKPOINT, [row])]
-        return changes
+            writes += [(_DROP_CHECKPOINT, [whose]), (_ADD_CHECKPOINT, [row])]
+        return writes

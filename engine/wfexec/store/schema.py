@@ -84,6 +84,15 @@ notes = Table(
     sqlite_with_rowid=False,
 )
 
+# Which runs have changed a database or a service, so that reuse need not read every journal.
+changes = Table(
+    "changes",
+    metadata,
+    Column("run", Integer, nullable=False),
+    Column("request", Text, nullable=False, index=True),
+    Column("new_databases", Text),
+)
+
 snapshots = Table(
     "snapshots",
     metadata,

@@ -1,4 +1,4 @@
-"""Format 3: each run's file identity and steady clock, and engines' leases. Its journals have new fields too."""
+"""Format 3: runs' file identities, clocks and changes, and engines' leases. Its journals have new fields too."""
 
 from alembic import op
 from sqlalchemy import Column, Float, Integer, Text
@@ -10,6 +10,12 @@ def upgrade() -> None:
     op.add_column("runs", Column("file_identity", Text))
     op.add_column("runs", Column("boot", Text))
     op.add_column("runs", Column("clock_origin", Float))
+    op.create_table(
+        "changes",
+        Column("run", Integer, nullable=False),
+        Column("request", Text, nullable=False, index=True),
+        Column("new_databases", Text),
+    )
     op.create_table(
         "leases",
         Column("folder", Text, primary_key=True),

@@ -1,0 +1,93 @@
+"""Asks a database what statements do beyond their text: through routines, views, triggers and foreign keys."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wfexec.dependencies.sql_text import SqlText, executed_part_of
+
+Ask = Callable[[str], Iterable[Sequence[str]]]  # it gives the rows of a query
+
+# Each query gives rows of a `name`, and of the SQL that is carried out when that name is used in this way.
+_POSTGRES_OWN = "NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)"
+_DEFINITIONS = {
+    "postgresql": {
+        "call": f"""
+            SELECT proname AS name, CASE prosrc WHEN '' THEN pg_get_functiondef(oid) ELSE prosrc END AS body
+            FROM pg_proc WHERE pronamespace {_POSTGRES_OWN}""",
+        "read": """
+            SELECT relname AS name, pg_get_viewdef(oid) AS body FROM pg_class WHERE relkind IN ('v', 'm')
+            UNION ALL SELECT relname, 'select from ' || inhrelid::regclass
+            FROM pg_inherits JOIN pg_class ON oid = inhparent
+            UNION ALL SELECT relname, 'select from ' || inhparent::regclass
+            FROM pg_inherits JOIN pg_class ON oid = inhrelid""",
+        "change": """
+            SELECT relname AS name, prosrc AS body
+            FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid JOIN pg_proc ON pg_proc.oid = tgfoid""",
+        "delete": """
+            SELECT relname AS name, 'delete from ' || conrelid::regclass AS body
+            FROM pg_constraint JOIN pg_class ON pg_class.oid = confrelid WHERE confdeltype = 'c'""",
+        "truncate": """
+            SELECT relname AS name, 'delete from ' || conrelid::regclass AS body
+            FROM pg_constraint JOIN pg_class ON pg_class.oid = confrelid""",
+    },
+    "sqlite": {
+        "read": "SELECT name, sql AS body FROM sqlite_master WHERE type = 'view'",
+        "change": "SELECT tbl_name AS name, sql AS body FROM sqlite_master WHERE type = 'trigger'",
+        "delete": """
+            SELECT reference."table" AS name, 'delete from "' || child.name || '"' AS body
+            FROM sqlite_master child, pragma_foreign_key_list(child.name) reference
+            WHERE child.type = 'table' AND reference.on_delete = 'CASCADE'""",
+    },
+}
+
+
+@dataclass(slots=True)
+class IndirectWork:
+    routines: list[str] = field(default_factory=list)  # the bodies of the procedures and functions that are called
+    read: set[str] = field(default_factory=set)  # the tables behind views
+    changed: set[str] = field(default_factory=set)  # by triggers
+    emptied: set[str] = field(default_factory=set)  # by foreign keys
+
+
+def indirect_work_of(statements: str, dialect: str, ask: Ask) -> IndirectWork:
+    queries = _DEFINITIONS.get(dialect, {})
+
+    def follow(use: str, names: set[str], names_in: Callable[[SqlText], set[str]]) -> tuple[set[str], list[str]]:
+        """Gives the further names that these lead to at any remove, and the SQL on the way."""
+        found = set(names)
+        bodies: list[str] = []
+        new = names
+        while new and use in queries:
+            listed = ", ".join(f"'{name}'" for name in new)  # they hold only letters, digits and `_`
+            rows = ask(f"SELECT body FROM ({queries[use]}) one WHERE replace(lower(name), ' ', '_') IN ({listed})")
+            texts = [_body_of(row[0], dialect) for row in rows]
+            bodies += texts
+            new = names_in(SqlText(";".join(texts))) - found
+            found |= new
+        return found - names, bodies
+
+    _, routines = follow("call", SqlText(statements).calls, lambda sql: sql.calls)
+    whole = SqlText(";".join([statements, *routines]))
+    read, _ = follow("read", whole.read, lambda sql: sql.read)
+    changed, _ = follow("change", whole.changed, lambda sql: sql.changed)
+    emptied, _ = follow("truncate" if "truncate" in whole.text else "delete", whole.emptied, lambda sql: sql.emptied)
+    return IndirectWork(routines, read, changed, emptied)
+
+
+def indirect_work_in_file(statements: str, path: str) -> IndirectWork:
+    """For a program that has used an SQLite file by itself."""
+    import sqlite3
+
+    try:
+        with closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as connection:
+            return indirect_work_of(statements, "sqlite", connection.execute)
+    except sqlite3.Error:  # it is another kind of database
+        return IndirectWork()
+
+
+def _body_of(definition: str, dialect: str) -> str:
+    """The catalogue may hold the whole `create` statement, which would otherwise count as only defining code."""
+    body = definition.partition(" ")[2] if definition.lower().startswith("create ") else definition
+    return executed_part_of(body, is_sqlite=dialect == "sqlite")

@@ -1,0 +1,155 @@
+"""A change of a database or a service is not made twice, unless it has since been undone or its data have changed.
+
+Each rule gives the reason why an earlier change must be made again. The table in docs/reuse.md lists them.
+"""
+
+import re
+from collections.abc import Iterator
+
+from wfexec.dependencies.changes import ANY_TABLE, statements_of
+from wfexec.dependencies.sql_text import SqlText
+from wfexec.dependencies.targets import Target
+from wfexec.kernel.messages import Change, Finished, Launch
+from wfexec.reuse.earlier_runs import EarlierRuns
+from wfexec.reuse.results import Result, RunResults, identity_of_change, summary_of
+from wfsl.model.paths import without_indices
+
+
+class ChangeRules:
+    """It hears of the changes that one run makes or takes over."""
+
+    def __init__(self, earlier_runs: EarlierRuns) -> None:
+        self._earlier_runs = earlier_runs
+        self._emptiers: dict[str, list[Launch]] = {}  # by table, the attempts that have emptied or made it
+        self._replacers: dict[str, str] = {}  # by file, the task that has written it anew
+        self._changers: dict[str, str] = {}  # by table, the latest task that has changed it
+        self._loads: dict[tuple[str, str], set[str]] = {}  # by table and task path, the identities of its changes
+        self._passed_on: dict[str, str] = {}  # by table, a task that was taken over although its rows are gone
+
+    def note(self, launch: Launch, report: Finished) -> None:
+        """Takes the report of any attempt, also one that was taken over."""
+        change = report.change
+        if change and change.is_of_a_database and (change.filled or launch.inputs):
+            for table in change.tables:
+                self._loads.setdefault((table, without_indices(launch.task)), set()).add(identity_of_change(report))
+        if report.is_reused:
+            return
+        for key in change.new_databases if change else report.made:
+            if not Target.from_key(key).aspect:
+                self._replacers[key] = launch.task
+        if change is None:
+            return
+        for table in change.tables if change.is_of_a_database else ():
+            self._changers[table] = launch.task
+            self._passed_on.pop(table, None)
+        for table in set(change.emptied).difference(change.purged).union(change.created):
+            self._emptiers.setdefault(table, []).append(launch)
+
+    def note_taken_over(self, result: Result, run: RunResults) -> None:
+        if (change := result.change) is None:
+            return
+        for table in change.cleared:
+            self._passed_on.pop(table, None)
+        for _, later in _later_changes(result, run):
+            for table in set(change.filled).intersection(later.cleared):
+                self._passed_on[table] = result.address
+
+    def missing_rows_for(self, launch: Launch) -> str:
+        """Tells of a query that would find a table empty only because its load was not done twice."""
+        if launch.kind != "sql" or not self._passed_on:
+            return ""
+        for table in self._passed_on.keys() & SqlText(statements_of(launch, [])).read:
+            loader = self._passed_on[table]
+            return f"it reads the table {table}, whose rows from `{loader}` an earlier run has already passed on"
+        return ""
+
+    def reason_to_repeat(self, launch: Launch, result: Result, run: RunResults) -> str | None:
+        """Takes the `result` of the same request in an earlier `run`."""
+        assert result.change
+        return (
+            self._new_data(launch, result.change, run)
+            or self.undoing_by_this_run(launch, result)
+            or _undoing_by_its_own_run(result, result.change, run)
+            or self._overwriting_by_a_later_run(result, result.change, run)
+            or self._loss_of_database(result, run)
+        )
+
+    def undoing_by_this_run(self, launch: Launch, result: Result) -> str | None:
+        change = result.change
+        assert change
+        if change.emptied and not change.filled:
+            return "it empties a table, and what follows may count on that"
+        may_fill_any = ANY_TABLE in change.filled and change.is_of_a_database
+        for table in self._emptiers if may_fill_any else change.filled:
+            for other in self._emptiers.get(table, ()):
+                is_elsewhere = other.kind == launch.kind == "sql" and other.arguments != launch.arguments
+                if not is_elsewhere and other.task != launch.task and _copy_of(launch).startswith(_copy_of(other)):
+                    return f"`{other.task}` has emptied or made the table {table}"
+        for path in _files_changed_by(result):
+            if writer := self._replacers.get(path):
+                return f"`{writer}` has replaced its database"
+        return None
+
+    def _new_data(self, launch: Launch, change: Change, run: RunResults) -> str | None:
+        tables = set(change.works_on)
+        changers = [key for key, loads in self._loads.items() if not loads <= run.changes] if tables else []
+        if change.is_repeatable:
+            tables |= change.tables
+            changers += self._changers.items()
+        for table, task in changers:
+            is_another = without_indices(task) != without_indices(launch.task)
+            if is_another and (table in tables or ANY_TABLE in (table, *tables)):
+                return f"`{task}` has changed data that it works on"
+        if change.is_derived:
+            return "it works from rows that may have changed, and does no harm twice"
+        return None
+
+    def _overwriting_by_a_later_run(self, result: Result, change: Change, run: RunResults) -> str | None:
+        """An update or a PUT counts as done only until the same task sets the same thing to something else."""
+        for later in self._earlier_runs.latest_after(run) if change.overwrites else ():
+            if rivals := later.overwritten.get((without_indices(result.address), change.overwrites)):
+                return None if summary_of(result) in rivals else f"run {later.run} has since overwritten its change"
+        return None
+
+    def _loss_of_database(self, result: Result, run: RunResults) -> str | None:
+        for path in _files_changed_by(result):
+            maker = self._earlier_runs.maker_of_database(path)
+            if maker and maker.number > run.number:
+                return f"its database was gone, and run {maker.id} made a new one"
+        return None
+
+
+def _undoing_by_its_own_run(result: Result, change: Change, run: RunResults) -> str | None:
+    for address, later in _later_changes(result, run):
+        if _is_undone_by(change, later):
+            return f"`{address}` undid or altered its change in run {run.run}"
+    return None
+
+
+def _later_changes(result: Result, run: RunResults) -> Iterator[tuple[str, Change]]:
+    """Gives the last change of each other task that came after it in that run, with the task's address."""
+    for path, later in run.last_changes.items():
+        if later.order > result.order and path != without_indices(result.address) and later.change:
+            yield later.address, later.change
+
+
+def _is_undone_by(earlier: Change, later: Change) -> bool:
+    filled = set(earlier.filled) - {ANY_TABLE}
+    if filled.intersection(later.cleared):
+        # Rows that it passed on must stay away, since it will not be made again to take them.
+        return later.is_repeatable
+    if earlier.is_repeatable and later.tables.intersection(earlier.cleared):
+        return True  # a table that is rebuilt must reach the later steps as it was built
+    only_sets = earlier.is_repeatable and not earlier.emptied
+    return only_sets and bool(later.overwrites) and bool(filled & later.tables)
+
+
+def _files_changed_by(result: Result) -> list[str]:
+    report = result.reports[-1]
+    assert isinstance(report, Finished)
+    return [Target.from_key(key).path for key in report.made]
+
+
+def _copy_of(launch: Launch) -> str:
+    """Gives the indices of the `for each` copies that it is in."""
+    return "".join(re.findall(r"\[\d+\]", launch.task))

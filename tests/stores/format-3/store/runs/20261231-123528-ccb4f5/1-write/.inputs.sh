@@ -1,3 +1,0 @@
-here=/tmp/tmpfvadso5g/project
-size=1
-page=/tmp/tmpfvadso5g/project/store/runs/20261231-123528-ccb4f5/1-write/page

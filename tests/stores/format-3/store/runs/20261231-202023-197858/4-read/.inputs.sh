@@ -1,0 +1,3 @@
+here=/tmp/tmp08c4j647/project
+page=/tmp/tmp08c4j647/project/store/runs/20261231-202023-197858/2-write/page
+needs_file=go

@@ -1,0 +1,3 @@
+here=/tmp/tmp08c4j647/project
+size=1
+page=/tmp/tmp08c4j647/project/store/runs/20261231-202025-8fe341/1-write/page
