@@ -16,6 +16,7 @@ from wfsl.syntax.literals import spell_duration
 _BURST, _LINES_A_SECOND = 200, 10
 _SUMMARY_EVERY = 2  # seconds
 _LONG_WAIT = 5  # seconds
+_UNTOLD = frozenset(("input", "attempt", "rule", "gate"))  # most events are of these kinds
 
 
 class Progress:
@@ -61,6 +62,8 @@ class Lines(Progress):
         lines: list[str] = []
         allowed = _BURST + (now - self._began) * _LINES_A_SECOND
         for event in events:
+            if event.kind in _UNTOLD:
+                continue
             if event.phase and "path" in event.data:
                 self._addresses[event.activation] = event.data["path"]
             if event.kind != "state" and not (words := _words_for(event)):

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from wfexec.dependencies.digests import FileHasher
-from wfexec.dependencies.sql_text import attaches_a_database
 from wfexec.dependencies.targets import CONTENT, EVERYTHING, STATUS, Access, Target, absolute, is_inside
 
 # In a word of a script, these stand for text that is known only when it runs.
@@ -16,6 +15,7 @@ SOME_NAME = "\x01"  # it holds no separator of paths
 SOME_TEXT = "\x02"
 LISTED_PATH = "\x03"  # it is a path in a folder that counts already, or a temporary one
 WILDCARD = re.compile(f"[{SOME_NAME}{SOME_TEXT}{LISTED_PATH}]")
+_ATTACHES_A_DATABASE = re.compile(r"""\battach\s+(?:database\b|['"?:{])""", re.IGNORECASE)
 _DEVICES = ("/dev/", "/proc/", "/sys/")
 _LONGEST_NAME = 255
 _SHORTEST_SECRET = 4
@@ -91,7 +91,7 @@ class Reach:
 
     def add_source(self, text: str) -> None:
         self.sources.append(text)
-        if attaches_a_database(text):
+        if _ATTACHES_A_DATABASE.search(text):
             self.add_doubt("it attaches a database, which cannot be observed; open that with `connect`")
 
     def asks_a_service(self) -> None:

@@ -22,7 +22,6 @@ _CONDITION = re.compile(r"\b(?:update|delete)\b[^;]*?\bwhere\b([^;]*)", re.IGNOR
 _SUBQUERY = re.compile(r"\(\s*select\b(?:[^()]|\([^()]*\))*\)", re.IGNORECASE)
 _PICKS_BY_PARAMETER = re.compile(r"\bwhere\b[^;]*(?<![:\w]):[^\W\d]")
 _CALL = re.compile(r"(\w+)\s*\(")
-_ATTACHES = re.compile(r"""\battach\s+(?:database\b|['"?:{])""", re.IGNORECASE)
 _QUOTED_TABLE = re.compile(
     r"""\b(from|join|into|update|table|exists|truncate|copy)\s+(?:["`\[]?\w+["`\]]?\.)?["`\[]([\w ]+)["`\]]""",
     re.IGNORECASE,
@@ -80,10 +79,6 @@ def executed_part_of(script: str, is_sqlite: bool = False) -> str:
     """Gives a script without its comments and its strings, and without the code that it only defines."""
     statements = (one for one in statements_in(script, is_sqlite) if not _DEFINES_CODE.match(words_of(one)))
     return ";\n".join("".join(_plain(token, statement[0]) for token in statement) for statement in statements)
-
-
-def attaches_a_database(source: str) -> bool:
-    return bool(_ATTACHES.search(source))
 
 
 def _plain(token: Token, first: Token) -> str:

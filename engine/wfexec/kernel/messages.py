@@ -1,11 +1,14 @@
 """What the kernel is told (inputs), what it reports (events), and what it asks for (effects)."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from wfsl.composing.recipes import Goal, Situation
 from wfsl.model.faults import level_of
 from wfsl.types import Type
 from wfsl.values import Values
+
+if TYPE_CHECKING:  # every worker loads this module, and none plans
+    from wfsl.composing.recipes import Goal, Situation
 
 
 @dataclass(frozen=True, slots=True)
@@ -340,8 +343,8 @@ class Devise:
     """Plan each branch, and answer with a `Devised`. The clock may cut a search short, so it is journalled."""
 
     key: int
-    goal: Goal
-    situations: dict[str, Situation]  # by branch
+    goal: "Goal"
+    situations: dict[str, "Situation"]  # by branch
 
 
 @dataclass(slots=True)

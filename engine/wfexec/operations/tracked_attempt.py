@@ -4,9 +4,9 @@ import os
 import threading
 from collections.abc import Callable, Mapping
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from wfexec import system
-from wfexec.dependencies.changes import change_made_by, statements_of
 from wfexec.dependencies.child_notes import log_of_program, take_notes
 from wfexec.dependencies.digests import FileHasher, digest_of
 from wfexec.dependencies.launch_files import output_files as files_among_outputs
@@ -14,7 +14,6 @@ from wfexec.dependencies.launch_files import runs_folder_of
 from wfexec.dependencies.python_code import WHOLE_MODULE, Code
 from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.python_step import PythonStepListener
-from wfexec.dependencies.sql_schema import IndirectWork, indirect_work_in_file
 from wfexec.dependencies.targets import EXISTENCE, Access, Target, is_inside
 from wfexec.dependencies.tracker import AttemptTracker
 from wfexec.kernel.messages import Change, Fault, Faulted, Faulty, Finished, Launch, Reached
@@ -23,6 +22,9 @@ from wfexec.operations.output_files import await_own_writing, await_writers, sea
 from wfexec.operations.process_state import ProcessState
 from wfexec.operations.surroundings import environment
 from wfsl.values import Values
+
+if TYPE_CHECKING:
+    from wfexec.dependencies.sql_schema import IndirectWork
 
 _hasher_of = cache(FileHasher)
 _ONLY_ASK = ("GET", "HEAD", "OPTIONS", "TRACE")
@@ -56,7 +58,7 @@ class TrackedAttempt:
         if launch.kind == "http" and launch.text.upper() not in _ONLY_ASK:
             reach.effect = "a service"
 
-    def note_change(self, file: str | None, is_new_file: bool, indirect_work: IndirectWork) -> None:
+    def note_change(self, file: str | None, is_new_file: bool, indirect_work: "IndirectWork") -> None:
         """For an `sql` task that has changed a database."""
         self._tracker.reach.effect = "a database"
         self._database = file if file and os.path.isabs(file) else None
@@ -133,6 +135,9 @@ class TrackedAttempt:
         return report
 
     def _change(self) -> Change:
+        from wfexec.dependencies.changes import change_made_by, statements_of
+        from wfexec.dependencies.sql_schema import IndirectWork, indirect_work_in_file
+
         tracker, sources = self._tracker, self._tracker.reach.sources
         indirect_work = self._indirect_work or IndirectWork()
         if tracker.changed_databases and not self._indirect_work:
