@@ -22,7 +22,7 @@ LARGEST_INTEGER = 10**limits.INTEGER_DIGITS
 LONGEST_PATH = 4_096
 TAG = "\0"  # the key that marks a tagged value in JSON, and that no record may therefore have
 PATH_LIKE_TEXT = "text"  # the kind of text that would otherwise be taken for a path when its folder moves
-MAPPING = "mapping"  # the kind of a record whose keys are not all text
+MAPPING = "mapping"  # the kind of a record whose keys are not all text, or that Python holds in a special class
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "int": (int,),
     "real": (int, float, Decimal),

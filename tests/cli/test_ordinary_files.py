@@ -40,6 +40,17 @@ def cases(project, table):
     return [run["outputs"]["all"] for run in project.json(project.flow(ECHO), "--cases", table)["runs"]]
 
 
+@pytest.mark.parametrize(("pattern", "shown"), [("00000", "02134"), ("000\\-000", "002-134"), ("0.00", "2134")])
+def test_a_code_keeps_the_zeros_that_its_cell_shows(project, pattern, shown):
+    book = openpyxl.Workbook()
+    book.active.append(["name", "share"])
+    book.active.append([2134, 7])
+    book.active["A2"].number_format = pattern
+    book.active["B2"].number_format = "000"
+    book.save("codes.xlsx")
+    assert cases(project, "codes.xlsx")[0][:2] == [shown, 7]
+
+
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_every_kind_of_text_is_read(project, encoding):
     files = {

@@ -109,6 +109,18 @@ def test_a_case_that_waited_is_delivered_to_its_own_folder(project):
     assert (receipt("out/1")["state"], json.loads(Path("out/2/outputs.json").read_text())) == ("waiting", {"n": 6})
 
 
+def test_a_file_that_a_step_has_put_beside_the_workflow_is_delivered_from_a_record(project):
+    steps = """import pathlib
+def f(n):
+    (path := pathlib.Path("top.txt").absolute()).write_text(str(n))
+    return {"table": str(path)}"""
+    flow = """workflow W(n: int) -> (r: record) {
+        task t(n = n) -> (r: record) { python "steps:f" }; start enables t; t enables end(r = t.r) }"""
+    project.write("rows.csv", "n\n5\n50")
+    project.wfexec(project.flow(flow, steps), "--cases", "rows.csv", "--out", "out")
+    assert [(project.folder / f"out/{case}/top.txt").read_text() for case in (1, 2)] == ["5", "50"]
+
+
 def test_files_inside_records_are_delivered_as_ordinary_files_and_text_stays_text(project):
     flow = project.flow("""workflow W -> (found: record, loose: any, words: text) {
         task t -> (tool: file, box: folder) {

@@ -41,11 +41,20 @@ def python_flow(project, steps, inputs=""):
 
 
 DATA, EDIT = "mkdir -p data; echo 1 > data/a.txt", "echo 2 > data/a.txt"
+LINKED = "echo 1 > x; echo 2 > y; ln -s x link"
 SCRIPTS = [
     ('cat "$here/data/$n.txt"', DATA, EDIT, "data/a.txt has changed"),
     ('grep -rh . "$here/data"', DATA, EDIT, "the folder data has changed"),
     ('cat "$here/../up.txt"', "echo 1 > ../up.txt", "echo 2 > ../up.txt", "up.txt"),
     ('cat "$here/link"', "echo 1 > ../x; echo 2 > ../y; ln -s ../x link", "ln -sf ../y link", "link"),
+    ('cat "$(realpath "$here/link")"', LINKED, "ln -sf y link", "the link link"),
+    ("""PYTHON -c "import os; print(open(os.path.realpath('$here/link')).read())" """, LINKED, "ln -sf y link", "link"),
+    (
+        'cd "$here"; perl m.pl',
+        """mkdir My; echo '$n = 1;' > My/Rates.pm; echo 'use lib "."; use My::Rates; print $n' > m.pl""",
+        "sed -i s/1/2/ My/Rates.pm",
+        "Rates.pm",
+    ),
     ('cat "$here"/d/*/x', "mkdir d ../r; echo 1 > ../r/x; ln -s ../../r d/s", "echo 2 > ../r/x", "d/*/x"),
     ('if [ -e "$here/flag" ]; then echo 2; else echo 1; fi', ":", "touch flag", "flag has appeared"),
     ('ls "$here/data" | wc -l', DATA, "touch data/b", "the folder data"),
@@ -165,6 +174,7 @@ def test_a_script_depends_on_all_that_it_can_reach(project, script, setup, chang
 
 HERE = "import os, pathlib\nHERE = pathlib.Path(__file__).parent\n"
 READ = "int((HERE / 'data/a.txt').read_text())"
+WRITE_MATRIX = """PYTHON -c "import scipy.io; scipy.io.mmwrite('data/m.mtx', [[%d]])" """
 FUNCTIONS = [
     (f"def f(): return {READ}", DATA, EDIT, "data/a.txt has changed"),
     (f"N = {READ}\ndef f(): return N", DATA, EDIT, "data/a.txt"),
@@ -212,6 +222,31 @@ FUNCTIONS = [
         ":",
         "sed -i 's/LIMIT = 2/LIMIT = 1/' steps.py",
         "its code",
+    ),
+    ("FILE = (HERE / 'link').resolve()\ndef f(): return int(FILE.read_text())", LINKED, "ln -sf y link", "the link"),
+    (
+        "import scipy.io\ndef f(): return int(scipy.io.mmread(HERE / 'data' / 'm.mtx')[0, 0])",
+        "mkdir data; " + WRITE_MATRIX % 1,
+        WRITE_MATRIX % 2,
+        "data/m.mtx",
+    ),
+    (
+        "import lxml.etree\ndef f(): return int(lxml.etree.parse('the \"a.xml\"'.split('\"')[1]).getroot().text)",
+        "echo '<a>1</a>' > a.xml",
+        "echo '<a>2</a>' > a.xml",
+        "a.xml",
+    ),
+    (
+        "import inspect\ndef scale(): return 1\ndef f(): return inspect.currentframe().f_globals['y ~ scale'[4:]]()",
+        ":",
+        "sed -i 's/return 1/return 2/' steps.py",
+        "its code",
+    ),
+    (
+        "def f(): return int(max(os.scandir(HERE / 'data'), key=lambda e: e.stat().st_mtime).name)",
+        "mkdir data; touch data/1; touch -d 2020-01-01 data/2",
+        "touch -d tomorrow data/2",
+        "data/2",
     ),
     (
         "import pickle\nclass Model:\n    def n(self): return 1\n"
@@ -320,10 +355,14 @@ def test_steps_that_share_a_seeded_generator_both_run_again(project, seeding, so
         "import types\nc = types.SimpleNamespace(n=1)\ndef a(): vars(c).update(n=2)\ndef b(x, k): return c.n",
         "class C:\n    n = 1\n    def fill(self): setattr(self, 'n', 2)\n"
         "c = C()\ndef a(): c.fill()\ndef b(x, k): return c.n",
+        "import pandas\nT = pandas.Series([1, 2])\ndef a(): T.drop(0, inplace=True)\ndef b(x, k): return len(T)",
+        "import functools\n@functools.cache\ndef load(): return [1, 2]\n"
+        "def a(): rows = load(); del rows[0]\ndef b(x, k): return len(load())",
+        "T = [1, 2]\ndef clean(rows): rows.pop()\ndef a(): clean(T)\ndef b(x, k): return len(T)",
         "import random\ndef a(): random.seed(1)\ndef b(x, k): return random.random()",
         "import decimal\ndef a(): decimal.getcontext().prec = 4\ndef b(x, k): return decimal.Decimal(1) / 3",
     ],
-    ids=["vars", "setattr", "seed", "precision"],
+    ids=["vars", "setattr", "in place", "a cache", "an argument", "seed", "precision"],
 )
 def test_a_step_that_prepares_its_module_for_another_runs_again_with_it(project, steps):
     flow = project.flow(TWO_STEPS.replace("-> (x: any) ", "").replace("x = a.x", "x = 0"), steps)

@@ -47,6 +47,7 @@ SMALL = [
     dt.date(2026, 2, 3), dt.time(4, 5), dt.timedelta(10**8, 0, 1), dt.datetime(2026, 1, 1, 9),
     dt.datetime(2026, 10, 25, 2, 30, fold=1, tzinfo=zoneinfo.ZoneInfo("Europe/Berlin")),
     (1, [2, (3,)]), {3, 1}, b"\\xff", uuid.UUID(int=5), fractions.Fraction(1, 3), 1 + 2j, Care.HOME, Point(1, 2),
+    collections.Counter("aab"), collections.OrderedDict({1: 2}), collections.defaultdict(list, a=[1]),
     "/no/such/place", np.array([1.5, np.nan, np.inf], dtype="float32"), np.arange(6).reshape(2, 3).T,
     np.array(["2026-01-01T00:00:00.000000001"], dtype="datetime64[ns]"), np.datetime64("2026-01-01T00:00:00.000000001"),
     np.ma.array([1, 2], mask=[0, 1]), np.array([[1, "a"], [None, [2]]], dtype=object), np.zeros(2, dtype="i2,f4"),
@@ -54,7 +55,8 @@ SMALL = [
 ]
 BIG = np.arange(3_000_000) / 7
 TABLES = [table(4), table(3000), table(6).groupby(["word", "band"], observed=False)[["real"]].agg(["mean", "size"]),
-    table(4)["real"], table(4).iloc[:0], pd.DataFrame(), pd.DataFrame([[1, 2]], columns=["a", "a"], index=["x"])]
+    table(4)["real"], table(4).iloc[:0], pd.DataFrame(), pd.DataFrame([[1, 2]], columns=["a", "a"], index=["x"]),
+    pd.DataFrame({"a": ["x", None], "b": 1}).groupby(["a", "b"], dropna=False).size()]
 
 def make():
     return {"small": SMALL, "big": BIG, "tables": TABLES}
@@ -69,6 +71,7 @@ def compare(all):
         same = pd.testing.assert_series_equal if sent.ndim == 1 else pd.testing.assert_frame_equal
         same(got, sent, check_exact=True, check_index_type=True)
         assert got.attrs == sent.attrs
+    assert all["tables"][-1].index.codes[0].tolist() == [0, 1]
     return True
 """
 RELAY = """workflow W -> (same: bool) {

@@ -7,6 +7,7 @@ from typing import Self
 from wfexec.cli.folders import require_writable
 from wfexec.cli.output import tell
 from wfexec.integrity.conflicts import require_undamaged
+from wfexec.integrity.ledger import FileLedger
 from wfexec.monitoring.reports import Status
 from wfexec.refusal import Refusal
 from wfexec.runtime.opening import Opening
@@ -15,7 +16,7 @@ from wfexec.store.record import Record
 from wfexec.store.replay import stored_program
 from wfexec.writing.guard import Guard
 from wfexec.writing.out_folder import INDEX, OutFolder
-from wfexec.writing.result_files import foreseen_names
+from wfexec.writing.result_files import MadeFiles, foreseen_names
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
 from wfsl.problems import short_path
@@ -65,10 +66,16 @@ class Delivery:
             require_undamaged(record, status.outputs)
             if self._cases and case == 1:
                 self._folder.begin_cases(self._workflow, self._cases)
-            outputs = folder.deliver(self._workflow, status, self._types, record.database.runs_folder)
+            outputs = folder.deliver(self._workflow, status, self._types, _files_made_by(record))
         except Refusal as refusal:
             again = f"`wfexec resume {short_path(record.file)} {status.run} --out DIR` tries again"
             raise NotDelivered(f"run {status.run} is {status.state}, but not delivered: {refusal}. {again}") from None
         if status.state not in ("done", "cancelled"):
             tell(f"  `{short_path(folder.path)}` holds no results yet; add --out to the `resume` that finishes the run")
         return outputs
+
+
+def _files_made_by(record: Record) -> MadeFiles:
+    ledger = FileLedger.of(record)
+    written = (path for path in ledger.written if Path(path).is_file())
+    return MadeFiles(record.database.runs_folder, {*ledger.outputs, *written})

@@ -21,8 +21,8 @@ from python_calamine import (
 )
 
 from wfexec.datasets.cells import UNCALCULATED, ErrorCell, NumberCell
-from wfexec.datasets.formulas import uncalculated_cells
 from wfexec.datasets.numbers import is_value
+from wfexec.datasets.xlsx_markup import uncalculated_cells, zero_padded_cells
 from wfexec.refusal import Refusal
 from wfsl.problems import did_you_mean, listing
 from wfsl.tables import ROWS_SEARCHED, Row, known
@@ -96,6 +96,9 @@ def _is_sought(cells: list[str], names: Sequence[str]) -> bool:
 def _rows_of(sheet: CalamineSheet, content: bytes) -> list[Row]:
     grid = [list(map(_spelled, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
     _mark_uncalculated(list(uncalculated_cells(content, sheet.name)), grid)
+    for row, column, pattern in zero_padded_cells(content, sheet.name):
+        if row < len(grid) and column < len(grid[row]):
+            grid[row][column] = _padded(grid[row][column], pattern)
     _fill_merged_rows(sheet, grid)
     return [(number, cells) for number, cells in enumerate(grid, start=1) if any(cells)]
 
@@ -112,6 +115,14 @@ def _mark_uncalculated(places: list[tuple[int, int]], grid: list[list[str]]) -> 
         cells.extend([""] * (width - len(cells)))
     for row, column in places:
         grid[row][column] = ErrorCell(UNCALCULATED)
+
+
+def _padded(cell: str, pattern: str) -> str:
+    """Gives a postcode or a sample's number as the sheet shows it, and as a CSV file saved from it would hold it."""
+    if not (isinstance(cell, NumberCell) and cell.isdecimal() and len(cell) <= pattern.count("0")):
+        return cell
+    digits = iter(cell.zfill(pattern.count("0")))
+    return "".join(next(digits) if sign == "0" else sign for sign in pattern)
 
 
 def _fill_merged_rows(sheet: CalamineSheet, grid: list[list[str]]) -> None:

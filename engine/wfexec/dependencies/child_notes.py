@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from wfexec.dependencies.child_observer import sitecustomize
-from wfexec.dependencies.targets import CONTENT, EXISTENCE, NAMES, STATUS, Access, Target, absolute
+from wfexec.dependencies.targets import CONTENT, EXISTENCE, LINK, NAMES, STATUS, Access, Target, absolute
 from wfexec.kernel.messages import Launch
 
 _USES = {
@@ -19,6 +19,7 @@ _USES = {
     "database": (CONTENT, Access.UNKNOWN),
     "list": (NAMES, Access.READ),
     "look": (EXISTENCE, Access.UNKNOWN),
+    "follow": (LINK, Access.READ),
     "make folder": (EXISTENCE, Access.WRITE),
     "package": (STATUS, Access.READ),
 }

@@ -12,7 +12,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from wfexec.dependencies.sqlite_files import committed_content, has_write_ahead_log, opened
-from wfexec.dependencies.targets import APPENDED, CONTENT, EVERYTHING, EXISTENCE, NAMES, STATUS, Target
+from wfexec.dependencies.targets import APPENDED, CONTENT, EVERYTHING, EXISTENCE, LINK, NAMES, STATUS, Target
 
 MISSING, UNKNOWN = "missing", "unknown"
 MOST_FILES = 20_000  # of a folder or a pattern that a script names
@@ -97,6 +97,8 @@ class FileHasher:
             return "folder" if is_folder else "file"
         if target.aspect == STATUS:
             return f"{status.st_size}@{status.st_mtime_ns}"
+        if target.aspect == LINK:
+            return digest_of(os.path.relpath(os.path.realpath(target.path), os.path.dirname(target.path)))
         if target.aspect == NAMES:
             names = (name for name in os.listdir(target.path) if not self._is_ignored(target.path, name))
             return digest_of(sorted(names))

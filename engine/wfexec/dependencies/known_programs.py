@@ -44,6 +44,11 @@ OPTIONS_WITH_TEXT = {
 }
 # These packages of Python have parts in C, but open their files through Python.
 TRANSPARENT_PACKAGES = _names("numpy pandas scipy matplotlib sklearn PIL requests httpx yaml openpyxl wfexec")
+# These functions of theirs do not, since they hand the path on to another library.
+OPEN_FILES_UNSEEN = _names(
+    "read_parquet to_parquet read_feather to_feather read_orc to_orc read_hdf to_hdf HDFStore read_spss read_iceberg "
+    "mmread mmwrite mminfo truetype FontProperties"
+)
 INTERPRETER = re.compile(r"python[\d.]*|Rscript|R|perl|ruby|node|julia|lua|php|octave|tclsh")
 OUTPUT_OPTION = re.compile(r"-o|--out(put)?(-?(dir|file|folder|directory))?|of")
 URL = re.compile(r"\b(?:https?|ftp|s3|gs|postgres(?:ql)?|mysql)://")

@@ -6,7 +6,10 @@ from collections.abc import Mapping
 from itertools import combinations
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_CHANGING_METHODS = {"append", "extend", "add", "update", "setdefault", "insert", "clear"}
+_CHANGING_METHODS = {
+    *("append", "appendleft", "extend", "add", "update", "setdefault", "insert", "fill", "put"),
+    *("clear", "pop", "popleft", "popitem", "remove", "discard", "subtract", "sort", "reverse", "resize"),
+}
 _MODULES_WITH_SETTINGS = ("os", "sys", "np", "numpy", "plt", "pd")
 _MAKE_A_SEQUENCE = {"default_rng", "RandomState", "Random", "Generator", "count", "cycle", "iter"}
 _SEED_A_LIBRARY = {"seed", "manual_seed"}
@@ -27,13 +30,29 @@ _FILLS_AN_OBJECT = re.compile(
 def keeps_state(definition: ast.stmt) -> bool:
     for function in _functions_in(definition):
         has_mutable_default = any(isinstance(one, ast.Dict | ast.List) for one in function.args.defaults)
-        if has_mutable_default or any("cache" in ast.dump(one) for one in function.decorator_list):
+        if has_mutable_default or is_cached(function):
             return True
     if isinstance(definition, ast.ClassDef):
         attributes = (one for one in definition.body if isinstance(one, ast.Assign | ast.AnnAssign))
         if any(isinstance(one.value, ast.Dict | ast.List | ast.Call) for one in attributes):
             return True
     return bool(changed_by(definition))
+
+
+def is_cached(definition: ast.stmt) -> bool:
+    return isinstance(definition, _FUNCTIONS) and any("cache" in ast.dump(one) for one in definition.decorator_list)
+
+
+def indirectly_changed_by(definition: ast.stmt, functions: Mapping[str, ast.stmt]) -> set[str]:
+    """Gives the names of what it changes under another name, or passes to one of these functions that changes it."""
+    changed = set()
+    for call in (node for node in ast.walk(definition) if isinstance(node, ast.Call)):
+        callee = functions.get(getattr(call.func, "id", ""))
+        if isinstance(callee, _FUNCTIONS):
+            given = dict(zip((one.arg for one in callee.args.args), call.args, strict=False))
+            given |= {keyword.arg or "": keyword.value for keyword in call.keywords}
+            changed |= {_holder_of(given[name]) for name in given.keys() & _objects_changed_by(callee)}
+    return changed | _aliased(definition, changed | _objects_changed_by(definition))
 
 
 def changed_by(definition: ast.stmt) -> set[str]:
@@ -107,11 +126,34 @@ def _functions_in(definition: ast.stmt) -> list[ast.FunctionDef | ast.AsyncFunct
 
 def _objects_changed_by(function: ast.stmt) -> set[str]:
     changed = set()
-    for node in (node for node in ast.walk(function) if isinstance(node, ast.Subscript | ast.Attribute)):
-        if isinstance(node.ctx, ast.Store) or getattr(node, "attr", "") in _CHANGING_METHODS:
-            names = (part.id for part in ast.walk(node.value) if isinstance(part, ast.Name))
-            changed.add(next((name for name in names if name != "vars"), ""))
-    for call in (node for node in ast.walk(function) if isinstance(node, ast.Call) and node.args):
-        if getattr(call.func, "id", "") == "setattr":
-            changed.add(getattr(call.args[0], "id", ""))
+    for node in ast.walk(function):
+        match node:
+            case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
+                changed.add(_first_name_in(node.value))
+            case ast.Attribute(attr=method) if method in _CHANGING_METHODS:
+                changed.add(_first_name_in(node.value))
+            case ast.AugAssign(target=ast.Name(id=name)):  # an array or a list changes in place
+                changed.add(name)
+            case ast.Call(func=ast.Name(id="setattr") | ast.Attribute(attr="shuffle"), args=[subject, *_]):
+                changed.add(_first_name_in(subject))
+            case ast.Call(func=ast.Attribute(value=subject)) if any(one.arg == "inplace" for one in node.keywords):
+                changed.add(_first_name_in(subject))
     return changed - {""}
+
+
+def _first_name_in(code: ast.expr) -> str:
+    return next((node.id for node in ast.walk(code) if isinstance(node, ast.Name) and node.id != "vars"), "")
+
+
+def _holder_of(value: ast.expr) -> str:
+    """Gives the name of the variable or the function that holds this very object, or else an empty one."""
+    match value:
+        case ast.Name(id=name) | ast.Call(func=ast.Name(id=name)):
+            return name
+    return ""
+
+
+def _aliased(function: ast.stmt, names: set[str]) -> set[str]:
+    """Gives what these names stand for after `frame = LOG` or `frame = load()`."""
+    assignments = (node for node in ast.walk(function) if isinstance(node, ast.Assign))
+    return {_holder_of(one.value) for one in assignments if getattr(one.targets[0], "id", "") in names} - {""}

@@ -11,8 +11,10 @@ from wfexec.dependencies.reach import SOME_NAME, SOME_TEXT, WILDCARD, Reach
 from wfexec.dependencies.sqlite_files import opened
 from wfexec.dependencies.targets import Access, absolute, is_inside
 
-SOURCE_ENDINGS = (".py", ".r", ".rmd", ".pl", ".pm", ".rb", ".js", ".mjs", ".jl", ".lua", ".php", ".awk", ".m", ".tcl")
 _INCLUDING_ENDINGS = (".c", ".h", ".cc", ".cpp", ".hpp", ".f90", ".jq", ".tex", ".sql")  # they name files beside them
+_MODULE_ENDINGS = (".pl", ".pm", ".rb", ".js", ".mjs", ".cjs", ".jl", ".lua", ".php", ".m", ".tcl")
+SOURCE_ENDINGS = (".py", ".r", ".rmd", ".awk", *_MODULE_ENDINGS)
+_MOST_FOLDERS = 200
 _LARGEST_SETTINGS = 20_000  # characters of a file in which a bare word may name a folder
 _MOST_REPLACEMENTS = 40
 _LARGEST_TEXT = 500_000  # bytes
@@ -100,7 +102,7 @@ class SourceReader:
             top = self._reach.home if is_inside(path, self._reach.home) else home
             self._reach.add_word(top, top, Access.UNKNOWN)
             folders.append(home)
-        elif path.lower().endswith(_INCLUDING_ENDINGS):
+        elif path.lower().endswith(_INCLUDING_ENDINGS + _MODULE_ENDINGS):
             folders.append(home)
         given = [absolute(argument, folder) for argument in arguments for folder in self._folders]
         beside = [os.path.dirname(one) for one in given if os.path.isfile(one)] if _TAKES_A_PARENT.search(text) else []
@@ -112,6 +114,9 @@ class SourceReader:
         self.add_literals(literals, folders)
         self._add_joined_names([*literals, *arguments], [*folders, *filter(os.path.isdir, given)])
         self._add_derived_names(arguments, literals, _SUBSTITUTION.findall(text))
+        if not path or path.lower().endswith(_MODULE_ENDINGS):
+            named = [absolute(literal, folder) for literal in literals if "\0" not in literal for folder in folders]
+            self._add_modules(set(re.findall(r"[\w-]+", text)), [*folders, *filter(os.path.isdir, named)])
         search_path = [part for value in self._variable("PYTHONPATH") for part in value.split(os.pathsep) if part]
         self._follow_imports(text, [*([home] if path else self._folders), *search_path])
 
@@ -127,6 +132,17 @@ class SourceReader:
                 if is_joined and os.path.isfile(os.path.join(folder, name)):
                     self._add_file(name, folder)
 
+    def _add_modules(self, words: set[str], folders: list[str]) -> None:
+        """Perl, JavaScript and others load a module by its bare name, also from a folder that they name likewise."""
+        folders = list(dict.fromkeys(folders))
+        for folder in folders:
+            for name in os.listdir(folder) if os.access(folder, os.R_OK) and len(folders) < _MOST_FOLDERS else ():
+                stem, ending = os.path.splitext(name)
+                if ending in _MODULE_ENDINGS and (stem in words or stem in ("index", "init")):
+                    self._add_file(name, folder)
+                elif name in words and os.path.isdir(inner := os.path.join(folder, name)):
+                    folders.append(inner)
+
     def _add_derived_names(self, arguments: list[str], literals: list[str], pairs: list[tuple[str, str]]) -> None:
         """A program finds the mate of `a_R1.fq` by putting one of its texts in place of another."""
         short = [literal.strip("$^").replace("\\", "") for literal in dict.fromkeys(literals) if len(literal) < 20]
@@ -139,6 +155,8 @@ class SourceReader:
     def add_literals(self, literals: Iterable[str], folders: list[str]) -> None:
         """Adds what these texts could name, alone or as the end of a name that is computed."""
         literals = list(dict.fromkeys(literals))
+        # A query or a command inside a text names files by quotes of its own.
+        literals += [first or second for literal in literals for first, second in _QUOTED.findall(literal)]
         if any(literal in ("..", "../") for literal in literals):
             folders = folders + [os.path.dirname(folder) for folder in folders]
         for literal in literals:

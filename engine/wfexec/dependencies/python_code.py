@@ -24,6 +24,8 @@ from wfexec.dependencies.digests import digest_of
 from wfexec.dependencies.module_state import (
     changed_by,
     changes_its_objects,
+    indirectly_changed_by,
+    is_cached,
     keeps_state,
     objects_filled_by,
     sharing_a_generator,
@@ -39,7 +41,8 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _REFLECTION = {"globals", "vars", "eval", "exec", "__subclasses__", "modules", "__dict__"}
 _LOADS_MODULES = {"import_module", "__import__", "exec_module", "run_path", "run_module", "path", "load", "loads"}
 _CALLS_WITHOUT_EFFECT = {"Path", "compile", "Decimal", "dict", "list", "set", "frozenset", "namedtuple", "getLogger"}
-_NAMES_IN_TEXT = re.compile(r"(?<=@)\w+")  # as in a query of pandas
+# A library may look up a name that stands in a text: in a query of pandas, as a call, or as a table of SQL.
+_NAMES_IN_TEXT = re.compile(r"(?<=@)\w+|\w+(?=\()|(?:(?<=from )|(?<=join ))\w+", re.IGNORECASE)
 _LOADERS = (
     (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
     (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
@@ -119,9 +122,11 @@ class Module:
         """The variables that one function changes, and that another reads without calling the first."""
         writers: dict[str, set[str]] = {}
         classes = [self._definitions[name] for name in self.changeable_classes]
+        stateless = {name for name, one in self._definitions.items() if not is_cached(one)}
         for name, function in self._definitions.items():
             changed = changed_by(function) | objects_filled_by(function, classes)
-            for variable in (changed & self.parts.keys()) - self._definitions.keys():
+            changed |= indirectly_changed_by(function, self._definitions)
+            for variable in (changed & self.parts.keys()) - stateless:
                 writers.setdefault(variable, set()).add(name)
         shared = set()
         for name, function in self._definitions.items():
@@ -130,7 +135,9 @@ class Module:
         return shared
 
     def assigns(self, name: str) -> bool:
-        return any(not isinstance(one, (ast.Import, ast.ImportFrom, *_DEFINITIONS)) for one in self.parts.get(name, ()))
+        """Tells whether the name holds a value of its own, as a variable does, or a function with a cache."""
+        without_value = (ast.Import, ast.ImportFrom, *_DEFINITIONS)
+        return any(is_cached(one) or not isinstance(one, without_value) for one in self.parts.get(name, ()))
 
     @cached_property
     def sharing_a_generator(self) -> set[str]:
@@ -381,6 +388,8 @@ def _names_used(statement: ast.stmt) -> Iterator[str]:
         elif isinstance(node, ast.Attribute) and node.attr in _REFLECTION:
             yield EVERYTHING
         elif isinstance(node, ast.Constant) and isinstance(text := node.value, str):
-            is_formula = "~" in text or (len(text) < 200 and re.search(r"[*/+<>]", text) and "\n" not in text)
-            yield from re.findall(r"[A-Z_][A-Z\d_]+", text) if is_formula else ()
+            if "~" in text:  # the formula of a model
+                yield from re.findall(r"\w+", text)
+            elif len(text) < 200 and re.search(r"[*/+<>]", text) and "\n" not in text:
+                yield from re.findall(r"[A-Z_][A-Z\d_]+", text)
             yield from _NAMES_IN_TEXT.findall(text)

@@ -1,7 +1,8 @@
 """Watches what a Python step opens, imports, starts and connects to, through Python's audit hooks.
 
-Python raises no audit event for looking at a file's status, for reading a variable of the environment, or for what is
-sent over a socket. Those functions are wrapped instead, once for the process, and do nothing more outside a step.
+Python raises no audit event for looking at a file's status, for following a link, for reading a variable of the
+environment, or for what is sent over a socket. Those functions are wrapped instead, once for the process, and do
+nothing more outside a step.
 """
 
 import os
@@ -20,7 +21,7 @@ from typing import Any, Protocol
 from wfexec.dependencies.callers import Caller, find_caller, find_holders
 from wfexec.dependencies.python_code import CodeReader, is_users_file
 from wfexec.dependencies.sqlite_files import note_connection
-from wfexec.dependencies.targets import EXISTENCE, NAMES, STATUS, Access, Target, absolute
+from wfexec.dependencies.targets import EXISTENCE, LINK, NAMES, STATUS, Access, Target, absolute
 from wfexec.dependencies.variables import WORKING_FOLDER
 
 _CHANGING_REQUESTS = (b"POST ", b"PUT ", b"PATCH ", b"DELETE ")
@@ -101,6 +102,7 @@ class Observer:
         }
         sys.addaudithook(self._hear)
         self._wrap_status_and_variables()
+        self._wrap_links()
         self._wrap_sending(socket.socket, "send", "sendall")
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._leave_to_the_child)
@@ -246,6 +248,20 @@ class Observer:
         os.stat = stat
         environment_type.__iter__ = iteration  # type: ignore[method-assign]
         environment_type.__getitem__ = lookup  # type: ignore[method-assign]
+
+    def _wrap_links(self) -> None:
+        """A path that has been resolved no longer shows the links that led to it."""
+        real_readlink = os.readlink
+
+        @wraps(real_readlink)
+        def readlink(path: Any, *, dir_fd: int | None = None) -> Any:
+            if dir_fd is None:
+                self._tell(self._use, path, Access.READ, LINK)
+            return real_readlink(path, dir_fd=dir_fd)
+
+        if real_readlink in os.supports_dir_fd:
+            os.supports_dir_fd.add(readlink)
+        os.readlink = readlink
 
     def _look_at(self, listener: Listener, caller: Caller, path: Any) -> None:
         asked = caller.helpers[-1] if caller.helpers else "stat"

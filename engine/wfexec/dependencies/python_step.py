@@ -5,16 +5,17 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from itertools import dropwhile
 
 from wfexec.dependencies.callers import Caller, Part
 from wfexec.dependencies.child_notes import variables_for_children
 from wfexec.dependencies.child_observer import sitecustomize
-from wfexec.dependencies.known_programs import CHANGES_A_DATABASE, TRANSPARENT_PACKAGES
+from wfexec.dependencies.known_programs import CHANGES_A_DATABASE, OPEN_FILES_UNSEEN, TRANSPARENT_PACKAGES
 from wfexec.dependencies.named_in_source import SourceReader
 from wfexec.dependencies.python_code import WHOLE_MODULE, Code
 from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.reach import Reach
-from wfexec.dependencies.targets import NAMES, Access, Target
+from wfexec.dependencies.targets import EXISTENCE, NAMES, Access, Target
 from wfexec.dependencies.variables import WORKING_FOLDER
 from wfexec.kernel.messages import Launch
 from wfsl.values import LONGEST_PATH, Value, plain
@@ -24,6 +25,7 @@ _DRIVERS = {"psycopg2", "MySQLdb", "pyodbc", "oracledb", "cx_Oracle", "pymssql",
 _WAYS_TO_A_DRIVER = {"sqlalchemy", "django", "peewee", "psycopg"}
 _WRITE_TO_A_DATABASE = {"commit", "begin", "to_sql", "executemany", "executescript", "save", "create", "insert"}
 _STARTS_PROCESSES = {"multiprocessing", "concurrent"}
+_TIMES = {"st_mtime", "st_mtime_ns", "st_ctime", "st_ctime_ns"}
 _WORKER = os.urandom(6).hex()  # its pools of processes may outlive a step, so their log is the worker's
 _MOST_KEPT = 200  # files that code with a memory has read
 
@@ -203,6 +205,8 @@ class PythonStepListener:
             reach.variables |= {name: os.environ.get(name) for name in names if re.fullmatch(r"[A-Z][A-Z\d_]+", name)}
         for listed in [target for target in reach.targets if target.aspect == NAMES] if code.reads_sizes else ():
             reach.add(Target(listed.path, "*"), Access.READ)
+        if code.reads_sizes and code.words & _TIMES:
+            reach.add_times()
 
     def _memories_of(self, caller: Caller) -> list[Memory]:
         parts = [*caller.keepers, self._object_part()] if self._launch.actor else caller.keepers
@@ -223,12 +227,17 @@ class PythonStepListener:
         packages = code.packages
         if not packages.isdisjoint(_DRIVERS) or (packages & _WAYS_TO_A_DRIVER and sys.modules.keys() & _DRIVERS):
             self._reach.asks_a_service()
-        is_opaque = packages - TRANSPARENT_PACKAGES - sys.stdlib_module_names
+        is_opaque = packages - TRANSPARENT_PACKAGES - sys.stdlib_module_names or code.words & OPEN_FILES_UNSEEN
         if not (is_opaque or (not self._is_alone and (self.has_unseen_work or packages & _STARTS_PROCESSES))):
             return
         # Code in C, and other processes, open files unseen. What its source and its inputs name stands for those.
         folders = list(dict.fromkeys([self._launch.here, os.getcwd()]))
         reader = SourceReader(self._reach, folders, lambda name: [])
+        for target in list(self._reach.targets):  # what it has listed or looked for, it may have opened too
+            if target.aspect == NAMES:
+                self._reach.add(Target(target.path, "*"), Access.UNKNOWN)
+            elif target.aspect == EXISTENCE and os.path.isfile(target.path):
+                self._reach.add(Target(target.path), Access.UNKNOWN)
         for path, statement in code.statements:
             reader.add_literals(_literals_in(statement), list(dict.fromkeys([os.path.dirname(path), *folders])))
         reader.add_literals(_texts_in(plain(self._launch.inputs)), folders)
@@ -245,13 +254,32 @@ def _only_queries(code: Code, literals: list[str]) -> bool:
 
 
 def _literals_in(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.JoinedStr):
+    """Parts that are joined into a path give that path, so that the folder at its start does not count as a whole."""
+    if len(parts := _parts_of_path(node)) > 1 and any(map(_is_text, parts)):
+        from_first_text = list(dropwhile(lambda part: not _is_text(part), parts))
+        yield "/".join(next(_literals_in(part)) if _is_text(part) else "{}" for part in from_first_text)
+        for part in parts:
+            yield from () if _is_text(part) else _literals_in(part)
+    elif isinstance(node, ast.JoinedStr):
         yield "".join(str(part.value) if isinstance(part, ast.Constant) else "{}" for part in node.values)
     elif isinstance(node, ast.Constant) and isinstance(node.value, str):
         yield node.value
     else:
         for child in ast.iter_child_nodes(node):
             yield from _literals_in(child)
+
+
+def _parts_of_path(node: ast.AST) -> list[ast.AST]:
+    match node:
+        case ast.BinOp(op=ast.Div()):
+            return [*_parts_of_path(node.left), node.right]
+        case ast.Call(func=ast.Attribute(attr="join", value=ast.Attribute(attr="path"))):
+            return list(node.args)
+    return [node]
+
+
+def _is_text(node: ast.AST) -> bool:
+    return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
 def _texts_in(value: Value) -> Iterator[str]:

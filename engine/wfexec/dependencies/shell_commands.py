@@ -12,7 +12,7 @@ from wfexec.dependencies.named_in_source import small_text
 from wfexec.dependencies.reach import LISTED_PATH, SOME_NAME, SOME_TEXT, WILDCARD
 from wfexec.dependencies.shell_state import ShellState
 from wfexec.dependencies.shell_words import Alternatives, distinct
-from wfexec.dependencies.targets import EXISTENCE, STATUS, Access, Target, absolute
+from wfexec.dependencies.targets import EXISTENCE, LINK, STATUS, Access, Target, absolute
 from wfexec.dependencies.variables import LOCALE, locale_of
 
 _DEEPEST = 12  # calls of functions and scripts inside one another
@@ -337,6 +337,7 @@ class CommandReader:
                 word if word.startswith((SOME_TEXT, LISTED_PATH)) else os.path.dirname(word) or "." for word in operands
             ]
         if program in ("realpath", "readlink"):
+            self._state.use([word for word in operands if not WILDCARD.match(word)], Access.READ, LINK)
             return [
                 word if WILDCARD.match(word) else os.path.realpath(os.path.join(folder, word))
                 for word in operands

@@ -11,6 +11,7 @@ CONTENT = ""
 EXISTENCE = ":exists"
 NAMES = ":names"  # of what is in a folder
 STATUS = ":status"  # its size and time
+LINK = ":link"  # where it really leads
 APPENDED = ":until "  # with a size: the last bytes before that point of a file that only grows
 EVERYTHING = "**"  # in a pattern it stands for any text, and `*` for any text within one name
 _SEPARATOR = "//"
@@ -44,6 +45,8 @@ class Target(NamedTuple):
         from pathlib import Path
 
         name = short_path(Path(self.path))
+        if self.aspect == LINK:
+            return f"the link {name}"
         if self.aspect in (EVERYTHING, NAMES) or (self.aspect == CONTENT and os.path.isdir(self.path)):
             return f"the folder {name}"
         return f"a file matching {os.path.join(name, self.aspect)}" if self.is_pattern else f"the file {name}"

@@ -236,7 +236,8 @@ class _ArchiveReader:
         if "range" in parts:
             index = pandas.RangeIndex(*parts["range"])
         elif "levels" in parts:
-            index = pandas.MultiIndex(list(map(self.index, parts["levels"])), list(map(self.array, parts["codes"])))
+            levels, codes = list(map(self.index, parts["levels"])), list(map(self.array, parts["codes"]))
+            index = pandas.MultiIndex(levels, codes, verify_integrity=False)  # that would recode a level of NaN
         else:
             values = self.column(parts["data"])
             index = pandas.Index(values, dtype=values.dtype, tupleize_cols=False)

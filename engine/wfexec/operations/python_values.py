@@ -3,12 +3,13 @@
 import base64
 import os
 import sys
-from collections import namedtuple
+from collections import Counter, OrderedDict, defaultdict, namedtuple
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from functools import partial
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
@@ -21,6 +22,12 @@ from wfsl.values import LONGEST_PATH, MAPPING, PATH_LIKE_TEXT, BadValue, TaggedV
 _LARGEST_INLINE = 64_000  # bytes of an array or a table that travel in the journal
 _SCALARS = frozenset((type(None), bool, int, float, Decimal))
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
+# These mappings behave otherwise than a `dict`: a `Counter` adds where that replaces.
+_MAPPING_CLASSES: dict[str, Callable[..., Any]] = {
+    "Counter": Counter,
+    "OrderedDict": OrderedDict,
+    **{f"defaultdict({kind.__name__})": partial(defaultdict, kind) for kind in (int, float, str, list, set, dict)},
+}
 _FILE_ENDINGS = {"bytes": ".bin", "array": ".npy"}  # the other kinds are archives of arrays
 
 
@@ -52,12 +59,15 @@ class ValueEncoder:
         return self._other(item)
 
     def _mapping(self, item: Mapping[Any, Any]) -> Value:
-        if all(type(key) is str for key in item):
+        class_name = _mapping_class_of(item)
+        if not class_name and all(type(key) is str for key in item):
             return {key: self.encode(part) for key, part in item.items()}
         keys = [self.encode(key) for key in item]
         view = {as_text(key): self.encode(part) for key, part in zip(keys, item.values(), strict=True)}
         if len(view) < len(keys):
             raise BadValue('two keys of a mapping would be written alike, as 1 and "1" are; use keys of one type')
+        if class_name:
+            return TaggedValue(MAPPING, view, {"keys": keys, "class": class_name})
         return view if all(type(key) is str for key in keys) else TaggedValue(MAPPING, view, keys)
 
     def _other(self, item: Any) -> Value:
@@ -127,6 +137,19 @@ def _text(text: str, declared: Type) -> Value:
     if declared.base in PATHS or len(text) > LONGEST_PATH or not os.path.isabs(text):  # noqa: PTH117
         return text
     return TaggedValue(PATH_LIKE_TEXT, text) if declared.base == "text" or not os.path.lexists(text) else text
+
+
+def _mapping_class_of(item: Mapping[Any, Any]) -> str:
+    name = type(item).__name__
+    if type(item) is defaultdict:
+        name += f"({getattr(item.default_factory, '__name__', '')})"
+    return name if name in _MAPPING_CLASSES and type(item).__module__ == "collections" else ""
+
+
+def _mapping(record: dict[str, Any], details: Any) -> Any:
+    keys = details["keys"] if type(details) is dict else details
+    mapping = dict(zip(keys, record.values(), strict=True))
+    return _MAPPING_CLASSES[details["class"]](mapping) if type(details) is dict else mapping
 
 
 def _is_scientific(item: object) -> bool:
@@ -199,7 +222,7 @@ def _pandas_time(kind: str) -> Callable[[Any, Any], Any]:
 # Each makes the object from the view and the details of a value of that kind.
 _DECODERS: dict[str, Callable[[Any, Any], Any]] = {
     PATH_LIKE_TEXT: lambda text, _: text,
-    MAPPING: lambda record, keys: dict(zip(keys, record.values(), strict=True)),
+    MAPPING: _mapping,
     "named tuple": lambda items, names: namedtuple(names[0], names[1:], rename=True)(*items),
     "enum": _enum_member,
     "datetime": _datetime,

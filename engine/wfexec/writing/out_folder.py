@@ -13,7 +13,7 @@ from wfexec.monitoring.reports import Status
 from wfexec.refusal import Refusal
 from wfexec.writing.guard import Guard
 from wfexec.writing.receipt import RECEIPT, Contents, Receipt, contents_of, first_change, paths_under, remove
-from wfexec.writing.result_files import copy_as_ordinary, with_files_replaced
+from wfexec.writing.result_files import MadeFiles, copy_as_ordinary, with_files_replaced
 from wfsl.problems import file_trouble, short_path
 from wfsl.types import Type
 from wfsl.values import Values, json_text
@@ -56,13 +56,13 @@ class OutFolder:
             kept = self._clear()
             Receipt(workflow=workflow, cases=cases, kept=kept).write(self.path)
 
-    def deliver(self, workflow: str, status: Status, types: dict[str, Type], runs_folder: Path) -> Values | None:
+    def deliver(self, workflow: str, status: Status, types: dict[str, Type], made: MadeFiles) -> Values | None:
         """Gives the outputs with the paths of their copies. A run that is not done has none, and leaves none.
 
         Nothing is removed until every copy is complete. From then on the receipt lists whatever a crash may leave.
         """
         with self._explained(), self._locked(), self._staging() as staging:
-            outputs = self._stage(status, types, runs_folder, staging) if status.state == "done" else None
+            outputs = self._stage(status, types, made, staging) if status.state == "done" else None
             names = sorted(os.listdir(staging), key=lambda name: name == INDEX)  # noqa: PTH208
             delivered = {name: contents_of(staging, name) for name in names}
             kept = self._clear()
@@ -72,7 +72,7 @@ class OutFolder:
                 (staging / name).rename(self.path / name)
         return outputs
 
-    def _stage(self, status: Status, types: dict[str, Type], runs_folder: Path, staging: Path) -> Values:
+    def _stage(self, status: Status, types: dict[str, Type], made: MadeFiles, staging: Path) -> Values:
         self._guard.add_inputs(status.outputs)  # a result may be a file that lies here already
         removable, _ = self._sort_earlier_results(Receipt.read(self.path))
         copies: dict[Path, str] = {}
@@ -94,9 +94,7 @@ class OutFolder:
                 copies[source] = str(self.path / name)
             return copies[source]
 
-        outputs = {
-            name: with_files_replaced(value, types[name], runs_folder, copy) for name, value in status.outputs.items()
-        }
+        outputs = {name: with_files_replaced(value, types[name], made, copy) for name, value in status.outputs.items()}
         (staging / INDEX).write_text(json_text(outputs, indent=2) + "\n", encoding="utf-8")
         self._require_free(INDEX, removable)
         if status.pretence:

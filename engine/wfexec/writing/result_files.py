@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from wfexec.dependencies.sqlite_files import copy_file
@@ -13,25 +14,32 @@ from wfsl.types import ANY, PATHS, Type
 from wfsl.values import Value, last_part
 
 
-def with_files_replaced(value: Value, type: Type, runs_folder: Path, replace: Callable[[Path], str]) -> Value:
+@dataclass(frozen=True, slots=True)
+class MadeFiles:
+    """Tells which paths lead to something that a run has made: in the store, or by a step's own choice of place."""
+
+    runs_folder: Path
+    elsewhere: Collection[str]
+
+    def __contains__(self, text: str) -> bool:
+        if not os.path.isabs(text) or not os.path.exists(text):  # noqa: PTH110, PTH117 (most texts are not paths)
+            return False
+        # The store may be reached through a link, and a step's output may itself be a link that leads out of it.
+        real_parent = Path(os.path.realpath(Path(text).parent))
+        return text in self.elsewhere or real_parent.is_relative_to(os.path.realpath(self.runs_folder))
+
+
+def with_files_replaced(value: Value, type: Type, made: MadeFiles, replace: Callable[[Path], str]) -> Value:
     """Where no type says what is a file, as in a record, it is any path of something that a run has made."""
     if isinstance(value, list):
-        return [with_files_replaced(item, type.item or ANY, runs_folder, replace) for item in value]
+        return [with_files_replaced(item, type.item or ANY, made, replace) for item in value]
     if isinstance(value, dict):
-        return {key: with_files_replaced(item, ANY, runs_folder, replace) for key, item in value.items()}
+        return {key: with_files_replaced(item, ANY, made, replace) for key, item in value.items()}
     if not isinstance(value, str) or not value:
         return value
-    if type.base in PATHS or (type.base == "any" and _is_made_by_a_run(value, runs_folder)):
+    if type.base in PATHS or (type.base == "any" and value in made):
         return replace(Path(os.path.realpath(value)))
     return value
-
-
-def _is_made_by_a_run(text: str, runs_folder: Path) -> bool:
-    if not os.path.isabs(text) or not os.path.exists(text):  # noqa: PTH110, PTH117 (most texts are not paths)
-        return False
-    # The store may be reached through a link, and a step's output may itself be a link that leads out of it.
-    real_parent = Path(os.path.realpath(Path(text).parent))
-    return real_parent.is_relative_to(os.path.realpath(runs_folder))
 
 
 def foreseen_names(program: Program, workflow: Workflow) -> set[str]:

@@ -14,6 +14,7 @@ _LIBRARY = os.path.dirname(os.__file__) + os.sep
 _MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "linecache", "tokenize", "pkgutil", "pkg_resources")
 _WRITING_EVENTS = ("os.remove", "os.truncate", "shutil.rmtree")
 _real_stat = getattr(os.stat, "__wrapped__", os.stat)
+_real_readlink = getattr(os.readlink, "__wrapped__", os.readlink)
 
 
 def state_of(path: str) -> str:
@@ -58,6 +59,11 @@ class _Observer:
         if dir_fd is None:
             self._note_path("look", path)
         return _real_stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks)
+
+    def readlink(self, path: str, *, dir_fd: int | None = None) -> str:
+        if dir_fd is None:
+            self._note_path("follow", path)
+        return _real_readlink(path, dir_fd=dir_fd)
 
     def _opened(self, path: object, flags: object) -> None:
         if not isinstance(flags, int) or path == self._log:
@@ -127,6 +133,7 @@ def observe(log: str) -> None:
         if os.stat in abilities:
             abilities.add(observer.stat)
     os.stat = observer.stat  # type: ignore[assignment]
+    os.readlink = observer.readlink  # type: ignore[assignment]
 
 
 def _take_the_place_of_sitecustomize() -> None:
