@@ -13,7 +13,7 @@ Part = tuple[str, str]  # a module's file, and a name at its top level
 # These read files for Python's own ends: to import, to show a line of source, or to look for plug-ins.
 _MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "linecache", "tokenize", "inspect", "pkgutil", "wfexec.")
 _PATH_HELPERS = ("os", "genericpath", "posixpath", "ntpath", "pathlib", "pathlib._local", "collections.abc")
-_OBSERVING = (__name__, "wfexec.dependencies.python_observer")
+_OBSERVING = (__name__, "wfexec.dependencies.python_observer", "wfexec.dependencies.psycopg_observer")
 _KEEP_NOTHING = (*_PATH_HELPERS, *_OBSERVING)
 _CALLS_STEPS = "wfexec.operations.functions"
 

@@ -9,12 +9,13 @@ import re
 
 from wfexec.dependencies.digests import digest_of
 from wfexec.dependencies.sql_schema import IndirectWork
-from wfexec.dependencies.sql_text import SqlText, executed_part_of
+from wfexec.dependencies.sql_text import SqlText, executed_part_of, final_query_of, only_defines_anew
 from wfexec.kernel.messages import Change, Launch
 from wfsl import tagged_json
 from wfsl.values import with_paths_replaced
 
 ANY_TABLE = "*"
+_SETTING_METHODS = ("PUT", "PATCH", "DELETE")
 # These are the ways in which pandas, R and SQLite's shell load a table without SQL.
 _LOADS = re.compile(r"\bto_sql\b|\bdbWriteTable\b|\.import\s|^(?:append|replace)$", re.MULTILINE)
 _LOADS_A_FRAME = re.compile(r"""\bto_sql\(\s*(?:name\s*=\s*)?["']([\w ]+)["']((?:[^()]|\([^()]*\))*)""")
@@ -31,7 +32,7 @@ def request_of(launch: Launch) -> str:
 def statements_of(launch: Launch, sources: list[str]) -> str:
     """Gives the SQL of an `sql` task, or else all the `sources` of its program, with SQL in place of each load."""
     if launch.kind == "sql":
-        return executed_part_of(launch.text, is_sqlite="".join(launch.arguments).startswith("sqlite"))
+        return executed_part_of(launch.text, _is_for_sqlite(launch))
     statements = list(sources)
     for table, options in _LOADS_A_FRAME.findall("\n;\n".join(sources)):
         if "replace" in options:
@@ -40,11 +41,18 @@ def statements_of(launch: Launch, sources: list[str]) -> str:
     return "\n;\n".join(statements)
 
 
+def change_of_a_service(launch: Launch, subject: str, requests: list[tuple[str, str]]) -> Change:
+    """Takes the method and the address of each request that has changed something, as far as they are known."""
+    change = Change(subject, request_of(launch))
+    if requests and all(method in _SETTING_METHODS for method, _ in requests):
+        change.overwrites = digest_of(sorted({address for _, address in requests}))
+    return change
+
+
 def change_made_by(launch: Launch, subject: str, sources: list[str], indirect: IndirectWork) -> Change:
     change = Change(subject, request_of(launch))
-    if launch.kind == "http":
-        if launch.text.upper() in ("PUT", "DELETE"):
-            change.overwrites = digest_of(launch.arguments)
+    if launch.kind == "sql" and not indirect.routines and only_defines_anew(launch.text, _is_for_sqlite(launch)):
+        change.is_repeatable = change.is_derived = True
         return change
     source = ";\n".join([statements_of(launch, sources), *indirect.routines])
     sql = SqlText(source)
@@ -66,6 +74,18 @@ def change_made_by(launch: Launch, subject: str, sources: list[str], indirect: I
     return change
 
 
+def other_table_asked_by(launch: Launch, change: Change) -> str | None:
+    """Gives a table that the task's outputs come from, if they say nothing of the change that it makes first."""
+    if launch.kind != "sql" or not launch.outputs or ANY_TABLE in change.filled:
+        return None
+    read = SqlText(final_query_of(launch.text, _is_for_sqlite(launch))).read
+    return min(read) if read and read.isdisjoint([*change.tables, *change.created]) else None
+
+
+def _is_for_sqlite(launch: Launch) -> bool:
+    return "".join(launch.arguments).startswith("sqlite")
+
+
 def _has_unnamed_load(source: str) -> bool:
     named_loads = len(_LOADS_A_FRAME.findall(source))
     return bool(_LOADS.search(source)) and not (named_loads and named_loads == source.count("to_sql"))
@@ -77,7 +97,7 @@ def _describe_overwriting(change: Change, launch: Launch, sql: SqlText, appends:
     names = [] if sql.cleared else re.findall(r":(\w+)" if is_sql else r"\w+", sql.conditions)
     picked_by = [launch.inputs[name] for name in names if name in launch.inputs]
     change.overwrites = digest_of([launch.arguments if is_sql else "", picked_by])
-    change.is_repeatable = sql.added_to <= sql.cleared and not sql.uses_old_values and not appends
+    change.is_repeatable = sql.added_to <= sql.refilled and not sql.uses_old_values and not appends
     picks_by_content = is_sql and sql.sets_columns and bool(sql.conditions) and not names
     follows_from_rows = bool(sql.read) or picks_by_content
-    change.is_derived = change.is_repeatable and (is_sql or bool(sql.cleared)) and follows_from_rows
+    change.is_derived = change.is_repeatable and (is_sql or bool(sql.refilled)) and follows_from_rows

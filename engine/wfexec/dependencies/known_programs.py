@@ -55,7 +55,11 @@ URL = re.compile(r"\b(?:https?|ftp|s3|gs|postgres(?:ql)?|mysql)://")
 
 CHANGES_A_DATABASE = re.compile(
     r"\b(?:(?:insert|replace)\s+(?:or\s+\w+\s+)?into|update\s+\S+\s+set|delete\s+from"
-    r"|(?:create|drop|alter)\s+\w+|truncate)\b",
+    r"|(?:create|drop|alter)\s+\w+|truncate|merge\s+into|copy\s+[\w.\"]+\s*(?:\([^()]*\)\s*)?from)\b"
+    r"|\bcall\s+[\w.]+\s*\(|\bdo\s+\$"
+    # A routine that is called for no rows of any table is called for what it does.
+    r"|\bselect\s+(?!(?:now|version|count|sum|min|max|avg|round|coalesce|cast|date\w*|\w*time|current_\w+|pg_\w+)\b)"
+    r"[\w.]+\s*\((?![^;]*\bfrom\b)",
     re.I,
 )
 _OPTIONS_OF_TIME = {
@@ -65,7 +69,7 @@ _OPTIONS_OF_TIME = {
     **dict.fromkeys(("test", "["), re.compile(r"-nt$|-ot$")),
 }
 _SENDS_DATA = re.compile(r"(?:^|\s)(?:-[a-zA-Z]*[dFT]|--(?:data|form|json|upload-file|post-|body-)\S*)")
-_CHANGING_METHOD = re.compile(r"(?:^|[\s=X])(?:POST|PUT|PATCH|DELETE)\b")
+_CHANGING_METHOD = re.compile(r"(?:^|[\s=X])(POST|PUT|PATCH|DELETE)\b")
 
 
 def access_of(program: str, words: list[str]) -> Access:
@@ -92,6 +96,12 @@ def unpacks(program: str, words: list[str]) -> bool:
     if program == "tar":
         return any(re.fullmatch(r"-[a-zA-Z]*x[a-zA-Z]*|--extract", word) for word in [f"-{''.join(words[:1])}", *words])
     return program in ("unzip", "7z", "split", "csplit", "cpio")
+
+
+def method_of(text: str) -> str:
+    """Gives the method of a request that changes a service, from the arguments of `curl` or its like."""
+    found = _CHANGING_METHOD.search(text)
+    return found[1] if found else "POST"
 
 
 def effect_of(program: str, text: str) -> str:

@@ -6,6 +6,7 @@ nothing more outside a step.
 """
 
 import os
+import re
 import socket
 import sys
 import threading
@@ -19,13 +20,14 @@ from types import CodeType, ModuleType
 from typing import Any, Protocol
 
 from wfexec.dependencies.callers import Caller, find_caller, find_holders
+from wfexec.dependencies.psycopg_observer import wrap_cursors
 from wfexec.dependencies.python_code import CodeReader, is_users_file
 from wfexec.dependencies.sqlite_files import note_connection
 from wfexec.dependencies.targets import EXISTENCE, LINK, NAMES, STATUS, Access, Target, absolute
 from wfexec.dependencies.variables import WORKING_FOLDER
 
-_CHANGING_REQUESTS = (b"POST ", b"PUT ", b"PATCH ", b"DELETE ")
-_CHANGING_STATEMENTS = ("INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "DROP", "ALTER", "TRUNCATE", "COPY")
+_CHANGING_REQUEST = re.compile(rb"(POST|PUT|PATCH|DELETE) (\S*)")
+_LONGEST_REQUEST_LINE = 2_000  # bytes that are looked at
 
 
 class Listener(Protocol):
@@ -51,6 +53,9 @@ class Listener(Protocol):
 
     def connects(self, change: str) -> None:
         """It talks to a service or a database, and `change` names which if it changes that."""
+
+    def sends_request(self, method: str, address: str) -> None:
+        """It sends a request that changes a service."""
 
     def opens_database(self, path: str, caller: Caller) -> None: ...
 
@@ -235,6 +240,7 @@ class Observer:
             self._tell(self._read_variable, name)
             if name == "PGCONNECT_TIMEOUT":  # psycopg reads it whenever it connects
                 self.wrap_libraries()
+                self._tell(lambda listener, _: listener.connects(""))
             return real_lookup(environment, name)
 
         @wraps(real_iteration)
@@ -283,18 +289,7 @@ class Observer:
         # psycopg talks to its server through a library in C, so its cursors are asked what they have done.
         if (cursor := getattr(sys.modules.get("psycopg"), "Cursor", None)) and "psycopg" not in self._wrapped:
             self._wrapped.add("psycopg")
-            for name in ("execute", "executemany"):
-                setattr(cursor, name, self._telling_of_statements(getattr(cursor, name)))
-
-    def _telling_of_statements(self, execute: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(execute)
-        def observed(cursor: Any, *arguments: Any, **options: Any) -> Any:
-            result = execute(cursor, *arguments, **options)
-            has_changed = (cursor.statusmessage or "").startswith(_CHANGING_STATEMENTS)
-            self._tell(lambda listener, _: listener.connects("a database" if has_changed else ""))
-            return result
-
-        return observed
+            wrap_cursors(cursor, lambda: self._tell(lambda listener, _: listener.connects("a database")))
 
     def _wrap_sending(self, owner: type, *names: str) -> None:
         for name in names:
@@ -303,8 +298,9 @@ class Observer:
     def _telling_of_requests(self, send: Callable[..., Any]) -> Callable[..., Any]:
         def observed(connection: Any, data: Any, *rest: Any) -> Any:
             if getattr(connection, "family", socket.AF_INET) in (socket.AF_INET, socket.AF_INET6):
-                change = "a service" if bytes(data[:8]).startswith(_CHANGING_REQUESTS) else ""
-                self._tell(lambda listener, _: listener.connects(change))
+                self._tell(lambda listener, _: listener.connects(""))
+                if request := _CHANGING_REQUEST.match(bytes(data[:_LONGEST_REQUEST_LINE])):
+                    self._tell(lambda listener, _: listener.sends_request(*map(os.fsdecode, request.groups())))
             return send(connection, data, *rest)
 
         return observed

@@ -24,6 +24,7 @@ from wfsl.values import LONGEST_PATH, Value, plain
 _DRIVERS = {"psycopg2", "MySQLdb", "pyodbc", "oracledb", "cx_Oracle", "pymssql", "grpc", "pycurl", "confluent_kafka"}
 _WAYS_TO_A_DRIVER = {"sqlalchemy", "django", "peewee", "psycopg"}
 _WRITE_TO_A_DATABASE = {"commit", "begin", "to_sql", "executemany", "executescript", "save", "create", "insert"}
+_LOAD_A_TABLE = {"to_sql", "copy_from", "callproc"}
 _STARTS_PROCESSES = {"multiprocessing", "concurrent"}
 _TIMES = {"st_mtime", "st_mtime_ns", "st_ctime", "st_ctime_ns"}
 _WORKER = os.urandom(6).hex()  # its pools of processes may outlive a step, so their log is the worker's
@@ -143,6 +144,10 @@ class PythonStepListener:
         self._reach.asks_a_service()
         self._reach.effect = change or self._reach.effect
 
+    def sends_request(self, method: str, address: str) -> None:
+        self._reach.effect = "a service"
+        self._reach.requests.append((method, address))
+
     def opens_database(self, path: str, caller: Caller) -> None:
         self.databases.append(path)
         # One that is opened for a variable concerns only the steps that reach that variable.
@@ -227,6 +232,9 @@ class PythonStepListener:
         packages = code.packages
         if not packages.isdisjoint(_DRIVERS) or (packages & _WAYS_TO_A_DRIVER and sys.modules.keys() & _DRIVERS):
             self._reach.asks_a_service()
+            literals = (text for _, statement in code.statements for text in _literals_in(statement))
+            if code.words & _LOAD_A_TABLE or any(map(_is_changing_statement, literals)):
+                self._reach.effect = "a database"
         is_opaque = packages - TRANSPARENT_PACKAGES - sys.stdlib_module_names or code.words & OPEN_FILES_UNSEEN
         if not (is_opaque or (not self._is_alone and (self.has_unseen_work or packages & _STARTS_PROCESSES))):
             return
@@ -245,6 +253,12 @@ class PythonStepListener:
             if not target.aspect and self._reach.targets[target] is not Access.WRITE:
                 self._reach.add_companions(target.path)
                 reader.read_data_file(target.path)
+
+
+def _is_changing_statement(literal: str) -> bool:
+    """A message may hold such words too, but seldom begins with them."""
+    text = literal.lstrip()
+    return bool(CHANGES_A_DATABASE.search(text) if text.lower().startswith("with") else CHANGES_A_DATABASE.match(text))
 
 
 def _only_queries(code: Code, literals: list[str]) -> bool:

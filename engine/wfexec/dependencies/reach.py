@@ -38,6 +38,7 @@ class Reach:
     sources: list[str] = field(default_factory=list)  # the texts in which its SQL may stand
     doubt: str = ""  # why the result cannot be trusted to come out the same
     effect: str = ""  # what it has changed that is not a file
+    requests: list[tuple[str, str]] = field(default_factory=list)  # the method and the address of each such change
 
     def add(self, target: Target, access: Access) -> None:
         path = target.path

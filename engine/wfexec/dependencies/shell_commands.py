@@ -201,7 +201,10 @@ class CommandReader:
             text += "".join(f" {small_text(absolute(name, folder)) or ''}" for folder in self._state.known_folders)
         if program in known.DATABASE_CLIENTS:
             self._state.reach.add_source(text)
-        self._state.reach.effect = known.effect_of(program, text) or self._state.reach.effect
+        effect = known.effect_of(program, text)
+        self._state.reach.effect = effect or self._state.reach.effect
+        if effect == "a service":
+            self._state.reach.requests.append((known.method_of(text), " ".join(filter(known.URL.search, words))))
 
     def _without_inline_program(self, program: str, arguments: list[Alternatives]) -> list[Alternatives]:
         """Reads the source that an interpreter is given, and leaves the arguments that may be files."""

@@ -12,12 +12,18 @@ _EMPTIES = re.compile(r"\b(?:drop\s+table(?:\s+if\s+exists)?|truncate(?:\s+table
 _CLEARS = re.compile(_EMPTIES.pattern + r"\b(?![^;]*\bwhere\b)")
 _PURGES = re.compile(_EMPTIES.pattern + r"\s+where\b[^;=>]*<=?[^;=>]*(?:;|$)")
 _CREATES = re.compile(r"\bcreate\s+table(?:\s+if\s+not\s+exists)?" + _TABLE)
+_COPIES = re.compile(_CREATES.pattern + r"\s+as\b")
 _UPDATES = re.compile(r"\bupdate(?=\s+\S+(?:\s+as)?(?:\s+\w+)?\s+set\b)" + _TABLE)
 _INSERTS = re.compile(r"\b(?:into|copy(?=[^;]*\bfrom\b))" + _TABLE)
 _ADDS = re.compile(r"\binsert\s+into\b(?![^;]*\bon\s+conflict\b)" + _TABLE)
 _REPLACES = re.compile(r"\bor\s+replace\b|\breplace\s+into\b")
 _ASSIGNMENTS = re.compile(r"\bupdate\b[^;]*?\bset\b([^;]*?)(?:\bwhere\b|;|$)")
-_USES_OLD_VALUE = re.compile(r"\b(\w+)\s*=[^,]*?(?<![:\w])(?<!excluded\.)\1\b")
+_SET_COLUMN = re.compile(r"(?:^|,)\s*(\w+)\s*=")
+_USED_COLUMN = re.compile(r"(?<![:\w.])(?:(?!excluded\.)\w+\.)?(\w+)")
+_REPLACES_A_SLICE = re.compile(
+    r"\bdelete\s+from" + _TABLE + r"\s+where\b([^;']*)(?=;[\s\S]*?\binsert\s+into\s+(?:\w+\.)?\1\b([^;]*))"
+)
+_PARAMETER = re.compile(r"(?<![:\w]):\w+")
 _CONDITION = re.compile(r"\b(?:update|delete)\b[^;]*?\bwhere\b([^;]*)", re.IGNORECASE)
 _SUBQUERY = re.compile(r"\(\s*select\b(?:[^()]|\([^()]*\))*\)", re.IGNORECASE)
 _PICKS_BY_PARAMETER = re.compile(r"\bwhere\b[^;]*(?<![:\w]):[^\W\d]")
@@ -27,7 +33,12 @@ _QUOTED_TABLE = re.compile(
     re.IGNORECASE,
 )
 _DEFINES_CODE = re.compile(r"create (or replace )?(temp |temporary )?(trigger|function|procedure|view|rule)\b")
+_QUERY = re.compile(r"select\b(?!.*\binto\b)|with\b(?!.*\b(insert|update|delete|merge|into)\b)")
+_REDEFINES = re.compile(
+    r"(create or replace (view|function)|create (unique )?(view|index) if not exists|drop (view|index) if exists)\b"
+)
 _WORD = re.compile(r"[\w.]+|[(),;]")
+_TABLE_FUNCTION = re.compile(r"\b(from|join)\s+(?!select\b|lateral\b)\w+\s*\(")
 _BEFORE_A_TABLE = ("from", "join", "using", ",", "(")
 _AFTER_THE_TABLES = ("where", "group", "order", "having", "limit", "union", "window", "returning", "values", "set")
 
@@ -40,7 +51,7 @@ class SqlText:
         self.text = self._as_written.lower()
         self.created = set(_CREATES.findall(self.text))
         self.updated = set(_UPDATES.findall(self.text))
-        self.filled = self.updated.union(_INSERTS.findall(self.text))
+        self.filled = self.updated.union(_INSERTS.findall(self.text), _COPIES.findall(self.text))
         self.added_to = set(_ADDS.findall(self.text))  # by an insert that would add its rows again
         self.emptied = set(_EMPTIES.findall(self.text))  # of some rows, or of all
         self.cleared = set(_CLEARS.findall(self.text))  # of all rows
@@ -62,8 +73,28 @@ class SqlText:
 
     @property
     def uses_old_values(self) -> bool:
-        """Tells whether it sets a column from that column's own value, as in `set n = n + 1`."""
-        return any(map(_USES_OLD_VALUE.search, _ASSIGNMENTS.findall(self.text)))
+        """Tells whether what it writes follows from what was there before, as in `set n = n + 1`."""
+        assignments = [_SUBQUERY.sub("", one).partition(" from ")[0] for one in _ASSIGNMENTS.findall(self.text)]
+        written = {column for one in assignments for column in _SET_COLUMN.findall(one)}
+        used = {column for one in assignments for column in _USED_COLUMN.findall(_SET_COLUMN.sub(",", one))}
+        if written & used:
+            return True
+        rebuilt: set[str] = set()
+        for statement in self.text.split(";"):
+            if (_tables_read_by(statement) & (self.filled | self.cleared)) - rebuilt:
+                return True
+            rebuilt.update(_CLEARS.findall(statement), _CREATES.findall(statement))
+        return False
+
+    @property
+    def refilled(self) -> set[str]:
+        """The tables of which it deletes all rows, or those for a value that it is given, to insert them again."""
+        slices = _REPLACES_A_SLICE.findall(self.text)
+        return self.cleared | {
+            table
+            for table, condition, insertion in slices
+            if table not in self.purged and set(_PARAMETER.findall(condition)) <= set(_PARAMETER.findall(insertion))
+        }
 
     @property
     def picks_by_parameter(self) -> bool:
@@ -79,6 +110,22 @@ def executed_part_of(script: str, is_sqlite: bool = False) -> str:
     """Gives a script without its comments and its strings, and without the code that it only defines."""
     statements = (one for one in statements_in(script, is_sqlite) if not _DEFINES_CODE.match(words_of(one)))
     return ";\n".join("".join(_plain(token, statement[0]) for token in statement) for statement in statements)
+
+
+def only_defines_anew(script: str, is_sqlite: bool) -> bool:
+    """Tells whether it holds only queries, and views or indexes that may be defined any number of times."""
+    statements = [words_of(statement) for statement in statements_in(script, is_sqlite)]
+    drops_a_view = any(one.startswith("drop view if exists") for one in statements)
+    definitions = [one for one in statements if not _QUERY.match(one)]
+    return bool(definitions) and all(
+        _REDEFINES.match(one) or (drops_a_view and one.startswith("create view")) for one in definitions
+    )
+
+
+def final_query_of(script: str, is_sqlite: bool) -> str:
+    """Gives the last statement if that only reads, and otherwise an empty text."""
+    last = executed_part_of(script, is_sqlite).rpartition(";")[2].strip()
+    return last if _QUERY.match(" ".join(last.lower().split())) else ""
 
 
 def _plain(token: Token, first: Token) -> str:
@@ -97,7 +144,7 @@ def _tables_read_by(text: str) -> set[str]:
     is_among_tables = [False]  # at each depth of brackets
     is_query = False
     previous = ""
-    for word in _WORD.findall(text):
+    for word in _WORD.findall(_TABLE_FUNCTION.sub(r"\1 (values ", text)):
         expects_a_table = is_among_tables[-1] and previous in _BEFORE_A_TABLE
         if word == ";":
             is_among_tables = [False]

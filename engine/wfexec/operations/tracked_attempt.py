@@ -57,6 +57,7 @@ class TrackedAttempt:
             reach.asks_a_service()
         if launch.kind == "http" and launch.text.upper() not in _ONLY_ASK:
             reach.effect = "a service"
+            reach.requests.append((launch.text.upper(), "".join(launch.arguments)))
 
     def note_change(self, file: str | None, is_new_file: bool, indirect_work: "IndirectWork") -> None:
         """For an `sql` task that has changed a database."""
@@ -135,10 +136,12 @@ class TrackedAttempt:
         return report
 
     def _change(self) -> Change:
-        from wfexec.dependencies.changes import change_made_by, statements_of
+        from wfexec.dependencies.changes import change_made_by, change_of_a_service, statements_of
         from wfexec.dependencies.sql_schema import IndirectWork, indirect_work_in_file
 
         tracker, sources = self._tracker, self._tracker.reach.sources
+        if tracker.reach.effect == "a service":
+            return change_of_a_service(self._launch, tracker.reach.effect, tracker.reach.requests)
         indirect_work = self._indirect_work or IndirectWork()
         if tracker.changed_databases and not self._indirect_work:
             indirect_work = indirect_work_in_file(statements_of(self._launch, sources), tracker.changed_databases[0])

@@ -6,13 +6,15 @@ Each rule gives the reason why an earlier change must be made again. The table i
 import re
 from collections.abc import Iterator
 
-from wfexec.dependencies.changes import ANY_TABLE, statements_of
+from wfexec.dependencies.changes import ANY_TABLE, other_table_asked_by, statements_of
 from wfexec.dependencies.sql_text import SqlText
 from wfexec.dependencies.targets import Target
 from wfexec.kernel.messages import Change, Finished, Launch
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.results import Result, RunResults, identity_of_change, summary_of
 from wfsl.model.paths import without_indices
+from wfsl.sql import statements_in
+from wfsl.values import as_text
 
 
 class ChangeRules:
@@ -25,6 +27,7 @@ class ChangeRules:
         self._changers: dict[str, str] = {}  # by table, the latest task that has changed it
         self._loads: dict[tuple[str, str], set[str]] = {}  # by table and task path, the identities of its changes
         self._passed_on: dict[str, str] = {}  # by table, a task that was taken over although its rows are gone
+        self._snapshots: dict[str, str] = {}  # by the task that went on to change its rows, a copy that was taken over
 
     def note(self, launch: Launch, report: Finished) -> None:
         """Takes the report of any attempt, also one that was taken over."""
@@ -50,12 +53,16 @@ class ChangeRules:
             return
         for table in change.cleared:
             self._passed_on.pop(table, None)
+        if changer := self._later_changer_of_source(result, run):
+            self._snapshots[changer] = result.address
         for _, later in _later_changes(result, run):
             for table in set(change.filled).intersection(later.cleared):
                 self._passed_on[table] = result.address
 
-    def missing_rows_for(self, launch: Launch) -> str:
-        """Tells of a query that would find a table empty only because its load was not done twice."""
+    def refusal_to_run(self, launch: Launch) -> str:
+        """Tells why running it would not give what a fresh run does, since an earlier step has been taken over."""
+        if snapshot := self._snapshots.get(without_indices(launch.task)):
+            return f"`{snapshot}` was taken over, and holds the rows as they were before an earlier run of this task"
         if launch.kind != "sql" or not self._passed_on:
             return ""
         for table in self._passed_on.keys() & SqlText(statements_of(launch, [])).read:
@@ -63,11 +70,23 @@ class ChangeRules:
             return f"it reads the table {table}, whose rows from `{loader}` an earlier run has already passed on"
         return ""
 
+    def refusal_to_take_over(self, launch: Launch, result: Result) -> str:
+        """Tells why an earlier change can neither be made again nor be trusted."""
+        if result.change is None:
+            return ""
+        if table := other_table_asked_by(launch, result.change):
+            return f"it changes a database and then asks for the table {table}; make those two tasks"
+        for table, other in self._emptiers_of(launch, result.change):
+            if _has_deleted_rows_of(other, launch) is None:
+                return f"`{other.task}` has deleted rows of the table {table}, and it cannot be told if they were its"
+        return ""
+
     def reason_to_repeat(self, launch: Launch, result: Result, run: RunResults) -> str | None:
         """Takes the `result` of the same request in an earlier `run`."""
         assert result.change
         return (
             self._new_data(launch, result.change, run)
+            or self._derivation(result, result.change, run)
             or self.undoing_by_this_run(launch, result)
             or _undoing_by_its_own_run(result, result.change, run)
             or self._overwriting_by_a_later_run(result, result.change, run)
@@ -79,16 +98,22 @@ class ChangeRules:
         assert change
         if change.emptied and not change.filled:
             return "it empties a table, and what follows may count on that"
+        for table, other in self._emptiers_of(launch, change):
+            if _has_deleted_rows_of(other, launch):
+                return f"`{other.task}` has emptied or made the table {table}"
+        for path in _files_changed_by(result):
+            if writer := self._replacers.get(path):
+                return f"`{writer}` has replaced its database"
+        return None
+
+    def _emptiers_of(self, launch: Launch, change: Change) -> Iterator[tuple[str, Launch]]:
+        """Gives each table that it fills, with each other attempt of this run that has emptied or made that."""
         may_fill_any = ANY_TABLE in change.filled and change.is_of_a_database
         for table in self._emptiers if may_fill_any else change.filled:
             for other in self._emptiers.get(table, ()):
                 is_elsewhere = other.kind == launch.kind == "sql" and other.arguments != launch.arguments
                 if not is_elsewhere and other.task != launch.task and _copy_of(launch).startswith(_copy_of(other)):
-                    return f"`{other.task}` has emptied or made the table {table}"
-        for path in _files_changed_by(result):
-            if writer := self._replacers.get(path):
-                return f"`{writer}` has replaced its database"
-        return None
+                    yield table, other
 
     def _new_data(self, launch: Launch, change: Change, run: RunResults) -> str | None:
         tables = set(change.works_on)
@@ -100,8 +125,22 @@ class ChangeRules:
             is_another = without_indices(task) != without_indices(launch.task)
             if is_another and (table in tables or ANY_TABLE in (table, *tables)):
                 return f"`{task}` has changed data that it works on"
-        if change.is_derived:
+        return None
+
+    def _derivation(self, result: Result, change: Change, run: RunResults) -> str | None:
+        if change.is_derived and not self._later_changer_of_source(result, run):
             return "it works from rows that may have changed, and does no harm twice"
+        return None
+
+    def _later_changer_of_source(self, result: Result, run: RunResults) -> str | None:
+        """Gives the task for which it has saved rows as they were before, which a second copy would not hold."""
+        if not (result.change and result.change.is_derived):
+            return None
+        sources = set(result.change.works_on) - result.change.tables
+        loaders = {task for _, task in self._loads}
+        for address, later in _later_changes(result, run):
+            if sources & later.tables and not later.is_repeatable and without_indices(address) not in loaders:
+                return without_indices(address)
         return None
 
     def _overwriting_by_a_later_run(self, result: Result, change: Change, run: RunResults) -> str | None:
@@ -142,6 +181,22 @@ def _is_undone_by(earlier: Change, later: Change) -> bool:
         return True  # a table that is rebuilt must reach the later steps as it was built
     only_sets = earlier.is_repeatable and not earlier.emptied
     return only_sets and bool(later.overwrites) and bool(filled & later.tables)
+
+
+def _has_deleted_rows_of(deleter: Launch, loader: Launch) -> bool | None:
+    """Gives nothing if that cannot be told. Only a deletion by fixed texts may be meant for other rows."""
+    if deleter.kind != "sql":
+        return True
+    deletion = SqlText(statements_of(deleter, []))
+    if deletion.cleared or deletion.created or deletion.filled or deletion.picks_by_parameter:
+        return True
+    tokens = (token for statement in statements_in(deleter.text) for token in statement)
+    texts = [token.text.strip("'%") for token in tokens if token.text.startswith("'")]
+    given = loader.text + as_text(loader.inputs)
+    if not texts or any(text in given for text in texts):
+        return True
+    shows_its_rows = loader.kind == "sql" and not SqlText(statements_of(loader, [])).read
+    return False if shows_its_rows else None
 
 
 def _files_changed_by(result: Result) -> list[str]:

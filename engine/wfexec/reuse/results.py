@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from wfexec.dependencies.changes import change_made_by
+from wfexec.dependencies.changes import change_made_by, change_of_a_service
 from wfexec.dependencies.launch_files import named_paths, runs_folder_of
 from wfexec.dependencies.python_code import Parts
 from wfexec.dependencies.sql_schema import IndirectWork
@@ -228,7 +228,9 @@ def _presumed_change(launch: Launch) -> Change | None:
     """Release 0.1 did not record whether a statement or a request had changed anything."""
     if launch.text.lstrip().lower().startswith(("select", "get", "head")):
         return None
-    return change_made_by(launch, "a database" if launch.kind == "sql" else "a service", [], IndirectWork())
+    if launch.kind == "http":
+        return change_of_a_service(launch, "a service", [(launch.text.upper(), "".join(launch.arguments))])
+    return change_made_by(launch, "a database", [], IndirectWork())
 
 
 def identity_of_change(report: Finished) -> str:

@@ -92,7 +92,9 @@ class Reuser:
         for launch in launches:
             decision, attempt = decisions[launch.key], attempts.get(launch.key)
             if not decision.result:
-                decision.refusal = decision.refusal or self._change_rules.missing_rows_for(launch)
+                decision.refusal = decision.refusal or self._change_rules.refusal_to_run(launch)
+            else:
+                decision.refusal = decision.refusal or self._change_rules.refusal_to_take_over(launch, decision.result)
             self._running[launch.key] = launch
             if decision.refusal:
                 advice = "to do it all again, run without --reuse"

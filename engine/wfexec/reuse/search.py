@@ -79,6 +79,8 @@ class ResultSearch:
 
 def _difference_from(run: RunResults, decision: Decision) -> Objection | None:
     old = run.by_address.get(decision.address)
+    if old is None and decision.address in run.unfinished:
+        return Objection(f"run {run.run} has not finished it")
     if old is None:
         return Objection("it is a new copy") if without_indices(decision.address) in run.by_address else None
     return Objection(decision.fingerprint.difference_from(old.fingerprint) or "it is asked for more often than before")
