@@ -55,6 +55,12 @@ SCRIPTS = [
         "sed -i s/1/2/ My/Rates.pm",
         "Rates.pm",
     ),
+    (
+        'cd "$here"; export PYTHONPATH=src; PYTHON -B -m pk.main',
+        "mkdir -p src/pk; touch src/pk/__init__.py; echo 'print(1)' > src/pk/main.py",
+        "sed -i s/1/2/ src/pk/main.py",
+        "main.py",
+    ),
     ('cat "$here"/d/*/x', "mkdir d ../r; echo 1 > ../r/x; ln -s ../../r d/s", "echo 2 > ../r/x", "d/*/x"),
     ('if [ -e "$here/flag" ]; then echo 2; else echo 1; fi', ":", "touch flag", "flag has appeared"),
     ('ls "$here/data" | wc -l', DATA, "touch data/b", "the folder data"),
@@ -320,6 +326,55 @@ def test_a_step_that_adds_to_a_ledger_and_reads_it_runs_every_time(project, kind
     assert [wfexec.run(flow, reuse=True).outputs["v"] for _ in range(2)] == [1, 2]
     sh("seq 50 > seen.txt")
     assert wfexec.run(flow, reuse=True).outputs == {"v": 51}
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        """shell 'cd "$here"; rm -rf out; mkdir out'""",
+        """shell 'cd "$here"; mkdir -p out; rm -f out/*.txt'""",
+        'python "steps:clean"',
+    ],
+)
+def test_a_step_that_clears_a_folder_leaves_no_old_results_in_it(project, first):
+    steps = "import shutil\ndef clean(): shutil.rmtree(HERE / 'out', ignore_errors=True); (HERE / 'out').mkdir()"
+    flow = project.flow(
+        f"""workflow W(name: text) -> (v: text) {{ task a {{ {first} }}
+        task b(name = name) -> (v: text) {{ shell 'cd "$here"; echo > "out/$name.txt"; ls out | paste -s' }}
+        start enables a; a enables b; b enables end(v = b.v) }}""",
+        HERE + steps,
+    )
+    assert [wfexec.run(flow, {"name": name}, reuse=True).outputs["v"] for name in "ab"] == ["a.txt", "b.txt"]
+
+
+def test_a_file_that_was_decompressed_is_checked(project):
+    sh("echo 1 | gzip > d.txt.gz")
+    flow = shell_flow(project, 'cd "$here"; gunzip -kf d.txt.gz; echo 1')
+    wfexec.run(flow)
+    sh("echo 7 > d.txt")
+    assert "d.txt, which it wrote" in reasons(wfexec.run(flow, reuse=True))["t"]
+
+
+def test_a_new_variable_with_a_prefix_that_a_function_seeks_counts(project, monkeypatch):
+    flow = python_flow(project, "import os\ndef f(): return 1 + sum(k.startswith('APP_') for k in os.environ)")
+    assert_follows(flow, lambda: monkeypatch.setenv("APP_NEW", "1"), "APP_*")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_module_that_a_script_and_a_function_share_has_one_version_in_a_run(project, order):
+    project.write("conf.py", "K = 1")
+    a, b = [f"""shell 'cd "$here"; {sys.executable} -B show.py'""", 'python "steps:f"'][::order]
+    project.write("show.py", "import conf; print(conf.K)")
+    flow = project.flow(
+        f"""workflow W {{ task a -> (k: int) {{ {a} }}; task ask {{ human "?" }}; task b -> (k: int) {{ {b} }}
+        start enables a; a enables ask; ask enables b; b enables end }}""",
+        "import conf\ndef f(): return conf.K",
+    )
+    wfexec.run(flow)
+    wfexec.open_run(flow).answer("ask", {})
+    project.write("conf.py", "K = 22")
+    with pytest.raises(wfexec.MixedVersions):
+        wfexec.resume(flow)
 
 
 def test_the_time_zone_counts(project, monkeypatch):

@@ -284,6 +284,15 @@ def test_a_key_compares_files_by_content(project):
         wfexec.run(flow, {"data": project.write("a/k.txt", "2")}, key="k")
 
 
+def test_a_key_compares_a_file_that_a_record_names(project):
+    flow = project.flow(one_task("""(f = data.path) { shell 'cd "$here"; cat "$f"' }""", "(data: record)"))
+    project.write("k.txt", "1")
+    wfexec.run(flow, {"data": {"path": "k.txt"}}, key="k")
+    project.write("k.txt", "2")
+    with pytest.raises(wfexec.Refusal, match=r"k\.txt has changed"):
+        wfexec.run(flow, {"data": {"path": "k.txt"}}, key="k")
+
+
 # ---- One process, many steps
 
 

@@ -68,6 +68,8 @@ _OPTIONS_OF_TIME = {
     "date": re.compile(r"-r|--reference"),
     **dict.fromkeys(("test", "["), re.compile(r"-nt$|-ot$")),
 }
+_COMPRESSORS = _names("gzip bgzip pigz bzip2 xz zstd")
+_DECOMPRESSORS = _names("gunzip unpigz bunzip2 unxz unzstd")
 _SENDS_DATA = re.compile(r"(?:^|\s)(?:-[a-zA-Z]*[dFT]|--(?:data|form|json|upload-file|post-|body-)\S*)")
 _CHANGING_METHOD = re.compile(r"(?:^|[\s=X])(POST|PUT|PATCH|DELETE)\b")
 
@@ -96,6 +98,15 @@ def unpacks(program: str, words: list[str]) -> bool:
     if program == "tar":
         return any(re.fullmatch(r"-[a-zA-Z]*x[a-zA-Z]*|--extract", word) for word in [f"-{''.join(words[:1])}", *words])
     return program in ("unzip", "7z", "split", "csplit", "cpio")
+
+
+def decompressed_by(program: str, words: list[str]) -> list[str]:
+    """Gives the files that it writes beside its arguments, under their names without the last ending."""
+    options = "".join(word for word in words if re.match(r"-\w", word))
+    is_decompressing = program in _DECOMPRESSORS or (program in _COMPRESSORS and "d" in options)
+    if not is_decompressing or "c" in options or "--stdout" in words:
+        return []
+    return [word.rpartition(".")[0] for word in words if word.endswith((".gz", ".bz2", ".xz", ".zst"))]
 
 
 def method_of(text: str) -> str:

@@ -18,8 +18,8 @@ _DRAW_FROM_A_LIBRARY = {"random", "sample", "rvs", "rand", "randn", "randint", "
 _SETTINGS = (
     (_SEED_A_LIBRARY, _DRAW_FROM_A_LIBRARY),
     ({"getcontext", "setcontext"}, {"Decimal", "quantize"}),
-    ({"set_option", "set_printoptions"}, {"to_string", "to_html", "to_latex", "array2string"}),
-    ({"rcParams", "rc", "style", "set_theme", "set_style"}, {"savefig"}),
+    ({"set_option", "options", "set_printoptions"}, {"to_string", "repr", "to_html", "to_latex", "array2string"}),
+    ({"rcParams", "rc", "style", "set_theme", "set_style"}, {"savefig", "figure", "subplots", "plot"}),
     ({"setlocale"}, {"strftime", "strptime", "locale"}),
 )
 _FILLS_AN_OBJECT = re.compile(

@@ -1,19 +1,20 @@
 """Finds the files that a program's source, its settings or a list of samples name, without knowing their language."""
 
+import glob
 import os
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
-from itertools import permutations
+from itertools import permutations, product
 
 from wfexec.dependencies.digests import Signature, signature
 from wfexec.dependencies.reach import SOME_NAME, SOME_TEXT, WILDCARD, Reach
 from wfexec.dependencies.sqlite_files import opened
-from wfexec.dependencies.targets import Access, absolute, is_inside
+from wfexec.dependencies.targets import Access, Target, absolute, is_inside
 
 _INCLUDING_ENDINGS = (".c", ".h", ".cc", ".cpp", ".hpp", ".f90", ".jq", ".tex", ".sql")  # they name files beside them
 _MODULE_ENDINGS = (".pl", ".pm", ".rb", ".js", ".mjs", ".cjs", ".jl", ".lua", ".php", ".m", ".tcl")
-SOURCE_ENDINGS = (".py", ".r", ".rmd", ".awk", *_MODULE_ENDINGS)
+SOURCE_ENDINGS = (".py", ".r", ".rmd", ".awk", ".gp", ".gpi", ".plt", ".gnuplot", *_MODULE_ENDINGS)
 _MOST_FOLDERS = 200
 _LARGEST_SETTINGS = 20_000  # characters of a file in which a bare word may name a folder
 _MOST_REPLACEMENTS = 40
@@ -32,6 +33,9 @@ _TAKES_A_PARENT = re.compile(r"dirname|\.parent|fileparse|fileparts|path_dir|wit
 _PIECE = re.compile(r"[^\W\d_]+")
 _SUBSTITUTION = re.compile(r"\bs/([\w.-]+)/([\w.-]*)/")
 _PYTHON_IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*|[\w., \t*]+)", re.M)
+_R_PACKAGE = re.compile(r"""\b(?:library|require|requireNamespace)\(["']?([\w.]+)|\b([a-z][\w.]*)::[\w.]+\(""")
+_R_SEARCH_PATHS = ("R_LIBS", "R_LIBS_USER", "R_LIBS_SITE")
+_R_LIBRARIES = ("~/R/*/*", "~/Library/R/*/*/library", "/usr/local/lib/R/*library", "/usr/lib*/R/*library")
 _USES_A_SERVICE = re.compile(
     r"""\b(?:import|from|library|require|use)\b[\s("']*"""
     r"(?:requests|httpx|urllib\.request|urllib3|aiohttp|psycopg2?|sqlalchemy|pymysql|boto3|httr2?|DBI|LWP)\b"
@@ -117,8 +121,23 @@ class SourceReader:
         if not path or path.lower().endswith(_MODULE_ENDINGS):
             named = [absolute(literal, folder) for literal in literals if "\0" not in literal for folder in folders]
             self._add_modules(set(re.findall(r"[\w-]+", text)), [*folders, *filter(os.path.isdir, named)])
-        search_path = [part for value in self._variable("PYTHONPATH") for part in value.split(os.pathsep) if part]
-        self._follow_imports(text, [*([home] if path else self._folders), *search_path])
+        self._follow_imports(text, [*([home] if path else self._folders), *self.folders_in("PYTHONPATH")])
+        if packages := {first or second for first, second in _R_PACKAGE.findall(text)}:
+            self._add_r_packages(packages)
+
+    def folders_in(self, variable: str) -> list[str]:
+        """Gives the folders of a search path, of which a relative one starts where the command runs."""
+        parts = (part for value in self._variable(variable) for part in value.split(os.pathsep) if part)
+        return [absolute(part, folder) for part in parts for folder in self._folders]
+
+    def _add_r_packages(self, packages: set[str]) -> None:
+        """An installed package counts by the file that states its version."""
+        libraries = [glob.escape(folder) for name in _R_SEARCH_PATHS for folder in self.folders_in(name)]
+        libraries += map(os.path.expanduser, _R_LIBRARIES)
+        libraries += (glob.escape(f"{folder}/lib/R/library") for folder in self.folders_in("CONDA_PREFIX"))
+        for library, package in product(libraries, sorted(packages)):
+            for path in glob.glob(os.path.join(library, package, "DESCRIPTION")):
+                self._reach.add(Target(os.path.normpath(path)), Access.READ)
 
     def _add_joined_names(self, texts: list[str], folders: list[str]) -> None:
         """A program makes `a_counts.txt` of `a` and `counts.txt`, or of `a`, `counts` and `txt`."""

@@ -43,6 +43,7 @@ _LOADS_MODULES = {"import_module", "__import__", "exec_module", "run_path", "run
 _CALLS_WITHOUT_EFFECT = {"Path", "compile", "Decimal", "dict", "list", "set", "frozenset", "namedtuple", "getLogger"}
 # A library may look up a name that stands in a text: in a query of pandas, as a call, or as a table of SQL.
 _NAMES_IN_TEXT = re.compile(r"(?<=@)\w+|\w+(?=\()|(?:(?<=from )|(?<=join ))\w+", re.IGNORECASE)
+_EVALUATES_FORMULAS = re.compile(r"\b(?:statsmodels\.formula|patsy|formulaic|bambi)\b")
 _LOADERS = (
     (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
     (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
@@ -263,6 +264,8 @@ class CodeReader:
         for node in ast.walk(statement):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 yield from self._imports(node, path, roots, code)
+                if _EVALUATES_FORMULAS.search(ast.unparse(node)):  # they may name anything in the caller's module
+                    yield path, EVERYTHING
             elif isinstance(node, ast.Attribute) and node.attr in _LOADS_MODULES:
                 owner = getattr(node.value, "id", "")
                 code.may_load_modules |= owner in ("sys", "pickle") or node.attr not in ("path", "load", "loads")

@@ -40,6 +40,8 @@ class Listener(Protocol):
     def changes_process(self, variable: str | None, value: str | None, caller: Caller) -> None:
         """It is about to set a variable of the environment or, with no name, its working folder."""
 
+    def clears(self, folder: str) -> None: ...
+
     def imports(self, path: str) -> None: ...
 
     def starts(self, words: list[str], folder: str, environment: dict[str, str] | None) -> None: ...
@@ -87,7 +89,7 @@ class Observer:
             "os.mkdir": lambda to, caller, path, *_: self._use(to, caller, path, Access.WRITE, EXISTENCE),
             "os.remove": self._write,
             "os.truncate": self._write,
-            "shutil.rmtree": self._write,
+            "shutil.rmtree": self._remove_folder,
             "os.rename": self._rename,
             "os.link": self._link,
             "os.symlink": self._link,
@@ -192,6 +194,10 @@ class Observer:
         is_relative_to_descriptor = rest[-1:] not in ((-1,), (None,)) and not os.path.lexists(path)
         if not isinstance(path, int) and not is_relative_to_descriptor:
             self._use(listener, caller, path, Access.WRITE)
+
+    def _remove_folder(self, listener: Listener, caller: Caller, path: Any, *rest: Any) -> None:
+        self._write(listener, caller, path, *rest)
+        listener.clears(absolute(os.fsdecode(path), os.getcwd()))
 
     def _load_library(self, listener: Listener, caller: Caller, path: Any) -> None:
         if os.sep in str(path):

@@ -12,11 +12,11 @@ from wfexec.dependencies.child_notes import variables_for_children
 from wfexec.dependencies.child_observer import sitecustomize
 from wfexec.dependencies.known_programs import CHANGES_A_DATABASE, OPEN_FILES_UNSEEN, TRANSPARENT_PACKAGES
 from wfexec.dependencies.named_in_source import SourceReader
-from wfexec.dependencies.python_code import WHOLE_MODULE, Code
+from wfexec.dependencies.python_code import WHOLE_MODULE, Code, is_users_file
 from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.reach import Reach
 from wfexec.dependencies.targets import EXISTENCE, NAMES, Access, Target
-from wfexec.dependencies.variables import WORKING_FOLDER
+from wfexec.dependencies.variables import ANY_ENDING, WORKING_FOLDER, value_of
 from wfexec.kernel.messages import Launch
 from wfsl.values import LONGEST_PATH, Value, plain
 
@@ -26,6 +26,7 @@ _WAYS_TO_A_DRIVER = {"sqlalchemy", "django", "peewee", "psycopg"}
 _WRITE_TO_A_DATABASE = {"commit", "begin", "to_sql", "executemany", "executescript", "save", "create", "insert"}
 _LOAD_A_TABLE = {"to_sql", "copy_from", "callproc"}
 _STARTS_PROCESSES = {"multiprocessing", "concurrent"}
+_VARIABLE_NAME = re.compile(r"[A-Z][A-Z\d_]+")
 _TIMES = {"st_mtime", "st_mtime_ns", "st_ctime", "st_ctime_ns"}
 _WORKER = os.urandom(6).hex()  # its pools of processes may outlive a step, so their log is the worker's
 _MOST_KEPT = 200  # files that code with a memory has read
@@ -88,6 +89,9 @@ class PythonStepListener:
             self.reads_variable(variable, os.environ.get(variable), caller)
         self._changed_variables.add(variable or WORKING_FOLDER)
         self._change_process(variable, value, caller.importing)
+
+    def clears(self, folder: str) -> None:
+        self._reach.add_removal(folder, folder)
 
     def imports(self, path: str) -> None:
         self._imported.append(path)
@@ -207,7 +211,9 @@ class PythonStepListener:
             reach.add_source(text)
         if self._copies_environment:
             names = {*literals, *_texts_in(plain(self._launch.inputs))} - self._changed_variables
-            reach.variables |= {name: os.environ.get(name) for name in names if re.fullmatch(r"[A-Z][A-Z\d_]+", name)}
+            for name in filter(_VARIABLE_NAME.fullmatch, names):
+                name += ANY_ENDING if name.endswith("_") else ""
+                reach.variables[name] = value_of(name)
         for listed in [target for target in reach.targets if target.aspect == NAMES] if code.reads_sizes else ():
             reach.add(Target(listed.path, "*"), Access.READ)
         if code.reads_sizes and code.words & _TIMES:
@@ -235,6 +241,10 @@ class PythonStepListener:
             literals = (text for _, statement in code.statements for text in _literals_in(statement))
             if code.words & _LOAD_A_TABLE or any(map(_is_changing_statement, literals)):
                 self._reach.effect = "a database"
+        if matplotlib := sys.modules.get("matplotlib") if packages - sys.stdlib_module_names else None:
+            # It read its settings when it was imported, perhaps for an earlier step.
+            for path in filter(is_users_file, map(os.path.abspath, ["matplotlibrc", matplotlib.matplotlib_fname()])):
+                self._reach.add(Target(path), Access.READ)
         is_opaque = packages - TRANSPARENT_PACKAGES - sys.stdlib_module_names or code.words & OPEN_FILES_UNSEEN
         if not (is_opaque or (not self._is_alone and (self.has_unseen_work or packages & _STARTS_PROCESSES))):
             return

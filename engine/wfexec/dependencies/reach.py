@@ -28,6 +28,7 @@ class Reach:
     home: str = ""  # the workflow's folder
     on_new_target: Callable[[Target, Access], object] = lambda target, access: None
     targets: dict[Target, Access] = field(default_factory=dict)
+    removed: list[Target] = field(default_factory=list)  # folders and patterns, whose files it takes away
     with_companions: set[str] = field(default_factory=set)
     variables: dict[str, str | None] = field(default_factory=dict)
     private_texts: set[str] = field(default_factory=set)  # from variables and files, which may hold secrets
@@ -72,6 +73,12 @@ class Reach:
             return None
         self.add(Target(path, EVERYTHING if os.path.isdir(path) else CONTENT), access)
         return path
+
+    def add_removal(self, word: str, folder: str) -> None:
+        """What later work puts there would be gone after a fresh run, so the place must stay as the attempt left it."""
+        place = Reach(self.hasher, self.own_folders, private_texts=self.private_texts)
+        place.add_word(word, folder, Access.WRITE)
+        self.removed += place.targets
 
     def add_companions(self, path: str) -> None:
         """For a file that is given to a program which may look beside it."""

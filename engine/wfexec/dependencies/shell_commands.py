@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 from typing import Protocol
 
 from wfexec.dependencies import known_programs as known
@@ -105,6 +106,7 @@ class CommandReader:
             arguments = self._without_inline_program(program, arguments)
         paths = self._use_arguments(program, arguments)
         operands = [word for argument in arguments for word in argument if not word.startswith("-")]
+        self._use_implied_files(program, words, operands)
         if known.unpacks(program, words):
             places = [words[position + 1] for position, word in enumerate(words[:-1]) if word in ("-C", "-d")]
             self._state.use([f"{place}/{SOME_NAME}" for place in places or ["."]], Access.WRITE)
@@ -115,6 +117,18 @@ class CommandReader:
         if program in known.PICK_LINES and not any(map(os.path.isfile, paths)) and "-c" not in words:
             return [line for text in self._state.standard_input for line in text.split("\n")]
         return self._printed_by("wc" if program == "grep" and "-c" in words else program, operands)
+
+    def _use_implied_files(self, program: str, words: list[str], operands: list[str]) -> None:
+        """Adds what a program removes, writes or consults without being told its name."""
+        state = self._state
+        if program == "rm":
+            for word, folder in product(operands, state.known_folders):
+                state.reach.add_removal(word, folder)
+        state.use(known.decompressed_by(program, words), Access.WRITE)
+        if program not in known.ONLY_READ | known.ONLY_WRITE | known.WRITE_THE_LAST and self._tracks_programs:
+            folders = [*state.known_folders, *filter(None, [state.environment.get("HOME")])]
+            for folder in folders:
+                state.reach.add(Target(os.path.join(folder, f".{program}rc")), Access.READ)
 
     def _use_arguments(self, program: str, arguments: list[Alternatives]) -> list[str]:
         usual = known.access_of(program, [word for argument in arguments for word in argument])
@@ -213,6 +227,7 @@ class CommandReader:
         inline_option = r"-[a-zA-Z]*c" if is_python else r"-[a-z]*[ceE]"
         if program in ("R", "Rscript"):
             self._state.use([".Rprofile", ".Renviron"], Access.READ)
+            self._state.use(["Rplots.pdf"], Access.WRITE)
         firsts = [argument[0] if argument else "" for argument in arguments]
         for position, first in enumerate(firsts):
             option = firsts[position - 1] if position else ""
@@ -220,10 +235,8 @@ class CommandReader:
                 continue
             rest = arguments[:position] + arguments[position + 1 :]
             if option == "-m" and is_interpreter:
-                search_path = [
-                    part for value in self._state.optional_values_of("PYTHONPATH") for part in value.split(os.pathsep)
-                ]
-                self._state.source_reader().follow_module(first, [*self._state.folders, *filter(None, search_path)])
+                reader = self._state.source_reader()
+                reader.follow_module(first, [*self._state.folders, *reader.folders_in("PYTHONPATH")])
                 return rest
             if option == "-f" or (is_interpreter and not re.fullmatch(inline_option, option)):
                 if "-" in firsts[:position]:

@@ -16,7 +16,7 @@ from wfexec.dependencies.known_programs import TRANSPARENT_PACKAGES
 from wfexec.dependencies.launch_files import declared_files, files_by_content, named_paths, runs_folder_of
 from wfexec.dependencies.named_in_source import SourceReader
 from wfexec.dependencies.reach import SOME_NAME, Reach
-from wfexec.dependencies.targets import APPENDED, EXISTENCE, Access, Target, is_inside
+from wfexec.dependencies.targets import APPENDED, EVERYTHING, EXISTENCE, Access, Target, is_inside
 from wfexec.dependencies.variables import is_tracked, stored_form
 from wfexec.kernel.messages import Fault, Faulted, Faulty, Finished, Launch
 from wfsl.problems import short_path
@@ -179,6 +179,10 @@ class AttemptTracker:
         for target, access in self.reach.targets.items():
             if access in _ONLY_WRITTEN:
                 self._finish_written(report, target, access)
+        for target in self.reach.removed:
+            if os.path.isdir(target.path) and is_inside(target.path + os.sep, self._launch.here):
+                emptied = Target(target.path, target.aspect or EVERYTHING)
+                report.made[emptied.key] = self._hasher.of(emptied)
         written = set(report.made)
         for target, access in self.reach.targets.items():
             if access not in _ONLY_WRITTEN and not self._was_temporary(target.path):

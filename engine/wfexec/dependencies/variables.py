@@ -8,6 +8,7 @@ from hashlib import pbkdf2_hmac
 
 WORKING_FOLDER = "."  # among the variables that a step has read
 LOCALE = "TZ, LANG or LC_ALL"  # among them too, for all that sets the time zone and the language
+ANY_ENDING = "*"  # after a name, it stands for all the variables that begin with that
 _PASSWORD_IN_URL = re.compile(r"(://[^/:@]*):[^/]*@")
 _UNSET = "unset"
 _ROUNDS = 50_000
@@ -26,6 +27,12 @@ def locale_of(environment: Mapping[str, str]) -> str:
     )
 
 
+def value_of(name: str) -> str | None:
+    if not name.endswith(ANY_ENDING):
+        return os.environ.get(name)
+    return repr(sorted(item for item in os.environ.items() if item[0].startswith(name.removesuffix(ANY_ENDING))))
+
+
 def stored_form(name: str, value: str | None, salt: str) -> str:
     return value or "" if name in (WORKING_FOLDER, LOCALE) else variable_digest(value, salt)
 
@@ -41,4 +48,4 @@ def variable_digest(value: str | None, salt: str) -> str:
 def is_unchanged(name: str, digest: str) -> bool:
     if name == LOCALE:
         return locale_of(os.environ) == digest
-    return variable_digest(os.environ.get(name), digest.rpartition(":")[0]) == digest
+    return variable_digest(value_of(name), digest.rpartition(":")[0]) == digest

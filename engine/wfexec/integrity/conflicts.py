@@ -29,7 +29,7 @@ def conflicts_of(launch: Launch, changed: Iterable[Used], ledger: FileLedger, re
     found = []
     for used in (used for used in changed if used in ledger.used):
         version = ledger.used[used]
-        is_called = not isinstance(used, str) and used[1] in parts.get(used[0], ())
+        is_called = used in parts if isinstance(used, str) else used[1] in parts.get(used[0], ())
         if is_called or any(overlaps(used, version, target) for target in targets):
             found.append(used)
     return found

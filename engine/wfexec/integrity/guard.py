@@ -133,6 +133,7 @@ class IntegrityGuard:
         differing = [
             used for used, digest in versions.items() if used in ledger.used and ledger.used[used].digest != digest
         ]
+        differing += ledger.changed_modules(of_functions=parts, of_programs=report.stamps)
         return [used for used in differing if self._matters(used, launch)]
 
     def _matters(self, used: Used, launch: Launch) -> bool:
@@ -205,7 +206,8 @@ class IntegrityGuard:
             target = Target.from_key(key)
             is_comparable = digest not in (MISSING, UNKNOWN) and not target.aspect.startswith((EXISTENCE, APPENDED))
             is_own = is_inside(key, self._runs_folder) or key in ledger.outputs or key in self._news.get("outputs", ())
-            if not is_comparable or is_own or (target.path in ledger.written and key not in report.made):
+            is_cleared = target.is_pattern and key in report.made  # later work is meant to fill it
+            if not is_comparable or is_own or is_cleared or (target.path in ledger.written and key not in report.made):
                 continue
             if (version := ledger.used.get(key)) and version.digest == digest:
                 version.is_shared |= version.task != launch.task

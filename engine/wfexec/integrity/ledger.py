@@ -4,7 +4,7 @@ All of it comes from the run's `files` and `kept` events, so a new engine knows 
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -94,6 +94,14 @@ class FileLedger:
             if reader.digest_of_part(path, name) not in (version.digest, None):
                 changed.append((path, name))
         return list(changed)
+
+    def changed_modules(self, of_functions: Collection[str], of_programs: Collection[str]) -> list[Used]:
+        """A function knows a module by its parts, and a program knows it as a file, so each is held to the other."""
+        files = (path for path in of_functions if path in self.used)
+        changed: list[Used] = [path for path in files if self.hasher.of_path(path) != self.used[path].digest]
+        if self.code and any(path.endswith(".py") for path in of_programs):
+            changed += (part for part in self.changed_code(CodeReader()) if part[0] in of_programs)
+        return changed
 
     def damaged_among(self, value: Value) -> dict[str, str]:
         """Gives the outputs in a value that are not as they were made, with their digests of now."""

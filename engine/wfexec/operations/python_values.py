@@ -46,6 +46,8 @@ class ValueEncoder:
             return item
         if kind is str:
             return _text(item, declared)
+        if declared.base == "any" and isinstance(item, os.PathLike) and Path(item).is_file():
+            return str(Path(item).absolute())  # the next step may have another working folder
         if declared.base == "list" and kind is not list:
             item = _as_list(item)
         if type(item) is list:

@@ -74,6 +74,8 @@ class Validator:
             fate = "removed" if now == MISSING else "changed"
             if is_inside(target.path, runs_folder):
                 return Objection(f"its output {os.path.basename(target.path)} has been {fate}", Cause.OUTPUT)
+            if target.is_pattern:
+                return Objection(f"{target}, which it clears, is not as it left it")
             if digest == MISSING:
                 return Objection(f"{target}, which it removed, is there again")
             return Objection(f"{target}, which it wrote, has been {fate}")

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 
 from wfexec.dependencies.targets import Target
@@ -19,7 +20,7 @@ from wfsl.model.declarations import Declaration, Layout
 from wfsl.model.program import Program, constant
 from wfsl.problems import InvalidWorkflow, listing
 from wfsl.reading.files import read_program, read_text
-from wfsl.values import Values, last_part, paths_in, plain, show, with_paths_replaced
+from wfsl.values import Value, Values, last_part, path_in, paths_in, plain, show, with_paths_replaced
 
 _POLL = 0.1  # seconds
 
@@ -97,6 +98,18 @@ def _require_same(request: Request, record: Record, key: str) -> None:
     for path, digest in began_with.items():
         if path not in named:  # a default names it
             _require_same_file(ledger, digest, path, path, owner)
+    # A text is known to name a file only once a step has read it by that name.
+    for text in _texts_in(plain(now)):
+        if version := ledger.used.get(path := path_in(str(record.file.parent), text)):
+            _require_same_file(ledger, version.digest, path, path, owner)
+
+
+def _texts_in(value: Value) -> Iterator[str]:
+    if type(value) is str and not os.path.isabs(value):  # noqa: PTH117
+        yield value
+    elif type(value) in (list, dict):
+        for item in value.values() if type(value) is dict else value:
+            yield from _texts_in(item)
 
 
 def _require_same_file(ledger: FileLedger, digest: str, old: str, new: str, owner: str) -> None:

@@ -83,7 +83,8 @@ class _Observer:
             self.note("run", os.path.abspath(path))
 
     def _note_path(self, action: str, path: object) -> None:
-        if (text := _text(path)) and not _is_library(text) and not _is_machinery():
+        # A package may read a user's settings, such as `matplotlibrc`, while it is imported.
+        if (text := _text(path)) and not _is_library(text) and (text.endswith("rc") or not _is_machinery()):
             self.note(action, os.path.join(os.getcwd(), text))
 
     def note(self, action: str, path: str, detail: str = "") -> None:
