@@ -1,6 +1,7 @@
 """`--reuse` gives what a fresh run would, and still takes over all that is untouched."""
 
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -175,7 +176,8 @@ print((top / "data" / (json.load(open(top / "c.json"))["in"] + ".txt")).read_tex
 @pytest.mark.parametrize(("script", "setup", "change", "reason"), first_few(12, SCRIPTS))
 def test_a_script_depends_on_all_that_it_can_reach(project, script, setup, change, reason):
     sh(setup)
-    assert_follows(shell_flow(project, script.replace("PYTHON", sys.executable), '(n = "a")'), change, reason)
+    script = re.sub(r"\bPYTHON\b", sys.executable, script)
+    assert_follows(shell_flow(project, script, '(n = "a")'), change, reason)
 
 
 HERE = "import os, pathlib\nHERE = pathlib.Path(__file__).parent\n"

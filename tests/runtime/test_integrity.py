@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -222,6 +223,18 @@ def test_a_file_that_changes_between_two_readers_stops_the_run(project, monkeypa
             wfexec.resume(flow)
     assert wfexec.resume(flow, recovery="redo").outputs == {"mean": 10}
     assert Path("other.log").read_text() == "ran\n"
+
+
+def test_a_module_that_changes_between_a_function_and_a_script_stops_a_live_run(project):
+    project.write("conf.py", "K = 1")
+    project.write("show.py", "import conf; print(conf.K)")
+    text = MEAN.replace("COUNT", f"""shell '{sys.executable} -B "$here/show.py"'""")
+    project.write("data.txt", "")
+    run = wfexec.submit(project.flow(text, "import conf\ndef total(f): return conf.K"))
+    eventually(Path("waiting").exists)
+    project.write("conf.py", "K = 22")
+    project.write("go", "")
+    assert run.result(30).state == "interrupted"
 
 
 def test_workers_that_have_imported_two_versions_never_fill_one_list(project):

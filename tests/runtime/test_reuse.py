@@ -170,6 +170,15 @@ def test_streams_objects_and_answers_are_reused(project):
     assert (status.outputs, status.reuse.taken) == ({"total": 15}, {"add": 3})
 
 
+def test_an_answer_is_not_taken_over_once_the_same_question_has_been_declined(project):
+    flow = project.flow(one_task('-> (ok: bool) { human "Go?" }'))
+    for answer in (["ok=yes"], ["--fail"]):
+        wfexec.run(flow)
+        project.wfexec("answer", "flow.wfsl", "t", *answer)
+        wfexec.resume(flow)
+    assert wfexec.run(flow, reuse=True).state == "waiting"
+
+
 def test_a_moved_project_reuses_its_results(project, first):
     moved = shutil.copytree(project.folder, project.folder.with_name("moved"))
     shutil.rmtree(project.folder / ".wfexec")

@@ -188,6 +188,84 @@ def test_a_change_that_builds_on_its_own_table_is_made_once(project, statement):
     assert [wfexec.run(flow, {"k": 0}, reuse=True).outputs["n"] for _ in range(2)] == [100, 100]
 
 
+@pytest.mark.parametrize(
+    "build",
+    [
+        "drop table s; create table s as select sum(x) as x from t; update s set x = x * 1",
+        "delete from s; insert into s select sum(x) from t; insert into log values (current_timestamp)",
+        "insert into s select x from t where x > (select coalesce(max(x), 0) from s)",
+        "insert into s select x from t where x not in (select x from s)",
+        "insert or ignore into s select x from t",
+    ],
+    ids=["an update", "a log", "newer rows", "missing rows", "no conflicts"],
+)
+@pytest.mark.parametrize("is_in_a_file", [False, True])
+def test_what_follows_from_other_rows_is_brought_up_to_date(project, build, is_in_a_file):
+    schema = "create table t as select 1 as x; create table s(x primary key); create table log(at)"
+    flow = statements_flow(project, schema, build, "select sum(x) as n from s")
+    if is_in_a_file:
+        project.write("build.sql", build)
+        text = Path(flow).read_text().replace(f'sql "{build}" on "sqlite:///d.db"', 'python "steps:f"')
+        steps = (
+            "import sqlite3\ndef f(): sqlite3.connect(HERE / 'd.db').executescript((HERE / 'build.sql').read_text())"
+        )
+        project.flow(text, HERE + steps)
+    assert [wfexec.run(flow, {"k": 0}, reuse=True).outputs["n"] for _ in range(2)] == [1, 1]
+    sqlite3.connect("d.db").executescript("insert into t values (4)")
+    assert wfexec.run(flow, {"k": 0}, reuse=True).outputs == {"n": 5}
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        ["drop materialized view if exists s; create materialized view s as select x from t", "s"],
+        ["create materialized view if not exists s as select x from t; refresh materialized view s", "s"],
+        ["select 1", "report() x"],
+    ],
+    ids=["made anew", "refreshed", "a temporary table"],
+)
+def test_a_copy_that_postgres_makes_is_brought_up_to_date(project, postgres, statements):
+    url = postgres.database("""create table t as select 1 as x;
+        create function report() returns setof int language plpgsql as $$ begin
+            create temp table copy as select x from t; return query execute 'select x from copy';
+            execute 'drop table copy'; end $$""")
+    flow = statements_flow(project, "", statements[0], f"select sum(x) as n from {statements[1]}")
+    project.flow(Path(flow).read_text().replace("sqlite:///d.db", url))
+    assert wfexec.run(flow, {"k": 0}).outputs == {"n": 1}
+    postgres.ask(url, "insert into t values (4) returning x")
+    assert wfexec.run(flow, {"k": 0}, reuse=True).outputs == {"n": 5}
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        ["insert or ignore into t values (:k, 1)", "delete from t where x <> :k"],
+        ["delete from t where x <> :k; insert into t select :k, 1 where not exists (select 1 from t)"],
+    ],
+    ids=["two tasks", "one task"],
+)
+def test_a_missing_row_is_inserted_again_after_a_later_run_has_removed_it(project, statements):
+    flow = statements_flow(project, "create table t(x primary key, y)", *statements, "select sum(x) as n from t")
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (1, 2, 1)] == [1, 2, 1]
+
+
+def test_a_request_that_failed_is_not_said_to_have_changed(project, service):
+    flow = project.flow(one_task(f'(n = n) {{ http "POST" "{service.url}" }}', "(n: int)"))
+    wfexec.run(flow, {"n": 1})
+    service.replies = [(400, "", {})]
+    failed = wfexec.run(flow, {"n": 2})
+    assert [again.reason for again in wfexec.run(flow, {"n": 2}, reuse=True).reuse.again] == [
+        f"it failed in run {failed.run}"
+    ]
+
+
+def test_a_request_that_was_accepted_is_done_although_its_receipt_is_not_to_be_had(project, service):
+    service.replies = [(303, "", {"Location": "/receipt"}), (503, "", {})]
+    flow = project.flow(one_task(f'{{ http "POST" "{service.url}" }}'))
+    assert wfexec.run(flow).state == wfexec.run(flow, reuse=True).state == "done"
+    assert [request.method for request in service.requests] == ["POST", "GET"]
+
+
 def test_the_summary_of_one_month_follows_its_corrected_rows(project):
     summary = "delete from s where m = :k; insert into s select m, sum(x) from t where m = :k"
     schema = "create table t as select 1 as m, 24 as x; create table s(m, x)"

@@ -194,6 +194,7 @@ def test_list_outputs_take_every_row(project, url, count):
     assert json.dumps(found) == json.dumps([numbers, texts, [n > 1 for n in numbers]])
     assert ask(project, url, f"select n {rows}", "ids: list[int]") == numbers
     assert ask(project, url, f"select n {rows}", "rows: list[record]") == [{"n": n} for n in numbers]
+    assert list(ask(project, url, "select count(*) from t", "rows: list[record]")[0].values()) == [3]
     records = [{"n": n, "s": s} for n, s in zip(numbers, texts, strict=True)]
     assert ask(project, url, f"select n, s {rows}", "rows: list") == records
     assert ask(project, url, f"select '[7]' as v {rows}", "v: list[list[int]]") == [[7]] * count

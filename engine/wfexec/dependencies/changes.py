@@ -66,6 +66,9 @@ def change_made_by(launch: Launch, subject: str, sources: list[str], indirect: I
     only_sets = sql.sets_columns and not sql.added_to and not sql.uses_old_values
     if sql.emptied or only_sets or sql.replaces_rows or _LOAD_REPLACES.search(source):
         _describe_overwriting(change, launch, sql, appends=bool(_LOAD_APPENDS.search(source)))
+    elif sql.adds_missing_rows and not (sql.added_to or sql.uses_old_values or has_unnamed_load):
+        change.is_repeatable = True
+        change.is_derived = bool(sql.read - sql.filled)
     # What a routine or a program does with its inputs is not known, so they are taken to pick its rows.
     is_plain_sql = launch.kind == "sql" and not indirect.routines
     picks_by_input = sql.picks_by_parameter if is_plain_sql else bool(launch.inputs)
@@ -97,7 +100,7 @@ def _describe_overwriting(change: Change, launch: Launch, sql: SqlText, appends:
     names = [] if sql.cleared else re.findall(r":(\w+)" if is_sql else r"\w+", sql.conditions)
     picked_by = [launch.inputs[name] for name in names if name in launch.inputs]
     change.overwrites = digest_of([launch.arguments if is_sql else "", picked_by])
-    change.is_repeatable = sql.added_to <= sql.refilled and not sql.uses_old_values and not appends
+    change.is_repeatable = sql.added_to <= sql.refilled | sql.logs and not sql.uses_old_values and not appends
     picks_by_content = is_sql and sql.sets_columns and bool(sql.conditions) and not names
     follows_from_rows = bool(sql.read) or picks_by_content
     change.is_derived = change.is_repeatable and (is_sql or bool(sql.refilled)) and follows_from_rows

@@ -11,7 +11,7 @@ from wfexec.dependencies.callers import Caller, Part
 from wfexec.dependencies.child_notes import variables_for_children
 from wfexec.dependencies.child_observer import sitecustomize
 from wfexec.dependencies.known_programs import CHANGES_A_DATABASE, OPEN_FILES_UNSEEN, TRANSPARENT_PACKAGES
-from wfexec.dependencies.named_in_source import SourceReader
+from wfexec.dependencies.named_in_source import SourceReader, small_text
 from wfexec.dependencies.python_code import WHOLE_MODULE, Code, is_users_file
 from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.reach import Reach
@@ -207,7 +207,8 @@ class PythonStepListener:
         reach, literals = self._reach, [text for _, statement in code.statements for text in _literals_in(statement)]
         calls = (node for _, statement in code.statements for node in ast.walk(statement) if isinstance(node, ast.Call))
         loads = [ast.unparse(call) for call in calls if getattr(call.func, "attr", "") == "to_sql"]
-        for text in (*literals, *loads):
+        scripts = [one.path for one in reach.targets if one.path.lower().endswith(".sql") and not one.aspect]
+        for text in (*literals, *loads, *filter(None, map(small_text, scripts))):
             reach.add_source(text)
         if self._copies_environment:
             names = {*literals, *_texts_in(plain(self._launch.inputs))} - self._changed_variables

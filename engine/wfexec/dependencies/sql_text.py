@@ -16,6 +16,14 @@ _COPIES = re.compile(_CREATES.pattern + r"\s+as\b")
 _UPDATES = re.compile(r"\bupdate(?=\s+\S+(?:\s+as)?(?:\s+\w+)?\s+set\b)" + _TABLE)
 _INSERTS = re.compile(r"\b(?:into|copy(?=[^;]*\bfrom\b))" + _TABLE)
 _ADDS = re.compile(r"\binsert\s+into\b(?![^;]*\bon\s+conflict\b)" + _TABLE)
+_SKIPS_CONFLICTS = re.compile(r"\binsert\s+or\s+ignore\b|\bon\s+conflict\b[^;]*\bdo\s+nothing\b")
+_EXCLUDED_ROWS = re.compile(
+    r"(?:\bnot\s+(?:in|exists)\s*\(\s*select\b|\bexcept\s+select\b|>[\s(]*(?:\w+[\s(]+){1,3}max\s*\()[^;]*?\bfrom"
+    + _TABLE
+)
+_CLOCK = re.compile(r"\b(?:now\s*\(|current_timestamp\b|localtimestamp\b|datetime\s*\()")
+_REFRESHES = re.compile(r"\brefresh\s+materialized\s+view(?:\s+concurrently)?" + _TABLE)
+_MATERIALIZED_VIEW = re.compile(r"\bmaterialized\s+view\b")
 _REPLACES = re.compile(r"\bor\s+replace\b|\breplace\s+into\b")
 _ASSIGNMENTS = re.compile(r"\bupdate\b[^;]*?\bset\b([^;]*?)(?:\bwhere\b|;|$)")
 _SET_COLUMN = re.compile(r"(?:^|,)\s*(\w+)\s*=")
@@ -24,6 +32,7 @@ _REPLACES_A_SLICE = re.compile(
     r"\bdelete\s+from" + _TABLE + r"\s+where\b([^;']*)(?=;[\s\S]*?\binsert\s+into\s+(?:\w+\.)?\1\b([^;]*))"
 )
 _PARAMETER = re.compile(r"(?<![:\w]):\w+")
+_DIFFERS_FROM_A_PARAMETER = re.compile(r"(?:<>|!=|\bdistinct\s+from)\s*:\w+", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(?:update|delete)\b[^;]*?\bwhere\b([^;]*)", re.IGNORECASE)
 _SUBQUERY = re.compile(r"\(\s*select\b(?:[^()]|\([^()]*\))*\)", re.IGNORECASE)
 _PICKS_BY_PARAMETER = re.compile(r"\bwhere\b[^;]*(?<![:\w]):[^\W\d]")
@@ -44,15 +53,20 @@ _AFTER_THE_TABLES = ("where", "group", "order", "having", "limit", "union", "win
 
 
 class SqlText:
-    """Tables are named in lower case, without their schema, and with `_` for a space."""
+    """Tables are named in lower case, without their schema, and with `_` for a space.
+
+    A materialized view counts as a table.
+    """
 
     def __init__(self, text: str) -> None:
         self._as_written = _QUOTED_TABLE.sub(lambda found: f"{found[1]} {found[2].replace(' ', '_')}", text)
-        self.text = self._as_written.lower()
+        refreshed = _REFRESHES.sub(r"truncate \1; insert into \1 select from \1", self._as_written.lower())
+        self.text = _MATERIALIZED_VIEW.sub("table", refreshed)
         self.created = set(_CREATES.findall(self.text))
         self.updated = set(_UPDATES.findall(self.text))
         self.filled = self.updated.union(_INSERTS.findall(self.text), _COPIES.findall(self.text))
-        self.added_to = set(_ADDS.findall(self.text))  # by an insert that would add its rows again
+        adding = [one for one in self.text.split(";") if not _adds_only_missing_rows(one)]
+        self.added_to = set(_ADDS.findall(";".join(adding)))  # by an insert that would add its rows again
         self.emptied = set(_EMPTIES.findall(self.text))  # of some rows, or of all
         self.cleared = set(_CLEARS.findall(self.text))  # of all rows
         self.purged = set(_PURGES.findall(self.text))  # of the rows below a limit
@@ -62,6 +76,18 @@ class SqlText:
     @property
     def changed(self) -> set[str]:
         return self.created | self.filled | self.emptied
+
+    @property
+    def adds_missing_rows(self) -> bool:
+        return any(map(_adds_only_missing_rows, self.text.split(";")))
+
+    @property
+    def logs(self) -> set[str]:
+        """The tables in which it only notes the time at which it has rebuilt others from their sources."""
+        rebuilt = self.cleared & self.filled
+        notes = (one for one in self.text.split(";") if _CLOCK.search(one) and _tables_read_by(one) <= rebuilt)
+        is_rebuild = rebuilt and self.read - rebuilt and not _PARAMETER.search(self.text)
+        return set(_ADDS.findall(";".join(notes))) - self.read if is_rebuild else set()
 
     @property
     def replaces_rows(self) -> bool:
@@ -74,17 +100,21 @@ class SqlText:
     @property
     def uses_old_values(self) -> bool:
         """Tells whether what it writes follows from what was there before, as in `set n = n + 1`."""
-        assignments = [_SUBQUERY.sub("", one).partition(" from ")[0] for one in _ASSIGNMENTS.findall(self.text)]
+        cleared: set[str] = set()
+        created: set[str] = set()
+        assignments: list[str] = []
+        for statement in self.text.split(";"):
+            old_tables = (self.filled | self.cleared) - cleared - created
+            if _tables_read_by(statement) & old_tables and not _adds_only_missing_rows(statement):
+                return True
+            if cleared.isdisjoint(_UPDATES.findall(statement)):
+                assignments += _ASSIGNMENTS.findall(statement)
+            cleared.update(_CLEARS.findall(statement))
+            created.update(_CREATES.findall(statement))
+        assignments = [_SUBQUERY.sub("", one).partition(" from ")[0] for one in assignments]
         written = {column for one in assignments for column in _SET_COLUMN.findall(one)}
         used = {column for one in assignments for column in _USED_COLUMN.findall(_SET_COLUMN.sub(",", one))}
-        if written & used:
-            return True
-        rebuilt: set[str] = set()
-        for statement in self.text.split(";"):
-            if (_tables_read_by(statement) & (self.filled | self.cleared)) - rebuilt:
-                return True
-            rebuilt.update(_CLEARS.findall(statement), _CREATES.findall(statement))
-        return False
+        return bool(written & used)
 
     @property
     def refilled(self) -> set[str]:
@@ -103,7 +133,8 @@ class SqlText:
     @property
     def conditions(self) -> str:
         """Gives what picks the rows that are changed, without subqueries, whose values only say what they become."""
-        return " ".join(_CONDITION.findall(_SUBQUERY.sub("", self._as_written)))
+        conditions = " ".join(_CONDITION.findall(_SUBQUERY.sub("", self._as_written)))
+        return _DIFFERS_FROM_A_PARAMETER.sub("", conditions)
 
 
 def executed_part_of(script: str, is_sqlite: bool = False) -> str:
@@ -126,6 +157,12 @@ def final_query_of(script: str, is_sqlite: bool) -> str:
     """Gives the last statement if that only reads, and otherwise an empty text."""
     last = executed_part_of(script, is_sqlite).rpartition(";")[2].strip()
     return last if _QUERY.match(" ".join(last.lower().split())) else ""
+
+
+def _adds_only_missing_rows(statement: str) -> bool:
+    """Tells whether an insert leaves out the rows that its table already has, as an incremental load does."""
+    targets = set(_INSERTS.findall(statement))
+    return bool(_SKIPS_CONFLICTS.search(statement) or targets.intersection(_EXCLUDED_ROWS.findall(statement)))
 
 
 def _plain(token: Token, first: Token) -> str:

@@ -51,6 +51,7 @@ class IntegrityGuard:
         self._runs_folder = str(record.database.runs_folder)
         self._launches = {launch.key: launch for launch in unanswered}
         self._at_gates: set[int] = set()
+        self._attempted_again: set[str] = set()  # the addresses of tasks
         self._held: dict[int, tuple[Launch | Finished, list[Used]]] = {}
         self._finished_at: dict[str, int] = {}  # by output, the newest attempt that had begun when it was reported
         self._newest = 0
@@ -85,9 +86,10 @@ class IntegrityGuard:
             if fault := self._damage_in(report):
                 report = Faulted(report.key, fault, report.pledge)
             elif conflicts := self._conflicts_in(report, launch):
-                if launch.kind in ("shell", "command") and not set(conflicts) & set(self.ledger.changed_files()):
+                if self._deserves_another_attempt(launch, conflicts):
+                    self._attempted_again.add(launch.task)
                     self._forget(report.key)
-                    return Lost(report.key)  # the files are back as finished work had them
+                    return Lost(report.key)
                 report.changed = news.get("changed", [])
                 report.details = {"outputs": news.get("outputs")}
                 self._held[report.key] = report, conflicts
@@ -100,6 +102,12 @@ class IntegrityGuard:
         if news or (type(report) is Finished and (report.stamps or report.made or self._is_new_code(launch, report))):
             news["launch"] = launch
         return report
+
+    def _deserves_another_attempt(self, launch: Launch, conflicts: list[Used]) -> bool:
+        """A program gets one if what it has read is back as finished work had it."""
+        if launch.kind not in ("shell", "command") or launch.task in self._attempted_again:
+            return False
+        return set(conflicts).isdisjoint([*self.ledger.changed_files(), *self.ledger.changed_code(CodeReader())])
 
     def _take_details(self, report: Finished | Faulted | Reached) -> None:
         """They are journalled once, in a `files` event, and not with every report."""

@@ -4,6 +4,7 @@ import json
 import re
 import ssl
 import time
+from dataclasses import replace
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from uuid import NAMESPACE_URL, uuid5
@@ -36,15 +37,20 @@ def request(launch: Launch) -> Values:
         url = _url_of(launch)
         proxy = _proxy_of(url)
         with _client(proxy) as client:
-            reply, body = _exchange(client, _build(client, url, launch))
+            sent = _build(client, url, launch)
+            reply, body = _exchange(client, sent)
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError) as error:
         raise Faulty(Fault("rejected", f"the request cannot be sent: {error}")) from None
     except httpx.TransportError as error:
         raise Faulty(_unreachable(error, proxy)) from None
     except httpx.HTTPError as error:
         raise Faulty(Fault("service_error", f"its reply cannot be read: {error}")) from None
-    if not reply.is_success:
-        raise Faulty(_refusal(reply, text_for_message(reply, body)))
+    was_accepted = reply.request.method != sent.method  # only a 303 is followed with another method
+    if not reply.is_success and not (was_accepted and not launch.outputs):
+        fault = _refusal(reply, text_for_message(reply, body))
+        if was_accepted:
+            fault = replace(fault, message=f"the service has carried out the {sent.method}, but {fault.message}")
+        raise Faulty(fault)
     return outputs_from(reply, body, launch) if launch.outputs else {}
 
 

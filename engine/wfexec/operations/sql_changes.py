@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 from wfsl.sql import Statement
 
 # A transaction gets its number at its first write. It keeps a strong lock on each table that it has written.
+# A table that it has dropped is no longer in the catalogue, and is taken for temporary if the session has made such.
 _POSTGRES_HAS_WRITTEN = """
     SELECT txid_current_if_assigned() IS NOT NULL AND ({is_sure} OR EXISTS (
         SELECT FROM pg_locks LEFT JOIN pg_class ON pg_class.oid = relation
         WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode NOT IN ('AccessShareLock', 'RowShareLock')
-            AND relpersistence IS DISTINCT FROM 't'
+            AND coalesce(relpersistence <> 't', pg_my_temp_schema() = 0)
     ))"""
 _SQLITE_COUNTERS = ("PRAGMA schema_version", "PRAGMA user_version")
 _SQLITE_WRITES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)

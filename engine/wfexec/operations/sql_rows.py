@@ -76,7 +76,8 @@ def outputs_from(columns: list[Column], changed_rows: int, launch: Launch) -> Va
 def _whole_result(columns: list[Column], held: Type) -> list[Value]:
     """A task's only output, if no column has its name, takes the one column, or else each row as a record."""
     wants_records = held.item is not None and held.item.base == "record"
-    if len(columns) == 1 and not (wants_records and _is_named(columns[0])):
+    holds_records = all(cell is None or isinstance(cell, dict | list | str) for cell in columns[0].cells)
+    if len(columns) == 1 and not (wants_records and (_is_named(columns[0]) or not holds_records)):
         return _list_from(columns[0], held)
     names = [column.name for column in columns]
     for name in names:

@@ -90,6 +90,7 @@ class ChangeRules:
             or self.undoing_by_this_run(launch, result)
             or _undoing_by_its_own_run(result, result.change, run)
             or self._overwriting_by_a_later_run(result, result.change, run)
+            or self._deletion_by_a_later_run(result.change, run)
             or self._loss_of_database(result, run)
         )
 
@@ -148,6 +149,14 @@ class ChangeRules:
         for later in self._earlier_runs.latest_after(run) if change.overwrites else ():
             if rivals := later.overwritten.get((without_indices(result.address), change.overwrites)):
                 return None if summary_of(result) in rivals else f"run {later.run} has since overwritten its change"
+        return None
+
+    def _deletion_by_a_later_run(self, change: Change, run: RunResults) -> str | None:
+        """It concerns only an insert of missing rows, which does no harm if its rows are still there."""
+        for later in self._earlier_runs.latest_after(run) if change.is_repeatable and not change.overwrites else ():
+            deletions = (one.change for one in later.last_changes.values() if one.change and one.change.is_repeatable)
+            for table in set(change.filled).intersection(table for one in deletions for table in one.emptied):
+                return f"run {later.run} has since deleted rows of the table {table}"
         return None
 
     def _loss_of_database(self, result: Result, run: RunResults) -> str | None:

@@ -75,6 +75,8 @@ class RunResults:
         self.code: dict[str, Parts] = {}
         self.answer_files: dict[int, dict[str, str]] = {}  # by question
         self.by_request: dict[tuple[str, str], list[Result]] = {}  # by task path and the fingerprint's key
+        self.declined: set[tuple[str, str]] = set()  # the questions, likewise
+        self.failed: set[tuple[str, str]] = set()  # the attempts, likewise
         self.by_address: dict[str, Result] = {}  # the first of each, by its address and by its path
         self.overwritten: dict[tuple[str, str], list[object]] = {}  # by task path and by what it has set
         self.last_changes: dict[str, Result] = {}  # by task path
@@ -158,6 +160,9 @@ class RunResults:
         elif event.kind == "answer" and isinstance(message, Answered) and data.get("action") == "supply":
             if question := self._questions.pop(message.question, None):
                 self._work(event.activation).results.append(replace(question, reports=[message]))
+        elif event.kind == "answer" and data.get("action") == "fail":
+            if question := self._questions.pop(data["question"], None):
+                self.declined.add((without_indices(question.address), question.fingerprint.key))
         elif event.kind in ("fault", "lost") and (work := self._work(event.activation)).is_unchecked:
             withheld = work.results.pop()
             if event.kind == "fault":
@@ -211,8 +216,12 @@ class RunResults:
         work.is_unchecked = True
 
     def _fault(self, launch: Launch, report: Faulted) -> None:
-        if report.fault.kind in _OWN_FAULTS and not (report.fault.injected or launch.actor):
-            self._work(self._owners[launch.key]).setbacks.append(self._result(launch, [], report))
+        if launch.actor:
+            return
+        result = self._result(launch, [], report)
+        self.failed.add((without_indices(launch.task), result.fingerprint.key))
+        if report.fault.kind in _OWN_FAULTS and not report.fault.injected:
+            self._work(self._owners[launch.key]).setbacks.append(result)
 
     def _result(self, launch: Launch, reached: list[Reached], report: Finished | Faulted) -> Result:
         # The attempt may have been given copies in place of the paths that the kernel has.

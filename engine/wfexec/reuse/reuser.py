@@ -235,6 +235,9 @@ class Reuser:
             return Objection("its answer is of an earlier release, which did not record all the work before it")
         if self._belongs_to_another_row(answer, run):
             return _ANOTHER_ROW
+        for later in self._earlier_runs.latest_after(run):
+            if (without_indices(answer.address), answer.fingerprint.key) in later.declined:
+                return Objection(f"it was declined in run {later.run}")
         for path, digest in run.answer_files.get(answer.order, {}).items():
             if self._hasher.of_path(path) != digest:
                 return Objection(f"{Target(path)}, which was given as the answer, has changed")

@@ -79,6 +79,11 @@ class ResultSearch:
 
 def _difference_from(run: RunResults, decision: Decision) -> Objection | None:
     old = run.by_address.get(decision.address)
+    request = without_indices(decision.address), decision.fingerprint.key
+    if request in run.failed and request not in run.by_request:
+        return Objection(f"it failed in run {run.run}")
+    if request in run.declined:
+        return Objection(f"it was declined in run {run.run}")
     if old is None and decision.address in run.unfinished:
         return Objection(f"run {run.run} has not finished it")
     if old is None:
