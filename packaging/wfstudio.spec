@@ -40,7 +40,8 @@ analysis = Analysis(
     ],
     excludes=[*sorted(UNWANTED), "pkg_resources", "setuptools"],
     # A step's form is filled in from the source of its function.
-    module_collection_mode=dict.fromkeys(STANDARD, "pyz+py"),
+    # The simulator specialises the kernel's functions from theirs.
+    module_collection_mode=dict.fromkeys(STANDARD, "pyz+py") | {"wfexec.kernel": "py"},
 )
 modules = PYZ(analysis.pure)
 

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from commands import run_command
-from wfexec.kernel.compiler import compile_program
+from wfexec.kernel.compile.programs import compile_program
 from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Begin, Launch, Phase, Tick
 from wfsl.api import refuse_errors

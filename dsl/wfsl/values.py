@@ -119,6 +119,9 @@ def as_type(value: Value, expected: Type, folder: str) -> Value:
 
 def size_of(value: Value) -> int:
     """Measures a value, and refuses it as soon as it is seen to pass a limit or to hold NaN or infinity."""
+    if type(value) is list and value and _are_moderate_numbers(value):
+        require_room(len(value), size := 8 + 8 * len(value))
+        return size
     size, level = 0, [value]
     for _ in range(limits.NESTING + 1):
         below: list[Value] = []
@@ -145,6 +148,13 @@ def size_of(value: Value) -> int:
             return size
         level = below
     raise BadValue(f"a value nests deeper than the limit of {limits.NESTING}")
+
+
+def _are_moderate_numbers(items: list[Value]) -> bool:
+    try:
+        return {int, float}.issuperset(map(type, items)) and math.isfinite(math.fsum(items))
+    except (OverflowError, ValueError):
+        return False
 
 
 def _require_valid_decimal(number: Decimal) -> None:

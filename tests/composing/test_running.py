@@ -3,19 +3,19 @@
 import pytest
 
 from support import Play, one_task, program_of
-from wfexec.kernel.devising import Deviser
+from wfexec.kernel.features.plan_finder import PlanFinder
 from wfexec.kernel.messages import (
-    Amend,
     Cancel,
-    Devise,
     Fault,
     Faulted,
+    FindPlan,
     Finished,
-    Halt,
     Health,
     Resumed,
     Signalled,
+    StopAttempt,
     Tick,
+    UpdatePolicy,
 )
 
 LIBRARY = """
@@ -38,13 +38,13 @@ class Composing(Play):
     def __init__(self, more="", after="", before="task t", is_slow=False, **options):
         task = f"-> (report: Report) {{ compose; on both; {more} }}"
         text = one_task(task, " -> (report)", "end(report = t.report)").replace("task t", before) + LIBRARY + after
-        self.deviser, self.is_slow = Deviser(program_of(text), "processes"), is_slow
+        self.deviser, self.is_slow = PlanFinder(program_of(text), "processes"), is_slow
         super().__init__(text, rebuilds=True, site=self.answer, **options)
 
     def answer(self, effect):
-        if isinstance(effect, Halt):
+        if isinstance(effect, StopAttempt):
             return Faulted(effect.key, Fault("lost", "stopped"))
-        return self.deviser.answer(effect) if isinstance(effect, Devise) and not self.is_slow else None
+        return self.deviser.answer(effect) if isinstance(effect, FindPlan) and not self.is_slow else None
 
     @property
     def running(self):
@@ -222,8 +222,8 @@ def test_a_branch_with_no_plan_is_a_warning_until_it_is_needed():
 
 def test_a_site_that_joins_through_the_policy_takes_the_steps_that_have_not_begun():
     run, policy = Composing(), "site free { dask }\ngroup both { members city, county, free }"
-    run.deviser = Deviser(program_of(LIBRARY.replace("group both { members city, county }", policy)), "processes")
-    run.give(Amend("/flows/policy.wfsl", {"/flows/policy.wfsl": policy}))
+    run.deviser = PlanFinder(program_of(LIBRARY.replace("group both { members city, county }", policy)), "processes")
+    run.give(UpdatePolicy("/flows/policy.wfsl", {"/flows/policy.wfsl": policy}))
     run.finish("Camera on city", "Decode on free", "Count on free")
     assert run.ending.data["costs"] == {"city": 2, "free": 2}
 
@@ -259,7 +259,7 @@ def test_each_copy_is_planned_for_its_own_facts():
         task South -> (video: Video) { where video.junction = "south"; compute video = "S" }
         task Watch(video: Video, junction) -> (report: Report) { compute report = video + " at " + junction }
     """
-    deviser = Deviser(program_of(text), "processes")
+    deviser = PlanFinder(program_of(text), "processes")
     assert Play(text, rebuilds=True, site=deviser.answer).outputs == {"reports": ["N at north", "S at south"]}
 
 

@@ -6,10 +6,10 @@ from random import Random
 import pytest
 
 from support import one_task, problems_of, program_of
-from wfexec.kernel.compiler import compile_program
-from wfexec.kernel.devising import Deviser
+from wfexec.kernel.compile.programs import compile_program
+from wfexec.kernel.features.plan_finder import PlanFinder
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Amend, Begin, Devise, Fault, Faulted, Finished, Halt, Health, Launch
+from wfexec.kernel.messages import Begin, Fault, Faulted, FindPlan, Finished, Health, Launch, StopAttempt, UpdatePolicy
 from wfsl.model.terms import Terms
 
 SITES = """
@@ -120,7 +120,7 @@ def test_an_attempt_says_which_offer_let_it_in():
 def test_what_is_under_way_counts_against_a_smaller_offer():
     kernel, _, effects = start("county offers 3 slots", 9)
     policy = "group pact { cooperative; members city, county; county offers 2 slots }"
-    assert len(effects) == 3 and not kernel.step(1, Amend("/flows/p.wfsl", {"/flows/p.wfsl": policy}))[1]
+    assert len(effects) == 3 and not kernel.step(1, UpdatePolicy("/flows/p.wfsl", {"/flows/p.wfsl": policy}))[1]
     assert [len(kernel.step(2, Finished(key, {}))[1]) for key in (1, 2, 3)] == [0, 1, 1]
 
 
@@ -207,13 +207,13 @@ def test_no_placement_breaks_the_terms_and_own_work_takes_the_cheapest_that_they
         luck = Random(seed)
         pact = Pact(luck)
         program = program_of(pact.text())
-        kernel, deviser = Kernel.new(compile_program(program), site="s00"), Deviser(program, "s00")
+        kernel, deviser = Kernel.new(compile_program(program), site="s00"), PlanFinder(program, "s00")
         inbox, running, down, now = [Begin("W", {})], {}, set(), 0
         while inbox:
             events, effects = kernel.step(now, inbox.pop(0))
             told = {event.data["key"]: event.data for event in events if event.kind == "attempt"}
             for effect in effects:
-                if isinstance(effect, Devise):
+                if isinstance(effect, FindPlan):
                     inbox.append(deviser.answer(effect))
                 elif isinstance(effect, Launch):
                     task, site, data = effect.task.rpartition("/")[2], effect.site, told[effect.key]
@@ -228,7 +228,7 @@ def test_no_placement_breaks_the_terms_and_own_work_takes_the_cheapest_that_they
                     assert not task.startswith("own") or not rivals or named[0][1] == min(rivals), seed
                     guests += site[1] != "0"
                 else:
-                    assert isinstance(effect, Halt)
+                    assert isinstance(effect, StopAttempt)
             if running and not inbox:
                 now += 1
                 if luck.random() < 0.15:

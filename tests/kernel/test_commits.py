@@ -10,11 +10,11 @@ from wfexec.kernel.messages import (
     Fault,
     Faulted,
     Finished,
-    Halt,
     Launch,
     Proceed,
     Reached,
     Resumed,
+    StopAttempt,
     Tick,
 )
 
@@ -102,7 +102,7 @@ def test_an_attempt_at_a_gate_that_can_never_open_is_stopped(play):
     text = one_task('is two_phase { shell "x" }').replace("}\n", "}\nstart enables [t, committed] if false\n", 1)
     found = play(text)
     found.give(Reached(1, "prepared", {}), Reached(1, "committed", {}))
-    assert (found.fault["kind"], found.effects[-1]) == ("stuck", Halt(1))
+    assert (found.fault["kind"], found.effects[-1]) == ("stuck", StopAttempt(1))
 
 
 @pytest.mark.parametrize(

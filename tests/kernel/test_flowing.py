@@ -85,7 +85,7 @@ def broken_once(*tasks):
 
 def revived(play, text, *tasks, **options):
     found = play(text, site=broken_once(*tasks), **options)
-    assert found.fault["kind"] == "exit" and found.kernel.can_revive
+    assert found.fault["kind"] == "exit" and found.kernel.can_retry
     found.events = [event for event in found.events if event.kind != "end"]
     found.give(Resumed(retries=True))
     return found

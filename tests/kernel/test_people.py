@@ -1,7 +1,7 @@
 import pytest
 
 from support import one_task
-from wfexec.kernel.messages import Amend, Answered, Signalled, Tick
+from wfexec.kernel.messages import Answered, Signalled, Tick, UpdatePolicy
 
 REVIEW = one_task(
     '-> (amount: int) { human "How much?"; check sane: amount < 100 }', " -> (amount: int)", "end(amount = t.amount)"
@@ -57,9 +57,9 @@ def test_a_person_may_fail_the_task_with_its_own_fault(play):
 
 def test_a_new_remedy_takes_a_question_back(play):
     found = play(ASKING)
-    found.give(Amend("/p.wfsl", {"/p.wfsl": "planner for t { on lost { retry } }"}))
+    found.give(UpdatePolicy("/p.wfsl", {"/p.wfsl": "planner for t { on lost { retry } }"}))
     assert found.told("answer") == []
-    found.give(Amend("/p.wfsl", {"/p.wfsl": "planner for t { on fine { set steps = 500; retry } }"}))
+    found.give(UpdatePolicy("/p.wfsl", {"/p.wfsl": "planner for t { on fine { set steps = 500; retry } }"}))
     assert (found.told("answer", "action"), found.outputs) == (["withdraw"], {"r": 0.002})
 
 

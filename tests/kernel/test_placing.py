@@ -3,7 +3,7 @@
 import pytest
 
 from support import Play, one_task
-from wfexec.kernel.messages import IN_WORKER, Amend, Fault, Faulted, Finished, Halt, Health, Resumed, Tick
+from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Finished, Health, Resumed, StopAttempt, Tick, UpdatePolicy
 
 SITES = """
     site lab { dask; slots 2 }
@@ -61,7 +61,7 @@ def test_work_moves_when_its_site_is_down_and_comes_back_with_it():
     found = play("campus", copies=4)
     found.give(Health("lab", False, "no answer"))
     assert sites(found) == ["lab"] * 2 + ["cluster"] * 3
-    assert [effect.key for effect in found.effects if type(effect) is Halt] == [1, 2]
+    assert [effect.key for effect in found.effects if type(effect) is StopAttempt] == [1, 2]
     found.give(Finished(1, {}), Faulted(2, Fault("lost", "stopped")), Health("lab", True))
     assert (sites(found)[5:], found.endings("t"), found.told("fault")) == (["lab"], {}, [])
     found.give(*(Finished(key, {}) for key in range(3, 7)))
@@ -103,5 +103,5 @@ def test_a_bare_move_passes_over_a_site_that_is_down():
 
 def test_an_edit_of_the_policy_gives_a_site_more_slots():
     found = play("annex", copies=9)
-    found.give(Amend("/p.wfsl", {"/p.wfsl": "site annex { dask; slots 4 }"}))
+    found.give(UpdatePolicy("/p.wfsl", {"/p.wfsl": "site annex { dask; slots 4 }"}))
     assert sites(found) == ["annex"] * 4

@@ -1,7 +1,7 @@
 import pytest
 
 from support import one_task
-from wfexec.kernel.messages import Amend, Fault, Faulted, Finished, Inject, Launch, Measure, Measured, Tick
+from wfexec.kernel.messages import Fault, Faulted, Finished, Inject, Launch, MetricRead, ReadMetric, Tick, UpdatePolicy
 
 SOLVE = one_task(
     "(steps: int = 10) -> (r: real) { compute r = 1 / steps; check fine: r < 0.005 }", " -> (r: real)", "end(r = t.r)"
@@ -24,7 +24,7 @@ def failing(*kinds, **fields):
 
 
 def policy(text):
-    return Amend("/flows/policy.wfsl", {"/flows/policy.wfsl": text})
+    return UpdatePolicy("/flows/policy.wfsl", {"/flows/policy.wfsl": text})
 
 
 def test_with_no_planner_a_fault_comes_back_unchanged(play):
@@ -236,7 +236,7 @@ def test_injected_faults_take_the_place_of_attempts(play):
 def test_a_monitor_acts_before_the_fault_and_never_keeps_a_run_going(play):
     free = iter([9e9, 6e9, 4e9, 8e9, 8e9, 8e9])
     text = one_task("{ wait 330 s }") + "task Tidy\nmonitor disk every 1 min if disk_free(here) < 5 GB { run Tidy() }"
-    found = play(text, site=lambda effect: Measured(effect.key, next(free)))
+    found = play(text, site=lambda effect: MetricRead(effect.key, next(free)))
     assert (found.times("disk/Tidy"), found.ending.time, found.kernel.wake_time) == ([120], 330, None)
     assert {(effect.gauge, effect.path) for effect in found.effects} == {("disk_free", "/flows")}
 
@@ -263,8 +263,8 @@ def test_conditions_combine_readings_with_the_journal(play):
     """  # fmt: skip
 
     def site(effect):
-        if isinstance(effect, Measure):
-            return Measured(effect.key, 10**8)
+        if isinstance(effect, ReadMetric):
+            return MetricRead(effect.key, 10**8)
         return Finished(effect.key, {"x": 2}) if effect.inputs["n"] == 2 else Faulted(effect.key, Fault("exit", ""))
 
     found = play(text, site=site)

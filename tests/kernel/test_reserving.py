@@ -6,7 +6,7 @@ import pytest
 
 from support import Play, first_few, program_of
 from wfexec.kernel import editions
-from wfexec.kernel.compiler import compile_program
+from wfexec.kernel.compile.programs import compile_program
 from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Answered, Begin, Resumed, Tick
 
@@ -211,17 +211,17 @@ def test_nothing_is_held_back_by_a_reservation_once_no_work_is_under_way(batch):
     for seed in range(batch * 100, batch * 100 + 100):
         plan = compile_program(program_of(tangle(Random(seed))))
         kernel = Kernel.new(plan)
-        world = kernel._world
-        world.expects_more = True  # so that a standstill is left as it is
+        state = kernel._state
+        state.expects_more = True  # so that a standstill is left as it is
         kernel.step(0, Begin("W", {}))
         while kernel.wake_time is not None:
             kernel.step(kernel.wake_time, Tick())
-            reservations += bool(world.reserving)
-        requests = {(lane.heap[0][:3], lane.demands) for pool in world.pools.values() for lane in pool.lanes.values()}
+            reservations += bool(state.reserving)
+        requests = {(queue.heap[0][:3], queue.demands) for pool in state.pools.values() for queue in pool.queues}
         for place, needs in requests:
             owed = {pool for ahead, theirs in requests if ahead < place for pool, count in theirs if count > pool.free}
             assert any(count > pool.free or pool in owed for pool, count in needs), seed
-        assert not world.reserving, seed
-        if not world.cases:
-            assert [(pool.kept, pool.holders) for pool in world.pools.values()] == [(0, {})] * 3, seed
+        assert not state.reserving, seed
+        if not state.cases:
+            assert [(pool.kept, pool.holders) for pool in state.pools.values()] == [(0, {})] * 3, seed
     assert reservations > 20  # so the workflows do put the rule to work

@@ -266,6 +266,42 @@ def test_a_request_that_was_accepted_is_done_although_its_receipt_is_not_to_be_h
     assert [request.method for request in service.requests] == ["POST", "GET"]
 
 
+LOAD_BY_SHELL = """cd "$here"; sqlite3 d.db "drop table if exists t" ".import --csv rows.csv t" """
+SWAP = "alter table s rename to old; alter table t rename to s; alter table old rename to t"
+
+
+@pytest.mark.parametrize(
+    "publishing",
+    [
+        ["delete from s; insert into s select x from t", "delete from t"],
+        ["delete from s; insert into s select x from t; delete from t"],
+        [f"create table if not exists s(x); {SWAP}"],
+        ["drop table if exists s; alter table t rename to s"],
+    ],
+    ids=["then cleared", "and cleared", "swapped", "renamed"],
+)
+def test_rows_that_a_script_stages_are_published_as_a_fresh_run_would(project, publishing):
+    flow = statements_flow(project, "create table s(x)", "LOAD", *publishing, "select sum(x) as n from s")
+    project.flow(Path(flow).read_text().replace('sql "LOAD" on "sqlite:///d.db"', f"shell '{LOAD_BY_SHELL}'"))
+    for amount in (10, 10, 99, 10, 10):
+        project.write("rows.csv", f"x\n{amount}\n")
+        assert wfexec.run(flow, {"k": 0}, reuse=True).outputs == {"n": amount}
+
+
+def test_a_view_that_a_script_defines_follows_an_edit_that_is_undone(project):
+    flow = statements_flow(project, "create table t as select 100 as x", "DEFINE", "select x as n from v")
+    script = """shell 'sqlite3 "$here/d.db" < "$here/view.sql"'"""
+    project.flow(Path(flow).read_text().replace('sql "DEFINE" on "sqlite:///d.db"', script))
+    for divisor in (100, 10, 100):
+        project.write("view.sql", f"drop view if exists v; create view v as select x / {divisor} as x from t;")
+        assert wfexec.run(flow, {"k": 0}, reuse=True).outputs == {"n": 100 // divisor}
+
+
+def test_the_run_that_really_made_a_change_is_named(project):
+    first, _, third = (wfexec.run(project.flow(LOAD), {"x": 5}, reuse=True) for _ in range(3))
+    assert f"`add` changed a database in run {first.run}" in third.warnings[-1]
+
+
 def test_the_summary_of_one_month_follows_its_corrected_rows(project):
     summary = "delete from s where m = :k; insert into s select m, sum(x) from t where m = :k"
     schema = "create table t as select 1 as m, 24 as x; create table s(m, x)"

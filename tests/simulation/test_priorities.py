@@ -27,12 +27,12 @@ def test_an_urgent_task_waits_only_until_one_of_each_is_free(simulate):
 
 
 @pytest.mark.parametrize("staff", ["", "break nurse from 01:00 to 02:00", "shift 2 doctor from 00:00 to 20:00"])
-def test_the_short_cut_reserves_as_the_kernel_does(staff):
+def test_running_ahead_changes_no_reservation(staff):
     text = EMERGENCIES.replace("2%", "20%").replace("49%", "40%")
     study = prepare(
         program_of(f"{text}scenario s for Visit {{ arrivals 12 per h; cases 2000; {staff} }}"), None, 0, None, None
     )
-    short, long = (Summary(study, [Replication(study, 0, None, way).run()]).result() for way in (True, False))
+    short, long = (Summary(study, [Replication(study, 0, runs_ahead=way).run()]).result() for way in (True, False))
     for name, task in short.tasks.items():
         assert task.wait.mean.mean == pytest.approx(long.tasks[name].wait.mean.mean)
 

@@ -75,14 +75,14 @@ def _sum_up(run: Run, last_words: str, is_quiet: bool, record: Record) -> Status
     tell(*wording.summary_in_words(status), *(wording.fault_in_words(status.fault) if status.fault else ()))
     if not is_quiet or status.state != "done":
         tell(last_words)
+    again = wording.command("resume", file, status.run, *store)
     if status.state == "waiting":
         tell(*wording.waiting_in_words(file, status, run.questions(), store))
     elif status.state == "failed" and status.fault and status.fault.task:
-        again = wording.command("resume", file, *store)
         tell(f"  once the cause is mended, `{again}` tries it again")
         tell("  after an edit of the workflow, run it with the same inputs and --reuse")
     elif status.state == "interrupted":
-        tell(f"  `{wording.command('resume', file, *store)}` carries it on; `cancel` rolls back what it holds")
+        tell(f"  `{again}` carries it on; `cancel` rolls back what it holds")
     return status
 
 

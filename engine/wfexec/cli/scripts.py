@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wfexec.kernel.compile_tasks import EXTERNAL
+from wfexec.kernel.compile.tasks import EXTERNAL
 from wfexec.runtime.request import Request
 from wfexec.sites.slurm.mail import BELL, Desk
 from wfexec.sites.slurm.script import Needs, sbatch_options, script_of

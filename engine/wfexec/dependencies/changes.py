@@ -19,7 +19,12 @@ _SETTING_METHODS = ("PUT", "PATCH", "DELETE")
 # These are the ways in which pandas, R and SQLite's shell load a table without SQL.
 _LOADS = re.compile(r"\bto_sql\b|\bdbWriteTable\b|\.import\s|^(?:append|replace)$", re.MULTILINE)
 _LOADS_A_FRAME = re.compile(r"""\bto_sql\(\s*(?:name\s*=\s*)?["']([\w ]+)["']((?:[^()]|\([^()]*\))*)""")
-_LOAD_REPLACES = re.compile(r"""if_exists\s*=\s*["']replace|^replace$""", re.MULTILINE)
+_IMPORTS = re.compile(r"""\.import\s+(?:--(?:skip|schema)\s+\S+\s+|-\S+\s+)*(?:"[^"]*"|'[^']*'|\S+)\s+(\w+)""")
+_REPLACES_A_VIEW = re.compile(r"\bcreate\s+or\s+replace\s+view\s+(\S+)", re.IGNORECASE)
+_DROPS_OR_CREATES_A_VIEW = re.compile(r"\b(drop|create)\s+view\b", re.IGNORECASE)
+_LOAD_REPLACES = re.compile(
+    r"""if_exists\s*=\s*["']replace|^replace$|\s--(?:overwrite|truncate)\b|\boverwrite\s*=\s*T""", re.MULTILINE
+)
 _LOAD_APPENDS = re.compile(r"""\bappend\b["']|^append$|\bappend\s*=|\.import\s""", re.MULTILINE)
 
 
@@ -33,7 +38,7 @@ def statements_of(launch: Launch, sources: list[str]) -> str:
     """Gives the SQL of an `sql` task, or else all the `sources` of its program, with SQL in place of each load."""
     if launch.kind == "sql":
         return executed_part_of(launch.text, _is_for_sqlite(launch))
-    statements = list(sources)
+    statements = [_with_views_as_tables(_IMPORTS.sub(r"; insert into \1;", source)) for source in sources]
     for table, options in _LOADS_A_FRAME.findall("\n;\n".join(sources)):
         if "replace" in options:
             statements.append(f'drop table "{table}"')
@@ -83,6 +88,12 @@ def other_table_asked_by(launch: Launch, change: Change) -> str | None:
         return None
     read = SqlText(final_query_of(launch.text, _is_for_sqlite(launch))).read
     return min(read) if read and read.isdisjoint([*change.tables, *change.created]) else None
+
+
+def _with_views_as_tables(source: str) -> str:
+    """A view that a program defines anew is like a table that it rebuilds."""
+    source = _REPLACES_A_VIEW.sub(r"drop view \1; create view \1", source)
+    return _DROPS_OR_CREATES_A_VIEW.sub(r"\1 table", source)
 
 
 def _is_for_sqlite(launch: Launch) -> bool:

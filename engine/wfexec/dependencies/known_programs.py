@@ -30,6 +30,7 @@ LIST_THEIR_FOLDER = _names("ls find du rg")  # unless they are given another
 GIVE_A_NAME = _names("wc date nproc seq expr bc hostname whoami id uname basename")
 GIVE_LISTED_PATHS = _names("ls find mktemp")
 PICK_LINES = _names("sort head tail uniq grep tac shuf")
+DATABASE_LOADERS = ("csvsql", "sqlite-utils")
 DATABASE_CLIENTS = _names("psql mysql mariadb sqlite3 duckdb")
 ASK_SERVICES = _names(
     "curl wget http ssh scp sftp ftp nc git svn aws gsutil gcloud az rclone kubectl psql mysql mariadb mongosh "

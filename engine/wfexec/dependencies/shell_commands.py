@@ -213,7 +213,7 @@ class CommandReader:
         text = " ".join([*words, *self._state.standard_input])
         for name in re.findall(r"[^\s'\"]+\.sql\b", text) if program in known.DATABASE_CLIENTS else ():
             text += "".join(f" {small_text(absolute(name, folder)) or ''}" for folder in self._state.known_folders)
-        if program in known.DATABASE_CLIENTS:
+        if program in known.DATABASE_CLIENTS or program in known.DATABASE_LOADERS:
             self._state.reach.add_source(text)
         effect = known.effect_of(program, text)
         self._state.reach.effect = effect or self._state.reach.effect

@@ -23,6 +23,7 @@ _EXCLUDED_ROWS = re.compile(
 )
 _CLOCK = re.compile(r"\b(?:now\s*\(|current_timestamp\b|localtimestamp\b|datetime\s*\()")
 _REFRESHES = re.compile(r"\brefresh\s+materialized\s+view(?:\s+concurrently)?" + _TABLE)
+_RENAMES = re.compile(r"\balter\s+table(?:\s+if\s+exists)?" + _TABLE + r"\s+rename\s+to" + _TABLE)
 _MATERIALIZED_VIEW = re.compile(r"\bmaterialized\s+view\b")
 _REPLACES = re.compile(r"\bor\s+replace\b|\breplace\s+into\b")
 _ASSIGNMENTS = re.compile(r"\bupdate\b[^;]*?\bset\b([^;]*?)(?:\bwhere\b|;|$)")
@@ -55,13 +56,14 @@ _AFTER_THE_TABLES = ("where", "group", "order", "having", "limit", "union", "win
 class SqlText:
     """Tables are named in lower case, without their schema, and with `_` for a space.
 
-    A materialized view counts as a table.
+    A materialized view counts as a table, and renaming a table as moving its rows.
     """
 
     def __init__(self, text: str) -> None:
         self._as_written = _QUOTED_TABLE.sub(lambda found: f"{found[1]} {found[2].replace(' ', '_')}", text)
         refreshed = _REFRESHES.sub(r"truncate \1; insert into \1 select from \1", self._as_written.lower())
-        self.text = _MATERIALIZED_VIEW.sub("table", refreshed)
+        renamed = _RENAMES.sub(r"drop table \2; create table \2 as select from \1; drop table \1", refreshed)
+        self.text = _MATERIALIZED_VIEW.sub("table", renamed)
         self.created = set(_CREATES.findall(self.text))
         self.updated = set(_UPDATES.findall(self.text))
         self.filled = self.updated.union(_INSERTS.findall(self.text), _COPIES.findall(self.text))

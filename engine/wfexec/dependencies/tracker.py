@@ -18,7 +18,7 @@ from wfexec.dependencies.named_in_source import SourceReader
 from wfexec.dependencies.reach import SOME_NAME, Reach
 from wfexec.dependencies.targets import APPENDED, EVERYTHING, EXISTENCE, Access, Target, is_inside
 from wfexec.dependencies.variables import is_tracked, stored_form
-from wfexec.kernel.messages import Fault, Faulted, Faulty, Finished, Launch
+from wfexec.kernel.messages import Fault, Faulted, FaultError, Finished, Launch
 from wfsl.problems import short_path
 from wfsl.values import plain
 
@@ -51,7 +51,7 @@ def reach_of(launch: Launch, reach: Reach, inherited: Mapping[str, str]) -> None
 
 def _read_program(launch: Launch, reach: Reach, inherited: Mapping[str, str]) -> None:
     from wfexec.dependencies.shell_script import ScriptReader
-    from wfexec.kernel.quantities import word
+    from wfexec.kernel.expressions.coercions import word
 
     reader = ScriptReader(reach, launch.folder, inherited, tracks_programs=not launch.is_remote)
     for name, parts in launch.env.items():
@@ -91,7 +91,7 @@ class AttemptTracker:
         self.began = time.time()
 
     def begin(self, inherited: Mapping[str, str]) -> None:
-        """Raises `Faulty` if an earlier task's output that it is given has been damaged."""
+        """Raises `FaultError` if an earlier task's output that it is given has been damaged."""
         self._is_deferring = True  # until it is known how each is used
         reach_of(self._launch, self.reach, inherited)
         self._is_deferring = False
@@ -101,7 +101,7 @@ class AttemptTracker:
         for path, (expected, maker) in self._launch.made_earlier.items():
             self.reach.add(target := Target(path), Access.READ)
             if expected not in (digest := self._digests.get(target) or self._hasher.of(target), UNKNOWN):
-                raise Faulty(damage_of(path, maker, digest))
+                raise FaultError(damage_of(path, maker, digest))
             if (status := self._files.get(target, {}).get(path)) and status.st_size <= room:
                 room -= status.st_size
                 self._backups[path] = Path(path).read_bytes()

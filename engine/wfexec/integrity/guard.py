@@ -27,13 +27,13 @@ from wfexec.kernel.messages import (
     Fault,
     Faulted,
     Finished,
-    Halt,
     Input,
     Launch,
     Lost,
     Proceed,
     Reached,
     Signalled,
+    StopAttempt,
 )
 from wfexec.store.record import Record
 from wfsl.problems import short_path
@@ -307,7 +307,7 @@ class IntegrityGuard:
                     continue
             elif type(effect) is Proceed:
                 self._at_gates.discard(effect.key)
-            elif type(effect) is Halt and effect.key in self._held:
+            elif type(effect) is StopAttempt and effect.key in self._held:
                 held, _ = self._held.pop(effect.key)
                 answers.append(Faulted(effect.key, Fault("lost", "it was stopped"), getattr(held, "pledge", None)))
                 continue

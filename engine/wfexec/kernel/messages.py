@@ -29,15 +29,33 @@ class Fault:
     def level(self) -> str:
         return level_of(self.kind)
 
+    def of_task(self, path: str | None, attempt: int | None = None) -> "Fault":
+        """It is spelled out, since `replace` would be a fifth of the work of a simulated repair."""
+        head = self.kind, self.message, path, self.exit_code, self.stderr, attempt or self.attempt
+        return Fault(*head, self.site, self.log, self.status, self.retry_after, self.injected)
+
     def to_json(self) -> Values:
-        return {name: getattr(self, name) for name in (*self.__slots__, "level")}
+        return {
+            "kind": self.kind,
+            "message": self.message,
+            "task": self.task,
+            "exit_code": self.exit_code,
+            "stderr": self.stderr,
+            "attempt": self.attempt,
+            "site": self.site,
+            "log": self.log,
+            "status": self.status,
+            "retry_after": self.retry_after,
+            "injected": self.injected,
+            "level": self.level,
+        }
 
     @classmethod
     def from_json(cls, fields: Values) -> "Fault":
         return cls(**{name: value for name, value in fields.items() if name != "level"})
 
 
-class Faulty(Exception):
+class FaultError(Exception):
     def __init__(self, fault: Fault) -> None:
         super().__init__(fault.message)
         self.fault = fault
@@ -153,7 +171,7 @@ class Health:
 
 
 @dataclass(slots=True)
-class Measured:
+class MetricRead:
     key: int
     value: int | None
 
@@ -162,7 +180,7 @@ MAIN = ""  # as a branch: the plan for when nothing feared has happened
 
 
 @dataclass(slots=True)
-class Devised:
+class PlanFound:
     """By branch, each plan as JSON, or else why there is none."""
 
     key: int
@@ -193,7 +211,7 @@ class Answered:
 
 
 @dataclass(slots=True)
-class Amend:
+class UpdatePolicy:
     """From now on, this separate policy holds. Its texts have been checked."""
 
     path: str
@@ -252,8 +270,8 @@ class Tick:
 
 
 Input = (
-    (Started | Reached | Finished | Faulted | Measured | Devised | Lost | Health)  # from the sites
-    | (Signalled | Answered | Amend | Inject | StandIn | Cancel)  # from outside
+    (Started | Reached | Finished | Faulted | MetricRead | PlanFound | Lost | Health)  # from the sites
+    | (Signalled | Answered | UpdatePolicy | Inject | StandIn | Cancel)  # from outside
     | (Begin | Resumed | Tick)
 )
 
@@ -330,8 +348,8 @@ class Proceed:
 
 
 @dataclass(slots=True)
-class Measure:
-    """Ask the machine, and answer with a `Measured`."""
+class ReadMetric:
+    """Ask the machine, and answer with a `MetricRead`."""
 
     key: int
     gauge: str
@@ -339,8 +357,8 @@ class Measure:
 
 
 @dataclass(slots=True)
-class Devise:
-    """Plan each branch, and answer with a `Devised`. The clock may cut a search short, so it is journalled."""
+class FindPlan:
+    """Plan each branch, and answer with a `PlanFound`. The clock may cut a search short, so it is journalled."""
 
     key: int
     goal: "Goal"
@@ -348,14 +366,14 @@ class Devise:
 
 
 @dataclass(slots=True)
-class Halt:
+class StopAttempt:
     """Stop an attempt. Its answer is still due, once nothing of it is left."""
 
     key: int
 
 
 @dataclass(slots=True)
-class Keep:
+class StoreCall:
     """Store a call of a stateful task's object, in the same commit as the events."""
 
     key: int
@@ -366,13 +384,13 @@ class Keep:
 
 
 @dataclass(slots=True)
-class Dismiss:
+class ReleaseActor:
     """This object will not be called again."""
 
     actor: int
 
 
-Effect = Launch | Proceed | Measure | Devise | Halt | Keep | Dismiss
+Effect = Launch | Proceed | ReadMetric | FindPlan | StopAttempt | StoreCall | ReleaseActor
 
 
 # ---- Events

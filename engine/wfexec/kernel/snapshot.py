@@ -1,35 +1,30 @@
-"""Writes the kernel's state as JSON, and reads it back.
+"""Writes the kernel's state as JSON, and reads it back. `snapshot_schema.py` has the names under which it does.
 
 The state is a graph, so it is written as a table with a row for each object and container. `[n]` refers to row n.
-Parts of the plan are named by their place in it, so a snapshot is read with the program that made it.
+Parts of the compiled program are named by their place in it, so a snapshot is read with the program that made it.
 """
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import fields
 from decimal import Decimal
 from random import Random
 from typing import Any, TypeVar
 
-from wfexec.kernel import state
-from wfexec.kernel.messages import Amend, Fault, Inject, Launch, StandIn
-from wfexec.kernel.plan import FlowPlan, Plan, Policy
-from wfexec.kernel.state import World
-from wfsl.composing.recipes import Goal, PlannedStep, Port, Recipe, Source
-from wfsl.types import Type
+from wfexec.kernel import steps
+from wfexec.kernel.compiled import CompiledPolicy, CompiledProgram, CompiledWorkflow
+from wfexec.kernel.schema import UnknownField
+from wfexec.kernel.snapshot_schema import CHANGING, SCHEMAS, VERSION
+from wfexec.kernel.state.activations import NOTHING, ActivationStatus
+from wfexec.kernel.state.kernel_state import KernelState
 from wfsl.values import TaggedValue, Values
 
-VERSION = 1
-
-_OWN: list[Any] = [kind for kind in vars(state).values() if is_dataclass(kind) and kind.__module__ == state.__name__]
-_BORROWED = Amend, Fault, Inject, Launch, StandIn, Type, Goal, PlannedStep, Port, Recipe, Source
-_CLASSES: dict[str, Any] = {kind.__name__: kind for kind in (*_OWN, *_BORROWED)}
-_FIELDS = {name: [field.name for field in fields(kind)] for name, kind in _CLASSES.items()}
-_CONTAINERS: dict[str, Any] = {"list": list, "deque": deque, "dict": dict, "Random": Random}
-_CHANGING: dict[Any, list[str]] = {list: [], deque: [], dict: []} | {
-    kind: _FIELDS[kind.__name__] for kind in _OWN if not kind.__dataclass_params__.frozen
-}
-_PLAIN = frozenset((type(None), bool, int, float, str))
+_BY_NAME = {schema.name: schema for schema in SCHEMAS}
+_BY_CLASS = {schema.kind: schema for schema in SCHEMAS}
+_CONTAINERS: dict[str, Any] = {"list": list, "deque": deque, "dict": dict, "random": Random}
+_SEQUENCES: dict[type, str] = {list: "list", deque: "deque", tuple: "tuple"}
+_PLAIN = frozenset((type(None), bool, int, float, str, Decimal, TaggedValue))
+_DECLARED: dict[type, list[str]] = {one.kind: [field.name for field in fields(one.kind)] for one in CHANGING}
 _Part = TypeVar("_Part")
 
 
@@ -37,12 +32,13 @@ class UnreadableSnapshot(Exception):
     pass
 
 
-def write(world: World) -> Values:
-    places = {id(part): place for place, part in enumerate(_parts(world.plan, world.policies))}
-    numbers, objects = {id(world): 0}, list[Any]([world])
+def write(kernel: KernelState) -> Values:
+    places = {id(part): place for place, part in enumerate(_parts(kernel.plan, kernel.policies))}
+    numbers = {id(kernel): 0}
+    objects: list[Any] = [kernel]
 
     def refer(value: Any) -> Any:
-        if value is None or type(value) in (bool, int, float, str, Decimal, TaggedValue):
+        if type(value) in _PLAIN:
             return value
         if id(value) not in numbers:
             numbers[id(value)] = len(objects)
@@ -51,27 +47,69 @@ def write(world: World) -> Values:
 
     rows: list[list[Any]] = []
     for one in objects:
-        kind = type(one).__name__
+        kind = type(one)
         if id(one) in places:
-            rows.append(["plan", places[id(one)]])
-        elif kind == "Random":
-            rows.append([kind, *one.getstate()[1]])
-        elif kind == "dict":
-            rows.append([kind, *(refer(part) for item in one.items() for part in item)])
+            rows.append(["program", places[id(one)]])
+        elif schema := _BY_CLASS.get(kind):
+            rows.append([schema.name, {name: refer(value) for name, value in schema.fields_of(one).items()}])
+        elif kind is dict:
+            rows.append(["dict", *(refer(part) for item in one.items() for part in item)])
+        elif kind is steps.Step:
+            rows.append(["step", one.name])
+        elif kind is ActivationStatus:
+            rows.append(["status", int(one)])
+        elif kind is Random:
+            rows.append(["random", *one.getstate()[1]])
         else:
-            rows.append([kind, *map(refer, [getattr(one, name) for name in _FIELDS[kind]] if kind in _FIELDS else one)])
-    policies = [[amendment.path, amendment.sources] for amendment in world.amendments]
-    return {"version": VERSION, "fields": _FIELDS, "policies": policies, "parts": len(places), "rows": rows}
+            rows.append([_SEQUENCES[kind], *map(refer, one)])
+    policies = [[update.path, update.sources] for update in kernel.policy_updates]
+    return {"version": VERSION, "policies": policies, "parts": len(places), "rows": rows}
 
 
-def read(snapshot: Values, plan: Plan) -> World:
-    if snapshot.get("version") != VERSION or not snapshot["fields"].keys() <= _FIELDS.keys():
+def read(snapshot: Values, plan: CompiledProgram) -> KernelState:
+    """Gives a state that still lacks its hooks and its recorder."""
+    if snapshot.get("version") != VERSION:
         raise UnreadableSnapshot(f"this snapshot is in format {snapshot.get('version')}, not {VERSION}")
-    parts = list(_parts(plan, [plan.policy, *(plan.amended(*policy) for policy in snapshot["policies"])]))
+    parts = list(_parts(plan, [plan.policy, *(plan.updated_policy(*policy) for policy in snapshot["policies"])]))
     if snapshot["parts"] != len(parts):
         raise UnreadableSnapshot("this snapshot was made with another program")
-    rows = snapshot["rows"]
-    objects = [_shell(row, parts) for row in rows]
+    try:
+        return _read_rows(snapshot["rows"], parts)
+    except UnknownField as error:
+        raise UnreadableSnapshot(f"in this snapshot, {error}") from None
+
+
+def copies(kernel: KernelState, part: _Part) -> tuple[KernelState, _Part]:
+    """Gives a state of its own, with the same program, and its counterpart of some part of this one."""
+    made: dict[int, Any] = {}
+    unfilled: list[tuple[Any, Any]] = []
+
+    def copy(value: Any) -> Any:
+        kind: Any = type(value)
+        if kind is tuple:
+            return tuple(map(copy, value))
+        if value is NOTHING or not (kind is dict or kind in _DECLARED or kind in _SEQUENCES):
+            return value
+        if id(value) not in made:
+            made[id(value)] = kind.__new__(kind)
+            unfilled.append((value, made[id(value)]))
+        return made[id(value)]
+
+    result = copy(kernel), copy(part)
+    for old, new in unfilled:
+        if names := _DECLARED.get(type(old)):
+            for name in (*names, *getattr(old, "__dict__", ())):
+                value = getattr(old, name)
+                setattr(new, name, value if type(value) in _PLAIN else copy(value))
+        elif type(old) is dict:
+            new.update(zip(map(copy, old), map(copy, old.values()), strict=True))
+        else:
+            new.extend(map(copy, old))
+    return result
+
+
+def _read_rows(rows: list[list[Any]], parts: list[object]) -> KernelState:
+    objects = [_empty_object(row, parts) for row in rows]
 
     def follow(value: Any) -> Any:
         if type(value) is not list:
@@ -80,73 +118,44 @@ def read(snapshot: Values, plan: Plan) -> World:
             objects[value[0]] = tuple(map(follow, rows[value[0]][1:]))
         return objects[value[0]]
 
+    # A frozen object is hashed by its fields, so it is filled before any dictionary.
     for one, (kind, *cells) in zip(objects, rows, strict=True):
-        values = [follow(cell) for cell in cells]
-        if kind in _FIELDS:
-            _fill(one, dict(zip(snapshot["fields"][kind], values, strict=True)))
-        elif kind == "dict":
-            one.update(zip(values[::2], values[1::2], strict=True))
-        elif kind == "Random":
-            one.setstate((Random.VERSION, tuple(values), None))
+        if kind in _BY_NAME:
+            _BY_NAME[kind].fill(one, {name: follow(cell) for name, cell in cells[0].items()})
+    for one, (kind, *cells) in zip(objects, rows, strict=True):
+        if kind == "dict":
+            one.update(zip(map(follow, cells[::2]), map(follow, cells[1::2]), strict=True))
+        elif kind == "random":
+            one.setstate((Random.VERSION, tuple(cells), None))
         elif kind in _CONTAINERS:
-            one.extend(values)
-    world: World = objects[0]
-    return world
+            one.extend(map(follow, cells))
+    kernel: KernelState = objects[0]
+    return kernel
 
 
-def copies(world: World, part: _Part) -> tuple[World, _Part]:
-    """A state of its own, with the same plan, and its counterpart of some part of this one."""
-    made: dict[int, Any] = {}
-    unfilled: list[tuple[Any, Any]] = []
-
-    def copy(value: Any) -> Any:
-        kind: Any = type(value)
-        if kind is tuple:
-            return tuple(map(copy, value))
-        if kind not in _CHANGING or value is state.NOTHING:
-            return value
-        if id(value) not in made:
-            made[id(value)] = kind.__new__(kind)
-            unfilled.append((value, made[id(value)]))
-        return made[id(value)]
-
-    result = copy(world), copy(part)
-    for old, new in unfilled:
-        if names := _CHANGING[type(old)]:
-            for name in names:
-                setattr(new, name, value if type(value := getattr(old, name)) in _PLAIN else copy(value))
-        elif type(old) is dict:
-            new.update(zip(map(copy, old), map(copy, old.values()), strict=True))
-        else:
-            new.extend(map(copy, old))
-    return result
-
-
-def _fill(one: Any, saved: Values) -> None:
-    """A field that an earlier release did not have takes its default."""
-    for field in fields(one):
-        if field.name in saved:
-            value = saved[field.name]
-        elif (value := field.default if field.default_factory is MISSING else field.default_factory()) is MISSING:
-            raise UnreadableSnapshot(f"this snapshot lacks `{field.name}`")
-        object.__setattr__(one, field.name, value)
-
-
-def _shell(row: list[Any], parts: list[object]) -> Any:
+def _empty_object(row: list[Any], parts: list[object]) -> Any:
     kind = row[0]
-    if kind in _CLASSES:
-        return object.__new__(_CLASSES[kind])
-    if kind == "plan":
+    if kind in _BY_NAME:
+        return object.__new__(_BY_NAME[kind].kind)
+    if kind in _CONTAINERS:
+        return _CONTAINERS[kind]()
+    if kind == "program":
         return parts[row[1]]
-    return None if kind == "tuple" else _CONTAINERS[kind]()
+    if kind == "status":
+        return ActivationStatus(row[1])
+    if kind == "step" and row[1] in steps.BY_NAME:
+        return steps.BY_NAME[row[1]]
+    if kind != "tuple":
+        raise UnknownField(f"`{row[1] if kind == 'step' else kind}` is unknown")
+    return None
 
 
-def _parts(plan: Plan, policies: list[Policy]) -> Iterator[object]:
+def _parts(plan: CompiledProgram, policies: list[CompiledPolicy]) -> Iterator[object]:
     yield from (plan, *policies)
-    flows: list[FlowPlan] = list(plan.flows.values())
+    flows: list[CompiledWorkflow] = list(plan.flows.values())
     for policy in policies:
         flows += (
-            flow for some in (policy.flows, policy.errands, policy.wrappers, policy.watchers) for flow in some.values()
+            flow for some in (policy.flows, policy.subtasks, policy.wrappers, policy.monitors) for flow in some.values()
         )
         flows += filter(None, [policy.library])
     for flow in flows:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from wfexec.kernel.messages import Fault, Faulted, Faulty, Finished
+from wfexec.kernel.messages import Fault, Faulted, FaultError, Finished
 from wfexec.operations.logs import Log, excerpt
 from wfsl.values import Values
 
@@ -13,8 +13,8 @@ Report = Finished | Faulted
 def report_of(key: int, operation: Callable[[], Values]) -> Report:
     try:
         return Finished(key, operation())
-    except Faulty as faulty:
-        return Faulted(key, faulty.fault)
+    except FaultError as error:
+        return Faulted(key, error.fault)
     except OSError as error:
         return Faulted(key, Fault("rejected", f"this machine could not run it: {error}"))
     except Exception as error:  # a returned object's own code may raise anything

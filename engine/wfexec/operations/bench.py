@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
-from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Faulty, Finished, Launch, Reached
+from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, FaultError, Finished, Launch, Reached
 from wfexec.operations import functions
 from wfexec.operations.attempt import Report, report_of, with_log
 from wfexec.operations.claims import PROGRAMS, Claim, is_claimed
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Held(Protocol):
-    """Each may raise `Faulty`, and may then be called again."""
+    """Each may raise `FaultError`, and may then be called again."""
 
     def commit(self, insists: bool) -> None: ...
 
@@ -91,7 +91,7 @@ class Bench:
         """Nobody is left to settle what it holds."""
         held, self._held = self._held, None
         if held:
-            with suppress(Faulty):
+            with suppress(FaultError):
                 held.abort()
 
     def _under_claim(self, launch: Launch, carry_out: Callable[[], Report]) -> Report:
@@ -200,12 +200,12 @@ class Bench:
             if held:
                 held.abort()
         elif self._held is None:
-            raise Faulty(Fault(IN_DOUBT, "the process that held its work is gone, so it could not commit"))
+            raise FaultError(Fault(IN_DOUBT, "the process that held its work is gone, so it could not commit"))
         else:
             try:
                 self._held.commit(launch.insists)
-            except Faulty as faulty:
-                if faulty.fault.kind == IN_DOUBT:
+            except FaultError as error:
+                if error.fault.kind == IN_DOUBT:
                     self.clear()
                 raise
             self._held = None
@@ -221,12 +221,12 @@ class _Hooks:
         while hooks:
             try:
                 self._guarded(hooks[0])
-            except Faulty as faulty:
+            except FaultError as error:
                 if insists or not has_begun:
                     raise
                 self._task.abort_hooks.clear()
-                raise Faulty(
-                    Fault(IN_DOUBT, f"only some of its commit hooks have run: {faulty.fault.message}")
+                raise FaultError(
+                    Fault(IN_DOUBT, f"only some of its commit hooks have run: {error.fault.message}")
                 ) from None
             del hooks[0]
             has_begun = True
@@ -237,8 +237,8 @@ class _Hooks:
         while hooks:
             try:
                 self._guarded(hooks.pop())
-            except Faulty as faulty:
-                failures.append(faulty)
+            except FaultError as error:
+                failures.append(error)
         if failures:
             raise failures[0]
 
@@ -253,9 +253,9 @@ def _without_secrets(launch: Launch, operation: Callable[[], Values]) -> Values:
     veil, report = Veil(launch.secrets), report_of(launch.key, operation)
     try:
         if isinstance(report, Faulted):
-            raise Faulty(report.fault)
+            raise FaultError(report.fault)
         veil.refuse_in(report.outputs)
-    except Faulty as faulty:
-        fault = faulty.fault
-        raise Faulty(replace(fault, message=veil.hide(fault.message), stderr=veil.hide(fault.stderr))) from None
+    except FaultError as error:
+        fault = error.fault
+        raise FaultError(replace(fault, message=veil.hide(fault.message), stderr=veil.hide(fault.stderr))) from None
     return report.outputs

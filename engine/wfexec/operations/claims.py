@@ -8,7 +8,8 @@ from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 
-from wfexec import system, wire
+from wfexec import system
+from wfexec.kernel import wire
 from wfexec.kernel.messages import IN_WORKER, Launch
 from wfexec.operations.attempt import Report
 from wfsl import tagged_json

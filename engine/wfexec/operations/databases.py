@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from wfexec.dependencies.changes import statements_of
 from wfexec.dependencies.sql_schema import IndirectWork, indirect_work_of
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.secrets import refuse_escaped_host, unveil_url
 from wfexec.operations.sql_changes import watch_changes
 from wfexec.operations.sql_parameters import bind
@@ -95,7 +95,7 @@ class Transaction:
         remaining = statements[len(settings) :]
         if any(_FOREIGN_KEYS_OFF.match(words_of(statement)) for statement in remaining):
             cause = "SQLite cannot turn off foreign keys inside a transaction"
-            raise Faulty(Fault("rejected", f"{cause}; make `pragma foreign_keys = off` the first statement"))
+            raise FaultError(Fault("rejected", f"{cause}; make `pragma foreign_keys = off` the first statement"))
         for setting in settings:
             connection.execute(bind(setting, {}, connection))
         # Its driver would begin only at the first change of a row.
@@ -118,13 +118,13 @@ class Transaction:
 
     def commit(self, insists: bool) -> None:
         if self._connection.closed:
-            raise Faulty(Fault(IN_DOUBT, "the database refused to commit, and the transaction is gone"))
+            raise FaultError(Fault(IN_DOUBT, "the database refused to commit, and the transaction is gone"))
         try:
             with _as_faults():
                 self._connection.commit()
-        except Faulty as faulty:
-            if faulty.fault.kind == "unreachable":
-                raise Faulty(Fault(IN_DOUBT, f"its commit may not have happened: {faulty.fault.message}")) from None
+        except FaultError as error:
+            if error.fault.kind == "unreachable":
+                raise FaultError(Fault(IN_DOUBT, f"its commit may not have happened: {error.fault.message}")) from None
             raise
         finally:
             self.abort()
@@ -147,10 +147,10 @@ def settle_prepared(launch: Launch) -> None:
                 if _state_of(error) != _NO_SUCH_OBJECT:
                     raise
                 _require_settled(connection, launch)
-    except Faulty as faulty:
-        if faulty.fault.kind == IN_DOUBT:
+    except FaultError as error:
+        if error.fault.kind == IN_DOUBT:
             raise
-        raise Faulty(Fault(faulty.fault.kind, f"{faulty.fault.message} (by hand, it is `{order}`)")) from None
+        raise FaultError(Fault(error.fault.kind, f"{error.fault.message} (by hand, it is `{order}`)")) from None
 
 
 def _require_settled(connection: Connection, launch: Launch) -> None:
@@ -158,7 +158,7 @@ def _require_settled(connection: Connection, launch: Launch) -> None:
     if launch.pledge:
         status = connection.scalar(text("SELECT txid_status(:number)"), {"number": int(launch.pledge)})
         if status != ("committed" if launch.commits else "aborted"):
-            raise Faulty(Fault(IN_DOUBT, f"its prepared transaction is gone; the database says it is {status}"))
+            raise FaultError(Fault(IN_DOUBT, f"its prepared transaction is gone; the database says it is {status}"))
 
 
 def _name(launch: Launch, key: int) -> str:
@@ -176,7 +176,7 @@ def _url(launch: Launch) -> URL:
             url = url.set(database=unquote(database.replace("\0", "%"), errors="strict"))
     except (SQLAlchemyError, ValueError):
         example = '"sqlite:///data.db" or "postgresql://user@host/name"'
-        raise Faulty(Fault("rejected", f"its URL names no database; write one such as {example}")) from None
+        raise FaultError(Fault("rejected", f"its URL names no database; write one such as {example}")) from None
     if url.drivername.lower() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:") and "uri" not in url.query:
@@ -188,7 +188,7 @@ def _connect(launch: Launch) -> Connection:
     url = _url(launch)
     is_file = url.get_backend_name() == "sqlite" and Path(url.database or "").is_absolute()
     if is_file and not Path(str(url.database)).exists() and "create" not in launch.text.lower():
-        raise Faulty(Fault("unreachable", f"there is no database {url.database}, and the task creates nothing"))
+        raise FaultError(Fault("unreachable", f"there is no database {url.database}, and the task creates nothing"))
     option = {"sqlite": "timeout", "postgresql": "connect_timeout"}.get(url.get_backend_name())
     defaults: dict[str, object] = {option: _PATIENCE} if option else {}
     readers = {}
@@ -199,9 +199,9 @@ def _connect(launch: Launch) -> Connection:
     try:
         return create_engine(url, poolclass=NullPool, connect_args=options, **readers).connect()
     except DBAPIError as error:
-        raise Faulty(Fault("unreachable", f"cannot reach {url}: {_message_of(error)}")) from None
+        raise FaultError(Fault("unreachable", f"cannot reach {url}: {_message_of(error)}")) from None
     except (SQLAlchemyError, ImportError) as error:
-        raise Faulty(Fault("rejected", f"there is no driver for `{url.drivername}` here: {error}")) from None
+        raise FaultError(Fault("rejected", f"there is no driver for `{url.drivername}` here: {error}")) from None
 
 
 def _read_json_column(content: bytes | str) -> Value:
@@ -215,11 +215,11 @@ def _as_faults() -> Iterator[None]:
         yield
     except DBAPIError as error:
         kind = "unreachable" if error.connection_invalidated else "service_error"
-        raise Faulty(Fault(kind, f"the database says: {_message_of(error)}", status=_state_of(error))) from None
+        raise FaultError(Fault(kind, f"the database says: {_message_of(error)}", status=_state_of(error))) from None
     except (BadValue, UnicodeDecodeError) as error:
-        raise Faulty(Fault("output", f"what the database gave cannot be read: {error}")) from None
+        raise FaultError(Fault("output", f"what the database gave cannot be read: {error}")) from None
     except (SQLAlchemyError, OverflowError, UnicodeError) as error:
-        raise Faulty(Fault("rejected", f"the statement cannot be sent: {_message_of(error)}")) from None
+        raise FaultError(Fault("rejected", f"the statement cannot be sent: {_message_of(error)}")) from None
 
 
 def _state_of(error: DBAPIError) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.python_step import forget_what_was_read
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.generators import drain, is_generator
 from wfexec.operations.modules import find_function
 from wfexec.operations.process_state import ProcessState, forget_changes_made_on_import
@@ -27,7 +27,7 @@ _LONGEST_MESSAGE = 2_000
 
 
 def call(launch: Launch, task: RunningTask, subject: Any = None) -> Values:
-    """`subject` is a stateful task's object. May raise `Faulty`."""
+    """`subject` is a stateful task's object. May raise `FaultError`."""
     if launch.earlier_folders:
         carry_files(launch)
     token = CURRENT.set(task)
@@ -65,11 +65,11 @@ def guarded(write_error: Callable[[bytes], object], users_code: Callable[[], _Re
     """Whatever it raises becomes a fault, and the traceback goes to `write_error`."""
     try:
         return users_code()
-    except Faulty:
+    except FaultError:
         raise
     except BaseException as error:
         write_error(_traceback(error).encode(errors="backslashreplace"))
-        raise Faulty(_fault(error)) from None
+        raise FaultError(_fault(error)) from None
 
 
 def _invoke(launch: Launch, subject: Any) -> tuple[object, Values]:
@@ -92,7 +92,7 @@ def _argument(name: str, value: Value, wants_float: bool) -> object:
     try:
         return float(value) if wants_float and type(value) is Decimal else to_python(value)
     except BadValue as error:
-        raise Faulty(Fault("expression", f"the input `{name}`: {error}")) from None
+        raise FaultError(Fault("expression", f"the input `{name}`: {error}")) from None
 
 
 _function = cache(find_function)
@@ -131,7 +131,7 @@ def _named(returned: Any, launch: Launch, offered: Values) -> Values:
         return record if record and is_named else {wanted[0]: returned}
     if record is None and not launch.is_partial:
         got = "nothing" if returned is None else f"a `{type(returned).__name__}`"
-        raise Faulty(Fault("output", f"it must return a mapping with {listing(wanted)}, but it returned {got}"))
+        raise FaultError(Fault("output", f"it must return a mapping with {listing(wanted)}, but it returned {got}"))
     return record or {}
 
 

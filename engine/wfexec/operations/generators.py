@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import Any
 from zlib import crc32
 
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.running_task import RunningTask
 from wfsl.values import Values, last_part, plain, with_paths_replaced
 
@@ -34,9 +34,9 @@ def drain(generator: Any, launch: Launch, task: RunningTask, as_outputs: Callabl
             elif number == launch.emitted and digest != launch.digest:
                 cause = f"it began again with other values than the {number:,} that it had emitted"
                 advice = "make it give the same values each time, or go on from `this_task().skip_emitted()`"
-                raise Faulty(Fault("output", f"{cause}; {advice}"))
+                raise FaultError(Fault("output", f"{cause}; {advice}"))
     if number < launch.emitted and not task.has_skipped:
-        raise Faulty(
+        raise FaultError(
             Fault("output", f"it had emitted {launch.emitted:,} values, and this time it gave only {number:,}")
         )
     return outputs

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from zlib import crc32
 
-from wfexec.kernel.messages import Fault, Faulty
+from wfexec.kernel.messages import Fault, FaultError
 from wfsl.problems import did_you_mean
 
 _path_lock = threading.Lock()
@@ -21,10 +21,10 @@ def find_function(reference: str, here: str) -> Callable[..., object]:
     for part in name.split("."):
         if not hasattr(found, part):
             fix = did_you_mean(part, dir(found))
-            raise Faulty(Fault("exception", f"`{module}` has no `{name}`" + (f"; {fix}" if fix else "")))
+            raise FaultError(Fault("exception", f"`{module}` has no `{name}`" + (f"; {fix}" if fix else "")))
         found = getattr(found, part)
     if not callable(found):
-        raise Faulty(Fault("exception", f"`{reference}` is not a function"))
+        raise FaultError(Fault("exception", f"`{reference}` is not a function"))
     return found
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations import checkpoints, functions
 from wfexec.operations.modules import find_function
 from wfexec.operations.running_task import RunningTask
@@ -18,7 +18,7 @@ _ADVICE = "name it in the class's `transient`, or write `__getstate__` and `__se
 
 
 class Inhabitant:
-    """May raise `Faulty` on being made."""
+    """May raise `FaultError` on being made."""
 
     def __init__(self, launch: Launch, write_error: Callable[[bytes], object]) -> None:
         self.actor, self.served = launch.actor, 0
@@ -28,7 +28,7 @@ class Inhabitant:
         if launch.history:
             self._relive(launch, write_error)
         if self.served != launch.calls:
-            raise Faulty(
+            raise FaultError(
                 Fault("lost", f"its object was lost, and {self.served} of its {launch.calls} calls were found")
             )
 
@@ -37,8 +37,8 @@ class Inhabitant:
         try:
             text: str = self._guarded(lambda: _saved(self.object))
             Veil(launch.secrets).refuse_in({"checkpoint": text})
-        except Faulty as faulty:
-            self.warnings.append(f"it cannot be checkpointed: {Veil(launch.secrets).hide(faulty.fault.message)}")
+        except FaultError as error:
+            self.warnings.append(f"it cannot be checkpointed: {Veil(launch.secrets).hide(error.fault.message)}")
             return None
         return text
 
@@ -54,9 +54,9 @@ class Inhabitant:
                         paths = {name: str(scratch / Path(path).name) for name, path in launch.paths.items()}
                         past = replace(launch, inputs=call["inputs"], paths=paths, emitted=0, earlier_folders=[])
                         self._repeat(past, call["outputs"], write_error)
-                except Faulty as faulty:
+                except FaultError as error:
                     step = "restoring its checkpoint" if "checkpoint" in call else f"replaying call {self.served}"
-                    raise Faulty(replace(faulty.fault, message=f"{step}: {faulty.fault.message}")) from None
+                    raise FaultError(replace(error.fault, message=f"{step}: {error.fault.message}")) from None
         Path(launch.history).unlink()
 
     def _repeat(self, past: Launch, outputs: dict[str, Any], write_error: Callable[[bytes], object]) -> None:
@@ -68,13 +68,13 @@ class Inhabitant:
         )
         if now != before:
             advice = "a call must depend only on its inputs and its object, or have `checkpoint every 1`"
-            raise Faulty(Fault("output", f"it gave another result than the first time; {advice}"))
+            raise FaultError(Fault("output", f"it gave another result than the first time; {advice}"))
 
 
 def _construct(launch: Launch) -> object:
     kind = find_function(launch.text, launch.here)
     if not isinstance(kind, type) or not callable(made := kind()):
-        raise Faulty(
+        raise FaultError(
             Fault("exception", f"a `stateful` task needs a class with `__call__`, and `{launch.text}` is none")
         )
     return made
@@ -84,4 +84,4 @@ def _saved(subject: object) -> str:
     try:
         return checkpoints.save(subject)
     except checkpoints.Unsavable as error:
-        raise Faulty(Fault("output", f"{error}; {_ADVICE}")) from None
+        raise FaultError(Fault("output", f"{error}; {_ADVICE}")) from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from wfexec.kernel.messages import Fault, Faulty
+from wfexec.kernel.messages import Fault, FaultError
 from wfexec.operations.python_values import ValueEncoder, to_python
 from wfsl.values import BadValue, TaggedValue, Value
 
@@ -19,5 +19,7 @@ def outgoing(value: Value, kept_kinds: Collection[str] = ()) -> Value:
         try:
             value = ValueEncoder().encode(to_python(value))
         except (BadValue, OSError) as error:
-            raise Faulty(Fault("rejected", f"a large {value.kind} among its inputs cannot be read: {error}")) from None
+            raise FaultError(
+                Fault("rejected", f"a large {value.kind} among its inputs cannot be read: {error}")
+            ) from None
     return value if value.kind in kept_kinds else outgoing(value.view, kept_kinds)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from wfexec import system
 from wfexec.dependencies.digests import MOST_FILES, FileHasher
 from wfexec.dependencies.targets import Target, is_inside, parents_of
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 
 _PATIENCE = 5  # seconds to wait for what a step has left running, if it has none of the outputs open
 _POLL = 0.05
@@ -32,7 +32,7 @@ def await_writers(
 
 
 def await_own_writing(paths: Collection[str], earlier_threads: Collection[threading.Thread]) -> None:
-    """Waits for the threads that a function has left. Raises `Faulty` if it has left an output open."""
+    """Waits for the threads that a function has left. Raises `FaultError` if it has left an output open."""
     deadline = time.monotonic() + _PATIENCE
     threads = [thread for thread in threading.enumerate() if thread not in earlier_threads]
     for thread in (thread for thread in threads if not thread.daemon):
@@ -41,7 +41,9 @@ def await_own_writing(paths: Collection[str], earlier_threads: Collection[thread
         gc.collect()  # which closes a file that only a cycle refers to
     while path := _open_among(os.getpid(), paths):
         if not any(thread.is_alive() for thread in threads) or time.monotonic() > deadline:
-            raise Faulty(Fault("output", f"it left {os.path.basename(path)} open; close the file before it returns"))
+            raise FaultError(
+                Fault("output", f"it left {os.path.basename(path)} open; close the file before it returns")
+            )
         time.sleep(_POLL)
 
 

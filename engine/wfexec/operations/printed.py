@@ -1,6 +1,6 @@
 """Reads a program's outputs from the last line that it printed."""
 
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.logs import Tail
 from wfexec.operations.python_values import ValueEncoder
 from wfsl import limits
@@ -19,7 +19,9 @@ def printed_outputs(launch: Launch, printed: Tail) -> Values:
         for name in wanted:
             size_of(outputs.get(name))
     except BadValue as error:
-        raise Faulty(Fault("output", f"cannot read {listing(wanted)} from its last line of output: {error}")) from None
+        raise FaultError(
+            Fault("output", f"cannot read {listing(wanted)} from its last line of output: {error}")
+        ) from None
     encoder = ValueEncoder()
     kept = {name: encoder.encode(outputs[name], launch.outputs[name]) for name in wanted if name in outputs}
     return {name: value if name == "next" else kept.get(name) for name, value in outputs.items()}

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from wfexec import system
 from wfexec.dependencies.child_notes import log_of_program, variables_for_children
-from wfexec.kernel.messages import Fault, Faulty, Launch
-from wfexec.kernel.quantities import word
+from wfexec.kernel.expressions.coercions import word
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.logs import Log, Tail
 from wfexec.operations.memory import MemoryGuard
 from wfexec.operations.output_files import await_writers
@@ -49,7 +49,7 @@ class Program:
         self._enders: list[threading.Thread] = []
 
     def run(self) -> Values:
-        """May raise `Faulty`."""
+        """May raise `FaultError`."""
         launch, printed = self._launch, Tail(limits.VALUE_SIZE)
         process = self._start()
 
@@ -61,7 +61,7 @@ class Program:
         try:
             code = _drain(process, (take_output, self._log.write_error), self._poll if launch.has_states else None)
             has_stragglers = self._inherited_pipe.is_held()
-        except Faulty:
+        except FaultError:
             self._end(0)
             process.wait()
             raise
@@ -71,15 +71,15 @@ class Program:
             for ender in self._enders:
                 ender.join()
         if outgrown:
-            raise Faulty(replace(outgrown, exit_code=code))
+            raise FaultError(replace(outgrown, exit_code=code))
         if code or self._enders:
             subject = "the script" if launch.kind == "shell" else f"`{launch.arguments[0]}`"
-            raise Faulty(Fault("exit", f"{subject} {system.describe_exit(code)}{self._hint()}", exit_code=code))
+            raise FaultError(Fault("exit", f"{subject} {system.describe_exit(code)}{self._hint()}", exit_code=code))
         if launch.paths and (has_stragglers or system.has_members(process.pid)):
             left_running = partial(system.processes_of, process.pid, launch.folder)
             await_writers(launch.paths.values(), left_running, lambda: self.is_halted)
             if self.is_halted:
-                raise Faulty(Fault("lost", "it was stopped while a process that it had left was still writing"))
+                raise FaultError(Fault("lost", "it was stopped while a process that it had left was still writing"))
         launch = without_outputs(launch, self._states.reported)
         made = {name: path for name, path in launch.paths.items() if not launch.is_partial or Path(path).exists()}
         return with_real_paths(printed_outputs(launch, printed) | made, launch, launch.folder)
@@ -135,7 +135,7 @@ class Program:
         env |= {name: str(value) for name, value in told.items() if value}
         with self._lock:
             if self._enders:
-                raise Faulty(Fault("lost", "it was stopped before it began"))
+                raise FaultError(Fault("lost", "it was stopped before it began"))
             try:
                 self._process = subprocess.Popen(
                     command, 0, None, subprocess.DEVNULL, subprocess.PIPE, subprocess.PIPE,
@@ -146,13 +146,13 @@ class Program:
                 # The codes are those that a shell would give.
                 code = 127 if isinstance(error, FileNotFoundError) else 126
                 cause = "there is no such program" if code == 127 else getattr(error, "strerror", error)
-                raise Faulty(Fault("exit", f"cannot start `{command[0]}`: {cause}", exit_code=code)) from None
+                raise FaultError(Fault("exit", f"cannot start `{command[0]}`: {cause}", exit_code=code)) from None
             return self._process
 
 
 def _command(launch: Launch) -> list[str]:
     if not launch.arguments:
-        raise Faulty(Fault("expression", "the command is empty"))
+        raise FaultError(Fault("expression", "the command is empty"))
     program, *arguments = launch.arguments
     # The attempt's folder is new, so a relative path can only mean one beside the workflow file.
     return [str(Path(launch.here, program)) if os.path.dirname(program) else program, *arguments]  # noqa: PTH120
@@ -180,7 +180,7 @@ def _bash(search_path: str | None) -> str:
 def _assignment(name: str, value: Value) -> str:
     quoted = " ".join(shlex.quote(word(item)) for item in (value if type(value) is list else [value]))
     if "\0" in quoted:
-        raise Faulty(Fault("expression", f"`{name}` holds the character NUL, which no shell variable can"))
+        raise FaultError(Fault("expression", f"`{name}` holds the character NUL, which no shell variable can"))
     return f"{name}=({quoted})\n" if type(value) is list else f"{name}={quoted}\n"
 
 

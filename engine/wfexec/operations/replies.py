@@ -4,7 +4,7 @@ import codecs
 
 import httpx
 
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.results import storable
 from wfsl import limits
 from wfsl.problems import listing
@@ -45,7 +45,7 @@ def outputs_from(reply: httpx.Response, body: bytes, launch: Launch) -> Values:
         value = read_json(text)
     except BadValue:
         if not may_be_text:
-            raise Faulty(Fault("output", f"its reply is not JSON: {show(text, 200)}")) from None
+            raise FaultError(Fault("output", f"its reply is not JSON: {show(text, 200)}")) from None
         value = text
     if may_be_text and not _is_json_sent_as_text(value, name, held.base):
         value = text
@@ -53,7 +53,9 @@ def outputs_from(reply: httpx.Response, body: bytes, launch: Launch) -> Values:
     if is_alone and not is_named:
         value = {name: value}
     if type(value) is not dict:
-        raise Faulty(Fault("output", f"its reply must be an object with {listing(launch.outputs)}, not {show(value)}"))
+        raise FaultError(
+            Fault("output", f"its reply must be an object with {listing(launch.outputs)}, not {show(value)}")
+        )
     return storable(value, launch)
 
 
@@ -83,13 +85,13 @@ def _encoding_of(reply: httpx.Response, body: bytes) -> str:
 def _decoded(reply: httpx.Response, body: bytes) -> str:
     too_large = Fault("output", f"its reply is larger than the limit of {limits.VALUE_SIZE // 10**6} MB")
     if len(body) > limits.VALUE_SIZE * _MOST_BYTES_PER_CHARACTER:
-        raise Faulty(too_large)
+        raise FaultError(too_large)
     encoding = _encoding_of(reply, body)
     try:
         text = body.decode(encoding)
     except (LookupError, UnicodeError) as error:
         fix = "have the service name its charset, or fetch the bytes in a `python` or `shell` task"
-        raise Faulty(Fault("output", f"its reply cannot be read as {encoding} text ({error}); {fix}")) from None
+        raise FaultError(Fault("output", f"its reply cannot be read as {encoding} text ({error}); {fix}")) from None
     if len(text) > limits.VALUE_SIZE:
-        raise Faulty(too_large)
+        raise FaultError(too_large)
     return text

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.surroundings import with_real_paths
 from wfsl.spelling import read_value
 from wfsl.values import BadValue, Values
@@ -32,7 +32,7 @@ class ReportedStates:
         self.reported: set[str] = set()  # outputs
 
     def poll(self) -> None:
-        """May raise `Faulty`."""
+        """May raise `FaultError`."""
         with suppress(FileNotFoundError):
             *lines, _ = Path(self._launch.folder, _STATES).read_bytes().split(b"\0\0")
             for line in lines[self._seen :]:
@@ -49,10 +49,10 @@ class ReportedStates:
         launch, outputs = self._launch, {}
         for name, _, text in (word.partition("=") for word in words):
             if name not in launch.outputs:
-                raise Faulty(Fault("output", f"`wf_enter` was given `{name}`, which is not an output"))
+                raise FaultError(Fault("output", f"`wf_enter` was given `{name}`, which is not an output"))
             try:
                 outputs[name] = read_value(text, launch.outputs[name])
             except BadValue as error:
-                raise Faulty(Fault("output", f"the output `{name}`: {error}")) from None
+                raise FaultError(Fault("output", f"the output `{name}`: {error}")) from None
         self.reported.update(outputs)
         return with_real_paths(outputs, launch, launch.folder)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.python_values import ValueEncoder
 from wfexec.operations.surroundings import with_real_paths
 from wfsl.types import ANY, Type
@@ -44,5 +44,5 @@ def _encoded(name: str, value: object, declared: Type, encoder: ValueEncoder) ->
         encoded = encoder.encode(value, declared)
         size_of(encoded)
     except (BadValue, TypeError, ValueError, RecursionError) as error:
-        raise Faulty(Fault("output", f"the output `{name}`: {error}")) from None
+        raise FaultError(Fault("output", f"the output `{name}`: {error}")) from None
     return encoded

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.results import storable
 from wfsl.model.structures import EMITTED
 from wfsl.values import Values
@@ -72,7 +72,7 @@ class RunningTask:
     def enter(self, state: str, /, **outputs: object) -> None:
         """Reports a state with the outputs so far, and returns when its gate is open."""
         if not self._launch.has_states:
-            raise Faulty(
+            raise FaultError(
                 Fault("output", f"it cannot enter `{state}`: the task needs a structure, such as `is two_phase`")
             )
         self.reported.update(outputs)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from urllib.parse import quote, quote_plus, unquote
 
-from wfexec.kernel.messages import Fault, Faulty, Veiled
+from wfexec.kernel.messages import Fault, FaultError, Veiled
 from wfsl.values import Values, json_text
 
 _SHORTEST = 4  # to hide less would blot out ordinary words and numbers
@@ -33,12 +33,12 @@ def refuse_escaped_host(host: str) -> None:
     if "%" in host and not host.startswith("["):  # the zone of an IPv6 address follows a `%`
         cause = f"a value that is joined to the URL's host would change it, to `{unquote(host)}`"
         fix = 'end the host with "/" before the value, or write `raw(…)` around a value that is a part of the URL'
-        raise Faulty(Fault("rejected", f"{cause}; {fix}"))
+        raise FaultError(Fault("rejected", f"{cause}; {fix}"))
 
 
 def _secret(name: str) -> str:
     if name not in os.environ:
-        raise Faulty(Fault("expression", f"the secret `{name}` is not set; export it before the run"))
+        raise FaultError(Fault("expression", f"the secret `{name}` is not set; export it before the run"))
     return os.environ[name]
 
 
@@ -62,7 +62,9 @@ class Veil:
         for output, value in outputs.items():
             text = json_text([output, value])
             if name := next((name for secret, name in self._names.items() if json.dumps(secret)[1:-1] in text), None):
-                raise Faulty(Fault("output", f"the output `{output}` holds the secret `{name}`, so it is not stored"))
+                raise FaultError(
+                    Fault("output", f"the output `{output}` holds the secret `{name}`, so it is not stored")
+                )
 
     def sieve(self) -> Callable[[bytes], bytes]:
         """For one stream. It holds back an end that may be a secret's beginning, until the next or an empty chunk."""

@@ -12,8 +12,8 @@ from uuid import NAMESPACE_URL, uuid5
 import httpx
 import truststore
 
-from wfexec.kernel.messages import Fault, Faulty, Launch
-from wfexec.kernel.quantities import word
+from wfexec.kernel.expressions.coercions import word
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.logs import printable
 from wfexec.operations.outgoing import outgoing
 from wfexec.operations.proxies import proxy_for
@@ -31,7 +31,7 @@ _LONGEST_RETRY_AFTER = 30 * 86400
 
 
 def request(launch: Launch) -> Values:
-    """May raise `Faulty`."""
+    """May raise `FaultError`."""
     proxy = None
     try:
         url = _url_of(launch)
@@ -40,17 +40,17 @@ def request(launch: Launch) -> Values:
             sent = _build(client, url, launch)
             reply, body = _exchange(client, sent)
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError) as error:
-        raise Faulty(Fault("rejected", f"the request cannot be sent: {error}")) from None
+        raise FaultError(Fault("rejected", f"the request cannot be sent: {error}")) from None
     except httpx.TransportError as error:
-        raise Faulty(_unreachable(error, proxy)) from None
+        raise FaultError(_unreachable(error, proxy)) from None
     except httpx.HTTPError as error:
-        raise Faulty(Fault("service_error", f"its reply cannot be read: {error}")) from None
+        raise FaultError(Fault("service_error", f"its reply cannot be read: {error}")) from None
     was_accepted = reply.request.method != sent.method  # only a 303 is followed with another method
     if not reply.is_success and not (was_accepted and not launch.outputs):
         fault = _refusal(reply, text_for_message(reply, body))
         if was_accepted:
             fault = replace(fault, message=f"the service has carried out the {sent.method}, but {fault.message}")
-        raise Faulty(fault)
+        raise FaultError(fault)
     return outputs_from(reply, body, launch) if launch.outputs else {}
 
 
@@ -75,14 +75,16 @@ def _proxy_of(url: httpx.URL) -> httpx.Proxy | None:
         return httpx.Proxy(address, ssl_context=_trusted() if address.lower().startswith("https:") else None)
     except (ValueError, httpx.InvalidURL):  # their messages could show a password
         cause = f"{url.scheme.upper()}_PROXY or ALL_PROXY names no proxy"
-        raise Faulty(Fault("rejected", f"{cause}; set it to a URL such as http://proxy.example.org:3128")) from None
+        raise FaultError(Fault("rejected", f"{cause}; set it to a URL such as http://proxy.example.org:3128")) from None
 
 
 def _client(proxy: httpx.Proxy | None) -> httpx.Client:
     try:
         return httpx.Client(timeout=_TIMEOUTS, verify=_trusted(), proxy=proxy, trust_env=False)
     except ImportError:
-        raise Faulty(Fault("rejected", "a SOCKS proxy needs a further package; run `pip install socksio`")) from None
+        raise FaultError(
+            Fault("rejected", "a SOCKS proxy needs a further package; run `pip install socksio`")
+        ) from None
 
 
 def _build(client: httpx.Client, url: httpx.URL, launch: Launch) -> httpx.Request:
@@ -98,7 +100,7 @@ def _build(client: httpx.Client, url: httpx.URL, launch: Launch) -> httpx.Reques
         return client.build_request(method, url, headers=headers, content=_with_query(httpx.URL(), inputs).query)
     if "json" not in kind and kind != "text/plain":
         cause = f"its inputs can be sent as JSON or as a form, and not as `{kind}`"
-        raise Faulty(Fault("rejected", f"{cause}; send that from a `python` or a `shell` task"))
+        raise FaultError(Fault("rejected", f"{cause}; send that from a `python` or a `shell` task"))
     return client.build_request(method, url, headers=headers, content=as_text(inputs).encode())
 
 
@@ -113,7 +115,7 @@ def _with_query(url: httpx.URL, inputs: Values) -> httpx.URL:
             added[name] = words
         elif url.params.get_list(name) != words:
             cause = f"the URL's query and the task's input give `{name}` different values"
-            raise Faulty(Fault("rejected", f"{cause}; rename the input, or take `{name}` out of the URL"))
+            raise FaultError(Fault("rejected", f"{cause}; rename the input, or take `{name}` out of the URL"))
     query = b"&".join(filter(None, [url.query, str(httpx.QueryParams(added)).encode()]))
     return url.copy_with(query=query) if query else url
 
@@ -129,7 +131,7 @@ def _exchange(client: httpx.Client, sent: httpx.Request) -> tuple[httpx.Response
             onward.headers.pop("Content-Type", None)
             onward.headers.pop("Idempotency-Key", None)
         sent = onward
-    raise Faulty(Fault("service_error", f"{_shown(sent.url)} redirects more than {_MOST_REDIRECTS} times"))
+    raise FaultError(Fault("service_error", f"{_shown(sent.url)} redirects more than {_MOST_REDIRECTS} times"))
 
 
 def _may_follow(reply: httpx.Response, onward: httpx.Request) -> bool:

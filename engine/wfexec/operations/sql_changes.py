@@ -8,12 +8,12 @@ from sqlalchemy import Connection
 from wfsl.sql import Statement
 
 # A transaction gets its number at its first write. It keeps a strong lock on each table that it has written.
-# A table that it has dropped is no longer in the catalogue, and is taken for temporary if the session has made such.
+# A dropped table is no longer in the catalogue. One that a query has dropped counts as temporary if it has made such.
 _POSTGRES_HAS_WRITTEN = """
     SELECT txid_current_if_assigned() IS NOT NULL AND ({is_sure} OR EXISTS (
         SELECT FROM pg_locks LEFT JOIN pg_class ON pg_class.oid = relation
         WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode NOT IN ('AccessShareLock', 'RowShareLock')
-            AND coalesce(relpersistence <> 't', pg_my_temp_schema() = 0)
+            AND coalesce(relpersistence <> 't', {counts_dropped})
     ))"""
 _SQLITE_COUNTERS = ("PRAGMA schema_version", "PRAGMA user_version")
 _SQLITE_WRITES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
@@ -27,7 +27,9 @@ def watch_changes(connection: Connection, statements: list[Statement]) -> Callab
             return lambda: False
         # A query that locks rows gets a number too.
         is_sure = "false" if words <= {"select", "with"} else "pg_my_temp_schema() = 0"
-        return lambda: bool(connection.exec_driver_sql(_POSTGRES_HAS_WRITTEN.format(is_sure=is_sure)).scalar())
+        counts_dropped = "pg_my_temp_schema() = 0" if words <= {"select", "with"} else "true"
+        question = _POSTGRES_HAS_WRITTEN.format(is_sure=is_sure, counts_dropped=counts_dropped)
+        return lambda: bool(connection.exec_driver_sql(question).scalar())
     if isinstance(driver := connection.connection.driver_connection, sqlite3.Connection):
         return _watch_sqlite(connection, driver)
     return lambda: any(statement[0].word != "select" for statement in statements)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection, TextClause, bindparam, text
 from sqlalchemy.types import NullType
 
-from wfexec.kernel.messages import Fault, Faulty
+from wfexec.kernel.messages import Fault, FaultError
 from wfexec.operations.outgoing import outgoing
 from wfexec.operations.python_values import to_python
 from wfsl.sql import Statement, Token
@@ -201,7 +201,7 @@ def _for_sqlite(given: Value) -> object:
         return int(value)
     if Decimal(repr(float(value))) != value:
         cause = f"SQLite has no number that holds every digit of {value}"
-        raise Faulty(Fault("rejected", f"{cause}; pass `text(…)` of it to a text column, or `real(…)` to round it"))
+        raise FaultError(Fault("rejected", f"{cause}; pass `text(…)` of it to a text column, or `real(…)` to round it"))
     return float(value)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import CursorResult
 from sqlalchemy.exc import DataError
 
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.results import storable
 from wfsl import limits
 from wfsl.problems import listing
@@ -44,7 +44,7 @@ def read_columns(result: CursorResult[Any], launch: Launch) -> list[Column]:
 
 
 def outputs_from(columns: list[Column], changed_rows: int, launch: Launch) -> Values:
-    """May raise `Faulty`. There are no columns if no statement returns rows."""
+    """May raise `FaultError`. There are no columns if no statement returns rows."""
     wanted = {name: held for name, held in launch.outputs.items() if name != _ROW_COUNT}
     spellings = {name.lower(): name for name in launch.outputs} | {name: name for name in launch.outputs}
     names = [spellings.get(column.name) or spellings.get(column.name.lower(), column.name) for column in columns]
@@ -64,12 +64,12 @@ def outputs_from(columns: list[Column], changed_rows: int, launch: Launch) -> Va
             found[name] = _list_from(column, held)
         elif is_taken and len(column.cells) > 1:
             fix = "narrow it to one row, or declare the output a `list` to take them all"
-            raise Faulty(Fault("output", f"the statement gave several rows, and `{name}` is a single value; {fix}"))
+            raise FaultError(Fault("output", f"the statement gave several rows, and `{name}` is a single value; {fix}"))
         elif column.cells:
             found[name] = _as_held(column.cells[0], held)
     has_rows = bool(columns and columns[0].cells)
     if not has_rows and not launch.is_partial and (missing := [name for name in wanted if name not in found]):
-        raise Faulty(Fault("output", f"the statement gave no row to take {listing(missing)} from"))
+        raise FaultError(Fault("output", f"the statement gave no row to take {listing(missing)} from"))
     return storable(found, launch)
 
 
@@ -106,8 +106,8 @@ def _may_be(items: list[Value], held: Type) -> bool:
     return all(type(item) is list and _may_be(item, held.item) for item in items)
 
 
-def _repeated(name: str) -> Faulty:
-    return Faulty(Fault("output", f"the statement gave several columns named `{name}`; rename one with `as`"))
+def _repeated(name: str) -> FaultError:
+    return FaultError(Fault("output", f"the statement gave several columns named `{name}`; rename one with `as`"))
 
 
 def _is_named(column: Column) -> bool:

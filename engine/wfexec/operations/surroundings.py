@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from wfexec.kernel.messages import Fault, Faulty, Launch
+from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.folders import make_folder
 from wfexec.operations.logs import LOG_NAME
 from wfexec.operations.secrets import unveil
@@ -33,7 +33,7 @@ def carry_files(launch: Launch) -> None:
 def make_room_for(path: str, launch: Launch) -> None:
     folder, name = os.path.split(path)
     if (folder, name) == (launch.folder, LOG_NAME):
-        raise Faulty(Fault("output", f"an output cannot be named {LOG_NAME}, which is the attempt's own log"))
+        raise FaultError(Fault("output", f"an output cannot be named {LOG_NAME}, which is the attempt's own log"))
     if not os.path.isdir(folder):  # noqa: PTH112
         make_folder(folder, launch.folder)
 
@@ -49,9 +49,9 @@ def with_real_paths(outputs: Values, launch: Launch, start: str) -> Values:
         places = [Path(start, value), Path(launch.here, value)]
         path = next(filter(os.path.exists, places), None)
         if path is None:
-            raise Faulty(Fault("output", f"it did not create the {held.base} `{name}`: there is no {places[0]}"))
+            raise FaultError(Fault("output", f"it did not create the {held.base} `{name}`: there is no {places[0]}"))
         if path.is_dir() != (held.base == "folder"):
-            raise Faulty(Fault("output", f"the output `{name}` must be a {held.base}, and {path} is not"))
+            raise FaultError(Fault("output", f"the output `{name}` must be a {held.base}, and {path} is not"))
         return str(path.absolute())
 
     paths = {name: held for name, held in launch.outputs.items() if held.holds_paths and name in outputs}

@@ -16,7 +16,7 @@ from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.python_step import PythonStepListener
 from wfexec.dependencies.targets import EXISTENCE, Access, Target, is_inside
 from wfexec.dependencies.tracker import AttemptTracker
-from wfexec.kernel.messages import Change, Fault, Faulted, Faulty, Finished, Launch, Reached
+from wfexec.kernel.messages import Change, Fault, Faulted, FaultError, Finished, Launch, Reached
 from wfexec.operations.attempt import Report
 from wfexec.operations.output_files import await_own_writing, await_writers, seal
 from wfexec.operations.process_state import ProcessState
@@ -48,7 +48,7 @@ class TrackedAttempt:
         self._indirect_work: IndirectWork | None = None
 
     def begin(self, inherited: Mapping[str, str]) -> None:
-        """Raises `Faulty` if an input is damaged."""
+        """Raises `FaultError` if an input is damaged."""
         self._inherited = inherited
         self._tracker.begin(inherited)
         self._has_begun = True
@@ -111,8 +111,8 @@ class TrackedAttempt:
         try:
             if type(report) is Finished and report.outputs and not report.is_stream:
                 self._seal(report)
-        except Faulty as faulty:
-            report = Faulted(report.key, faulty.fault)
+        except FaultError as error:
+            report = Faulted(report.key, error.fault)
         except OSError as error:
             report = Faulted(report.key, Fault("output", f"its files could not be written to disk: {error}"))
         if self._launch.made_earlier and (fault := self._tracker.alteration()):

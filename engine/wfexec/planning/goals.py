@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wfexec.inputs import checked_value, require_known
-from wfexec.kernel.compiler import compile_program
-from wfexec.kernel.composing import goal_in
-from wfexec.kernel.kernel import new_world
-from wfexec.kernel.messages import Faulty
-from wfexec.kernel.plan import InputPlan
-from wfexec.kernel.starting import evaluate_inputs
-from wfexec.kernel.state import Case, Instance, Scope
+from wfexec.kernel.compile.programs import compile_program
+from wfexec.kernel.compiled import CompiledInput
+from wfexec.kernel.core.admission import evaluate_inputs
+from wfexec.kernel.features.composition import goal_in
+from wfexec.kernel.kernel import new_kernel_state
+from wfexec.kernel.messages import FaultError
+from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.refusal import Refusal, about
 from wfsl.check.parameters import types_of
 from wfsl.composing.recipes import Goal, Port
@@ -66,25 +66,25 @@ def wanted_by(program: Program, wards: Sequence[Ward], given: Mapping[str, objec
         require_known(name, types, "the goal", "input")
         with about(f"the input `{name}`"):
             values[name] = checked_value(value, types[name], Path.cwd())
-    world, found = new_world(compile_program(program), 0), []
+    kernel, found = new_kernel_state(compile_program(program), 0), []
     for ward in wards:
         assert ward.workflow
-        flow = world.flows[ward.workflow.name]
+        flow = kernel.flows[ward.workflow.name]
         task, around = (
             flow.tasks[ward.definition.layers[0].name],
-            Instance(world, flow, Case(0), None, "", "", 0, {}, []),
+            Instance(kernel, flow, Case(0), None, {}, []),
         )
         assert task.goal
-        _evaluate([*flow.inputs, *flow.variables.values()], Scope(around), values, around.values)
-        scope = Scope(around, local=_evaluate(task.inputs, Scope(around), values, {}))
+        _evaluate([*flow.inputs, *flow.variables.values()], Scope(around, {}), values, around.values)
+        scope = Scope(around, local=_evaluate(task.inputs, Scope(around, {}), values, {}))
         read = {name for _, fact in ward.definition.facts for name in names_in(fact.value)}
         if unknown := sorted((read & settable_for(program, [ward]).keys()) - scope.local.keys() - around.values.keys()):
             raise Refusal(f"the facts of `{ward.title}` depend on {listing(unknown)}; add {unknown[0]}=VALUE")
         try:
             goal = goal_in(task.goal, scope, task.site or home)
-        except Faulty as faulty:
+        except FaultError as error:
             raise Refusal(
-                f"the facts of `{ward.title}` are known only in a run: {faulty.fault.message}"
+                f"the facts of `{ward.title}` are known only in a run: {error.fault.message}"
                 "; give its inputs defaults, or ask with --have and --want"
             ) from None
         branches = {name: tuple(one.name for one in branch.without) for name, branch in task.goal.branches.items()}
@@ -98,10 +98,10 @@ def wanted_in_words(program: Program, have: Sequence[str], want: Sequence[str], 
     return Wanted("the goal", Goal(_ports(program, have), _ports(program, want), place))
 
 
-def _evaluate(plans: list[InputPlan], scope: Scope, given: Values, known: Values) -> Values:
+def _evaluate(plans: list[CompiledInput], scope: Scope, given: Values, known: Values) -> Values:
     """What depends on the run stays unknown."""
     for plan in plans:
-        with suppress(Faulty, KeyError):
+        with suppress(FaultError, KeyError):
             if plan.value or plan.name in given:
                 evaluate_inputs([plan], scope, given, known)
     return known

@@ -119,7 +119,8 @@ class ChangeRules:
     def _new_data(self, launch: Launch, change: Change, run: RunResults) -> str | None:
         tables = set(change.works_on)
         changers = [key for key, loads in self._loads.items() if not loads <= run.changes] if tables else []
-        if change.is_repeatable:
+        only_replaces = change.overwrites and change.filled and set(change.filled) <= set(change.cleared)
+        if change.is_repeatable or only_replaces:
             tables |= change.tables
             changers += self._changers.items()
         for table, task in changers:
@@ -129,9 +130,18 @@ class ChangeRules:
         return None
 
     def _derivation(self, result: Result, change: Change, run: RunResults) -> str | None:
-        if change.is_derived and not self._later_changer_of_source(result, run):
+        if change.is_derived and not (self._later_changer_of_source(result, run) or self._lacks_source(result, run)):
             return "it works from rows that may have changed, and does no harm twice"
         return None
+
+    def _lacks_source(self, result: Result, run: RunResults) -> bool:
+        """Tells whether a later task emptied a table that it works from, which this run has not filled again."""
+        assert result.change
+        emptied = {
+            table for _, later in _later_changes(result, run) for table in set(later.cleared) - set(later.filled)
+        }
+        gone = emptied.intersection(result.change.works_on) - result.change.tables - self._changers.keys()
+        return bool(gone) and ANY_TABLE not in self._changers
 
     def _later_changer_of_source(self, result: Result, run: RunResults) -> str | None:
         """Gives the task for which it has saved rows as they were before, which a second copy would not hold."""

@@ -219,7 +219,8 @@ class RunResults:
         if launch.actor:
             return
         result = self._result(launch, [], report)
-        self.failed.add((without_indices(launch.task), result.fingerprint.key))
+        if report.fault.kind != "lost":
+            self.failed.add((without_indices(launch.task), result.fingerprint.key))
         if report.fault.kind in _OWN_FAULTS and not report.fault.injected:
             self._work(self._owners[launch.key]).setbacks.append(result)
 

@@ -14,7 +14,18 @@ from wfexec.dependencies.digests import UNKNOWN, FileHasher
 from wfexec.dependencies.launch_files import files_by_content
 from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import Target
-from wfexec.kernel.messages import Answered, Effect, Event, Fault, Faulted, Finished, Halt, Input, Launch, Proceed
+from wfexec.kernel.messages import (
+    Answered,
+    Effect,
+    Event,
+    Fault,
+    Faulted,
+    Finished,
+    Input,
+    Launch,
+    Proceed,
+    StopAttempt,
+)
 from wfexec.refusal import Refusal
 from wfexec.reuse.change_rules import ChangeRules
 from wfexec.reuse.earlier_runs import EarlierRuns
@@ -66,11 +77,11 @@ class Reuser:
         notes = self._decide_launches(events, effects)
         left, inputs = list[Effect](), list[Input]()
         for effect in effects:
-            if not isinstance(effect, Launch | Proceed | Halt) or effect.key not in self._playing:
+            if not isinstance(effect, Launch | Proceed | StopAttempt) or effect.key not in self._playing:
                 left.append(effect)
                 continue
             stopped = Faulted(effect.key, Fault("lost", "it was stopped"))
-            inputs.append(stopped if isinstance(effect, Halt) else next(self._playing[effect.key]))
+            inputs.append(stopped if isinstance(effect, StopAttempt) else next(self._playing[effect.key]))
             if isinstance(inputs[-1], Finished | Faulted):
                 del self._playing[effect.key]
         for event in (event for event in events if event.kind == "question" and "fault" not in event.data):
@@ -215,9 +226,14 @@ class Reuser:
 
     def _warnings(self, decision: Decision, time: float) -> Iterator[Event]:
         change = decision.result.change if decision.result else None
-        if change and decision.source and (task := without_indices(decision.address)) not in self._told_of:
+        if (
+            change
+            and decision.result
+            and decision.source
+            and (task := without_indices(decision.address)) not in self._told_of
+        ):
             self._told_of.add(task)
-            done = f"`{task}` changed {change.subject} in run {decision.source.run}"
+            done = f"`{task}` changed {change.subject} in run {origin_of(decision.result, decision.source.run)}"
             message = f"{done}, and was not done twice for that request"
             yield Event(time, "warning", data={"message": message})
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from queue import SimpleQueue
 
-from wfexec.kernel.devising import Deviser
-from wfexec.kernel.messages import Devise, Devised
+from wfexec.kernel.features.plan_finder import PlanFinder
+from wfexec.kernel.messages import FindPlan, PlanFound
 from wfexec.sites.probing import probe_site
 from wfexec.sites.requirements import lack_of
 from wfsl.model.program import Program
@@ -24,7 +24,7 @@ class Scout:
         self._program, self._home = program, home
         self._probed: dict[str, tuple[float, str | None]] = {}
 
-    def answer(self, question: Devise) -> Devised:
+    def answer(self, question: FindPlan) -> PlanFound:
         down: dict[str, str] = {}
         while True:
             answer = self._deviser.answer(question, down)
@@ -42,22 +42,22 @@ class Scout:
         return {site.name: reason for site in sites if (reason := self._probed[site.name][1])}
 
     @cached_property
-    def _deviser(self) -> Deviser:
-        return Deviser(self._program, self._home)
+    def _deviser(self) -> PlanFinder:
+        return PlanFinder(self._program, self._home)
 
 
 class Drafter:
     """One thread, begun with the first question. The engine does not wait for it when it leaves."""
 
-    def __init__(self, program: Program, home: str, deliver: Callable[[Devised], None]) -> None:
+    def __init__(self, program: Program, home: str, deliver: Callable[[PlanFound], None]) -> None:
         self._scout, self._home, self._deliver = Scout(program, home), home, deliver
-        self._questions: SimpleQueue[tuple[Scout, Devise] | None] = SimpleQueue()
+        self._questions: SimpleQueue[tuple[Scout, FindPlan] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="composer", daemon=True)
 
     def revise(self, program: Program) -> None:
         self._scout = Scout(program, self._home)
 
-    def ask(self, question: Devise) -> None:
+    def ask(self, question: FindPlan) -> None:
         self._questions.put((self._scout, question))
         if self._thread.ident is None:
             self._thread.start()
@@ -71,7 +71,7 @@ class Drafter:
                 answer = scout.answer(question)
             except Exception as error:  # the run would otherwise wait for ever
                 lack = f"planning went wrong: {type(error).__name__}: {error}"
-                answer = Devised(question.key, lacks=dict.fromkeys(question.situations, lack))
+                answer = PlanFound(question.key, lacks=dict.fromkeys(question.situations, lack))
             self._deliver(answer)
 
 

@@ -8,22 +8,22 @@ from functools import partial
 from wfexec import system
 from wfexec.kernel.messages import (
     IN_WORKER,
-    Devise,
-    Dismiss,
     Effect,
     Fault,
     Faulted,
-    Faulty,
+    FaultError,
+    FindPlan,
     Finished,
-    Halt,
     Health,
     Input,
     Launch,
     Lost,
-    Measure,
-    Measured,
+    MetricRead,
     Proceed,
+    ReadMetric,
+    ReleaseActor,
     Started,
+    StopAttempt,
 )
 from wfexec.runtime.devising import Drafter
 from wfexec.sites.exchange import Exchange, News
@@ -61,7 +61,7 @@ class Dispatcher:
             own = [launch for launch in launches if launch.site == name]
             try:
                 site = self._site(name)
-            except Faulty:
+            except FaultError:
                 found += (Lost(launch.key) for launch in own)
             else:
                 self._running |= {launch.key: (launch, site) for launch in own}
@@ -79,7 +79,7 @@ class Dispatcher:
 
     def act(self, effects: list[Effect]) -> None:
         self._newest.clear()
-        halted = {effect.key for effect in effects if type(effect) is Halt}
+        halted = {effect.key for effect in effects if type(effect) is StopAttempt}
         for effect in effects:
             match effect:
                 case Launch() if effect.key in halted:
@@ -89,13 +89,13 @@ class Dispatcher:
                 case Proceed() if effect.key in self._running:
                     self._newest.add(effect.key)
                     self._running[effect.key][1].proceed(effect.key)
-                case Halt() if effect.key in self._running:
+                case StopAttempt() if effect.key in self._running:
                     self._running[effect.key][1].halt(effect.key, system.GRACE)
-                case Measure():
-                    self._exchange.post(Measured(effect.key, _measure(effect)))
-                case Devise():
+                case ReadMetric():
+                    self._exchange.post(MetricRead(effect.key, _measure(effect)))
+                case FindPlan():
                     self._drafter.ask(effect)
-                case Dismiss():
+                case ReleaseActor():
                     for site in self._opened:
                         site.dismiss(effect.actor)
 
@@ -127,8 +127,8 @@ class Dispatcher:
     def _launch(self, launch: Launch) -> None:
         try:
             site = self._holders.pop(launch.settles, None) or self._site(launch.site)
-        except Faulty as faulty:
-            self._exchange.post(Faulted(launch.key, faulty.fault))
+        except FaultError as error:
+            self._exchange.post(Faulted(launch.key, error.fault))
             return
         for other in self._opened if launch.actor else ():
             if other is not site:  # what it holds is out of date from now on
@@ -155,12 +155,12 @@ class Dispatcher:
                 site = opener_of(host.site.kind)(host)
             except Exception as error:  # another package's code may raise anything
                 cause = f"{type(error).__name__}: {error}" if name in self._specs else "it is no longer declared"
-                raise Faulty(Fault("rejected", f"the site `{name}` cannot be opened: {cause}")) from None
+                raise FaultError(Fault("rejected", f"the site `{name}` cannot be opened: {cause}")) from None
             self._by_name[name], self._opened[site] = site, host
         return self._by_name[name]
 
 
-def _measure(question: Measure) -> int | None:
+def _measure(question: ReadMetric) -> int | None:
     if question.gauge == "memory_free":
         import psutil
 

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 
-from wfexec import system, wire
+from wfexec import system
 from wfexec.integrity.conflicts import refusal_of, stopped_for
 from wfexec.integrity.ledger import Used
-from wfexec.kernel import editions
-from wfexec.kernel.messages import Effect, Event, Finished, Halt, Input, Keep, Launch, Lost, Resumed, Tick
+from wfexec.kernel import editions, wire
+from wfexec.kernel.messages import Effect, Event, Finished, Input, Launch, Lost, Resumed, StopAttempt, StoreCall, Tick
 from wfexec.operations.claims import is_claimed
 from wfexec.refusal import Refusal
 from wfexec.runtime.dispatch import Dispatcher
@@ -99,7 +99,7 @@ class Engine:
                 inputs[:0] = self._amendments()
             if inputs or self._notes:
                 events, effects = self._decide(inputs, recorder)
-                recorder.commit(events, [effect for effect in effects if type(effect) is Keep])
+                recorder.commit(events, [effect for effect in effects if type(effect) is StoreCall])
                 self._dispatcher.act(effects)
                 watcher(events)
                 recorder.snapshot_if_due()
@@ -200,7 +200,7 @@ class Engine:
     def _leave_jobs(self) -> None:
         """Ends only the attempts that the next engine could not adopt, and would therefore start again."""
         adoptable = {launch.key for launch in self._kernel.unanswered if self._is_adoptable(launch)}
-        self._dispatcher.act([Halt(key) for key in self._dispatcher.running if key not in adoptable])
+        self._dispatcher.act([StopAttempt(key) for key in self._dispatcher.running if key not in adoptable])
         while not adoptable.issuperset(self._dispatcher.running):
             self._dispatcher.wait(_POLL)
 

@@ -11,9 +11,9 @@ from wfexec.integrity.conflicts import decision_to_keep, refusal_of, resume_comm
 from wfexec.integrity.guard import IntegrityGuard
 from wfexec.integrity.ledger import FileLedger
 from wfexec.kernel import editions
-from wfexec.kernel.compiler import compile_program
+from wfexec.kernel.compile.programs import compile_program
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Amend, Begin, Cancel, Event, Input, Launch, Lost, Resumed, Tick
+from wfexec.kernel.messages import Begin, Cancel, Event, Input, Launch, Lost, Resumed, Tick, UpdatePolicy
 from wfexec.operations.claims import is_claimed
 from wfexec.refusal import Refusal
 from wfexec.runtime.policy import PolicyFile, amendment_of, under_policy
@@ -100,7 +100,7 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
     deque(replay.verified_steps(), maxlen=0)
     kernel, retries = replay.kernel, retries and state == "failed"
     has_loose_ends = kernel.idle_until != math.inf  # such as a transaction that has yet to be rolled back
-    if retries and not kernel.can_revive and not has_loose_ends:
+    if retries and not kernel.can_retry and not has_loose_ends:
         cause = "its own rules or expressions failed it or left it stuck, so there is no task to try again"
         advice = "edit the workflow, and run it with reuse (--reuse)"
         if kernel.has_begun and not kernel.has_failed:
@@ -108,7 +108,9 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
         raise NothingToResume(f"run {record.id} cannot go on: {cause}; {advice}")
     if state in ENDED and not retries and not has_loose_ends:
         raise NothingToResume(f"run {record.id} has ended: it is {state}")
-    in_force = kernel.amendment or next((first for first in record.requests() if isinstance(first, Amend)), None)
+    in_force = kernel.policy_update or next(
+        (first for first in record.requests() if isinstance(first, UpdatePolicy)), None
+    )
     governed = with_stored_policy(program, in_force.path, in_force.sources) if in_force else program
     files, stand_ins = governed.policy_files, record.stand_in().tasks
     if place is not None:
@@ -117,7 +119,7 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
         files = named.policy_files
     policy = PolicyFile(program, files[0], setup.site, stand_ins, in_force) if files else None
     # An engine that died just after it had resumed a failed run has yet to take that up.
-    retries = retries or (state not in ENDED and kernel.can_revive)
+    retries = retries or (state not in ENDED and kernel.can_retry)
     ledger, now = FileLedger.of(record), RunClock(record, kernel).now()
     kept = decision_to_keep(ledger, now) if recovery == "keep" else None
     if kept:
@@ -125,7 +127,7 @@ def _reopen(record: Record, lock: Lock, place: str | os.PathLike[str] | None, re
     guard = IntegrityGuard(record, ledger, kernel.unanswered, is_resumed=True)
     if guard.changed_at_resume and not any(isinstance(request, Cancel) for request in record.requests()):
         _refuse_to_mix(record, guard, _next_launches(record, program, retries, now))
-    if state not in ENDED or (retries and kernel.can_revive):
+    if state not in ENDED or (retries and kernel.can_retry):
         with closing(Journal(record)) as journal:  # at once, so that whoever resumed it sees it running
             journal.commit([Event(now, "resume", state="running"), *filter(None, [kept])])
     reuser = _reuser(record, setup, program, record.started)

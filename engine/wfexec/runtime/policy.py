@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from wfexec.kernel.messages import Amend
+from wfexec.kernel.messages import UpdatePolicy
 from wfexec.refusal import Refusal
 from wfexec.runtime.readiness import obstacles
 from wfexec.sites.registry import DEFAULT_SITE
@@ -44,13 +44,15 @@ def site_named(program: Program, name: str | None) -> str:
     return name or DEFAULT_SITE
 
 
-def amendment_of(governed: Program) -> Amend:
+def amendment_of(governed: Program) -> UpdatePolicy:
     files = governed.policy_files
-    return Amend(str(files[0]), {str(path): governed.trees[path].text for path in files})
+    return UpdatePolicy(str(files[0]), {str(path): governed.trees[path].text for path in files})
 
 
 class PolicyFile:
-    def __init__(self, program: Program, path: Path, site: str, stand_ins: list[str], in_force: Amend | None) -> None:
+    def __init__(
+        self, program: Program, path: Path, site: str, stand_ins: list[str], in_force: UpdatePolicy | None
+    ) -> None:
         self._program, self.path, self._in_force = program, path, in_force
         self._site, self._stand_ins = site, stand_ins
         self._stamps: dict[Path, _Stamp] = {path: (-1, -1, -1)}  # so that the first look reads it

@@ -3,7 +3,7 @@
 from functools import partial
 
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Event, Finished, Input, Keep
+from wfexec.kernel.messages import Event, Finished, Input, StoreCall
 from wfexec.runtime.store_access import StoreAccess
 from wfexec.store.journal import Journal
 from wfexec.store.record import Record
@@ -31,12 +31,14 @@ class Recorder:
         if report.change:
             self._changers.append(report)
 
-    def commit(self, events: list[Event], calls: list[Keep]) -> None:
+    def commit(self, events: list[Event], calls: list[StoreCall]) -> None:
         kept = [(call, self._checkpoints.pop(call.key, None)) for call in calls]
         self._access.call(partial(self.journal.commit, events, kept, self._changers))
         self._changers.clear()
         if self._checkpoints:  # those of results that were withheld; without one, recovery only replays further
-            self._checkpoints = {key: text for key, text in self._checkpoints.items() if self._kernel.has_pledge(key)}
+            self._checkpoints = {
+                key: text for key, text in self._checkpoints.items() if self._kernel.has_transaction(key)
+            }
 
     def snapshot_if_due(self) -> None:
         since = self.journal.seq - self._saved_at
@@ -45,7 +47,7 @@ class Recorder:
 
     def leave(self) -> None:
         """A run that may go on gets a snapshot, from which a later release need decide nothing again."""
-        if not (self._kernel.has_cases or self._kernel.can_revive):
+        if not (self._kernel.has_cases or self._kernel.can_retry):
             if self.journal.seq > _FEWEST_EVENTS:
                 self._access.call(partial(self.journal.save_snapshot, None))
         elif self._kernel.size < _FEWEST_EVENTS:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from wfexec import system
 from wfexec.datasets.drawn import read_samples
-from wfexec.kernel.compiler import compile_program
-from wfexec.kernel.operators import number
+from wfexec.kernel.compile.programs import compile_program
+from wfexec.kernel.expressions.operators import number
 from wfexec.refusal import Refusal
 from wfexec.simulation import cautions
 from wfexec.simulation import jobs as work

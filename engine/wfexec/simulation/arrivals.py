@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, islice, repeat, takewhile
 
-from wfexec.kernel import quantities
+from wfexec.kernel.expressions import coercions
 from wfexec.refusal import Refusal
 from wfexec.simulation.evaluating import Outside
 from wfexec.simulation.study import Study
@@ -26,11 +26,11 @@ def arrivals(study: Study, outside: Outside, rates: Steps) -> Iterator[tuple[flo
     rows = study.replay.inputs if study.replay else repeat({})
     if not arguments:
         return zip(times, rows, strict=False)
-    world = outside.world
+    kernel = outside.kernel
 
     def with_arguments() -> Iterator[tuple[float, Values]]:
-        for world.now, row in zip(times, rows, strict=False):
-            yield world.now, {name: draw() for name, draw in arguments} | row
+        for kernel.now, row in zip(times, rows, strict=False):
+            yield kernel.now, {name: draw() for name, draw in arguments} | row
 
     return with_arguments()
 
@@ -46,10 +46,10 @@ def _times(study: Study, outside: Outside, rates: Steps) -> Iterator[float]:
 
 def _after_gaps(line: Gaps, outside: Outside) -> Iterator[float]:
     """The first comes at time 0."""
-    draw, world, time = outside.drawer(line.value, "arrivals", quantities.duration), outside.world, 0.0
+    draw, kernel, time = outside.drawer(line.value, "arrivals", coercions.duration), outside.kernel, 0.0
     while True:
         yield time
-        world.now = time
+        kernel.now = time
         time += draw()
 
 
@@ -60,7 +60,7 @@ def _at_rates(study: Study, outside: Outside, rates: Steps) -> Iterator[float]:
     expected = [0.0, *accumulate(rate * (end - begin) / HOUR for (begin, rate), end in spans)]
     if not expected[-1]:
         raise Refusal(f"no case ever arrives in `{study.name}`, since its rates are all 0; raise one")
-    offset, random = study.first_weekday * DAY, outside.world.stream("scenario/rates").random
+    offset, random = study.first_weekday * DAY, outside.kernel.stream("scenario/rates").random
     step = bisect_right(begins, offset) - 1
     clock = expected[step] + rates[step][1] * (offset - begins[step]) / HOUR
     while True:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
-from wfexec.kernel import quantities
-from wfexec.kernel.operators import number, require
+from wfexec.kernel.expressions import coercions
+from wfexec.kernel.expressions.operators import number, require
 from wfexec.simulation.evaluating import Outside
 from wfsl.model.program import Program
 from wfsl.model.scenarios import Rate, Scenario
@@ -59,7 +59,7 @@ def _on_duty(
         always = 0
     else:
         capacity = capacity or program.resources[name].capacity
-        always = outside.value(capacity, name, quantities.capacity) if capacity else 1
+        always = outside.value(capacity, name, coercions.capacity) if capacity else 1
     if swept:
         always, lines = (always + swept[0], lines) if swept[1] else (swept[0], [x for x in lines if x.kind == "break"])
     amounts: list[tuple[Span, float]] = [((0, WEEK), always)]

@@ -19,10 +19,10 @@ def replicate_in_writing(study: Study, number: int, part: Path, columns: Sequenc
     replication = Replication(study, number, scribe := Scribe(study, number, part, columns))
     scribe.warmup = replication.warmup
     tally = replication.run(progress)
-    scribe.see_those_inside(replication.world)
+    scribe.see_those_inside(replication.kernel)
     return tally
 
 
 def shoot(study: Study, progress: Progress) -> Film:
     replication = Replication(study, 0, camera := Camera(study))
-    return camera.film(replication.world, replication.run(progress).end)
+    return camera.film(replication.kernel, replication.run(progress).end)

@@ -34,7 +34,7 @@ class Level:
         self.value, self._time = float(after[-1]), float(times[-1])
         self._foregone += self._time_in_each_hour(np.maximum(times, self._warmup), changes)
         self._widen_to(self._time)
-        period = (times // self.period).astype(np.intp)
+        period = (times / self.period).astype(np.intp)
         self._changes += np.bincount(period, changes, _PERIODS)
         self._areas += np.bincount(period, changes * ((period + 1) * self.period - times), _PERIODS)
 
@@ -63,8 +63,10 @@ class Level:
 
     def _time_in_each_hour(self, times: Array, weights: Array) -> Array:
         """The weighted sum of how much of each hour of the week has passed by these times."""
-        hours, part = np.divmod(times + self._offset, HOUR)
-        weeks, hour = np.divmod(hours.astype(np.intp), HOURS)
+        times = times + self._offset
+        hours = (times / HOUR).astype(np.intp)  # `divmod` would be a third of the work of a whole tally
+        weeks = hours // HOURS
+        part, hour = times - hours * HOUR, hours - weeks * HOURS
         later = weights.sum() - np.cumsum(np.bincount(hour, weights, HOURS))
         passed: Array = ((weights * weeks).sum() + later) * HOUR + np.bincount(hour, weights * part, HOURS)
         return passed

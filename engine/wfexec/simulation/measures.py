@@ -2,16 +2,21 @@
 
 import math
 from array import array
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from wfexec.kernel.compile_flows import names_in_workflow
-from wfexec.kernel.expressions import Absent, Names
-from wfexec.kernel.messages import Faulty
-from wfexec.kernel.operators import number, truth
-from wfexec.kernel.plan import Evaluator
-from wfexec.kernel.state import Ending, Scope
+from wfexec.kernel.compile.workflows import names_in_workflow
+from wfexec.kernel.compiled import Evaluator
+from wfexec.kernel.expressions.compiler import Absent, Names
+from wfexec.kernel.expressions.operators import number, truth
+from wfexec.kernel.inlining import inline
+from wfexec.kernel.messages import Fault, FaultError
+from wfexec.kernel.specialisation import Specialisation
+from wfexec.kernel.specialiser.values import Constant
+from wfexec.kernel.state.instances import Case, Scope
+from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.refusal import Refusal
 from wfexec.simulation.samples import Sample
 from wfsl import limits
@@ -19,7 +24,7 @@ from wfsl.check.scenarios import type_of_measure
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
 from wfsl.model.scenarios import CASE_FACTS, Measure
-from wfsl.values import Value, as_text
+from wfsl.values import Value, Values, as_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,36 +37,49 @@ class Measured:
     absent: int  # the cases that lacked something which it reads
 
 
-class Gauge:
-    def __init__(self, program: Program, workflow: Workflow, measure: Measure) -> None:
-        names = names_in_workflow(Names(program, f"measure {measure.name}", str(workflow.folder)), workflow)
-        known = (*CASE_FACTS, *(output.name for output in workflow.outputs))
-        names = names.with_local(name for name in known if not names.has(name))
-        self.name, self._value = measure.name, names.compile(measure.value, _number_or_truth)
-        self._condition = names.compile_if_given(measure.condition, truth)
-        self._split = names.compile_if_given(measure.split, as_text)
-        self._is_share = type_of_measure(program, measure, workflow).base == "bool"
+@dataclass(frozen=True, slots=True)
+class CompiledMeasure:
+    name: str
+    value: Evaluator
+    condition: Evaluator | None
+    split: Evaluator | None
+    is_share: bool  # by its type
+
+
+Reading = tuple[Value, str | None]  # a value, if the case has what it reads, and a group
+
+
+class MeasureReader:
+    """It keeps nothing of a replication."""
+
+    def __init__(
+        self, program: Program, workflow: Workflow, measures: Sequence[Measure], specialisation: Specialisation
+    ) -> None:
+        self.measures = [_compile(program, workflow, measure) for measure in measures]
+        known = Constant(self.measures)
+        self.step = specialisation.when_busy(_read_case, lambda: [known, specialisation.kernel, None, None, None])
+
+
+class MeasureTally:
+    """The values of one measure in one replication."""
+
+    def __init__(self, measure: CompiledMeasure) -> None:
+        self.name = measure.name
+        self._is_share = measure.is_share
         self._values: dict[str | None, array[float]] = {}
 
-    def read(self, ending: Ending, counts: bool) -> Value:
-        """None where it has no value. A case of the warm-up does not count."""
-        case, ended = ending.case, ending.time
-        assert case.main
-        facts = {"wait": case.waited, "arrival": case.began, "finished": ending.fault is None}
-        scope = Scope(
-            case.main, local=facts | ({} if ending.fault else {"cycle_time": ended - case.began}) | ending.outputs
-        )
-        if self._condition and not self._if_there(self._condition, scope):
-            return None
-        value = self._if_there(self._value, scope)
-        self._is_share |= type(value) is bool
-        if counts:
-            group = (self._if_there(self._split, scope) or "none") if self._split else None
-            self._values.setdefault(group, array("d")).append(math.nan if value is None else value)
-        if len(self._values) > limits.GROUPS:
-            fix = "split it by something coarser, such as `by age >= 65`"
-            raise Refusal(f"the measure `{self.name}` has more groups than the limit of {limits.GROUPS}; {fix}")
-        return bool(value) if self._is_share else value
+    def add(self, readings: Iterable[Reading | None]) -> None:
+        values = self._values
+        for value, group in filter(None, readings):
+            if group not in values:
+                self._open_group(group)
+            if type(value) is bool:
+                self._is_share = True
+            values[group].append(math.nan if value is None else value)
+
+    def shown(self, reading: Reading | None) -> Value:
+        """Gives a case's value for a table, which is nothing where it has none."""
+        return reading and (bool(reading[0]) if self._is_share else reading[0])
 
     def result(self) -> Measured:
         """A condition does not hold of a case that lacks what it reads: one never seen was not seen in time."""
@@ -71,14 +89,66 @@ class Gauge:
         split = {group: Sample.of([values]) for group, values in groups.items() if group is not None}
         return Measured(self._is_share, Sample.of(list(groups.values())), split, absent)
 
-    def _if_there(self, evaluate: Evaluator, scope: Scope) -> Value:
-        try:
-            return evaluate(scope)
-        except Absent:
-            return None
-        except Faulty as faulty:
-            raise Refusal(f"the measure `{self.name}`: {faulty.fault.message}") from None
+    def _open_group(self, group: str | None) -> None:
+        if len(self._values) == limits.GROUPS:
+            fix = "split it by something coarser, such as `by age >= 65`"
+            raise Refusal(f"the measure `{self.name}` has more groups than the limit of {limits.GROUPS}; {fix}")
+        self._values[group] = array("d")
 
 
+def _compile(program: Program, workflow: Workflow, measure: Measure) -> CompiledMeasure:
+    names = names_in_workflow(Names(program, f"measure {measure.name}", str(workflow.folder)), workflow)
+    known = (*CASE_FACTS, *(output.name for output in workflow.outputs))
+    names = names.with_local(name for name in known if not names.has(name))
+    return CompiledMeasure(
+        measure.name,
+        names.compile(measure.value, _number_or_truth),
+        names.compile_if_given(measure.condition, truth),
+        names.compile_if_given(measure.split, _as_group),
+        type_of_measure(program, measure, workflow).base == "bool",
+    )
+
+
+@inline
+def _read_case(
+    measures: list[CompiledMeasure], kernel: KernelState, case: Case, outputs: Values, fault: Fault | None
+) -> list[Reading | None]:
+    """Gives no reading for a measure whose condition leaves the case out."""
+    assert case.main
+    facts = {"wait": case.waited, "arrival": case.began, "finished": fault is None}
+    if fault is None:
+        facts["cycle_time"] = kernel.now - case.began
+    scope = Scope(case.main, facts | outputs if outputs else facts)
+    return [_read(measure, scope) for measure in measures]
+
+
+@inline
+def _read(measure: CompiledMeasure, scope: Scope) -> Reading | None:
+    if measure.condition and not _if_there(measure, measure.condition, scope):
+        return None
+    value = _if_there(measure, measure.value, scope)
+    return value, (_if_there(measure, measure.split, scope) or "none") if measure.split else None
+
+
+@inline
+def _if_there(measure: CompiledMeasure, evaluate: Evaluator, scope: Scope) -> Value:
+    try:
+        return evaluate(scope)
+    except Absent:
+        return None
+    except FaultError as error:
+        raise _refusal(measure, error.fault) from None
+
+
+def _refusal(measure: CompiledMeasure, fault: Fault) -> Refusal:
+    return Refusal(f"the measure `{measure.name}`: {fault.message}")
+
+
+@inline
+def _as_group(value: Value) -> str:
+    return str(value) if type(value) is str or type(value) is int else as_text(value)
+
+
+@inline
 def _number_or_truth(value: Value) -> Value:
     return value if value is None or type(value) is bool else number(value)

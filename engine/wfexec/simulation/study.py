@@ -6,9 +6,9 @@ from pathlib import Path
 
 from wfexec.datasets.arrivals import Arrivals, read_arrivals
 from wfexec.datasets.drawn import Use, read_samples, uses_in
-from wfexec.kernel import quantities
-from wfexec.kernel.compiler import compile_program
-from wfexec.kernel.plan import Plan
+from wfexec.kernel.compile.programs import compile_program
+from wfexec.kernel.compiled import CompiledProgram
+from wfexec.kernel.expressions import coercions
 from wfexec.refusal import Refusal
 from wfexec.simulation.evaluating import Outside
 from wfsl import limits
@@ -45,7 +45,7 @@ class Study:
         return _compiled(self.sources, self.policy)[0]
 
     @property
-    def plan(self) -> Plan:
+    def plan(self) -> CompiledProgram:
         return _compiled(self.sources, self.policy)[1]
 
     @property
@@ -77,7 +77,7 @@ def prepare(program: Program, name: str | None, seed: int, cases: int | None, re
     outside = Outside(*_compiled(sources, policy), seed, samples)
 
     def setting(line: str) -> Value:
-        finish = quantities.count if line in ("cases", "replications") else quantities.duration
+        finish = coercions.count if line in ("cases", "replications") else coercions.duration
         return outside.value(value, line, finish) if (value := scenario.setting(line)) else None
 
     length, cases = (setting("length"), setting("cases")) if cases is None else (None, cases)
@@ -109,7 +109,7 @@ def workflow_of(program: Program, scenario: Scenario | None) -> Workflow:
 
 
 @lru_cache(maxsize=1)
-def _compiled(sources: tuple[tuple[Path, str], ...], policy: Path | None) -> tuple[Program, Plan]:
+def _compiled(sources: tuple[tuple[Path, str], ...], policy: Path | None) -> tuple[Program, CompiledProgram]:
     program = read_program(sources[0][0], dict(sources).__getitem__, policy=policy)
     return program, compile_program(program)
 

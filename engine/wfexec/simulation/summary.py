@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from wfexec.kernel.operators import number, require
+from wfexec.kernel.expressions.operators import number, require
 from wfexec.simulation import cautions
 from wfexec.simulation.figures import Figure, Unit
 from wfexec.simulation.levels import Array, Level

@@ -5,7 +5,9 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from wfexec.kernel.state import Case, Ending, Ledger, World
+from wfexec.kernel.recording.statistics import CaseEnding, SimulationLog
+from wfexec.kernel.state.instances import Case
+from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.simulation.study import Study
 from wfexec.spreadsheets import as_cell
 from wfexec.writing.guard import Guard, require_own_table
@@ -61,24 +63,24 @@ class Scribe:
         self._study, self._head, self._part, self._columns = study, (study.name, number + 1), part, columns
         self.warmup = study.warmup
 
-    def see(self, world: World, ledger: Ledger, ended: list[tuple[Ending, Values]]) -> bool:
-        assert ledger.trace is not None
+    def see(self, kernel: KernelState, log: SimulationLog, ended: list[tuple[CaseEnding, Values]]) -> bool:
+        assert log.trace is not None
         self._add("cases.csv", (self._case(ending.case, ending, measures) for ending, measures in ended))
         weekday = self._study.first_weekday
         self._add(
             "events.csv",
             (
                 (case + 1, time, spell_moment(time, weekday), task, id or None, event, as_text(data) if data else None)
-                for time, case, task, id, event, _, data in ledger.trace
+                for time, case, task, id, event, _, data in log.trace
             ),
         )
-        ledger.trace.clear()
+        log.trace.clear()
         return True
 
-    def see_those_inside(self, world: World) -> None:
-        self._add("cases.csv", (self._case(case, None, {}) for case in world.cases.values()))
+    def see_those_inside(self, kernel: KernelState) -> None:
+        self._add("cases.csv", (self._case(case, None, {}) for case in kernel.cases.values()))
 
-    def _case(self, case: Case, ending: Ending | None, measures: Values) -> tuple[Value, ...]:
+    def _case(self, case: Case, ending: CaseEnding | None, measures: Values) -> tuple[Value, ...]:
         own = {"input": case.main.values if case.main else {}, "output": ending.outputs if ending else {}}
         own["measure"] = measures
         values = [own[kind].get(name) for kind, name in (column.split(".") for column in self._columns)]

@@ -1,4 +1,4 @@
-"""Empties a replication's ledger into sums as it runs, and gives what is kept of it."""
+"""Empties a replication's log into sums as it runs, and gives what is kept of it."""
 
 import struct
 from collections import Counter, defaultdict
@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from wfexec.kernel.books import Book
-from wfexec.kernel.state import Ledger, World
+from wfexec.kernel.recording.statistics import PoolLog, SimulationLog, TaskLog
+from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.simulation.levels import Array, Level
 from wfexec.simulation.measures import Measured
 from wfexec.simulation.samples import Sample
@@ -56,73 +56,85 @@ class Tally:
         self._waits: list[Array] = []
         self.cycle_time = self.wait = Sample.of([])
 
-    def take(self, world: World, ledger: Ledger, arrived: list[float]) -> None:
-        self._take_cases(ledger, _emptied(arrived))
+    def take(self, kernel: KernelState, log: SimulationLog, arrived: list[float]) -> None:
+        self._take_cases(log, _emptied(arrived))
         queued: dict[str, list[tuple[Array, Array]]] = defaultdict(list)
-        for book in (book for books in ledger.books.values() for book in books.values()):
-            if book.joined or book.started or book.ended or book.withdrawn or book.mishaps:
-                came_and_went = self._take_task(book)
-                for name, _ in book.shared:
+        for task_log in (task_log for logs in log.tasks.values() for task_log in logs.values()):
+            if task_log.joined or task_log.started or task_log.ended or task_log.withdrawn or task_log.mishaps:
+                came_and_went = self._take_task(task_log)
+                for name, _ in task_log.shared:
                     queued[name].append(came_and_went)
         for name, tally in self.resources.items():
-            times, capacity, free = _emptied(world.pools[name].log or []).reshape(-1, 3).T
-            is_resized = np.diff(capacity, prepend=tally.on_duty.value) != 0
-            tally.on_duty.take_values(times[is_resized], capacity[is_resized])
-            tally.in_use.take_values(times, capacity - free)
-            if tally.overtime.value or (free < 0).any():
-                tally.overtime.take_values(times, (-free).clip(0))
+            if pool_log := kernel.pools[name].log:
+                _take_pool(tally, pool_log)
             if name in queued:
                 tally.queue.come_and_go(*map(np.concatenate, zip(*queued[name], strict=True)))
-        for event in world.events:
+        for event in kernel.events:
             if event.kind == "warning" and len(self.warnings) < _MOST_WARNINGS:
                 self.warnings[event.data["message"]] = None
-        world.events.clear()
+        kernel.events.clear()
 
-    def close(self, world: World, end: float) -> None:
+    def close(self, kernel: KernelState, end: float) -> None:
         self.end = end
         self.cycle_time, self.wait = Sample.of(self._cycle_times), Sample.of(self._waits)
         self._cycle_times, self._waits = [], []
         for task in self.tasks.values():
             task.wait, task.waits = Sample.of(task.waits), []
-        for name, services in world.managers.services.items() if world.managers else ():
+        for name, services in kernel.managers.services.items() if kernel.managers else ():
             begins, ends = np.asarray(services).clip(self.warmup, max(end, self.warmup)).reshape(-1, 2).T
             self.managers[name] = (ends - begins).sum()
 
-    def _take_cases(self, ledger: Ledger, arrived: Array) -> None:
-        ended, began, waited = _emptied(ledger.finished).reshape(-1, 3).T
+    def _take_cases(self, log: SimulationLog, arrived: Array) -> None:
+        ended, began, waited = _emptied(log.finished).reshape(-1, 3).T
         counts = began >= self.warmup
         self._cycle_times.append((ended - began)[counts])
         self._waits.append(waited[counts])
-        self.inside.come_and_go(arrived, np.concatenate([ended, [ending.time for ending in ledger.failed]]))
+        self.inside.come_and_go(arrived, np.concatenate([ended, [ending.time for ending in log.failed]]))
         self.last_arrival = float(arrived.max(initial=self.last_arrival))
-        self.cases.update(arrived=len(arrived), finished=len(ended), failed=len(ledger.failed))
+        self.cases.update(arrived=len(arrived), finished=len(ended), failed=len(log.failed))
         self.cases.update(left=int((ended >= self.warmup).sum()))
-        for ending in ledger.failed:
+        for ending in log.failed:
             assert ending.fault
             fault = ending.fault
             where = f"`{abridged(fault.task)}`: " if fault.task else ""
             count, first = self.faults.get(fault.kind, (0, where + fault.message))
             self.faults[fault.kind] = count + 1, first
             self.cases["measured failed"] += ending.case.began >= self.warmup
-        ledger.failed.clear()
+        log.failed.clear()
 
-    def _take_task(self, book: Book) -> tuple[Array, Array]:
-        if book.path not in self.tasks:
-            self.tasks[book.path] = TaskTally(self._level(), tuple(name for name, _ in book.shared))
-        tally, warmup = self.tasks[book.path], self.warmup
-        started, enabled = _emptied(book.started).reshape(-1, 2).T
-        came, went = _emptied(book.joined), np.concatenate([started, _emptied(book.withdrawn)])
+    def _take_task(self, task_log: TaskLog) -> tuple[Array, Array]:
+        if task_log.path not in self.tasks:
+            self.tasks[task_log.path] = TaskTally(self._level(), tuple(name for name, _ in task_log.shared))
+        tally, warmup = self.tasks[task_log.path], self.warmup
+        started, enabled = _emptied(task_log.started).reshape(-1, 2).T
+        came, went = _emptied(task_log.joined), np.concatenate([started, _emptied(task_log.withdrawn)])
         tally.queue.come_and_go(came, went)
         tally.waits.append((started - enabled)[enabled >= warmup])
-        for name, amount in book.shared:
+        for name, amount in task_log.shared:
             self.resources[name].uses += amount * int((started >= warmup).sum())
-        ended, began = _emptied(book.ended).reshape(-1, 2).T
+        ended, began = _emptied(task_log.ended).reshape(-1, 2).T
         durations = (ended - began)[began >= warmup]
         tally.time_at_work += float(durations.sum())
-        tally.counts.update(kind for time, kind in book.mishaps if time >= warmup)
+        tally.counts.update(kind for time, kind in task_log.mishaps if time >= warmup)
         tally.counts["worked"] += len(durations)
-        book.mishaps.clear()
+        task_log.mishaps.clear()
         return came, went
+
+
+def _take_pool(tally: ResourceTally, log: PoolLog) -> None:
+    resized, capacities = _emptied(log.capacities).reshape(-1, 2).T
+    taken, given_back = _emptied(log.taken), _emptied(log.given_back)
+    if len(resized) or tally.overtime.value:  # only a shift's end can leave more in use than are on duty
+        times = np.concatenate([taken, given_back, resized])
+        gains = np.diff(capacities, prepend=tally.on_duty.value)
+        changes = np.concatenate([np.ones(len(taken)), -np.ones(len(given_back)), -gains])
+        order = np.argsort(times, kind="stable")
+        excess = tally.in_use.value - tally.on_duty.value + np.cumsum(changes[order])
+        if tally.overtime.value or (excess > 0).any():
+            tally.overtime.take_values(times[order], excess.clip(0))
+    is_changed = np.diff(capacities, prepend=tally.on_duty.value) != 0
+    tally.on_duty.take_values(resized[is_changed], capacities[is_changed])
+    tally.in_use.come_and_go(taken, given_back)
 
 
 def _emptied(numbers: list[float]) -> Array:

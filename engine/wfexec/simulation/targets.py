@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
-from wfexec.kernel.operators import number
+from wfexec.kernel.expressions.operators import number
 from wfexec.refusal import Refusal
 from wfexec.simulation.cautions import NOTABLE_SHARE_LEFT_OUT
 from wfexec.simulation.figures import Figure

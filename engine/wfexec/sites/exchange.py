@@ -10,9 +10,9 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import IO
 
-from wfexec.kernel.messages import Devised, Faulted, Finished, Health, Lost, Measured, Reached, Started
+from wfexec.kernel.messages import Faulted, Finished, Health, Lost, MetricRead, PlanFound, Reached, Started
 
-News = Started | Reached | Finished | Faulted | Lost | Measured | Devised | Health
+News = Started | Reached | Finished | Faulted | Lost | MetricRead | PlanFound | Health
 Call = Callable[[], object]
 
 

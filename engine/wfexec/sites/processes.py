@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from wfexec import system, wire
+from wfexec import system
+from wfexec.kernel import wire
 from wfexec.kernel.messages import Fault, Faulted, Finished, Launch, Started
 from wfexec.operations.attempt import Report, with_log
 from wfexec.operations.claims import PROGRAMS

@@ -18,7 +18,8 @@ from functools import partial
 from select import select
 from typing import IO
 
-from wfexec import system, wire
+from wfexec import system
+from wfexec.kernel import wire
 from wfexec.kernel.messages import Input, Launch, Started
 from wfexec.operations.attempt import Report
 from wfexec.operations.bench import Bench

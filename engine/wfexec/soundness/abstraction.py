@@ -7,8 +7,18 @@ cancelling, is left to the kernel.
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from wfexec.kernel.compiler import compile_program
-from wfexec.kernel.plan import BranchPlan, Care, EachPlan, Evaluator, FlowPlan, OperationPlan, Plan, RulePlan, TaskPlan
+from wfexec.kernel.compile.programs import compile_program
+from wfexec.kernel.compiled import (
+    CompiledBranch,
+    CompiledForEach,
+    CompiledOperation,
+    CompiledProgram,
+    CompiledRule,
+    CompiledTask,
+    CompiledWorkflow,
+    Evaluator,
+    TaskPolicy,
+)
 from wfsl.model.declarations import Workflow
 from wfsl.model.expressions import Expression
 from wfsl.model.program import Definition, Program, constant
@@ -17,8 +27,8 @@ from wfsl.model.structures import ENOUGH
 from wfsl.model.wards import lone_ward, names_sent_for
 from wfsl.values import Value
 
-_NO_CARE = Care([], {}, {}, frozenset(), frozenset())
-_PAUSE = OperationPlan("wait", "", value=lambda scope: 1.0)
+_NO_TASK_POLICY = TaskPolicy([], {}, {}, frozenset(), frozenset())
+_PAUSE = CompiledOperation("wait", "", value=lambda scope: 1.0)
 
 
 @dataclass(slots=True)
@@ -26,9 +36,9 @@ class Oracle:
     """It gives the answers in its script, and then false."""
 
     script: tuple[bool, ...] = ()
-    asked: list[tuple[RulePlan, bool]] = field(default_factory=list)
+    asked: list[tuple[CompiledRule, bool]] = field(default_factory=list)
 
-    def ask(self, rule: RulePlan) -> bool:
+    def ask(self, rule: CompiledRule) -> bool:
         answer = len(self.asked) < len(self.script) and self.script[len(self.asked)]
         self.asked.append((rule, answer))
         return answer
@@ -39,9 +49,9 @@ class Abstraction:
 
     def __init__(self, program: Program, workflow: Workflow) -> None:
         self.program, self.plan, self.oracle = program, _without_repairs(compile_program(program)), Oracle()
-        self.flows: list[FlowPlan] = [self.plan.flows[workflow.name]]
-        self.apart: dict[TaskPlan, Workflow] = {}  # the compound tasks whose insides are explored by themselves
-        self.owners: dict[FlowPlan, list[TaskPlan]] = {}
+        self.flows: list[CompiledWorkflow] = [self.plan.flows[workflow.name]]
+        self.apart: dict[CompiledTask, Workflow] = {}  # the compound tasks whose insides are explored by themselves
+        self.owners: dict[CompiledWorkflow, list[CompiledTask]] = {}
         self.doubts: list[str] = []  # why a search that finds nothing proves nothing
         definitions = _definitions_within(program, workflow)
         self._sent = {name for one in definitions for name in _signals(one, "send")}
@@ -59,14 +69,14 @@ class Abstraction:
         )
 
     @property
-    def tasks(self) -> Iterator[TaskPlan]:
+    def tasks(self) -> Iterator[CompiledTask]:
         return (task for flow in self.flows for task in flow.tasks.values())
 
     @property
-    def rules(self) -> Iterator[RulePlan]:
+    def rules(self) -> Iterator[CompiledRule]:
         return (rule for flow in self.flows for rule in flow.rules)
 
-    def _strip_flow(self, flow: FlowPlan) -> None:
+    def _strip_flow(self, flow: CompiledWorkflow) -> None:
         declared = self.program.workflows[flow.name]
         flow.inputs, flow.variables, flow.outputs = [], {}, []
         flow.resources = [(one.name, _fixed(_capacity(one.capacity))) for one in declared.resources]
@@ -78,7 +88,7 @@ class Abstraction:
                 leaf.signal = _fixed(_signal_name(source.name))
             _free_choices(rule, self.oracle)
 
-    def _strip_task(self, task: TaskPlan) -> None:
+    def _strip_task(self, task: CompiledTask) -> None:
         definition = task.ward.definition
         inner, is_social = definition.workflow, self._is_social(definition)
         if inner and not is_social:
@@ -91,28 +101,31 @@ class Abstraction:
         task.operations = dict(self._operations(task, is_social))
         task.settings = _settings(task, is_social)
         task.each = (
-            EachPlan("copy", _fixed([0, 1]), is_input=False) if task.each and ENOUGH in _states_named(task) else None
+            CompiledForEach("copy", _fixed([0, 1]), is_input=False)
+            if task.each and ENOUGH in _states_named(task)
+            else None
         )
         task.inputs, task.outputs, task.checks, task.sets, task.escalations = [], {}, [], [], []
         task.reads, task.stand_ins, task.goal = {}, {}, None
+        task.working_state = ""
         task.starts_externally = task.is_stateful = False
         task.claims = tuple(claim for claim in task.claims if claim[0] in self._scarce)
 
-    def _operations(self, task: TaskPlan, is_social: bool) -> Iterator[tuple[str, OperationPlan]]:
-        shape, written = task.shape, task.ward.definition.operations
-        for state, onward in shape.onward.items():
+    def _operations(self, task: CompiledTask, is_social: bool) -> Iterator[tuple[str, CompiledOperation]]:
+        states, written = task.states, task.ward.definition.operations
+        for state, onward in states.onward.items():
             real = task.operations.get(state)
             kind, name = (
                 (real.kind, _signal_name(written[state][1].value) if state in written else "") if real else ("", "")
             )
-            if not shape.ahead[state] or not (real or state in task.stand_ins or len(onward) > 1):
+            if not states.ahead[state] or not (real or state in task.stand_ins or len(onward) > 1):
                 continue
             if real and kind == "workflow" and is_social:
                 yield state, real
                 # In a real run, quick tasks can get in between the end inside and its own.
-                yield from ((last, _PAUSE) for last in shape.success)
+                yield from ((last, _PAUSE) for last in states.success)
             elif kind == "wait signal":
-                yield state, OperationPlan(kind, "", value=_fixed(name))
+                yield state, CompiledOperation(kind, "", value=_fixed(name))
             else:  # `text` is the signal that it sends as it ends
                 yield (
                     state,
@@ -130,21 +143,26 @@ class Abstraction:
         return bool(names.union(*map(_overheard, flows)) & self._sent & self._heard or claimed & self._scarce)
 
 
-def _without_repairs(plan: Plan) -> Plan:
+def _without_repairs(plan: CompiledProgram) -> CompiledProgram:
     """Rules see nothing of a repair."""
     resources = [(one.name, _fixed(_capacity(one.capacity))) for one in plan.policy.program.resources.values()]
     plan.policy = replace(
-        plan.policy, wrappers={}, watchers={}, has_checks=False, resources=resources, care_of=lambda task: _NO_CARE
+        plan.policy,
+        wrappers={},
+        monitors={},
+        has_checks=False,
+        resources=resources,
+        for_task=lambda task: _NO_TASK_POLICY,
     )
     return plan
 
 
-def _free_choices(rule: RulePlan, oracle: Oracle) -> None:
+def _free_choices(rule: CompiledRule, oracle: Oracle) -> None:
     """Any branch may be taken. Without an `else`, some branch is."""
     guarded = [branch for branch in rule.branches if branch.condition or branch.chance]
     must_take = rule.source.choice is not None and len(guarded) == len(rule.branches)
 
-    def condition(branch: BranchPlan) -> Evaluator:
+    def condition(branch: CompiledBranch) -> Evaluator:
         def holds(_: object) -> bool:
             earlier = oracle.asked[len(oracle.asked) - guarded.index(branch) :]
             is_last_chance = must_take and branch is guarded[-1] and not any(answer for _, answer in earlier)
@@ -159,7 +177,7 @@ def _free_choices(rule: RulePlan, oracle: Oracle) -> None:
             target.arguments, target.reads = [], {}
 
 
-def _settings(task: TaskPlan, is_social: bool) -> dict[str, Evaluator]:
+def _settings(task: CompiledTask, is_social: bool) -> dict[str, Evaluator]:
     definition = task.ward.definition
     settings: dict[str, Evaluator] = {
         name: _fixed(int(constant(definition.setting(name)) != 0))
@@ -207,7 +225,7 @@ def _definitions_within(program: Program, workflow: Workflow) -> list[Definition
     return [one for flow in program.workflows_used_by(workflow) for one in program.definitions_in(flow).values()]
 
 
-def _states_named(task: TaskPlan) -> set[str]:
+def _states_named(task: CompiledTask) -> set[str]:
     targets = (target for rule in task.targeted_by for branch in rule.branches for target in branch.targets)
     return {*task.leaves, *(target.state for target in targets if target.task is task)}
 
@@ -228,9 +246,9 @@ def _overheard(workflow: Workflow) -> set[str]:
 
 
 def _sent_by_the_policy(program: Program) -> set[str]:
-    errands = [lone_ward(program, name).definition for name in names_sent_for(program)]
-    inside = [one for errand in errands if errand.workflow for one in _definitions_within(program, errand.workflow)]
-    return {name for one in (*errands, *inside) for name in _signals(one, "send")}
+    subtasks = [lone_ward(program, name).definition for name in names_sent_for(program)]
+    inside = [one for subtask in subtasks if subtask.workflow for one in _definitions_within(program, subtask.workflow)]
+    return {name for one in (*subtasks, *inside) for name in _signals(one, "send")}
 
 
 def _fixed(value: Value) -> Evaluator:

@@ -7,7 +7,7 @@ from itertools import count
 
 from wfexec.kernel import snapshot
 from wfexec.kernel.messages import Event, Phase
-from wfexec.kernel.state import World
+from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.soundness import moves
 from wfexec.soundness.abstraction import Abstraction
 from wfexec.soundness.moves import SIGNAL, Agent, Move, Restless, Subject, moves_in, open_instances
@@ -23,7 +23,7 @@ class Node:
     parent: "Node | None"
     moves: tuple[Move, ...]  # from there
     length: int = 0
-    world: World | None = None
+    kernel: KernelState | None = None
     marking: Marking = field(default_factory=Marking)
     outcome: str = ""
     edges: list[tuple["Node", tuple[Move, ...]]] = field(default_factory=list)
@@ -104,8 +104,8 @@ class Exploration:
             todo += ((*self._asked[:at], True) for at in range(len(script), len(self._asked)))
 
     def _expand(self, node: Node) -> None:
-        assert node.world
-        possible = moves_in(self._abstraction, node.world)
+        assert node.kernel
+        possible = moves_in(self._abstraction, node.kernel)
         node.ignored = self._reduction.ranked({move.agent: None for move in possible})
         while node.ignored:
             ends = self._follow(node, node.ignored[0], possible)
@@ -114,51 +114,51 @@ class Exploration:
             if self._reduces and not (any(ends) if is_heard else all(ends)):
                 break
         if not node.ignored:
-            node.world = None
+            node.kernel = None
 
     def _follow(self, node: Node, first: Agent, possible: dict[Move, Subject]) -> list[bool]:
         """Makes the moves of a persistent set. Tells of each whether it has ended the workflow."""
-        assert node.world
+        assert node.kernel
         agents = self._reduction.ranked({move.agent: None for move in possible})
-        chosen = set(self._reduction.persistent(first, agents, open_instances(node.world))).intersection(node.ignored)
+        chosen = set(self._reduction.persistent(first, agents, open_instances(node.kernel))).intersection(node.ignored)
         node.ignored, ends = [agent for agent in node.ignored if agent not in chosen], []
         for move, subject in possible.items():
             for script in self._scripts() if move.agent in chosen else ():
-                world, own = snapshot.copies(node.world, subject)
-                events = moves.make(self._abstraction, world, scripted := move._replace(script=script), own)
-                ends.append(_has_ended(world))
-                self._arrive(node, [scripted], world, events)
+                kernel, own = snapshot.copies(node.kernel, subject)
+                events = moves.make(self._abstraction, kernel, scripted := move._replace(script=script), own)
+                ends.append(_has_ended(kernel))
+                self._arrive(node, [scripted], kernel, events)
         return ends
 
-    def _arrive(self, parent: Node, way: list[Move], world: World, events: list[Event]) -> None:
+    def _arrive(self, parent: Node, way: list[Move], kernel: KernelState, events: list[Event]) -> None:
         """A move that is the only one worth making needs no copy of the state, so a run of them is one edge."""
         asked, movers = tuple(answer for _, answer in self._abstraction.oracle.asked), set[Agent]()
         troubles = self._note(events)
-        while not ((is_stuck := any(kind == "deadlock" for kind, _, _ in troubles)) or _has_ended(world)):
-            if not (possible := moves_in(self._abstraction, world)):
-                is_failing = any(instance.fault for instance in open_instances(world))
-                events = moves.give_up(self._abstraction, world)
+        while not ((is_stuck := any(kind == "deadlock" for kind, _, _ in troubles)) or _has_ended(kernel)):
+            if not (possible := moves_in(self._abstraction, kernel)):
+                is_failing = any(instance.fault for instance in open_instances(kernel))
+                events = moves.give_up(self._abstraction, kernel)
                 way.append(Move(moves.GIVE_UP, "", ""))
                 troubles += [] if is_failing else self._note(events)
-            elif not troubles and (move := self._only_move(world, possible)) and move.agent not in movers:
+            elif not troubles and (move := self._only_move(kernel, possible)) and move.agent not in movers:
                 movers.add(move.agent)
                 way.append(move)
-                troubles = self._note(moves.make(self._abstraction, world, move, possible[move]))
+                troubles = self._note(moves.make(self._abstraction, kernel, move, possible[move]))
             else:
                 break
         node = new = Node(parent, tuple(way), parent.length + len(way))
         self.mishaps += (Mishap(*trouble, node) for trouble in troubles)
         if is_stuck:
             node.outcome = STUCK
-        elif _has_ended(world):
+        elif _has_ended(kernel):
             node.outcome = FINISHED
-        elif (node := self._known.setdefault(fingerprint(world), new)) is new:
-            self._admit(node, world)
+        elif (node := self._known.setdefault(fingerprint(kernel), new)) is new:
+            self._admit(node, kernel)
         self.nodes += [new] * (node is new)
         parent.edges.append((node, new.moves))
         self._asked = asked
 
-    def _only_move(self, world: World, possible: dict[Move, Subject]) -> Move | None:
+    def _only_move(self, kernel: KernelState, possible: dict[Move, Subject]) -> Move | None:
         agents = {move.agent: None for move in possible}
         first = self._reduction.first(agents)
         footprint, own = self._reduction.footprint(first), [move for move in possible if move.agent is first]
@@ -168,7 +168,7 @@ class Exploration:
             return own[0]
         if not self._reduces or footprint.may_end_all or any(isinstance(agent, str) for agent in agents):
             return None
-        return own[0] if len(self._reduction.persistent(first, agents, open_instances(world))) == 1 else None
+        return own[0] if len(self._reduction.persistent(first, agents, open_instances(kernel))) == 1 else None
 
     def _note(self, events: list[Event]) -> list[tuple[str, str | None, str]]:
         troubles = {}
@@ -181,16 +181,16 @@ class Exploration:
                 troubles[fault["message"]] = "deadlock", fault["task"], fault["message"]
         return list(troubles.values())
 
-    def _admit(self, node: Node, world: World) -> None:
-        node.marking = marking_of(world)
-        if place := self._ever_growing(node, world):
+    def _admit(self, node: Node, kernel: KernelState) -> None:
+        node.marking = marking_of(kernel)
+        if place := self._ever_growing(node, kernel):
             node.outcome = GROWING
             self.mishaps.append(Mishap("unbounded", None, place, node))
         else:
-            node.world = world
+            node.kernel = kernel
             heappush(self._frontier, (node.length, next(self._order), node))
 
-    def _ever_growing(self, node: Node, world: World) -> Place | None:
+    def _ever_growing(self, node: Node, kernel: KernelState) -> Place | None:
         """More tokens can change what a gate does, so the stretch that has added them is tried again, and again."""
         crowded = [place for place, size in node.marking.items() if size > self._abstraction.longest_batch + 1]
         earlier, stretch = node.parent, node.moves
@@ -198,20 +198,20 @@ class Exploration:
             if earlier.marking < node.marking and (
                 grown := [p for p in crowded if earlier.marking[p] < node.marking[p]]
             ):
-                return grown[0] if self._keeps_growing(world, stretch, grown[0]) else None
+                return grown[0] if self._keeps_growing(kernel, stretch, grown[0]) else None
             earlier, stretch = earlier.parent, earlier.moves + stretch
         return None
 
-    def _keeps_growing(self, world: World, stretch: tuple[Move, ...], place: Place) -> bool:
-        world, _ = snapshot.copies(world, None)
+    def _keeps_growing(self, kernel: KernelState, stretch: tuple[Move, ...], place: Place) -> bool:
+        kernel, _ = snapshot.copies(kernel, None)
         for _ in range(_PUMPS):
-            before = marking_of(world)
+            before = marking_of(kernel)
             for move in stretch:
-                possible = {} if _has_ended(world) else moves_in(self._abstraction, world)
+                possible = {} if _has_ended(kernel) else moves_in(self._abstraction, kernel)
                 if (plain := move._replace(script=())) not in possible:
                     return False
-                moves.make(self._abstraction, world, move, possible[plain])
-            if not (before < (after := marking_of(world)) and before[place] < after[place]):
+                moves.make(self._abstraction, kernel, move, possible[plain])
+            if not (before < (after := marking_of(kernel)) and before[place] < after[place]):
                 return False
         return True
 
@@ -221,8 +221,8 @@ class Exploration:
         for node in reversed(trapped):
             reached = _reach(node)
             moved = {move.agent for one in reached for _, way in one.edges for move in way}
-            if node.world and (agent := next((one for one in node.ignored if one not in moved), None)):
-                self._follow(node, agent, moves_in(self._abstraction, node.world))
+            if node.kernel and (agent := next((one for one in node.ignored if one not in moved), None)):
+                self._follow(node, agent, moves_in(self._abstraction, node.kernel))
                 return True
         return False
 
@@ -235,7 +235,7 @@ def _reach(node: Node) -> set[Node]:
     return found
 
 
-def _has_ended(world: World) -> bool:
+def _has_ended(kernel: KernelState) -> bool:
     """A workflow that has failed as its author foresaw only lets its running tasks finish."""
-    root = world.cases[0].root if world.cases else None
+    root = kernel.cases[0].root if kernel.cases else None
     return root is None or (root.fault is not None and root.fault.kind != "stuck")

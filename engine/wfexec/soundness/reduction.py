@@ -9,13 +9,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from wfexec.kernel.plan import FlowPlan, Join, Leaf, RulePlan, TaskPlan
-from wfexec.kernel.state import Instance
+from wfexec.kernel.compiled import CompiledRule, CompiledTask, CompiledWorkflow, Join, Leaf
+from wfexec.kernel.state.instances import Instance
 from wfexec.soundness.abstraction import Abstraction
 from wfexec.soundness.moves import Agent
 from wfsl.model.structures import EMITTED
 
-_Thing = TaskPlan | RulePlan | str  # a task, a rule's gates, or a signal
+_Thing = CompiledTask | CompiledRule | str  # a task, a rule's gates, or a signal
 
 
 @dataclass(slots=True)
@@ -36,23 +36,25 @@ class Footprint:
 class Reduction:
     def __init__(self, abstraction: Abstraction) -> None:
         self.abstraction = abstraction
-        self.flow_of: dict[TaskPlan | RulePlan, FlowPlan] = {}
+        self.flow_of: dict[CompiledTask | CompiledRule, CompiledWorkflow] = {}
         for flow in abstraction.flows:
             self.flow_of |= dict.fromkeys(flow.tasks.values(), flow) | dict.fromkeys(flow.rules, flow)
         self.listeners: dict[str, list[Leaf]] = defaultdict(list)
-        self.waiters: dict[str, list[TaskPlan]] = defaultdict(list)
+        self.waiters: dict[str, list[CompiledTask]] = defaultdict(list)
         for leaf in (leaf for flow in abstraction.flows for leaf in flow.signal_leaves if leaf.signal):
             self.listeners[leaf.signal(None) if leaf.signal else ""].append(leaf)
         for task in abstraction.tasks:
             for name in awaited_by(task):
                 self.waiters[name].append(task)
-        self.watching: dict[TaskPlan | RulePlan, list[Join]] = defaultdict(list)  # the joins that ask if it is live
-        self.racy: set[RulePlan] = set()  # the order in which their tokens come matters
-        for join in (join for flow in abstraction.flows for join in flow.watchful):
+        self.watching: dict[CompiledTask | CompiledRule, list[Join]] = defaultdict(
+            list
+        )  # the joins that ask if it is live
+        self.racy: set[CompiledRule] = set()  # the order in which their tokens come matters
+        for join in (join for flow in abstraction.flows for join in flow.lookahead_joins):
             upstream = _upstream(join.rule)
             for part in upstream:
                 self.watching[part].append(join)
-            rules = (one for one in (join.rule, *upstream) if isinstance(one, RulePlan))
+            rules = (one for one in (join.rule, *upstream) if isinstance(one, CompiledRule))
             if join.rule in upstream or any(leaf.signal for rule in rules for leaf in rule.leaves):
                 self.racy.add(join.rule)
         self._ranks = self._downstream_first()
@@ -110,14 +112,14 @@ class Reduction:
         return ranks
 
     def _after(self, part: Agent) -> Iterator[Agent]:
-        if isinstance(part, RulePlan):
+        if isinstance(part, CompiledRule):
             yield from (target.task for branch in part.branches for target in branch.targets if target.task)
-        elif isinstance(part, TaskPlan):
+        elif isinstance(part, CompiledTask):
             yield from (leaf.rule for some in part.leaves.values() for leaf in some)
             for flow in self.inside(part):
                 yield from (leaf.rule for leaf in flow.start_leaves + flow.signal_leaves)
 
-    def inside(self, task: TaskPlan) -> Iterator[FlowPlan]:
+    def inside(self, task: CompiledTask) -> Iterator[CompiledWorkflow]:
         return (self.abstraction.plan.flows[one.workflow] for one in task.operations.values() if one.workflow)
 
 
@@ -133,7 +135,11 @@ class _Spread:
         self._cause: Agent = ""
 
     def of(self, agents: Iterable[Agent]) -> Footprint:
-        steps: dict[type, Callable[[Any], None]] = {TaskPlan: self._move, RulePlan: self._carry_out, str: self._signal}
+        steps: dict[type, Callable[[Any], None]] = {
+            CompiledTask: self._move,
+            CompiledRule: self._carry_out,
+            str: self._signal,
+        }
         for self._cause in agents:
             self._then(steps[type(self._cause)], self._cause)
             while self._todo:
@@ -151,7 +157,7 @@ class _Spread:
         if meddles:
             self._found.meddles.setdefault(thing, self._cause)
 
-    def _move(self, task: TaskPlan) -> None:
+    def _move(self, task: CompiledTask) -> None:
         """It may enter any of its states."""
         flow = self._reduction.flow_of[task]
         self._touch(task)
@@ -159,9 +165,9 @@ class _Spread:
         for state, some in task.leaves.items():
             for leaf in some:
                 self._then(self._arrive, leaf)
-                if leaf.parent and state != EMITTED and task.shape.ahead.get(state):  # it may take this token back
+                if leaf.parent and state != EMITTED and task.states.ahead.get(state):  # it may take this token back
                     self._touch(leaf.rule, meddles=True)
-            if state in task.shape.failure and all(_may_drop(leaf.rule) for leaf in some):
+            if state in task.states.failure and all(_may_drop(leaf.rule) for leaf in some):
                 self._then(self._break_off, flow)
         for name in (one.text for one in task.operations.values() if one.text):
             self._then(self._signal, name)
@@ -169,11 +175,11 @@ class _Spread:
             self._touch(name, meddles=True)
         self._then(self._reconsider, task)
 
-    def _enable(self, task: TaskPlan) -> None:
+    def _enable(self, task: CompiledTask) -> None:
         self._touch(task)
         inside = list(self._reduction.inside(task))
-        is_heard_early = any(task.shape.ahead.get(state) for state in task.leaves)
-        is_plain = task.shape.is_simple and not (inside or is_heard_early)
+        is_heard_early = any(task.states.ahead.get(state) for state in task.leaves)
+        is_plain = task.states.is_simple and not (inside or is_heard_early)
         if self._is_future or not is_plain or any(awaited_by(task)):
             self._then(self._move, task)
         for flow in inside:
@@ -181,7 +187,7 @@ class _Spread:
                 self._then(self._arrive, leaf)
             self._then(self._stir, flow)
 
-    def _stir(self, flow: FlowPlan) -> None:
+    def _stir(self, flow: CompiledWorkflow) -> None:
         """Whatever happens in an inner workflow may be the last thing that does."""
         for owner in self._abstraction.owners.get(flow, ()):
             self._touch(owner, meddles=bool(flow.signal_leaves))
@@ -189,7 +195,7 @@ class _Spread:
             for leaf in flow.signal_leaves:
                 self._touch(leaf.signal(None) if leaf.signal else "", meddles=True)
 
-    def _break_off(self, flow: FlowPlan) -> None:
+    def _break_off(self, flow: CompiledWorkflow) -> None:
         self._found.may_end_all = True
         for owner in self._abstraction.owners.get(flow, ()):
             self._touch(owner, meddles=True)
@@ -203,7 +209,7 @@ class _Spread:
         for task in self._reduction.waiters.get(name, ()):
             self._then(self._move, task)
 
-    def _reconsider(self, part: TaskPlan | RulePlan) -> None:
+    def _reconsider(self, part: CompiledTask | CompiledRule) -> None:
         for join in self._reduction.watching.get(part, ()):
             self._touch(join.rule, meddles=join.rule in self._reduction.racy)
             self._then(self._arrive, join)
@@ -218,11 +224,11 @@ class _Spread:
         if not self._is_future or join.kind not in ("and", "of") or len(self._filled[join]) >= join.count:
             self._then(self._arrive, join)
 
-    def _open(self, rule: RulePlan) -> None:
+    def _open(self, rule: CompiledRule) -> None:
         self._found.has_choice |= any(branch.condition for branch in rule.branches)
         self._then(self._carry_out, rule)
 
-    def _carry_out(self, rule: RulePlan) -> None:
+    def _carry_out(self, rule: CompiledRule) -> None:
         flow = self._reduction.flow_of[rule]
         self._then(self._stir, flow)
         self._then(self._reconsider, rule)
@@ -238,7 +244,7 @@ class _Spread:
                 if target.kind != "cancel":  # a failure that no rule takes up
                     self._then(self._break_off, flow)
 
-    def _disturb(self, task: TaskPlan) -> None:
+    def _disturb(self, task: CompiledTask) -> None:
         self._touch(task, meddles=True)
         for rule in task.targeted_by:  # it may lose its tokens
             self._touch(rule, meddles=True)
@@ -247,17 +253,17 @@ class _Spread:
             self._then(self._stir, flow)
 
 
-def awaited_by(task: TaskPlan) -> Iterator[str]:
+def awaited_by(task: CompiledTask) -> Iterator[str]:
     return (one.value(None) for one in task.operations.values() if one.kind == "wait signal" and one.value)
 
 
-def _may_drop(rule: RulePlan) -> bool:
+def _may_drop(rule: CompiledRule) -> bool:
     return bool(rule.only_while) or (rule.source.choice is None and rule.branches[0].condition is not None)
 
 
-def _upstream(rule: RulePlan) -> set[TaskPlan | RulePlan]:
+def _upstream(rule: CompiledRule) -> set[CompiledTask | CompiledRule]:
     """It holds the rule itself only if that is on a cycle."""
-    found, rules = set[TaskPlan | RulePlan](), [rule]
+    found, rules = set[CompiledTask | CompiledRule](), [rule]
     for one in rules:
         for task in (leaf.task for leaf in one.leaves if leaf.task and leaf.task not in found):
             found.add(task)

@@ -3,19 +3,26 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
-from wfexec.kernel import explain
-from wfexec.kernel.plan import Join, RulePlan, TaskPlan
-from wfexec.kernel.state import Activation, Bundle, Instance, Parcel, World
+from wfexec.kernel.compiled import CompiledRule, CompiledTask, Join
+from wfexec.kernel.core.instances import instances_of, workers
+from wfexec.kernel.state.activations import Activation
+from wfexec.kernel.state.instances import Instance
+from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.state.tokens import JoinedTokens, TokenTree
 from wfexec.soundness.moves import open_instances
 
-Place = TaskPlan | RulePlan | tuple[Join, int] | str  # a task, a rule's delays, a gate's slot, or a signal's mailbox
+Place = (
+    CompiledTask | CompiledRule | tuple[Join, int] | str
+)  # a task, a rule's delays, a gate's slot, or a signal's mailbox
 Marking = Counter[Place]
 
 
-def marking_of(world: World) -> Marking:
-    marking = Marking({name: len(kept) for case in world.cases.values() for name, kept in case.mailbox.items() if kept})
-    for instance in open_instances(world):
-        marking.update({task: len(live) for task, live in instance.live.items()})
+def marking_of(kernel: KernelState) -> Marking:
+    marking = Marking(
+        {name: len(kept) for case in kernel.cases.values() for name, kept in case.mailbox.items() if kept}
+    )
+    for instance in open_instances(kernel):
+        marking.update({task: len(live) for task, live in instance.live_by_task.items()})
         marking.update(delay.rule for delay in instance.delays.values())
         for join, gate in instance.gates.items():
             marking.update({(join, slot): len(inbox) for slot, inbox in gate.inboxes.items() if slot not in join.kept})
@@ -25,28 +32,30 @@ def marking_of(world: World) -> Marking:
     return marking
 
 
-def fingerprint(world: World) -> Hashable:
-    case = world.cases[0]
+def fingerprint(kernel: KernelState) -> Hashable:
+    case = kernel.cases[0]
     assert case.root
-    printer = _Printer(world)
+    printer = _Printer(kernel)
     mail = sorted((name, len(kept)) for name, kept in case.mailbox.items() if kept)
     waiters = sorted((name, *map(printer.name, some.values())) for name, some in case.waiters.items())
     kept = tuple((pool.name, amount) for pool, amount in case.kept)
-    queued = sorted((one for one in printer.workers if one.lane), key=lambda one: one.id)
+    queued = sorted((one for one in printer.workers if one.queue), key=lambda one: one.id)
     return printer.instance(case.root), tuple(mail), tuple(waiters), kept, tuple(map(printer.name, queued))
 
 
 class _Printer:
     """Serial numbers grow for ever, so they give way to ranks among a task's activations or a join's rounds."""
 
-    def __init__(self, world: World) -> None:
-        instances = list(explain.instances_of(world.cases[0]))
-        self.workers = [one for instance in instances for one in explain.workers(instance)]
+    def __init__(self, kernel: KernelState) -> None:
+        instances = list(instances_of(kernel.cases[0]))
+        self.workers = [one for instance in instances for one in workers(instance)]
         self._ranks: dict[int, int] = {}
         for instance in instances:
-            for task in instance.live.keys() | instance.early.keys():
+            for task in instance.live_by_task.keys() | instance.early.keys():
                 early = (id for some in instance.early.get(task, {}).values() for id, _, _ in some)
-                self._ranks |= {id: rank for rank, id in enumerate(sorted({*instance.live.get(task, ()), *early}))}
+                self._ranks |= {
+                    id: rank for rank, id in enumerate(sorted({*instance.live_by_task.get(task, ()), *early}))
+                }
         self._owed = {
             join: sorted({number for one in instances if join in one.gates for number in one.gates[join].owed.values()})
             for instance in instances
@@ -58,7 +67,7 @@ class _Printer:
         return activation.address, self._ranks.get(activation.id, -1)
 
     def instance(self, instance: Instance) -> Hashable:
-        tasks = frozenset((task, *map(self._activation, live.values())) for task, live in instance.live.items())
+        tasks = frozenset((task, *map(self._activation, live.values())) for task, live in instance.live_by_task.items())
         delays = Counter(
             (
                 one.rule,
@@ -84,7 +93,7 @@ class _Printer:
         if copies:
             passed = frozenset((state, len(some)) for state, some in copies.passed.items())
             inside = tuple(map(self._activation, copies.live.values())), len(copies.failed), passed, copies.has_enough
-        progress = one.state, one.doing, one.opened, one.wanted, one.heading, one.has_kept, one.fault is not None
+        progress = one.state, one.status, one.opened, one.wanted, one.heading, one.has_kept, one.fault is not None
         return self._ranks.get(one.id), progress, self._rounds(one.scope.rounds), inside
 
     def _gates(self, instance: Instance) -> Iterator[Hashable]:
@@ -97,16 +106,16 @@ class _Printer:
             owed = frozenset((slot, self._owed[join].index(number)) for slot, number in gate.owed.items())
             yield join, held, owed
 
-    def _parcel(self, parcel: Parcel) -> Hashable:
+    def _parcel(self, tokens: TokenTree) -> Hashable:
         """Whose a token was matters only while that may still take it back, or if it is a failure."""
-        if isinstance(parcel, Bundle):
-            parts = tuple(self._parcel(part) for _, part in parcel.parts)
-            rounds = self._rounds({parcel.join: parcel.round})
-            return (parcel.join, rounds, parts) if rounds or any(parts) else None
+        if isinstance(tokens, JoinedTokens):
+            parts = tuple(self._parcel(part) for _, part in tokens.parts)
+            rounds = self._rounds({tokens.join: tokens.round})
+            return (tokens.join, rounds, parts) if rounds or any(parts) else None
         owner = (
-            (parcel.source, parcel.state, rank) if (rank := self._ranks.get(parcel.activation)) is not None else None
+            (tokens.source, tokens.state, rank) if (rank := self._ranks.get(tokens.activation)) is not None else None
         )
-        traits = owner, self._rounds(parcel.rounds), parcel.failure and parcel.failure.claims
+        traits = owner, self._rounds(tokens.rounds), tokens.failure and tokens.failure.claims
         return traits if any(traits) else None
 
     def _rounds(self, rounds: dict[Join, int] | None) -> Hashable:
@@ -117,5 +126,10 @@ class _Printer:
         return frozenset(one for one in later if one[1]) or None
 
     def _guard(self, delay: int, instance: Instance) -> Hashable:
-        guards = (one for live in instance.live.values() for one in live.values() if one.delays and delay in one.delays)
+        guards = (
+            one
+            for live in instance.live_by_task.values()
+            for one in live.values()
+            if one.delays and delay in one.delays
+        )
         return next(map(self.name, guards), None)

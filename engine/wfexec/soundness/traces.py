@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from wfexec.kernel.compiled import CompiledRule, CompiledTask
 from wfexec.kernel.messages import Event
-from wfexec.kernel.plan import RulePlan, TaskPlan
 from wfexec.soundness import moves
 from wfexec.soundness.abstraction import Abstraction
 from wfexec.soundness.moves import Move
@@ -21,14 +21,14 @@ class TraceStep:
 
 
 def replay(abstraction: Abstraction, trace: Sequence[Move]) -> list[TraceStep]:
-    world, events = moves.beginning(abstraction, trace[0].script)
+    kernel, events = moves.beginning(abstraction, trace[0].script)
     steps = [_step(abstraction, trace[0], events, 0)]
     for move in trace[1:]:
         if move.kind != moves.GIVE_UP:
-            subject = moves.moves_in(abstraction, world)[move._replace(script=())]
-            steps.append(_step(abstraction, move, moves.make(abstraction, world, move, subject), len(steps)))
+            subject = moves.moves_in(abstraction, kernel)[move._replace(script=())]
+            steps.append(_step(abstraction, move, moves.make(abstraction, kernel, move, subject), len(steps)))
         elif move is not trace[-1]:
-            moves.give_up(abstraction, world)
+            moves.give_up(abstraction, kernel)
     return steps
 
 
@@ -38,10 +38,10 @@ def _step(abstraction: Abstraction, move: Move, events: list[Event], number: int
 
 
 def _in_words(abstraction: Abstraction, move: Move) -> str:
-    if isinstance(move.agent, TaskPlan):
+    if isinstance(move.agent, CompiledTask):
         is_usual = move.state in ("", "failed")
         return f"`{move.address}{move.agent.name}` " + (_VERBS[move.kind] if is_usual else f"goes to `{move.state}`")
-    if isinstance(move.agent, RulePlan):
+    if isinstance(move.agent, CompiledRule):
         return f"the delay on line {_line(abstraction, move.agent)} is over"
     return f'the signal "{move.agent.removeprefix("=")}" comes' if move.kind == moves.SIGNAL else "it starts"
 
@@ -57,5 +57,5 @@ def _choices(abstraction: Abstraction, events: list[Event]) -> Iterator[str]:
             yield f"line {abstraction.program.locate(written.at).line} chooses {listing(taken)}"
 
 
-def _line(abstraction: Abstraction, rule: RulePlan) -> int:
+def _line(abstraction: Abstraction, rule: CompiledRule) -> int:
     return abstraction.program.locate(rule.source.at).line

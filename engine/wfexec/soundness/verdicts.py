@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from wfexec.kernel.plan import RulePlan, TaskPlan
+from wfexec.kernel.compiled import CompiledRule, CompiledTask
 from wfexec.refusal import Refusal
 from wfexec.soundness.abstraction import Abstraction
 from wfexec.soundness.exploring import FINISHED, Exploration, Mishap, Node
@@ -114,9 +114,9 @@ class Inquest:
 
     def _told(self, mishap: Mishap) -> Flaw:
         match place := mishap.detail:
-            case TaskPlan():
+            case CompiledTask():
                 message = f"activations of `{place.name}` can pile up without bound"
-            case RulePlan():
+            case CompiledRule():
                 message = "the delays of this rule can pile up without bound"
             case (join, slot):
                 message = f"tokens of `{join.texts[slot]}` can pile up in this gate without bound"
@@ -128,9 +128,9 @@ class Inquest:
 
     def _place_of(self, mishap: Mishap) -> Syntax:
         match place := mishap.detail:
-            case TaskPlan():
+            case CompiledTask():
                 return place.ward.definition.layers[0].at
-            case RulePlan():
+            case CompiledRule():
                 return place.source.at
             case (join, _):
                 at: Syntax = join.rule.source.at
@@ -145,7 +145,7 @@ class Inquest:
         trapped = self.exploration.trapped()
         if loop := _loop_among([node for node in trapped if node.parent]):
             node, way = loop
-            tasks = list({move.agent: None for move in way if isinstance(move.agent, TaskPlan)})
+            tasks = list({move.agent: None for move in way if isinstance(move.agent, CompiledTask)})
             through = f" through {listing(task.name for task in tasks)}" if tasks else ""
             at = tasks[0].ward.definition.layers[0].at if tasks else self.workflow.at
             message = f"`{self.workflow.name}` can get into a loop{through} from which it can never finish"
@@ -179,7 +179,7 @@ def _endless_recursions(inquests: dict[str, Inquest]) -> Iterator[Flaw]:
 
     def can_finish(inquest: Inquest) -> bool:
         def is_open(move: Move) -> bool:
-            task = move.agent if isinstance(move.agent, TaskPlan) and move.kind == END else None
+            task = move.agent if isinstance(move.agent, CompiledTask) and move.kind == END else None
             inner = inquest.abstraction.apart.get(task) if task and not task.ward.definition.each else None
             return inner is None or inner.name not in doubtful
 

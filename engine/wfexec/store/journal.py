@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from sqlalchemy import bindparam, func, select
 
-from wfexec import wire
-from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Finished, Input, Keep
+from wfexec.kernel import wire
+from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Finished, Input, StoreCall
 from wfexec.store.direct import DirectConnection, Write
 from wfexec.store.record import Record
 from wfexec.store.schema import calls, changes, checkpoints, events, notes, requests, runs, snapshots
@@ -37,7 +37,7 @@ class Journal:
         self._taken: list[int] = []
 
     def commit(
-        self, events: list[Event], calls: Iterable[tuple[Keep, str | None]] = (), changers: Sequence[Finished] = ()
+        self, events: list[Event], calls: Iterable[tuple[StoreCall, str | None]] = (), changers: Sequence[Finished] = ()
     ) -> None:
         """All or nothing, and on disk when this returns. Gives each event its `seq`.
 
@@ -88,7 +88,7 @@ class Journal:
         made = [] if report.is_reused else report.change.new_databases
         return self._record.number, report.change.request, self._record.portable.write(made) if made else None
 
-    def _keeping(self, call: Keep, checkpoint: str | None) -> list[Write]:
+    def _keeping(self, call: StoreCall, checkpoint: str | None) -> list[Write]:
         portable, whose = self._record.portable, (self._record.number, call.actor)
         data = portable.write_event({"inputs": call.inputs, "outputs": call.outputs})
         writes: list[Write] = [(_ADD_CALL, [(*whose, call.number, data)])]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, Executable, func, select
 
-from wfexec import wire
+from wfexec.kernel import wire
 from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Launch, Phase, StandIn
 from wfexec.store import schema
 from wfexec.store.database import Database

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from wfexec import wire
-from wfexec.kernel import editions
-from wfexec.kernel.compiler import compile_program
+from wfexec.kernel import editions, wire
+from wfexec.kernel.compile.programs import compile_program
+from wfexec.kernel.compiled import CompiledProgram
 from wfexec.kernel.kernel import Kernel
 from wfexec.kernel.messages import Effect, Event, Input
-from wfexec.kernel.plan import Plan
+from wfexec.kernel.schema import UnknownField
 from wfexec.kernel.snapshot import UnreadableSnapshot
 from wfexec.refusal import Refusal
 from wfexec.store.record import Record, Setup
@@ -28,7 +28,7 @@ class Divergence(Refusal):
     pass
 
 
-def new_kernel(plan: Plan, record: Record, setup: Setup) -> Kernel:
+def new_kernel(plan: CompiledProgram, record: Record, setup: Setup) -> Kernel:
     options = {"seed": setup.seed, "jobs": setup.jobs, "edition": editions.FIRST}  # until the journal names another
     return Kernel.new(plan, **options, epoch=record.started, workspace=f"{record.folder}{os.sep}", site=setup.site)
 
@@ -54,7 +54,7 @@ class Replay:
     def catch_up(self) -> None:
         """Quickly, for those who only look."""
         for event in self._record.events(after=self.last, kinds=["input"]):
-            self.kernel.step(event.time, wire.from_json(event.data))
+            self.kernel.step(event.time, self._message_in(event))
             self.last = event.seq
 
     def verified_steps(self) -> Iterator[tuple[Input, list[Event], list[Effect]]]:
@@ -65,12 +65,20 @@ class Replay:
                 self._require(bool(expected) and _decision(expected.popleft()) == _decision(event), event)
                 continue
             self._require(not expected, event)
-            events, effects = self.kernel.step(event.time, message := wire.from_json(event.data))
+            events, effects = self.kernel.step(event.time, message := self._message_in(event))
             expected += (one for one in events if one.kind in _DECISIVE)
             self.last = event.seq
             yield message, events, effects
         if expected:
             self._require(False, expected[0])
+
+    def _message_in(self, event: Event) -> Input:
+        try:
+            message: Input = wire.from_json(event.data)
+        except UnknownField as error:
+            cause = f"the journal of run {self._record.id} is of a later release, or damaged: {error}"
+            raise Refusal(f"{cause}; use the release that began it") from None
+        return message
 
     def _require(self, agrees: bool, event: Event) -> None:
         if not agrees:

@@ -10,7 +10,7 @@ from typing import Any
 
 from distributed import Event, Worker, get_worker, secede
 
-from wfexec import wire
+from wfexec.kernel import wire
 from wfexec.kernel.messages import Fault, Faulted, Launch, Reached
 from wfexec.sites.dask.notes import Brief, Note, Word, seal
 from wfexec.sites.dask.outpost import Outpost

@@ -12,8 +12,8 @@ from typing import Any, Protocol
 
 from distributed import Event, KilledWorker
 
-from wfexec import wire
-from wfexec.kernel.messages import Fault, Faulted, Faulty, Finished, Launch
+from wfexec.kernel import wire
+from wfexec.kernel.messages import Fault, Faulted, FaultError, Finished, Launch
 from wfexec.sites.dask import errands
 from wfexec.sites.dask.clusters import address_of, client_at, in_words
 from wfexec.sites.dask.notes import Brief, Note, Word, unseal
@@ -192,10 +192,10 @@ class Link:
         self._tell(self._listener.take_notes, worker, [Note(note.key, Word.RUNNING)])
         try:
             await self._porter.serve(worker, launch, note)
-        except Faulty as faulty:
+        except FaultError as error:
             self._spawn(self._ask(worker, Outpost.halt, [note.key], 0))
             is_there = worker in await self._client.nthreads()
-            note = Note(note.key, Word.NEWS, Faulted(note.key, faulty.fault) if is_there else errands.stranded(launch))
+            note = Note(note.key, Word.NEWS, Faulted(note.key, error.fault) if is_there else errands.stranded(launch))
         if note.news:
             self._tell(self._listener.take_notes, worker, [note])
         if isinstance(note.news, Finished | Faulted):

@@ -8,8 +8,8 @@ import threading
 from collections.abc import Collection
 from pathlib import Path
 
-from wfexec import wire
 from wfexec.dependencies.launch_files import output_files, runs_folder_of
+from wfexec.kernel import wire
 from wfexec.kernel.messages import Fault, Faulted, Finished, Launch, Reached
 from wfexec.sites.dask import files
 from wfexec.sites.dask.files import Entry, Piece

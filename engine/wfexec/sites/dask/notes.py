@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
-from wfexec import wire
+from wfexec.kernel import wire
 from wfexec.sites.dask.files import Entry
 from wfexec.sites.exchange import News
 from wfexec.sites.sizes import Sizes

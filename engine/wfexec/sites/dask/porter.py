@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from wfexec.kernel.messages import Fault, Faulted, Faulty, Finished, Launch
+from wfexec.kernel.messages import Fault, Faulted, FaultError, Finished, Launch
 from wfexec.sites.dask import errands, files, luggage
 from wfexec.sites.dask.clusters import in_words
 from wfexec.sites.dask.mirror import Mirror
@@ -25,7 +25,7 @@ class Porter:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # so that a file is sent only once
 
     async def serve(self, worker: str, launch: Launch, note: Note) -> None:
-        """Does what the note asks. May raise `Faulty`."""
+        """Does what the note asks. May raise `FaultError`."""
         try:
             if note.word in (Word.WANTS_CODE, Word.WANTS_FILES):
                 await self._stage_in(worker, launch, note.word == Word.WANTS_CODE)
@@ -33,11 +33,11 @@ class Porter:
                 await self._stage_out(worker, launch, note)
         except Exception as error:  # from either disk, or from the way between
             kind = "output" if note.files else "rejected"
-            raise Faulty(Fault(kind, f"its files could not be staged: {in_words(error)}")) from None
+            raise FaultError(Fault(kind, f"its files could not be staged: {in_words(error)}")) from None
         deadline, late = time.monotonic() + LATENCY, note.sizes
         while late := still_late(late):
             if time.monotonic() > deadline:
-                raise Faulty(lateness(late, LATENCY))
+                raise FaultError(lateness(late, LATENCY))
             await asyncio.sleep(_LOOK)
 
     async def _stage_in(self, worker: str, launch: Launch, with_code: bool) -> None:

@@ -11,7 +11,8 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from wfexec import system, wire
+from wfexec import system
+from wfexec.kernel import wire
 from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Launch, Lost, Reached
 from wfexec.sites.exchange import Exchange, News
 from wfexec.sites.processes import Processes

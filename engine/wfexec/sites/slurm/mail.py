@@ -8,7 +8,7 @@ from pathlib import Path
 from time import time_ns
 from typing import Any, Self
 
-from wfexec import wire
+from wfexec.kernel import wire
 from wfexec.kernel.messages import Launch
 from wfexec.operations.folders import make_folder
 from wfexec.sites.exchange import News

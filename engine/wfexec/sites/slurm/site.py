@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from zlib import crc32
 
-from wfexec import wire
+from wfexec.kernel import wire
 from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Finished, Launch, Lost, Started
 from wfexec.operations.folders import make_folder
 from wfexec.sites.exchange import News

@@ -1,0 +1,16 @@
+"""Compiles a checked program once, so that a run only follows tables and calls closures."""
+
+from wfexec.kernel.compile.policies import compile_policy
+from wfexec.kernel.compile.workflows import compile_workflow
+from wfexec.kernel.compiled import CompiledPolicy, CompiledProgram
+from wfsl.model.program import Program
+from wfsl.reading.files import with_stored_policy
+
+
+def compile_program(program: Program) -> CompiledProgram:
+    flows = {name: compile_workflow(program, workflow) for name, workflow in program.workflows.items()}
+
+    def updated_policy(path: str, sources: dict[str, str]) -> CompiledPolicy:
+        return compile_policy(with_stored_policy(program, path, sources), flows)
+
+    return CompiledProgram(flows, compile_policy(program, flows), updated_policy)

@@ -1,0 +1,144 @@
+"""Finds what is true of a program in a simulation, where a stand-in replaces all work that would leave the kernel."""
+
+from collections.abc import Iterator
+
+from wfexec.kernel.compiled import (
+    HISTORY,
+    CompiledInput,
+    CompiledOperation,
+    CompiledProgram,
+    CompiledRule,
+    CompiledTask,
+    CompiledWorkflow,
+    Evaluator,
+    Join,
+    Leaf,
+    locals_of,
+    reads_of,
+)
+
+
+def all_workflows(plan: CompiledProgram) -> list[CompiledWorkflow]:
+    """Gives the program's own, and those in which its planners, monitors and composed tasks run tasks."""
+    policy = plan.policy
+    library = [policy.library] if policy.library else []
+    return [*plan.flows.values(), *policy.subtasks.values(), *policy.wrappers.values(), *library]
+
+
+def find_traits(plan: CompiledProgram, runs_ahead: bool, has_managers: bool) -> None:
+    """One that `runs_ahead` keeps no trace, so it may also leave out what only a trace would show."""
+    tasks = [task for flow in all_workflows(plan) for task in flow.tasks.values()]
+    plan.has_joint_claims = any(sum(amount for _, amount in task.claims) > 1 for task in tasks)
+    plan.has_ranks = any(task.escalations or task.settings.keys() & {"priority", "deadline"} for task in tasks)
+    for flow in plan.flows.values():
+        flow.may_recur = bool(plan.policy.subtasks or plan.policy.library) or flow in _workflows_inside(plan, flow)
+        guarded = {rule.only_while[0] for rule in flow.rules if rule.only_while}
+        looked_up = guarded | _tasks_looked_up_by_rules(flow)
+        for rule in flow.rules:
+            rule.carries_values = _carries_values(rule)
+        for task in flow.tasks.values():
+            task.is_looked_up = plan.has_joint_claims or flow.has_streams or task in looked_up
+            task.holds_one_unit = [amount for _, amount in task.claims] == [1] and not _holds_otherwise(task)
+            task.works_only_once = bool(task.working_state) and not emits(task)
+            task.works_at_once = any(operation.is_instant for operation in _operations_that_run(task))
+            if runs_ahead and task.works_only_once and not flow.has_streams:
+                _find_short_cuts(plan, flow, task, task in guarded, has_managers)
+
+
+def _find_short_cuts(
+    plan: CompiledProgram, flow: CompiledWorkflow, task: CompiledTask, is_guarded: bool, has_managers: bool
+) -> None:
+    task.ends_unobserved = not any(map(_feeds_a_lookahead_join, _leaves_of(task)))
+    task.starts_unobserved = not is_guarded and task.leaves.keys().isdisjoint([task.states.initial, task.working_state])
+    task.starts_quietly = task.starts_unobserved and not has_managers and _only_sets_a_timer(task)
+    if task.each:
+        task.starts_quietly &= (
+            task.settings.keys().isdisjoint(["priority", "deadline", "patience"]) and not task.escalations
+        )
+        return
+    policy = plan.policy.for_task(task)
+    passes_inputs_on = any(one.kind in ("workflow", "compose", "send") for one in _operations_that_run(task))
+    if policy.remedies or policy.checks or passes_inputs_on or any(one.reads_inputs for one in task.inputs):
+        return
+    later = _expressions_after_enabling(task)
+    task.keeps_its_scope = flow.has_rounds or bool(task.checks or task.sets or reads_of(*later) or locals_of(*later))
+    read = locals_of(*later, *task.settings.values(), *(one for pair in task.escalations for one in pair))
+    task.inputs = [one for one in task.inputs if one.name in read or not one.is_checked_already or _is_given(task, one)]
+
+
+def quiet_resources(plan: CompiledProgram) -> set[str]:
+    """Gives those of which every task that claims them starts quietly."""
+    tasks = [task for flow in all_workflows(plan) for task in flow.tasks.values()]
+    loud = {name for task in tasks if not task.starts_quietly for name, _ in task.claims}
+    return {name for name, _ in plan.policy.resources} - loud
+
+
+def emits(task: CompiledTask) -> bool:
+    return any(stand_in.emits for stand_in in task.stand_ins.values())
+
+
+def _holds_otherwise(task: CompiledTask) -> bool:
+    return bool(task.keeps) or "limit" in task.settings
+
+
+def _carries_values(rule: CompiledRule) -> bool:
+    tasks = [leaf.task for leaf in rule.leaves if leaf.task]
+    return (
+        rule.spends_claims or any(leaf.signal for leaf in rule.leaves) or any(one.outputs or one.each for one in tasks)
+    )
+
+
+def _only_sets_a_timer(task: CompiledTask) -> bool:
+    reads_history = HISTORY in locals_of(*(stand_in.takes for stand_in in task.stand_ins.values()))
+    return bool(task.stand_ins) and not (reads_history or task.settings.keys() & {"timeout", "limit"})
+
+
+def _operations_that_run(task: CompiledTask) -> list[CompiledOperation]:
+    replaced = {state for state, stand_in in task.stand_ins.items() if not stand_in.goes_on}
+    return [operation for state, operation in task.operations.items() if state not in replaced]
+
+
+def _expressions_after_enabling(task: CompiledTask) -> list[Evaluator | None]:
+    found: list[Evaluator | None] = [task.settings.get("timeout"), task.settings.get("memory")]
+    found += (check.holds for check in task.checks)
+    found += (value for _, value in task.sets)
+    for operation in _operations_that_run(task):
+        found += (operation.value, *(value for _, value, _ in operation.assignments))
+    for stand_in in task.stand_ins.values():
+        found += (stand_in.takes, stand_in.holds, *(value for _, value, _ in stand_in.gives))
+        found += (chance for chance, _ in stand_in.fails)
+    return found
+
+
+def _is_given(task: CompiledTask, declared: CompiledInput) -> bool:
+    """Tells whether a rule gives this input a value of its own."""
+    targets = (target for rule in task.targeted_by for branch in rule.branches for target in branch.targets)
+    return any(declared.name in dict(target.arguments) for target in targets if target.task is task)
+
+
+def _tasks_looked_up_by_rules(flow: CompiledWorkflow) -> set[CompiledTask]:
+    if flow.lookahead_joins:
+        return set(flow.tasks.values())
+    targets = (target for rule in flow.rules for branch in rule.branches for target in branch.targets)
+    steered = {target.task for target in targets if target.task and target.kind != "task"}
+    return steered | {task for task in flow.tasks.values() if task.is_ordered}
+
+
+def _leaves_of(task: CompiledTask) -> Iterator[Leaf]:
+    return (leaf for leaves in task.leaves.values() for leaf in leaves)
+
+
+def _feeds_a_lookahead_join(node: Leaf | Join) -> bool:
+    join = node.parent
+    return join is not None and (join.kind not in ("and", "times") or _feeds_a_lookahead_join(join))
+
+
+def _workflows_inside(plan: CompiledProgram, outer: CompiledWorkflow) -> set[CompiledWorkflow]:
+    found: set[CompiledWorkflow] = set()
+    frontier = [outer]
+    for flow in frontier:
+        names = {operation.workflow for task in flow.tasks.values() for operation in task.operations.values()}
+        inner = {plan.flows[name] for name in names if name} - found
+        found |= inner
+        frontier += inner
+    return found

@@ -1,0 +1,61 @@
+"""Compiles a workflow into a `CompiledWorkflow`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from wfexec.kernel.compile.rules import add_rule, find_downstream
+from wfexec.kernel.compile.stand_ins import emit_once_by_default
+from wfexec.kernel.compile.tasks import compile_defaults, compile_task
+from wfexec.kernel.compiled import Assigned, CompiledWorkflow
+from wfexec.kernel.expressions import coercions
+from wfexec.kernel.expressions.compiler import Names
+from wfsl.model.declarations import Resource, Workflow
+from wfsl.model.program import Program
+from wfsl.model.rules import Rule
+from wfsl.model.structures import EMITTED
+from wfsl.model.wards import Ward, lone_ward
+
+
+def compile_workflow(program: Program, workflow: Workflow) -> CompiledWorkflow:
+    outside = Names(program, workflow.name, str(workflow.folder))
+    declared = compile_defaults(outside, (*workflow.inputs, *workflow.variables))
+    inputs, variables = declared[: len(workflow.inputs)], {one.name: one for one in declared[len(workflow.inputs) :]}
+    names = names_in_workflow(outside, workflow)
+    outputs = [compile_defaults(names, [output])[0] for output in workflow.outputs]
+    resources = capacities(names, workflow.resources)
+    flow = CompiledWorkflow(workflow.name, names.folder, inputs, variables, outputs, resources, _lines_in(program))
+    flow.tasks = {task.name: compile_task(names, Ward(names.tasks[task.name], workflow)) for task in workflow.tasks}
+    for rule in workflow.rules:
+        add_rule(flow, names, rule)
+    find_downstream(flow)
+    for task in (task for task in flow.tasks.values() if EMITTED in task.leaves):
+        emit_once_by_default(task)
+    return flow
+
+
+def compile_lone(program: Program, ward: Ward) -> CompiledWorkflow:
+    """A workflow of this one task."""
+    folder = str(ward.definition.layers[0].folder)
+    task = compile_task(Names(program, "", folder), ward)
+    return CompiledWorkflow(task.name, folder, [], {}, [], [], _lines_in(program), task, {task.name: task})
+
+
+def compile_library(program: Program) -> CompiledWorkflow:
+    tasks = {name: compile_lone(program, lone_ward(program, name)).tasks[name] for name in program.parts}
+    return CompiledWorkflow("the plan", str(program.path.parent), [], {}, [], [], _lines_in(program), tasks=tasks)
+
+
+def names_in_workflow(outside: Names, workflow: Workflow) -> Names:
+    values = frozenset(given.name for given in (*workflow.inputs, *workflow.variables))
+    return replace(outside, workflow=workflow, tasks=outside.program.definitions_in(workflow), values=values)
+
+
+def capacities(names: Names, resources: Iterable[Resource]) -> Assigned:
+    return [
+        (resource.name, names.compile_if_given(resource.capacity, coercions.capacity) or (lambda scope: 1))
+        for resource in resources
+    ]
+
+
+def _lines_in(program: Program) -> Callable[[Rule], int]:
+    return lambda rule: program.locate(rule.at).line

@@ -1,0 +1,327 @@
+"""From being enabled to leaving the initial state: an activation's inputs, its rank, and its three queues."""
+
+from collections import Counter
+
+from wfexec.kernel import steps
+from wfexec.kernel.compiled import CompiledInput, CompiledTask
+from wfexec.kernel.core import execution, lifecycle, resources
+from wfexec.kernel.core.agenda import schedule, schedule_at, schedule_first
+from wfexec.kernel.core.validation import checked
+from wfexec.kernel.inlining import always_true, harmless, inline
+from wfexec.kernel.messages import Fault, FaultError
+from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
+from wfexec.kernel.state.composition import PlanStepState
+from wfexec.kernel.state.instances import Scope
+from wfexec.kernel.state.kernel_state import KernelState, ScheduledStep
+from wfexec.kernel.state.resources import Pool, WaitQueue
+from wfsl import limits
+from wfsl.values import Values
+
+# An activation passes these in turn, and keeps what it got from each.
+_LIMIT, _RESOURCES, _SLOT, _READY = range(4)
+PAST_RESOURCES = _SLOT
+
+
+@inline
+def enable(
+    kernel: KernelState,
+    task: CompiledTask,
+    scope: Scope,
+    given: Values,
+    is_last: bool = False,
+    plan_step: PlanStepState | None = None,
+) -> None:
+    """Makes an activation of the task. `given` overrides its inputs."""
+    sources = kernel.recorder.sources_of_inputs(scope, task, given)
+    try:
+        own = scope.with_local(evaluate_inputs(_shared_inputs(task, given), scope, given, {})) if task.inputs else scope
+    except FaultError as error:
+        fail_unformed(kernel, _register(kernel, task, scope, plan_step), NOTHING, error.fault)
+        return
+    activation = _register(kernel, task, own, plan_step)
+    if task.each:
+        kernel.hooks.make_copies(kernel, activation, sources, is_last)
+    else:
+        arrive(kernel, activation, own.local, sources)
+        admit(kernel, activation, own, is_last)
+
+
+@steps.ENABLE.define
+@inline
+def enable_as_a_step(kernel: KernelState, subject: tuple[CompiledTask, Scope, Values]) -> None:
+    task, scope, given = subject
+    enable(kernel, task, scope, given)
+
+
+@inline
+def _shared_inputs(task: CompiledTask, given: Values) -> list[CompiledInput]:
+    if not task.each:
+        return task.inputs
+    return _inputs_for_all_copies(task, given)
+
+
+@harmless
+def _inputs_for_all_copies(task: CompiledTask, given: Values) -> list[CompiledInput]:
+    return [one for one in task.inputs if not one.is_per_copy or one.name in given]
+
+
+@inline
+def evaluate_inputs(declared: list[CompiledInput], scope: Scope, given: Values, inputs: Values) -> Values:
+    """Adds each input to `inputs`: the value that is given, or else that of its own expression."""
+    for one in declared:
+        evaluate_input(one, scope, given, inputs)
+    return inputs
+
+
+@inline
+def evaluate_input(declared: CompiledInput, scope: Scope, given: Values, inputs: Values) -> None:
+    if declared.name in given:
+        inputs[declared.name] = checked(declared, given[declared.name], scope.instance.flow.folder)
+    else:
+        own = scope.with_local(inputs) if declared.reads_inputs else scope
+        value = declared.value(own) if declared.value else None
+        inputs[declared.name] = value if declared.is_checked_already else checked(declared, value, declared.folder)
+
+
+@inline
+def new_activation(kernel: KernelState, task: CompiledTask, scope: Scope) -> Activation:
+    instance = scope.instance
+    is_covered = kernel.stand_ins is not None and kernel.hooks.is_covered(kernel, instance, task)
+    kernel.live_count += 1
+    instance.counts[ActivationStatus.QUEUED] += 1
+    kept_scope = scope if task.keeps_its_scope else kernel.blank_scope
+    assert kept_scope
+    status = ActivationStatus.QUEUED
+    return Activation(
+        kernel.next_serial(), task, instance, kept_scope, task.states.initial, NOTHING, status, is_covered
+    )
+
+
+@inline
+def _register(kernel: KernelState, task: CompiledTask, scope: Scope, plan_step: PlanStepState | None) -> Activation:
+    instance, activation = scope.instance, new_activation(kernel, task, scope)
+    if plan_step and instance.composition:
+        activation.plan_step = plan_step
+        plan_step.activation = activation.id
+        instance.composition.running.append(activation)
+    instance.live[activation.id] = activation
+    if task.is_looked_up:
+        instance.live_by_task.setdefault(task, {})[activation.id] = activation
+    if scope.credits:
+        kernel.hooks.hold_credits(scope.credits)
+    return activation
+
+
+@inline
+def arrive(kernel: KernelState, activation: Activation, inputs: Values, sources: Values = NOTHING) -> None:
+    """Takes it into its initial state."""
+    task = activation.task
+    lifecycle.note_entry(kernel, activation, task.states.initial)
+    kernel.recorder.enabled(kernel, activation, inputs, sources)
+    if not task.starts_unobserved:
+        lifecycle.tell_of_entry(kernel, activation, task.states.initial)
+
+
+def fail_unformed(kernel: KernelState, activation: Activation, inputs: Values, fault: Fault) -> None:
+    """Its inputs could not be evaluated. It still arrives, so that its failure has a beginning."""
+    arrive(kernel, activation, inputs)
+    give_up_forming(kernel, activation, fault)
+
+
+def give_up_forming(kernel: KernelState, activation: Activation, fault: Fault) -> None:
+    activation.is_unformed = True
+    lifecycle.fail(kernel, activation, fault)
+
+
+@harmless
+def too_many_tasks() -> Fault:
+    return Fault("limit", f"more tasks would be live at once than the limit of {limits.LIVE_ACTIVATIONS:,}")
+
+
+@inline
+def admit(kernel: KernelState, activation: Activation, scope: Scope, is_last: bool = False) -> None:
+    """Ranks an activation that has arrived, and lets it queue."""
+    try:
+        if kernel.live_count > limits.LIVE_ACTIVATIONS:
+            raise FaultError(too_many_tasks())
+        _rank(kernel, activation, scope)
+        seek_start(kernel, activation, scope, is_last)
+    except FaultError as error:
+        give_up_forming(kernel, activation, error.fault)
+
+
+@inline
+def _rank(kernel: KernelState, activation: Activation, scope: Scope) -> None:
+    task, parent = activation.task, activation.instance.parent
+    if kernel.plan.has_ranks and parent:
+        activation.priority = parent.priority
+        activation.deadline = parent.deadline
+        activation.rises = parent.rises
+    if "priority" in task.settings:
+        activation.priority = task.settings["priority"](scope)
+    if "deadline" in task.settings:
+        activation.deadline = kernel.after(task.settings["deadline"](scope))
+    for within, priority in task.escalations:
+        activation.rises += ((kernel.scaled(within(scope)), priority(scope)),)
+
+
+@inline
+def seek_start(kernel: KernelState, activation: Activation, scope: Scope, is_last: bool = False) -> None:
+    """Lets it join its first queue. May raise `FaultError`."""
+    task, instance, whole = activation.task, activation.instance, activation.whole
+    if instance.fault or (whole and whole.fault):
+        activation.set_status(ActivationStatus.HELD)
+        return
+    if task.gated and _is_behind_closed_gates(activation):
+        activation.set_status(ActivationStatus.AT_GATE)
+        return
+    patience = task.settings["patience"](scope) if "patience" in task.settings else None
+    if "limit" in task.settings and task not in instance.pools:
+        set_patience(kernel, activation, patience)
+        patience = None
+        instance.pools[task] = _pool_for_limit(task.settings["limit"](scope))
+    may_run_ahead = is_last and task.starts_unobserved and "limit" not in task.settings
+    queue = _queue_for_claims(kernel, activation) if may_run_ahead and task.claims else None
+    if may_run_ahead and (not queue or resources.is_uncontested(kernel, queue)) and _would_start_next(kernel, task):
+        if queue:
+            activation.stage = _SLOT
+            resources.acquire(kernel, activation, queue)
+        execution.start(kernel, activation, works_at_once=True)
+    else:
+        set_patience(kernel, activation, patience)
+        if queue_next(kernel, activation):
+            activation.pending = schedule(kernel, task.steps.start, activation)
+
+
+@inline
+def set_patience(kernel: KernelState, activation: Activation, patience: float | None) -> None:
+    if "patience" in activation.task.settings and patience is not None:
+        activation.alarm = schedule_at(kernel, kernel.after(patience), steps.GIVE_UP, activation)
+
+
+def _is_behind_closed_gates(activation: Activation) -> bool:
+    task, opened = activation.task, (activation.whole or activation).opened
+    onward = task.states.onward[activation.state]
+    return not activation.has_work_in(activation.state) and all(
+        one in task.gated and one not in opened for one in onward
+    )
+
+
+@harmless
+def _pool_for_limit(limit: int) -> Pool:
+    return Pool(f"its limit of {limit}", limit, limit)
+
+
+@inline
+def _would_start_next(kernel: KernelState, task: CompiledTask) -> bool:
+    """Tells whether its start would be the next step, or would follow only quiet ones, as it is quiet itself."""
+    return not kernel.entries and not kernel.reviews and _is_agenda_clear_for(kernel, task)
+
+
+@inline
+def _is_agenda_clear_for(kernel: KernelState, task: CompiledTask) -> bool:
+    return not kernel.agenda or (task.starts_quietly and len(kernel.agenda) == kernel.quiet_steps)
+
+
+@inline
+def queue_next(kernel: KernelState, activation: Activation) -> bool:
+    """Lets it join the next queue that it must pass. True if there is none."""
+    task = activation.task
+    if "limit" in task.settings and activation.stage <= _LIMIT and not _pass_limit(kernel, activation):
+        return False
+    if task.claims and activation.stage <= _RESOURCES and not (activation.has_kept and _keeps_all(task)):
+        activation.stage = _SLOT
+        resources.request(kernel, activation, _queue_for_claims(kernel, activation))
+        return False
+    if task.starts_externally and not activation.is_covered and not activation.has_started:  # noqa: SIM102
+        if activation.stage <= _SLOT:
+            activation.stage = _READY
+            kernel.hooks.seek_slot(kernel, activation)
+            return False
+    return True
+
+
+def _pass_limit(kernel: KernelState, activation: Activation) -> bool:
+    pool = activation.instance.pools[activation.task]
+    if pool.queues or not pool.free:
+        activation.stage = _RESOURCES
+        resources.request(kernel, activation, resources.queue_for(((pool, 1),)), by_arrival=True)
+        return False
+    pool.free -= 1
+    activation.holds += ((pool, 1),)
+    return True
+
+
+@inline
+def _queue_for_claims(kernel: KernelState, activation: Activation) -> WaitQueue:
+    if activation.instance.flow.resources or activation.has_kept:
+        return always_true(_find_queue(kernel, activation))
+    try:
+        queue = kernel.queue_of_task[activation.task]
+    except KeyError:
+        queue = kernel.queue_of_task.setdefault(activation.task, _find_queue(kernel, activation))
+    return always_true(queue)
+
+
+@harmless
+def _find_queue(kernel: KernelState, activation: Activation) -> WaitQueue:
+    task = activation.task
+    claims = _claims_besides_keeps(task) if activation.has_kept else task.claims  # it has kept them before it failed
+    own = activation.instance.pools
+    return resources.queue_for(tuple([(own.get(name) or kernel.pools[name], amount) for name, amount in claims]))
+
+
+def _claims_besides_keeps(task: CompiledTask) -> tuple[tuple[str, int], ...]:
+    claims = Counter(dict(task.claims))
+    for name, amount in task.keeps:
+        claims -= Counter({name: amount})
+    return tuple(claims.items())
+
+
+def _keeps_all(task: CompiledTask) -> bool:
+    return not _claims_besides_keeps(task)
+
+
+@steps.GRANTED.define
+@inline
+def granted(kernel: KernelState, activation: Activation) -> None:
+    """It has got what it queued for. Serving goes on once the rules have heard of its start."""
+    is_ready = queue_next(kernel, activation)
+    if activation.task.starts_unobserved and not resources.has_more_to_serve(kernel):
+        resources.end_serving(kernel)
+    else:
+        kernel.agenda.appendleft(ScheduledStep(kernel.plan.steps.serve, kernel))
+    if is_ready:
+        works_at_once = activation.task.starts_unobserved and _is_agenda_clear_for(kernel, activation.task)
+        execution.start(kernel, activation, works_at_once)
+
+
+@steps.GIVE_UP.define
+def give_up(kernel: KernelState, activation: Activation) -> None:
+    """Its patience is over."""
+    names = [pool.name for pool, _ in activation.queue.demands] if activation.queue else []
+    lifecycle.interrupt(kernel, activation)
+    lifecycle.release(kernel, activation)
+    activation.stage = _LIMIT
+    kernel.recorder.abandoned(kernel, activation)
+    fault = Fault("abandoned", f"it ran out of patience waiting for {' and '.join(names)}")
+    activation.pending = schedule_first(kernel, activation.task.steps.fault, (activation, fault))
+
+
+def regain(kernel: KernelState, activation: Activation, then: steps.Step) -> None:
+    """One that had started queues for the resources that it gave back when its workflow failed."""
+    activation.resumes = then
+    activation.stage = _LIMIT
+    activation.set_status(ActivationStatus.QUEUED)
+    if queue_next(kernel, activation):
+        activation.pending = schedule(kernel, steps.START, activation)
+
+
+@steps.RESTART.define
+def restart(kernel: KernelState, activation: Activation) -> None:
+    """One that has not started queues again, or does so for the first time since a gate has opened."""
+    activation.set_status(ActivationStatus.QUEUED)
+    try:
+        seek_start(kernel, activation, activation.scope)
+    except FaultError as error:
+        lifecycle.fail(kernel, activation, error.fault)

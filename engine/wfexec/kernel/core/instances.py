@@ -1,0 +1,274 @@
+"""How a workflow instance begins, and how it is found to be done, failed or stuck."""
+
+from collections.abc import Iterator
+
+from wfexec.kernel import steps
+from wfexec.kernel.compiled import CompiledWorkflow, Leaf
+from wfexec.kernel.core import admission, lifecycle, rules
+from wfexec.kernel.core.agenda import schedule
+from wfexec.kernel.core.execution import passed_inputs
+from wfexec.kernel.core.validation import checked
+from wfexec.kernel.inlining import harmless, inline
+from wfexec.kernel.messages import Fault, FaultError
+from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
+from wfexec.kernel.state.instances import Case, Instance, Scope
+from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.state.resources import Pool
+from wfsl import limits
+from wfsl.problems import listing
+from wfsl.values import Values
+
+# ---- Beginning
+
+
+@steps.BEGIN_CASE.define
+@inline
+def begin_case(kernel: KernelState, subject: tuple[CompiledWorkflow, Values]) -> None:
+    flow, inputs = subject
+    number = kernel.case_count
+    kernel.case_count = number + 1
+    case = kernel.cases[number] = Case(number, kernel.now)
+    instance = case.root = case.main = new_instance(kernel, flow, case, None, inputs.copy())
+    if kernel.policy.monitors and len(kernel.cases) == 1:
+        kernel.hooks.start_monitors(kernel)
+    _begin(kernel, instance, inputs)
+
+
+@steps.DESCEND.define
+@inline
+def descend(kernel: KernelState, parent: Activation) -> None:
+    """Begins the workflow of a compound task."""
+    assert parent.operation
+    flow = kernel.flows[parent.operation.workflow]
+    outermost = _outermost(flow, parent) if flow.may_recur else None
+    is_too_wide = outermost and outermost.recursive >= limits.RECURSIVE_INSTANCES
+    if parent.instance.depth >= limits.RECURSION or is_too_wide:
+        _refuse_recursion(kernel, flow, parent, outermost)
+        return
+    child = new_instance(kernel, flow, parent.instance.case, parent, passed_inputs(parent).copy())
+    kernel.hooks.place_inside(child, parent)
+    if outermost:
+        child.outermost = outermost
+        outermost.recursive += 1
+    if not parent.task.name:
+        child.case.main = child
+    _begin(kernel, child, None)
+
+
+@inline
+def new_instance(
+    kernel: KernelState, flow: CompiledWorkflow, case: Case, parent: Activation | None, values: Values
+) -> Instance:
+    instance = Instance(kernel, flow, case, parent, values, [0, 0, 0, 0, 0, 0, 0])  # a count for each status
+    if parent:
+        parent.child = instance
+        instance.depth = parent.instance.depth + 1
+        instance.repair_depth = parent.instance.repair_depth
+    kernel.recorder.instance_opened(instance, parent)
+    return instance
+
+
+@inline
+def _begin(kernel: KernelState, instance: Instance, given: Values | None) -> None:
+    """Only a case has inputs that are `given` to it, and that have yet to be checked."""
+    try:
+        _initialise(kernel, instance, given)
+    except FaultError as error:
+        lifecycle.fail_instance(kernel, instance, error.fault)
+    else:
+        rules.begin(kernel, instance)
+
+
+@inline
+def _initialise(kernel: KernelState, instance: Instance, given: Values | None) -> None:
+    flow, values = instance.flow, instance.values
+    scope = Scope(instance, values)
+    if given is not None:
+        admission.evaluate_inputs(flow.inputs, scope, given, values)
+        kernel.recorder.case_began(kernel, instance)
+    for name, variable in flow.variables.items():
+        values[name] = checked(variable, variable.value(scope), flow.folder) if variable.value else None
+    if kernel.policy.resources and not kernel.pools:
+        provide_resources(kernel, instance)
+    for name, capacity in flow.resources:
+        size = capacity(scope)
+        instance.pools[name] = Pool(name, size, size)
+    if flow.signal_leaves:
+        _listen(kernel, instance, scope)
+
+
+def provide_resources(kernel: KernelState, instance: Instance) -> None:
+    for name, capacity in kernel.policy.resources:
+        if name not in kernel.pools:
+            size = capacity(Scope(instance, NOTHING))
+            kernel.pools[name] = Pool(name, size, size)
+
+
+def _listen(kernel: KernelState, instance: Instance, scope: Scope) -> None:
+    leaves: dict[str, list[Leaf]] = {}
+    for leaf in instance.flow.signal_leaves:
+        leaves.setdefault(leaf.signal(scope) if leaf.signal else "", []).append(leaf)
+    instance.signals = leaves
+    kernel.hooks.listen(kernel, instance)
+
+
+def _outermost(flow: CompiledWorkflow, around: Activation | None) -> Instance | None:
+    while around and around.instance.flow is not flow:
+        around = around.instance.parent
+    return around.instance.outermost or around.instance if around else None
+
+
+def _refuse_recursion(
+    kernel: KernelState, flow: CompiledWorkflow, parent: Activation, outermost: Instance | None
+) -> None:
+    """One that is too wide is stopped as a whole, since its other branches would take the place of one that fails."""
+    if parent.instance.depth >= limits.RECURSION or outermost is None:
+        cause = f"`{flow.name}` is nested deeper than the limit of {limits.RECURSION:,}"
+        lifecycle.fail(kernel, parent, Fault("limit", f"{cause}; does its recursion ever stop?"))
+        return
+    often = f"more often at once than the limit of {limits.RECURSIVE_INSTANCES:,}"
+    message = f"`{flow.name}` would be inside itself {often}; does its recursion ever stop?"
+    rules.reach_ending(kernel, outermost, "fail", {"kind": "limit", "reason": message})
+    if parent.status != ActivationStatus.ENDED:  # it is past a commit gate, and was not cancelled
+        lifecycle.fail(kernel, parent, Fault("limit", message))
+
+
+# ---- Reviews
+
+
+@steps.REVIEW.define
+@inline
+def review(kernel: KernelState, instance: Instance) -> None:
+    """Opens a join that waits in vain, or else ends the instance if it has come to rest."""
+    instance.is_under_review = False
+    if instance.is_closed:
+        return
+    # After a failure nothing is known to be out of reach, since it may be tried again.
+    may_look_ahead = instance.flow.lookahead_joins and instance.gates and not (instance.is_stopping or instance.fault)
+    openings = kernel.hooks.reconsider_joins(instance) if may_look_ahead else None
+    if openings is not None:
+        rules.apply_all(kernel, instance, openings, is_last=not instance.gates)
+        rules.review_unless_busy(kernel, instance)
+    elif _is_at_rest(kernel, instance) and not (instance.live and kernel.hooks.abort_unsettled(kernel, instance)):
+        _finish(kernel, instance)
+
+
+@inline
+def _is_at_rest(kernel: KernelState, instance: Instance) -> bool:
+    """Tells whether nothing more will happen in it. If it has not reached its end by then, it is failed as stuck."""
+    counts = instance.counts
+    if counts[ActivationStatus.WORKING]:
+        return False
+    if instance.fault:
+        return True
+    if instance.composition and instance.results is None:
+        return False
+    if instance.is_stopping:
+        return True
+    if counts[ActivationStatus.QUEUED] or counts[ActivationStatus.LISTENING] or instance.delays:
+        return False
+    if instance.results is None or instance.live or (instance.gates and _has_unfilled_batch(instance)):
+        return kernel.hooks.fail_if_stuck(kernel, instance)
+    return True
+
+
+def _has_unfilled_batch(instance: Instance) -> bool:
+    return any(join.kind == "times" for join in instance.gates)
+
+
+# ---- Ending
+
+
+@inline
+def _finish(kernel: KernelState, instance: Instance) -> None:
+    outputs = sources = NOTHING
+    if instance.fault is None:
+        try:
+            outputs = _outputs_of(kernel, instance)
+        except FaultError as error:
+            lifecycle.fail_instance(kernel, instance, error.fault)
+        else:
+            sources = kernel.recorder.sources_of_outputs(instance)
+    if instance.gates and instance.fault is None and not instance.is_stopping:
+        for message in kernel.hooks.leftovers(instance):
+            kernel.recorder.note_of_instance(kernel, instance, "warning", {"message": message, "leftover": True})
+    lifecycle.close(kernel, instance)
+    if instance.live or instance.fault:
+        kernel.hooks.leave_unfinished(kernel, instance)
+    if kernel.policy.wrappers and instance.parent is None and not instance.flow.only:
+        kernel.hooks.wrap_for_its_planner(kernel, instance)
+    fault, parent = instance.fault, instance.parent
+    if parent is None:
+        end_case(kernel, instance.case, "failed" if fault else "done", outputs, sources)
+    elif instance.returns_to:
+        kernel.recorder.note_subtask(parent, instance)
+        parent.pending = schedule(kernel, instance.returns_to, (parent, fault or outputs))
+    elif fault:
+        parent.pending = schedule(kernel, parent.task.steps.fault, (parent, fault))
+    else:
+        kernel.recorder.note_sources_of_outputs(parent, sources)
+        parent.pending = schedule(kernel, parent.task.steps.conclude, (parent, outputs))
+
+
+@inline
+def _outputs_of(kernel: KernelState, instance: Instance) -> Values:
+    flow, results = instance.flow, instance.results or NOTHING
+    if flow.only:
+        return instance.last.get(flow.only.name, NOTHING)
+    if instance.composition:
+        return kernel.recorder.without_sources(results)
+    for output in flow.outputs:
+        if output.value is None and output.name not in results:
+            raise FaultError(_lack_of_outputs(flow, results))
+    outputs = {}
+    for output in flow.outputs:
+        has_default = output.value and output.name not in results
+        value = output.value(Scope(instance, NOTHING)) if output.value and has_default else results[output.name]
+        outputs[output.name] = checked(output, value, flow.folder, "output")
+    return outputs
+
+
+@harmless
+def _lack_of_outputs(flow: CompiledWorkflow, results: Values) -> Fault:
+    missing = [output.name for output in flow.outputs if output.name not in results and output.value is None]
+    return Fault("output", f"`{flow.name}` ended without a value for {listing(missing)}")
+
+
+@inline
+def end_case(kernel: KernelState, case: Case, state: str, outputs: Values, sources: Values) -> None:
+    if kernel.monitor_states:
+        kernel.hooks.stop_monitors(kernel, case)
+    if case.kept:
+        kernel.hooks.give_back_kept(kernel, case.kept)
+    del kernel.cases[case.number]
+    if case.mailbox:
+        kernel.hooks.warn_of_untaken_signals(kernel, case, state)
+    if kernel.questions:
+        kernel.hooks.withdraw_questions(kernel, case)
+    kernel.recorder.case_ended(kernel, case, state, outputs, sources)
+
+
+def cancel_case(kernel: KernelState, case: Case) -> None:
+    if root := case.root:
+        lifecycle.close(kernel, root)
+        for activation in root.activations():
+            lifecycle.cancel(kernel, activation)
+    end_case(kernel, case, "cancelled", NOTHING, NOTHING)
+
+
+# ---- What is inside a case
+
+
+def instances_of(case: Case) -> Iterator[Instance]:
+    """Yields outer ones first, with those that a failure left unfinished."""
+    found = [case.root] if case.root else []
+    for instance in found:
+        yield instance
+        found += [one.child for one in workers(instance, *instance.failed, *instance.stragglers) if one.child]
+
+
+def workers(instance: Instance, *also: Activation) -> Iterator[Activation]:
+    """Yields its live activations and these others, with the copies of a `for each` in place of the whole."""
+    for activation in (*instance.activations(), *also):
+        copies = activation.copies
+        yield from (*copies.live.values(), *copies.failed.values()) if copies else (activation,)

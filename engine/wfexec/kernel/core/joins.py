@@ -1,0 +1,199 @@
+"""OR-AND gates. A token enters at a leaf and climbs as far as joins open; what reaches the top opens the rule."""
+
+from collections import deque
+from collections.abc import Sequence
+from heapq import heapify, heappop, heappush
+from itertools import islice
+
+from wfexec.kernel import editions
+from wfexec.kernel.compiled import CompiledRule, CompiledTask, Join, Leaf
+from wfexec.kernel.core.tokens import credits_of, rounds_of, tokens_in
+from wfexec.kernel.inlining import harmless, inline
+from wfexec.kernel.state.instances import Instance
+from wfexec.kernel.state.tokens import Gate, JoinedTokens, Token, TokenTree
+from wfsl.model.structures import EMITTED
+
+Openings = list[tuple[CompiledRule, TokenTree]]
+
+
+@inline
+def place(instance: Instance, leaves: Sequence[Leaf], token: Token, openings: Openings) -> None:
+    for leaf in leaves:
+        if leaf.is_ordered and _is_early(instance, leaf, token):
+            _hold_back(instance, leaf, token)
+        else:
+            _deliver(instance, leaf, token, openings)
+
+
+@inline
+def _is_early(instance: Instance, leaf: Leaf, token: Token) -> bool:
+    may_have_elders = instance.failed or leaf.task in instance.live_by_task
+    return leaf.task in instance.early or (_must_wait(instance, leaf, token) if may_have_elders else False)
+
+
+def _hold_back(instance: Instance, leaf: Leaf, token: Token) -> None:
+    assert leaf.task
+    waiting = instance.early.setdefault(leaf.task, {}).setdefault(leaf, [])
+    heappush(waiting, (token.activation, instance.kernel.next_serial(), token))
+
+
+def admit_early(instance: Instance, task: CompiledTask, openings: Openings) -> None:
+    """Lets in the tokens that came before those of older activations, once their turn has come."""
+    early, due = instance.early[task], []
+    for leaf, waiting in list(early.items()):
+        while waiting and not _must_wait(instance, leaf, waiting[0][2]):
+            due.append((*heappop(waiting), leaf))
+        if not waiting:
+            del early[leaf]
+    if not early:
+        del instance.early[task]
+    for *_, token, leaf in sorted(due):
+        _deliver(instance, leaf, token, openings)
+
+
+def withdraw(instance: Instance, task: CompiledTask, activation: int, openings: Openings) -> list[tuple[Leaf, Token]]:
+    """Takes back an activation's unspent tokens. Those that an inner join took along with one go back to it."""
+    taken: list[tuple[Leaf, Token]] = []
+
+    def is_its(token: Token) -> bool:
+        return token.activation == activation and token.state != EMITTED
+
+    def holds_it(tokens: TokenTree) -> bool:
+        return any(map(is_its, tokens_in(tokens)))
+
+    def take_apart(tokens: TokenTree, feeds: list[Leaf | Join]) -> None:
+        if isinstance(tokens, Token):
+            leaves = (one for one in feeds if isinstance(one, Leaf) and one.task is task and tokens.state in one.states)
+            taken.append((next(leaves), tokens))
+        else:
+            gate = instance.gates.setdefault(tokens.join, Gate())
+            gate.owed = {slot: number for slot, number in gate.owed.items() if number != tokens.round}
+            for slot, part in reversed(tokens.parts):
+                if holds_it(part):
+                    take_apart(part, tokens.join.feeds[slot])
+                elif slot not in tokens.join.kept:
+                    gate.inboxes.setdefault(slot, deque()).appendleft(part)
+
+    earlier = [leaves for state, leaves in task.leaves.items() if task.states.ahead.get(state)]
+    for leaf, waiting in instance.early.get(task, {}).items() if earlier else ():
+        taken += [(leaf, token) for _, _, token in waiting if is_its(token)]
+        waiting[:] = [entry for entry in waiting if not is_its(entry[2])]
+        heapify(waiting)
+    for rule in dict.fromkeys(leaf.rule for leaves in earlier for leaf in leaves):
+        for join in rule.joins:
+            inboxes = instance.gates[join].inboxes if join in instance.gates else {}
+            for slot, inbox in list(inboxes.items()):
+                for tokens in [tokens for tokens in inbox if holds_it(tokens)]:
+                    inbox.remove(tokens)
+                    take_apart(tokens, join.feeds[slot])
+                if not inbox:
+                    del inboxes[slot]
+        for join in rule.joins:
+            if join in instance.gates:
+                open_while_ready(instance, join, instance.gates[join], openings)
+    return taken
+
+
+def clear(instance: Instance, rule: CompiledRule) -> None:
+    """Drops the rule's tokens. An `n of` that has opened still awaits its stragglers, or they would open it again."""
+    for join in rule.joins:
+        if gate := instance.gates.pop(join, None):
+            _discard(instance, *(tokens for inbox in gate.inboxes.values() for tokens in inbox))
+            instance.kernel.recorder.gate_changed(instance, join)
+            if gate.owed and instance.kernel.edition >= editions.STRAGGLERS_OUTLAST_CANCELS:
+                instance.gates[join] = Gate(owed=gate.owed)
+    for leaf in rule.leaves:
+        if leaf.task in instance.early:
+            _discard(instance, *(token for _, _, token in instance.early[leaf.task].pop(leaf, ())))
+
+
+def _discard(instance: Instance, *trees: TokenTree) -> None:
+    for tokens in trees:
+        if credits := credits_of(tokens):
+            instance.kernel.hooks.release_credits(instance.kernel, credits)
+
+
+@harmless
+def _must_wait(instance: Instance, leaf: Leaf, token: Token) -> bool:
+    if any(one.task is leaf.task and one.id < token.activation for one in instance.failed):  # it may be tried again
+        return True
+    for older in instance.live_by_task.get(leaf.task, {}).values():  # type: ignore[arg-type]
+        if older.id >= token.activation:
+            return False
+        if older.may_enter(leaf.states):
+            return True
+    return False
+
+
+@inline
+def _deliver(instance: Instance, source: Leaf | Join, tokens: TokenTree, openings: Openings) -> None:
+    join = source.parent
+    if join is None:
+        openings.append((source.rule, tokens))
+        return
+    if join in instance.gates:
+        gate = instance.gates[join]
+    else:
+        gate = instance.gates[join] = Gate()
+    if source.slot in gate.inboxes:
+        gate.inboxes[source.slot].append(tokens)
+    else:
+        gate.inboxes[source.slot] = deque((tokens,))
+    open_while_ready(instance, join, gate, openings)
+
+
+@inline
+def open_while_ready(instance: Instance, join: Join, gate: Gate, openings: Openings) -> None:
+    while _is_ready(instance, join, gate):
+        open_join(instance, join, gate, _slots_to_take(join, gate), openings)
+    if not gate.inboxes and not gate.owed:
+        del instance.gates[join]
+    instance.kernel.recorder.gate_changed(instance, join)
+
+
+@inline
+def _is_ready(instance: Instance, join: Join, gate: Gate) -> bool:
+    """Tells whether the join opens on its tokens alone."""
+    inboxes = gate.inboxes
+    if join.kind in ("times", "up to"):
+        return 0 in inboxes and len(inboxes[0]) >= join.count
+    if join.kind == "of":
+        _absorb(instance, join, gate)
+        return not gate.owed and len(inboxes) >= join.count
+    return len(inboxes) == len(join.feeds)
+
+
+@inline
+def _slots_to_take(join: Join, gate: Gate) -> Sequence[int]:
+    if join.kind in ("times", "up to"):
+        return (0,) * join.count
+    return list(islice(gate.inboxes, join.count)) if join.kind == "of" else range(len(join.feeds))
+
+
+def _absorb(instance: Instance, join: Join, gate: Gate) -> None:
+    for slot in gate.owed.keys() & gate.inboxes.keys():
+        inbox = gate.inboxes[slot]
+        if late := next((one for one in inbox if (rounds_of(one) or {}).get(join, 0) < gate.owed[slot]), None):
+            inbox.remove(late)
+            _discard(instance, late)
+            del gate.owed[slot]
+            if not inbox:
+                del gate.inboxes[slot]
+
+
+@inline
+def open_join(instance: Instance, join: Join, gate: Gate, slots: Sequence[int], openings: Openings) -> None:
+    joined = JoinedTokens(join, [])
+    for slot in slots:
+        inbox = gate.inboxes[slot]
+        joined.parts.append((slot, inbox[0] if slot in join.kept else inbox.popleft()))
+        if not inbox:
+            del gate.inboxes[slot]
+    if join.kind == "of":
+        _await_stragglers(instance, joined, gate, slots)
+    _deliver(instance, join, joined, openings)
+
+
+def _await_stragglers(instance: Instance, joined: JoinedTokens, gate: Gate, slots: Sequence[int]) -> None:
+    joined.round = instance.kernel.next_serial()
+    gate.owed = {slot: joined.round for slot in range(len(joined.join.feeds)) if slot not in slots}

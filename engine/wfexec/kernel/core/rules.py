@@ -1,0 +1,334 @@
+"""What follows when a state is entered: tokens are placed, rules open, and their targets are enabled or cancelled."""
+
+from collections.abc import Sequence
+
+from wfexec.kernel import steps
+from wfexec.kernel.compiled import CompiledBranch, CompiledRule, CompiledTarget, CompiledTask, Leaf
+from wfexec.kernel.core import admission, joins, lifecycle
+from wfexec.kernel.core.tokens import credits_of, rounds_of, seen_in, tokens_in
+from wfexec.kernel.inlining import harmless, inline, pure
+from wfexec.kernel.messages import Fault, FaultError, Phase
+from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
+from wfexec.kernel.state.instances import Instance, Scope
+from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.state.tokens import Calls, Failure, Token, TokenTree
+from wfsl.values import Values
+
+_ROUNDING = 1e-12  # of chances that add up to 100%
+
+
+# ---- Tokens are placed
+
+
+@steps.SUCCEEDED.define
+@inline
+def succeeded(kernel: KernelState, subject: tuple[Activation, bool]) -> None:
+    """The rules hear that a plain task is done. The subject says whether a review of its instance is owed."""
+    activation, owes_review = subject
+    instance, task = activation.instance, activation.task
+    state = task.states.success[0]
+    if activation.whole:
+        kernel.hooks.follow_copy(kernel, activation, state, activation.outputs)
+    elif not instance.is_closed:
+        rounds = activation.scope.rounds
+        token = Token(task.name, activation.id, activation.outputs, rounds, None, state)
+        _place(kernel, instance, task, task.leaves.get(state, ()), token)
+    if owes_review:
+        review_unless_busy(kernel, instance)
+
+
+@steps.ENTERED.define
+@inline
+def entered(kernel: KernelState, subject: tuple[Activation, str, Values]) -> None:
+    activation, state, values = subject
+    if activation.whole:
+        kernel.hooks.follow_copy(kernel, activation, state, values)
+    elif not activation.instance.is_closed:
+        _tell_rules(kernel, activation, state, values)
+
+
+def _tell_rules(kernel: KernelState, activation: Activation, state: str, values: Values) -> None:
+    instance, task = activation.instance, activation.task
+    leaves = [] if instance.is_stopping else task.leaves.get(state, [])
+    openings: joins.Openings = []
+    phase, failure = task.states.phases[state], None
+    if phase in (Phase.FAILED, Phase.CANCELLED):
+        if taken_back := joins.withdraw(instance, task, activation.id, openings):
+            activation.withdrawn += tuple(taken_back)
+    elif leaves and phase != Phase.SUCCEEDED:  # one that is tried again after a failure tells no rule twice
+        leaves = [leaf for leaf in leaves if leaf.rule.only_while or leaf not in activation.told]
+        activation.told += tuple(leaves)
+    if phase == Phase.FAILED:
+        instance.first_failure = instance.first_failure or activation.fault
+        failure = Failure(activation, len(leaves))
+        if not leaves:
+            _unhandled(kernel, activation)
+    token = Token(task.name, activation.id, values, activation.scope.rounds, failure, state)
+    joins.place(instance, leaves, token, openings)
+    if task in instance.early and failure:  # younger tokens must go on waiting if no rule takes this failure up
+        apply_all(kernel, instance, openings)
+        openings = []
+    if task in instance.early:
+        joins.admit_early(instance, task, openings)
+    apply_all(kernel, instance, openings, is_last=True)
+
+
+@inline
+def begin(kernel: KernelState, instance: Instance) -> None:
+    _place(kernel, instance, None, instance.flow.start_leaves, Token("start", 0, NOTHING))
+    review_unless_busy(kernel, instance)
+
+
+@inline
+def review_unless_busy(kernel: KernelState, instance: Instance) -> None:
+    counts = instance.counts
+    is_busy = kernel.runs_ahead and (counts[ActivationStatus.WORKING] or counts[ActivationStatus.QUEUED])
+    if not is_busy or kernel.entries or (instance.flow.lookahead_joins and instance.gates):
+        instance.request_review()
+
+
+@inline
+def _place(
+    kernel: KernelState, instance: Instance, task: CompiledTask | None, leaves: Sequence[Leaf], token: Token
+) -> None:
+    """Ends a step by placing a token that tells of no failure."""
+    if not _feed_a_join(leaves) and not (task and task.is_ordered):
+        for position, leaf in enumerate(leaves):
+            if not instance.is_stopping:
+                apply(kernel, (leaf.rule, instance, token, position == len(leaves) - 1))
+        return
+    openings: joins.Openings = []
+    if not instance.is_stopping:
+        joins.place(instance, leaves, token, openings)
+    if task and task.is_ordered and task in instance.early:
+        joins.admit_early(instance, task, openings)
+    if openings:
+        apply_all(kernel, instance, openings, is_last=not instance.flow.lookahead_joins)
+
+
+@pure
+def _feed_a_join(leaves: Sequence[Leaf]) -> bool:
+    return any(leaf.parent for leaf in leaves)
+
+
+# ---- Rules open
+
+
+@inline
+def apply_all(kernel: KernelState, instance: Instance, openings: joins.Openings, is_last: bool = False) -> None:
+    """Applies them in file order."""
+    if len(openings) > 1:
+        openings.sort(key=_place_in_file)
+    for opening in openings:
+        if not instance.is_stopping:
+            rule, tokens = opening
+            if is_last and opening is openings[-1]:
+                rule.steps.apply_last.run(kernel, (rule, instance, tokens, True))
+            else:
+                rule.steps.apply.run(kernel, (rule, instance, tokens, False))
+
+
+def _place_in_file(opening: tuple[CompiledRule, TokenTree]) -> int:
+    return opening[0].index
+
+
+@steps.APPLY.define
+@inline
+def apply(kernel: KernelState, subject: tuple[CompiledRule, Instance, TokenTree, bool]) -> None:
+    """Applies a rule that these tokens have opened."""
+    rule, instance, tokens, is_last = subject
+    try:
+        is_applied = _follow(kernel, instance, rule, tokens, not rule.spends_claims and is_last)
+    except FaultError as error:
+        lifecycle.fail_instance(kernel, instance, error.fault)
+    else:
+        if rule.spends_claims:
+            _spend_claims(kernel, tokens, is_applied)
+
+
+@inline
+def _follow(kernel: KernelState, instance: Instance, rule: CompiledRule, tokens: TokenTree, is_last: bool) -> bool:
+    """Tells whether the rule applies."""
+    guard = kernel.hooks.in_guarding_state(instance, rule, tokens) if rule.only_while else None
+    if rule.only_while and guard is None and not kernel.hooks.rests_in_guarding_state(instance, rule):
+        return False
+    seen = seen_in(tokens) if rule.carries_values else None
+    rounds = rounds_of(tokens) if instance.flow.has_rounds else None
+    credits = credits_of(tokens) if instance.flow.has_streams else ()
+    scope = Scope(instance, NOTHING, rule, seen, rounds, kernel.recorder.origins_of(tokens), credits)
+    chosen = choose(kernel, rule, scope)
+    if rule.source.choice is None and not chosen:
+        return False
+    has_one_branch = rule.source.choice != "some"
+    for branch in rule.branches:
+        if (has_one_branch and branch is rule.branches[-1]) or chosen == 1 << branch.index:
+            _take_branch(kernel, rule, branch, scope, guard, is_last)
+            return True
+    _take_branches(kernel, rule, chosen, scope, guard)
+    return True
+
+
+@inline
+def choose(kernel: KernelState, rule: CompiledRule, scope: Scope) -> int:
+    """Gives the branches that apply, each as the bit of its index."""
+    choice = rule.source.choice
+    if choice is None:
+        condition = rule.branches[0].condition
+        return 1 if condition is None or condition(scope) else 0
+    chosen = 0
+    draw = 0.0
+    has_drawn = False
+    for branch in rule.branches:
+        if branch.chance:
+            # `one of` spends a single draw on its branches in turn, so that their chances add up.
+            if choice == "some" or not has_drawn:
+                draw = kernel.stream(rule.stream).random()
+                has_drawn = True
+            draw -= branch.chance(scope)
+            applies = draw < _ROUNDING
+        else:
+            applies = branch.condition is not None and branch.condition(scope)
+        if choice == "one" and applies:
+            return 1 << branch.index
+        if choice == "some" and applies:
+            chosen |= 1 << branch.index
+    chosen = chosen or _fallback_of(rule)
+    if not chosen:
+        raise FaultError(_lack_of_choice(scope.instance, rule))
+    return chosen
+
+
+@pure
+def _fallback_of(rule: CompiledRule) -> int:
+    return sum(1 << branch.index for branch in rule.branches if branch.is_else)
+
+
+@harmless
+def _lack_of_choice(instance: Instance, rule: CompiledRule) -> Fault:
+    line = instance.flow.line_of(rule.source)
+    return Fault("no_choice", f"no branch of the choice on line {line} applies, and it has no `else`")
+
+
+@inline
+def _take_branch(
+    kernel: KernelState,
+    rule: CompiledRule,
+    branch: CompiledBranch,
+    scope: Scope,
+    guard: Activation | None,
+    is_last: bool,
+) -> None:
+    time, calls = _wake_time(kernel, branch, scope), _calls_of(kernel, branch, scope)
+    kernel.recorder.rule_applied(kernel, scope.instance, rule, [branch.index])
+    if branch.after or branch.at_time:
+        kernel.hooks.begin_delay(kernel, rule, scope, calls, time, guard)
+        return
+    for position, (target, arguments) in enumerate(calls):
+        if position == 0 or not scope.instance.is_stopping:
+            _carry_out(kernel, scope, target, arguments, calls, is_last and position == len(calls) - 1)
+
+
+def _take_branches(
+    kernel: KernelState, rule: CompiledRule, chosen: int, scope: Scope, guard: Activation | None
+) -> None:
+    """The times and the arguments of all are evaluated before any is carried out."""
+    branches = [branch for branch in rule.branches if chosen & 1 << branch.index]
+    taken = [(branch, _wake_time(kernel, branch, scope), _calls_of(kernel, branch, scope)) for branch in branches]
+    kernel.recorder.rule_applied(kernel, scope.instance, rule, [branch.index for branch in branches])
+    for branch, time, calls in taken:
+        if branch.after or branch.at_time:
+            kernel.hooks.begin_delay(kernel, rule, scope, calls, time, guard)
+        else:
+            carry_out_all(kernel, scope, calls)
+
+
+@inline
+def _wake_time(kernel: KernelState, branch: CompiledBranch, scope: Scope) -> float:
+    if branch.after:
+        return kernel.after(float(branch.after(scope)))
+    if branch.at_time:
+        time, is_date = branch.at_time(scope)
+        return max(kernel.now, float(time - kernel.epoch if is_date else time / kernel.speed))
+    return 0.0
+
+
+@inline
+def _calls_of(kernel: KernelState, branch: CompiledBranch, scope: Scope) -> Calls:
+    return [
+        (target, _arguments_of(kernel, target, scope) if target.arguments else NOTHING) for target in branch.targets
+    ]
+
+
+@inline
+def _arguments_of(kernel: KernelState, target: CompiledTarget, scope: Scope) -> Values:
+    arguments = {}
+    for name, evaluate in target.arguments:
+        arguments[name] = evaluate(scope)
+    return kernel.recorder.with_sources(arguments, scope, target)
+
+
+def _spend_claims(kernel: KernelState, tokens: TokenTree, is_applied: bool) -> None:
+    """A token of a failure, or of a stream, holds something until a rule has taken it or dropped it."""
+    for token in tokens_in(tokens):
+        if (failure := token.failure) and is_applied:
+            failure.claims = -1
+            lifecycle.cancel_inside(kernel, failure.activation)
+        elif failure:
+            failure.claims -= 1
+            if failure.claims == 0:
+                _unhandled(kernel, failure.activation)
+        elif token.credit:
+            kernel.hooks.release_credits(kernel, (token.credit,))
+
+
+def _unhandled(kernel: KernelState, activation: Activation) -> None:
+    activation.instance.failed += (activation,)
+    if activation.fault:
+        copies = activation.copies.failed.values() if activation.copies else ()
+        can_resume = not any(one.is_unformed for one in (activation, *copies))
+        lifecycle.fail_instance(kernel, activation.instance, activation.fault, can_resume)
+
+
+# ---- Targets
+
+
+def carry_out_all(kernel: KernelState, scope: Scope, calls: Calls) -> None:
+    for target, arguments in calls:
+        if scope.instance.is_stopping:
+            return
+        if target.kind == "task" and target.task and not target.task.has_resting_guard:
+            target.task.steps.enable.run(kernel, (target.task, scope, arguments))
+        else:
+            _carry_out(kernel, scope, target, arguments, calls, is_last=False)
+
+
+@inline
+def _carry_out(
+    kernel: KernelState, scope: Scope, target: CompiledTarget, arguments: Values, calls: Calls, is_last: bool
+) -> None:
+    instance, task = scope.instance, target.task
+    if task is None:
+        reach_ending(kernel, instance, target.kind, arguments)
+    elif target.kind == "task":
+        if task.has_resting_guard:
+            kernel.hooks.drop_resting_guards(kernel, instance, task)
+        admission.enable(kernel, task, scope, arguments, is_last)
+    elif target.kind == "cancel":
+        kernel.hooks.cancel_task(kernel, instance, task, calls)
+    elif task in instance.live_by_task:
+        kernel.hooks.enable_state(kernel, instance, task, target)
+
+
+@inline
+def reach_ending(kernel: KernelState, instance: Instance, kind: str, arguments: Values) -> None:
+    """Takes `end`, `stop` or `fail`."""
+    if kind == "fail":
+        fault = Fault(arguments.get("kind", "failed"), arguments.get("reason", "a rule enabled `fail`"))
+        lifecycle.fail_instance(kernel, instance, fault)
+    elif instance.results is None:
+        instance.results = arguments
+    else:
+        instance.results = kernel.recorder.merged(instance.results, arguments)
+    if kind != "end":
+        kernel.hooks.stop_instance(kernel, instance)
+    instance.request_review()

@@ -1,0 +1,1 @@
+"""The meaning of expressions. Start with `compiler.py`, which turns each into a closure."""

@@ -1,0 +1,350 @@
+"""Each function here gives the closure that evaluates one kind of expression, from those of its parts."""
+
+from collections.abc import Callable
+
+from wfexec.kernel.compiled import Assigned, Evaluator
+from wfexec.kernel.expressions import distributions, functions, operators
+from wfexec.kernel.expressions.operators import NotThere, in_range, truth
+from wfexec.kernel.inlining import harmless, inline
+from wfexec.kernel.recording.statistics import timing_key
+from wfexec.kernel.state.instances import Scope
+from wfsl import limits
+from wfsl.types import Type
+from wfsl.values import BadValue, Value, Values, as_type, describe, view_of
+
+Arguments = list[tuple[Evaluator, Type]]
+Operator = Callable[[Value, Value], Value]
+_NUMBERS = ("real", "duration")
+
+# ---- Values and names
+
+
+def constant(value: Value) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        return value
+
+    return evaluate
+
+
+def list_of(items: list[Evaluator]) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        values = []
+        for item in items:
+            values.append(item(scope))
+        return values
+
+    return evaluate
+
+
+def record_of(fields: Assigned) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        record = {}
+        for name, value in fields:
+            record[name] = value(scope)
+        return record
+
+    return evaluate
+
+
+def local(name: str) -> Evaluator:
+    return _entry(_local_values, name, f"`{name}` has no value yet")
+
+
+def last(task: str) -> Evaluator:
+    return _entry(_last_outputs, task, f"`{task}` has not succeeded yet")
+
+
+def timing(function: str, task: str) -> Evaluator:
+    lack = f"`{task}` has not {'started' if function == 'started' else 'been enabled'} in this case"
+    return _entry(_timings, timing_key(function, task), lack)
+
+
+def _entry(table_of: Callable[[Scope], Values], key: str, lack: str) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        try:
+            return table_of(scope)[key]
+        except KeyError:
+            raise NotThere(lack) from None
+
+    return evaluate
+
+
+@inline
+def _local_values(scope: Scope) -> Values:
+    return scope.local
+
+
+@inline
+def _last_outputs(scope: Scope) -> Values:
+    return scope.instance.last
+
+
+@inline
+def _timings(scope: Scope) -> Values:
+    return scope.instance.case.timings
+
+
+def variable(name: str) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        return scope.instance.values[name]
+
+    return evaluate
+
+
+def signal(scope: Scope) -> Value:
+    if not scope.seen or "signal" not in scope.seen:
+        raise NotThere("no signal opened this rule")
+    return scope.seen["signal"]
+
+
+def output(task: str, name: str) -> Evaluator:
+    """A task that the rule's trigger names is read from the rule's tokens, and any other from its latest success."""
+
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        is_named = scope.rule is not None and task in scope.rule.named
+        try:
+            return (scope.seen if is_named else scope.instance.last)[task][name]  # type: ignore[index]
+        except (KeyError, TypeError):
+            raise _lack_of_output(scope, task, name, is_named) from None
+
+    return evaluate
+
+
+@harmless
+def _lack_of_output(scope: Scope, task: str, name: str, is_named: bool) -> NotThere:
+    outputs = scope.seen if is_named else scope.instance.last
+    fix = "`??` gives a fallback"
+    if outputs is not None and task not in outputs:
+        cause = "did not open this rule" if is_named else "has not succeeded yet"
+    elif outputs is not None and "fault" in outputs[task]:
+        cause = "failed"
+    else:
+        cause = "did not give it"
+        if scope.instance.kernel.stand_ins:
+            fix = f"for its stand-in, add `gives {name} = …`"
+    return NotThere(f"`{task}.{name}` is not there, because `{task}` {cause} ({fix})")
+
+
+@inline
+def now(scope: Scope) -> Value:
+    kernel = scope.instance.kernel
+    return kernel.now * kernel.speed
+
+
+def runs(keys: list[tuple[str, str]]) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        count = 0
+        for key in keys:
+            count += scope.instance.runs.get(key, 0)
+        return count
+
+    return evaluate
+
+
+# ---- Operators
+
+
+def applied(operator: Operator, left: Evaluator, right: Evaluator) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        return operator(left(scope), right(scope))
+
+    return evaluate
+
+
+def negation(operand: Evaluator) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        return not truth(operand(scope))
+
+    return evaluate
+
+
+def conditional(then: Evaluator, condition: Evaluator, otherwise: Evaluator) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        return then(scope) if truth(condition(scope)) else otherwise(scope)
+
+    return evaluate
+
+
+def chain(operands: list[Evaluator], signs: tuple[str, ...]) -> Evaluator:
+    """Takes operands with signs of one precedence between them."""
+    if signs[0] in ("and", "or"):
+        return _logic(operands, deciding=signs[0] == "or")
+    if signs[0] == "??":
+        return _first_there(operands[:-1], operands[-1])
+    is_arithmetic = signs[0] in operators.ARITHMETIC
+    table: dict[str, Operator] = operators.ARITHMETIC if is_arithmetic else operators.COMPARISONS
+    steps = [(table[sign], operand) for sign, operand in zip(signs, operands[1:], strict=True)]
+    if len(steps) == 1:
+        return applied(table[signs[0]], *operands)
+    return _calculation(operands[0], steps) if is_arithmetic else _comparisons(operands[0], steps)
+
+
+def _logic(operands: list[Evaluator], deciding: bool) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        for operand in operands:
+            if truth(operand(scope)) is deciding:
+                return deciding
+        return not deciding
+
+    return evaluate
+
+
+def _first_there(operands: list[Evaluator], fallback: Evaluator) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        for operand in operands:
+            try:
+                value = operand(scope)
+            except NotThere:
+                value = None
+            if value is not None:
+                return value
+        return fallback(scope)
+
+    return evaluate
+
+
+def _calculation(first: Evaluator, steps: list[tuple[Operator, Evaluator]]) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        value = first(scope)
+        for operator, operand in steps:
+            value = operator(value, operand(scope))
+        return value
+
+    return evaluate
+
+
+def _comparisons(first: Evaluator, steps: list[tuple[Operator, Evaluator]]) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        left = first(scope)
+        for holds, operand in steps:
+            right = operand(scope)
+            if not holds(left, right):
+                return False
+            left = right
+        return True
+
+    return evaluate
+
+
+# ---- Comprehensions and functions
+
+
+def comprehension(name: str, source: Evaluator, item: Evaluator, condition: Evaluator | None) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        values = _list_after_in(source(scope))
+        _spend(scope, len(values))
+        inner = scope.with_local(scope.local.copy())
+        results = []
+        for value in values:
+            inner.local[name] = value
+            if condition is None or truth(condition(inner)):
+                result = item(inner)
+                results.append(result)
+                if type(result) is str:
+                    _spend(scope, len(result) // 8)
+        return results
+
+    return evaluate
+
+
+@harmless
+def _list_after_in(value: Value) -> list[Value]:
+    values = view_of(value)
+    if type(values) is not list:
+        raise BadValue(f"expected a list after `in`, but got {describe(values)}")
+    return values
+
+
+def call(name: str, arguments: Arguments, is_repeated: bool) -> Evaluator:
+    """A call that `is_repeated` stands in a comprehension, and its work counts against the limit of steps."""
+    function = functions.PURE[name]
+
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        given = [argument(scope) for argument, _ in arguments]
+        try:
+            held = [_as_argument(value, arguments[index][1]) for index, value in enumerate(given)]
+            result = function(*held)
+        except (BadValue, OverflowError, TypeError) as error:
+            raise _error_of_function(name, error) from None
+        if is_repeated and name != "len":
+            _spend_on(scope, held, result)
+        return in_range(result)
+
+    return evaluate
+
+
+def random_call(name: str, arguments: Arguments, stream: str, is_repeated: bool) -> Evaluator:
+    distribution = distributions.DISTRIBUTIONS[name]
+
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        given = [argument(scope) for argument, _ in arguments]
+        try:
+            held = [_as_argument(value, arguments[index][1]) for index, value in enumerate(given)]
+            parameters = distribution.parameters(*held)
+            result = distribution.draw(scope.instance.kernel.stream(stream), parameters)
+        except (BadValue, OverflowError, TypeError) as error:
+            raise _error_of_function(name, error) from None
+        if is_repeated:
+            _spend_on(scope, held, result)
+        return in_range(result)
+
+    return evaluate
+
+
+def draw(stream: str, distribution: distributions.Distribution, parameters: Value) -> Evaluator:
+    """Its arguments are plain, and have been checked once."""
+
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        return distribution.draw(scope.instance.kernel.stream(stream), parameters)
+
+    return evaluate
+
+
+def sample(key: str, stream: str) -> Evaluator:
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        kernel = scope.instance.kernel
+        assert kernel.stand_ins
+        return kernel.stream(stream).choice(kernel.stand_ins.samples[key])
+
+    return evaluate
+
+
+@inline
+def _as_argument(value: Value, expected: Type) -> Value:
+    is_number = type(value) is float or type(value) is int
+    return value if expected.base in _NUMBERS and is_number else as_type(value, expected, "")
+
+
+@harmless
+def _error_of_function(name: str, error: Exception) -> BadValue:
+    return BadValue(f"`{name}`: {error}")
+
+
+def _spend_on(scope: Scope, arguments: list[Value], result: Value) -> None:
+    _spend(scope, sum([len(value) for value in (*arguments, result) if type(value) in (list, str)]) // 8)
+
+
+def _spend(scope: Scope, steps: int) -> None:
+    kernel = scope.instance.kernel
+    kernel.fuel -= steps
+    if kernel.fuel < 0:
+        raise BadValue(f"this takes more steps than the limit of {limits.EXPRESSION_STEPS:,}; use a `python` task")

@@ -1,0 +1,249 @@
+"""Compiles an expression into a closure over a `Scope`. Every name is looked up once, here."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from wfexec.kernel.compiled import HISTORY, Evaluator
+from wfexec.kernel.expressions import closures, coercions, distributions, operators, system_metrics, urls
+from wfexec.kernel.expressions.operators import NotThere
+from wfexec.kernel.inlining import harmless, inline
+from wfexec.kernel.messages import Fault, FaultError
+from wfexec.kernel.state.instances import Scope
+from wfsl import limits
+from wfsl.model.declarations import Workflow
+from wfsl.model.expressions import (
+    Call,
+    Chain,
+    Comprehension,
+    Conditional,
+    Expression,
+    Field,
+    Index,
+    ListOf,
+    Literal,
+    Name,
+    Record,
+    Unary,
+)
+from wfsl.model.faults import ANY_FAULT
+from wfsl.model.functions import FUNCTIONS
+from wfsl.model.program import Definition, Program
+from wfsl.model.stand_ins import sample_key
+from wfsl.model.urls import url_joins
+from wfsl.problems import shortened
+from wfsl.types import ANY, FOLDER, Type
+from wfsl.values import BadValue, Value, as_type
+
+Finish = Callable[[Value], Value]
+
+
+class Absent(FaultError):
+    """An expression has read something that is not there."""
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    """The names in reach at one place in a program."""
+
+    program: Program
+    owner: str  # the workflow or task, which names its random streams
+    folder: str
+    tasks: Mapping[str, Definition] = field(default_factory=dict)
+    values: frozenset[str] = frozenset()
+    local: frozenset[str] = frozenset()
+    is_repeated: bool = False  # inside a comprehension
+    streams: Counter[str] = field(default_factory=Counter)
+    reads: list[tuple[str, str, str]] = field(default_factory=list)  # of the expression that is being compiled
+    workflow: Workflow | None = None
+    locals: set[str] = field(default_factory=set)  # that the expression which is being compiled reads
+    loops: list[Comprehension] = field(default_factory=list)  # those that have been compiled
+
+    def of_task(self, name: str) -> "Names":
+        """Spelled out, as `replace` would be a tenth of the work of compiling a task."""
+        own = self.program, f"{self.owner}.{name}", self.folder, self.tasks, self.values, self.local
+        return Names(*own, self.is_repeated, self.streams, self.reads, self.workflow, self.locals, self.loops)
+
+    def with_local(self, names: Iterable[str]) -> "Names":
+        local = self.local.union(names)
+        return self if local == self.local else replace(self, local=local)
+
+    def has(self, name: str) -> bool:
+        return name in self.local or name in self.values
+
+    def is_declared_real(self, expression: Expression | None) -> bool:
+        """Tells whether it just names an input, a variable or an output of that type."""
+        match expression:
+            case Name(name=name) if self.workflow and name not in self.local:
+                declared = [*self.workflow.inputs, *self.workflow.variables]
+            case Field(subject=Name(name=task), name=name) if task in self.tasks:
+                declared = list(self.tasks[task].outputs)
+            case _:
+                return False
+        return any(one.name == name and self.program.resolve(one.type).base == "real" for one in declared)
+
+    def is_known_to_be(self, expression: Expression | None, expected: Type) -> bool:
+        """Tells whether it just names one of the workflow's inputs, which has been checked for that type."""
+        if not (isinstance(expression, Name) and self.workflow) or expression.name in self.local:
+            return False
+        inputs = [one for one in self.workflow.inputs if one.name == expression.name]
+        may_be_none = any(isinstance(one.value, Literal) and one.value.value is None for one in inputs)
+        return any(
+            expected is ANY or (self.program.resolve(one.type) == expected and not may_be_none) for one in inputs
+        )
+
+    def new_stream(self, text: str) -> str:
+        name = f"{self.owner}/{''.join(text.split())}"
+        self.streams[name] += 1
+        return f"{name}/{self.streams[name]}"
+
+    def compile(self, expression: Expression, finish: Finish | None = None) -> Evaluator:
+        """The closure raises only `FaultError`. `finish` may refuse or convert the value."""
+        loops_before = len(self.loops)
+        evaluate, program = self._compile(expression), self.program
+        has_loop = len(self.loops) > loops_before
+
+        @inline
+        def evaluated(scope: Scope) -> Value:
+            if has_loop:
+                scope.instance.kernel.fuel = limits.EXPRESSION_STEPS
+            try:
+                return finish(evaluate(scope)) if finish else evaluate(scope)
+            except BadValue as error:
+                raise _fault_in(program, expression, error) from None
+
+        if self.reads:
+            evaluated.reads = tuple(self.reads)  # type: ignore[attr-defined]
+            self.reads.clear()
+        if self.locals:
+            evaluated.locals = frozenset(self.locals)  # type: ignore[attr-defined]
+            self.locals.clear()
+        return evaluated
+
+    def compile_if_given(self, expression: Expression | None, finish: Finish | None = None) -> Evaluator | None:
+        return self.compile(expression, finish) if expression else None
+
+    def _compile(self, expression: Expression) -> Evaluator:
+        match expression:
+            case Literal(value=value):
+                return closures.constant(value)
+            case Name():
+                return self._name(expression.name)
+            case Field():
+                return self._field(expression)
+            case Chain() if operation := url_joins(self.program).get(id(expression)):
+                return urls.compile_join(expression, operation, self._compile)
+            case Chain():
+                return closures.chain([self._compile(operand) for operand in expression.operands], expression.operators)
+            case Call():
+                return self._call(expression)
+            case Comprehension():
+                return self._comprehension(expression)
+            case ListOf():
+                return closures.list_of([self._compile(item) for item in expression.items])
+            case Record():
+                return closures.record_of([(entry.name, self._compile(entry.value)) for entry in expression.fields])
+            case Index():
+                return closures.applied(
+                    operators.item, self._compile(expression.subject), self._compile(expression.index)
+                )
+            case Unary(operator=sign):
+                operand = self._compile(expression.operand)
+                return (
+                    closures.negation(operand)
+                    if sign == "not"
+                    else closures.applied(operators.signed, operand, closures.constant(sign))
+                )
+            case Conditional():
+                return closures.conditional(
+                    *map(self._compile, (expression.then, expression.condition, expression.otherwise))
+                )
+
+    def _name(self, name: str) -> Evaluator:
+        if name in self.local:
+            self.locals.add(name)
+            return closures.local(name)
+        if name in self.values:
+            self.reads.append(("value", name, ""))
+            return closures.variable(name)
+        if name == "signal":
+            self.reads.append(("signal", name, ""))
+            return closures.signal
+        return closures.constant(self.folder)
+
+    def _field(self, read: Field) -> Evaluator:
+        name = read.name
+        if isinstance(read.subject, Name) and (task := read.subject.name) in self.tasks:  # noqa: SIM102
+            if not self.has(task) or name in self.tasks[task].fields:
+                self.reads.append(("output", task, name))
+                return closures.output(task, name)
+        subject = self._compile(read.subject)
+        if isinstance(read.subject, Call) and read.subject.function == "last":
+            self.reads[-1] = (*self.reads[-1][:2], name)
+        return closures.applied(operators.field, subject, closures.constant(name))
+
+    def _comprehension(self, expression: Comprehension) -> Evaluator:
+        self.loops.append(expression)
+        inner = replace(self.with_local([expression.variable]), is_repeated=True)
+        source, item, variable = self._compile(expression.source), inner._compile(expression.item), expression.variable
+        condition = inner._compile(expression.condition) if expression.condition else None
+
+        return closures.comprehension(variable, source, item, condition)
+
+    def _call(self, call: Call) -> Evaluator:
+        name, signature = call.function, FUNCTIONS[call.function]
+        if name == "now":
+            return closures.now
+        if name in ("runs", "started", "waited"):
+            self.locals.add(HISTORY)
+        if name in ("runs", "last"):
+            task, *state = (argument.name for argument in call.arguments if isinstance(argument, Name))
+            if name == "last":
+                self.reads.append(("last", task, ""))
+                return closures.last(task)
+            return closures.runs([(task, counted) for counted in state or self.tasks[task].structure.success])
+        if name == "faults":
+            return self._fault_count(call)
+        if name in ("started", "waited"):
+            return closures.timing(name, call.arguments[0].name)  # type: ignore[union-attr]
+        if name == "sample":
+            return closures.sample(sample_key(self.program, call), self.new_stream(call.at.text))
+        if signature.is_gauge:
+            return self._gauge(call)
+        takes = signature.takes + signature.takes[-1:] * len(call.arguments)
+        arguments = list(zip(map(self._compile, call.arguments), takes, strict=False))
+        stream = self.new_stream(call.at.text) if signature.is_random else None
+        if stream and (parameters := distributions.fixed_parameters(call)) is not None:
+            return closures.draw(stream, distributions.DISTRIBUTIONS[name], parameters)
+        if stream:
+            return closures.random_call(name, arguments, stream, self.is_repeated)
+        return closures.call(name, arguments, self.is_repeated)
+
+    def _fault_count(self, call: Call) -> Evaluator:
+        words = [
+            self._compile(
+                Literal(word.at, word.name, "text") if isinstance(word, Name) and not self.has(word.name) else word
+            )
+            for word in call.arguments
+        ]
+
+        def count(scope: Scope, kind: str = ANY_FAULT, task: str | None = None) -> int:
+            counts = scope.instance.kernel.fault_counts
+            by_task = counts.values() if kind == ANY_FAULT else [counts.get(kind, {})]
+            return sum(some.get(task, 0) if task else sum(some.values()) for some in by_task)
+
+        return lambda scope: count(scope, *(coercions.text(word(scope)) for word in words))
+
+    def _gauge(self, call: Call) -> Evaluator:
+        gauge, folder = call.function, self.folder
+        place = self._compile(call.arguments[0]) if call.arguments else None
+        return lambda scope: system_metrics.read(
+            scope.instance.kernel, gauge, as_type(place(scope), FOLDER, folder) if place else ""
+        )
+
+
+@harmless
+def _fault_in(program: Program, expression: Expression, error: BadValue) -> FaultError:
+    at, text = program.locate(expression.at), " ".join(expression.at.text.split())
+    fault = Fault("expression", f"{error}, in `{shortened(text, 80)}` at {at.path.name}:{at.line}")
+    return Absent(fault) if isinstance(error, NotThere) else FaultError(fault)

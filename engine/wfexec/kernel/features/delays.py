@@ -1,0 +1,72 @@
+"""Rules that wait with `after` or `at`, and rules that hold only `while` a task is in some state."""
+
+from wfexec.kernel import steps
+from wfexec.kernel.compiled import CompiledRule, CompiledTask
+from wfexec.kernel.core import rules
+from wfexec.kernel.core.agenda import cancel_step, schedule_at
+from wfexec.kernel.core.tokens import tokens_in
+from wfexec.kernel.state.activations import Activation
+from wfexec.kernel.state.instances import Instance, Scope
+from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.state.tokens import Calls, Delay, TokenTree
+
+
+def in_guarding_state(instance: Instance, rule: CompiledRule, tokens: TokenTree) -> Activation | None:
+    """Gives the activation that opened the rule if it is in that state, and otherwise the oldest that is."""
+    assert rule.only_while
+    task, state = rule.only_while
+    live = instance.live_by_task.get(task, {})
+    opened_it = [live[token.activation] for token in tokens_in(tokens) if token.activation in live]
+    return next((one for among in (opened_it, live.values()) for one in among if one.state == state), None)
+
+
+def rests_in_guarding_state(instance: Instance, rule: CompiledRule) -> bool:
+    assert rule.only_while
+    task, state = rule.only_while
+    return task not in instance.live_by_task and instance.latest.get(task) == state
+
+
+def drop_resting_guards(kernel: KernelState, instance: Instance, task: CompiledTask) -> None:
+    """A task leaves a final state by being enabled again."""
+    for delay in list(instance.delays.values()) if task in instance.latest else ():
+        if delay.rule.only_while == (task, instance.latest[task]):
+            drop_delay(kernel, delay)
+
+
+def begin(
+    kernel: KernelState, rule: CompiledRule, scope: Scope, calls: Calls, time: float, guard: Activation | None
+) -> None:
+    instance = scope.instance
+    if instance.is_stopping:
+        return
+    delay = Delay(kernel.next_serial(), rule, scope, calls)
+    instance.delays[delay.id] = delay
+    if scope.credits:
+        kernel.hooks.hold_credits(scope.credits)
+    delay.timer = schedule_at(kernel, time, steps.DELAY_OVER, delay)
+    kernel.recorder.note_of_instance(kernel, instance, "delay", {"rule": rule.index, "until": time})
+    if guard:
+        delay.guarded_in = guard.delays = guard.delays or {}
+        guard.delays[delay.id] = delay
+
+
+@steps.DELAY_OVER.define
+def delay_over(kernel: KernelState, delay: Delay) -> None:
+    drop_delay(kernel, delay)
+    rules.carry_out_all(kernel, delay.scope, delay.calls)
+
+
+def drop_delays(kernel: KernelState, delays: dict[int, Delay]) -> None:
+    for delay in list(delays.values()):
+        drop_delay(kernel, delay)
+
+
+def drop_delay(kernel: KernelState, delay: Delay) -> None:
+    instance = delay.scope.instance
+    cancel_step(kernel, delay.timer)
+    del instance.delays[delay.id]
+    if delay.scope.credits:
+        kernel.hooks.release_credits(kernel, delay.scope.credits)
+    if delay.guarded_in:
+        del delay.guarded_in[delay.id]
+    instance.request_review()

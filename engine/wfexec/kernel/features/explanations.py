@@ -1,0 +1,129 @@
+"""Says in words what a gate lacks and what a task waits for."""
+
+from collections.abc import Iterator
+
+from wfexec.kernel.compiled import CompiledRule, CompiledTask, Join
+from wfexec.kernel.core import resources
+from wfexec.kernel.core.instances import instances_of, workers
+from wfexec.kernel.features import placement, reservations
+from wfexec.kernel.state.activations import Activation, ActivationStatus
+from wfexec.kernel.state.instances import Case, Instance
+from wfexec.kernel.state.tokens import Gate
+from wfsl.problems import listing
+from wfsl.syntax.literals import spell_duration
+
+_MOST_REASONS = 10
+
+
+def waits_of(case: Case, path: str) -> list[str]:
+    """What the task at a path waits for, with or without the indices of copies."""
+    reasons: dict[str, None] = {}
+    for instance in instances_of(case):
+        name = path.rpartition("/")[2].partition("[")[0]
+        task = instance.flow.tasks.get(name)
+        if task is None or path.rpartition("/")[0] not in (instance.prefix[:-1], instance.address[:-1]):
+            continue
+        own = [one for one in workers(instance, *instance.failed) if one.task is task]
+        for one in own:
+            if (not path.endswith("]") or one.address.endswith(path.rpartition("/")[2])) and (why := _waits(one)):
+                reasons[why] = None
+        if not own:
+            reasons |= dict.fromkeys(_before_enabling(instance, task))
+    return list(reasons)[:_MOST_REASONS]
+
+
+def why_stuck(instance: Instance) -> str:
+    reasons = [f"`{one.address}` waits for {why}" for one in workers(instance) if (why := _waits(one))]
+    reasons += [_half_open(instance, join, gate) for join, gate in instance.gates.items() if gate.inboxes]
+    if not reasons:
+        endings = [rule for rule in instance.flow.rules if any(t.name in ("end", "stop") for t in rule.source.targets)]
+        reasons = [f"`end` waits for {_rule_waits(instance, rule)}" for rule in endings]
+    more = [f"and {len(reasons) - _MOST_REASONS} more"] if len(reasons) > _MOST_REASONS else []
+    cause = instance.first_failure
+    more += [f"before that, `{cause.task}` had failed: {cause.message}"] if cause else []
+    return f"`{instance.flow.name}` can go no further: " + "; ".join(reasons[:_MOST_REASONS] + more)
+
+
+def leftovers(instance: Instance) -> list[str]:
+    return [
+        f"`{instance.flow.name}` ended with tokens left over: {_half_open(instance, join, gate)}"
+        for join, gate in instance.gates.items()
+        if gate.inboxes.keys() - join.kept
+    ]
+
+
+def _waits(activation: Activation) -> str | None:
+    instance, task = activation.instance, activation.task
+    if activation.status == ActivationStatus.HELD:
+        return f"nothing: a failure keeps it from {'going on' if activation.has_started else 'starting'}"
+    if (queue := activation.queue) and queue.place:
+        seats = placement.candidates(instance.kernel, placement.request_in(queue))
+        pools = (min(placement.pools_of(instance.kernel, seat), key=lambda pool: pool.free) for seat in seats)
+        return " or ".join(dict.fromkeys(f"{pool.name} ({pool.free} of {pool.capacity} free)" for pool in pools))
+    if queue and resources.can_take(instance.kernel, queue) and (reserving := reservations.reserved_against(queue)):
+        names = listing(pool.name for pool, _ in queue.demands if pool in dict(reserving.demands))
+        return f"{names}, reserved for the more urgent `{reserving.heap[0][4].address}`"
+    if queue:
+        return " and ".join(
+            f"{f'{amount} of ' * (amount > 1)}{pool.name if ' ' in pool.name else f'`{pool.name}`'}"
+            f" ({pool.free} of {pool.capacity} free)"
+            for pool, amount in queue.demands
+        )
+    if activation.status == ActivationStatus.AT_GATE and activation in instance.paused:
+        return f"room in its buffer of {activation.buffer:,}"
+    if activation.status == ActivationStatus.AT_GATE:
+        states = [activation.wanted] if activation.wanted else task.states.onward[activation.state]
+        openers = [rule for rule in task.targeted_by if _opens(rule, task, set(states))]
+        return f"the gate of {listing(states, 'or')}, which needs " + " or ".join(
+            _rule_waits(instance, r) for r in openers
+        )
+    if activation.signal is not None:
+        return f'the signal "{activation.signal}"'
+    if activation.question is not None:
+        return "a person's answer"
+    if activation.composition and activation.composition.awaits_plans:
+        return "its plan"
+    if activation.is_committing:
+        return "its commit to hold"
+    if (timer := activation.pending) and timer.subject is not None and timer.time is not None:
+        return f"its time, {spell_duration(timer.time)} into the run"
+    return None
+
+
+def _opens(rule: CompiledRule, task: CompiledTask, states: set[str]) -> bool:
+    return any(target.task is task and target.state in states for branch in rule.branches for target in branch.targets)
+
+
+def _before_enabling(instance: Instance, task: CompiledTask) -> Iterator[str]:
+    delayed = [d for d in instance.delays.values() if any(t.task is task and t.kind == "task" for t, _ in d.calls)]
+    for delay in delayed:
+        if delay.timer and delay.timer.time is not None:
+            line = instance.flow.line_of(delay.rule.source)
+            yield f"the delay on line {line}, until {spell_duration(delay.timer.time)} into the run"
+    for rule in task.targeted_by if not delayed else ():
+        is_half_open = any(join in instance.gates for join in rule.joins)
+        if _opens(rule, task, {""}) and (is_half_open or task not in instance.latest):
+            yield _rule_waits(instance, rule)
+
+
+def _rule_waits(instance: Instance, rule: CompiledRule) -> str:
+    held = [(join, instance.gates[join]) for join in rule.joins if join in instance.gates]
+    lacking = " and ".join(_lacking(join, gate) for join, gate in held)
+    trigger = " ".join(rule.source.trigger.at.text.split())
+    return f"{lacking or f'`{trigger}`'} (line {instance.flow.line_of(rule.source)})"
+
+
+def _half_open(instance: Instance, join: Join, gate: Gate) -> str:
+    targets = listing(dict.fromkeys(target.name for target in join.rule.source.targets))
+    held = listing(join.texts[slot] for slot in sorted(gate.inboxes))
+    line = instance.flow.line_of(join.rule.source)
+    return f"the gate to {targets} on line {line} has {held} and lacks {_lacking(join, gate)}"
+
+
+def _lacking(join: Join, gate: Gate) -> str:
+    if join.kind in ("times", "up to"):
+        return f"{join.count - len(gate.inboxes[0])} more of `{join.texts[0]}`"
+    if gate.owed:
+        return f"the stragglers {listing(join.texts[slot] for slot in gate.owed)}"
+    empty = [text for slot, text in enumerate(join.texts) if slot not in gate.inboxes]
+    return f"{join.count - len(gate.inboxes)} of {listing(empty)}" if join.kind == "of" else listing(empty)

@@ -1,0 +1,103 @@
+"""Joins that ask what can still come: `some of`, `up to`, and an `n of` that awaits its stragglers."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from wfexec.kernel.compiled import CompiledRule, CompiledTask, Join, Leaf
+from wfexec.kernel.core import joins
+from wfexec.kernel.core.joins import Openings
+from wfexec.kernel.core.tokens import rounds_of
+from wfexec.kernel.inlining import harmless, inline
+from wfexec.kernel.state.instances import Instance
+from wfexec.kernel.state.tokens import Gate
+
+
+@inline
+def reconsider(instance: Instance) -> Openings | None:
+    """Moves the first join that waits for something which can no longer come. None if there is no such join."""
+    for join in instance.flow.lookahead_joins:
+        openings = _reconsider(instance, join, instance.gates[join]) if join in instance.gates else None
+        if openings is not None:
+            return openings
+    return None
+
+
+@inline
+def _reconsider(instance: Instance, join: Join, gate: Gate) -> Openings | None:
+    openings: Openings = []
+    if join.kind == "of":
+        if not _give_up_stragglers(instance, join, gate):
+            return None
+    elif join.kind == "up to":
+        if can_still_come(instance, join, 0):
+            return None
+        joins.open_join(instance, join, gate, [0] * len(gate.inboxes[0]), openings)
+    else:
+        has_other_work = instance.live or instance.delays or len(instance.gates) > 1
+        if has_other_work and _awaits_a_branch(instance, join, gate):
+            return None
+        joins.open_join(instance, join, gate, sorted(gate.inboxes), openings)
+    joins.open_while_ready(instance, join, gate, openings)
+    return openings
+
+
+@harmless
+def _awaits_a_branch(instance: Instance, join: Join, gate: Gate) -> bool:
+    return any(can_still_come(instance, join, slot) for slot in range(len(join.feeds)) if slot not in gate.inboxes)
+
+
+def _give_up_stragglers(instance: Instance, join: Join, gate: Gate) -> bool:
+    lost = [slot for slot, number in gate.owed.items() if not can_still_come(instance, join, slot, number)]
+    for slot in lost:
+        del gate.owed[slot]
+    return bool(lost)
+
+
+def can_still_come(instance: Instance, join: Join, slot: int, before_round: int | None = None) -> bool:
+    """Whether live work can reach the slot, other than through the join's own rule.
+
+    With a round, work that follows from that opening of the join belongs to the next round, and does not count.
+    """
+    return any(
+        before_round is None or not rounds or rounds.get(join, 0) < before_round
+        for rounds in _work_upstream(instance, *_upstream(join, slot))
+    )
+
+
+def _work_upstream(
+    instance: Instance, states: dict[CompiledTask, set[str]], rules: set[CompiledRule]
+) -> Iterator[dict[Join, int] | None]:
+    for task in instance.live_by_task.keys() & states.keys():
+        for activation in instance.live_by_task[task].values():
+            if activation.may_enter(states[task]):
+                yield activation.scope.rounds
+    for delay in instance.delays.values():
+        if any(target.kind == "task" and target.task in states for target, _ in delay.calls):
+            yield delay.scope.rounds
+    for other, gate in instance.gates.items():
+        if other.rule in rules:
+            for slot, inbox in gate.inboxes.items():
+                if slot not in other.kept:
+                    yield from map(rounds_of, inbox)
+
+
+@lru_cache(maxsize=4096)
+def _upstream(join: Join, slot: int) -> tuple[dict[CompiledTask, set[str]], set[CompiledRule]]:
+    """The states and the rules from which a path leads to the slot."""
+    states: dict[CompiledTask, set[str]] = {}
+    rules: set[CompiledRule] = set()
+    frontier = list(join.feeds[slot])
+    for node in frontier:
+        if not isinstance(node, Leaf):
+            frontier += [feed for feeds in node.feeds for feed in feeds]
+        elif task := node.task:
+            for rule in task.targeted_by if task not in states else ():
+                if rule is not join.rule and rule not in rules and _starts(rule, task):
+                    rules.add(rule)
+                    frontier += rule.leaves
+            states.setdefault(task, set()).update(node.states)
+    return states, rules
+
+
+def _starts(rule: CompiledRule, task: CompiledTask) -> bool:
+    return any(target.kind == "task" and target.task is task for branch in rule.branches for target in branch.targets)

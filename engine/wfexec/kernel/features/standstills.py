@@ -1,0 +1,61 @@
+"""Finds the instances that can never go on, and fails them as stuck."""
+
+from wfexec.kernel.compiled import Join, Leaf
+from wfexec.kernel.core import lifecycle
+from wfexec.kernel.core.instances import instances_of
+from wfexec.kernel.features import explanations, streams
+from wfexec.kernel.messages import Fault
+from wfexec.kernel.state.activations import ActivationStatus
+from wfexec.kernel.state.instances import Instance
+from wfexec.kernel.state.kernel_state import KernelState
+
+
+def fail_if_stuck(kernel: KernelState, instance: Instance) -> bool:
+    if awaits_signal(instance) or streams.unblock(kernel, instance):
+        return False
+    lifecycle.fail_instance(kernel, instance, Fault("stuck", explanations.why_stuck(instance)))
+    return True
+
+
+def break_standstill(kernel: KernelState) -> bool:
+    """With nothing running and no timer set, fails one instance that can never go on. False if there is none."""
+    for case in kernel.cases.values():
+        innermost = [
+            one for one in instances_of(case) if not one.is_closed and not one.counts[ActivationStatus.WORKING]
+        ]
+        if any(streams.unblock(kernel, instance) for instance in innermost):
+            return True
+        for instance in innermost:
+            if cause := _failure_above(instance):
+                message = f"it was still waiting when the work around it failed: {cause.message}"
+                lifecycle.fail_instance(kernel, instance, Fault("stuck", message), can_resume=True)
+                return True
+        if innermost and not any(map(awaits_signal, innermost)):
+            lifecycle.fail_instance(kernel, innermost[0], Fault("stuck", explanations.why_stuck(innermost[0])))
+            return True
+    return False
+
+
+def awaits_signal(instance: Instance) -> bool:
+    """Tells whether a signal could still move the instance on."""
+
+    def could_open(node: Leaf | Join) -> bool:
+        if isinstance(node, Leaf):
+            return node.signal is not None
+        held = instance.gates[node].inboxes if node in instance.gates else {}
+        coming = [any(map(could_open, feeds)) for feeds in node.feeds]
+        needed = node.count if node.kind in ("and", "of") else 1
+        return any(coming) and sum(comes or slot in held for slot, comes in enumerate(coming)) >= needed
+
+    return bool(instance.counts[ActivationStatus.LISTENING]) or any(
+        (leaf.rule.source.verb == "enables" or instance.live) and any(map(could_open, leaf.rule.roots))
+        for leaf in instance.flow.signal_leaves
+    )
+
+
+def _failure_above(instance: Instance) -> Fault | None:
+    while parent := instance.parent:
+        instance = parent.instance
+        if fault := instance.fault or (parent.whole and parent.whole.fault):
+            return fault
+    return None

@@ -1,0 +1,65 @@
+"""How far a generator may run ahead. Each value that it emits counts until its tokens and their work are done."""
+
+from wfexec.kernel import steps
+from wfexec.kernel.core import joins, rules
+from wfexec.kernel.core.agenda import schedule
+from wfexec.kernel.state.activations import Activation, ActivationStatus
+from wfexec.kernel.state.instances import Instance
+from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.state.streams import Credit
+from wfexec.kernel.state.tokens import Token
+from wfsl.limits import DEFAULT_BUFFER
+from wfsl.model.structures import EMITTED
+from wfsl.values import Values
+
+
+def hold(credits: tuple[Credit, ...]) -> None:
+    for credit in credits:
+        credit.emitter.outstanding += not credit.holds
+        credit.holds += 1
+
+
+def release(kernel: KernelState, credits: tuple[Credit, ...]) -> None:
+    for credit in credits:
+        credit.holds -= 1
+        if not credit.holds:
+            credit.emitter.outstanding -= 1
+            wake(kernel, credit.emitter.instance)
+
+
+def has_room(emitter: Activation) -> bool:
+    """A backlog further down holds no credit, and pauses it too: memory must stay flat behind a quick stage."""
+    instance = emitter.instance
+    if emitter.outstanding >= emitter.buffer or instance.fault:
+        return False
+    backlog = sum([len(instance.live_by_task.get(task, ())) for task in emitter.task.downstream])
+    return emitter.is_unblocked or backlog < emitter.buffer + DEFAULT_BUFFER
+
+
+def wake(kernel: KernelState, instance: Instance) -> None:
+    for emitter in [one for one in instance.paused if one.status == ActivationStatus.AT_GATE and has_room(one)]:
+        emitter.set_status(ActivationStatus.WORKING)
+        emitter.pending = schedule(kernel, steps.WORK, emitter)
+
+
+def unblock(kernel: KernelState, instance: Instance) -> bool:
+    """At a standstill: a backlog may itself be waiting for more values. False if no generator can go on."""
+    for emitter in instance.paused:
+        emitter.is_unblocked = True
+    wake(kernel, instance)
+    return any(emitter.status == ActivationStatus.WORKING for emitter in instance.paused)
+
+
+@steps.EMITTED.define
+def emitted(kernel: KernelState, subject: tuple[Activation, int, Values]) -> None:
+    emitter, number, values = subject
+    instance, task, speaker = emitter.instance, emitter.task, emitter.whole or emitter
+    if instance.is_closed or instance.is_stopping:
+        return
+    credit, openings = Credit(emitter), joins.Openings()
+    for leaf in task.leaves.get(EMITTED, ()):
+        held = () if leaf.is_kept else (credit,)
+        hold(held)
+        token = Token(task.name, speaker.id, values, emitter.scope.rounds, None, EMITTED, number, *held)
+        joins.place(instance, [leaf], token, openings)
+    rules.apply_all(kernel, instance, openings)

@@ -1,0 +1,140 @@
+"""All that the kernel tells of what happens. A recorder takes no part in any decision."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from wfexec.kernel.compiled import CompiledRule, CompiledTarget, CompiledTask, Join, Reads
+from wfexec.kernel.inlining import inline
+from wfexec.kernel.messages import Event, Fault
+from wfexec.kernel.state.activations import NOTHING, Activation
+from wfexec.kernel.state.instances import Case, Instance, Scope
+from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.state.resources import Pool
+from wfexec.kernel.state.tokens import TokenTree
+from wfsl.values import Value, Values
+
+
+class Recorder:
+    """It keeps nothing but warnings. Each kind of recorder overrides what it cares for."""
+
+    is_simulated = False
+
+    @inline
+    def keeps_history_of(self, task: CompiledTask) -> bool:
+        """Tells whether anything may ask how often the task has been in a state, or in which it last ended."""
+        return True
+
+    # ---- Cases and instances
+
+    @inline
+    def case_began(self, kernel: KernelState, instance: Instance) -> None: ...
+
+    @inline
+    def case_ended(self, kernel: KernelState, case: Case, state: str, outputs: Values, sources: Values) -> None: ...
+
+    @inline
+    def instance_opened(self, instance: Instance, parent: Activation | None) -> None: ...
+
+    @inline
+    def rule_applied(
+        self, kernel: KernelState, instance: Instance, rule: CompiledRule, branches: list[int]
+    ) -> None: ...
+
+    @inline
+    def gate_changed(self, instance: Instance, join: Join) -> None: ...
+
+    def signal_sent(self, kernel: KernelState, name: str, fields: Values) -> None: ...
+
+    def note_of_instance(self, kernel: KernelState, instance: Instance, kind: str, data: Values) -> None:
+        if kind == "warning":
+            kernel.events.append(Event(kernel.now, kind, data=data))
+
+    # ---- Activations
+
+    @inline
+    def enabled(self, kernel: KernelState, activation: Activation, inputs: Values, sources: Values) -> None: ...
+
+    @inline
+    def started(self, kernel: KernelState, activation: Activation) -> None: ...
+
+    @inline
+    def entered(self, kernel: KernelState, activation: Activation, state: str) -> None: ...
+
+    @inline
+    def ended(self, kernel: KernelState, activation: Activation, state: str) -> None: ...
+
+    def abandoned(self, kernel: KernelState, activation: Activation) -> None:
+        """It has run out of patience."""
+
+    def withdrawn(self, kernel: KernelState, activation: Activation) -> None:
+        """Its instance has failed. If it has not started, it never will."""
+
+    @inline
+    def stand_in_began(self, kernel: KernelState, activation: Activation, until: float) -> None: ...
+
+    def emitted(self, kernel: KernelState, activation: Activation) -> None: ...
+
+    @inline
+    def faulted(self, activation: Activation, fault: Fault) -> None: ...
+
+    @inline
+    def note(self, kernel: KernelState, activation: Activation, kind: str, data: Values, phase: str | None) -> None:
+        """Takes any other event of an activation."""
+
+    @property
+    @inline
+    def takes_notes(self) -> bool:
+        """Whether the data for `note` are worth putting together."""
+        return True
+
+    # ---- Resources
+
+    @inline
+    def taken(self, kernel: KernelState, pool: Pool, amount: int) -> None: ...
+
+    @inline
+    def given_back(self, kernel: KernelState, pool: Pool, amount: int) -> None: ...
+
+    def resized(self, kernel: KernelState, pool: Pool) -> None: ...
+
+    # ---- Where values come from
+
+    @inline
+    def origins_of(self, tokens: TokenTree) -> Sequence[tuple[Any, ...]]:
+        return ()
+
+    @inline
+    def with_sources(self, arguments: Values, scope: Scope, target: CompiledTarget) -> Values:
+        return arguments
+
+    def without_sources(self, arguments: Values) -> Values:
+        return {name: value for name, value in arguments.items() if name != GIVEN}
+
+    @inline
+    def merged(self, earlier: Values, later: Values) -> Values:
+        """Gives the arguments of two endings together."""
+        return earlier | later
+
+    @inline
+    def sources_of_inputs(self, scope: Scope, task: CompiledTask, given: Values) -> Values:
+        return NOTHING
+
+    @inline
+    def sources_of_outputs(self, instance: Instance) -> Values:
+        return NOTHING
+
+    @inline
+    def note_sources_of_outputs(self, parent: Activation, sources: Values) -> None: ...
+
+    def note_sources(self, activation: Activation, sources: list[list[Value]]) -> None: ...
+
+    @inline
+    def note_reads(self, activation: Activation, scope: Scope, reads: Reads) -> None: ...
+
+    @inline
+    def note_assignments(self, activation: Activation) -> None: ...
+
+    def note_subtask(self, repaired: Activation, subtask: Instance) -> None: ...
+
+
+GIVEN = "@from"  # among a target's arguments, their sources; no input can have this name

@@ -1,0 +1,236 @@
+"""The recorder of a simulation. It notes bare times in lists, which the simulator empties into sums as it goes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from wfexec.kernel.compiled import CompiledTask
+from wfexec.kernel.inlining import always_true, harmless, inline, pure
+from wfexec.kernel.messages import STAND_IN, Fault, Phase
+from wfexec.kernel.recording.recorder import Recorder
+from wfexec.kernel.state.activations import NOTHING, Activation
+from wfexec.kernel.state.instances import Case, Instance
+from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.state.resources import Pool
+from wfsl.values import Values
+
+_MISTAKES = ("expression", "output")
+
+
+@dataclass(eq=False, slots=True)
+class TaskLog:
+    """The times of the task at one path."""
+
+    path: str
+    shared: tuple[tuple[str, int], ...]  # its claims on resources that all cases share
+    joined: list[float] = field(default_factory=list)
+    started: list[float] = field(default_factory=list)  # in turn, when each started and when it was enabled
+    withdrawn: list[float] = field(default_factory=list)  # when each left the queue without starting
+    ended: list[float] = field(default_factory=list)  # in turn, when each that had started ended, and started
+    mishaps: list[tuple[float, str]] = field(default_factory=list)  # failed, abandoned, late, or unstarted
+    inner: dict[CompiledTask, TaskLog] | None = None  # those of the tasks inside it
+
+
+@dataclass(eq=False, slots=True)
+class PoolLog:
+    taken: list[float] = field(default_factory=list)  # a time for each unit
+    given_back: list[float] = field(default_factory=list)
+    capacities: list[float] = field(default_factory=list)  # in turn, a time and the capacity from then on
+
+
+class TraceEntry(NamedTuple):
+    time: float
+    case: int
+    task: str
+    activation: int
+    event: str  # a state, or the kind of a repair's event
+    phase: str | None
+    data: Values
+
+
+class CaseEnding(NamedTuple):
+    case: Case
+    time: float
+    outputs: Values
+    fault: Fault | None
+
+
+@dataclass(eq=False, slots=True)
+class SimulationLog(Recorder):
+    timed: frozenset[str] = frozenset()  # the names of the tasks that `started` and `waited` ask about
+    counted: frozenset[str] = frozenset()  # and `runs`
+    trace: list[TraceEntry] | None = None
+    on_ending: Callable[[Case, Values, Fault | None], None] | None = None
+    tasks: dict[str, dict[CompiledTask, TaskLog]] = field(default_factory=dict)  # by the prefix of their paths
+    finished: list[float] = field(default_factory=list)  # in turn, each case's end, arrival and sum of waits
+    failed: list[CaseEnding] = field(default_factory=list)
+    mistake: Fault | None = None  # the first that shows the model itself to be wrong
+
+    is_simulated = True
+
+    @inline
+    def keeps_history_of(self, task: CompiledTask) -> bool:
+        return task.name in self.counted or task.has_resting_guard
+
+    # ---- Cases and instances
+
+    @inline
+    def case_ended(self, kernel: KernelState, case: Case, state: str, outputs: Values, sources: Values) -> None:
+        assert case.root
+        fault = case.root.fault
+        if fault:
+            self.failed.append(CaseEnding(case, kernel.now, outputs, fault))
+        else:
+            self.finished += (kernel.now, case.began, case.waited)
+        if self.on_ending:
+            self.on_ending(case, outputs, fault)
+        if self.trace is None:
+            case.root = case.main = None  # or only the collector of cycles could free it
+
+    @inline
+    def instance_opened(self, instance: Instance, parent: Activation | None) -> None:
+        log = parent.log if parent else None
+        logs = log.inner if log else None
+        if logs is None:
+            logs = self._logs_inside(instance) if parent else self.tasks.setdefault("", {})
+        instance.logs = logs
+
+    @harmless
+    def _logs_inside(self, instance: Instance) -> dict[CompiledTask, TaskLog]:
+        logs = self.tasks.setdefault(instance.prefix, {})
+        if instance.parent and instance.parent.log:
+            instance.parent.log.inner = logs
+        return logs
+
+    # ---- Activations
+
+    @inline
+    def enabled(self, kernel: KernelState, activation: Activation, inputs: Values, sources: Values) -> None:
+        if activation.copies:
+            return
+        try:
+            log = activation.instance.logs[activation.task]  # type: ignore[index]
+        except KeyError:
+            log = self._open_log(activation)
+        activation.log = always_true(log)
+        activation.enabled_at = kernel.now
+        log.joined.append(kernel.now)
+        if self.trace is not None:
+            self._trace_state(kernel, activation, activation.state, {"inputs": inputs} if inputs else NOTHING)
+
+    @harmless
+    def _open_log(self, activation: Activation) -> TaskLog:
+        instance, task = activation.instance, activation.task
+        assert instance.logs is not None
+        shared = tuple(claim for claim in task.claims if claim[0] not in dict(instance.flow.resources))
+        return instance.logs.setdefault(task, TaskLog(activation.path, shared))
+
+    @inline
+    def started(self, kernel: KernelState, activation: Activation) -> None:
+        log, now, case = activation.log, kernel.now, activation.instance.case
+        if log:
+            activation.started_at = now
+            started = log.started
+            started.append(now)
+            started.append(activation.enabled_at)
+            self._add_wait(case, activation, now - activation.enabled_at)
+            if activation.task.name in self.timed and timing_key("started", activation.task.name) not in case.timings:
+                case.timings[timing_key("started", activation.task.name)] = now - case.began
+
+    @inline
+    def entered(self, kernel: KernelState, activation: Activation, state: str) -> None:
+        if self.trace is not None:
+            self._trace_state(kernel, activation, state, NOTHING)
+
+    @inline
+    def ended(self, kernel: KernelState, activation: Activation, state: str) -> None:
+        log, now, phase = activation.log, kernel.now, activation.task.states.phases[state]
+        if log:
+            if activation.started_at is None:
+                self.withdrawn(kernel, activation)
+                log.mishaps.append((now, "unstarted"))
+            else:
+                ended = log.ended
+                ended.append(now)
+                ended.append(activation.started_at)
+            if phase == Phase.FAILED:
+                log.mishaps.append((now, "failed"))
+            elif phase == Phase.SUCCEEDED and kernel.plan.has_ranks and now > activation.deadline:
+                log.mishaps.append((now, "late"))
+        if self.trace is not None:
+            is_success = phase == Phase.SUCCEEDED and activation.outputs
+            self._trace_state(
+                kernel, activation, state, {"outputs": activation.outputs} if is_success else activation.outputs
+            )
+
+    def abandoned(self, kernel: KernelState, activation: Activation) -> None:
+        if activation.log:
+            activation.log.mishaps.append((kernel.now, "abandoned"))
+
+    def withdrawn(self, kernel: KernelState, activation: Activation) -> None:
+        if activation.log and activation.started_at is None:
+            activation.log.withdrawn.append(kernel.now)
+            self._add_wait(activation.instance.case, activation, kernel.now - activation.enabled_at)
+            activation.log = None
+
+    @inline
+    def _add_wait(self, case: Case, activation: Activation, wait: float) -> None:
+        case.waited += wait
+        if activation.task.name in self.timed:
+            key = timing_key("waited", activation.task.name)
+            case.timings[key] = case.timings.get(key, 0.0) + wait
+
+    @inline
+    def faulted(self, activation: Activation, fault: Fault) -> None:
+        if fault.kind in _MISTAKES and activation.stand_in and fault.site != STAND_IN:
+            self.mistake = self.mistake or fault.of_task(fault.task or activation.path)
+
+    @inline
+    def note(self, kernel: KernelState, activation: Activation, kind: str, data: Values, phase: str | None) -> None:
+        if self.trace is not None:
+            self._trace(kernel, activation, kind, None, data)
+
+    @property
+    @inline
+    def takes_notes(self) -> bool:
+        return self.trace is not None
+
+    def _trace_state(self, kernel: KernelState, activation: Activation, state: str, data: Values) -> None:
+        self._trace(kernel, activation, state, activation.task.states.phases[state], data)
+
+    def _trace(self, kernel: KernelState, activation: Activation, event: str, phase: str | None, data: Values) -> None:
+        if self.trace is not None and not activation.copies:
+            case = activation.instance.case.number
+            self.trace.append(TraceEntry(kernel.now, case, activation.path, activation.id, event, phase, data))
+
+    # ---- Resources
+
+    @inline
+    def taken(self, kernel: KernelState, pool: Pool, amount: int) -> None:
+        if log := pool.log:
+            _add_for_each_unit(log.taken, kernel.now, amount)
+
+    @inline
+    def given_back(self, kernel: KernelState, pool: Pool, amount: int) -> None:
+        if log := pool.log:
+            _add_for_each_unit(log.given_back, kernel.now, amount)
+
+    def resized(self, kernel: KernelState, pool: Pool) -> None:
+        if pool.log:
+            pool.log.capacities += (kernel.now, pool.capacity)
+
+
+@inline
+def _add_for_each_unit(times: list[float], time: float, units: int) -> None:
+    if units == 1:
+        times.append(time)
+    else:
+        times.extend([time] * units)
+
+
+@pure
+def timing_key(function: str, task: str) -> str:
+    """Gives the key of what `started` or `waited` reads among a case's timings."""
+    return f"{function} {task}"

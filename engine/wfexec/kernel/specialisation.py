@@ -1,0 +1,245 @@
+"""Gives each task, rule and workflow of a simulation steps of its own, which are specialised once they are busy.
+
+The facts here say which parts of the state can never come into use, so that the specialiser can drop all that asks for
+them. A wrong fact would give a wrong result, so tests hold specialised simulations to general ones.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+from wfexec.kernel import editions, steps
+from wfexec.kernel.compile.traits import all_workflows, emits
+from wfexec.kernel.compiled import CompiledProgram, CompiledRule, CompiledTask, CompiledWorkflow
+from wfexec.kernel.core.admission import PAST_RESOURCES
+from wfexec.kernel.features.table import HOOKS
+from wfexec.kernel.messages import StandIn
+from wfexec.kernel.recording.statistics import SimulationLog, TaskLog
+from wfexec.kernel.specialiser.evaluator import FactFinder, Known, specialise
+from wfexec.kernel.specialiser.values import Constant, Facts, OnEntry, Unsupported, Value
+from wfexec.kernel.state.activations import NO_DEADLINE, Activation, ActivationStatus
+from wfexec.kernel.state.instances import Case, Instance, Scope
+from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.steps import OwnStep, Step, StepTable
+from wfsl.model.stand_ins import EVERYTHING
+
+CALLS_BEFORE_SPECIALISING = 300  # which lose about as much time as specialising takes
+Arguments = list[Known | tuple[Known, ...]]
+_NO_ITEMS: dict[Any, Any] = {}
+
+
+def when_busy(
+    function: Callable[..., Any],
+    arguments: Callable[[], Arguments],
+    name: str = "",
+    facts_of: FactFinder = lambda kind, parts: None,
+    after_calls: int = CALLS_BEFORE_SPECIALISING,
+) -> Step:
+    """Gives a step that runs the function, and a specialised copy of it from the time when that pays."""
+    step, calls = OwnStep(name), 0
+
+    def counting(*given: Any) -> Any:
+        nonlocal calls
+        calls += 1
+        if calls <= after_calls:
+            return function(*given)
+        step.run = function
+        with suppress(Unsupported):
+            step.run = specialise(function, arguments(), facts_of)
+        return step.run(*given)
+
+    step.run = counting
+    return step
+
+
+class Specialisation:
+    """It holds for every replication whose log has these settings."""
+
+    def __init__(
+        self,
+        plan: CompiledProgram,
+        log: SimulationLog,
+        runs_ahead: bool,
+        has_managers: bool,
+        after_calls: int = CALLS_BEFORE_SPECIALISING,
+    ) -> None:
+        self._plan = plan
+        self._log = log
+        self._after_calls = after_calls
+        self._flow_of = {task: flow for flow in plan.flows.values() for task in flow.tasks.values()}
+        tasks = [task for flow in all_workflows(plan) for task in flow.tasks.values()]
+        self._inner_flows = {operation.workflow for task in tasks for operation in task.operations.values()}
+        self._operations = {operation.kind for task in tasks for operation in task.operations.values()}
+        self._has_limits = any("limit" in task.settings for task in tasks)
+        self.kernel = self._facts_of_kernel(log, runs_ahead, has_managers)
+        self._case = Facts(Case)
+        has_signals = self._operations & {"send", "wait signal"} or any(
+            one.signal_leaves for one in plan.flows.values()
+        )
+        _add_unless(bool(has_signals), self._case, mailbox=_NO_ITEMS, waiters=_NO_ITEMS, listeners=_NO_ITEMS)
+        _add_unless(bool(log.timed), self._case, timings=_NO_ITEMS)
+        _add_unless(any(task.keeps for task in tasks), self._case, kept=())
+        self.instance = cache(self._facts_of_instance)
+        self._activation = cache(self._facts_of_activation)
+
+    def install(self) -> None:
+        self._plan.steps = StepTable(serve=self._own(steps.SERVE, lambda: None))
+        for flow in self._plan.flows.values():
+            self._install_in(flow)
+
+    def when_busy(self, function: Callable[..., Any], arguments: Callable[[], Arguments], name: str = "") -> Step:
+        return when_busy(function, arguments, name, self._facts_of_new, self._after_calls)
+
+    def _own(self, general: Step, subject: Callable[[], Known | tuple[Known, ...]]) -> Step:
+        return self.when_busy(general.run, lambda: [self.kernel, subject()], general.name)
+
+    def _install_in(self, flow: CompiledWorkflow) -> None:
+        instance = partial(self.instance, flow)
+        flow.steps = StepTable(
+            begin_case=self._own(steps.BEGIN_CASE, lambda: (Constant(flow), None)),
+            review=self._own(steps.REVIEW, instance),
+        )
+        for rule in flow.rules:
+            rule.steps = self._steps_of_rule(flow, rule)
+        for task in flow.tasks.values():
+            task.steps = self._steps_of(task)
+
+    def _steps_of_rule(self, flow: CompiledWorkflow, rule: CompiledRule) -> StepTable:
+        def subject(is_last: bool) -> tuple[Known, ...]:
+            return Constant(rule), self.instance(flow), None, Constant(is_last)
+
+        return StepTable(
+            apply=self._own(steps.APPLY, partial(subject, False)),
+            apply_last=self._own(steps.APPLY, partial(subject, True)),
+        )
+
+    def _steps_of(self, task: CompiledTask) -> StepTable:
+        activation = partial(self._activation, task)
+        return StepTable(
+            enable=self._own(steps.ENABLE, lambda: (Constant(task), self._facts_of_scope(self._flow_of[task]), None)),
+            granted=self._own(steps.GRANTED, partial(self._when_granted, task)),
+            start=self._own(steps.START, activation),
+            work=self._own(steps.WORK, activation),
+            stood_in=self._own(steps.STOOD_IN, partial(self._when_at_work, task)),
+            conclude=self._own(steps.CONCLUDE, lambda: (self._when_concluding(task), None)),
+            entered=self._own(steps.ENTERED, lambda: (activation(), None, None)),
+            succeeded=self._own(steps.SUCCEEDED, lambda: (activation(), None)),
+            descend=self._own(steps.DESCEND, activation) if task.working_state else steps.DESCEND,
+            fault=self._own(steps.FAULT, lambda: (self._when_repairing(task), None)),
+            plan=self._own(steps.PLAN, partial(self._when_repairing, task)),
+            follow=self._own(steps.FOLLOW, partial(self._when_repairing, task)),
+        )
+
+    # ---- Facts
+
+    def _facts_of_new(self, kind: type, parts: dict[str, Value]) -> Facts | None:
+        task, flow = parts.get("task"), parts.get("flow")
+        if kind is Activation and isinstance(task, Constant) and task.value in self._flow_of:
+            return self._activation(task.value)
+        if kind is Instance and isinstance(flow, Constant) and flow.value.name in self._plan.flows:
+            return self.instance(flow.value)
+        return self._case if kind is Case else None
+
+    def _facts_of_kernel(self, log: SimulationLog, runs_ahead: bool, has_managers: bool) -> Facts:
+        plan, policy = self._plan, self._plan.policy
+        recorder = _facts(SimulationLog, timed=log.timed, counted=log.counted, is_simulated=True)
+        _add_unless(log.trace is not None, recorder, trace=None)
+        kernel = _facts(KernelState, plan=plan, policy=policy, flows=plan.flows, hooks=HOOKS, edition=editions.LATEST)
+        kernel.attributes["recorder"] = recorder
+        kernel.attributes["stand_ins"] = _facts(StandIn, tasks=[EVERYTHING], has_loads=False)
+        _add_unless(False, kernel, speed=1.0, injections=(), runs_ahead=runs_ahead)
+        _add_unless(has_managers, kernel, managers=None)
+        _add_unless(bool(policy.monitors), kernel, monitor_states=_NO_ITEMS)
+        planners = [planner for some in policy.program.planners.values() for planner in some]
+        remedy_steps = {step.kind for planner in planners for remedy in planner.remedies for step in remedy.steps}
+        _add_unless("remember" in remedy_steps, kernel, remembered_changes=_NO_ITEMS)
+        _add_unless("ask" in remedy_steps, kernel, questions=_NO_ITEMS)
+        return kernel
+
+    def _facts_of_instance(self, flow: CompiledWorkflow) -> Facts:
+        tasks = flow.tasks.values()
+        branches = [branch for rule in flow.rules for branch in rule.branches]
+        may_stop = flow.may_recur or any(one.kind in ("stop", "fail") for branch in branches for one in branch.targets)
+        instance = _facts(Instance, flow=flow, composition=None, returns_to=None, actors=_NO_ITEMS)
+        instance.attributes |= {"kernel": self.kernel, "case": self._case}
+        _add_unless(flow.name in self._inner_flows, instance, parent=None)
+        _add_unless(flow.may_recur, instance, outermost=None)
+        _add_unless(may_stop, instance, is_stopping=False)
+        _add_unless(bool(flow.signal_leaves), instance, signals=None)
+        _add_unless(any(rule.joins for rule in flow.rules), instance, gates=_NO_ITEMS)
+        _add_unless(any(task.is_ordered for task in tasks), instance, early=_NO_ITEMS)
+        _add_unless(any(branch.after or branch.at_time for branch in branches), instance, delays=_NO_ITEMS)
+        _add_unless(any(map(emits, tasks)), instance, paused=_NO_ITEMS)
+        _add_unless(False, instance, last_by=_NO_ITEMS, set_by=_NO_ITEMS)
+        _add_unless(bool(flow.resources) or self._has_limits, instance, pools=_NO_ITEMS)
+        _add_unless(any(task.is_looked_up for task in tasks), instance, live_by_task=_NO_ITEMS)
+        _add_unless(
+            any(emits(task) or self._log.keeps_history_of(task) for task in tasks),
+            instance,
+            runs=_NO_ITEMS,
+            latest=_NO_ITEMS,
+        )
+        return instance
+
+    def _facts_of_scope(self, flow: CompiledWorkflow) -> Facts:
+        scope = Facts(Scope, {"instance": self.instance(flow)})
+        _add_unless(flow.has_streams, scope, credits=())
+        _add_unless(flow.has_rounds, scope, rounds=None)
+        return scope
+
+    def _when_granted(self, task: CompiledTask) -> OnEntry:
+        known = _facts(Activation, status=ActivationStatus.QUEUED, queue=None)
+        _add_unless("limit" in task.settings, known, stage=PAST_RESOURCES)
+        return OnEntry(self._activation(task), known.attributes | {"log": Facts(TaskLog)})
+
+    def _when_at_work(self, task: CompiledTask) -> OnEntry:
+        known = _facts(Activation, status=ActivationStatus.WORKING, queue=None, has_started=True)
+        if task.working_state:
+            known.attributes |= {"log": Facts(TaskLog), "started_at": Facts(float)}
+        return OnEntry(self._activation(task), known.attributes)
+
+    def _when_repairing(self, task: CompiledTask) -> Facts:
+        """Even a task that has no remedies has a repair, from its fault until it fails."""
+        return Facts(
+            Activation, {name: fact for name, fact in self._activation(task).attributes.items() if name != "repair"}
+        )
+
+    def _when_concluding(self, task: CompiledTask) -> Facts | OnEntry:
+        """A remedy may give the result of a task that has never started."""
+        return self._activation(task) if self._plan.policy.for_task(task).remedies else self._when_at_work(task)
+
+    def _facts_of_activation(self, task: CompiledTask) -> Facts:
+        flow, states = self._flow_of[task], task.states
+        instance = self.instance(flow)
+        scope = self._facts_of_scope(flow)
+        facts = _facts(Activation, task=task, is_covered=True, plan_step=None, resumes=None)
+        facts.attributes |= {"instance": instance, "scope": scope}
+        _add_unless(False, facts, attempt=None, slot=None, launch=None, call=None, performing=None)
+        _add_unless(False, facts, transactions=(), is_committing=False, is_stream=False)
+        kinds = {operation.kind for operation in task.operations.values()}
+        has_remedies = bool(self._plan.policy.for_task(task).remedies)
+        has_final_work = any(not states.ahead[state] for state in (*task.operations, *task.stand_ins))
+        _add_unless(has_final_work, facts, heading=None)
+        _add_unless(has_remedies or has_final_work, facts, repair=None)
+        _add_unless(has_remedies and "questions" not in self.kernel.attributes, facts, question=None)
+        _add_unless(has_remedies or bool(kinds & {"workflow", "compose"}), facts, child=None)
+        _add_unless(has_remedies or bool(task.settings.keys() & {"timeout", "patience"}), facts, alarm=None)
+        _add_unless("wait signal" in kinds, facts, signal=None, taken=None)
+        _add_unless(bool(task.each), facts, whole=None, copies=None)
+        _add_unless(bool(task.each) or states.is_drawn, facts, wanted=None)
+        _add_unless(bool(task.keeps), facts, has_kept=False)
+        _add_unless(bool(task.claims) or "limit" in task.settings, facts, holds=(), queue=None)
+        _add_unless(emits(task), facts, to_emit=None)
+        _add_unless(any(rule.only_while and rule.only_while[0] is task for rule in flow.rules), facts, delays=None)
+        _add_unless(self._plan.has_ranks, facts, priority=0, deadline=NO_DEADLINE, rises=(), rise=None)
+        return facts
+
+
+def _facts(kind: type, **known: object) -> Facts:
+    return Facts(kind, {name: Constant(value) for name, value in known.items()})
+
+
+def _add_unless(is_in_use: bool, facts: Facts, **unused: object) -> None:
+    if not is_in_use:
+        facts.attributes |= {name: Constant(value) for name, value in unused.items()}

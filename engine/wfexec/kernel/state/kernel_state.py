@@ -1,0 +1,122 @@
+"""The root of the kernel's state."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass, field
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from wfexec.kernel import editions
+from wfexec.kernel.inlining import harmless, inline
+from wfexec.kernel.messages import Effect, Event, UpdatePolicy
+from wfexec.kernel.state.attempts import AttemptState
+from wfexec.kernel.state.composition import CompositionState
+from wfexec.kernel.state.placement import PlacementState
+from wfexec.kernel.state.repairs import RepairState
+from wfexec.kernel.state.transactions import TransactionState
+from wfexec.kernel.steps import Step
+
+if TYPE_CHECKING:
+    from wfexec.kernel.compiled import CompiledPolicy, CompiledProgram, CompiledTask, CompiledWorkflow
+    from wfexec.kernel.core.hooks import Hooks
+    from wfexec.kernel.recording.recorder import Recorder
+    from wfexec.kernel.state.activations import Activation
+    from wfexec.kernel.state.instances import Case, Instance, Scope
+    from wfexec.kernel.state.resources import Pool, WaitQueue
+
+
+@inline
+@dataclass(eq=False, slots=True)
+class ScheduledStep:
+    """A step that the kernel will take, now or at a set time. With no subject it has been taken or cancelled."""
+
+    step: Step
+    subject: Any
+    time: float | None = None
+
+    def __lt__(self, other: ScheduledStep) -> bool:
+        """Timers tie only if one of them has been cancelled."""
+        return False
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class KernelState(AttemptState, PlacementState, TransactionState, RepairState, CompositionState):
+    """Everything that one kernel knows: the open cases, the shared resources, and what is to be done next."""
+
+    plan: CompiledProgram
+    hooks: Hooks
+    recorder: Recorder
+    seed: int
+    epoch: float  # the date of time 0, in seconds since 1970
+    policy: CompiledPolicy
+    policies: list[CompiledPolicy]  # every version, since a slip may still follow an old one
+    policy_updates: list[UpdatePolicy] = field(default_factory=list)
+    flows: dict[str, CompiledWorkflow]
+    edition: int = editions.LATEST  # of the rules in force
+    # Time
+    now: float = 0.0
+    speed: float = 1.0  # at which the workflow's own durations pass
+    horizon: float = 0.0  # timers up to here are due: `now`, but for an answer that was given earlier
+    is_catching_up: bool = False
+    expects_more: bool = False  # cases or staff are still to come, so a standstill proves nothing
+    # Cases
+    serial: int = 0
+    case_count: int = 0
+    live_count: int = 0  # of activations
+    cases: dict[int, Case] = field(default_factory=dict)  # the open ones
+    last_failed: Case | None = None  # with its queues, delays and tokens
+    questions: dict[int, Activation] = field(default_factory=dict)
+    # Resources
+    pools: dict[str, Pool] = field(default_factory=dict)
+    queue_of_task: dict[CompiledTask, WaitQueue] = field(default_factory=dict)  # if it needs only those pools
+    dirty_pools: dict[Pool, None] = field(default_factory=dict)  # where a request may have become servable
+    reserving: dict[WaitQueue, None] = field(default_factory=dict)  # whose reservations have held lesser work back
+    # Expressions
+    streams: dict[str, Random] = field(default_factory=dict)
+    fuel: int = 0  # the steps that the expression in hand may still take
+    # What is to be done, in this order
+    entries: deque[ScheduledStep] = field(default_factory=deque)
+    reviews: deque[Instance] = field(default_factory=deque)
+    agenda: deque[ScheduledStep] = field(default_factory=deque)
+    timers: list[tuple[float, int, ScheduledStep]] = field(default_factory=list)
+    dead_timers: int = 0
+    runs_ahead: bool = False  # a step that would come next anyway is taken at once
+    quiet_steps: int = 0  # 1 while the agenda begins with the serving of quiet pools
+    blank_scope: Scope | None = None  # for the tasks of a simulation that need none of their own
+    # What it gives
+    events: list[Event] = field(default_factory=list)
+    effects: list[Effect] = field(default_factory=list)
+    warnings_given: dict[str, None] = field(default_factory=dict)
+
+    def warn_once(self, message: str) -> None:
+        if message not in self.warnings_given:
+            self.warnings_given[message] = None
+            self.events.append(Event(self.now, "warning", data={"message": message}))
+
+    @inline
+    def after(self, seconds: float) -> float:
+        """Gives the time at which one of the workflow's own durations is over."""
+        return self.now + self.scaled(seconds)
+
+    @inline
+    def scaled(self, seconds: float) -> float:
+        return seconds if self.speed == 1 else seconds / self.speed
+
+    @inline
+    def next_serial(self) -> int:
+        serial = self.serial + 1
+        self.serial = serial
+        return serial
+
+    @inline
+    def stream(self, name: str) -> Random:
+        """Each random expression draws from its own, so a change to one leaves the others' draws alone."""
+        try:
+            return self.streams[name]
+        except KeyError:
+            return self._new_stream(name)
+
+    @harmless
+    def _new_stream(self, name: str) -> Random:
+        return self.streams.setdefault(name, Random(f"{self.seed}/{name}"))

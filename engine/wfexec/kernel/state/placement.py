@@ -1,0 +1,56 @@
+"""The state of where work runs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from wfexec.kernel.state.resources import Pool, WaitQueue
+
+
+@dataclass(frozen=True, slots=True)
+class PlacementRequest:
+    """Where an attempt asks to run."""
+
+    place: str
+    origins: tuple[str, ...] = ()  # its top-level tasks, which a group's terms may name
+    prefers: str = ""  # a site that it keeps to while it can
+    without: tuple[str, ...] = ()
+    is_under_way: bool = False  # it only waited at a gate, and must go on where it is
+
+    @property
+    def key(self) -> str:
+        return repr(self) if self.origins or self.prefers or self.without or self.is_under_way else self.place
+
+
+@dataclass(eq=False, slots=True)
+class Slot:
+    """Leave to run one attempt at a site."""
+
+    site: str
+    pool: Pool
+    request: PlacementRequest | None = None
+    shares: tuple[Pool, ...] = ()  # of the offers that allow it
+    cost: float = 0
+    why: str = ""  # this site; or, with none, why there is none
+
+
+@dataclass(eq=False, kw_only=True)
+class PlacementState:
+    jobs: Pool  # shared by the sites that have no slots of their own
+    site: str  # of tasks that name none
+    slots: dict[str, Slot] = field(default_factory=dict)  # by site
+    shares: dict[str, Pool] = field(default_factory=dict)
+    slot_queues: dict[str, WaitQueue] = field(default_factory=dict)  # by request, and only where something waits
+    down: dict[str, None] = field(default_factory=dict)
+    costs: dict[str, float] = field(default_factory=dict)  # by site
+
+    def charge(self, site: str, cost: float) -> None:
+        if cost:
+            self.costs[site] = self.costs.get(site, 0) + cost
+
+    @property
+    def bill(self) -> dict[str, float]:
+        """The costs so far, as they are reported."""
+        return {site or "(engine)": due for site, cost in self.costs.items() if (due := round(cost, 9))}

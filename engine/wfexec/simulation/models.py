@@ -1,0 +1,67 @@
+"""A program as a simulation runs it. A process keeps it, with its specialised steps, for all replications."""
+
+from dataclasses import dataclass
+
+from wfexec.kernel.compile.programs import compile_program
+from wfexec.kernel.compile.traits import find_traits, quiet_resources
+from wfexec.kernel.recording.statistics import SimulationLog
+from wfexec.kernel.specialisation import Specialisation
+from wfexec.simulation.measures import MeasureReader
+from wfsl.model.declarations import Workflow
+from wfsl.model.program import Program
+from wfsl.model.scenarios import Measure
+from wfsl.reading.expressions import identifier
+from wfsl.syntax.tree import Node, Statement
+
+
+@dataclass(frozen=True, slots=True)
+class ModelSettings:
+    is_traced: bool
+    runs_ahead: bool
+    has_managers: bool
+    specialises_after: int  # so many calls of a step
+
+
+class SimulationModel:
+    def __init__(self, program: Program, settings: ModelSettings) -> None:
+        self._program = program
+        self._is_traced = settings.is_traced
+        self._timed = _named_in_calls(program, "started", "waited")
+        self._counted = _named_in_calls(program, "runs", "last")
+        self.plan = compile_program(program)
+        find_traits(self.plan, settings.runs_ahead, settings.has_managers)
+        self.quiet_resources = quiet_resources(self.plan)
+        self._specialisation = Specialisation(
+            self.plan, self.new_log(), settings.runs_ahead, settings.has_managers, settings.specialises_after
+        )
+        self._specialisation.install()
+        self._readers: dict[tuple[str, ...], MeasureReader] = {}
+
+    def new_log(self) -> SimulationLog:
+        return SimulationLog(self._timed, self._counted, [] if self._is_traced else None)
+
+    def reader_of(self, workflow: Workflow, measures: tuple[Measure, ...]) -> MeasureReader:
+        """Scenarios with the same measures share one."""
+        key = workflow.name, *(measure.at.text for measure in measures)
+        if key not in self._readers:
+            self._readers[key] = MeasureReader(self._program, workflow, measures, self._specialisation)
+        return self._readers[key]
+
+
+_latest: list[tuple[Program, ModelSettings, SimulationModel]] = []
+
+
+def model_of(program: Program, settings: ModelSettings) -> SimulationModel:
+    """It keeps the latest."""
+    for known, its_settings, model in _latest:
+        if known is program and its_settings == settings:
+            return model
+    _latest[:] = [(program, settings, model := SimulationModel(program, settings))]
+    return model
+
+
+def _named_in_calls(program: Program, *functions: str) -> frozenset[str]:
+    statements = [one for tree in program.trees.values() for one in tree.pieces() if isinstance(one, Statement)]
+    calling = [one.node for one in statements if one.node and any(name in one.text.lower() for name in functions)]
+    calls = [part for node in calling for _, part in node.walk() if isinstance(part, Node) and part.kind == "call"]
+    return frozenset(identifier(call.nodes()[0].first) for call in calls if call.first.keyword in functions)
