@@ -5,8 +5,8 @@ from hashlib import sha256
 from pathlib import Path
 
 import pytest
-from random_workflows import ModelStorm, Tracer, random_model, simulated
 
+from random_workflows import ModelStorm, Tracer, random_model, simulated
 from support import first_few
 
 NEVER = 10**9

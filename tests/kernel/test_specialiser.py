@@ -6,8 +6,8 @@ import traceback
 from dataclasses import dataclass
 
 import pytest
-from random_workflows import simulated
 
+from random_workflows import simulated
 from wfexec.kernel.inlining import inline
 from wfexec.kernel.specialiser.evaluator import specialise
 from wfexec.kernel.specialiser.values import Constant, Facts, Unsupported
