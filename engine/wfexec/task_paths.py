@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from wfexec.kernel.messages import Event
+from wfexec.kernel.messages import Event, Phase
 from wfexec.refusal import Refusal
 from wfsl.model.declarations import Workflow
 from wfsl.model.paths import without_indices
@@ -49,6 +49,8 @@ def with_addresses(events: Iterable[Event]) -> Iterator[tuple[Event, str]]:
         if event.phase and "path" in event.data:
             addresses[event.activation] = event.data["path"]
         yield event, addresses.get(event.activation, event.task or "")
+        if event.phase == Phase.SUCCEEDED:  # one that has failed may be tried again
+            addresses.pop(event.activation, None)
 
 
 def covers(path: str, address: str) -> bool:

@@ -53,17 +53,17 @@ def log(
     # The kernel's inputs repeat what the other events say in words.
     kinds = kinds or tuple(kind for kind in EVENT_KINDS if as_json or kind != "input")
     narrator = Narrator(program, record.workflow)
-    for event, address in with_addresses(_events(record, path and without_indices(path), follow)):
+    for event, address in with_addresses(_events(record, path and without_indices(path), follow, not as_json)):
         is_in_state = not states or event.state in states
         if event.kind in kinds and is_in_state and (path is None or covers(path, address)):
             say(json_text(event.to_json()) if as_json else _line(event, address, narrator.detail(event)))
 
 
-def _events(record: Record, task: str | None, follows: bool) -> Iterator[Event]:
+def _events(record: Record, task: str | None, follows: bool, abridges: bool) -> Iterator[Event]:
     last = 0
     while True:
         is_going = follows and record.state() == "running"  # asked first, so that no last event slips past
-        for event in record.events(after=last, task=task):
+        for event in record.events(after=last, task=task, abridges=abridges):
             last = event.seq
             yield event
         if not is_going:

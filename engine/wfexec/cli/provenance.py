@@ -26,10 +26,11 @@ _MOST_BRANCHES, _VALUE_WIDTH = 8, 70
 def why(file: Path, result: str | None, run_id: str | None, depth: int, store: str | None, as_json: bool) -> None:
     """Show where the run's outputs came from, or one result."""
     run = wfexec.open_run(file, run_id, store=store)
-    lineage = run.lineage(result)
     if as_json:
+        lineage = run.lineage(result)
         print_json({"run": run.id, "asked": lineage.asked, "origins": list(map(asdict, lineage.origins))})
     else:
+        lineage = run.nearest_lineage(result, depth, _MOST_BRANCHES)
         say(*_tree(lineage.origins, lineage.asked, depth), *pretence_in_words(run.status()))
 
 

@@ -143,7 +143,7 @@ def status_in_words(run: Run, status: Status, live: Mapping[str, Mapping[str, in
     lines = [f"run {run.id} of {run.workflow}: {status.state}", f"started {clock(run.started)}, seed {status.seed}"]
     lines += [status.pretence] if status.pretence else []
     counts = {task: {**status.tasks.get(task, {}), **live.get(task, {})} for task in {**status.tasks, **live}}
-    lines += _part("tasks", in_columns([(task, counts_in_words(states)) for task, states in counts.items()]))
+    lines += _part("tasks", in_columns([(abridged(task), counts_in_words(states)) for task, states in counts.items()]))
     lines += _part("inputs", _values(run.inputs)) + _part("outputs", outputs_in_words(status.outputs))
     lines += summary_in_words(status) + ([f"its next timer is due at {clock(status.due)}"] if status.due else [])
     return lines + _part("warnings", status.warnings) + (fault_in_words(status.fault) if status.fault else [])

@@ -10,7 +10,8 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 from wfexec.kernel.messages import Phase
-from wfexec.monitoring.provenance import Fact, Provenance, Work
+from wfexec.monitoring.provenance import Fact, Provenance
+from wfexec.monitoring.works import Work
 from wfexec.spreadsheets import as_cell
 from wfsl.values import Values, as_text, json_text
 

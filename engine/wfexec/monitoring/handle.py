@@ -142,6 +142,12 @@ class Run:
         provenance = Provenance(self._record)
         return Lineage(len(facts := provenance.facts_named(result)), provenance.trace(facts))
 
+    def nearest_lineage(self, result: str | None, depth: int, branches: int) -> Lineage:
+        """Gives as much of its `lineage` as a tree shows, with only the start of each big value."""
+        provenance = Provenance(self._record, abridges=True)
+        facts = provenance.facts_named(result)
+        return Lineage(len(facts), provenance.trace_nearest(facts, depth, branches))
+
     def export(self, ending: str) -> bytes:
         """Its provenance as `.prov.json`, `.xes` or `.csv`."""
         from wfexec.monitoring.exports import EXPORTS

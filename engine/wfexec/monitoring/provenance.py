@@ -1,13 +1,13 @@
 """Where each value of a run came from, as the kernel noted while it evaluated."""
 
+import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 
-from wfexec.kernel.messages import Event, Phase
-from wfexec.monitoring.narration import kept_in_words
-from wfexec.monitoring.slips import repairs_in
+from wfexec.kernel.messages import Phase
+from wfexec.monitoring.works import Work, Works
 from wfexec.refusal import Refusal
 from wfexec.store.record import Record
 from wfexec.task_paths import covers
@@ -16,35 +16,7 @@ from wfsl.problems import did_you_mean, listing
 from wfsl.values import Value, Values, paths_in
 
 Fact = tuple[Value, ...]  # a kind, an activation (0 for the run), a name, and perhaps a place in a stream
-_KINDS = ("begin", "state", "whole", "emit", "attempt", "stand-in", "outcome", "answer", "reuse", "end", "kept")
-
-
-@dataclass(slots=True)
-class Work:
-    """An activation, or the run itself. Moments are seconds since 1970."""
-
-    id: int
-    task: str
-    path: str
-    enabled: float
-    inputs: Values = field(default_factory=dict)
-    input_sources: Values = field(default_factory=dict)
-    outputs: Values = field(default_factory=dict)
-    sources: Values = field(default_factory=dict)
-    emitted: list[Values] = field(default_factory=list)
-    emitted_at: list[float] = field(default_factory=list)
-    copies: "list[Work] | None" = None  # of a `for each`
-    state: str = ""
-    phase: str = Phase.QUEUED
-    started: float | None = None
-    ended: float | None = None
-    fault: Values | None = None
-    sites: list[str] = field(default_factory=list)  # of each attempt
-    person: str | None = None
-    reused_from: str | None = None
-    repair: str | None = None
-    is_stand_in: bool = False
-    kept: list[str] = field(default_factory=list)  # the changes since, in spite of which a person has kept it
+UNTRACED = -1  # the place of a source that was not followed
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,32 +38,40 @@ class Lineage:
 
 
 class Provenance:
-    def __init__(self, record: Record) -> None:
-        self.record, self.run = record, Work(0, "", record.workflow, record.started, started=record.started)
-        self.works: dict[int, Work] = {0: self.run}
-        self._whole: Work | None = None
-        for event in record.events(kinds=_KINDS):
-            self._take(event, record.started + event.time)
+    def __init__(self, record: Record, abridges: bool = False) -> None:
+        """If it `abridges`, it gives only the start of each big value."""
+        self.record = record
+        self.works = Works(record, abridges)
+        self.run = self.works[0]
 
     def facts_named(self, wanted: str | None) -> list[Fact]:
-        """All of the run's outputs, or one of them, or `task.output`, or a task's, or the one that holds a file."""
+        """Gives all of the run's outputs, or one of them, or `task.output`, or a task's, or the one that holds a file."""
         if wanted is None or wanted in self.run.outputs:
             if not self.run.outputs:
                 raise Refusal(f"run {self.record.id} has no outputs; name a task, or one of its outputs as TASK.OUTPUT")
             return [("output", 0, name) for name in self.run.outputs if wanted in (None, name)]
-        done = [work for work in self.works.values() if work.id and work.phase == Phase.SUCCEEDED]
         path, _, name = wanted.partition(".")
-        if found := [work for work in done if covers(path, work.path) and path.count("/") == work.path.count("/")]:
-            work = next((one for one in reversed(found) if one.path == path), found[-1])
+        if work := self._latest_at(path):
             if name and name not in work.outputs:
                 raise Refusal(f"`{path}` has no output `{name}`; {_hint(name, list(work.outputs))}")
             return [("output", work.id, one) for one in ([name] if name else work.outputs or [""])]
         file = os.path.abspath(wanted)  # noqa: PTH100
-        for work in sorted(done, key=lambda one: (one.ended, -one.id)):  # the first to give it is the one that made it
-            for name in (name for name, value in work.outputs.items() if file in paths_in(value)):
-                return [("output", work.id, name)]
-        known = [*self.run.outputs, *dict.fromkeys(f"{work.task}.{name}" for work in done for name in work.outputs)]
+        likely = self.works.mentioning(json.dumps(os.path.basename(file))[1:-1])  # noqa: PTH119
+        if fact := _maker_of(file, likely) or _maker_of(file, Works(self.record, abridges=False).values()):
+            return [fact]
+        latest = (self.works[ids[-1]] for ids in self.works.succeeded.values())
+        known = [*self.run.outputs, *(f"{work.task}.{name}" for work in latest for name in work.outputs)]
         raise Refusal(f"run {self.record.id} has no result `{wanted}`; {_hint(wanted, known)}")
+
+    def _latest_at(self, path: str) -> Work | None:
+        """A `for each` task as a whole comes before its copies."""
+        ids = sorted(self.works.succeeded.get(without_indices(path), ()), reverse=True)
+        covered = None
+        for work in map(self.works.__getitem__, ids):
+            if work.path == path:
+                return work
+            covered = covered or (work if covers(path, work.path) else None)
+        return covered
 
     def closure(self, facts: list[Fact]) -> list[Fact]:
         """These first, and then all that they came from, each once."""
@@ -105,6 +85,21 @@ class Provenance:
         places = {fact: place for place, fact in enumerate(self.closure(facts))}
         return [self._origin(fact, [places[source] for source in self.sources_of(fact)]) for fact in places]
 
+    def trace_nearest(self, facts: list[Fact], depth: int, branches: int) -> list[Origin]:
+        """Goes only so far back, and follows only the first sources of each value. The others are `UNTRACED`."""
+        places = {fact: place for place, fact in enumerate(facts)}
+        found = [(fact, 0) for fact in facts]
+        origins = []
+        for fact, distance in found:
+            sources = self.sources_of(fact)
+            followed = sources[:branches] if distance < depth else []
+            for source in followed:
+                if source not in places:
+                    places[source] = len(found)
+                    found.append((source, distance + 1))
+            origins.append(self._origin(fact, [places.get(source, UNTRACED) for source in sources]))
+        return origins
+
     def sources_of(self, fact: Fact) -> list[Fact]:
         kind, work, name = fact[0], self.works.get(fact[1]), fact[2]
         if work is None or kind in ("signal", "change"):
@@ -112,7 +107,7 @@ class Provenance:
         if kind == "input":
             return list(dict.fromkeys(map(tuple, work.input_sources.get(name, ()))))
         if work.copies is not None and name not in ("items", "failed_items"):
-            return [(kind, copy.id, name) for copy in work.copies if copy.phase == Phase.SUCCEEDED]
+            return [(kind, copy, name) for copy in self.works.succeeded_copies_of(work)]
         noted = [
             *work.sources.get(name, ()),
             *work.sources.get("", ()),
@@ -151,68 +146,6 @@ class Provenance:
             )
         return Origin(name, values.get(fact[2]), story, sources, fact[2] in values, work.task)
 
-    def _take(self, event: Event, moment: float) -> None:
-        data, work = event.data, self.works.get(event.activation or 0)
-        if event.kind in ("state", "whole"):
-            self._move(work or self._enable(event, moment), event, moment)
-        elif work is None:
-            return
-        elif event.kind == "kept":
-            self._keep(data["changes"])
-        elif event.kind == "begin":
-            work.inputs = data["inputs"]
-        elif event.kind == "end":
-            self._move(work, event, moment)
-        elif event.kind == "emit":
-            work.emitted.append(data["outputs"])
-            work.emitted_at.append(moment)
-        elif event.kind == "attempt":
-            work.sites.append(data["site"])
-            work.is_stand_in |= "stand_in" in data
-        elif event.kind == "stand-in":
-            work.is_stand_in = True
-        elif event.kind == "reuse":
-            work.reused_from = data.get("run")
-        elif event.kind == "answer":
-            work.person = data["by"] or "a person" if data.get("action") == "supply" else work.person
-        else:
-            for repair in repairs_in([event], self.record.workflow):
-                work.repair = repair.story
-                work.inputs = work.inputs | {name: change["to"] for name, change in repair.altered.items()}
-                work.input_sources = work.input_sources | {name: [["change", work.id, name]] for name in repair.altered}
-
-    def _keep(self, changes: list[Values]) -> None:
-        self.run.kept += map(kept_in_words, changes)
-        for change in changes:
-            task = without_indices(change.get("used_by") or change["made_by"])
-            for work in self.works.values():
-                if work.task == task and work.phase == Phase.SUCCEEDED:
-                    work.kept.append(f"kept on resuming, though {change['what']} had changed since")
-
-    def _enable(self, event: Event, moment: float) -> Work:
-        data, whole, task = event.data, self._whole, event.task or ""
-        work = Work(
-            event.activation or 0, task, data.get("path", task), moment, data.get("inputs", {}), data.get("from", {})
-        )
-        if event.kind == "whole":
-            self._whole, work.copies = work, []
-        elif whole and whole.copies is not None and work.path.rpartition("[")[0] == whole.path and work.path[-1] == "]":
-            whole.copies.append(work)
-            items = whole.input_sources.get("", [])
-            work.input_sources = whole.input_sources | {
-                n: [*whole.input_sources.get(n, ()), *items] for n in work.inputs
-            }
-            work.inputs = whole.inputs | work.inputs
-        self.works[work.id] = work
-        return work
-
-    def _move(self, work: Work, event: Event, moment: float) -> None:
-        work.state, work.phase, work.fault = event.state or "", event.phase or "", event.data.get("fault")
-        if work.phase == Phase.EXECUTING and work.started is None:
-            work.started = moment
-        elif work.phase in Phase.FINAL or event.kind == "end":
-            work.ended, work.outputs, work.sources = moment, event.data.get("outputs", {}), event.data.get("from", {})
-
 
 _OTHER_FACTS = {
     "variable": ("{name}", "a variable, as `{task}` set it"),
@@ -221,6 +154,16 @@ _OTHER_FACTS = {
     "change": ("a repair", "it changed this input"),
     "signal": ("a signal", ""),
 }
+
+
+def _maker_of(file: str, works: Iterable[Work]) -> Fact | None:
+    """The first to give a file is the one that made it."""
+    done = (work for work in works if work.id and work.phase == Phase.SUCCEEDED)
+    for work in sorted(done, key=lambda one: (one.ended, -one.id)):
+        for name, value in work.outputs.items():
+            if file in paths_in(value):
+                return "output", work.id, name
+    return None
 
 
 def _remarks(work: Work, fact: Fact) -> Iterator[str]:

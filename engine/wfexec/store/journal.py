@@ -7,7 +7,8 @@ from sqlalchemy import bindparam, func, select
 
 from wfexec.kernel import wire
 from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Finished, Input, StoreCall
-from wfexec.store.direct import DirectConnection, Write
+from wfexec.store import task_paths
+from wfexec.store.direct import DirectConnection, Row, Write
 from wfexec.store.record import Record
 from wfexec.store.schema import calls, changes, checkpoints, events, notes, requests, runs, snapshots
 from wfsl.values import Values
@@ -43,14 +44,10 @@ class Journal:
 
         A call may have a checkpoint. The `changers` are the reports among the events that tell of a change.
         """
-        run, write = self._record.number, self._record.portable.write_event
+        run = self._record.number
         for seq, event in enumerate(events, start=self.seq + 1):
             event.seq = seq
-        rows = (
-            (run, e.seq, e.time, e.kind, e.task, e.state, e.phase, e.activation, write(e.data) if e.data else None)
-            for e in events
-        )
-        writes: list[Write] = [(_ADD_EVENT, rows)]
+        writes: list[Write] = [(_ADD_EVENT, map(self._row_of_event, events))]
         if noted := [event for event in events if event.kind not in _FREQUENT]:
             writes.append((_ADD_NOTE, [(run, event.kind, event.seq) for event in noted]))
             writes += [(_SET_STATE, [(event.state, run)]) for event in noted if event.kind in _STATE_SETTERS]
@@ -70,7 +67,8 @@ class Journal:
     def save_snapshot(self, kernel: Values | None) -> None:
         """Of the kernel as all that has been committed leaves it. It replaces the one before."""
         record = self._record
-        row = record.number, self.seq, json.dumps(record.endings()), kernel and record.portable.write(kernel)
+        endings = {task_paths.packed(task): states for task, states in record.endings().items()}
+        row = record.number, self.seq, json.dumps(endings), kernel and record.portable.write(kernel)
         self._connection.commit([(_DROP_SNAPSHOT, [(record.number,)]), (_ADD_SNAPSHOT, [row])])
 
     def take_requests(self) -> list[Input]:
@@ -82,6 +80,14 @@ class Journal:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _row_of_event(self, event: Event) -> Row:
+        record, task, data = self._record, event.task, event.data
+        if task:
+            task = task_paths.packed(task)
+            data = task_paths.with_paths(data, task_paths.packed)
+        text = record.portable.write_event(data) if data else None
+        return record.number, event.seq, event.time, event.kind, task, event.state, event.phase, event.activation, text
 
     def _row_of_change(self, report: Finished) -> tuple[int, str, str | None]:
         assert report.change

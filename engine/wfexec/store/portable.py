@@ -9,6 +9,7 @@ import re
 from collections import OrderedDict
 from collections.abc import Callable
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
 from wfexec import system
@@ -24,6 +25,7 @@ _DEPTH_OF_VALUES = 2  # in an event's data they stand under a name, as in {"outp
 _REFERENCE_KIND = "stored value"
 _REFERENCE = re.compile(re.escape(tagged_json.dumps({TAG: _REFERENCE_KIND})[:-1]) + r',"details":"([0-9a-f]+)"\}')
 _MOST_REMEMBERED = 4
+_SHOWN_PARTS = 100  # characters or items, which is more than a line shows
 
 
 class Portable:
@@ -32,6 +34,7 @@ class Portable:
         self._under_root = json.dumps(str(root).rstrip(os.sep) + os.sep)[:-1]
         self._values_folder = values_folder
         self._texts: OrderedDict[str, str] = OrderedDict()
+        self._abridged: dict[str, str] = {}
 
     def write(self, value: Value) -> str:
         """Gives the whole value as text."""
@@ -42,9 +45,11 @@ class Portable:
         text = self.relative(tagged_json.dumps(data))
         return text if len(text) < _BIG or self._values_folder is None else self._with_references(data, 0)
 
-    def read(self, text: str, loads: Callable[[str], Value] = tagged_json.loads) -> Value:
+    def read(self, text: str, loads: Callable[[str], Value] = tagged_json.loads, abridges: bool = False) -> Value:
+        """If it `abridges`, it gives only the start of each big value."""
         if _REFERENCE_KIND in text:
-            text = _REFERENCE.sub(lambda found: self._stored_text(found[1]), text)
+            text_of = self._abridged_text if abridges else self._stored_text
+            text = _REFERENCE.sub(lambda found: text_of(found[1]), text)
         return loads(self.absolute(text))
 
     def relative(self, text: str) -> str:
@@ -71,21 +76,38 @@ class Portable:
         return tagged_json.dumps({TAG: _REFERENCE_KIND, "details": digest})
 
     def _stored_text(self, digest: str) -> str:
-        if (text := self._texts.get(digest)) is not None:
-            return text
+        if digest not in self._texts:
+            self._texts[digest] = self._read_value(digest)
+            if len(self._texts) > _MOST_REMEMBERED:
+                self._texts.popitem(last=False)
+        return self._texts[digest]
+
+    def _abridged_text(self, digest: str) -> str:
+        if digest not in self._abridged:
+            value = tagged_json.loads_plain(self.absolute(self._read_value(digest)))
+            self._abridged[digest] = tagged_json.dumps(_start_of(value, _SHOWN_PARTS))
+        return self._abridged[digest]
+
+    def _read_value(self, digest: str) -> str:
         path = self._path_of(digest)
         content = path.read_bytes() if path.is_file() else b""
         if sha256(content).hexdigest()[:32] != digest:
             damage = f"`{short_path(path)}`, which holds a big value of this run, is missing or damaged"
             raise Refusal(f"{damage}; put a backup in its place, or start a new run")
-        text = self._texts[digest] = content.decode()
-        if len(self._texts) > _MOST_REMEMBERED:
-            self._texts.popitem(last=False)
-        return text
+        return content.decode()
 
     def _path_of(self, digest: str) -> Path:
         assert self._values_folder
         return self._values_folder / f"{digest}.json"
+
+
+def _start_of(value: Value, parts: int) -> Value:
+    if type(value) is list:
+        return [_start_of(item, max(1, parts - place)) for place, item in enumerate(value[:parts])]
+    if type(value) is dict:
+        fields = enumerate(islice(value.items(), parts))
+        return {name: _start_of(item, max(1, parts - place)) for place, (name, item) in fields}
+    return value[:_SHOWN_PARTS] if type(value) is str else value
 
 
 def _at_start_of_strings(text: str, old: str, new: str) -> str:

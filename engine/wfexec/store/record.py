@@ -5,12 +5,13 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Executable, func, select
 
 from wfexec.kernel import wire
 from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Launch, Phase, StandIn
-from wfexec.store import schema
+from wfexec.store import schema, task_paths
 from wfexec.store.database import Database
 from wfexec.store.locks import Lock
 from wfexec.store.portable import Portable
@@ -83,8 +84,13 @@ class Record:
         stored = self.stored_state()  # the engine may have ended properly between the two questions
         return "interrupted" if stored == "running" else stored
 
-    def events(self, after: int = 0, kinds: Sequence[str] = (), task: str | None = None) -> Iterator[Event]:
-        """In order, a page at a time. `task` also gives the events of the tasks inside it."""
+    def events(
+        self, after: int = 0, kinds: Sequence[str] = (), task: str | None = None, abridges: bool = False
+    ) -> Iterator[Event]:
+        """Yields them in order. `task` also gives the events of the tasks inside it.
+
+        If it `abridges`, only the start of each big value is given.
+        """
         query, keys = select(schema.events), _EVENTS
         if kinds and set(kinds).isdisjoint(FREQUENT_EVENTS):
             # An outer join fixes the order of its tables. Left to choose, SQLite reads the whole journal.
@@ -93,30 +99,34 @@ class Record:
         if kinds:
             query = query.where(keys.kind.in_(kinds))
         if task is not None:
-            query = query.where((_EVENTS.task == task) | (func.substr(_EVENTS.task, 1, len(task) + 1) == f"{task}/"))
+            start = task_paths.plain_start_of(task)
+            query = query.where(func.substr(_EVENTS.task, 1, len(start)) == start)
         query = query.where(keys.run == self.number).order_by(keys.seq).limit(_PAGE)
-        while page := self._events_of(query.where(keys.seq > after)):
-            yield from page
+        while page := self.rows_of(query.where(keys.seq > after)):
+            for row in page:
+                if task is None or f"{task_paths.unpacked(row.task)}/".startswith(f"{task}/"):
+                    yield self.event_in(row, abridges)
             if len(page) < _PAGE:
                 return
             after = page[-1].seq
 
     def page(self, after: int, limit: int | None, *conditions: ColumnElement[bool]) -> list[Event]:
         query = select(schema.events).where(_EVENTS.run == self.number, _EVENTS.seq > after, *conditions)
-        return self._events_of(query.order_by(_EVENTS.seq).limit(limit))
+        return [self.event_in(row) for row in self.rows_of(query.order_by(_EVENTS.seq).limit(limit))]
 
-    def _events_of(self, query: Executable) -> list[Event]:
+    def rows_of(self, query: Executable) -> Sequence[Any]:
         with self.database.transaction() as connection:
-            rows = connection.execute(query).all()
-        return [
-            Event(time, kind, task, state, phase, activation, self._data_of(kind, data), seq)
-            for _, seq, time, kind, task, state, phase, activation, data in rows
-        ]
+            return connection.execute(query).all()
 
-    def _data_of(self, kind: str, text: str | None) -> Values:
+    def event_in(self, row: Sequence[Any], abridges: bool = False) -> Event:
         """The kernel's inputs keep their values exactly. The other events are for readers, and have plain ones."""
+        _, seq, time, kind, task, state, phase, activation, text = row
         loads = tagged_json.loads if kind == "input" else tagged_json.loads_plain
-        return self.portable.read(text, loads) if text else {}
+        data = self.portable.read(text, loads, abridges) if text else {}
+        if task:
+            task = task_paths.unpacked(task)
+            data = task_paths.with_paths(data, task_paths.unpacked)
+        return Event(time, kind, task, state, phase, activation, data, seq)
 
     def latest_seq(self) -> int:
         with self.database.transaction() as connection:
@@ -128,13 +138,14 @@ class Record:
             saved = connection.execute(
                 select(_SNAPSHOTS.seq, _SNAPSHOTS.endings).where(_SNAPSHOTS.run == self.number)
             ).first()
-            counts: dict[str, dict[str, int]] = json.loads(saved.endings) if saved else {}
+            stored: dict[str, dict[str, int]] = json.loads(saved.endings) if saved else {}
+            counts = {task_paths.unpacked(task): states for task, states in stored.items()}
             counts_here = ((_EVENTS.kind == "state") & _EVENTS.phase.in_(Phase.FINAL)) | (_EVENTS.kind == "again")
             query = select(_EVENTS.task, _EVENTS.state, _EVENTS.kind, func.count())
             query = query.where(_EVENTS.run == self.number, _EVENTS.seq > (saved.seq if saved else 0), counts_here)
             query = query.group_by(_EVENTS.task, _EVENTS.state, _EVENTS.kind).order_by(func.min(_EVENTS.seq))
             for task, state, kind, count in connection.execute(query):
-                states = counts.setdefault(task, {})
+                states = counts.setdefault(task_paths.unpacked(task), {})
                 states[state] = states.get(state, 0) + (-count if kind == "again" else count)
         return {task: left for task, states in counts.items() if (left := {s: n for s, n in states.items() if n})}
 

@@ -39,9 +39,12 @@ def hand_over(alternative: Activation) -> None:
     """An alternative's work commits with the task that it stands in for, after that task's checks and gates."""
     if (repaired := alternative.stands_in_for) is None:
         return
+    state = repaired.performing or repaired.state
+    if not (repaired.has_started or repaired.has_work_in(state)):  # it gave up queueing, and skips to its work
+        state = repaired.task.states.onward[state][0]
     for transaction in alternative.transactions:
         transaction.activation, transaction.is_accepted = repaired, False
-        transaction.made_in, transaction.outputs_before = repaired.performing or repaired.state, repaired.outputs
+        transaction.made_in, transaction.outputs_before = state, repaired.outputs
     repaired.transactions, alternative.transactions = repaired.transactions + alternative.transactions, ()
 
 

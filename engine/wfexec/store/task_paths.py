@@ -1,0 +1,38 @@
+"""Stores the path of a task deep in a recursion in a short form, or a store would grow with the square of the depth."""
+
+import base64
+import zlib
+from collections.abc import Callable
+
+from wfsl.values import Values
+
+_LONGEST_PLAIN = 200  # characters
+_PLAIN_START = 100  # of a packed path, so that a query can still pick the tasks inside a near one
+_MARK = "~"  # no name has it
+
+
+def packed(path: str) -> str:
+    """Equal paths give equal text, so that a query may still count by it."""
+    if len(path) <= _LONGEST_PLAIN:
+        return path
+    rest = zlib.compress(path[_PLAIN_START:].encode())
+    return f"{path[:_PLAIN_START]}{_MARK}{base64.b64encode(rest).decode()}"
+
+
+def unpacked(stored: str) -> str:
+    if stored[_PLAIN_START : _PLAIN_START + 1] != _MARK:
+        return stored
+    return stored[:_PLAIN_START] + zlib.decompress(base64.b64decode(stored[_PLAIN_START + 1 :])).decode()
+
+
+def with_paths(data: Values, convert: Callable[[str], str]) -> Values:
+    """Gives the data of an event with its own path and that of its fault converted."""
+    if type(path := data.get("path")) is str and len(path) > _PLAIN_START:
+        data = data | {"path": convert(path)}
+    if type(fault := data.get("fault")) is dict and len(fault.get("task") or "") > _PLAIN_START:
+        data = data | {"fault": fault | {"task": convert(fault["task"])}}
+    return data
+
+
+def plain_start_of(path: str) -> str:
+    return path[:_PLAIN_START]
