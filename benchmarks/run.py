@@ -98,14 +98,14 @@ def chain(python: str, count: int = 10_000) -> Iterator[Line]:
 def loop(python: str, count: int = 10_000) -> Iterator[Line]:
     """The chain as DBOS writes it, with no large file to read."""
     own, peer = in_turn(lambda: ours(LOOP, count, f"count={count}", repeats=1), lambda: dbos(python, "chain", count))
-    yield against(f"One Python task, {count:,} times in a loop", count, own, "DBOS", peer, None)
+    yield against(f"One Python task, {count:,} times in a loop", count, own, "DBOS", peer, 5)
 
 
 def fan_out(python: str, count: int = 10_000) -> Iterator[Line]:
     own, peer = in_turn(
         lambda: ours(FAN_OUT, count, f"count={count}", repeats=1), lambda: dbos(python, "gather", count)
     )
-    yield against(f"Fan-out of {count:,} Python tasks", count, own, "DBOS", peer, 10)
+    yield against(f"Fan-out of {count:,} Python tasks", count, own, "DBOS", peer, 15)
 
 
 def touch(python: str, count: int = 2_000) -> Iterator[Line]:

@@ -180,6 +180,16 @@ def test_the_window_works_during_a_simulation_which_can_be_cancelled(user):
     assert simulate(user).rows == earlier.rows
 
 
+def test_first_figures_show_while_it_goes_on_and_leave_with_a_cancel(user):
+    user.open(CLINIC.replace("replications 4", "replications 1000").replace("cases 400", "cases 3000"))
+    user.press("F6")
+    simulator = user.window.simulator
+    user.until(lambda: any(text.startswith("First figures, from") for text in words_in(user.window)), patience=120)
+    assert (list(simulator.interim.scenarios), simulator.simulation) == (["today", "second"], None)
+    user.push("Cancel")
+    assert not any(text.startswith("First figures") for text in words_in(user.window))
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [("needs clerk", "needs nobody", "errors under Problems"), ("takes 30 min", "takes normal(1 s, 1 h)", "serve")],

@@ -139,3 +139,16 @@ def test_an_interrupted_command_leaves_nothing_running(project, clinic, blow, co
         assert process.wait(30) == code
         eventually(lambda: not is_alive(helper.pid))
         assert "Traceback" not in process.stderr.read()
+
+
+def test_interim_figures_are_those_of_the_first_replications_and_change_no_later_one(project):
+    flow = project.flow("""resource r
+        workflow W { task a { needs r; takes exponential(1 min) }; start enables a; a enables end }
+        scenario lean for W { arrivals every exponential(2 min); cases 200; replications 5; target wait <= 1 h }
+        scenario rich like lean { capacity r = 2 }""")
+    seen = []
+    whole = wfexec.simulate(flow, ["lean", "rich"], jobs=1, interim=seen.append)
+    first = wfexec.simulate(flow, ["lean", "rich"], jobs=1, replications=1)
+    assert [one.wait for one in seen[0].scenarios.values()] == [one.wait for one in first.scenarios.values()]
+    assert not seen[0].scenarios["lean"].targets
+    assert whole.to_json() == wfexec.simulate(flow, ["lean", "rich"], jobs=1).to_json()

@@ -50,6 +50,8 @@ class Results(QWidget):
         self._basis, self._stack, self._head = ClippedLabel(role="small"), QStackedWidget(), QWidget()
         self._question, self._hint = plain_label(role="title"), plain_label(role="quiet", wraps=True)
         self._start, self._segments = button_for(offers.simulate, "secondary"), segments_for(self._turning.actions())
+        self._interim: wfexec.Simulation | None = None  # as it is on show
+        self._interim_note = plain_label(role="small")
         self._arrange(offers)
         self._turning.triggered.connect(self._follow)
         self.enlarge.toggled.connect(self._show_size)
@@ -58,7 +60,7 @@ class Results(QWidget):
         self.charts.resources.activated.connect(self._refill)
         simulator.found.connect(self._refill)
         simulator.changed.connect(self._follow)
-        simulator.progressed.connect(self._invite)
+        simulator.progressed.connect(self._follow_progress)
         document.changed.connect(self._invite)
 
     def wear(self, theme: Theme) -> None:
@@ -90,6 +92,7 @@ class Results(QWidget):
             head.addWidget(button_for(action, "quiet"))
         head.addWidget(self.enlarge)
         column.addWidget(self._head)
+        column.addWidget(self._interim_note)
         column.addWidget(self._stack, stretch=1)
         invitation = QVBoxLayout(empty := QWidget())
         invitation.addStretch()
@@ -111,7 +114,12 @@ class Results(QWidget):
         if not self.isVisible():
             return
         simulator, simulation = self._simulator, self._simulator.simulation
-        self._head.setVisible(simulation is not None)
+        self._head.setVisible(simulation is not None and simulator.interim is None)
+        self._interim_note.setVisible(simulator.interim is not None)
+        self._pages[0].setEnabled(simulator.interim is None)  # its rows lead to the canvas, which has yet to follow
+        if simulator.interim:
+            self._show_interim(simulator.interim)
+            return
         if simulation is None:
             self._stack.setCurrentIndex(0)
             self._invite()
@@ -130,6 +138,19 @@ class Results(QWidget):
         self.charts.resources.setVisible(page is self.charts and self.charts.resources.count() > 1)
         self.stale.show_state("Stale: press F6", "queued" if simulator.is_stale else None)
         self._basis.say(_basis_of(simulation, simulator.chosen))
+
+    def _follow_progress(self) -> None:
+        if self._simulator.interim is not self._interim:
+            self._interim = self._simulator.interim
+            self._refill()
+        self._invite()
+
+    def _show_interim(self, interim: "wfexec.Simulation") -> None:
+        first = next(iter(interim.scenarios.values()))
+        done = "1 replication" if first.replications == 1 else f"{first.replications} replications"
+        self._interim_note.setText(f"First figures, from {done} so far. They will still move.")
+        self._stack.setCurrentWidget(self._pages[0])
+        self._pages[0].show_results(interim, first.name, self._theme)
 
     def _invite(self) -> None:
         draft, is_going = self._document.draft, self._simulator.progress is not None

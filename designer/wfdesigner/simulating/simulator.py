@@ -35,12 +35,19 @@ class Order:
     csv: Path | None = None
     tables: dict[Path, tuple[int, int] | None] = field(default_factory=dict)  # as they were when it was ordered
     progress: float = field(default=0, init=False)
+    interim: "wfexec.Simulation | None" = field(default=None, init=False)
     cancel: Event = field(default_factory=Event, init=False)
 
     def simulate(self) -> "wfexec.Simulation":
-        note = partial(setattr, self, "progress")
         return wfexec.simulate(
-            self.path, self.scenarios, seed=self.seed, csv=self.csv, text=self.text, progress=note, cancel=self.cancel
+            self.path,
+            self.scenarios,
+            seed=self.seed,
+            csv=self.csv,
+            text=self.text,
+            progress=partial(setattr, self, "progress"),
+            cancel=self.cancel,
+            interim=None if self.csv else partial(setattr, self, "interim"),
         )
 
     def film(self) -> Reel:
@@ -86,6 +93,11 @@ class Simulator(QObject):
     def progress(self) -> float | None:
         """None unless a simulation is going."""
         return self._going.progress if self._going else None
+
+    @property
+    def interim(self) -> "wfexec.Simulation | None":
+        """The figures so far of the simulation that is going."""
+        return self._going.interim if self._going else None
 
     @property
     def is_writing(self) -> bool:

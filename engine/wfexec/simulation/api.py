@@ -3,7 +3,8 @@
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -39,6 +40,8 @@ from wfsl.reading.files import program_from, read_program
 
 Place = str | os.PathLike[str]
 _MOST_JOBS = 1_000
+_INTERIM_EVERY = 0.5  # seconds at least
+_INTERIM_SHARE = 0.05  # of the time at most
 
 
 class Simulation(Findings):
@@ -64,11 +67,13 @@ def simulate(
     text: str | None = None,
     progress: Progress | None = None,
     cancel: threading.Event | None = None,
+    interim: Callable[[Simulation], None] | None = None,
 ) -> Simulation:
     """Simulates these scenarios, or the file's first, and compares the others with the first of them.
 
     `csv` is a folder for cases.csv and events.csv, and `text` stands in place of what the file holds. `progress` is
     told the share that is done. With `cancel`, all work is done in other processes, and setting it raises `Cancelled`.
+    `interim` is given the figures of the replications so far now and then, without targets or sweeps.
     """
     if jobs is not None and not 1 <= jobs <= _MOST_JOBS:
         raise Refusal(f"the number of jobs must be from 1 to {_MOST_JOBS:,}, not {jobs}")
@@ -83,7 +88,11 @@ def simulate(
             partial(work.replicate_in_writing, *one, at, columns) for one, at in zip(own, parts, strict=False)
         ]
         todo += [partial(work.replicate, one, n) for some in trials for one in some for n in range(one.replications)]
-        tallies = iter(do_all(todo, jobs or system.usable_cores(), progress, cancel))
+        # The scenarios take turns, so that they can be compared early.
+        order = sorted(range(len(own)), key=lambda place: own[place][1]) + list(range(len(own), len(todo)))
+        on_results = _InterimFigures(program, studies, interim).take if interim else None
+        done = do_all([todo[place] for place in order], jobs or system.usable_cores(), progress, cancel, on_results)
+        tallies = (tally for _, tally in sorted(zip(order, done, strict=True), key=lambda pair: pair[0]))
     results = [_result(study, tallies) for study in studies]
     for study, result in zip(studies[1:], results[1:], strict=True):
         result.warnings.extend(cautions.of_costs(study, [results[0], result]))
@@ -94,6 +103,31 @@ def simulate(
             result, sweep = results[position], sweep_of(list(zip(tried, found, strict=True)))
             results[position] = replace(result, sweep=sweep, warnings=result.warnings + warnings)
     return Simulation(seed, {result.name: result for result in results}, rows_of(program, results), program)
+
+
+class _InterimFigures:
+    def __init__(self, program: Program, studies: list[Study], receive: Callable[[Simulation], None]) -> None:
+        self._program = program
+        self._studies = studies
+        self._receive = receive
+        self._rounds = 0  # of replications, as last told
+        self._not_before = 0.0
+
+    def take(self, tallies: list[Tally]) -> None:
+        """Takes those that are done, in which the scenarios take turns."""
+        count = len(self._studies)
+        rounds = min(len(tallies) // count, *(study.replications for study in self._studies))
+        is_complete = all(study.replications == rounds for study in self._studies)
+        if rounds == self._rounds or is_complete or (began := time.monotonic()) < self._not_before:
+            return
+        self._rounds = rounds
+        results = [
+            Summary(replace(study, replications=rounds), tallies[place : rounds * count : count]).result()
+            for place, study in enumerate(self._studies)
+        ]
+        scenarios = {result.name: result for result in results}
+        self._receive(Simulation(self._studies[0].seed, scenarios, rows_of(self._program, results), self._program))
+        self._not_before = began + max(_INTERIM_EVERY, (time.monotonic() - began) / _INTERIM_SHARE)
 
 
 def film(

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import IO, Any, Generic, Protocol, TypeVar
 
@@ -23,15 +23,28 @@ class Job(Protocol[_Result_co]):
 
 
 def do_all(
-    jobs: Sequence[Job[_Result]], processes: int, progress: Progress | None, cancel: threading.Event | None
+    jobs: Sequence[Job[_Result]],
+    processes: int,
+    progress: Progress | None,
+    cancel: threading.Event | None,
+    on_results: Callable[[list[_Result]], None] | None = None,
 ) -> list[_Result]:
-    """This process takes its share, unless it must stay free to `cancel`. Raises the earliest job's `Refusal`."""
-    return _Crew(jobs, progress or (lambda share: None)).work(min(processes, len(jobs)), cancel)
+    """This process takes its share, unless it must stay free to `cancel`. Raises the earliest job's `Refusal`.
+
+    Each time that a job ends, `on_results` may be given the results of the first jobs, as far as all are there.
+    """
+    crew = _Crew(jobs, progress or (lambda share: None), on_results or (lambda results: None))
+    return crew.work(min(processes, len(jobs)), cancel)
 
 
 class _Crew(Generic[_Result]):
-    def __init__(self, jobs: Sequence[Job[_Result]], progress: Progress) -> None:
-        self._jobs, self._progress = jobs, progress
+    def __init__(
+        self, jobs: Sequence[Job[_Result]], progress: Progress, on_results: Callable[[list[_Result]], None]
+    ) -> None:
+        self._jobs = jobs
+        self._progress = progress
+        self._on_results = on_results
+        self._results: list[_Result] = []
         self._waiting, self._shares = deque(range(len(jobs))), [0.0] * len(jobs)
         self._outcomes: dict[int, _Result | Refusal] = {}
         self._news = threading.Event()
@@ -45,22 +58,31 @@ class _Crew(Generic[_Result]):
                 threading.Thread(target=self._employ, args=[helpers[-1]], daemon=True).start()
             while cancel is None and (number := self._next()) is not None:
                 self._note(number, _outcome(self._jobs[number], lambda share: self._report(number, share)))
-            return [self._await(number, cancel) for number in range(len(self._jobs))]
+                self._collect()
+            while len(self._results) < len(self._jobs):
+                self._await(len(self._results), cancel)
+                self._collect()
+            return self._results
         finally:
             for helper in helpers:
                 helper.kill()
                 helper.wait()
 
-    def _await(self, number: int, cancel: threading.Event | None) -> _Result:
+    def _await(self, number: int, cancel: threading.Event | None) -> None:
         while number not in self._outcomes:
             if cancel and cancel.is_set():
                 raise Cancelled("the simulation was cancelled")
             self._news.wait(_POLL)
             self._news.clear()
             self._report(number, self._shares[number])
-        if isinstance(outcome := self._outcomes[number], Refusal):
-            raise outcome
-        return outcome
+
+    def _collect(self) -> None:
+        while len(self._results) in self._outcomes:
+            outcome = self._outcomes[len(self._results)]
+            if isinstance(outcome, Refusal):
+                raise outcome
+            self._results.append(outcome)
+        self._on_results(self._results)
 
     def _next(self) -> int | None:
         with suppress(IndexError):
