@@ -379,6 +379,17 @@ def test_a_module_that_a_script_and_a_function_share_has_one_version_in_a_run(pr
         wfexec.resume(flow)
 
 
+@pytest.mark.parametrize(
+    "call", ["runpy.run_path('script.py')['v']", "exec(open('script.py').read(), found) or found['v']"]
+)
+def test_what_a_script_reads_counts_for_the_function_that_runs_it(project, call):
+    project.write("script.py", "v = int(open('a.txt').read())")
+    project.write("a.txt", "1")
+    steps = f"import os, runpy\ndef f():\n    os.chdir(os.path.dirname(__file__))\n    found = {{}}\n    return {call}"
+    flow = project.flow(one_task('-> (v: int) { python "steps:f" }', " -> (v: int)", "end(v = t.v)"), steps)
+    assert_follows(flow, lambda: project.write("a.txt", "2"), "a.txt")
+
+
 def test_the_time_zone_counts(project, monkeypatch):
     monkeypatch.setenv("TZ", "AAA-1")
     assert_follows(shell_flow(project, "date -d @0 +%-H"), lambda: monkeypatch.setenv("TZ", "AAA-2"), "TZ")

@@ -297,6 +297,33 @@ def test_a_view_that_a_script_defines_follows_an_edit_that_is_undone(project):
         assert wfexec.run(flow, {"k": 0}, reuse=True).outputs == {"n": 100 // divisor}
 
 
+def test_tables_of_one_name_in_two_schemas_are_two_tables(project, postgres):
+    url = postgres.database("create schema bronze; create schema silver; create table bronze.t(x int)")
+    statements = "insert into bronze.t values (10)", "drop table if exists silver.t; create table silver.t(x int)"
+    statements += "insert into silver.t select x from bronze.t", "select sum(x) as n from silver.t"
+    flow = statements_flow(project, "", *statements)
+    project.flow(Path(flow).read_text().replace("sqlite:///d.db", url))
+    assert [wfexec.run(flow, {"k": 0}, reuse=True).outputs["n"] for _ in range(2)] == [10, 10]
+
+
+def test_a_table_that_the_server_fills_from_outside_is_filled_again(project, postgres):
+    url = postgres.database("create table t(x bigint)")
+    flow = statements_flow(project, "", "truncate t; copy t from program 'date +%s%N'", "select x as n from t")
+    project.flow(Path(flow).read_text().replace("sqlite:///d.db", url))
+    first, second = (wfexec.run(flow, {"k": 0}, reuse=True).outputs["n"] for _ in range(2))
+    assert second > first
+
+
+@pytest.mark.parametrize("more", ["pandas.read_sql('select * from t', c)", "rows.to_sql('t', c, if_exists='append')"])
+def test_a_frame_replaces_its_table_again_after_a_later_task_has_pruned_that(project, more):
+    flow = statements_flow(project, "", "LOAD", "delete from t where x = :k", "select max(x) as n from t")
+    text = Path(flow).read_text().replace('sql "LOAD" on "sqlite:///d.db"', 'python "steps:f"')
+    lines = "c = sqlite3.connect(HERE / 'd.db')", "rows = pandas.DataFrame({'x': [1, 2]})"
+    lines += "rows.to_sql('t', c, if_exists='replace')", more
+    project.flow(text, f"{HERE}import pandas, sqlite3\ndef f(): {'; '.join(lines)}")
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (2, 1)] == [1, 2]
+
+
 def test_the_run_that_really_made_a_change_is_named(project):
     first, _, third = (wfexec.run(project.flow(LOAD), {"x": 5}, reuse=True) for _ in range(3))
     assert f"`add` changed a database in run {first.run}" in third.warnings[-1]

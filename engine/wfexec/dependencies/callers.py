@@ -1,5 +1,6 @@
 """Tells from the stack who has opened a file or read a variable, and who may keep the answer for later steps."""
 
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -45,7 +46,9 @@ def find_caller(reader: CodeReader, is_import: bool) -> Caller | None:
             return None if is_first and not is_import else caller
         if not is_users and not caller.importing and not caller.is_users_code:
             is_ours = module.startswith("wfexec.")
-            if code.co_name == "<module>" or (module.startswith(_MACHINERY) and (is_first or not is_ours)):
+            # Text that `exec` or `runpy` runs has a relative name or none, and is no installed package.
+            is_package = code.co_name == "<module>" and os.path.isabs(code.co_filename)
+            if is_package or (module.startswith(_MACHINERY) and (is_first or not is_ours)):
                 return None
         caller.is_logging |= is_first and module.partition(".")[0] == "logging"
         caller.is_users_code |= is_first and is_users

@@ -39,11 +39,9 @@ def statements_of(launch: Launch, sources: list[str]) -> str:
     if launch.kind == "sql":
         return executed_part_of(launch.text, _is_for_sqlite(launch))
     statements = [_with_views_as_tables(_IMPORTS.sub(r"; insert into \1;", source)) for source in sources]
-    for table, options in _LOADS_A_FRAME.findall("\n;\n".join(sources)):
-        if "replace" in options:
-            statements.append(f'drop table "{table}"')
-        statements.append(f'insert into "{table}"')
-    return "\n;\n".join(statements)
+    loads = _LOADS_A_FRAME.findall("\n;\n".join(sources))
+    drops = [f'drop table "{table}"' for table, options in loads if "replace" in options]
+    return "\n;\n".join([*drops, *statements, *(f'insert into "{table}"' for table, _ in loads)])
 
 
 def change_of_a_service(launch: Launch, subject: str, requests: list[tuple[str, str]]) -> Change:
@@ -70,7 +68,7 @@ def change_made_by(launch: Launch, subject: str, sources: list[str], indirect: I
     change.triggered = sorted(indirect.changed)
     only_sets = sql.sets_columns and not sql.added_to and not sql.uses_old_values
     if sql.emptied or only_sets or sql.replaces_rows or _LOAD_REPLACES.search(source):
-        _describe_overwriting(change, launch, sql, appends=bool(_LOAD_APPENDS.search(source)))
+        _describe_overwriting(change, launch, sql, appends=has_unnamed_load and bool(_LOAD_APPENDS.search(source)))
     elif sql.adds_missing_rows and not (sql.added_to or sql.uses_old_values or has_unnamed_load):
         change.is_repeatable = True
         change.is_derived = bool(sql.read - sql.filled)
@@ -113,5 +111,5 @@ def _describe_overwriting(change: Change, launch: Launch, sql: SqlText, appends:
     change.overwrites = digest_of([launch.arguments if is_sql else "", picked_by])
     change.is_repeatable = sql.added_to <= sql.refilled | sql.logs and not sql.uses_old_values and not appends
     picks_by_content = is_sql and sql.sets_columns and bool(sql.conditions) and not names
-    follows_from_rows = bool(sql.read) or picks_by_content
+    follows_from_rows = bool(sql.read) or sql.copies_a_file or picks_by_content
     change.is_derived = change.is_repeatable and (is_sql or bool(sql.refilled)) and follows_from_rows

@@ -207,7 +207,7 @@ class PythonStepListener:
         reach, literals = self._reach, [text for _, statement in code.statements for text in _literals_in(statement)]
         calls = (node for _, statement in code.statements for node in ast.walk(statement) if isinstance(node, ast.Call))
         loads = [ast.unparse(call) for call in calls if getattr(call.func, "attr", "") == "to_sql"]
-        scripts = [one.path for one in reach.targets if one.path.lower().endswith(".sql") and not one.aspect]
+        scripts = [one.path for one in reach.targets if one.path.lower().endswith((".sql", ".py")) and not one.aspect]
         for text in (*literals, *loads, *filter(None, map(small_text, scripts))):
             reach.add_source(text)
         if self._copies_environment:

@@ -60,7 +60,7 @@ def indirect_work_of(statements: str, dialect: str, ask: Ask) -> IndirectWork:
         bodies: list[str] = []
         new = names
         while new and use in queries:
-            listed = ", ".join(f"'{name}'" for name in new)  # they hold only letters, digits and `_`
+            listed = ", ".join(f"'{name.rpartition('.')[2]}'" for name in new)  # of letters, digits and `_`
             rows = ask(f"SELECT body FROM ({queries[use]}) one WHERE replace(lower(name), ' ', '_') IN ({listed})")
             texts = [_body_of(row[0], dialect) for row in rows]
             bodies += texts

@@ -7,7 +7,9 @@ import re
 
 from wfsl.sql import Token, statements_in, words_of
 
-_TABLE = r"\s+(?:\w+\.)?(\w+)"
+_TABLE = r"\s+([\w.]+)"
+_DEFAULT_SCHEMA = re.compile(r"\b(?:public|main|dbo)\.")
+_COPIES_A_FILE = re.compile(r"\bcopy\b[^;]*\bfrom\s+(?:program\s+)?'")
 _EMPTIES = re.compile(r"\b(?:drop\s+table(?:\s+if\s+exists)?|truncate(?:\s+table)?|delete\s+from)" + _TABLE)
 _CLEARS = re.compile(_EMPTIES.pattern + r"\b(?![^;]*\bwhere\b)")
 _PURGES = re.compile(_EMPTIES.pattern + r"\s+where\b[^;=>]*<=?[^;=>]*(?:;|$)")
@@ -30,7 +32,7 @@ _ASSIGNMENTS = re.compile(r"\bupdate\b[^;]*?\bset\b([^;]*?)(?:\bwhere\b|;|$)")
 _SET_COLUMN = re.compile(r"(?:^|,)\s*(\w+)\s*=")
 _USED_COLUMN = re.compile(r"(?<![:\w.])(?:(?!excluded\.)\w+\.)?(\w+)")
 _REPLACES_A_SLICE = re.compile(
-    r"\bdelete\s+from" + _TABLE + r"\s+where\b([^;']*)(?=;[\s\S]*?\binsert\s+into\s+(?:\w+\.)?\1\b([^;]*))"
+    r"\bdelete\s+from" + _TABLE + r"\s+where\b([^;']*)(?=;[\s\S]*?\binsert\s+into\s+\1\b(?!\.)([^;]*))"
 )
 _PARAMETER = re.compile(r"(?<![:\w]):\w+")
 _DIFFERS_FROM_A_PARAMETER = re.compile(r"(?:<>|!=|\bdistinct\s+from)\s*:\w+", re.IGNORECASE)
@@ -39,7 +41,7 @@ _SUBQUERY = re.compile(r"\(\s*select\b(?:[^()]|\([^()]*\))*\)", re.IGNORECASE)
 _PICKS_BY_PARAMETER = re.compile(r"\bwhere\b[^;]*(?<![:\w]):[^\W\d]")
 _CALL = re.compile(r"(\w+)\s*\(")
 _QUOTED_TABLE = re.compile(
-    r"""\b(from|join|into|update|table|exists|truncate|copy)\s+(?:["`\[]?\w+["`\]]?\.)?["`\[]([\w ]+)["`\]]""",
+    r"""\b(from|join|into|update|table|exists|truncate|copy)\s+(?:["`\[]?(\w+)["`\]]?\.)?["`\[]([\w ]+)["`\]]""",
     re.IGNORECASE,
 )
 _DEFINES_CODE = re.compile(r"create (or replace )?(temp |temporary )?(trigger|function|procedure|view|rule)\b")
@@ -54,14 +56,16 @@ _AFTER_THE_TABLES = ("where", "group", "order", "having", "limit", "union", "win
 
 
 class SqlText:
-    """Tables are named in lower case, without their schema, and with `_` for a space.
+    """Tables are named in lower case, with their schema unless that is the default one, and with `_` for a space.
 
     A materialized view counts as a table, and renaming a table as moving its rows.
     """
 
     def __init__(self, text: str) -> None:
-        self._as_written = _QUOTED_TABLE.sub(lambda found: f"{found[1]} {found[2].replace(' ', '_')}", text)
-        refreshed = _REFRESHES.sub(r"truncate \1; insert into \1 select from \1", self._as_written.lower())
+        self._as_written = _QUOTED_TABLE.sub(_without_quotes, text)
+        refreshed = _REFRESHES.sub(
+            r"truncate \1; insert into \1 select from \1", _DEFAULT_SCHEMA.sub("", self._as_written.lower())
+        )
         renamed = _RENAMES.sub(r"drop table \2; create table \2 as select from \1; drop table \1", refreshed)
         self.text = _MATERIALIZED_VIEW.sub("table", renamed)
         self.created = set(_CREATES.findall(self.text))
@@ -78,6 +82,10 @@ class SqlText:
     @property
     def changed(self) -> set[str]:
         return self.created | self.filled | self.emptied
+
+    @property
+    def copies_a_file(self) -> bool:
+        return bool(_COPIES_A_FILE.search(self.text))
 
     @property
     def adds_missing_rows(self) -> bool:
@@ -161,6 +169,11 @@ def final_query_of(script: str, is_sqlite: bool) -> str:
     return last if _QUERY.match(" ".join(last.lower().split())) else ""
 
 
+def _without_quotes(found: re.Match[str]) -> str:
+    keyword, schema, table = found.groups()
+    return f"{keyword} {f'{schema}.' if schema else ''}{table.replace(' ', '_')}"
+
+
 def _adds_only_missing_rows(statement: str) -> bool:
     """Tells whether an insert leaves out the rows that its table already has, as an incremental load does."""
     targets = set(_INSERTS.findall(statement))
@@ -200,6 +213,6 @@ def _tables_read_by(text: str) -> set[str]:
         elif word in _AFTER_THE_TABLES:
             is_among_tables[-1] = False
         elif expects_a_table:
-            tables.add(word.rpartition(".")[2])
+            tables.add(word)
         previous = word
     return tables

@@ -98,7 +98,7 @@ class ChangeRules:
         change = result.change
         assert change
         if change.emptied and not change.filled:
-            return "it empties a table, and what follows may count on that"
+            return "it only deletes rows, and what follows may count on that"
         for table, other in self._emptiers_of(launch, change):
             if _has_deleted_rows_of(other, launch):
                 return f"`{other.task}` has emptied or made the table {table}"

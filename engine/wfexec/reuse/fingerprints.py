@@ -30,10 +30,10 @@ class Fingerprint:
         for name in {**old.inputs, **self.inputs}:
             if old.inputs.get(name) != self.inputs.get(name):
                 return f"its input `{name}` has changed"
-        if old.operation != self.operation:
-            return "its operation has changed"
         for holder, file_name, _ in (file for file in self.files if file not in old.files):
             return f"the file in its input `{holder}` has changed" if holder else f"the file {file_name} has changed"
+        if old.operation != self.operation:  # after the files, since a URL or a command may hold the path of one
+            return "its operation has changed"
         if old.files != self.files:
             return "its files have changed"
         return "its object's earlier calls have changed" if old.history != self.history else None
