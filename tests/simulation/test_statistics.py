@@ -152,3 +152,10 @@ def test_interim_figures_are_those_of_the_first_replications_and_change_no_later
     assert [one.wait for one in seen[0].scenarios.values()] == [one.wait for one in first.scenarios.values()]
     assert not seen[0].scenarios["lean"].targets
     assert whole.to_json() == wfexec.simulate(flow, ["lean", "rich"], jobs=1).to_json()
+
+
+def test_the_table_of_events_tells_copies_apart(project):
+    text = "workflow W { task a { for each i in [7, 7]; takes 1 s }; start enables a; a enables end }"
+    wfexec.simulate(project.flow(text), csv="tables")
+    events = (project.folder / "tables" / "events.csv").read_text()
+    assert (events.count("a[0]"), events.count("a[1]")) == (1, 1)

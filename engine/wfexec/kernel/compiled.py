@@ -168,7 +168,7 @@ class CompiledTask:
     keeps_its_scope: bool = True  # it may read a name after it has been enabled
     holds_one_unit: bool = False  # of one pool, whenever it holds anything
     works_only_once: bool = False  # so it has no outputs before its result
-    works_at_once: bool = False  # it may end in the step in which it starts
+    is_instant: bool = False  # it may end in the step in which it starts
     starts_unobserved: bool = False  # no rule hears that it is enabled or has started
     starts_quietly: bool = False  # and its start only draws a duration and sets a timer
     ends_unobserved: bool = False  # its success concerns only the rules that name it

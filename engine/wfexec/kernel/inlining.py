@@ -31,7 +31,7 @@ def inline_value(marked: _Marked) -> _Marked:
 
 
 def harmless(marked: _Marked) -> _Marked:
-    """Marks a function that changes no attribute of the kernel's state, so that what is known of that outlasts it."""
+    """Marks a function that assigns no attribute which an inlined function reads."""
     HARMLESS_FUNCTIONS.add(marked)
     return marked
 

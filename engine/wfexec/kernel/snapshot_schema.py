@@ -48,7 +48,7 @@ CHANGING = [
         "activation",
         Activation,
         """id task instance scope state outputs status is_covered has_started fault priority deadline rises rise
-        stage queue ticket holds has_kept pending alarm child opened wanted heading performing delays told
+        stage=next_stage queue ticket holds has_kept pending alarm child opened wanted heading performing delays told
         withdrawn signal taken question round sources slot attempt launch strandings transactions is_committing
         repair measured before is_unformed resumes emitted digest buffer outstanding to_emit is_unblocked
         is_stream call whole index copies composition alerts plan_step""",

@@ -190,7 +190,7 @@ class Specialisation:
 
     def _when_granted(self, task: CompiledTask) -> OnEntry:
         known = _facts(Activation, status=ActivationStatus.QUEUED, queue=None)
-        _add_unless("limit" in task.settings, known, stage=PAST_RESOURCES)
+        _add_unless("limit" in task.settings, known, next_stage=PAST_RESOURCES)
         return OnEntry(self._activation(task), known.attributes | {"log": Facts(TaskLog)})
 
     def _when_at_work(self, task: CompiledTask) -> OnEntry:

@@ -45,7 +45,7 @@ class Provenance:
         self.run = self.works[0]
 
     def facts_named(self, wanted: str | None) -> list[Fact]:
-        """Gives all of the run's outputs, or one of them, or `task.output`, or a task's, or the one that holds a file."""
+        """Gives the run's outputs, or one of them, or `task.output`, or a task's, or the one that holds a file."""
         if wanted is None or wanted in self.run.outputs:
             if not self.run.outputs:
                 raise Refusal(f"run {self.record.id} has no outputs; name a task, or one of its outputs as TASK.OUTPUT")

@@ -40,7 +40,7 @@ def find_traits(plan: CompiledProgram, runs_ahead: bool, has_managers: bool) -> 
             task.is_looked_up = plan.has_joint_claims or flow.has_streams or task in looked_up
             task.holds_one_unit = [amount for _, amount in task.claims] == [1] and not _holds_otherwise(task)
             task.works_only_once = bool(task.working_state) and not emits(task)
-            task.works_at_once = any(operation.is_instant for operation in _operations_that_run(task))
+            task.is_instant = any(operation.is_instant for operation in _operations_that_run(task))
             if runs_ahead and task.works_only_once and not flow.has_streams:
                 _find_short_cuts(plan, flow, task, task in guarded, has_managers)
 

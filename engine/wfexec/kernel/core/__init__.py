@@ -18,8 +18,13 @@ ends it, and its outputs become those of the compound task around it.
 | `agenda`, `scheduler` | Steps wait, and are taken in order. |
 | `hooks` | All that the core asks of the features. It imports none of them. |
 
-For a first reading, follow `rules.begin`, `admission.enable`, `execution.start`, `execution.work`, `lifecycle.end`,
-`rules.succeeded` and `instances.review`. Pass over each branch that calls `kernel.hooks`, and each `@inline`.
+For a first reading, follow the table in docs/architecture.md. These help on the way:
+
+- A call of `kernel.hooks` goes to the feature that `features/table.py` names. A plain task meets only the one that does
+  its work: `begin_stand_in` in a simulation, and `launch` in a run.
+- `steps.WORK`, or a task's `steps.work`, is the function that is marked `@steps.WORK.define`.
+- The marks `@inline`, `@pure` and `@harmless` are notes for the specialiser, and change nothing.
+- A task with a `working_state` is plain: it queues, works in that one state, and ends.
 
 The order of steps within an instant
 ------------------------------------
@@ -56,7 +61,8 @@ Running ahead
 -------------
 
 A simulation takes a step at once where it would be the next anyway, and leaves out a review that could find nothing. An
-argument named `is_last` says that the caller has nothing more to do in its step. A task starts *quietly* if it then
-only draws a duration and sets a timer. Such starts cannot affect one another, so one may pass another. The results are
-the same as without running ahead, and a property test holds the two together.
+argument named `is_last` says that the caller has nothing more to do in its step. A task that `starts_unobserved` or
+`ends_unobserved` has no rule that could tell the difference. One that `starts_quietly` then only draws a duration and
+sets a timer. Such starts cannot affect one another, so one may pass another. In a run all three are false, so a first
+reading can take the other branch. The results are the same, and a property test holds the two ways together.
 """

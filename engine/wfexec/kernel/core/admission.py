@@ -184,7 +184,7 @@ def seek_start(kernel: KernelState, activation: Activation, scope: Scope, is_las
     queue = _queue_for_claims(kernel, activation) if may_run_ahead and task.claims else None
     if may_run_ahead and (not queue or resources.is_uncontested(kernel, queue)) and _would_start_next(kernel, task):
         if queue:
-            activation.stage = _SLOT
+            activation.next_stage = _SLOT
             resources.acquire(kernel, activation, queue)
         execution.start(kernel, activation, works_at_once=True)
     else:
@@ -227,15 +227,15 @@ def _is_agenda_clear_for(kernel: KernelState, task: CompiledTask) -> bool:
 def queue_next(kernel: KernelState, activation: Activation) -> bool:
     """Lets it join the next queue that it must pass. True if there is none."""
     task = activation.task
-    if "limit" in task.settings and activation.stage <= _LIMIT and not _pass_limit(kernel, activation):
+    if "limit" in task.settings and activation.next_stage <= _LIMIT and not _pass_limit(kernel, activation):
         return False
-    if task.claims and activation.stage <= _RESOURCES and not (activation.has_kept and _keeps_all(task)):
-        activation.stage = _SLOT
+    if task.claims and activation.next_stage <= _RESOURCES and not (activation.has_kept and _keeps_all(task)):
+        activation.next_stage = _SLOT
         resources.request(kernel, activation, _queue_for_claims(kernel, activation))
         return False
     if task.starts_externally and not activation.is_covered and not activation.has_started:  # noqa: SIM102
-        if activation.stage <= _SLOT:
-            activation.stage = _READY
+        if activation.next_stage <= _SLOT:
+            activation.next_stage = _READY
             kernel.hooks.seek_slot(kernel, activation)
             return False
     return True
@@ -244,7 +244,7 @@ def queue_next(kernel: KernelState, activation: Activation) -> bool:
 def _pass_limit(kernel: KernelState, activation: Activation) -> bool:
     pool = activation.instance.pools[activation.task]
     if pool.queues or not pool.free:
-        activation.stage = _RESOURCES
+        activation.next_stage = _RESOURCES
         resources.request(kernel, activation, resources.queue_for(((pool, 1),)), by_arrival=True)
         return False
     pool.free -= 1
@@ -302,7 +302,7 @@ def give_up(kernel: KernelState, activation: Activation) -> None:
     names = [pool.name for pool, _ in activation.queue.demands] if activation.queue else []
     lifecycle.interrupt(kernel, activation)
     lifecycle.release(kernel, activation)
-    activation.stage = _LIMIT
+    activation.next_stage = _LIMIT
     kernel.recorder.abandoned(kernel, activation)
     fault = Fault("abandoned", f"it ran out of patience waiting for {' and '.join(names)}")
     activation.pending = schedule_first(kernel, activation.task.steps.fault, (activation, fault))
@@ -311,7 +311,7 @@ def give_up(kernel: KernelState, activation: Activation) -> None:
 def regain(kernel: KernelState, activation: Activation, then: steps.Step) -> None:
     """One that had started queues for the resources that it gave back when its workflow failed."""
     activation.resumes = then
-    activation.stage = _LIMIT
+    activation.next_stage = _LIMIT
     activation.set_status(ActivationStatus.QUEUED)
     if queue_next(kernel, activation):
         activation.pending = schedule(kernel, steps.START, activation)

@@ -69,7 +69,7 @@ def end(kernel: KernelState, activation: Activation, state: str, is_last: bool =
     note_entry(kernel, activation, state)
     if is_last and task.ends_unobserved and _is_next_in_line(kernel, instance):
         # Its successor most likely keeps the instance busy, so the review waits until the rules have been applied.
-        if task.works_at_once:  # it may be inside the step of the task before it, and a loop must not grow the stack
+        if task.is_instant:  # it may be inside the step of the task before it, and a loop must not grow the stack
             schedule_first(kernel, task.steps.succeeded, (activation, needs_review))
         else:
             steps.SUCCEEDED.run(kernel, (activation, needs_review))
@@ -218,7 +218,7 @@ def hold(kernel: KernelState, activation: Activation) -> None:
         if one.status == ActivationStatus.QUEUED:
             interrupt(kernel, one)
             release(kernel, one)
-            one.stage = 0
+            one.next_stage = 0
             one.set_status(ActivationStatus.HELD)
 
 

@@ -64,7 +64,7 @@ def _take_up(kernel: KernelState, activation: Activation) -> None:
     elif has_ended:
         _try_again(kernel, activation)
     elif not activation.has_started:
-        activation.stage = 0
+        activation.next_stage = 0
         admission.restart(kernel, activation)
     elif (repair := activation.repair) and _is_in_doubt(activation, repair):  # only a remedy may do the work again
         repair.uses, repair.broken = {}, ()
@@ -137,7 +137,7 @@ def _try_again(kernel: KernelState, activation: Activation) -> None:
         leaf for leaf in activation.told if all(leaf is not taken for taken, _ in activation.withdrawn)
     )
     activation.state, activation.outputs, activation.withdrawn = task.states.initial, NOTHING, ()
-    activation.has_started, activation.stage = False, 0
+    activation.has_started, activation.next_stage = False, 0
     kernel.entries.append(ScheduledStep(steps.ENTERED, (activation, activation.state, NOTHING)))
     admission.restart(kernel, activation)
 

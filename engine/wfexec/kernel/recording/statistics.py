@@ -118,7 +118,7 @@ class SimulationLog(Recorder):
         activation.enabled_at = kernel.now
         log.joined.append(kernel.now)
         if self.trace is not None:
-            self._trace_state(kernel, activation, activation.state, {"inputs": inputs} if inputs else NOTHING)
+            self._trace_enabling(kernel, activation, inputs)
 
     @harmless
     def _open_log(self, activation: Activation) -> TaskLog:
@@ -196,6 +196,12 @@ class SimulationLog(Recorder):
     @inline
     def takes_notes(self) -> bool:
         return self.trace is not None
+
+    def _trace_enabling(self, kernel: KernelState, activation: Activation, inputs: Values) -> None:
+        data: Values = {"inputs": inputs} if inputs else {}
+        if activation.address != activation.path:
+            data["path"] = activation.address
+        self._trace_state(kernel, activation, activation.state, data)
 
     def _trace_state(self, kernel: KernelState, activation: Activation, state: str, data: Values) -> None:
         self._trace(kernel, activation, state, activation.task.states.phases[state], data)

@@ -95,7 +95,7 @@ class Activation(
     deadline: float = NO_DEADLINE
     rises: tuple[tuple[float, float], ...] = ()  # how long before its deadline, and to what priority
     rise: ScheduledStep | None = None
-    stage: int = 0  # which of the queues it joins next
+    next_stage: int = 0  # which of the queues it joins next
     queue: WaitQueue | None = None
     ticket: int = 0  # tells its entry in the queue from those that it has left behind
     holds: Demands = ()
