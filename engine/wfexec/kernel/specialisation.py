@@ -4,9 +4,10 @@ The facts here say which parts of the state can never come into use, so that the
 them. A wrong fact would give a wrong result, so tests hold specialised simulations to general ones.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, partial
+from types import MappingProxyType
 from typing import Any
 
 from wfexec.kernel import editions, steps
@@ -26,7 +27,7 @@ from wfsl.model.stand_ins import EVERYTHING
 
 CALLS_BEFORE_SPECIALISING = 300  # which lose about as much time as specialising takes
 Arguments = list[Known | tuple[Known, ...]]
-_NO_ITEMS: dict[Any, Any] = {}
+_NO_ITEMS: Mapping[Any, Any] = MappingProxyType({})  # so that a wrong fact raises an error if it leads to a write
 
 
 def when_busy(
@@ -70,16 +71,9 @@ class Specialisation:
         self._flow_of = {task: flow for flow in plan.flows.values() for task in flow.tasks.values()}
         tasks = [task for flow in all_workflows(plan) for task in flow.tasks.values()]
         self._inner_flows = {operation.workflow for task in tasks for operation in task.operations.values()}
-        self._operations = {operation.kind for task in tasks for operation in task.operations.values()}
         self._has_limits = any("limit" in task.settings for task in tasks)
         self.kernel = self._facts_of_kernel(log, runs_ahead, has_managers)
-        self._case = Facts(Case)
-        has_signals = self._operations & {"send", "wait signal"} or any(
-            one.signal_leaves for one in plan.flows.values()
-        )
-        _add_unless(bool(has_signals), self._case, mailbox=_NO_ITEMS, waiters=_NO_ITEMS, listeners=_NO_ITEMS)
-        _add_unless(bool(log.timed), self._case, timings=_NO_ITEMS)
-        _add_unless(any(task.keeps for task in tasks), self._case, kept=())
+        self._case = self._facts_of_case(tasks)
         self.instance = cache(self._facts_of_instance)
         self._activation = cache(self._facts_of_activation)
 
@@ -148,7 +142,7 @@ class Specialisation:
         kernel = _facts(KernelState, plan=plan, policy=policy, flows=plan.flows, hooks=HOOKS, edition=editions.LATEST)
         kernel.attributes["recorder"] = recorder
         kernel.attributes["stand_ins"] = _facts(StandIn, tasks=[EVERYTHING], has_loads=False)
-        _add_unless(False, kernel, speed=1.0, injections=(), runs_ahead=runs_ahead)
+        _add(kernel, speed=1.0, injections=(), runs_ahead=runs_ahead)
         _add_unless(has_managers, kernel, managers=None)
         _add_unless(bool(policy.monitors), kernel, monitor_states=_NO_ITEMS)
         planners = [planner for some in policy.program.planners.values() for planner in some]
@@ -156,6 +150,21 @@ class Specialisation:
         _add_unless("remember" in remedy_steps, kernel, remembered_changes=_NO_ITEMS)
         _add_unless("ask" in remedy_steps, kernel, questions=_NO_ITEMS)
         return kernel
+
+    def _facts_of_case(self, tasks: list[CompiledTask]) -> Facts:
+        kinds = {operation.kind for task in tasks for operation in task.operations.values()}
+        listens = any(flow.signal_leaves for flow in self._plan.flows.values())
+        case = Facts(Case)
+        _add_unless(
+            listens or "send" in kinds or "wait signal" in kinds,
+            case,
+            mailbox=_NO_ITEMS,
+            waiters=_NO_ITEMS,
+            listeners=_NO_ITEMS,
+        )
+        _add_unless(bool(self._log.timed), case, timings=_NO_ITEMS)
+        _add_unless(any(task.keeps for task in tasks), case, kept=())
+        return case
 
     def _facts_of_instance(self, flow: CompiledWorkflow) -> Facts:
         tasks = flow.tasks.values()
@@ -171,7 +180,7 @@ class Specialisation:
         _add_unless(any(task.is_ordered for task in tasks), instance, early=_NO_ITEMS)
         _add_unless(any(branch.after or branch.at_time for branch in branches), instance, delays=_NO_ITEMS)
         _add_unless(any(map(emits, tasks)), instance, paused=_NO_ITEMS)
-        _add_unless(False, instance, last_by=_NO_ITEMS, set_by=_NO_ITEMS)
+        _add(instance, last_by=_NO_ITEMS, set_by=_NO_ITEMS)
         _add_unless(bool(flow.resources) or self._has_limits, instance, pools=_NO_ITEMS)
         _add_unless(any(task.is_looked_up for task in tasks), instance, live_by_task=_NO_ITEMS)
         _add_unless(
@@ -215,8 +224,8 @@ class Specialisation:
         scope = self._facts_of_scope(flow)
         facts = _facts(Activation, task=task, is_covered=True, plan_step=None, resumes=None)
         facts.attributes |= {"instance": instance, "scope": scope}
-        _add_unless(False, facts, attempt=None, slot=None, launch=None, call=None, performing=None)
-        _add_unless(False, facts, transactions=(), is_committing=False, is_stream=False)
+        _add(facts, attempt=None, slot=None, launch=None, call=None, performing=None)
+        _add(facts, transactions=(), is_committing=False, is_stream=False)
         kinds = {operation.kind for operation in task.operations.values()}
         has_remedies = bool(self._plan.policy.for_task(task).remedies)
         has_final_work = any(not states.ahead[state] for state in (*task.operations, *task.stand_ins))
@@ -240,6 +249,10 @@ def _facts(kind: type, **known: object) -> Facts:
     return Facts(kind, {name: Constant(value) for name, value in known.items()})
 
 
+def _add(facts: Facts, **known: object) -> None:
+    facts.attributes |= {name: Constant(value) for name, value in known.items()}
+
+
 def _add_unless(is_in_use: bool, facts: Facts, **unused: object) -> None:
     if not is_in_use:
-        facts.attributes |= {name: Constant(value) for name, value in unused.items()}
+        _add(facts, **unused)
