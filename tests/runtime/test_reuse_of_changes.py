@@ -324,6 +324,32 @@ def test_a_frame_replaces_its_table_again_after_a_later_task_has_pruned_that(pro
     assert [wfexec.run(flow, {"k": k}, reuse=True).outputs["n"] for k in (2, 1)] == [1, 2]
 
 
+FRAMES = """import pandas, sqlite3
+table = 'staff'
+def load(k): pandas.DataFrame({'x': [k]}).to_sql(TABLE, sqlite3.connect(HERE / 'd.db'), if_exists='replace')
+def add(): pandas.DataFrame({'x': [100]}).to_sql(TABLE, sqlite3.connect(HERE / 'd.db'), if_exists='append')"""
+
+
+@pytest.mark.parametrize(
+    ("table", "outputs"), [("table", {"n": 102}), ("table.lower()", {})], ids=["named", "worked out"]
+)
+def test_a_row_is_not_lost_with_a_table_whose_name_is_in_a_variable(project, table, outputs):
+    flow = statements_flow(project, "", "LOAD :k", "ADD", "select sum(x) as n from staff")
+    text = Path(flow).read_text().replace('sql "LOAD :k" on "sqlite:///d.db"', 'python "steps:load"')
+    text = text.replace('sql "ADD" on "sqlite:///d.db"', 'python "steps:add"')
+    project.flow(text, HERE + FRAMES.replace("TABLE", table))
+    assert [wfexec.run(flow, {"k": k}, reuse=True).outputs for k in (1, 2)] == [{"n": 101}, outputs]
+
+
+def test_a_rebuild_is_made_again_after_a_later_one_has_broken_off(project):
+    flow = statements_flow(project, "create table t(x)", "LOAD", "select count(*) as n from t")
+    script = """shell 'cd "$here"; sqlite3 d.db < load.sql'"""
+    project.flow(Path(flow).read_text().replace('sql "LOAD" on "sqlite:///d.db"', script))
+    for column, outputs in (("x", {"n": 1}), ("typo", {}), ("x", {"n": 1})):
+        project.write("load.sql", f"delete from t;\ninsert into t({column}) values (1);")
+        assert wfexec.run(flow, {"k": 0}, reuse=True).outputs == outputs
+
+
 def test_the_run_that_really_made_a_change_is_named(project):
     first, _, third = (wfexec.run(project.flow(LOAD), {"x": 5}, reuse=True) for _ in range(3))
     assert f"`add` changed a database in run {first.run}" in third.warnings[-1]

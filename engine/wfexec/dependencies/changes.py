@@ -19,6 +19,8 @@ _SETTING_METHODS = ("PUT", "PATCH", "DELETE")
 # These are the ways in which pandas, R and SQLite's shell load a table without SQL.
 _LOADS = re.compile(r"\bto_sql\b|\bdbWriteTable\b|\.import\s|^(?:append|replace)$", re.MULTILINE)
 _LOADS_A_FRAME = re.compile(r"""\bto_sql\(\s*(?:name\s*=\s*)?["']([\w ]+)["']((?:[^()]|\([^()]*\))*)""")
+_LOADS_BY_VARIABLE = re.compile(r"\bto_sql\(\s*(?:name\s*=\s*)?(\w+)\s*,")
+_ASSIGNS_A_TEXT = re.compile(r"""^\s*(\w+)\s*=\s*["']([\w ]+)["']\s*(?:#.*)?$""", re.MULTILINE)
 _IMPORTS = re.compile(r"""\.import\s+(?:--(?:skip|schema)\s+\S+\s+|-\S+\s+)*(?:"[^"]*"|'[^']*'|\S+)\s+(\w+)""")
 _REPLACES_A_VIEW = re.compile(r"\bcreate\s+or\s+replace\s+view\s+(\S+)", re.IGNORECASE)
 _DROPS_OR_CREATES_A_VIEW = re.compile(r"\b(drop|create)\s+view\b", re.IGNORECASE)
@@ -38,6 +40,7 @@ def statements_of(launch: Launch, sources: list[str]) -> str:
     """Gives the SQL of an `sql` task, or else all the `sources` of its program, with SQL in place of each load."""
     if launch.kind == "sql":
         return executed_part_of(launch.text, _is_for_sqlite(launch))
+    sources = _with_tables_named(sources, launch)
     statements = [_with_views_as_tables(_IMPORTS.sub(r"; insert into \1;", source)) for source in sources]
     loads = _LOADS_A_FRAME.findall("\n;\n".join(sources))
     drops = [f'drop table "{table}"' for table, options in loads if "replace" in options]
@@ -67,6 +70,8 @@ def change_made_by(launch: Launch, subject: str, sources: list[str], indirect: I
     change.purged = sorted(sql.purged)
     change.triggered = sorted(indirect.changed)
     only_sets = sql.sets_columns and not sql.added_to and not sql.uses_old_values
+    if has_unnamed_load and _LOAD_REPLACES.search(source):
+        change.emptied.append(ANY_TABLE)
     if sql.emptied or only_sets or sql.replaces_rows or _LOAD_REPLACES.search(source):
         _describe_overwriting(change, launch, sql, appends=has_unnamed_load and bool(_LOAD_APPENDS.search(source)))
     elif sql.adds_missing_rows and not (sql.added_to or sql.uses_old_values or has_unnamed_load):
@@ -86,6 +91,19 @@ def other_table_asked_by(launch: Launch, change: Change) -> str | None:
         return None
     read = SqlText(final_query_of(launch.text, _is_for_sqlite(launch))).read
     return min(read) if read and read.isdisjoint([*change.tables, *change.created]) else None
+
+
+def _with_tables_named(sources: list[str], launch: Launch) -> list[str]:
+    """Puts the name of a frame's table in place of the variable or the input that holds it, if it has only one."""
+    assigned: dict[str, set[str]] = {name: {value} for name, value in launch.inputs.items() if type(value) is str}
+    for name, value in _ASSIGNS_A_TEXT.findall("\n".join(sources)):
+        assigned.setdefault(name, set()).add(value)
+
+    def named(found: re.Match[str]) -> str:
+        tables = assigned.get(found[1], set())
+        return f"to_sql({min(tables)!r}," if len(tables) == 1 else found[0]
+
+    return [_LOADS_BY_VARIABLE.sub(named, source) for source in sources]
 
 
 def _with_views_as_tables(source: str) -> str:

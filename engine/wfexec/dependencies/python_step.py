@@ -207,6 +207,10 @@ class PythonStepListener:
         reach, literals = self._reach, [text for _, statement in code.statements for text in _literals_in(statement)]
         calls = (node for _, statement in code.statements for node in ast.walk(statement) if isinstance(node, ast.Call))
         loads = [ast.unparse(call) for call in calls if getattr(call.func, "attr", "") == "to_sql"]
+        nodes = (node for _, statement in code.statements for node in ast.walk(statement)) if loads else ()
+        loads += (
+            ast.unparse(one) for one in nodes if isinstance(one, ast.Assign) and isinstance(one.value, ast.Constant)
+        )
         scripts = [one.path for one in reach.targets if one.path.lower().endswith((".sql", ".py")) and not one.aspect]
         for text in (*literals, *loads, *filter(None, map(small_text, scripts))):
             reach.add_source(text)

@@ -24,6 +24,7 @@ class ChangeRules:
         self._earlier_runs = earlier_runs
         self._emptiers: dict[str, list[Launch]] = {}  # by table, the attempts that have emptied or made it
         self._replacers: dict[str, str] = {}  # by file, the task that has written it anew
+        self._replacer_of_unknown_table = ""
         self._changers: dict[str, str] = {}  # by table, the latest task that has changed it
         self._loads: dict[tuple[str, str], set[str]] = {}  # by table and task path, the identities of its changes
         self._passed_on: dict[str, str] = {}  # by table, a task that was taken over although its rows are gone
@@ -45,7 +46,9 @@ class ChangeRules:
         for table in change.tables if change.is_of_a_database else ():
             self._changers[table] = launch.task
             self._passed_on.pop(table, None)
-        for table in set(change.emptied).difference(change.purged).union(change.created):
+        if ANY_TABLE in change.emptied:
+            self._replacer_of_unknown_table = launch.task
+        for table in set(change.emptied).difference(change.purged, [ANY_TABLE]).union(change.created):
             self._emptiers.setdefault(table, []).append(launch)
 
     def note_taken_over(self, result: Result, run: RunResults) -> None:
@@ -76,6 +79,10 @@ class ChangeRules:
             return ""
         if table := other_table_asked_by(launch, result.change):
             return f"it changes a database and then asks for the table {table}; make those two tasks"
+        replacer = self._replacer_of_unknown_table
+        adds_rows = result.change.is_of_a_database and result.change.filled and ANY_TABLE not in result.change.emptied
+        if replacer and adds_rows and without_indices(replacer) != without_indices(launch.task):
+            return f"`{replacer}` has replaced a table whose name it works out, and it cannot be told if that was its"
         for table, other in self._emptiers_of(launch, result.change):
             if _has_deleted_rows_of(other, launch) is None:
                 return f"`{other.task}` has deleted rows of the table {table}, and it cannot be told if they were its"
@@ -90,6 +97,7 @@ class ChangeRules:
             or self.undoing_by_this_run(launch, result)
             or _undoing_by_its_own_run(result, result.change, run)
             or self._overwriting_by_a_later_run(result, result.change, run)
+            or self._unfinished_repetition(launch, result.change, run)
             or self._deletion_by_a_later_run(result.change, run)
             or self._loss_of_database(result, run)
         )
@@ -159,6 +167,14 @@ class ChangeRules:
         for later in self._earlier_runs.latest_after(run) if change.overwrites else ():
             if rivals := later.overwritten.get((without_indices(result.address), change.overwrites)):
                 return None if summary_of(result) in rivals else f"run {later.run} has since overwritten its change"
+        return None
+
+    def _unfinished_repetition(self, launch: Launch, change: Change, run: RunResults) -> str | None:
+        """A program that fails or is killed may have done half of its work, which an `sql` task never does."""
+        path = without_indices(launch.task)
+        for later in self._earlier_runs.latest_after(run) if change.is_repeatable and launch.kind != "sql" else ():
+            if path in later.begun_in_vain:
+                return f"run {later.run} began it again, and did not finish it"
         return None
 
     def _deletion_by_a_later_run(self, change: Change, run: RunResults) -> str | None:

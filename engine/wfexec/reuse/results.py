@@ -77,6 +77,7 @@ class RunResults:
         self.by_request: dict[tuple[str, str], list[Result]] = {}  # by task path and the fingerprint's key
         self.declined: set[tuple[str, str]] = set()  # the questions, likewise
         self.failed: set[tuple[str, str]] = set()  # the attempts, likewise
+        self.begun_in_vain: set[str] = set()  # the paths of the tasks with an attempt that has not succeeded
         self.by_address: dict[str, Result] = {}  # the first of each, by its address and by its path
         self.overwritten: dict[tuple[str, str], list[object]] = {}  # by task path and by what it has set
         self.last_changes: dict[str, Result] = {}  # by task path
@@ -109,6 +110,7 @@ class RunResults:
 
     def close(self) -> None:
         """What has changed a service has done so, even if its task then failed."""
+        self.begun_in_vain.update(without_indices(launch.task) for launch in self._launches.values())
         for work in self._works.values():
             self._keep_effects(work)
         for results in self.by_request.values():

@@ -32,7 +32,7 @@ from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.fingerprints import Fingerprinter
 from wfexec.reuse.playback import origin_of, played
 from wfexec.reuse.results import Result, RunResults
-from wfexec.reuse.search import Decision, ResultSearch
+from wfexec.reuse.search import ASKED_MORE_OFTEN, Decision, ResultSearch
 from wfexec.reuse.validity import Cause, Objection, Validator, change_before_answer
 from wfexec.store.record import Record
 from wfexec.task_paths import require_task
@@ -131,6 +131,8 @@ class Reuser:
         else:
             makers = self._earlier_runs.include_makers_of(launch)
             self._search.find(decision, partial(self._objection_to_attempt, launch, decision))
+            if not decision.result and launch.retries and decision.objection is ASKED_MORE_OFTEN:
+                decision.objection = Objection("it is tried again after a fault")
             if not decision.result:
                 self._note_repetition(launch, decision, makers)
         # A database that a step has changed is on record with no digest, since its own change would differ.

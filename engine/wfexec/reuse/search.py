@@ -13,6 +13,7 @@ from wfexec.reuse.validity import Objection
 from wfsl.model.paths import without_indices
 from wfsl.values import Values, paths_in
 
+ASKED_MORE_OFTEN = Objection("it is asked for more often than before")
 _NO_EARLIER_RUN = Objection("there is no earlier run")
 _NO_EARLIER_RESULT = Objection("it has no earlier result")
 
@@ -88,4 +89,5 @@ def _difference_from(run: RunResults, decision: Decision) -> Objection | None:
         return Objection(f"run {run.run} has not finished it")
     if old is None:
         return Objection("it is a new copy") if without_indices(decision.address) in run.by_address else None
-    return Objection(decision.fingerprint.difference_from(old.fingerprint) or "it is asked for more often than before")
+    difference = decision.fingerprint.difference_from(old.fingerprint)
+    return Objection(difference) if difference else ASKED_MORE_OFTEN
