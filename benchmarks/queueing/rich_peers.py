@@ -169,21 +169,21 @@ class EmergencyRoom(Model):
         begin -= DAY if begin > end else 0
         while True:
             yield env.timeout(max(0, begin - env.now))
-            with resource.request(priority=-1) as turn:
+            with resource.request((-1, 0)) as turn:
                 yield turn
                 yield env.timeout(max(0, end - env.now))
             begin, end = begin + DAY, end + DAY
 
     def work(self, task, name, minutes, priority=0, deadline=math.inf):
-        """Gives the time at which it started. A request rises to the top an hour before its deadline."""
+        """Gives the time at which it started. Requests go by priority and deadline, and rise an hour before that."""
         env, resource, joined = self.env, self.staff[name], self.env.now
         rises_in = deadline - 60 - joined
-        turn = resource.request(priority if rises_in > 0 else 0)
+        turn = resource.request((priority if rises_in > 0 else 0, deadline))
         if not turn.triggered and 0 < rises_in < math.inf:
             yield turn | env.timeout(rises_in)
             if not turn.triggered:
                 turn.cancel()
-                turn = resource.request(0)
+                turn = resource.request((0, deadline))
         yield turn
         started = env.now
         self.waits[task].append(started - joined)
@@ -200,8 +200,7 @@ class EmergencyRoom(Model):
             tests.append(env.process(work("xray", "scanner", random.triangular(6, 20, 10), *rank)))
         if random.random() < 0.08:
             tests.append(env.process(work("biopsy", "pathologist", self.sampling(), *rank)))
-        if tests:
-            yield env.all_of(tests)
+        yield env.all_of(tests) if tests else env.timeout(0)  # either way, the doctor goes to whoever waits
         yield from work("analyse", "doctor", self.analysing(), *rank)
         yield from work("decide", "doctor", random.uniform(1, 3), *rank)
         return seen, random.random() < (0.6, 0.2, 0.04)[acuity - 1]
