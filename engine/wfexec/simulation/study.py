@@ -42,11 +42,11 @@ class Study:
 
     @property
     def program(self) -> Program:
-        return _compiled(self.sources, self.policy)[0]
+        return _compiled(_Files(self.sources, self.policy))[0]
 
     @property
     def plan(self) -> CompiledProgram:
-        return _compiled(self.sources, self.policy)[1]
+        return _compiled(_Files(self.sources, self.policy))[1]
 
     @property
     def scenario(self) -> Scenario:
@@ -74,7 +74,7 @@ def prepare(program: Program, name: str | None, seed: int, cases: int | None, re
     workflow, sources = workflow_of(program, scenario), tuple((path, t.text) for path, t in program.trees.items())
     policy = next(iter(program.policy_files), None)
     samples = read_samples(program, _uses(program, scenario, workflow))
-    outside = Outside(*_compiled(sources, policy), seed, samples)
+    outside = Outside(*_compiled(_Files(sources, policy, program)), seed, samples)
 
     def setting(line: str) -> Value:
         finish = coercions.count if line in ("cases", "replications") else coercions.duration
@@ -108,9 +108,19 @@ def workflow_of(program: Program, scenario: Scenario | None) -> Workflow:
     raise Refusal(f"`{program.path.name}` declares no workflow; add one, or simulate the file that imports this")
 
 
+@dataclass(frozen=True, slots=True)
+class _Files:
+    """The files of a program. Only a process that was sent a study has to read them again."""
+
+    sources: tuple[tuple[Path, str], ...]
+    policy: Path | None
+    already_read: Program | None = field(default=None, compare=False)
+
+
 @lru_cache(maxsize=1)
-def _compiled(sources: tuple[tuple[Path, str], ...], policy: Path | None) -> tuple[Program, CompiledProgram]:
-    program = read_program(sources[0][0], dict(sources).__getitem__, policy=policy)
+def _compiled(files: _Files) -> tuple[Program, CompiledProgram]:
+    main_file = files.sources[0][0]
+    program = files.already_read or read_program(main_file, dict(files.sources).__getitem__, policy=files.policy)
     return program, compile_program(program)
 
 
