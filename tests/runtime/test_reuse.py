@@ -281,3 +281,12 @@ def test_code_too_deep_to_digest_runs_and_is_never_reused(project, site):
     path = project.flow(flow, f"def f(x=1):\n    return {' + '.join('x' * 1500)}")
     assert wfexec.run(path, site=site).outputs == {"n": 1500}
     assert list(reasons(wfexec.run(path, site=site, reuse=True))) == ["t"]
+
+
+@pytest.mark.parametrize("reading", ["rule.__doc__", "inspect.getdoc(rule)"])
+def test_a_docstring_counts_for_code_that_reads_it(project, reading):
+    flow = """workflow W() -> (label: text) { task a -> (label: text) { python "steps:f" }
+        start enables a; a enables end(label = a.label) }"""
+    for label in ("Positive", "Above zero"):
+        path = project.flow(flow, f"import inspect\ndef rule(): '{label}'\ndef f(): return {reading}")
+        assert wfexec.run(path, reuse=True).outputs == {"label": label}

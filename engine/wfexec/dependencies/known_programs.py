@@ -30,7 +30,10 @@ LIST_THEIR_FOLDER = _names("ls find du rg")  # unless they are given another
 GIVE_A_NAME = _names("wc date nproc seq expr bc hostname whoami id uname basename")
 GIVE_LISTED_PATHS = _names("ls find mktemp")
 PICK_LINES = _names("sort head tail uniq grep tac shuf")
+_MOST_OPTIONS = 6  # words before the name of a client's database
+_OPENS_A_DATABASE = re.compile(r"\battach\b|\.(?:open|save|backup|read)\b", re.IGNORECASE)
 DATABASE_LOADERS = ("csvsql", "sqlite-utils")
+SERVER_CLIENTS = _names("psql mysql mariadb")
 DATABASE_CLIENTS = _names("psql mysql mariadb sqlite3 duckdb")
 ASK_SERVICES = _names(
     "curl wget http ssh scp sftp ftp nc git svn aws gsutil gcloud az rclone kubectl psql mysql mariadb mongosh "
@@ -118,6 +121,12 @@ def method_of(text: str) -> str:
 
 def effect_of(program: str, text: str) -> str:
     """Tells what a program changes, other than files, from its arguments and its standard input."""
+    if (
+        program in DATABASE_CLIENTS
+        and ":memory:" in text.split()[:_MOST_OPTIONS]
+        and not _OPENS_A_DATABASE.search(text)
+    ):
+        return ""
     if program in DATABASE_CLIENTS and (CHANGES_A_DATABASE.search(text) or ".import" in text):
         return "a database"
     if program in ("curl", "wget", "http") and not re.search(r"\s(?:-G|--get)\b", text):

@@ -88,6 +88,7 @@ class SourceReader:
             self._reach.asks_a_service()
             if _SENDS_A_CHANGE.search(text):
                 self._reach.effect = "a service or a database"
+                self._reach.may_change_any_server = True
         values = [value for found in _VARIABLE.finditer(text) for value in self._variable(found[1] or found[2])]
         add_files = partial(self._add_files_of_source, text, path, arguments, list(filter(os.path.isabs, values)))
         if is_python and self._reach.unless_observed is not None:

@@ -11,13 +11,22 @@ _COPIES_IN = re.compile(r"\bfrom\s+stdin\b", re.IGNORECASE)
 _IN_A_TRANSACTION = 2  # libpq's PQTRANS_INTRANS
 
 
-def wrap_cursors(cursor_class: Any, note_change: Callable[[], None]) -> None:
+def address_of(connection: Any) -> str:
+    """Names the database of a connection, without credentials, and in one way for all the names of this machine."""
+    info = connection.info
+    is_local = info.host in ("127.0.0.1", "::1") or info.host.startswith(("/", "@"))
+    return f"{'localhost' if is_local else info.host.lower()}:{info.port}/{info.dbname}"
+
+
+def wrap_cursors(cursor_class: Any, note_change: Callable[[str], None]) -> None:
+    """`note_change` is given the address of the database."""
+
     def wrap_execution(execute: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(execute)
         def observed(cursor: Any, query: Any, *arguments: Any, **options: Any) -> Any:
             result = execute(cursor, query, *arguments, **options)
             if (cursor.statusmessage or "").startswith(_CHANGES) or _query_has_written(cursor, str(query)):
-                note_change()
+                note_change(address_of(cursor.connection))
             return result
 
         return observed
@@ -27,7 +36,7 @@ def wrap_cursors(cursor_class: Any, note_change: Callable[[], None]) -> None:
     @wraps(real_copy)
     def copy(cursor: Any, statement: Any, *arguments: Any, **options: Any) -> Any:
         if _COPIES_IN.search(str(statement)):
-            note_change()
+            note_change(address_of(cursor.connection))
         return real_copy(cursor, statement, *arguments, **options)
 
     cursor_class.execute = wrap_execution(cursor_class.execute)

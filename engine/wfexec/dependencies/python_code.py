@@ -1,8 +1,9 @@
-"""Digests of the Python code that a function depends on, read from its source. Comments and docstrings never count.
+"""Digests of the Python code that a function depends on, read from its source. Comments never count.
 
 The code is cut into parts. Each name at the top level of a module is one, and what the module does on being imported
 is another, under the empty name. A function depends on the parts that it names, at any remove, in every module that
 is not installed. An installed package counts as one part, by its version and the files at its top.
+Docstrings count only for code that reads one.
 """
 
 import ast
@@ -37,6 +38,8 @@ Parts = dict[str, dict[str, str]]  # digests, by file and by name
 ON_IMPORT = ""
 EVERYTHING = "*"  # as a name, it also stands for those that `import *` brings
 WHOLE_MODULE = "(all)"  # of one that was imported by a computed name
+_DOCSTRINGS = "(docstrings)"
+_READS_DOCSTRINGS = {"__doc__", "getdoc", "doctest", "pydoc"}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _REFLECTION = {"globals", "vars", "eval", "exec", "__subclasses__", "modules", "__dict__"}
 _LOADS_MODULES = {"import_module", "__import__", "exec_module", "run_path", "run_module", "path", "load", "loads"}
@@ -96,9 +99,10 @@ class Module:
             self.tree = ast.parse(source)
         except (SyntaxError, ValueError):  # it may be meant for another Python
             self.tree = ast.fix_missing_locations(ast.Module([ast.Expr(ast.Constant(source))], []))
+        self.docstrings: list[ast.stmt] = []
         for node in ast.walk(self.tree):
             if isinstance(node, (ast.Module, *_DEFINITIONS)) and ast.get_docstring(node) is not None:
-                del node.body[0]
+                self.docstrings.append(node.body.pop(0))
 
     @cached_property
     def parts(self) -> dict[str, list[ast.stmt]]:
@@ -214,7 +218,7 @@ class CodeReader:
         if not (path.endswith(".py") and is_users_file(path)):
             return _digest_of_installed(path)
         module = self.module_at(path)
-        statements = module.tree.body if name == WHOLE_MODULE else module.parts.get(name)
+        statements = {WHOLE_MODULE: module.tree.body, _DOCSTRINGS: module.docstrings}.get(name, module.parts.get(name))
         # Unlike a dump of the tree, the text stays the same in a newer Python.
         return None if statements is None else digest_of(list(map(ast.unparse, statements)))[:12]
 
@@ -248,6 +252,9 @@ class CodeReader:
         }
         code.shares_a_setting = any(code.words & one.sharing_a_setting for one in modules.values())
         attributes = {getattr(node, "attr", "") for _, statement in code.statements for node in ast.walk(statement)}
+        names = {name for _, statement in code.statements for name in _names_used(statement)}
+        for path in modules if _READS_DOCSTRINGS & (attributes | names) else ():
+            code.parts[path][_DOCSTRINGS] = self.digest_of_part(path, _DOCSTRINGS) or ""
         code.reads_sizes = {"scandir", "stat"} <= attributes
         code.shares_a_generator = any(code.words & one.sharing_a_generator for one in modules.values())
         code.digest = digest_of([sorted(names.items()) for names in code.parts.values()])[:16]

@@ -56,6 +56,9 @@ class Listener(Protocol):
     def connects(self, change: str) -> None:
         """It talks to a service or a database, and `change` names which if it changes that."""
 
+    def changes_server(self, address: str) -> None:
+        """It changes the database at that address."""
+
     def sends_request(self, method: str, address: str) -> None:
         """It sends a request that changes a service."""
 
@@ -295,7 +298,7 @@ class Observer:
         # psycopg talks to its server through a library in C, so its cursors are asked what they have done.
         if (cursor := getattr(sys.modules.get("psycopg"), "Cursor", None)) and "psycopg" not in self._wrapped:
             self._wrapped.add("psycopg")
-            wrap_cursors(cursor, lambda: self._tell(lambda listener, _: listener.connects("a database")))
+            wrap_cursors(cursor, lambda address: self._tell(lambda listener, _: listener.changes_server(address)))
 
     def _wrap_sending(self, owner: type, *names: str) -> None:
         for name in names:

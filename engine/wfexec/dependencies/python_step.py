@@ -15,6 +15,7 @@ from wfexec.dependencies.named_in_source import SourceReader, small_text
 from wfexec.dependencies.python_code import WHOLE_MODULE, Code, is_users_file
 from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.reach import Reach
+from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import EXISTENCE, NAMES, Access, Target
 from wfexec.dependencies.variables import ANY_ENDING, WORKING_FOLDER, value_of
 from wfexec.kernel.messages import Launch
@@ -148,6 +149,10 @@ class PythonStepListener:
         self._reach.asks_a_service()
         self._reach.effect = change or self._reach.effect
 
+    def changes_server(self, address: str) -> None:
+        self.connects("a database")
+        self._reach.changed_servers.add(address)
+
     def sends_request(self, method: str, address: str) -> None:
         self._reach.effect = "a service"
         self._reach.requests.append((method, address))
@@ -246,14 +251,23 @@ class PythonStepListener:
             literals = (text for _, statement in code.statements for text in _literals_in(statement))
             if code.words & _LOAD_A_TABLE or any(map(_is_changing_statement, literals)):
                 self._reach.effect = "a database"
+                self._reach.may_change_any_server |= not (packages - {"psycopg"}).isdisjoint(_DRIVERS)
         if matplotlib := sys.modules.get("matplotlib") if packages - sys.stdlib_module_names else None:
             # It read its settings when it was imported, perhaps for an earlier step.
             for path in filter(is_users_file, map(os.path.abspath, ["matplotlibrc", matplotlib.matplotlib_fname()])):
                 self._reach.add(Target(path), Access.READ)
-        is_opaque = packages - TRANSPARENT_PACKAGES - sys.stdlib_module_names or code.words & OPEN_FILES_UNSEEN
-        if not (is_opaque or (not self._is_alone and (self.has_unseen_work or packages & _STARTS_PROCESSES))):
+        unseen = (packages - TRANSPARENT_PACKAGES - sys.stdlib_module_names) | (code.words & OPEN_FILES_UNSEEN)
+        if not (unseen or (not self._is_alone and (self.has_unseen_work or packages & _STARTS_PROCESSES))):
             return
         # Code in C, and other processes, open files unseen. What its source and its inputs name stands for those.
+        observed = set(self._reach.targets)
+        self._add_files_named_by(code)
+        if self._is_alone and unseen <= _WAYS_TO_A_DRIVER | _DRIVERS:  # these reach SQLite only through `sqlite3`
+            for target in self._reach.targets.keys() - observed:
+                if not target.aspect and is_sqlite_file(target.path):
+                    del self._reach.targets[target]
+
+    def _add_files_named_by(self, code: Code) -> None:
         folders = list(dict.fromkeys([self._launch.here, os.getcwd()]))
         reader = SourceReader(self._reach, folders, lambda name: [])
         for target in list(self._reach.targets):  # what it has listed or looked for, it may have opened too

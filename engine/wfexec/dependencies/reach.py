@@ -15,7 +15,7 @@ SOME_NAME = "\x01"  # it holds no separator of paths
 SOME_TEXT = "\x02"
 LISTED_PATH = "\x03"  # it is a path in a folder that counts already, or a temporary one
 WILDCARD = re.compile(f"[{SOME_NAME}{SOME_TEXT}{LISTED_PATH}]")
-_ATTACHES_A_DATABASE = re.compile(r"""\battach\s+(?:database\b|['"?:{])""", re.IGNORECASE)
+ATTACHES_A_DATABASE = re.compile(r"""\battach\s+(?:database\b|['"?:{])""", re.IGNORECASE)
 _DEVICES = ("/dev/", "/proc/", "/sys/")
 _LONGEST_NAME = 255
 _SHORTEST_SECRET = 4
@@ -40,6 +40,8 @@ class Reach:
     doubt: str = ""  # why the result cannot be trusted to come out the same
     effect: str = ""  # what it has changed that is not a file
     requests: list[tuple[str, str]] = field(default_factory=list)  # the method and the address of each such change
+    changed_servers: set[str] = field(default_factory=set)  # the address of each database on a server that it changes
+    may_change_any_server: bool = False  # through a client that is not observed
 
     def add(self, target: Target, access: Access) -> None:
         path = target.path
@@ -99,7 +101,7 @@ class Reach:
 
     def add_source(self, text: str) -> None:
         self.sources.append(text)
-        if _ATTACHES_A_DATABASE.search(text):
+        if ATTACHES_A_DATABASE.search(text):
             self.add_doubt("it attaches a database, which cannot be observed; open that with `connect`")
 
     def asks_a_service(self) -> None:

@@ -217,6 +217,7 @@ class CommandReader:
             self._state.reach.add_source(text)
         effect = known.effect_of(program, text)
         self._state.reach.effect = effect or self._state.reach.effect
+        self._state.reach.may_change_any_server |= bool(effect) and program in known.SERVER_CLIENTS
         if effect == "a service":
             self._state.reach.requests.append((known.method_of(text), " ".join(filter(known.URL.search, words))))
 

@@ -3,8 +3,9 @@
 import os
 import shutil
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from hashlib import sha256
 from io import FileIO
 from pathlib import Path
 
@@ -63,6 +64,26 @@ def committed_content(path: str) -> bytes | None:
             return connection.serialize()
     except sqlite3.Error:
         return None
+
+
+def digests_of_tables(path: str, names: Collection[str]) -> dict[str, str]:
+    """Takes names as `SqlText` spells them. It leaves out what is not a table of an SQLite database."""
+    if not (names and is_sqlite_file(path)):
+        return {}
+    import sqlite3
+
+    digests = {}
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as connection:
+        connection.text_factory = bytes
+        query = "SELECT name, replace(lower(name), ' ', '_') FROM sqlite_master WHERE type = 'table'"
+        for table, name in connection.execute(query).fetchall():
+            if name.decode() in names:
+                quoted = table.decode().replace('"', '""')
+                digest = sha256()
+                for row in connection.execute(f'SELECT * FROM "{quoted}"'):
+                    digest.update(repr(row).encode())
+                digests[name.decode()] = digest.hexdigest()[:16]
+    return digests
 
 
 def copy_file(source: str | Path, target: Path) -> None:

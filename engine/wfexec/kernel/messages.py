@@ -127,6 +127,8 @@ class Change:
     is_repeatable: bool = False  # making it twice is as good as once
     is_derived: bool = False  # it is repeatable, and only follows from other rows
     new_databases: list[str] = field(default_factory=list)  # the files that it found missing
+    databases: list[str] = field(default_factory=list)  # the files or addresses that it has changed, if all are known
+    source_digests: dict[str, str] = field(default_factory=dict)  # of the other tables that its outputs may rest on
 
     @property
     def is_of_a_database(self) -> bool:
@@ -136,6 +138,10 @@ class Change:
     def tables(self) -> set[str]:
         """All those whose rows it may have changed."""
         return {*self.filled, *self.emptied, *self.triggered}
+
+    def may_share_a_database(self, other: "Change") -> bool:
+        """Tables of one name are different tables if they lie in different databases."""
+        return not (self.databases and other.databases and set(self.databases).isdisjoint(other.databases))
 
 
 @dataclass(slots=True)

@@ -57,7 +57,7 @@ CHANGE = Schema(
     "change",
     Change,
     """subject request created filled emptied cleared purged triggered works_on overwrites is_repeatable
-        is_derived new_databases""",
+        is_derived new_databases databases source_digests""",
 )
 FAULT = Schema("fault", Fault, "kind message task exit_code stderr attempt site log status retry_after injected")
 _BY_NAME = {schema.name: schema for schema in SCHEMAS}

@@ -183,7 +183,7 @@ class Bench:
         self._held = transaction = Transaction(launch)
         outputs = transaction.execute()
         if self._tracked and transaction.has_changed:
-            self._tracked.note_change(transaction.file, transaction.is_new_file, transaction.indirect_work)
+            self._tracked.note_change(transaction)
         if launch.prepares and transaction.can_prepare:
             self._pledge = transaction.number()  # first, since a broken connection may hide that it was prepared
             transaction.prepare()

@@ -13,6 +13,7 @@ from sqlalchemy import URL, Connection, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from wfexec.dependencies.changes import statements_of
+from wfexec.dependencies.psycopg_observer import address_of
 from wfexec.dependencies.sql_schema import IndirectWork, indirect_work_of
 from wfexec.kernel.messages import Fault, FaultError, Launch
 from wfexec.operations.secrets import refuse_escaped_host, unveil_url
@@ -43,6 +44,7 @@ class Transaction:
         self.has_changed = False  # whether `execute` has changed rows or the schema, as opposed to only reading
         self.file = self._connection.engine.url.database if self._connection.dialect.name == "sqlite" else None
         self._driver = self._connection.connection.driver_connection
+        self.address = address_of(self._driver) if self._connection.dialect.driver == "psycopg" else None
         self._status: str | None = None  # PostgreSQL's word for what the last statement did, such as `UPDATE 3`
         event.listen(self._connection, "after_cursor_execute", self._note_status)
         if self._driver and self._connection.dialect.driver == "psycopg":

@@ -14,6 +14,8 @@ from wfexec.dependencies.launch_files import runs_folder_of
 from wfexec.dependencies.python_code import WHOLE_MODULE, Code
 from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.python_step import PythonStepListener
+from wfexec.dependencies.reach import ATTACHES_A_DATABASE
+from wfexec.dependencies.sqlite_files import digests_of_tables, is_sqlite_file
 from wfexec.dependencies.targets import EXISTENCE, Access, Target, is_inside
 from wfexec.dependencies.tracker import AttemptTracker
 from wfexec.kernel.messages import Change, Fault, Faulted, FaultError, Finished, Launch, Reached
@@ -25,6 +27,7 @@ from wfsl.values import Values
 
 if TYPE_CHECKING:
     from wfexec.dependencies.sql_schema import IndirectWork
+    from wfexec.operations.databases import Transaction
 
 _hasher_of = cache(FileHasher)
 _ONLY_ASK = ("GET", "HEAD", "OPTIONS", "TRACE")
@@ -59,12 +62,14 @@ class TrackedAttempt:
             reach.effect = "a service"
             reach.requests.append((launch.text.upper(), "".join(launch.arguments)))
 
-    def note_change(self, file: str | None, is_new_file: bool, indirect_work: "IndirectWork") -> None:
+    def note_change(self, transaction: "Transaction") -> None:
         """For an `sql` task that has changed a database."""
         self._tracker.reach.effect = "a database"
+        self._tracker.reach.changed_servers.update(filter(None, [transaction.address]))
+        file = transaction.file
         self._database = file if file and os.path.isabs(file) else None
-        self._tracker.new_databases += [self._database] if self._database and is_new_file else []
-        self._indirect_work = indirect_work
+        self._tracker.new_databases += [self._database] if self._database and transaction.is_new_file else []
+        self._indirect_work = transaction.indirect_work
 
     def observe(self, call: Callable[[], Values]) -> Values:
         """Runs users' Python code in the task's environment, and leaves the process as it was."""
@@ -128,14 +133,14 @@ class TrackedAttempt:
         if self._made and type(report) is Finished:
             report.made |= self._made
         if reach.effect and type(report) is Finished:
-            report.change = self._change()
+            report.change = self._change(report)
         if self._database:
             report.changed.append(self._database)
             report.stamps.pop(self._database, None)
             report.made[Target(self._database, EXISTENCE).key] = "file"
         return report
 
-    def _change(self) -> Change:
+    def _change(self, report: Finished) -> Change:
         from wfexec.dependencies.changes import change_made_by, change_of_a_service, statements_of
         from wfexec.dependencies.sql_schema import IndirectWork, indirect_work_in_file
 
@@ -147,7 +152,20 @@ class TrackedAttempt:
             indirect_work = indirect_work_in_file(statements_of(self._launch, sources), tracker.changed_databases[0])
         change = change_made_by(self._launch, tracker.reach.effect, sources, indirect_work)
         change.new_databases = tracker.new_databases
+        change.databases = self._changed_databases(report)
+        if self._launch.outputs and len(change.databases) == 1:
+            change.source_digests = digests_of_tables(change.databases[0], set(change.works_on) - change.tables)
         return change
+
+    def _changed_databases(self, report: Finished) -> list[str]:
+        """Gives none unless all are known. A file that is gone has been given another name."""
+        launch, reach = self._launch, self._tracker.reach
+        files = [self._database] if self._database else self._tracker.changed_databases
+        may_attach = any(map(ATTACHES_A_DATABASE.search, [launch.text, *reach.sources]))
+        if reach.may_change_any_server or may_attach or not all(map(os.path.exists, files)):
+            return []
+        copies = filter(is_sqlite_file, report.changed if files else ())
+        return sorted(reach.changed_servers.union(map(os.path.realpath, [*files, *copies])))
 
     def _own_outputs(self, outputs: Values) -> list[str]:
         """Gives those that it has made. A file that it merely passes on is one that it depends on."""

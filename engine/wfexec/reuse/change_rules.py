@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from wfexec.dependencies.changes import ANY_TABLE, other_table_asked_by, statements_of
 from wfexec.dependencies.sql_text import SqlText
+from wfexec.dependencies.sqlite_files import digests_of_tables
 from wfexec.dependencies.targets import Target
 from wfexec.kernel.messages import Change, Finished, Launch
 from wfexec.reuse.earlier_runs import EarlierRuns
@@ -22,11 +23,11 @@ class ChangeRules:
 
     def __init__(self, earlier_runs: EarlierRuns) -> None:
         self._earlier_runs = earlier_runs
-        self._emptiers: dict[str, list[Launch]] = {}  # by table, the attempts that have emptied or made it
+        self._emptiers: dict[str, list[tuple[Launch, Change]]] = {}  # by table, those that have emptied or made it
         self._replacers: dict[str, str] = {}  # by file, the task that has written it anew
-        self._replacer_of_unknown_table = ""
-        self._changers: dict[str, str] = {}  # by table, the latest task that has changed it
-        self._loads: dict[tuple[str, str], set[str]] = {}  # by table and task path, the identities of its changes
+        self._replacers_of_unknown_tables: dict[str, Change] = {}  # by task path
+        self._changes: dict[tuple[str, ...], tuple[str, Change]] = {}  # by table and databases, the latest and its task
+        self._loads: dict[tuple[str, str], dict[str, Change]] = {}  # by table and task path, and then by identity
         self._passed_on: dict[str, str] = {}  # by table, a task that was taken over although its rows are gone
         self._snapshots: dict[str, str] = {}  # by the task that went on to change its rows, a copy that was taken over
 
@@ -35,7 +36,7 @@ class ChangeRules:
         change = report.change
         if change and change.is_of_a_database and (change.filled or launch.inputs):
             for table in change.tables:
-                self._loads.setdefault((table, without_indices(launch.task)), set()).add(identity_of_change(report))
+                self._loads.setdefault((table, without_indices(launch.task)), {})[identity_of_change(report)] = change
         if report.is_reused:
             return
         for key in change.new_databases if change else report.made:
@@ -44,12 +45,12 @@ class ChangeRules:
         if change is None:
             return
         for table in change.tables if change.is_of_a_database else ():
-            self._changers[table] = launch.task
+            self._changes[table, *change.databases] = launch.task, change
             self._passed_on.pop(table, None)
         if ANY_TABLE in change.emptied:
-            self._replacer_of_unknown_table = launch.task
+            self._replacers_of_unknown_tables[without_indices(launch.task)] = change
         for table in set(change.emptied).difference(change.purged, [ANY_TABLE]).union(change.created):
-            self._emptiers.setdefault(table, []).append(launch)
+            self._emptiers.setdefault(table, []).append((launch, change))
 
     def note_taken_over(self, result: Result, run: RunResults) -> None:
         if (change := result.change) is None:
@@ -73,16 +74,18 @@ class ChangeRules:
             return f"it reads the table {table}, whose rows from `{loader}` an earlier run has already passed on"
         return ""
 
-    def refusal_to_take_over(self, launch: Launch, result: Result) -> str:
+    def refusal_to_take_over(self, launch: Launch, result: Result, run: RunResults) -> str:
         """Tells why an earlier change can neither be made again nor be trusted."""
         if result.change is None:
             return ""
         if table := other_table_asked_by(launch, result.change):
             return f"it changes a database and then asks for the table {table}; make those two tasks"
-        replacer = self._replacer_of_unknown_table
+        if table := _source_changed_elsewhere(result.change, run):
+            return f"it has changed a database, and its outputs rest on the table {table}, which has changed since"
         adds_rows = result.change.is_of_a_database and result.change.filled and ANY_TABLE not in result.change.emptied
-        if replacer and adds_rows and without_indices(replacer) != without_indices(launch.task):
-            return f"`{replacer}` has replaced a table whose name it works out, and it cannot be told if that was its"
+        for task, change in self._replacers_of_unknown_tables.items() if adds_rows else ():
+            if task != without_indices(launch.task) and change.may_share_a_database(result.change):
+                return f"`{task}` has replaced a table whose name it works out, and it cannot be told if that was its"
         for table, other in self._emptiers_of(launch, result.change):
             if _has_deleted_rows_of(other, launch) is None:
                 return f"`{other.task}` has deleted rows of the table {table}, and it cannot be told if they were its"
@@ -119,18 +122,29 @@ class ChangeRules:
         """Gives each table that it fills, with each other attempt of this run that has emptied or made that."""
         may_fill_any = ANY_TABLE in change.filled and change.is_of_a_database
         for table in self._emptiers if may_fill_any else change.filled:
-            for other in self._emptiers.get(table, ()):
-                is_elsewhere = other.kind == launch.kind == "sql" and other.arguments != launch.arguments
+            for other, deletion in self._emptiers.get(table, ()):
+                if change.databases and deletion.databases:
+                    is_elsewhere = not change.may_share_a_database(deletion)
+                else:
+                    is_elsewhere = other.kind == launch.kind == "sql" and other.arguments != launch.arguments
                 if not is_elsewhere and other.task != launch.task and _copy_of(launch).startswith(_copy_of(other)):
                     yield table, other
 
+    def _changers_beside(self, change: Change) -> dict[str, str]:
+        """Gives each table that this run has changed in the same database, with the latest task that did so."""
+        return {key[0]: task for key, (task, other) in self._changes.items() if change.may_share_a_database(other)}
+
     def _new_data(self, launch: Launch, change: Change, run: RunResults) -> str | None:
         tables = set(change.works_on)
-        changers = [key for key, loads in self._loads.items() if not loads <= run.changes] if tables else []
+        changers = [
+            key
+            for key, loads in (self._loads.items() if tables else ())
+            if any(change.may_share_a_database(loads[new]) for new in loads.keys() - run.changes)
+        ]
         only_replaces = change.overwrites and change.filled and set(change.filled) <= set(change.cleared)
         if change.is_repeatable or only_replaces:
             tables |= change.tables
-            changers += self._changers.items()
+            changers += self._changers_beside(change).items()
         for table, task in changers:
             is_another = without_indices(task) != without_indices(launch.task)
             if is_another and (table in tables or ANY_TABLE in (table, *tables)):
@@ -148,8 +162,9 @@ class ChangeRules:
         emptied = {
             table for _, later in _later_changes(result, run) for table in set(later.cleared) - set(later.filled)
         }
-        gone = emptied.intersection(result.change.works_on) - result.change.tables - self._changers.keys()
-        return bool(gone) and ANY_TABLE not in self._changers
+        changers = self._changers_beside(result.change)
+        gone = emptied.intersection(result.change.works_on) - result.change.tables - changers.keys()
+        return bool(gone) and ANY_TABLE not in changers
 
     def _later_changer_of_source(self, result: Result, run: RunResults) -> str | None:
         """Gives the task for which it has saved rows as they were before, which a second copy would not hold."""
@@ -181,7 +196,8 @@ class ChangeRules:
         """It concerns only an insert of missing rows, which does no harm if its rows are still there."""
         for later in self._earlier_runs.latest_after(run) if change.is_repeatable and not change.overwrites else ():
             deletions = (one.change for one in later.last_changes.values() if one.change and one.change.is_repeatable)
-            for table in set(change.filled).intersection(table for one in deletions for table in one.emptied):
+            emptied = (table for one in deletions if change.may_share_a_database(one) for table in one.emptied)
+            for table in set(change.filled).intersection(emptied):
                 return f"run {later.run} has since deleted rows of the table {table}"
         return None
 
@@ -201,10 +217,23 @@ def _undoing_by_its_own_run(result: Result, change: Change, run: RunResults) -> 
 
 
 def _later_changes(result: Result, run: RunResults) -> Iterator[tuple[str, Change]]:
-    """Gives the last change of each other task that came after it in that run, with the task's address."""
+    """Gives each other task that changed the same database after it in that run: its address and its last change."""
+    assert result.change
     for path, later in run.last_changes.items():
-        if later.order > result.order and path != without_indices(result.address) and later.change:
+        is_later = later.order > result.order and path != without_indices(result.address)
+        if is_later and later.change and later.change.may_share_a_database(result.change):
             yield later.address, later.change
+
+
+def _source_changed_elsewhere(change: Change, run: RunResults) -> str | None:
+    """Gives a table that it read, that no task of its run has changed, and that now holds other rows."""
+    if not change.source_digests:
+        return None
+    changes = (report.change for _, report in run.carried_out if report.change and report.change.is_of_a_database)
+    changed = {table for other in changes if change.may_share_a_database(other) for table in other.tables}
+    sources = set() if ANY_TABLE in changed else change.source_digests.keys() - changed
+    now = digests_of_tables(change.databases[0], sources)
+    return min((table for table in now if now[table] != change.source_digests[table]), default=None)
 
 
 def _is_undone_by(earlier: Change, later: Change) -> bool:

@@ -102,10 +102,10 @@ class Reuser:
         notes: list[Event] = []
         for launch in launches:
             decision, attempt = decisions[launch.key], attempts.get(launch.key)
-            if not decision.result:
-                decision.refusal = decision.refusal or self._change_rules.refusal_to_run(launch)
-            else:
-                decision.refusal = decision.refusal or self._change_rules.refusal_to_take_over(launch, decision.result)
+            if not (decision.refusal or decision.result):
+                decision.refusal = self._change_rules.refusal_to_run(launch)
+            elif not decision.refusal and decision.result and decision.source:
+                decision.refusal = self._change_rules.refusal_to_take_over(launch, decision.result, decision.source)
             self._running[launch.key] = launch
             if decision.refusal:
                 advice = "to do it all again, run without --reuse"

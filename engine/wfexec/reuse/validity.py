@@ -96,7 +96,8 @@ class Validator:
                 is_users_file(path) and WHOLE_MODULE not in parts and not parts.keys() >= named.get(path, {}).keys()
             )
             if is_changed or is_new:
-                return f"its code in {short_path(Path(path))} has changed"
+                is_template = is_users_file(path) and not path.endswith(".py")
+                return f"{'' if is_template else 'its code in '}{short_path(Path(path))} has changed"
         return None
 
 
