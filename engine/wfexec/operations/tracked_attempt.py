@@ -56,6 +56,8 @@ class TrackedAttempt:
         self._tracker.begin(inherited)
         self._has_begun = True
         launch, reach = self._launch, self._tracker.reach
+        if launch.kind == "sql" and launch.text.lstrip().lower().startswith(("delete", "update", "insert")):
+            reach.add_doubt("it changed no rows before, and may find some now")
         if launch.kind in ("sql", "http"):
             reach.asks_a_service()
         if launch.kind == "http" and launch.text.upper() not in _ONLY_ASK:

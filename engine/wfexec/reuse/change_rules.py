@@ -12,7 +12,8 @@ from wfexec.dependencies.sqlite_files import digests_of_tables
 from wfexec.dependencies.targets import Target
 from wfexec.kernel.messages import Change, Finished, Launch
 from wfexec.reuse.earlier_runs import EarlierRuns
-from wfexec.reuse.results import Result, RunResults, identity_of_change, summary_of
+from wfexec.reuse.idle_deletions import earlier_deletion, would_have_deleted
+from wfexec.reuse.results import Result, RunResults, identity_of_change, is_idle, summary_of
 from wfsl.model.paths import without_indices
 from wfsl.sql import statements_in
 from wfsl.values import as_text
@@ -28,6 +29,7 @@ class ChangeRules:
         self._replacers_of_unknown_tables: dict[str, Change] = {}  # by task path
         self._changes: dict[tuple[str, ...], tuple[str, Change]] = {}  # by table and databases, the latest and its task
         self._loads: dict[tuple[str, str], dict[str, Change]] = {}  # by table and task path, and then by identity
+        self._idle: dict[str, dict[str, Launch]] = {}  # by copy and address, the attempts that changed no rows
         self._passed_on: dict[str, str] = {}  # by table, a task that was taken over although its rows are gone
         self._snapshots: dict[str, str] = {}  # by the task that went on to change its rows, a copy that was taken over
 
@@ -37,6 +39,8 @@ class ChangeRules:
         if change and change.is_of_a_database and (change.filled or launch.inputs):
             for table in change.tables:
                 self._loads.setdefault((table, without_indices(launch.task)), {})[identity_of_change(report)] = change
+        if is_idle(launch, report):
+            self._idle.setdefault(_copy_of(launch), {})[launch.task] = launch
         if report.is_reused:
             return
         for key in change.new_databases if change else report.made:
@@ -98,6 +102,7 @@ class ChangeRules:
             self._new_data(launch, result.change, run)
             or self._derivation(result, result.change, run)
             or self.undoing_by_this_run(launch, result)
+            or self._absence_of_its_rows(launch, result, run)
             or _undoing_by_its_own_run(result, result.change, run)
             or self._overwriting_by_a_later_run(result, result.change, run)
             or self._unfinished_repetition(launch, result.change, run)
@@ -116,6 +121,21 @@ class ChangeRules:
         for path in _files_changed_by(result):
             if writer := self._replacers.get(path):
                 return f"`{writer}` has replaced its database"
+        return None
+
+    def _absence_of_its_rows(self, launch: Launch, result: Result, run: RunResults) -> str | None:
+        """Rows that a later task of its run has passed on are meant to be gone."""
+        load = result.change
+        assert load
+        if not load.filled or any(set(load.filled) & set(later.emptied) for _, later in _later_changes(result, run)):
+            return None
+        copy = _copy_of(launch)
+        later_runs = list(self._earlier_runs.latest_after(run)) if self._idle else []
+        for idle in (one for end in range(len(copy) + 1) for one in self._idle.get(copy[:end], {}).values()):
+            if would_have_deleted(idle, launch, load):
+                return f"`{idle.task}` found none of its rows to delete"
+            if (deleter := earlier_deletion(idle, load, later_runs)) and _has_deleted_rows_of(idle, launch):
+                return f"`{idle.task}` deleted its rows in run {deleter}"
         return None
 
     def _emptiers_of(self, launch: Launch, change: Change) -> Iterator[tuple[str, Launch]]:

@@ -82,7 +82,7 @@ class RunResults:
         self.overwritten: dict[tuple[str, str], list[object]] = {}  # by task path and by what it has set
         self.last_changes: dict[str, Result] = {}  # by task path
         self.requests: dict[tuple[str, str], Result] = {}  # the changes, by task path and by what was asked
-        self.carried_out: list[tuple[Launch, Finished]] = []  # the attempts that changed something
+        self.carried_out: list[tuple[Launch, Finished]] = []  # the attempts that changed something, or were idle
         self.changes: set[str] = set()  # the identity of each
         self.side_files: dict[str, list[str]] = {}  # by address, what it has put beside the outputs of other tasks
         self.succeeded: list[tuple[str, str]] = []  # each address, with a digest of what was done there
@@ -206,7 +206,7 @@ class RunResults:
         work.is_spoilt |= work.inputs is not None and work.inputs != launch.inputs
         if not self.is_tracked and launch.kind in ("sql", "http"):
             report.change = _presumed_change(launch)
-        if report.change or report.made:
+        if report.change or report.made or is_idle(launch, report):
             self.carried_out.append((launch, report))
         if report.change:
             self.changes.add(identity_of_change(report))
@@ -243,6 +243,13 @@ def _presumed_change(launch: Launch) -> Change | None:
     if launch.kind == "http":
         return change_of_a_service(launch, "a service", [(launch.text.upper(), "".join(launch.arguments))])
     return change_made_by(launch, "a database", [], IndirectWork())
+
+
+def is_idle(launch: Launch, report: Finished) -> bool:
+    """Tells whether it may have used a database, and has changed nothing there."""
+    if report.change:
+        return False
+    return launch.kind == "sql" or bool(report.doubt) or any(key.endswith(_DATABASE_ENDINGS) for key in report.stamps)
 
 
 def identity_of_change(report: Finished) -> str:
