@@ -1,5 +1,6 @@
 """A specialised function does what the general one does, with less."""
 
+import gc
 import inspect
 import linecache
 import traceback
@@ -37,6 +38,15 @@ def test_what_is_known_leaves_no_loop_no_call_and_no_choice():
     copy = specialised(product, Constant((2, 1, 5)), None)
     assert copy(None, 3) == 30
     assert not {"for", "if", "scaled"} & set(inspect.getsource(copy).replace("(", " ").split())
+
+
+def test_generated_source_is_freed_with_its_function():
+    copy = specialised(product, Constant((2,)), None)
+    file_name = copy.__code__.co_filename
+    assert file_name in linecache.cache
+    del copy
+    gc.collect()
+    assert file_name not in linecache.cache
 
 
 def bump(box):
@@ -117,5 +127,6 @@ def test_a_model_with_very_wide_rules_and_deep_expressions_is_simulated_as_ever(
     scenario = "scenario s for W { arrivals every 5 min; cases 20 }"
     text = f"resource r {{ capacity 3 }}\nworkflow W {{\n{tasks}\n{rules}\n}}\n{scenario}"
     before = set(linecache.cache)
-    assert simulated(text, 0, specialises_after=0) == simulated(text, 0, specialises_after=10**9, runs_ahead=False)
+    figures = simulated(text, 0, specialises_after=0)
     assert any(name.startswith("<specialised stood_in") for name in set(linecache.cache) - before)
+    assert figures == simulated(text, 0, specialises_after=10**9, runs_ahead=False)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import linecache
 import math
 import re
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -72,6 +73,7 @@ class Output:
         linecache.cache[file_name] = 0, None, lines, file_name
         exec(compile("".join(lines), file_name, "exec"), self._globals)
         function: Callable[..., Any] = self._globals[name]
+        weakref.finalize(function, linecache.cache.pop, file_name, None)
         return function
 
     def _text_of_constant(self, value: Any) -> str:
