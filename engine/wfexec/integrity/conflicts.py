@@ -10,7 +10,7 @@ from wfexec.dependencies.reach import Reach
 from wfexec.dependencies.targets import Access, Target
 from wfexec.dependencies.tracker import damage_of, reach_of
 from wfexec.integrity.ledger import FileLedger, Used, in_words, overlaps
-from wfexec.kernel.messages import Event, Launch
+from wfexec.kernel.messages import Event, Fault, Launch
 from wfexec.refusal import MixedVersions, Refusal
 from wfexec.store.record import Record
 from wfsl.problems import listing, short_path
@@ -57,9 +57,18 @@ def require_undamaged(record: Record, outputs: Values) -> None:
     """For the results of a run that has ended, before they are handed out again."""
     if not any(paths_in(outputs)):
         return
-    ledger = FileLedger.of(record)
-    for path, digest in ledger.damaged_among(outputs).items():
-        raise Refusal(damage_of(path, ledger.outputs[path].task, digest).message)
+    if faults := faults_in_results(FileLedger.of(record), outputs):
+        raise Refusal(faults[0].message)
+
+
+def faults_in_results(ledger: FileLedger, outputs: Values) -> list[Fault]:
+    """A result may also name an input, or a file that a step has written beside the workflow."""
+    faults = [damage_of(path, ledger.outputs[path].task, now) for path, now in ledger.damaged_among(outputs).items()]
+    for key in ledger.changed_among(outputs):
+        verb = "wrote" if key in ledger.written else "used"
+        cause = f"{in_words(key)} is among the results, and has changed since `{ledger.used[key].task}` {verb} it"
+        faults.append(Fault("output", f"{cause}; `wfexec resume` with `--recovery redo` does again what that affects"))
+    return faults
 
 
 def resume_command(record: Record, recovery: str) -> str:

@@ -17,7 +17,7 @@ from wfexec.dependencies.named_in_source import is_script
 from wfexec.dependencies.python_code import CodeReader, Parts
 from wfexec.dependencies.targets import APPENDED, EXISTENCE, Target, is_inside
 from wfexec.dependencies.tracker import damage_of
-from wfexec.integrity.conflicts import conflicts_of
+from wfexec.integrity.conflicts import conflicts_of, faults_in_results
 from wfexec.integrity.copies import keep_copy
 from wfexec.integrity.ledger import FileLedger, Used
 from wfexec.kernel.messages import (
@@ -274,9 +274,7 @@ class IntegrityGuard:
             return
         ledger = self.ledger
         outputs = end.data["outputs"] = self._with_copies(end.data["outputs"])
-        faults = [
-            damage_of(path, ledger.outputs[path].task, now) for path, now in ledger.damaged_among(outputs).items()
-        ]
+        faults = faults_in_results(ledger, outputs)
         known = (path for path in paths_in(outputs) if path in ledger.used or path in (ledger.inputs or ()))
         gone = (path for path in known if path not in ledger.written and not os.path.exists(path))
         faults += (Fault("output", f"its result {short_path(Path(path))} is gone") for path in gone)

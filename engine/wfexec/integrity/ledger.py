@@ -108,6 +108,16 @@ class FileLedger:
         known = [path for path in paths_in(value) if path in self.outputs and self.outputs[path].digest != UNKNOWN]
         return {path: now for path in known if (now := self.hasher.of_path(path)) != self.outputs[path].digest}
 
+    def changed_among(self, value: Value) -> list[str]:
+        """Gives the keys of the other files in a value, or in its folders, that are not as the run's work had them."""
+        named = set(paths_in(value)) - self.outputs.keys()
+        paths = (path for path in self._keys_by_path if named and not named.isdisjoint([path, *parents_of(path)]))
+        targets = (
+            Target.from_key(key) for path in paths for key in sorted(self._keys_by_path[path] & self.used.keys())
+        )
+        contents = (target for target in targets if not target.aspect.startswith(":"))
+        return [one.key for one in contents if self.hasher.of(one) not in (self.used[one.key].digest, MISSING)]
+
     def _note_written(self, path: str) -> None:
         """What the run changes itself cannot be compared with what it was, and neither can a folder around it."""
         self.copies.pop(path, None)
