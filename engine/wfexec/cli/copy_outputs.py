@@ -1,6 +1,7 @@
 """Implements `--out`, which checks before a run that its results can be delivered, and copies them out after it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +13,7 @@ from wfexec.history.reports import Status
 from wfexec.history.run import Run
 from wfexec.integrity.conflicts import require_undamaged
 from wfexec.integrity.ledger import FileLedger
+from wfexec.runtime.engine import Watcher
 from wfexec.runtime.request import RunRequest
 from wfexec.runtime.run_context import RunContext
 from wfexec.store.replay import stored_program
@@ -67,6 +69,11 @@ class OutputDelivery:
         delivery = cls(named.folder_of_run(stored_run.id).path, program, program.workflows[stored_run.workflow], guard)
         delivery._named_folder = named
         return delivery
+
+    @contextmanager
+    def filling(self, context_or_run: RunContext | StoredRun, case: int = 1) -> Iterator[Watcher]:
+        """Gives the watcher to which the engine passes its events while it runs."""
+        yield lambda events: None
 
     def deliver(self, context_or_run: RunContext | StoredRun, status: Status, case: int = 1) -> Values | None:
         """Copies a run's results, and returns its outputs with the paths of the copies, or None if it is not done."""

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from wfexec import system
 from wfexec.cli import formatting
@@ -13,7 +13,7 @@ from wfexec.history.pauses import Pause, pause_after
 from wfexec.history.reports import Status
 from wfexec.history.run import Run
 from wfexec.kernel.messages import Event
-from wfexec.runtime.engine import Engine, IdleTimeout
+from wfexec.runtime.engine import Engine, IdleTimeout, Watcher
 from wfexec.runtime.run_context import RunContext
 from wfexec.store.stored_run import StoredRun
 from wfsl.problems import short_path
@@ -33,8 +33,16 @@ def exit_code(states: Iterable[str]) -> int:
     return next((code for state, code in _EXIT_CODES.items() if state in found), ExitCode.DONE)
 
 
-def run_in_foreground(context_or_run: RunContext | StoredRun, is_quiet: bool, stays: bool) -> Status:
-    """Runs the engine until it stops, prints a summary, and returns the status. A `StoredRun` is only summarised."""
+def run_in_foreground(
+    context_or_run: RunContext | StoredRun,
+    is_quiet: bool,
+    stays: bool,
+    filling: AbstractContextManager[Watcher] | None = None,
+) -> Status:
+    """Runs the engine until it stops, prints a summary, and returns the status. A `StoredRun` is only summarised.
+
+    `filling` is entered while the engine runs, and gives a watcher that fills the `--out` folder.
+    """
     if isinstance(context_or_run, StoredRun):
         return _print_summary(
             Run(context_or_run),
@@ -47,13 +55,19 @@ def run_in_foreground(context_or_run: RunContext | StoredRun, is_quiet: bool, st
     engine.pause_timeout = IdleTimeout.ENDLESS if stays else 0
     run = Run(engine.stored_run)
     began = system.steady_time()
-    with _standard_output_redirected(), _showing_progress(f"run {run.id} of {run.workflow}", is_quiet) as progress:
+    with (
+        filling or nullcontext() as fill,
+        _standard_output_redirected(),
+        _showing_progress(f"run {run.id} of {run.workflow}", is_quiet) as progress,
+    ):
 
         def give_up_asking() -> None:
             engine.idle_timeout = IdleTimeout.ENDLESS if stays else IdleTimeout.BRIEF
 
         def watch(events: list[Event]) -> None:
             progress.add(events)
+            if fill:
+                fill(events)
             if context_or_run.kernel.is_paused and (pause := pause_after(events)):
                 progress.show(*_format_passing_pause(pause, engine.stored_run, stays))
             if prompter:

@@ -73,7 +73,8 @@ def resume(
             run.resume(policy, recovery)
             status = replace(run.status(), state="running")
         else:
-            status = run_in_foreground(starting.resume(stored_run, policy, recovery), quiet, stays)
+            context = starting.resume(stored_run, policy, recovery)
+            status = run_in_foreground(context, quiet, stays, delivery.filling(context) if delivery else None)
     except NothingToResume as refusal:
         status = run.status()
         print_stderr(*(formatting.format_fault(status.fault) if status.fault else ()), str(refusal))
