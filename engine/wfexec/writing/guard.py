@@ -73,6 +73,17 @@ class OverwriteGuard:
         """Tells whether a path `is_read`, or its name merely occurs in a script or a module."""
         return self.is_read(path, within) or _identity(path) in self._possible
 
+    def is_file_read(self, status: os.stat_result) -> bool:
+        """Tells whether the very file or folder with this status is read for sure. It does not touch the disk."""
+        self._search()
+        identity = status.st_dev, status.st_ino
+        return identity in self._certain and identity not in self._project_folders
+
+    def is_file_named(self, status: os.stat_result) -> bool:
+        """Tells whether the name of the file with this status occurs in a script or a module."""
+        self._search()
+        return (status.st_dev, status.st_ino) in self._possible
+
     def require_replaceable(self, path: Path) -> None:
         if self.may_be_read(path):
             cause = "is read by the workflow or by this command" if self.is_read(path) else "is named in a step's code"
@@ -183,5 +194,5 @@ def _as_certain_paths(texts: Iterable[str]) -> Iterator[NamedPath]:
 def _read_by_run(stored_run: StoredRun) -> Iterator[FileTarget]:
     own_files = str(stored_run.database.runs_folder)  # they are many, and nothing is written among them
     for event in stored_run.events(kinds=["input"]):
-        targets = map(FileTarget.from_key, event.data.get("stamps", ()))
-        yield from (target for target in targets if not target.path.startswith(own_files + os.sep))
+        keys = event.data.get("stamps", ())
+        yield from (FileTarget.from_key(key) for key in keys if not key.startswith(own_files + os.sep))

@@ -1,0 +1,108 @@
+"""Tells what a run knows of its files: which it has made, their digests, and the paths that they were given."""
+
+# A run may have many thousands of results, and a `Path` for each would cost more than the work.
+# ruff: noqa: PTH110, PTH112, PTH113, PTH117, PTH119, PTH120
+
+import os
+import re
+from bisect import bisect_left
+from functools import cached_property
+
+from wfexec.dependencies.digests import UNKNOWN
+from wfexec.dependencies.targets import FileTarget
+from wfexec.dependencies.tracker import damage_fault
+from wfexec.errors import Refusal
+from wfexec.integrity.conflicts import faults_in_results
+from wfexec.integrity.ledger import FileLedger
+from wfsl.model.paths import without_indices
+from wfsl.values import last_part
+
+_ATTEMPT_FOLDER = re.compile(r"\d+-[^-]+")
+_SENT_FILES = "0-sent"
+_SHOWN_FILES = "shown"
+# Programs find these from the name of a data file, which is of little use without them.
+_COMPANION_ENDINGS = (
+    *(".bai", ".crai", ".csi", ".tbi", ".fai", ".gzi", ".idx", ".dict"),  # indexes of sequences and variants
+    *(".amb", ".ann", ".bwt", ".pac", ".sa"),  # bwa's index
+    *(".bim", ".fam"),  # PLINK's tables
+    *(".dbf", ".shx", ".prj", ".cpg", ".hdr", ".ovr", ".aux.xml"),  # the parts of a map or an image
+)
+
+
+class RunFiles:
+    """Answers questions about a run's files from its ledger, mostly without opening them."""
+
+    def __init__(self, ledger: FileLedger) -> None:
+        self.runs_folder = ledger.hasher.runs_folder
+        self._ledger = ledger
+        # The store may be reached through a link, which a task may have resolved.
+        self._store_prefixes = (self.runs_folder + os.sep, os.path.realpath(self.runs_folder) + os.sep)
+        self._originals = {copy: original for original, copy in ledger.copies.items()}
+
+    def has_made(self, text: str) -> bool:
+        """Tells whether a text is the path of something that the run has made, in the store or elsewhere."""
+        if not os.path.isabs(text) or not os.path.exists(text):
+            return False
+        is_written = text in self._ledger.written and os.path.isfile(text)
+        if is_written or text in self._ledger.outputs or self.path_in_store(text):
+            return True
+        return bool(self.path_in_store(os.path.realpath(os.path.dirname(text)) + os.sep + os.path.basename(text)))
+
+    def path_in_store(self, path: str) -> str:
+        """Returns a path from the store's folder of runs, or empty text if it lies elsewhere."""
+        prefix = next(filter(path.startswith, self._store_prefixes), None)
+        return os.path.normpath(path.removeprefix(prefix)).replace(os.sep, "/") if prefix else ""
+
+    def given_name(self, path: str) -> str:
+        """Returns the path that a result was given in its attempt's folder, or else only its own name."""
+        path = self._originals.get(path, path)
+        parts = self.path_in_store(path).split("/")
+        return "/".join(parts[2:]) if len(parts) > 2 and self.is_made_by_an_attempt(path) else last_part(path)
+
+    def is_made_by_an_attempt(self, path: str) -> bool:
+        """Tells whether a file lies in an attempt's folder, so that running the task again would replace it."""
+        parts = self.path_in_store(path).split("/")
+        if len(parts) < 2 or parts[0] == os.pardir or parts[1] == _SENT_FILES:
+            return False
+        if parts[1].endswith(f"-{_SHOWN_FILES}"):  # it holds what a person was shown, unless a task has that name
+            return path not in self._originals and without_indices(self.maker_of(path)).endswith(_SHOWN_FILES)
+        return bool(_ATTEMPT_FOLDER.fullmatch(parts[1]))
+
+    def digest_of(self, path: str) -> str | None:
+        """Returns the digest that was taken when a task had made the file, if there is one."""
+        version = self._ledger.outputs.get(path)
+        return version.digest if version and version.digest != UNKNOWN else None
+
+    def maker_of(self, path: str) -> str:
+        """Returns the path of the task that has made a file, or empty text if that is not recorded."""
+        version = self._ledger.outputs.get(path)
+        return version.task if version else ""
+
+    def companions_of(self, path: str) -> list[str]:
+        """Returns the index files that lie beside a file in the store, such as `a.bam.bai` beside `a.bam`."""
+        if not self.path_in_store(path):
+            return []
+        return [found for found in self._ledger.hasher.companions_of(path) if found.endswith(_COMPANION_ENDINGS)]
+
+    def damage_refusal(self, path: str, digest_now: str) -> Refusal:
+        return Refusal(damage_fault(path, self.maker_of(path) or "a task", digest_now).message)
+
+    def require_undamaged(self, results: list[str]) -> None:
+        """Refuses if one of these results has changed, unless comparing each file as it is copied would notice that."""
+        unchecked = [path for path in results if not self._has_digest_for_each_file(path)]
+        if unchecked and (faults := faults_in_results(self._ledger, {"results": unchecked})):
+            raise Refusal(faults[0].message)
+
+    def _has_digest_for_each_file(self, path: str) -> bool:
+        if self.digest_of(path) is None:
+            return False
+        if not os.path.isdir(path):
+            return True
+        first = bisect_left(self._sorted_outputs, path + os.sep)
+        end = bisect_left(self._sorted_outputs, path + chr(ord(os.sep) + 1))
+        recorded = self._sorted_outputs[first:end]
+        return bool(recorded) and sorted(self._ledger.hasher.files_of(FileTarget(path))) == recorded
+
+    @cached_property
+    def _sorted_outputs(self) -> list[str]:
+        return sorted(self._ledger.outputs)
