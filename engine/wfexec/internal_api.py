@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from wfexec.datasets.data_table import headings_in
     from wfexec.datasets.table_files import WORKBOOK_ENDINGS, sheets_of
     from wfexec.history.event_text import EventFormatter
-    from wfexec.history.housekeeping import delete_runs, look_into_store, store_without_password
+    from wfexec.history.housekeeping import delete_runs, look_into_store, store_without_password, stored_run_of
     from wfexec.history.overview import Overview, RunSummary
     from wfexec.history.pauses import pause_after
     from wfexec.history.task_counts import TaskCounts
     from wfexec.inputs import parse_input, parse_items
     from wfexec.operations.signatures import PythonSignature, functions_in, signature_of
+    from wfexec.run_reports.differences import SECTIONS, RunComparison, compare_runs
+    from wfexec.run_reports.page import run_report
     from wfexec.runtime.starting import meaning_of
     from wfexec.simulation.api import record_trace
     from wfexec.simulation.calendars import Week
@@ -51,5 +53,6 @@ if TYPE_CHECKING:
     from wfexec.task_paths import workflow_at
     from wfexec.writing.exports import save_export
     from wfexec.writing.named_files import tables_named_by
+    from wfexec.writing.result_tree import ResultTree, TreeFile, format_file_size, result_tree
 
 __all__, __getattr__ = lazy_exports(__file__)

@@ -17,6 +17,7 @@ from wfdesigner.features.composition.actions import CompositionActions
 from wfdesigner.features.debugger.actions import DebuggerActions
 from wfdesigner.features.diff.actions import DiffActions
 from wfdesigner.features.runs.actions import RunActions
+from wfdesigner.features.runs.result_actions import ResultActions
 from wfdesigner.features.runs.store_actions import StoreActions
 from wfdesigner.features.simulation.actions import SimulationActions
 from wfdesigner.features.sites.actions import SiteActions
@@ -42,6 +43,7 @@ def create_menus(bar: QMenuBar, commands: Commands, run_on_menu: QMenu) -> list[
                 ExportActions.export_picture,
                 ExportActions.copy_picture,
                 ExportActions.export_bpmn,
+                ResultActions.export_report,
                 _Submenu("Export P&rovenance", RunActions.export_provenance),
             ],
             [FileActions.quit],
@@ -90,6 +92,7 @@ def create_menus(bar: QMenuBar, commands: Commands, run_on_menu: QMenu) -> list[
                 RunActions.resume,
             ],
             [run_on_menu, SiteActions.show_sites, RunActions.toggle_policy],
+            [ResultActions.show_files, ResultActions.compare_runs],
             [StoreActions.save_outputs, StoreActions.delete_runs, StoreActions.choose_store],
         ],
         "&Debug": [

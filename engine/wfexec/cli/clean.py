@@ -8,10 +8,11 @@ import click
 from wfexec.cli.options import file_argument, json_option, run_argument, store_option
 from wfexec.cli.output import print_json, print_stdout
 from wfexec.errors import Refusal, refusals_about
+from wfexec.history.current_results import holders_of_current_results
 from wfexec.inputs import parse_input
 from wfexec.store import cleaning
 from wfexec.store.run_repository import RunRepository
-from wfexec.store.stored_run import StoredRun
+from wfexec.store.stored_run import ENDED, StoredRun
 from wfsl.problems import counted, short_path
 from wfsl.syntax.literals import format_size
 from wfsl.types import DURATION
@@ -21,21 +22,47 @@ from wfsl.types import DURATION
 @file_argument
 @run_argument
 @click.option("--older-than", "age", metavar="AGE", help="Remove the runs that ended this long ago, such as 30d.")
+@click.option(
+    "--keep-latest",
+    "latest_count",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Remove all but the latest N runs, and those that have the only current results.",
+)
 @click.option("--dry-run", "is_dry", is_flag=True, help="Show what would be removed, and remove nothing.")
 @store_option
 @json_option
-def clean(file: Path, run_id: str | None, age: str | None, is_dry: bool, store: str | None, as_json: bool) -> None:
+def clean(
+    file: Path,
+    run_id: str | None,
+    age: str | None,
+    latest_count: int | None,
+    is_dry: bool,
+    store: str | None,
+    as_json: bool,
+) -> None:
     """Remove runs that have ended, with their files. Files that another run uses are kept."""
-    if run_id is None and age is None:
-        raise Refusal("say which runs to remove: name a run, or add --older-than 30d")
+    if run_id is None and age is None and latest_count is None:
+        raise Refusal("say which runs to remove: name a run, or add --keep-latest 3 or --older-than 30d")
+    if run_id is not None and latest_count is not None:
+        raise Refusal(
+            "--keep-latest chooses among all the runs, so it cannot go with a run's id; leave one of them out"
+        )
     repository = RunRepository(file, store)
     wanted = repository.all() if run_id is None else [repository.find(run_id)]
     limit = None if age is None else time.time() - _parse_age(age)
+    current: dict[str, str] = {}  # the runs that are spared for their results, each with the reason
 
     def choose() -> list[StoredRun]:
         left = repository.numbers()
         found = [stored for stored in wanted if stored.number in left]
-        return [stored for stored in found if limit is None or _time_of_last_event(stored) <= limit]
+        early = found[: max(0, len(found) - (latest_count or 0))]
+        chosen = [stored for stored in early if limit is None or _time_of_last_event(stored) <= limit]
+        if latest_count is not None:
+            reasons = holders_of_current_results(found)
+            ended = (stored.id for stored in chosen if stored.id in reasons and stored.stored_state() in ENDED)
+            current.update({run: f"{reasons[run]}; name the run to remove it" for run in ended})
+        return [stored for stored in chosen if stored.id not in current]
 
     result = cleaning.CleaningResult([], {}, [], 0)
     if repository.database.is_ready():
@@ -43,14 +70,15 @@ def clean(file: Path, run_id: str | None, age: str | None, is_dry: bool, store: 
             result = cleaning.clean(repository.database, choose, is_dry)
     if run_id and result.spared:
         raise Refusal(f"run {wanted[0].id} is not removed: {result.spared[wanted[0].id]}")
+    spared = current | result.spared
     if as_json:
         kept = list(map(str, result.kept))
         print_json(
-            {"removed": result.removed, "spared": result.spared, "kept": kept, "bytes": result.freed, "dry_run": is_dry}
+            {"removed": result.removed, "spared": spared, "kept": kept, "bytes": result.freed, "dry_run": is_dry}
         )
         return
     print_stdout(*(f"{'would remove' if is_dry else 'removed'} {run}" for run in result.removed))
-    print_stdout(*(f"spared {run}: {reason}" for run, reason in result.spared.items()))
+    print_stdout(*(f"spared {run}: {reason}" for run, reason in spared.items()))
     print_stdout(*(f"kept {short_path(path)}, which another run uses" for path in result.kept))
     freed = f"{counted(len(result.removed), 'run')} and {format_size(result.freed)} of files"
     print_stdout(f"this would free {freed}" if is_dry else f"freed {freed}")

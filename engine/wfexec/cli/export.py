@@ -1,4 +1,4 @@
-"""`wfexec export`, which saves a picture of a workflow or a state diagram, a BPMN model, or a run's provenance."""
+"""`wfexec export`, which saves a picture of a workflow or its states, a BPMN model, or a run's report or provenance."""
 
 from pathlib import Path
 
@@ -6,15 +6,15 @@ import click
 
 import wfexec
 import wfsl
-from wfexec import internal_api
 from wfexec.cli.options import file_argument, store_option
 from wfexec.cli.output import print_stderr
+from wfexec.history.housekeeping import stored_run_of
 from wfexec.history.provenance_export import EXPORTS
+from wfexec.run_reports.pictures import render_run
 from wfexec.runtime.request import workflow_named
 from wfexec.writing.exports import save_export
 from wfsl.diagram.layout import DiagramLayout, arrange
 from wfsl.diagram.nesting import nested_layout
-from wfsl.diagram.progress import TaskProgress
 from wfsl.diagram.rendering import FORMATS, render
 from wfsl.diagram.structures import structure_diagram
 from wfsl.formats.bpmn.exporting import export_bpmn
@@ -25,6 +25,7 @@ from wfsl.problems import did_you_mean, listing
 
 _LATEST = "latest"
 _BPMN = "bpmn"
+_REPORT = "html"
 
 
 @click.command()
@@ -35,27 +36,40 @@ _BPMN = "bpmn"
     required=True,
     type=Path,
     metavar="OUT",
-    help="A picture (.png, .svg, .pdf, .dot), BPMN 2.0 (.bpmn), or a run's provenance (.prov.json, .xes, .csv).",
+    help="A picture (.png, .svg, .pdf, .dot), BPMN 2.0 (.bpmn), a run's report (.html),"
+    " or its provenance (.prov.json, .xes, .csv).",
 )
 @click.option("--workflow", metavar="NAME", help="Export this workflow instead of the first.")
 @click.option("--structure", metavar="NAME", help="Draw the states of this structure, or of the task with this path.")
 @click.option(
-    "--run", "run_id", is_flag=False, flag_value=_LATEST, metavar="[RUN]", help="Colour by a run (default: the latest)."
+    "--run",
+    "run_id",
+    is_flag=False,
+    flag_value=_LATEST,
+    metavar="[RUN]",
+    help="Take this run, or colour by it (default: the latest).",
 )
 @store_option
 def export(
     file: Path, out: Path, workflow: str | None, structure: str | None, run_id: str | None, store: str | None
 ) -> None:
-    """Draw a workflow or a state diagram, or write BPMN or a run's provenance."""
+    """Draw a workflow or a state diagram, or write BPMN, or a run's report or provenance."""
     format = out.suffix.lower().removeprefix(".")
     provenance = next((ending for ending in EXPORTS if out.name.lower().endswith(ending)), None)
-    if format not in (*FORMATS, _BPMN) and not provenance:
-        endings = listing([*(f".{known}" for known in (*FORMATS, _BPMN)), *EXPORTS], "or")
+    if format not in (*FORMATS, _BPMN, _REPORT) and not provenance:
+        endings = listing([*(f".{known}" for known in (*FORMATS, _BPMN, _REPORT)), *EXPORTS], "or")
         raise wfexec.Refusal(f"cannot tell what to write from the name `{out.name}`; end it with {endings}")
     run = None
     if provenance:
         run = wfexec.open_run(file, None if run_id == _LATEST else run_id, store=store)
         content = run.export(provenance)
+    elif format == _REPORT:
+        from wfexec.run_reports.page import run_report  # only a report needs Jinja
+
+        if structure or workflow:
+            raise wfexec.Refusal("a report shows the workflow that ran; leave out --structure and --workflow")
+        run = wfexec.open_run(file, None if run_id == _LATEST else run_id, store=store)
+        content = run_report(stored_run_of(run))
     elif format == _BPMN:
         if structure or run_id:
             raise wfexec.Refusal("BPMN holds a workflow, not a state diagram or a run; leave out --structure and --run")
@@ -64,7 +78,7 @@ def export(
         content = render(_picture(wfsl.load(file), workflow, structure), format)
     elif structure is None:
         run = wfexec.open_run(file, None if run_id == _LATEST else run_id, store=store)
-        content = _render_run(run, workflow, format)
+        content = render_run(run, workflow, format)
     else:
         raise wfexec.Refusal("--run colours workflows, not state diagrams; leave out --run or --structure")
     program = read_program(file) if run is None or file.is_file() else run.program()
@@ -104,22 +118,3 @@ def _structure_named(program: wfsl.Program, name: str, workflow: str | None) -> 
         tasks = {task.name: task for task in (definition.workflow.tasks if definition.workflow else ())}
         known = list(tasks)
     return definition.structure
-
-
-def _render_run(run: "wfexec.Run", workflow: str | None, format: str) -> bytes:
-    """Draws the text that ran, since the file may have changed since."""
-    program = run.program()
-    shown = _workflow_named(program, workflow or run.workflow)
-    if (outer_tasks := program.paths_to_workflows(run.workflow).get(shown.name)) is None:
-        raise wfexec.Refusal(
-            f"run {run.id} ran `{run.workflow}`, which does not use `{shown.name}`; leave --workflow out"
-        )
-    prefix = "".join(f"{task}/" for task in outer_tasks)
-    task_counts = internal_api.TaskCounts()
-    task_counts.follow(run)
-    progress = {
-        path.removeprefix(prefix): TaskProgress.of(phase, activations)
-        for path, activations in task_counts.phases.items()
-        if path.startswith(prefix) and (phase := task_counts.phase(path))
-    }
-    return render(nested_layout(program, shown), format, progress, run.status().pretence)

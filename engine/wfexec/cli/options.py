@@ -25,7 +25,10 @@ quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progres
 
 
 out_option = click.option(
-    "--out", type=Path, metavar="DIR", help="Copy the run's results to this folder, replacing those of the last run."
+    "--out",
+    type=Path,
+    metavar="DIR",
+    help="Deliver the results to this folder as they come, in place of the last run's.",
 )
 
 

@@ -22,6 +22,7 @@ from wfexec.cli.options import (
 )
 from wfexec.cli.output import print_json, print_stderr, print_stdout
 from wfexec.history.run import Run
+from wfexec.integrity.conflicts import require_undamaged
 from wfexec.runtime import starting
 from wfexec.runtime.run_context import RECOVERIES, NothingToResume
 from wfexec.store.run_repository import RunRepository
@@ -77,6 +78,8 @@ def resume(
             status = run_in_foreground(context, quiet, stays, delivery.filling(context) if delivery else None)
     except NothingToResume as refusal:
         status = run.status()
+        if not delivery:  # a delivery checks for itself; an edit of a big delivered file alters the stored one too
+            require_undamaged(stored_run, status.outputs)
         print_stderr(*(formatting.format_fault(status.fault) if status.fault else ()), str(refusal))
     delivered = delivery.deliver(repository.find(status.run), status) if delivery else None
     others = () if run_id else repository.all()[-_RECENT_RUNS:-1]

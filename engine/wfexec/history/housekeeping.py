@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
+from wfexec.history.run import Run
 from wfexec.runtime.cancelling import cancel
 from wfexec.store import cleaning, schema
 from wfexec.store.database import Database, format_location, parse_location
@@ -30,6 +31,11 @@ def store_without_password(store: str) -> str:
     """Returns a store's location in a form that may be shown or written to a file."""
     location = parse_location(store)
     return str(location) if isinstance(location, Path) else format_location(location)
+
+
+def stored_run_of(run: Run) -> StoredRun:
+    """Returns what lies behind a public handle, which keeps it from other programs."""
+    return run._stored_run
 
 
 def delete_runs(file: Path, store: str | None, run_ids: Collection[str]) -> cleaning.CleaningResult:

@@ -1,11 +1,14 @@
 """Traces where each value of a run came from, by the sources that the kernel noted as it evaluated."""
 
 import json
+import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
+from wfexec.dependencies.targets import is_inside, parents_of
 from wfexec.errors import Refusal
 from wfexec.history.activation_records import ActivationRecord, ActivationRecords
 from wfexec.kernel.messages import Phase
@@ -14,11 +17,12 @@ from wfexec.task_paths import covers
 from wfsl.graphs import breadth_first
 from wfsl.model.paths import without_indices
 from wfsl.problems import did_you_mean, listing
-from wfsl.values import Value, Values, paths_in
+from wfsl.values import Value, Values, last_part, paths_in
 
 # It identifies one value: a kind, an activation (0 for the run), a name, and perhaps a position in a stream.
 ValueId = tuple[Value, ...]
 UNTRACED = -1  # the index of a source that was not followed
+_MOST_FAILURES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,10 +67,12 @@ class Provenance:
                 raise Refusal(f"`{path}` has no output `{name}`; {_hint(name, list(activation.outputs))}")
             return [("output", activation.id, output) for output in ([name] if name else activation.outputs or [""])]
         file = os.path.abspath(wanted)  # noqa: PTH100
-        likely = self.activations.mentioning(json.dumps(os.path.basename(file))[1:-1])  # noqa: PTH119
+        likely = self.activations.mentioning(_name_in_json(file))
         if value_id := _maker_of(file, likely) or _maker_of(
             file, ActivationRecords(self.stored_run, truncate_values=False).values()
         ):
+            return [value_id]
+        if value_id := self._holder_of(file):
             return [value_id]
         latest = (self.activations[ids[-1]] for ids in self.activations.succeeded.values())
         known = [
@@ -74,6 +80,26 @@ class Provenance:
             *(f"{activation.task}.{name}" for activation in latest for name in activation.outputs),
         ]
         raise Refusal(f"run {self.stored_run.id} has no result `{wanted}`; {_hint(wanted, known)}")
+
+    def ids_of_last_work(self) -> list[ValueId]:
+        """Returns the inputs of the first few activations that have failed, or else the latest outputs."""
+        failed = (one for one in self.activations.values() if one.id and one.phase == Phase.FAILED)
+        failures = list(islice((one for one in failed if one.copies is None), _MOST_FAILURES))
+        if value_ids := [("input", one.id, name) for one in failures for name in one.inputs]:
+            return list(value_ids)
+        latest = [self.activations[ids[-1]] for ids in self.activations.succeeded.values()][-_MOST_FAILURES:]
+        return [("output", one.id, name) for one in latest for name in one.outputs]
+
+    def _holder_of(self, file: str) -> ValueId | None:
+        """Finds the run's output that passes a file on which no task has made, or the folder that a file lies in."""
+        for name, value in self.run.outputs.items():
+            if file in paths_in(value):
+                return "output", 0, name
+        runs_folder = str(self.stored_run.database.runs_folder)
+        for folder in (folder for folder in parents_of(file) if is_inside(folder, runs_folder)):
+            if value_id := _maker_of(folder, self.activations.mentioning(_name_in_json(folder))):
+                return value_id
+        return None
 
     def _latest_at(self, path: str) -> ActivationRecord | None:
         """Returns the latest successful activation at a path. The parent of a `for each` is preferred to its copies."""
@@ -95,17 +121,19 @@ class Provenance:
             self._origin(value_id, [indices[source] for source in self.sources_of(value_id)]) for value_id in indices
         ]
 
-    def trace_nearest(self, value_ids: list[ValueId], depth: int, branches: int) -> list[Origin]:
+    def trace_nearest(
+        self, value_ids: list[ValueId], depth: int, branches: int, most: float = math.inf
+    ) -> list[Origin]:
         """Traces only `depth` levels back, and only the first `branches` sources of each value.
 
-        The other sources are `UNTRACED`.
+        It stops following sources once it has found the `most` values. The other sources are `UNTRACED`.
         """
         indices = {value_id: index for index, value_id in enumerate(value_ids)}
         found = [(value_id, 0) for value_id in value_ids]
         origins = []
         for value_id, distance in found:
             sources = self.sources_of(value_id)
-            followed = sources[:branches] if distance < depth else []
+            followed = sources[:branches] if distance < depth and len(found) < most else []
             for source in followed:
                 if source not in indices:
                     indices[source] = len(found)
@@ -170,6 +198,10 @@ _OTHER_KINDS = {
     "change": ("a repair", "it changed this input"),
     "signal": ("a signal", ""),
 }
+
+
+def _name_in_json(path: str) -> str:
+    return json.dumps(last_part(path))[1:-1]
 
 
 def _maker_of(file: str, activations: Iterable[ActivationRecord]) -> ValueId | None:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -78,12 +79,21 @@ def _free_folders(folders: set[Path], used: set[tuple[str, str]], is_dry: bool) 
         in_use = [part for part in folder.iterdir() if (folder.name, part.name.partition("-")[0]) in used]
         unused = [part for part in folder.iterdir() if part not in in_use and part.name != _LEFT_OVER]
         for part in unused if in_use else [folder]:
-            freed += sum(path.lstat().st_size for path in (part, *part.rglob("*")) if path.is_file())
+            freed += _bytes_freed_by(part)
             if not is_dry:
                 delete = shutil.rmtree if part.is_dir() and not part.is_symlink() else Path.unlink
                 delete(part)
         kept += sorted(in_use)
     return kept, freed
+
+
+def _bytes_freed_by(removed: Path) -> int:
+    """Leaves out the files that have another link, such as a big result in an `--out` folder, since those stay."""
+    statuses = [path.lstat() for path in (removed, *removed.rglob("*")) if path.is_file()]
+    links = Counter(status.st_ino for status in statuses)
+    return sum(
+        {status.st_ino: status.st_size for status in statuses if links[status.st_ino] >= status.st_nlink}.values()
+    )
 
 
 def _mark(folder: Path) -> None:

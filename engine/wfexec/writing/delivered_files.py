@@ -10,7 +10,7 @@ from wfexec.integrity.ledger import FileLedger
 from wfexec.store.run_repository import RunRepository
 from wfexec.store.stored_run import StoredRun
 from wfexec.writing.earlier_results import SHORT_DIGEST, is_as_delivered
-from wfexec.writing.receipt import FOLDER, RECEIPT, Receipt, folders_above
+from wfexec.writing.receipt import FOLDER, Receipt, receipts_above
 from wfexec.writing.result_names import RESERVED
 from wfsl.problems import short_path
 
@@ -27,15 +27,8 @@ class DeliveredFile:
     @classmethod
     def at(cls, path: Path) -> Self | None:
         """Returns what has been delivered to this path, if anything."""
-        real = Path(os.path.realpath(path))
-        for folder in (folder for folder in real.parents if os.path.lexists(folder / RECEIPT)):
-            receipt = Receipt.read(folder)
-            name = real.relative_to(folder).as_posix()
-            entries = receipt.entries
-            for result in (*folders_above(name), name):
-                if name in entries.get(result, ()) and name not in RESERVED:
-                    return cls(folder, receipt, name, result)
-        return None
+        found = (cls(*parts) for parts in receipts_above(path))
+        return next((delivered for delivered in found if delivered.name not in RESERVED), None)
 
     @property
     def path(self) -> Path:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -72,6 +73,25 @@ class Receipt:
         texts = [self.file, self.store, self.journal, *(text for table in tables for text in table.values())]
         has_right_types = isinstance(self.cases, int) and all(isinstance(text, str) for text in texts)
         return has_right_types and all(map(_stays_inside, self.parents))
+
+
+def receipts_above(path: Path) -> Iterator[tuple[Path, Receipt, str, str]]:
+    """Yields each folder that has delivered a path, with its receipt, the path's name there, and its result's name."""
+    real = Path(os.path.realpath(path))
+    for folder in (folder for folder in real.parents if os.path.lexists(folder / RECEIPT)):
+        receipt = Receipt.read(folder)
+        name = real.relative_to(folder).as_posix()
+        entries = receipt.entries
+        yield from (
+            (folder, receipt, name, one) for one in (*folders_above(name), name) if name in entries.get(one, ())
+        )
+
+
+def require_not_delivered(path: Path) -> None:
+    """Refuses to write over a run's result, as a report might that has the same name."""
+    for _, receipt, _, _ in receipts_above(path) if path.exists() else ():
+        cause = f"`{short_path(path)}` is a result of run {receipt.run}, so it is not replaced"
+        raise Refusal(f"{cause}; choose another name or folder")
 
 
 def folders_above(name: str) -> list[str]:

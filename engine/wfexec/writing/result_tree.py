@@ -13,14 +13,17 @@ from wfexec.writing.early_results import EarlyResults
 from wfexec.writing.result_files import files_in, output_types, walk_result, with_files_replaced
 from wfexec.writing.result_names import ResultNames
 from wfexec.writing.run_files import RunFiles
+from wfsl.problems import counted
+from wfsl.syntax.literals import format_size
 from wfsl.values import Values
+
+_KILOBYTE = 1_000
 
 
 @dataclass(frozen=True, slots=True)
 class TreeFile:
     name: str  # its path in the tree
     source: str  # where it lies
-    result: str  # the path of the output that it is, lies in, or is the index of
     size: int | None  # None if it is gone
     digest: str | None  # as it was made, if that is recorded
     task: str  # the task that made it, if any
@@ -60,18 +63,24 @@ def result_tree(stored_run: StoredRun) -> ResultTree:
     return ResultTree(run.id, status.state == "done", listed, outputs, files.runs_folder)
 
 
+def format_file_size(size: int | None) -> str:
+    """Formats the size of a result. The language's sizes begin at kilobytes, which suit no small file."""
+    if size is None:
+        return "gone"
+    return counted(size, "byte") if size < _KILOBYTE else format_size(size)
+
+
 def _files_of(name: str, names: ResultNames, files: RunFiles) -> list[TreeFile]:
     source = names.sources[name]
-    result = names.sources[names.companions.get(name, name)]
     task = files.maker_of(source)
     # An input may be a folder as large as the whole project, and `--out` leaves such a one where it is.
     holds_the_store = files.runs_folder.startswith(os.path.join(source, ""))  # noqa: PTH118
     try:
         found = [] if holds_the_store else list(walk_result(name, source))
     except OSError:
-        return [TreeFile(name, source, result, None, files.digest_of(source), task)]
+        return [TreeFile(name, source, None, files.digest_of(source), task)]
     return [
-        TreeFile(path, inner, result, status.st_size, files.digest_of(inner), task)
+        TreeFile(path, inner, status.st_size, files.digest_of(inner), task)
         for path, inner, status in found
         if not stat.S_ISDIR(status.st_mode)
     ]

@@ -41,7 +41,7 @@ def test_a_run_takes_the_place_of_the_last_and_of_nothing_else(project):
 def test_a_failed_run_leaves_no_earlier_results_and_they_can_be_had_again(project):
     first = project.json(project.flow(PARTS), "n=2", "--out", "out")
     failed = project.json("flow.wfsl", "n=0", "--out", "out", code=1)
-    assert [path.name for path in Path("out").iterdir()] == ["wfexec-run.json"]
+    assert {path.name for path in Path("out").iterdir()} == {"wfexec-run.json", "INCOMPLETE.txt"}
     assert (receipt("out")["run"], receipt("out")["state"]) == (failed["run"], "failed")
     project.wfexec("resume", "flow.wfsl", first["run"], "--out", "out")
     assert Path("out/last.txt").read_text() == "2\n"
@@ -70,7 +70,8 @@ def test_a_result_that_has_become_a_link_is_not_followed(project):
 def test_a_file_of_the_users_is_not_replaced_and_is_refused_as_early_as_its_name_is_known(project, name, code):
     project.write(f"out/{name}", "mine")
     assert f"`out/{name}`" in project.wfexec(project.flow(PARTS), "n=1", "--out", "out", code=code).stderr
-    assert (files_in("out"), Path("out", name).read_text()) == ({name}, "mine")
+    assert Path("out", name).read_text() == "mine"
+    assert files_in("out") == ({name} if code == 2 else {name, "wfexec-run.json", "INCOMPLETE.txt"})
     assert len(wfexec.runs("flow.wfsl")) == (1 if code == 1 else 0)
 
 
@@ -99,7 +100,7 @@ def test_fewer_cases_leave_no_folder_of_the_last_batch(project):
     project.wfexec("flow.wfsl", "--cases", project.write("three.csv", "n\n1\n1\n1\n"), "--out", "out")
     project.wfexec("flow.wfsl", "--cases", project.write("two.csv", "n\n1\n0\n"), "--out", "out", code=1)
     first = {f"1/{name}" for name in ("parts/1", "last.txt", *NOTES)}
-    assert files_in("out") == {"wfexec-run.json", "2/wfexec-run.json", *first}
+    assert files_in("out") == {"wfexec-run.json", "INCOMPLETE.txt", "2/wfexec-run.json", "2/INCOMPLETE.txt", *first}
     project.wfexec("flow.wfsl", "n=1", "--out", "out")
     assert {path.name for path in Path("out").iterdir()} == {"parts", "last.txt", *NOTES}
 
@@ -112,6 +113,10 @@ def test_a_case_that_waited_is_delivered_to_its_own_folder(project):
     wfexec.open_run(flow).answer("ask")
     project.wfexec("resume", flow, "--out", "out")
     assert (receipt("out/1")["state"], json.loads(Path("out/2/outputs.json").read_text())) == ("waiting", {"n": 6})
+    assert Path("out/INCOMPLETE.txt").exists()
+    wfexec.open_run(flow, first := receipt("out/1")["run"]).answer("ask")
+    project.wfexec("resume", flow, first, "--out", "out")
+    assert files_in("out") == {"wfexec-run.json", *(f"{case}/{name}" for case in "12" for name in NOTES)}
 
 
 def test_a_case_of_an_earlier_table_does_not_clear_away_those_of_a_later_one(project):

@@ -13,6 +13,7 @@ from wfdesigner.commands import Commands, command
 from wfdesigner.features.runs.model.run_follower import RunFollower
 from wfdesigner.features.runs.model.run_list_watcher import ListedRun, RunListWatcher
 from wfdesigner.features.runs.panels.run_list import RunListPanel
+from wfdesigner.features.runs.result_actions import ResultActions
 from wfdesigner.features.runs.store_dialog import StoreDialog
 from wfdesigner.widgets.basic import one_off_menu
 from wfdesigner.widgets.notice_bar import NoticeBar
@@ -47,6 +48,7 @@ class StoreActions(QObject):
         self._notice = notice
         self._commands = commands
         self._window = window
+        self.result_actions = ResultActions(follower, run_list_watcher, run_list, notice, commands, window)
         run_list.customContextMenuRequested.connect(self._show_context_menu)
         run_list.delete_asked.connect(commands[StoreActions.delete_runs].trigger)
         commands.register(self, run_list.selected)
@@ -109,6 +111,9 @@ class StoreActions(QObject):
 
     def _show_context_menu(self, pixel: QPoint) -> None:
         menu = one_off_menu(self._run_list)
+        showing = (ResultActions.show_files, ResultActions.compare_runs, ResultActions.export_report)
+        menu.addActions([self._commands[method] for method in showing])
+        menu.addSeparator()
         methods = (StoreActions.save_outputs, StoreActions.delete_runs, StoreActions.choose_store)
         menu.addActions([self._commands[method] for method in methods])
         menu.popup(self._run_list.viewport().mapToGlobal(pixel))

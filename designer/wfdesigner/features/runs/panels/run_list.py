@@ -18,13 +18,14 @@ from wfresources.themes import Theme
 class RunListPanel(ReadOnlyTable):
     selected = Signal()  # other runs are selected, or their states have changed
     delete_asked = Signal()
+    theme_changed = Signal(object)
 
     def __init__(self, run_list_watcher: RunListWatcher, follower: RunFollower, theme: Theme) -> None:
         self.rows = QStandardItemModel(0, 5)
         super().__init__(self.rows, [130, 170, 170, 190, 0], "Runs")
         self._run_list_watcher = run_list_watcher
         self._follower = follower
-        self._theme = theme
+        self.theme = theme
         self._listed: list[ListedRun] = []  # one for each row
         self._shown_id: str | None = None  # of the run on show, once its row has been selected
         self._replays = False
@@ -44,10 +45,11 @@ class RunListPanel(ReadOnlyTable):
         return [self._listed[row] for row in sorted(rows) if row < len(self._listed)]
 
     def set_theme(self, theme: Theme) -> None:
-        self._theme = theme
+        self.theme = theme
         for row, listed in enumerate(self._listed):
             self._set_row(row, listed)
         self._fill()
+        self.theme_changed.emit(theme)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Delete):
@@ -88,11 +90,11 @@ class RunListPanel(ReadOnlyTable):
         phase = RUN_PHASES.get(listed.state, "cancelled")
         started = f"{datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M:%S}"
         symbol, state = ("pause", "paused") if listed.is_paused else (phase, listed.state)
-        mark = QStandardItem(icon(symbol, self._theme.phases[phase].line), state.capitalize())
+        mark = QStandardItem(icon(symbol, self.theme.phases[phase].line), state.capitalize())
         note = QStandardItem(listed.stand_in_info.description if listed.stand_in_info else "")
         if listed.stand_in_info:
-            note.setIcon(icon("stand-in", self._theme.phases["failed"].line))
-            note.setForeground(QColor(self._theme.phases["failed"].line))
+            note.setIcon(icon("stand-in", self.theme.phases["failed"].line))
+            note.setForeground(QColor(self.theme.phases["failed"].line))
         return [mark, *map(QStandardItem, (started, run.workflow, run.id)), note]
 
     def _select_shown_run(self) -> None:

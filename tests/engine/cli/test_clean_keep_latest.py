@@ -1,0 +1,30 @@
+"""`clean --keep-latest` removes the older runs, and never the only current results."""
+
+import wfexec
+
+FLOW = """workflow W(halt: int = 0) -> (n: int = 1) {
+    task a { check past_a: halt != 1 }
+    task b { takes 1 ms; check past_b: halt != 2 }
+    start enables a; a enables b; b enables end
+}"""
+
+
+def run_ids(project, *halts):
+    return [wfexec.run(project.flow(FLOW), {"halt": halt}).run for halt in halts]
+
+
+def test_all_but_the_latest_runs_are_removed(project):
+    ids = run_ids(project, 0, 0, 0)
+    assert project.json("clean", "flow.wfsl", "--keep-latest", "5")["removed"] == []
+    assert project.json("clean", "flow.wfsl", "--keep-latest", "1", "--older-than", "1d")["removed"] == []
+    assert project.json("clean", "flow.wfsl", "--keep-latest", "2")["removed"] == ids[:1]
+    assert "cannot go with" in project.wfexec("clean", "flow.wfsl", ids[1], "--keep-latest", "1", code=2).stderr
+
+
+def test_the_only_current_results_go_only_when_their_run_is_named(project):
+    old, done, early, further, latest = run_ids(project, 0, 0, 2, 2, 1)
+    pretended = wfexec.run("flow.wfsl", stand_ins=["b"]).run
+    result = project.json("clean", "flow.wfsl", "--keep-latest", "0")
+    assert result["removed"] == [old, early, latest, pretended]
+    assert result["spared"].keys() == {done, further} and "task `a`" in result["spared"][further]
+    assert project.json("clean", "flow.wfsl", done)["removed"] == [done]
