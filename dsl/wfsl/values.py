@@ -227,6 +227,15 @@ def paths_in(value: Value) -> Iterator[str]:
                 yield from paths_in(item)
 
 
+def texts_in(value: Value) -> Iterator[str]:
+    """Yields each text that stands anywhere in a `plain` value."""
+    if type(value) is str:
+        yield value
+    elif type(value) in (list, dict):
+        for item in value.values() if type(value) is dict else value:
+            yield from texts_in(item)
+
+
 def with_paths_replaced(value: Value, replacement: Callable[[str], str]) -> Value:
     """Gives the value with another path in place of each that `paths_in` finds."""
     kind = type(value)

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from wfexec.history.provenance import Lineage, Origin
     from wfexec.history.reports import Activation, Attempt, Repair, Repeat, Reuse, Slip, Status, Stop, TaskStatus
     from wfexec.history.run import Run
-    from wfexec.kernel.messages import Event, Fault
+    from wfexec.kernel.faults import Fault
+    from wfexec.kernel.messages import Event
     from wfexec.operations.running_task import Aborted, RunningTask, this_task
     from wfexec.simulation.api import Simulation, simulate
     from wfexec.simulation.figures import Difference, Figure

@@ -5,6 +5,7 @@ Each checks its request first, and raises `wfsl.InvalidWorkflow` or `Refusal` be
 
 import signal
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike, fspath
 
 from wfexec.history.reports import Status
@@ -35,10 +36,17 @@ def run(
     stand_ins: Sequence[str] = (),
     speed: float = 1.0,
     debug: bool = False,
+    python: PathArgument | None = None,
+    keep_going: bool = False,
+    until: Sequence[str] = (),
+    force: Sequence[str] = (),
+    memory: float | None = None,
 ) -> Status:
     """Runs a workflow in this process. A run that fails or waits raises nothing: its status says so."""
     policy_file = None if policy is None else fspath(policy)
     options = RunOptions(workflow, jobs, site, seed, policy_file, inject, None, key, reuse, stand_ins, speed, debug)
+    options = replace(options, python=None if python is None else fspath(python), memory=memory)
+    options = replace(options, keep_going=keep_going, until=until, force=force)
     request = RunRequest.of(path, options).given(inputs or {})
     context_or_run = starting.start(request, RunRepository(path, store), waits=True)
     return _run_engine(context_or_run) if isinstance(context_or_run, RunContext) else Run(context_or_run).status()
@@ -79,6 +87,11 @@ def submit(
     stand_ins: Sequence[str] = (),
     speed: float = 1.0,
     debug: bool = False,
+    python: PathArgument | None = None,
+    keep_going: bool = False,
+    until: Sequence[str] = (),
+    force: Sequence[str] = (),
+    memory: float | None = None,
     text: str | None = None,
 ) -> Run:
     """Starts a run in a process of its own, which outlives this one.
@@ -88,6 +101,8 @@ def submit(
     """
     policy_file = None if policy is None else fspath(policy)
     options = RunOptions(workflow, jobs, site, seed, policy_file, inject, text, key, reuse, stand_ins, speed, debug)
+    options = replace(options, python=None if python is None else fspath(python), memory=memory)
+    options = replace(options, keep_going=keep_going, until=until, force=force)
     return Run(detach(RunRequest.of(path, options).given(inputs or {}), RunRepository(path, store)))
 
 

@@ -56,6 +56,19 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+def usable_memory() -> int:
+    """Returns the bytes of memory that this machine has, or that its container or batch job may use."""
+    import psutil
+
+    limits = [psutil.virtual_memory().total]
+    with suppress(OSError):
+        group = Path(Path("/proc/self/cgroup").read_text("utf-8").rpartition("::/")[2].strip())
+        files = (Path("/sys/fs/cgroup", folder, "memory.max") for folder in (group, *group.parents))
+        texts = (file.read_text("ascii").strip() for file in files if file.exists())
+        limits += map(int, filter(str.isdigit, texts))
+    return int(min(limits))
+
+
 def private_memory(process: "psutil.Process", is_exact: bool) -> int:
     """Returns the bytes that a process holds in memory, without mapped files.
 

@@ -1,11 +1,11 @@
 """Resolves task paths as users write them, such as `diagnose/xray`, or `review[2]/read` for one copy."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from wfexec.errors import Refusal
 from wfexec.kernel.messages import Event, Phase
 from wfsl.model.declarations import Workflow
-from wfsl.model.paths import without_indices
+from wfsl.model.paths import parts_of, without_indices
 from wfsl.model.program import Definition, Program
 from wfsl.problems import did_you_mean, listing
 
@@ -42,19 +42,28 @@ def definitions_by_path(program: Program, workflow: str) -> Iterator[tuple[str, 
             yield "/".join([*path, task.name]), program.define(task)
 
 
-def with_indexed_paths(events: Iterable[Event]) -> Iterator[tuple[Event, str]]:
-    """Yields each event with the full path of its task, which includes the indices of `for each` copies."""
-    indexed_paths: dict[int | None, str] = {}
+def with_indexed_paths(events: Iterable[Event]) -> Iterator[tuple[Event, str, str]]:
+    """Yields each event with the two full paths of its task: with the indices of `for each` copies, and their names."""
+    indexed_paths: dict[int | None, tuple[str, str]] = {}
     for event in events:
         if event.phase and "path" in event.data:
-            indexed_paths[event.activation] = event.data["path"]
-        yield event, indexed_paths.get(event.activation, event.task or "")
+            path = event.data["path"]
+            known = indexed_paths.get(event.activation, (path, path))
+            indexed_paths[event.activation] = path, event.data.get("title", known[1])
+        yield event, *indexed_paths.get(event.activation, (event.task or "",) * 2)
         if event.phase == Phase.SUCCEEDED:  # one that has failed may be tried again
             indexed_paths.pop(event.activation, None)
 
 
-def covers(path: str, indexed_path: str) -> bool:
-    """Tells whether `indexed_path` is at or inside `path`, in which a name without an index matches every copy."""
-    wanted = path.split("/")
-    found = indexed_path.split("/")
-    return len(found) >= len(wanted) and all(a in (b, without_indices(b)) for a, b in zip(wanted, found, strict=False))
+def covers(path: str, indexed_path: str, title: str = "") -> bool:
+    """Tells whether a task is at or inside `path`, in which a name without an index or an item matches every copy."""
+    wanted = parts_of(path)
+    found = list(zip(parts_of(indexed_path), parts_of(title or indexed_path), strict=False))
+    pairs = zip(wanted, found, strict=False)
+    return len(found) >= len(wanted) and all(part in (*forms, without_indices(forms[0])) for part, forms in pairs)
+
+
+def is_allowed(path: str, until: Mapping[str, list[str]]) -> bool:
+    """Tells whether a run that stops early may run this task. `until` is as in `SetOptions`."""
+    names = path.split("/")
+    return all(name in until.get("/".join(names[:depth]), [name]) for depth, name in enumerate(names))

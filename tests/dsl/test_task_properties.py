@@ -39,6 +39,7 @@ EXAMPLES = {
     "check": "fine: true",
     "carry": '"*.chk"',
     "set": "v = 1",
+    "temporary": "bam",
     "on": "threads",
     "env": 'A = "b"',
     "header": '"A" = "b"',

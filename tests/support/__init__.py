@@ -15,7 +15,8 @@ import pytest
 from support.commands import run_command
 from wfexec.kernel.compile.programs import compile_program
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Begin, Launch, Phase, Tick
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Begin, Phase, Tick
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
 from wfsl.diagram.workflows import workflow_diagram

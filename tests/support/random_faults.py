@@ -6,15 +6,15 @@ from random import Random
 import pytest
 
 from support import Play
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import (
     IN_WORKER,
     Answered,
     Cancel,
-    Fault,
     Faulted,
     Finished,
     Health,
-    Launch,
     Lost,
     MetricRead,
     Proceed,

@@ -87,7 +87,7 @@ def task_form(
         resource_group(context),
         section("Repeat", _repeat_rows(context)),
         section("If it fails", _failure_rows(context), bool(planner_spans)),
-        section("Afterwards", context.section_rows("Afterwards", {"set": _assignment_rows(context)})),
+        section("Afterwards", _afterwards_rows(context)),
         FormGroup("States", _state_rows(context), is_open=bool(spec.structure)),
         section("Where it runs", _site_rows(context)),
         section("Composition", composition_rows(context), any(one.word == "compose" for one in spec.properties)),
@@ -225,6 +225,30 @@ def _failure_rows(context: TaskFormContext) -> list[FormRow]:
         *remedy_rows(context, context.policy_target),
         *([buttons({"Add a task for if it fails": handler})] if context.workflow_name else []),
     ]
+
+
+def _afterwards_rows(context: TaskFormContext) -> list[FormRow]:
+    own = {"set": _assignment_rows(context), "temporary": _temporary_rows(context)}
+    return context.section_rows("Afterwards", own)
+
+
+def _temporary_rows(context: TaskFormContext) -> list[FormRow]:
+    """Returns a row for each file or folder among the outputs, which says whether it is kept."""
+    removers = {item.name: put for item, put in context.items("temporary")}
+
+    def output_row(name: str) -> FormRow:
+        def commit(answer: str) -> None:
+            if answer == "temporary" and name not in removers:
+                context.put(None, PropertySpec("temporary", items=(NamedValueSpec(name),)))
+            elif answer == "kept" and name in removers:
+                removers[name](None)
+
+        answers = {"kept": "Is kept", "temporary": "Is removed once it is read"}
+        return row(name, choice(f"Keeping {name}", "temporary" if name in removers else "kept", answers, commit))
+
+    outputs = () if context.definition.workflow else context.definition.outputs
+    files = [output.name for output in outputs if context.program.resolve(output.type).holds_paths]
+    return list(map(output_row, dict.fromkeys([*files, *removers])))
 
 
 def _assignment_rows(context: TaskFormContext) -> list[FormRow]:

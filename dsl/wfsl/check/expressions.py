@@ -107,7 +107,8 @@ class ExpressionScope:
                 item = self.expect(expression.source, LIST, "what follows `in`").item or ANY
                 inner = self.with_values({expression.variable: item})
                 inner.expect(expression.condition, BOOL, "a condition")
-                return list_of(inner.type_of(expression.item))
+                result = inner.type_of(expression.item)
+                return result if expression.is_flattened else list_of(result)
             case RecordOf():
                 self.report.require_distinct(expression.fields, "the field")
                 for entry in expression.fields:

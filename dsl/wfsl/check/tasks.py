@@ -28,6 +28,7 @@ _SETTING_TYPES: dict[ValueKind, Type] = {
     "count or share": REAL,
     "number": REAL,
     "size": REAL,
+    "interpreter": TEXT,
     "constant": REAL,
     "constant size": REAL,
     "flag": BOOL,
@@ -59,6 +60,7 @@ def check_task(scope: ExpressionScope, definition: Definition, context: TaskCont
     with_outputs = with_inputs.with_values(outputs)
     _check_operations(with_inputs, definition, inputs, outputs)
     _check_outputs(with_inputs, task, outputs)
+    _check_temporary(report, definition, outputs)
     for operation in task.operations:
         if operation.kind == "shell":
             check_shell(report, operation, _shell_variables(scope, task, inputs, outputs))
@@ -186,6 +188,18 @@ def _check_outputs(scope: ExpressionScope, task: Task, outputs: dict[str, Type])
             scope.report.warning(never[0].at, "missing-output", message, "`compute` it")
 
 
+def _check_temporary(report: ProblemList, definition: Definition, outputs: dict[str, Type]) -> None:
+    for output in definition.layers[0].temporary if definition.is_known else ():
+        if output.name not in outputs:
+            report.unknown(output, "output", outputs)
+        elif not outputs[output.name].holds_paths:
+            message = f"only files and folders can be temporary, and `{output.name}` is `{outputs[output.name]}`"
+            report.error(output.at, "bad-property", message, "remove it from this line")
+        elif definition.workflow:
+            message = f"`{output.name}` is made by a task inside `{definition.workflow.name}`"
+            report.error(output.at, "bad-property", message, "write `temporary` in that task")
+
+
 def _check_operation(
     scope: ExpressionScope,
     operation: Operation,
@@ -284,6 +298,9 @@ def _check_special_setting(report: ProblemList, definition: Definition, setting:
         report.error(setting.at, "bad-property", '`stateful` needs one operation, `python "module:Class"`')
     elif name == "checkpoint every" and not definition.setting("stateful"):
         report.warning(setting.at, "bad-property", "only a `stateful` task has a state to save", "add `stateful`")
+    elif name == "interpreter" and definition.workflow:
+        fix = 'declare a site, as in `site lab { processes; python "env" }`, and write `on lab` here'
+        report.error(setting.at, "bad-property", "a compound task runs no code of its own", fix)
     elif name == "memory" and isinstance(value, int | float) and 0 <= value < 10**6:
         report.warning(setting.value.at, "bad-value", "no job fits in so few bytes", "add a unit, as in `4 GB`")
     elif name in ("enough", "at least"):

@@ -122,9 +122,13 @@ class ReferenceFinder:
                 yield from self._walk(inner[0], local | {"previous"})
                 inner = inner[1:]
             case "comprehension":
-                for index, part in enumerate(inner):
-                    yield from self._walk(part, local if index == 1 else local | {identifier(first_name(node))})
-                return
+                for loop in inner[1:]:
+                    source, *condition = loop.nodes()
+                    yield from self._walk(source, local)
+                    local |= {identifier(first_name(loop))}
+                    for part in condition:
+                        yield from self._walk(part, local)
+                inner = inner[:1]
             case "state":
                 yield Reference("arrow", node, *node.tokens("NAME"))
             case "leaf" | "target" if node.first.type != "LSQB":

@@ -26,5 +26,5 @@ def _table_names(tree: SyntaxTree) -> Iterator[SyntaxToken]:
         for _, part in node.walk():
             if isinstance(part, SyntaxNode) and part.kind == "replay":
                 yield part.tokens("STRING")[0]
-            elif isinstance(part, SyntaxNode) and part.kind == "call" and part.first.keyword == "sample":
+            elif isinstance(part, SyntaxNode) and part.kind == "call" and part.first.keyword in ("sample", "table"):
                 yield from (argument.first for argument in part.nodes()[:1] if argument.kind == "string")

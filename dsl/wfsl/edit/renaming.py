@@ -319,6 +319,8 @@ def _own_outputs(task: Task, definition: Definition, name: str) -> Iterator[Synt
     block = node_of(task.at.statement).node("properties")
     is_hidden = any(given.name == name for given in definition.inputs)
     for part in block.nodes() if block else ():
+        if part.kind == "temporary":
+            yield from (token for token in part.tokens("NAME") if identifier(token) == name)
         is_work = part.kind in ("operation", "stand_in", "in_state")
         for _, node in part.walk():
             if isinstance(node, SyntaxNode) and node.first.type == "NAME" and identifier(node.first) == name:

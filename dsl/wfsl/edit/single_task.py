@@ -19,7 +19,8 @@ from wfsl.syntax.tree import Block, Statement
 from wfsl.types import ANY, list_of
 
 # These tie a task to its workflow, or repeat it.
-_LEFT_OUT = ("set", "for each", "enough", "at least", "limit", *CLAIMS, "preempts", "blocks", "batch", "setup")
+_LEFT_OUT = {"set", "for each", "enough", "at least", "limit", *CLAIMS, "preempts", "blocks", "batch", "setup"}
+_LEFT_OUT.add("temporary")  # a trial is made to look at the outputs
 
 
 def single_task_program(

@@ -89,6 +89,9 @@ class PropertySpec:
             return replace(cls.of(node.nodes()[0]), state=identifier(first_name(node)), at=node)
         if node.kind == "carry":
             return cls("carry", items=tuple(NamedValueSpec(token.text) for token in node.tokens("STRING")), at=node)
+        if node.kind == "temporary":
+            names = tuple(NamedValueSpec(identifier(token)) for token in node.tokens("NAME"))
+            return cls("temporary", items=names, at=node)
         if node.kind == "escalation":
             return cls("escalate to", node.nodes()[0].text, node.nodes()[1].text, at=node)
         if node.kind == "contingency":

@@ -77,11 +77,18 @@ def _compound(node: SyntaxNode, parts: tuple[Expression, ...]) -> Expression:
             return Unary(node, node.first.keyword, parts[0])
         case "conditional":
             return Conditional(node, *parts)
-        case "comprehension":
-            condition = parts[2] if len(parts) > 2 else None
-            return Comprehension(node, parts[0], identifier(first_name(node)), parts[1], condition)
     operators = (mark.keyword if isinstance(mark, SyntaxToken) else "not in" for mark in node.children[1::2])
     return Chain(node, parts, tuple(operators))
+
+
+def _comprehension(node: SyntaxNode, depth: int) -> Expression:
+    item, *loops = node.nodes()
+    built = expression(item, depth + len(loops))
+    for loop in reversed(loops):
+        source, *condition = (expression(part, depth + len(loops)) for part in loop.nodes())
+        variable = identifier(first_name(loop))
+        built = Comprehension(node, built, variable, source, next(iter(condition), None), loop is not loops[-1])
+    return built
 
 
 def expression(node: SyntaxNode, depth: int = 0) -> Expression:
@@ -95,6 +102,8 @@ def expression(node: SyntaxNode, depth: int = 0) -> Expression:
             return Literal(node, read_string(node.first), "text")
         case "constant":
             return Literal(node, *_CONSTANTS[node.first.keyword])
+        case "comprehension":
+            return _comprehension(node, depth)
         case "record":
             return RecordOf(node, tuple(assignment(entry, depth + 1) for entry in node.nodes()))
     return _compound(node, tuple([expression(child, depth + 1) for child in node.nodes() if child.kind != "not_in"]))

@@ -156,4 +156,5 @@ _LIST_READERS: dict[str, Callable[[SyntaxNode], Iterable[object]]] = {
     "facts": lambda node: map(_fact, node.nodes()),
     "contingencies": lambda node: [_contingency(node)],
     "carry": lambda node: map(read_string, node.tokens("STRING")),
+    "temporary": lambda node: map(mention, node.tokens("NAME")),
 }

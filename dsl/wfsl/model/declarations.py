@@ -150,6 +150,7 @@ class Task(Declared):
     env: tuple[Assignment, ...] = ()
     headers: tuple[Assignment, ...] = ()
     carry: tuple[str, ...] = ()
+    temporary: tuple[Name, ...] = ()  # the outputs that are removed once they have been read
     site: Name | None = None
     escalations: tuple[Escalation, ...] = ()
     facts: tuple[Fact, ...] = ()

@@ -33,10 +33,13 @@ class ListOf(Element):
 
 @dataclass(frozen=True, slots=True)
 class Comprehension(Element):
+    """One `for` of a list comprehension. If another `for` follows, that one is its `item`."""
+
     item: "Expression"
     variable: str
     source: "Expression"
     condition: "Expression | None"
+    is_flattened: bool = False  # another `for` follows, whose lists are joined into one
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,6 +47,7 @@ FUNCTIONS = {
         FunctionSignature("int(value)", (ANY,), INT),
         FunctionSignature("real(value)", (ANY,), REAL),
         FunctionSignature("name(path)", (TEXT,), TEXT),
+        FunctionSignature('table("FILE")', (TEXT,), list_of(Type("record"))),
         FunctionSignature("now()", (), REAL),
         FunctionSignature("runs(task) or runs(task, state)", (ANY, ANY), INT, optional=1),
         FunctionSignature("last(task)", (ANY,), Type("record")),

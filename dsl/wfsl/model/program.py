@@ -25,6 +25,7 @@ from wfsl.model.declarations import (
 )
 from wfsl.model.expressions import Assignment, Call, Expression, Literal, Name, Unary, walk
 from wfsl.model.faults import LEVELS
+from wfsl.model.interpreters import interpreter_in
 from wfsl.model.layouts import Layout
 from wfsl.model.policies import Monitor, Planner
 from wfsl.model.rules import InState, Target
@@ -215,6 +216,10 @@ class Program:
     def members_of(self, place: str) -> list[SiteSpec]:
         """Returns the sites at which work for a site or a group may run, the cheapest first."""
         return sorted(filter(None, map(self.sites.get, self.sites_within(place))), key=lambda site: site.cost)
+
+    @cached_property
+    def has_temporary_outputs(self) -> bool:
+        return any(task.temporary for task in self.all_tasks)
 
     @cached_property
     def composes(self) -> bool:
@@ -431,6 +436,8 @@ def _spec_of(site: SiteDeclaration) -> SiteSpec:
         name: values if len(values) > 1 or name in lists else next(iter(values), True)
         for name, values in written.items()
     }
+    if type(options.get("python")) is str:
+        options["python"] = interpreter_in(str(site.at.statement.path.parent), options["python"])
     slots = options.pop("slots", None)
     prices = [options.pop(name, 0) for name in ("cost", "transfer")]
     prices = [price if type(price) in (int, float) else 0 for price in prices]

@@ -36,9 +36,10 @@ COMMON_OPTIONS = {
     "patience": OptionSyntax("duration", "5min"),
 }
 _BARE = OptionSyntax("nothing", "", is_optional=True)
+_PYTHON = OptionSyntax("text", '"env/bin/python"')
 # The options of each kind of site. The first is the kind's own name.
 OPTIONS: dict[str, dict[str, OptionSyntax]] = {
-    PROCESSES: {PROCESSES: _BARE},
+    PROCESSES: {PROCESSES: _BARE, "python": _PYTHON},
     THREADS: {THREADS: _BARE},
     SLURM: {
         SLURM: _BARE,
@@ -49,7 +50,7 @@ OPTIONS: dict[str, dict[str, OptionSyntax]] = {
         "timeout": OptionSyntax("duration", "2h"),
         "setup": OptionSyntax("text", '"module load gcc"', is_many=True),
         "flags": OptionSyntax("text", '"--gres=gpu:1"', is_many=True),
-        "python": OptionSyntax("text", '"/opt/venv/bin/python"'),
+        "python": _PYTHON,
         "latency": OptionSyntax("duration", "2min"),
         "poll": OptionSyntax("duration", "30s"),
     },

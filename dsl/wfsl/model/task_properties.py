@@ -13,7 +13,9 @@ Section = Literal[
     "Composition", "Repeat", "Resources and priority", "If it fails", "Afterwards", "Where it runs", "As a stream"
 ]
 # A flag is written without a value. A constant is read before the run, and so is not compiled.
-ValueKind = Literal["duration", "count", "count or share", "number", "size", "constant", "constant size", "flag"]
+ValueKind = Literal[
+    "duration", "count", "count or share", "number", "size", "interpreter", "constant", "constant size", "flag"
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +102,12 @@ _ROWS = (
 
     TaskProperty("set", "sets", "Afterwards",
             bpmn="special", report="omitted", soundness="ignored"),
+    TaskProperty("temporary", "temporary", "Afterwards",
+            bpmn="lost", report="omitted", soundness="ignored"),
 
     TaskProperty("on", "site", "Where it runs",
+            bpmn="lost", report="omitted", soundness="ignored"),
+    Setting("interpreter", "Where it runs", "interpreter", "Python", "that of its site, or of the run",
             bpmn="lost", report="omitted", soundness="ignored"),
     Setting("cores", "Where it runs", "count", "Cores", "1",
             bpmn="lost", report="listed", soundness="ignored"),

@@ -1,9 +1,12 @@
 """Implements `--dry-run`, which shows what a request would run."""
 
 from wfexec.cli.dry_run_scripts import scripts_of
+from wfexec.cli.formatting import format_reuse
 from wfexec.cli.output import in_columns, indented
+from wfexec.history.reports import Reuse
 from wfexec.runtime.request import RunRequest
-from wfexec.task_paths import definitions_by_path
+from wfexec.store.run_repository import RunRepository
+from wfexec.task_paths import definitions_by_path, is_allowed
 from wfsl.model.program import Definition
 from wfsl.problems import shortened
 from wfsl.values import Values, show
@@ -11,7 +14,28 @@ from wfsl.values import Values, show
 _WIDTH = 90
 
 
-def preview_as_json(request: RunRequest) -> Values:
+def preview(request: RunRequest, repository: RunRepository, has_tasks: bool) -> tuple[Values, list[str]]:
+    """Returns what would run, as JSON and as lines of text."""
+    if not request.options.reuse:
+        return _preview_as_json(request), _format_preview(request, has_tasks)
+    from wfexec.runtime.reusing import predict_reuse
+
+    prediction = predict_reuse(request, repository)
+    reuse = Reuse.of(prediction.decisions)
+    fault = prediction.fault
+    result = _preview_as_json(request)
+    result |= {"reuse": reuse.to_json() | {"maybe": prediction.maybe}, "fault": fault and fault.to_json()}
+    lines = _format_preview(request, has_tasks=False) + format_reuse(reuse, "would be reused", "would run")
+    if prediction.maybe:
+        lines += ["may run, depending on work that is not done yet:", *indented(prediction.maybe)]
+    if fault:
+        lines.append(f"it would fail{f' in `{fault.task}`' if fault.task else ''}: {fault.message}")
+    elif not (reuse.again or prediction.maybe):
+        lines.append("nothing would run")
+    return result, lines
+
+
+def _preview_as_json(request: RunRequest) -> Values:
     return {
         "run": None,
         "state": "ready",
@@ -29,7 +53,7 @@ def preview_as_json(request: RunRequest) -> Values:
     }
 
 
-def format_preview(request: RunRequest, has_tasks: bool) -> list[str]:
+def _format_preview(request: RunRequest, has_tasks: bool) -> list[str]:
     setup = request.setup
     defaults = {
         given.name: f"{given.value.at.text} (default)"
@@ -40,9 +64,8 @@ def format_preview(request: RunRequest, has_tasks: bool) -> list[str]:
     slots = request.program_with_policy.members_of(setup.site)[0].own_slots or setup.jobs
     lines = [f"{request.workflow.name} would run on {setup.site}, with up to {slots} at once"]
     lines += indented(f"{name} = {text}" for name, text in inputs.items())
-    title = "tasks (as each comes up, one that is unchanged is reused):" if request.options.reuse else "tasks:"
     if has_tasks:
-        lines += [title, *indented(in_columns(list(_descriptions_by_path(request).items())))]
+        lines += ["tasks:", *indented(in_columns(list(_descriptions_by_path(request).items())))]
         for task, script in scripts_of(request).items():
             lines += [f"the Slurm script of {task}:", *indented(script.splitlines())]
     return lines
@@ -54,6 +77,7 @@ def _descriptions_by_path(request: RunRequest) -> dict[str, str]:
     return {
         path: ("a stand-in for: " if path in covered else "") + _format_operations(definition)
         for path, definition in found
+        if is_allowed(path, request.kernel_options.until)
     }
 
 

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from wfexec import system
 from wfexec.cli.output import in_columns, indented
+from wfexec.history.event_text import format_usage
 from wfexec.history.inbox import Question
 from wfexec.history.pauses import Pause
 from wfexec.history.plans import Composed
-from wfexec.history.reports import Activation, Repair, Repeat, Slip, Status, TaskStatus
-from wfexec.kernel.messages import Fault
+from wfexec.history.reports import Activation, Repair, Repeat, Reuse, Slip, Status, TaskStatus
+from wfexec.kernel.faults import Fault
 from wfexec.operations.logs import LOG_NAME, end_of_log
 from wfsl.model.paths import abridged, without_indices
 from wfsl.problems import counted, listing, short_path
@@ -25,6 +26,7 @@ if TYPE_CHECKING:  # it loads the kernel, which a list of runs or questions does
     from wfexec.history.run import Run
 
 _MOST_REPEATS = 50
+_MOST_NAMED_COPIES = 6
 _LOG_LINES = 15
 _MOST_ACTIVATIONS = 20
 _VALUE_WIDTH = 300
@@ -75,16 +77,27 @@ def format_fault(fault: Fault) -> list[str]:
 
 def format_summary(status: Status) -> list[str]:
     lines = _section("repeated after its engine or its site was lost", _format_repeats(status.repeated))
-    if reuse := status.reuse:
-        taken = [task + (f" ({count:,})" if count > 1 else "") for task, count in reuse.taken.items()]
-        more = f" and {len(taken) - _MOST_ACTIVATIONS:,} more" if len(taken) > _MOST_ACTIVATIONS else ""
-        lines += [
-            f"reused: {', '.join(taken[:_MOST_ACTIVATIONS]) or 'nothing'}{more}",
-            *_section("ran again", _format_repeats(reuse.again)),
-        ]
+    lines += format_reuse(status.reuse, "reused", "ran again") if status.reuse else []
+    lines += _format_failures(status.failures)
+    lines += _format_stop(status) if status.until else []
     costs = ", ".join(f"{site} {cost:g}" for site, cost in status.costs.items())
     lines += _format_repairs(status.repairs) + _section("composed", _format_plans(status.plans))
     return lines + ([f"cost {sum(status.costs.values()):g}: {costs}"] if costs else [])
+
+
+def format_reuse(reuse: Reuse, heading_of_reused: str, heading_of_others: str) -> list[str]:
+    taken = [task + (f" ({count:,})" if count > 1 else "") for task, count in reuse.taken.items()]
+    more = f" and {len(taken) - _MOST_ACTIVATIONS:,} more" if len(taken) > _MOST_ACTIVATIONS else ""
+    reused = f"{heading_of_reused}: {', '.join(taken[:_MOST_ACTIVATIONS]) or 'nothing'}{more}"
+    return [reused, *_section(heading_of_others, _format_repeats(reuse.again))]
+
+
+def _format_stop(status: Status) -> list[str]:
+    """Says how the tasks ended at which a run was told to stop."""
+    endings = [
+        f"{task}: {format_counts(status.tasks.get(task, {})) or 'it was never reached'}" for task in status.until
+    ]
+    return _section("stopped as asked, after", endings)
 
 
 def _format_plans(plans: Sequence[Composed]) -> list[str]:
@@ -100,13 +113,23 @@ def _format_plans(plans: Sequence[Composed]) -> list[str]:
 
 
 def _format_repeats(repeats: Sequence[Repeat]) -> list[str]:
-    lines = [
-        f"{repeat.task}{f' ({repeat.times:,} times)' if repeat.times > 1 else ''}: {repeat.reason}"
-        for repeat in repeats[:_MOST_REPEATS]
-    ]
+    lines = [f"{_subject_of(repeat)}: {repeat.reason}" for repeat in repeats[:_MOST_REPEATS]]
     return lines + (
         [f"and {len(repeats) - len(lines):,} more; --json gives them all"] if len(repeats) > len(lines) else []
     )
+
+
+def _subject_of(repeat: Repeat) -> str:
+    """Names the copies that ran if they are few, and otherwise counts them."""
+    if 0 < len(repeat.copies) == len(set(repeat.copies)) <= _MOST_NAMED_COPIES:
+        return ", ".join(map(abridged, repeat.copies))
+    return repeat.task + (f" ({repeat.times:,} times)" if repeat.times > 1 else "")
+
+
+def _format_failures(failures: Mapping[str, Fault]) -> list[str]:
+    lines = [f"{abridged(title)}: {fault.message}" for title, fault in islice(failures.items(), _MOST_REPEATS)]
+    more = [f"and {len(failures) - len(lines):,} more; --json gives them all"] if len(failures) > len(lines) else []
+    return _section("failed", lines + more)
 
 
 def _format_repairs(repairs: Sequence[Repair]) -> list[str]:
@@ -205,7 +228,7 @@ def format_task(status: TaskStatus) -> list[str]:
     for activation in shown:
         is_interrupted = activation.phase == "queued" and activation.state != activation.history[0][1]
         state = f"{activation.state}, but interrupted" if is_interrupted else activation.state
-        lines += ["", f"{activation.path}: {state}", *indented(_format_activation(activation))]
+        lines += ["", f"{activation.title or activation.path}: {state}", *indented(_format_activation(activation))]
     return lines
 
 
@@ -216,6 +239,11 @@ def _format_activation(activation: Activation) -> list[str]:
         times.append(f"took {format_duration(activation.ended - activation.started)}")
     lines = [", ".join(times), *_section("inputs", _format_values(activation.inputs))]
     lines += _section("outputs", _format_values(activation.outputs))
+    lines += [
+        f"attempt {number}: {format_usage(attempt.seconds, attempt.peak_memory)}"
+        for number, attempt in enumerate(activation.attempts, start=1)
+        if attempt.seconds
+    ][-_MOST_ACTIVATIONS:]
     slips = [slip for slip in activation.slips[-_MOST_ACTIVATIONS:] if slip.remedy or slip.passed_over]
     lines += _section("repairs", [line for slip in slips for line in _format_slip(slip)])
     if activation.fault:

@@ -53,13 +53,13 @@ def log(
     # The kernel's inputs repeat what the other events say in words.
     kinds = kinds or tuple(kind for kind in EVENT_KINDS if as_json or kind != "input")
     formatter = EventFormatter(program, stored_run.workflow)
-    for event, indexed_path in with_indexed_paths(
+    for event, indexed_path, title in with_indexed_paths(
         _events(stored_run, path and without_indices(path), follow, not as_json)
     ):
         is_in_state = not states or event.state in states
-        if event.kind in kinds and is_in_state and (path is None or covers(path, indexed_path)):
+        if event.kind in kinds and is_in_state and (path is None or covers(path, indexed_path, title)):
             print_stdout(
-                json_text(event.to_json()) if as_json else _format_event(event, indexed_path, formatter.detail(event))
+                json_text(event.to_json()) if as_json else _format_event(event, title, formatter.detail(event))
             )
 
 
@@ -84,6 +84,6 @@ def _require_states(program: Program, states: tuple[str, ...]) -> None:
             raise Refusal(f"there is no state `{state}`; {did_you_mean(state, known) or f'there is {listing(known)}'}")
 
 
-def _format_event(event: Event, indexed_path: str, detail: str) -> str:
+def _format_event(event: Event, title: str, detail: str) -> str:
     what = event.state if event.kind in ("state", "whole") else " ".join(filter(None, [event.kind, event.state]))
-    return f"{event.time:10.3f}  {indexed_path or '-':<24}  {what:<10}  {detail}".rstrip()
+    return f"{event.time:10.3f}  {title or '-':<24}  {what:<10}  {detail}".rstrip()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from wfexec.cli.formatting import format_counts
 from wfexec.cli.output import print_stderr
-from wfexec.history.event_text import format_site_health
+from wfexec.history.event_text import format_site_health, format_usage
 from wfexec.kernel.messages import Event, Phase
 from wfsl.model.paths import abridged
 from wfsl.problems import counted, shortened
@@ -58,7 +58,8 @@ class ProgressLines(ProgressDisplay):
     def __init__(self) -> None:
         super().__init__()
         self._final_states: Counter[str] = Counter()
-        self._indexed_paths: dict[int | None, str] = {}
+        self._titles: dict[int | None, str] = {}
+        self._usages: dict[int | None, str] = {}
         self._line_count = 0
         self._began = self._summarised_at = time.monotonic()
 
@@ -71,19 +72,23 @@ class ProgressLines(ProgressDisplay):
             if event.kind in _HIDDEN_KINDS:
                 continue
             if event.phase and "path" in event.data:
-                self._indexed_paths[event.activation] = event.data["path"]
+                self._titles.setdefault(event.activation, event.data.get("title") or event.data["path"])
+            if event.kind == "usage":  # it is told with the end of the task
+                self._usages[event.activation] = format_usage(event.data["seconds"], event.data["peak_memory"])
             if event.kind != "state" and not (text := _format_event(event)):
                 continue
             if event.phase == Phase.QUEUED and event.kind != "interrupted":
                 continue
             if self._line_count + len(lines) < allowed:
-                subject = abridged(self._indexed_paths.get(event.activation, event.task) or "the run")
-                lines.append(f"{event.time:8.2f} s  {subject}: {event.state or text}")
+                subject = abridged(self._titles.get(event.activation, event.task) or "the run")
+                usage = self._usages.pop(event.activation, "") if event.phase in Phase.FINAL else ""
+                lines.append(f"{event.time:8.2f} s  {subject}: {event.state or text}{usage and f' ({usage})'}")
             else:
                 has_skipped = True
             if event.phase in Phase.FINAL:
                 self._final_states[event.state or ""] += 1
-                self._indexed_paths.pop(event.activation, None)
+                self._titles.pop(event.activation, None)
+                self._usages.pop(event.activation, None)
         self._line_count += len(lines)
         if has_skipped and now - self._summarised_at >= _SUMMARY_EVERY:
             self._summarised_at = now
@@ -110,6 +115,8 @@ def _format_event(event: Event) -> str:
             return f"repeated, as {data['reason']}"
         case "adopt":
             return f"{counted(len(data['keys']), 'job')} still running, and adopted"
+        case "waits" if data["run"]:
+            return f"waits for run {data['run']}, which is doing the same job"
         case "reuse":
             return "reused" if "run" in data else f"runs again, as {data['why']}"
         case "stand-in":

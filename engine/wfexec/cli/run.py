@@ -21,12 +21,14 @@ from wfexec.cli.options import (
     store_option,
 )
 from wfexec.cli.output import indented, print_json, print_stderr, print_stdout
-from wfexec.errors import refusals_about
+from wfexec.errors import Refusal, refusals_about
 from wfexec.history.run import Run
+from wfexec.inputs import parse_input
 from wfexec.runtime import starting
 from wfexec.runtime.detached import detach
 from wfexec.runtime.request import RunOptions, RunRequest
 from wfexec.store.run_repository import RunRepository
+from wfsl.types import REAL
 from wfsl.values import Values, show
 
 
@@ -61,6 +63,13 @@ from wfsl.values import Values, show
 )
 @click.option("--key", metavar="TEXT", help="Name the run. Repeating the command returns it, and starts no other.")
 @click.option("--reuse", is_flag=True, help="Reuse the results of earlier runs that would come out the same.")
+@click.option(
+    "--force", metavar="TASK", multiple=True, help="Run this task again, and reuse the others as far as they hold."
+)
+@click.option("--until", metavar="TASK", multiple=True, help="Run only this task and those that lead to it.")
+@click.option("-k", "--keep-going", is_flag=True, help="After a failure, still run all that does not depend on it.")
+@click.option("--python", metavar="PATH", help="The environment or interpreter of tasks and sites that name none.")
+@click.option("--memory", metavar="SIZE", help="What local attempts may ask for together (default: the machine's).")
 @click.option("--debug", is_flag=True, help="Pause at the file's breakpoints, or at the first task if there are none.")
 @click.option(
     "--pause-at", metavar="TASK[:STATE]", multiple=True, help="Pause before this task, or in this state. Repeatable."
@@ -87,6 +96,11 @@ def run(
     speed: float,
     key: str | None,
     reuse: bool,
+    force: tuple[str, ...],
+    until: tuple[str, ...],
+    keep_going: bool,
+    python: str | None,
+    memory: str | None,
     debug: bool,
     pause_at: tuple[str, ...],
     stays: bool,
@@ -98,10 +112,13 @@ def run(
 ) -> int:
     """Run a workflow. A list input is given as JSON, a repeated name, or a pattern such as 'data/*.csv'."""
     refuse_with_detach(detaches, cases=cases, out=out)
-    without_inputs = RunRequest.of(
-        file,
-        RunOptions(workflow, jobs, site, seed, policy, inject, None, key, reuse, stand_ins, speed, debug, pause_at),
+    if until and out:
+        raise Refusal("a run that stops early has no results, so --until cannot go with --out; leave one of them out")
+    options = RunOptions(
+        workflow, jobs, site, seed, policy, inject, None, key, reuse, stand_ins, speed, debug, pause_at
     )
+    options = replace(options, python=python, memory=_parse_size(memory), keep_going=keep_going)
+    without_inputs = RunRequest.of(file, replace(options, until=until, force=force))
     given = (arguments.inputs_in_json(without_inputs, inputs) if inputs else {}) | arguments.inputs_in_words(
         without_inputs, words
     )
@@ -113,15 +130,14 @@ def run(
 
         delivery = OutputDelivery.for_requests(out, requests, [inputs, cases], are_cases=cases is not None)
     print_stderr(*map(str, without_inputs.warnings))
-    if reuse and not cases:
+    if without_inputs.options.reuse and not cases:
         print_stderr(*_inputs_left_out(requests[0], repository))
     results: list[Values] = []
     for number, request in enumerate(requests, start=1):
         if is_dry:
-            from wfexec.cli.dry_run import format_preview, preview_as_json  # a real run starts sooner without it
+            from wfexec.cli.dry_run import preview  # a real run starts sooner without it
 
-            result = preview_as_json(request)
-            lines = format_preview(request, has_tasks=number == len(requests))
+            result, lines = preview(request, repository, has_tasks=number == len(requests))
         elif detaches:
             status = Run(detach(request, repository)).status()
             result = (status if key else replace(status, state="running")).to_json()
@@ -140,7 +156,12 @@ def run(
             break
     if as_json:
         print_json({"runs": results} if cases else results[0])
-    return exit_code(result["state"] for result in results)
+    return exit_code("done" if result.get("until") else result["state"] for result in results)
+
+
+def _parse_size(text: str | None) -> float | None:
+    with refusals_about("--memory"):
+        return None if text is None else float(parse_input(text, REAL, Path.cwd()))
 
 
 def _inputs_left_out(request: RunRequest, repository: RunRepository) -> Iterator[str]:

@@ -11,10 +11,11 @@ from wfexec.inputs import checked_value, require_known
 from wfexec.kernel.compile.programs import compile_program
 from wfexec.kernel.compiled import CompiledInput
 from wfexec.kernel.core.admission import evaluate_inputs
+from wfexec.kernel.faults import FaultError
 from wfexec.kernel.features.composition import goal_in
 from wfexec.kernel.kernel import new_kernel_state
-from wfexec.kernel.messages import FaultError
 from wfexec.kernel.state.instances import Case, Instance, Scope
+from wfexec.table_reader import TableReader
 from wfsl.check.parameters import types_of
 from wfsl.composition.plans import Goal, Port
 from wfsl.edit.user_input import BadEdit, name_from, parse_name, unused
@@ -75,6 +76,7 @@ def goals_of_tasks(
         with refusals_about(f"the input `{name}`"):
             values[name] = checked_value(value, types[name], Path.cwd())
     kernel = new_kernel_state(compile_program(program), 0)
+    kernel.table_reader = TableReader(program)
     found = []
     for target in targets:
         assert target.workflow

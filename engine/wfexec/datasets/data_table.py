@@ -25,6 +25,7 @@ class DataTable:
 
     A data set, such as an export of arrivals, has other columns too. `columns` reads it, and skips what is not data.
     A table for `--cases` has none. `all_columns` reads it, and refuses what is doubtful, since each row starts work.
+    A sample sheet is read in the same way, but has no `names`, so any heading will do.
     """
 
     def __init__(self, source: Rows, names: Sequence[str], *, has_other_columns: bool) -> None:
@@ -88,7 +89,7 @@ class DataTable:
         return decimal_marks(cell for cells in self.preview for cell in cells)
 
     def _names_by_position(self) -> dict[int, str]:
-        names = self._names
+        names = self._names or list(dict.fromkeys(self.headings))
         found: dict[int, str] = {}
         for position, heading in enumerate(self.headings):
             if not heading:
@@ -208,6 +209,9 @@ def _header(rows: list[Row], names: Sequence[str], has_other_columns: bool) -> R
     Where the table may have other columns, the names tell too little. Ties then go to a row with no numbers or dates,
     more cells than a title, and numbers or dates below it.
     """
+    if not (has_other_columns or names):  # a title fills one cell, and a remark begins with `# `
+        headers = (row for row in rows if sum(map(bool, row[1])) > 1 and not row[1][0].startswith("# "))
+        return next(headers, rows[0])
     if not has_other_columns:
         return max(rows, key=lambda row: count_known(row[1], names))
     has_values = [any(map(is_value, cells)) for _, cells in rows]

@@ -13,7 +13,8 @@ from wfexec.dependencies.orm_calls import RowChange, row_change_in
 from wfexec.dependencies.sql_schema import IndirectWork
 from wfexec.dependencies.sql_text import SqlText, executed_part_of, final_query_of, only_redefines
 from wfexec.dependencies.targets import ANY_TABLE
-from wfexec.kernel.messages import Change, Launch
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Change
 from wfsl import tagged_json
 from wfsl.values import with_paths_replaced
 

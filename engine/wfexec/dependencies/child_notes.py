@@ -18,7 +18,7 @@ from wfexec.dependencies.targets import (
     FileTarget,
     absolute,
 )
-from wfexec.kernel.messages import Launch
+from wfexec.kernel.launch import Launch
 
 _USES = {
     "read": (CONTENT, Access.READ),

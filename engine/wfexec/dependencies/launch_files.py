@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from wfexec.dependencies.targets import is_inside
-from wfexec.kernel.messages import Launch
+from wfexec.kernel.launch import Launch
 from wfsl.values import Values, paths_in
 
 _NEVER_PATHS = frozenset((int, float, bool, type(None)))

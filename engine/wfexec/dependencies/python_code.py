@@ -78,8 +78,10 @@ class CodeReader:
     It parses each module once, unless `note_import` gives it a new source.
     """
 
-    def __init__(self) -> None:
-        self._search_path = [folder for folder in sys.path if os.path.isabs(folder)]
+    def __init__(self, search_path: Iterable[str] | None = None) -> None:
+        """The `search_path` is that of the interpreter which imports the modules, if that is not this one."""
+        folders = sys.path if search_path is None else search_path
+        self._search_path = [folder for folder in folders if os.path.isabs(folder)]
         self._modules: dict[str, ModuleParts] = {}
         self._codes: dict[tuple[str, str], CodeDependencies] = {}
 

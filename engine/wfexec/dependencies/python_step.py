@@ -28,7 +28,7 @@ from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import EXISTENCE, NAMES, Access, FileTarget
 from wfexec.dependencies.variables import ANY_ENDING, WORKING_FOLDER, value_of
-from wfexec.kernel.messages import Launch
+from wfexec.kernel.launch import Launch
 from wfsl.values import LONGEST_PATH, Value, plain
 
 # These drivers connect from C, so no connection is observed.

@@ -20,7 +20,9 @@ from wfexec.dependencies.named_in_source import SourceReader, small_text
 from wfexec.dependencies.python_code import searches_for_modules
 from wfexec.dependencies.targets import APPENDED, EVERYTHING, EXISTENCE, Access, FileTarget, is_inside
 from wfexec.dependencies.variables import is_tracked, stored_form
-from wfexec.kernel.messages import Fault, Faulted, FaultError, Finished, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished
 from wfsl.problems import short_path
 from wfsl.values import TaggedValue, plain
 

@@ -16,7 +16,7 @@ from wfexec.store.stored_run import StoredRun
 from wfsl.model.paths import without_indices
 from wfsl.values import Values
 
-_KINDS = ("begin", "state", "whole", "emit", "attempt", "stand-in", "outcome", "answer", "reuse", "end")
+_KINDS = ("begin", "state", "whole", "emit", "attempt", "usage", "stand-in", "outcome", "answer", "reuse", "end")
 _EVENTS = schema.events.c
 _BLOCK = 128  # activations with numbers this close are read together
 _PAGE = 900  # events, which is fewer than the parameters that any SQLite allows
@@ -48,6 +48,8 @@ class ActivationRecord:
     reused_from: str | None = None
     repair: str | None = None
     is_stand_in: bool = False
+    title: str = ""  # its path, with the name of each copy's item
+    peak_memory: int | None = None  # the highest of its attempts
     kept: list[str] = field(default_factory=list)  # the changes of files in spite of which a person has kept its result
 
 
@@ -152,6 +154,7 @@ class ActivationRecords(Mapping[int, ActivationRecord]):
         activation = self._activations[id] = ActivationRecord(
             id, task, data.get("path", task), moment, data.get("inputs", {}), data.get("from", {})
         )
+        activation.title = data.get("title", activation.path)
         if event.kind == "whole":
             activation.copies = self._copies.get(id, ())
             parents[task] = id
@@ -176,6 +179,8 @@ class ActivationRecords(Mapping[int, ActivationRecord]):
         elif event.kind == "attempt":
             activation.sites.append(data["site"])
             activation.is_stand_in |= "stand_in" in data
+        elif event.kind == "usage":
+            activation.peak_memory = max(activation.peak_memory or 0, data["peak_memory"] or 0) or None
         elif event.kind == "stand-in":
             activation.is_stand_in = True
         elif event.kind == "reuse":

@@ -10,9 +10,9 @@ from wfexec.kernel.messages import Event
 from wfexec.task_paths import workflow_at
 from wfsl.composition.plans import Plan
 from wfsl.model.program import Program
-from wfsl.problems import short_path
-from wfsl.syntax.literals import format_duration
-from wfsl.values import Values, show
+from wfsl.problems import listing, short_path
+from wfsl.syntax.literals import format_duration, format_size
+from wfsl.values import Values, last_part, show
 
 
 def _format_remedy(data: Values) -> str:
@@ -43,6 +43,10 @@ def _format_answer(data: Values) -> str:
 
 def _format_attempt(data: Values) -> str:
     return short_path(Path(data["folder"])) + (f" (on `{data['site']}`: {data['why']})" if "why" in data else "")
+
+
+def format_usage(seconds: float, peak_memory: int | None) -> str:
+    return format_duration(seconds) + (f", with a peak of {format_size(peak_memory)}" if peak_memory else "")
 
 
 def _format_plan(data: Values) -> str:
@@ -91,6 +95,9 @@ _FORMATTERS: dict[str, Callable[[Values], str]] = {
     "answer": _format_answer,
     "monitor": lambda data: data.get("step") or format_settings(data["readings"]),
     "reuse": lambda data: f"reused from run {data['run']}" if "run" in data else f"it runs, as {data['why']}",
+    "usage": lambda data: format_usage(data["seconds"], data["peak_memory"]),
+    "waits": lambda data: f"run {data['run']} is doing the same job" if data["run"] else "no longer",
+    "temporary": lambda data: f"removes {listing(map(last_part, data['files']), most=5)}",
     "lost": lambda data: f"attempt {data['key']} is repeated, as {data['reason']}",
     "adopt": lambda data: f"attempts {', '.join(map(str, data['keys']))} are still running, and are adopted",
     "site": format_site_health,

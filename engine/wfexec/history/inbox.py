@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from wfexec.errors import Refusal
-from wfexec.kernel.messages import Answered, Event, Fault
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.messages import Answered, Event
 from wfexec.store.stored_run import ENDED, StoredRun
 from wfexec.task_paths import covers
 from wfsl.model.paths import without_indices

@@ -1,10 +1,13 @@
 """The values that describe a run and its tasks to callers. All times are seconds since 1970."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from typing import Self
 
 from wfexec.history.pauses import Pause
 from wfexec.history.plans import Composed
-from wfexec.kernel.messages import A_PERSON, ANOTHER_PLAN, Fault
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.messages import A_PERSON, ANOTHER_PLAN, Event
 from wfsl.problems import listing
 from wfsl.values import Values, show
 
@@ -39,6 +42,10 @@ class Repeat:
     task: str
     reason: str
     times: int = 1
+    copies: tuple[str, ...] = field(default=(), compare=False)  # their titles, if it is inside a `for each`
+
+    def to_json(self) -> Values:
+        return {"task": self.task, "reason": self.reason, "times": self.times}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +54,24 @@ class Reuse:
 
     taken: dict[str, int]  # how many results of each task were reused
     again: list[Repeat]
+
+    @classmethod
+    def of(cls, notes: Iterable[Event]) -> Self:
+        """Sums up the `reuse` events of a run."""
+        titles: dict[tuple[str, str | None], list[str]] = {}
+        for note in (note for note in notes if "setback" not in note.data):
+            title = note.data.get("title") or note.data["path"]
+            titles.setdefault((note.task or "", note.data.get("why")), []).append(title)
+        taken = {task: len(found) for (task, why), found in titles.items() if why is None}
+        again = [
+            Repeat(task, why, len(found), tuple(title for title in found if title != task))
+            for (task, why), found in titles.items()
+            if why
+        ]
+        return cls(taken, again)
+
+    def to_json(self) -> Values:
+        return {"taken": self.taken, "again": [repeat.to_json() for repeat in self.again]}
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +94,8 @@ class Status:
     costs: dict[str, float] = field(default_factory=dict)  # by site, once it has ended or paused
     plans: list[Composed] = field(default_factory=list)
     pause: Pause | None = None  # where the debugger has paused it
+    failures: dict[str, Fault] = field(default_factory=dict)  # by title, all that failed in a run that kept going
+    until: list[str] = field(default_factory=list)  # the tasks after which it has stopped, as it was told to
 
     @property
     def pretence(self) -> str:
@@ -84,8 +111,8 @@ class Status:
             "outputs": self.outputs,
             "fault": self.fault.to_json() if self.fault else None,
             "tasks": self.tasks,
-            "repeated": list(map(asdict, self.repeated)),
-            "reuse": self.reuse and asdict(self.reuse),
+            "repeated": [repeat.to_json() for repeat in self.repeated],
+            "reuse": self.reuse and self.reuse.to_json(),
             "stand_ins": self.stand_ins,
             "speed": self.speed,
             "warnings": self.warnings,
@@ -95,6 +122,8 @@ class Status:
             "costs": self.costs,
             "plans": [composed.to_json() for composed in self.plans],
             "pause": self.pause and self.pause.to_json(),
+            "failures": {title: fault.to_json() for title, fault in self.failures.items()},
+            "until": self.until,
         }
 
 
@@ -103,6 +132,8 @@ class Attempt:
     key: int
     site: str
     folder: str  # it exists only if the attempt has printed something or made a file
+    seconds: float | None = None  # for how long its operation ran, unless that was under a few milliseconds
+    peak_memory: int | None = None  # in bytes
 
 
 @dataclass(slots=True)
@@ -146,6 +177,7 @@ class Activation:
     # Each change: its time, the state and the phase.
     history: list[tuple[float, str, str]] = field(default_factory=list)
     slips: list[Slip] = field(default_factory=list)
+    title: str = ""  # its path, with the name of each copy's item
 
 
 @dataclass(frozen=True, slots=True)

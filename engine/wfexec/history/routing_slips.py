@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from wfexec.history.reports import Repair, Slip, Stop
-from wfexec.kernel.messages import Event, Fault
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.messages import Event
 from wfsl.syntax.literals import format_duration, format_setting
 from wfsl.values import Values
 

@@ -9,14 +9,15 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from wfexec.errors import Refusal
-from wfexec.history.activations import activations_of
+from wfexec.history.activations import activations_of, failures_of
 from wfexec.history.inbox import Inbox, Question, is_asked_by, question_named
 from wfexec.history.pauses import PAUSE_EVENTS, Pause, pause_after
 from wfexec.history.plans import PLAN_EVENTS, composed_in
 from wfexec.history.provenance import Lineage, Provenance
 from wfexec.history.reports import Attempt, Repeat, Reuse, Status, TaskStatus
 from wfexec.history.routing_slips import repairs_in
-from wfexec.kernel.messages import Continue, Event, Fault, PauseNow, SetBreakpoints, StandIn
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.messages import Continue, Event, PauseNow, SetBreakpoints, SetOptions, StandIn
 from wfexec.operations.logs import LOG_NAME, end_of_log
 from wfexec.runtime import cancelling, external_inputs
 from wfexec.runtime.detached import resume_detached
@@ -104,6 +105,8 @@ class Run:
             costs=last.get("costs", {}),
             plans=composed_in(self._stored_run.events(kinds=PLAN_EVENTS)),
             pause=self.current_pause(),
+            failures=failures_of(self._stored_run) if state == "failed" and self._options.keeps_going else {},
+            until=self._options.until_tasks if state == "cancelled" and "is_partial" in last else [],
         )
 
     def task(self, path: str) -> TaskStatus:
@@ -234,10 +237,7 @@ class Run:
         lost = [Repeat(task, reason, count) for (task, reason), count in losses.items()]
         if self._setup.reuses is None:
             return lost, None
-        notes = (event for event in self._stored_run.events(kinds=["reuse"]) if "setback" not in event.data)
-        counts = Counter((event.task or "", event.data.get("why")) for event in notes)
-        taken = {task: count for (task, why), count in counts.items() if why is None}
-        return lost, Reuse(taken, [Repeat(task, why, count) for (task, why), count in counts.items() if why])
+        return lost, Reuse.of(self._stored_run.events(kinds=["reuse"]))
 
     def _waits_of(self, path: str) -> list[str]:
         if self.state() in ("done", "cancelled"):
@@ -249,6 +249,10 @@ class Run:
     @cached_property
     def _setup(self) -> RunSetup:
         return self._stored_run.setup()
+
+    @cached_property
+    def _options(self) -> SetOptions:
+        return self._stored_run.options()
 
     @cached_property
     def _stand_in(self) -> StandIn:

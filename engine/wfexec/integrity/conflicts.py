@@ -6,7 +6,8 @@ from wfexec.dependencies.targets import FileTarget
 from wfexec.dependencies.tracker import damage_fault
 from wfexec.errors import MixedVersions, Refusal
 from wfexec.integrity.ledger import FileLedger, Used, format_used
-from wfexec.kernel.messages import Event, Fault
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.messages import Event
 from wfexec.store.stored_run import StoredRun
 from wfsl.problems import listing, short_path
 from wfsl.values import Values, paths_in

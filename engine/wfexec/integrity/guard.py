@@ -25,15 +25,15 @@ from wfexec.integrity.ledger import FileLedger, Used, overlaps
 from wfexec.integrity.planned_uses import PlannedUses
 from wfexec.integrity.shown_files import copy_shown_files, fault_beside_a_copy, path_for_tasks
 from wfexec.integrity.tables import AS_LOADED, may_be_same_table, reloads_by, tables_left_by
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import (
     Answered,
     Effect,
     Event,
-    Fault,
     Faulted,
     Finished,
     Input,
-    Launch,
     Lost,
     Proceed,
     Reached,
@@ -291,6 +291,18 @@ class IntegrityGuard:
                 notes.insert(0, self._add(Event(now, "files", data=pending | {"path": launch.task})))
         return notes
 
+    def note_table(self, now: float, table: str) -> list[Event]:
+        """Returns the event that records which version of a file `table(…)` has just read."""
+        path = _file_of_table(table)
+        digest = self.ledger.hasher.digest_path(path)
+        if digest in (MISSING, UNKNOWN) or path in self.ledger.used or path in self.ledger.outputs:
+            return []
+        return [self._add(Event(now, "files", data={"used": {path: digest}, "path": "table(…)"}))]
+
+    def has_rewritten_table(self, table: str) -> bool:
+        path = _file_of_table(table)
+        return path in self.ledger.written or path in self._pending.get("changed", ())
+
     def _versions_in(self, report: Finished, launch: Launch) -> Values:
         """Returns the data that record which new versions of files and code an attempt has used."""
         ledger = self.ledger
@@ -502,3 +514,9 @@ class IntegrityGuard:
             return []
         conflicts = (used for _, changes in self._held.values() for used in changes if used in self.ledger.used)
         return list(dict.fromkeys(conflicts))
+
+
+def _file_of_table(table: str) -> str:
+    from wfexec.datasets.table_files import split_sheet  # most runs start sooner without it
+
+    return str(split_sheet(Path(table))[0])

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator
 
-from wfexec.kernel.messages import Launch
+from wfexec.kernel.launch import Launch
 from wfexec.store.replay import stored_program
 from wfexec.store.stored_run import StoredRun
 from wfsl.model.declarations import SITE_OPERATIONS, Workflow

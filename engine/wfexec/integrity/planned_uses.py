@@ -11,7 +11,8 @@ from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import Access, FileTarget
 from wfexec.dependencies.tracker import add_known_dependencies
 from wfexec.integrity.ledger import FileLedger, Used, overlaps
-from wfexec.kernel.messages import FaultError, Launch
+from wfexec.kernel.faults import FaultError
+from wfexec.kernel.launch import Launch
 
 
 class PlannedUses:

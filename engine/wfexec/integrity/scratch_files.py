@@ -11,7 +11,9 @@ from itertools import takewhile
 from wfexec.dependencies.digests import MISSING, digest_of
 from wfexec.dependencies.launch_files import runs_folder_of
 from wfexec.dependencies.targets import EVERYTHING, EXISTENCE, FileTarget, is_inside
-from wfexec.kernel.messages import Fault, Finished, Launch
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Finished
 from wfsl.model.paths import without_indices
 from wfsl.values import Values, json_text
 

@@ -12,7 +12,8 @@ from wfexec.errors import Refusal
 from wfexec.integrity.conflicts import resume_command
 from wfexec.integrity.copies import keep_copy
 from wfexec.integrity.ledger import FileLedger
-from wfexec.kernel.messages import Event, Fault, Finished
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.messages import Event, Finished
 from wfexec.store.stored_run import StoredRun
 from wfsl.problems import short_path
 from wfsl.values import Values, paths_in, with_paths_replaced

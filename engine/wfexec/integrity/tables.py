@@ -13,7 +13,8 @@ from sqlalchemy import select
 from wfexec.dependencies.digests import digest_of
 from wfexec.dependencies.sqlite_files import digests_of_tables
 from wfexec.dependencies.targets import ANY_TABLE, SOME_SERVER, FileTarget, table_key
-from wfexec.kernel.messages import Finished, Launch
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Finished
 from wfexec.store import schema
 from wfexec.store.file_names import file_named
 from wfexec.store.stored_run import StoredRun

@@ -18,7 +18,7 @@ from wfsl.model.program import Program
 from wfsl.model.rules import Rule
 from wfsl.model.sharing import SharingTerms
 from wfsl.model.sites import SiteSpec
-from wfsl.model.task_graph import TaskGraph
+from wfsl.model.task_graph import Node, TaskGraph
 from wfsl.types import Type
 from wfsl.values import Value
 
@@ -182,6 +182,8 @@ class CompiledTask:
     env: Assigned = field(default_factory=list)
     headers: Assigned = field(default_factory=list)
     carry: list[str] = field(default_factory=list)
+    temporary: list[str] = field(default_factory=list)  # the names of outputs
+    interpreter_folder: str = ""  # where the path in its `interpreter` starts
     claims: Claims = ()  # all that it needs or keeps; with an `or`, this is the first of its options
     keeps: Claims = ()
     options: tuple[ClaimOption, ...] = ()  # in the order in which they are tried
@@ -329,6 +331,8 @@ class CompiledWorkflow:
     lookahead_joins: list[Join] = field(default_factory=list)  # the joins that ask what can still come
     has_rounds: bool = False  # it has an `n of`
     has_streams: bool = False  # a rule takes emitted values
+    # By the node of the graph that reads them, each a task and an output; see features/temporary_files.py.
+    outputs_read: dict[Node, set[tuple[str, str]]] = field(default_factory=dict)
     # Traits
     steps: StepTable = GENERAL
     may_recur: bool = True  # an instance of it may run inside another

@@ -13,4 +13,8 @@ STRAGGLERS_OUTLAST_CANCELS = 2
 URGENT_REQUESTS_RESERVE = 2
 # From this edition on, a duration that a normal distribution makes negative is drawn again, and is no fault.
 NORMAL_DURATIONS_ARE_CUT_OFF = 3
-LATEST = 3
+# From this edition on, an attempt on the engine's machine takes a job slot for each of its `cores`.
+CORES_TAKE_SLOTS = 4
+# From this edition on, the fault of a copy gives the name of its item, if that is a record, and not all its fields.
+RECORDS_GO_BY_NAME = 4
+LATEST = 4

@@ -1,12 +1,14 @@
 """The kernel's interface for a run. It takes one input at a time, and returns events and effects."""
 
 import math
+from collections.abc import Callable
 from typing import Self
 
 from wfexec.kernel import editions, snapshot, steps
 from wfexec.kernel.compiled import CompiledProgram
 from wfexec.kernel.core import instances, lifecycle, scheduler
 from wfexec.kernel.core.agenda import next_timer
+from wfexec.kernel.faults import FaultError
 from wfexec.kernel.features import (
     answers,
     attempts,
@@ -24,6 +26,7 @@ from wfexec.kernel.features import (
     system_metrics,
 )
 from wfexec.kernel.features.table import HOOKS
+from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import (
     IN_WORKER,
     Answered,
@@ -33,12 +36,10 @@ from wfexec.kernel.messages import (
     Effect,
     Event,
     Faulted,
-    FaultError,
     Finished,
     Health,
     Inject,
     Input,
-    Launch,
     Lost,
     MetricRead,
     PauseNow,
@@ -46,9 +47,11 @@ from wfexec.kernel.messages import (
     Reached,
     Resumed,
     SetBreakpoints,
+    SetOptions,
     Signalled,
     StandIn,
     Started,
+    TableRead,
     Tick,
     UpdatePolicy,
 )
@@ -93,6 +96,13 @@ class Kernel:
 
     def snapshot(self) -> Values:
         return snapshot.write(self._state)
+
+    def read_tables_with(self, reader: Callable[[str], TableRead | None]) -> None:
+        """Gives the kernel its way to files for `table(…)`. The caller must journal what the reader returns."""
+        self._state.table_reader = reader
+
+    def has_table(self, path: str) -> bool:
+        return path in self._state.tables and not self._state.tables[path].problem
 
     @property
     def now(self) -> float:
@@ -234,6 +244,9 @@ class Kernel:
     def step(self, now: float, message: Input) -> tuple[list[Event], list[Effect]]:
         """Handles one input, takes the steps that are then due, and returns their events and effects."""
         kernel = self._state
+        if type(message) is TableRead:  # it was read during the next step, so it must set nothing in motion
+            kernel.tables[message.path] = message
+            return [], []
         debugger = kernel.debugger
         kernel.now = max(kernel.now, debugging.before_step(kernel, debugger, now, message) if debugger else now)
         # What has happened in an engine's absence comes before the timers that have come due since.
@@ -315,6 +328,8 @@ def _handle_input(kernel: KernelState, message: Input) -> None:
                 retry_failed.retry_case(kernel)
         case Inject():
             kernel.injections.append(message)
+        case SetOptions():
+            kernel.options = message
         case StandIn():
             kernel.stand_ins = message
             kernel.speed = message.speed

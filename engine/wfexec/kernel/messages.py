@@ -1,68 +1,17 @@
-"""Defines the kernel's messages: the inputs that it takes, the effects that it asks for, and the events it reports."""
+"""Defines the kernel's messages: the inputs that it takes, the effects that it asks for, and the events it reports.
+
+`Launch` and `Fault` have modules of their own, which older Pythons can import too.
+"""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from wfsl.model.faults import level_of
-from wfsl.types import Type
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
 from wfsl.values import Values
 
 if TYPE_CHECKING:  # every worker loads this module, and none of them needs composition
     from wfsl.composition.plans import Goal, Situation
-
-
-@dataclass(frozen=True, slots=True)
-class Fault:
-    """Something that went wrong in a task, such as a crash, a timeout or a failed check."""
-
-    kind: str
-    message: str
-    task: str | None = None  # the path of the task where it began
-    exit_code: int | None = None
-    stderr: str = ""  # the last lines of its standard error
-    attempt: int = 1
-    site: str | None = None
-    log: str | None = None  # the file that holds all that it printed
-    status: int | str | None = None  # an HTTP reply's, or a database's SQLSTATE
-    retry_after: float | None = None  # seconds for which the service asks to be left alone
-    injected: bool = False
-
-    @property
-    def level(self) -> str:
-        return level_of(self.kind)
-
-    def of_task(self, path: str | None, attempt: int | None = None) -> "Fault":
-        """Returns a copy that names this task. It avoids `replace`, which would be a fifth of a simulated repair."""
-        head = self.kind, self.message, path, self.exit_code, self.stderr, attempt or self.attempt
-        return Fault(*head, self.site, self.log, self.status, self.retry_after, self.injected)
-
-    def to_json(self) -> Values:
-        return {
-            "kind": self.kind,
-            "message": self.message,
-            "task": self.task,
-            "exit_code": self.exit_code,
-            "stderr": self.stderr,
-            "attempt": self.attempt,
-            "site": self.site,
-            "log": self.log,
-            "status": self.status,
-            "retry_after": self.retry_after,
-            "injected": self.injected,
-            "level": self.level,
-        }
-
-    @classmethod
-    def from_json(cls, fields: Values) -> "Fault":
-        return cls(**{name: value for name, value in fields.items() if name != "level"})
-
-
-class FaultError(Exception):
-    """Carries a `Fault` to the step that will handle it."""
-
-    def __init__(self, fault: Fault) -> None:
-        super().__init__(fault.message)
-        self.fault = fault
 
 
 # ---- Inputs
@@ -101,7 +50,10 @@ IN_WORKER = "in its worker"  # names a pending transaction that lasts only as lo
 
 @dataclass(slots=True, kw_only=True)
 class Footprint:
-    """Records what an attempt has used and changed. It serves reuse and resuming, and the kernel ignores it."""
+    """Records what an attempt has used and changed. It serves reuse and resuming.
+
+    The kernel ignores all of it but `temporary` and the measurements.
+    """
 
     used_digests: dict[str, str] = field(
         default_factory=dict
@@ -111,6 +63,10 @@ class Footprint:
     variables: dict[str, str] = field(default_factory=dict)  # the digest of each environment variable that it read
     code: str = ""  # the digest of its Python code
     doubt: str = ""  # why a repeat may give another result, even if all this is unchanged
+    software: dict[str, str] = field(default_factory=dict)  # its interpreter, and the versions of Python and packages
+    temporary: list[str] = field(default_factory=list)  # the files that it made for its `temporary` outputs
+    seconds: float = 0  # for how long its operation ran, or 0 if that was too short to be worth an event
+    peak_memory: int = 0  # in bytes, or 0 if it was not measured
     # The runtime moves these two into a `files` event.
     changed: list[str] = field(default_factory=list)  # the files that it may have changed
     details: Values = field(default_factory=dict)  # the parts of its `code`, its `outputs`' files, `tables` it read
@@ -278,6 +234,28 @@ class StandIn:
 
 
 @dataclass(slots=True)
+class SetOptions:
+    """Gives the options of a run that are not the default ones. It comes before `Begin`."""
+
+    interpreter: str = ""  # for the tasks and sites that name none
+    keeps_going: bool = False  # after a failure, all that does not depend on it still runs
+    # The tasks that may run in each workflow that is run only in part, by the path of its compound task or by "".
+    until: dict[str, list[str]] = field(default_factory=dict)
+    until_tasks: list[str] = field(default_factory=list)  # the paths from which `until` was worked out
+    forced: list[str] = field(default_factory=list)  # the paths of the tasks whose results are not reused
+    memory: int = 0  # the bytes that the attempts on this machine may ask for together, or 0 for any amount
+
+
+@dataclass(slots=True)
+class TableRead:
+    """Gives the rows of a table that the next input makes the kernel ask for, or the reason why it has none."""
+
+    path: str
+    rows: list[Values] = field(default_factory=list)
+    problem: str = ""
+
+
+@dataclass(slots=True)
 class Lost:
     """Reports that an attempt of an earlier engine will never give a result."""
 
@@ -335,74 +313,13 @@ class Tick:
 
 Input = (
     (Started | Reached | Finished | Faulted | MetricRead | PlanFound | Lost | Health)  # from the sites
-    | (Signalled | Answered | UpdatePolicy | Inject | StandIn | Cancel)  # from outside
+    | (Signalled | Answered | UpdatePolicy | Inject | StandIn | SetOptions | TableRead | Cancel)  # from outside
     | (SetBreakpoints | PauseNow | Continue | SkipAhead)  # for debugging
     | (Begin | Resumed | Tick)
 )
 
 
 # ---- Effects
-
-
-TextWithSecrets = list[str]  # literal text and the names of secrets, alternating
-
-
-@dataclass(slots=True)
-class Launch:
-    """Asks for an attempt to be started. The answer is one `Finished` or `Faulted`."""
-
-    key: int
-    task: str
-    site: str
-    kind: str  # python, shell, command, sql or http
-    text: str  # the function, the script, the statements or the method
-    here: str  # the folder of the file that declares the operation
-    folder: str  # the attempt's own folder
-    inputs: Values
-    outputs: dict[str, Type]
-    arguments: list[str] = field(default_factory=list)  # a command line, or a URL as `TextWithSecrets`
-    paths: dict[str, str] = field(default_factory=dict)  # where it may make each `file` or `folder` output
-    env: dict[str, TextWithSecrets] = field(default_factory=dict)
-    headers: dict[str, TextWithSecrets] = field(default_factory=dict)
-    secrets: list[str] = field(default_factory=list)  # the name of every secret that the program uses
-    earlier_outputs: Values = field(default_factory=dict)  # outputs of earlier states, which SQL may bind
-    is_partial: bool = False  # other states' operations may give some outputs, and this one may add `next`
-    timeout: float | None = None  # the kernel enforces it, counting from the `Started`
-    is_stand_in: bool = False
-    memory: float = 0
-    cores: int = 0
-    retries: int = 0  # the attempts before this one
-    carry: list[str] = field(default_factory=list)
-    earlier_folders: list[str] = field(default_factory=list)  # latest first
-    identity: str = ""  # identifies the request, and is the same for all its attempts
-    has_states: bool = False  # its structure has more states than `simple`, so it may report them
-    prepares: bool = False
-    file_inputs: list[str] = field(default_factory=list)
-    untyped_inputs: list[str] = field(default_factory=list)  # these may hold paths too
-    real_inputs: list[str] = field(default_factory=list)  # a database must not take these for integers
-    made_earlier: dict[str, list[str]] = field(default_factory=dict)  # by path, a digest and a task; set by the runtime
-    emitted: int = 0  # how many values earlier attempts emitted, which a generator skips
-    digest: int = 0
-    is_remote: bool = False  # set by a site that sends it to another machine, and itself ensures a single start
-    # For a stateful task:
-    actor: int = 0
-    calls: int = 0  # how many calls its object must have served already
-    saves: bool = False  # the object is to be checkpointed after this call
-    history: str = ""  # a file from which to rebuild the object, added by the runtime if it is needed
-    # For a launch that commits or aborts a pending transaction, instead of running the operation:
-    settles: int = 0  # the key of the attempt that left the transaction pending
-    transaction_name: str = ""
-    commits: bool = False
-    insists: bool = False  # a commit that fails will be tried again
-
-    @property
-    def is_timed(self) -> bool:
-        return self.timeout is not None
-
-    @property
-    def presumed_transaction(self) -> str | None:
-        """The transaction to abort if this attempt is lost, since SQL may have prepared one a moment before."""
-        return "" if self.prepares and self.kind == "sql" else None
 
 
 @dataclass(slots=True)
@@ -465,13 +382,13 @@ Effect = Launch | Proceed | ReadMetric | FindPlan | StopAttempt | StoreCall | Re
 
 REPAIR_EVENTS = ("fault", "remedy", "step", "outcome")
 INTERRUPTION_EVENTS = ("interrupted", "interruption ended")
-FREQUENT_EVENTS = ("state", "whole", "emit", "attempt", "stand-in", "settle", "gate", "rule", "delay", "input")
+FREQUENT_EVENTS = ("state", "whole", "emit", "attempt", "usage", "stand-in", "settle", "gate", "rule", "delay", "input")
 EVENT_KINDS = (
     *FREQUENT_EVENTS,
     *REPAIR_EVENTS,
     *INTERRUPTION_EVENTS,
     *("signal", "question", "answer", "monitor", "policy", "reuse", "lost", "adopt", "again", "site", "plan", "switch"),
-    *("files", "kept", "warning", "begin", "pause", "resume", "end"),
+    *("files", "kept", "temporary", "waits", "warning", "begin", "pause", "resume", "end"),
     *("breakpoints", "break", "continue", "held"),
 )
 

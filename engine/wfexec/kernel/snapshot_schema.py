@@ -35,7 +35,8 @@ CHANGING = [
         keys=last_attempt_key attempts parked stand_ins plan=compiled seed epoch policy policies policy_updates flows
         edition now speed horizon is_catching_up expects_more serial case_count live_count cases last_failed questions
         pools queue_of_task dirty_pools reserving streams=random_streams fuel=expression_steps_left entries reviews
-        agenda timers dead_timers events effects warnings_given debugger is_paused params batch_queues preempting""",
+        agenda timers dead_timers events effects warnings_given debugger is_paused params batch_queues preempting
+        options tables memory_taken""",
     ),
     Schema("debugger", Debugger, "breakpoints is_stepping pause_count paused_time withheld_proceeds reason stops"),
     Schema("case", Case, "number began root main kept mailbox waiters listeners blocks"),
@@ -45,7 +46,7 @@ CHANGING = [
         """kernel flow case parent values counts depth live live_by_task pools last=last_outputs latest runs gates
         early delays results fault first_failure failed stragglers=committing_copies is_broken=cannot_retry
         is_stopping is_closed is_under_review outermost recursive=recursive_count returns_to repair_depth subtask site
-        origins plan_step composition signals paused actors last_by set_by""",
+        origins plan_step composition signals paused actors last_by set_by temporary_files work_at_last_look""",
     ),
     Schema("scope", Scope, "instance local rule seen=token_outputs rounds origins credits"),
     Schema(
@@ -74,7 +75,7 @@ CHANGING = [
     Schema("gate", GateState, "inboxes owed"),
     Schema("delay", Delay, "id rule scope calls timer guarded_in"),
     Schema("attempt", AttemptInFlight, "launch activation slot is_yielding holds verdict=stop_fault cost"),
-    Schema("slot", Slot, "site pool request shares cost why"),
+    Schema("slot", Slot, "site pool request shares cost why cores memory"),
     Schema(
         "pending transaction",
         PendingTransaction,
@@ -112,6 +113,6 @@ _UNCHANGING = [
     Schema("recipe", Plan, "steps outputs cost least without doubts"),
     Schema("source", StepOutput, "step output"),
     wire.FAULT,
-    *(schema for schema in wire.SCHEMAS if schema.name in ("amend", "inject", "launch", "standin")),
+    *(schema for schema in wire.SCHEMAS if schema.name in ("amend", "inject", "launch", "options", "standin", "table")),
 ]
 SCHEMAS = CHANGING + _UNCHANGING

@@ -155,7 +155,7 @@ class Specialisation:
         )
         kernel.attributes["recorder"] = recorder
         kernel.attributes["stand_ins"] = _facts(StandIn, tasks=[EVERYTHING], has_loads=False)
-        _add(kernel, speed=1.0, injections=(), runs_ahead=runs_ahead)
+        _add(kernel, speed=1.0, injections=(), options=None, runs_ahead=runs_ahead)
         _add_unless(has_managers, kernel, managers=None)
         _add_unless(bool(policy.monitors), kernel, monitor_states=_NO_ITEMS)
         planners = [planner for some in policy.program.planners.values() for planner in some]
@@ -197,7 +197,7 @@ class Specialisation:
         _add_unless(any(task.is_ordered for task in tasks), instance, early=_NO_ITEMS)
         _add_unless(any(branch.after or branch.at_time for branch in branches), instance, delays=_NO_ITEMS)
         _add_unless(any(map(emits, tasks)), instance, paused=_NO_ITEMS)
-        _add(instance, last_by=_NO_ITEMS, set_by=_NO_ITEMS)
+        _add(instance, last_by=_NO_ITEMS, set_by=_NO_ITEMS, temporary_files=None)
         _add_unless(bool(flow.resources) or self._has_limits, instance, pools=_NO_ITEMS)
         _add_unless(any(task.is_looked_up for task in tasks), instance, live_by_task=_NO_ITEMS)
         _add_unless(

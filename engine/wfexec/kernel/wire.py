@@ -6,7 +6,9 @@ The names here are part of the store's format, so changing one needs a new versi
 from typing import Any
 
 from wfexec.kernel import messages
-from wfexec.kernel.messages import Change, Effect, Fault, Faulted, Finished, Input, Launch
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Change, Effect, Faulted, Finished, Input
 from wfexec.kernel.schema import Schema, UnknownField
 from wfsl.types import Type
 from wfsl.values import Values
@@ -18,13 +20,13 @@ SCHEMAS = [
         "finished",
         messages.Finished,
         """stamps=used_digests made given variables code doubt changed details key outputs pledge=transaction_name
-        is_stream warnings change origin checkpoint is_reused""",
+        is_stream warnings change origin checkpoint is_reused software temporary seconds peak_memory""",
     ),
     Schema(
         "faulted",
         messages.Faulted,
         """stamps=used_digests made given variables code doubt changed details key fault pledge=transaction_name
-        is_stranded""",
+        is_stranded software temporary seconds peak_memory""",
     ),
     Schema("measured", messages.MetricRead, "key value"),
     Schema("devised", messages.PlanFound, "key plans lacks=no_plan_reasons down"),
@@ -35,6 +37,8 @@ SCHEMAS = [
     Schema("amend", messages.UpdatePolicy, "path sources"),
     Schema("inject", messages.Inject, "task kind times share detail"),
     Schema("standin", messages.StandIn, "tasks paths speed samples has_loads"),
+    Schema("options", messages.SetOptions, "interpreter keeps_going until until_tasks forced memory"),
+    Schema("table", messages.TableRead, "path rows problem"),
     Schema("cancel", messages.Cancel, "case"),
     Schema("begin", messages.Begin, "workflow inputs edition"),
     Schema("resumed", messages.Resumed, "retries edition"),
@@ -45,11 +49,11 @@ SCHEMAS = [
     Schema("tick", messages.Tick, ""),
     Schema(
         "launch",
-        messages.Launch,
+        Launch,
         """key task site kind text here folder inputs outputs arguments paths env headers secrets earlier_outputs
         is_partial timeout is_stand_in memory cores retries carry earlier_folders identity has_states prepares
         file_inputs untyped_inputs real_inputs made_earlier emitted digest is_remote actor calls saves history settles
-        pledge=transaction_name commits insists""",
+        pledge=transaction_name commits insists title interpreter temporary""",
     ),
     Schema("proceed", messages.Proceed, "key"),
     Schema("measure", messages.ReadMetric, "key gauge=metric path"),

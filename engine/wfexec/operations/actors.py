@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations import checkpoints, python
 from wfexec.operations.modules import find_function
 from wfexec.operations.running_task import RunningTask

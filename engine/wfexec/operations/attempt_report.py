@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from wfexec.kernel.messages import Fault, Faulted, FaultError, Finished
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.messages import Faulted, Finished
 from wfexec.operations.logs import AttemptLog, excerpt
 from wfsl.values import Values
 

@@ -5,7 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations.folders import make_folder
 from wfexec.operations.logs import LOG_NAME
 from wfexec.operations.secrets import fill_secrets

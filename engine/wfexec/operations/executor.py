@@ -6,7 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
-from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, FaultError, Finished, Launch, Reached
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Reached
 from wfexec.operations import python
 from wfexec.operations.attempt_report import Report, report_of, with_log
 from wfexec.operations.job_lock import PROGRAMS, JobLock, needs_job_lock

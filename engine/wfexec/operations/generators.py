@@ -7,7 +7,8 @@ from contextlib import closing
 from typing import Any
 from zlib import crc32
 
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations.running_task import RunningTask
 from wfsl.values import Values, last_part, plain, with_paths_replaced
 

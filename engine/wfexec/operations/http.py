@@ -13,7 +13,8 @@ import httpx
 import truststore
 
 from wfexec.kernel.expressions.coercions import word
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations.http_bodies import outputs_from, read_body, text_for_message
 from wfexec.operations.logs import printable
 from wfexec.operations.outgoing_values import outgoing

@@ -4,7 +4,8 @@ import codecs
 
 import httpx
 
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations.results import storable
 from wfsl import limits
 from wfsl.parse_value import parse_json

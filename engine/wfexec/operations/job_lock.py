@@ -11,7 +11,8 @@ from pathlib import Path
 
 from wfexec import system
 from wfexec.kernel import wire
-from wfexec.kernel.messages import IN_WORKER, Launch
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import IN_WORKER
 from wfexec.operations.attempt_report import Report
 from wfsl import tagged_json
 

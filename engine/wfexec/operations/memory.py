@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from wfexec import system
-from wfexec.kernel.messages import Fault
+from wfexec.kernel.faults import Fault
 from wfsl.syntax.literals import format_size
 
 _FILL_RATE = 4e9  # bytes a second, which few programs exceed; it sets how soon the next check is needed

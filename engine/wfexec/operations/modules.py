@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from zlib import crc32
 
-from wfexec.kernel.messages import Fault, FaultError
+from wfexec.kernel.faults import Fault, FaultError
 from wfsl.problems import did_you_mean
 
 _path_lock = threading.Lock()

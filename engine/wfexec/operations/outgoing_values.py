@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from wfexec.errors import Refusal
-from wfexec.kernel.messages import Fault, FaultError
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.operations.python_values import ValueEncoder, to_python, value_in_file
 from wfsl import limits
 from wfsl.values import BadValue, TaggedValue, Value

@@ -9,7 +9,8 @@ from collections.abc import Callable, Collection
 from wfexec import system
 from wfexec.dependencies.digests import MOST_FILES, FileHasher
 from wfexec.dependencies.targets import FileTarget, is_inside, parents_of
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 
 _WAIT_LIMIT = 5  # seconds to wait for a process or thread that a task left running, if it has no output open
 _POLL = 0.05

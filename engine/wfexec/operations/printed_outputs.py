@@ -1,6 +1,7 @@
 """Reads a program's outputs from the last line that it printed."""
 
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations.logs import OutputTail
 from wfexec.operations.python_values import ValueEncoder
 from wfsl import limits

@@ -18,7 +18,8 @@ from pathlib import Path
 from wfexec import system
 from wfexec.dependencies.child_notes import log_of_program, variables_for_children
 from wfexec.kernel.expressions.coercions import word
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations.environment import carry_files, environment, prepare_output_path, with_real_paths
 from wfexec.operations.logs import AttemptLog, OutputTail
 from wfexec.operations.memory import MemoryGuard

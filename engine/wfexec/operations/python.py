@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from wfexec.dependencies.python_observer import observer
 from wfexec.dependencies.python_step import forget_cached_reads
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations.environment import carry_files, environment, prepare_output_path
 from wfexec.operations.generators import drain, is_generator
 from wfexec.operations.modules import find_function

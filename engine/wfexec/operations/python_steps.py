@@ -49,7 +49,7 @@ def python_steps(program: Program, tasks: list[Task]) -> Iterator[PythonStep]:
 
 
 def python_problems(
-    program: Program, tasks: list[Task], severity: Severity, default_site: str = PROCESSES
+    program: Program, tasks: list[Task], severity: Severity, default_site: str = PROCESSES, interpreter: str = ""
 ) -> list[Problem]:
     # Each module is sought and read once, however many tasks name it.
     module_beside = cache(python_source.module_beside)
@@ -57,7 +57,9 @@ def python_problems(
     problems: dict[Problem, None] = {}
     for step in python_steps(program, tasks):
         module = module_beside(step.module, step.folder)
-        if module is None and _may_have_other_modules(program, step.definition, default_site):
+        # Another interpreter has modules of its own, and may know syntax that this one does not.
+        is_unknown_here = module is None or module.flaw
+        if is_unknown_here and (interpreter or _may_use_another_python(program, step.definition, default_site)):
             continue
         for code, message, fix in (
             _module_problems(step, module) if module else missing_module_problems(step.module, step.folder)
@@ -66,14 +68,16 @@ def python_problems(
     return list(problems)
 
 
-def _may_have_other_modules(program: Program, definition: Definition, default_site: str) -> bool:
-    """Tells whether a task may run in a Slurm job whose `setup` or `python` gives it modules that the engine lacks."""
+def _may_use_another_python(program: Program, definition: Definition, default_site: str) -> bool:
+    """Tells whether a task may run in an interpreter that it or a site names, or in a Slurm job with a `setup`."""
+    if definition.setting("interpreter"):
+        return True
     places = [layer.site.name for layer in definition.layers if layer.site][:1]
     if not places:  # It runs where a compound task around it does, or else at the run's site.
         compounds = (compound for compound in map(program.define, program.all_tasks) if compound.workflow)
         places = [default_site, *(layer.site.name for compound in compounds for layer in compound.layers if layer.site)]
     sites = (site for place in places for site in program.members_of(place))
-    return any(site.kind == SLURM and site.options.keys() & {"setup", "python"} for site in sites)
+    return any(site.kind in (PROCESSES, SLURM) and site.options.keys() & {"setup", "python"} for site in sites)
 
 
 def _missing_module_problems(name: str, folder: Path) -> list[_ProblemText]:

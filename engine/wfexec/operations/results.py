@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations.environment import with_real_paths
 from wfexec.operations.python_values import ValueEncoder
 from wfsl.types import ANY, Type

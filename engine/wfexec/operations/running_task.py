@@ -7,7 +7,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations.folders import make_folder
 from wfexec.operations.results import storable
 from wfsl.model.structures import EMITTED

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from urllib.parse import quote, quote_plus, unquote
 
-from wfexec.kernel.messages import Fault, FaultError, TextWithSecrets
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import TextWithSecrets
 from wfsl.values import Values, json_text
 
 _SHORTEST = 4  # redacting anything shorter would hide ordinary words and numbers

@@ -16,7 +16,8 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from wfexec.dependencies.changes import statements_of
 from wfexec.dependencies.child_observer.wfexec_sql_observer import address_of
 from wfexec.dependencies.sql_schema import IndirectWork, indirect_work_of
-from wfexec.kernel.messages import Fault, FaultError, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.operations.secrets import fill_secrets_in_url, refuse_escaped_host
 from wfexec.operations.sql_changes import watch_changes
 from wfexec.operations.sql_parameters import bind

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection, TextClause, bindparam, text
 from sqlalchemy.types import NullType
 
-from wfexec.kernel.messages import Fault, FaultError
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.operations.outgoing_values import outgoing
 from wfexec.operations.python_values import to_python
 from wfsl.sql import SqlToken, Statement

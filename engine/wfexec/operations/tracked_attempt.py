@@ -18,7 +18,9 @@ from wfexec.dependencies.python_step import PythonStepListener
 from wfexec.dependencies.sqlite_files import digests_of_tables, is_sqlite_file, last_row_numbers
 from wfexec.dependencies.targets import EXISTENCE, SOME_SERVER, Access, FileTarget, is_inside, table_key
 from wfexec.dependencies.tracker import AttemptTracker
-from wfexec.kernel.messages import Change, Fault, Faulted, FaultError, Finished, Launch, Reached
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Change, Faulted, Finished, Reached
 from wfexec.operations.attempt_report import Report
 from wfexec.operations.environment import environment
 from wfexec.operations.output_files import await_own_writing, await_writers, seal

@@ -12,7 +12,8 @@ from wfexec.dependencies.changes import other_table_queried_by, statements_of
 from wfexec.dependencies.sql_text import SqlText
 from wfexec.dependencies.sqlite_files import digests_of_tables
 from wfexec.dependencies.targets import ANY_TABLE, FileTarget
-from wfexec.kernel.messages import Change, Finished, Launch
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Change, Finished
 from wfexec.reuse.changes_since import (
     adjusts_what_is_reset,
     alteration_of_rebuilt_table,

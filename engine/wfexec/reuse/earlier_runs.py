@@ -9,7 +9,7 @@ from sqlalchemy import Row, Select, select
 
 from wfexec.dependencies.changes import request_of
 from wfexec.errors import Refusal
-from wfexec.kernel.messages import Launch
+from wfexec.kernel.launch import Launch
 from wfexec.reuse.results import RunResults
 from wfexec.store import schema
 from wfexec.store.file_names import file_named, stored_name
@@ -48,10 +48,19 @@ def runs_to_reuse(records: list[StoredRun], workflow: str, inputs: Values) -> li
 
 
 class EarlierRuns:
-    """The runs of a file that came before one run. Each is read from the store only when the search gets to it."""
+    """The runs of a file that came before one run, or go on beside it.
+
+    Each is read from the store only when the search gets to it.
+    """
 
     def __init__(
-        self, record: StoredRun, likely: list[str], runs: list[StoredRun], asked_at: float, table: Sequence[Values]
+        self,
+        record: StoredRun,
+        likely: list[str],
+        runs: list[StoredRun],
+        asked_at: float,
+        table: Sequence[Values],
+        follows_others: bool = True,
     ) -> None:
         """Prepares to search the `likely` runs for results, and all `runs` for changes.
 
@@ -65,6 +74,11 @@ class EarlierRuns:
         self._searched = [by_id[run] for run in likely if run in by_id]
         self._other_rows = {other.id for other in by_id.values() if other.started >= asked_at}
         self._results_of = cache(_results_of)
+        self._asked_at = asked_at
+        self._follows_others = follows_others
+        self._newest_number = max((other.number for other in runs), default=0)
+        # The numbers of the other runs that were going at the last look.
+        self._going = {other.number for other in self._searched if other.has_engine()}
 
     def __bool__(self) -> bool:
         return bool(self._searched)
@@ -72,6 +86,38 @@ class EarlierRuns:
     def __iter__(self) -> Iterator[RunResults]:
         """Yields the results of each searched run, the most similar run first."""
         return map(self._results_of, self._searched)
+
+    def catch_up(self) -> list[RunResults]:
+        """Takes in what the file's other runs have done since the last call, and returns those that are going."""
+        if not self._follows_others:
+            return []
+        runs = schema.runs.c
+        database = self._record.database
+        is_new = (runs.state == "running") | (runs.number > self._newest_number) | runs.number.in_(self._going)
+        query = select(runs.number, runs.id, runs.workflow, runs.started, runs.folder).where(
+            runs.file == stored_name(self._record.file, database), runs.number != self._record.number, is_new
+        )
+        going: dict[int, RunResults] = {}
+        for row in database.fetch_rows(query):
+            is_known = row.number in self._by_number
+            record = self._by_number.get(row.number) or StoredRun(database, self._record.file, *row)
+            has_engine = record.has_engine()
+            if (has_engine or row.number in self._going or not is_known) and self._is_readable(record):
+                self._search_too(record)
+                results = self._results_of(record)
+                results.catch_up()
+                results.keep_unfinished_changes()
+                going |= {row.number: results} if has_engine else {}
+            self._newest_number = max(self._newest_number, row.number)
+        self._going = set(going)
+        return list(going.values())
+
+    def _search_too(self, record: StoredRun) -> None:
+        self._by_number[record.number] = record
+        if record not in self._searched:
+            self._searched.append(record)
+        if record.started >= self._asked_at:
+            self._other_rows.add(record.id)
 
     def is_another_row(self, run: RunResults) -> bool:
         return run.run in self._other_rows
@@ -111,6 +157,8 @@ class EarlierRuns:
 
     @cached_property
     def _has_changes(self) -> bool:
+        if not self._by_number:  # the store may not exist yet
+            return False
         with self._record.database.transaction() as connection:
             return connection.execute(select(_CHANGES.run).limit(1)).first() is not None
 
@@ -152,5 +200,5 @@ class EarlierRuns:
 
 def _results_of(record: StoredRun) -> RunResults:
     results = RunResults.replayed(record)
-    results.close()
+    results.keep_unfinished_changes()
     return results

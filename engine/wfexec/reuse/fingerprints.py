@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 
-from wfexec.kernel.messages import Launch
+from wfexec.kernel.launch import Launch
 from wfsl import tagged_json
 from wfsl.values import Value, Values, paths_in, with_paths_replaced
 

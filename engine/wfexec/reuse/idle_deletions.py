@@ -10,7 +10,8 @@ from collections.abc import Iterable
 
 from wfexec.dependencies.changes import request_of, statements_of
 from wfexec.dependencies.sql_text import SqlText
-from wfexec.kernel.messages import Change, Launch
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Change
 from wfexec.reuse.results import RunResults
 from wfsl.model.paths import without_indices
 from wfsl.values import as_text

@@ -4,7 +4,8 @@ from functools import cache
 
 from wfexec.dependencies.digests import FileHasher
 from wfexec.dependencies.targets import FileTarget
-from wfexec.kernel.messages import Change, Launch
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Change
 from wfexec.reuse.results import EarlierResult, RunResults
 from wfsl.model.paths import without_indices
 from wfsl.values import Values, paths_in

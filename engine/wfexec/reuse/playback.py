@@ -6,7 +6,8 @@ from dataclasses import replace
 from wfexec.dependencies.digests import FileHasher
 from wfexec.dependencies.launch_files import files_by_content, runs_folder_of
 from wfexec.dependencies.targets import FileTarget, is_inside
-from wfexec.kernel.messages import Faulted, Finished, Input, Launch, Reached
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished, Input, Reached
 from wfexec.reuse.results import EarlierResult, RunResults
 from wfsl.values import Values, paths_in, with_paths_replaced
 
@@ -29,6 +30,8 @@ def play_back(result: EarlierResult, run: RunResults, launch: Launch, hasher: Fi
         last,
         key=launch.key,
         transaction_name=None,
+        seconds=0,
+        peak_memory=0,
         used_digests=used_digests,
         given=list(map(current_path, last.given)),
     )

@@ -6,9 +6,10 @@ repaired result without running them again.
 """
 
 import os
+from bisect import insort
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Self
 
 from wfexec.dependencies.changes import change_made_by, change_of_a_service
@@ -16,7 +17,8 @@ from wfexec.dependencies.launch_files import named_paths, runs_folder_of
 from wfexec.dependencies.python_code import Parts
 from wfexec.dependencies.sql_schema import IndirectWork
 from wfexec.dependencies.targets import APPENDED, is_inside, parents_of
-from wfexec.kernel.messages import Answered, Change, Effect, Event, Faulted, Finished, Input, Launch, Phase, Reached
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Answered, Change, Effect, Event, Faulted, Finished, Input, Phase, Reached
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter, digest, fingerprint_of
 from wfexec.store.replay import JournalReplay, ReplayDivergence, stored_program
 from wfexec.store.stored_run import StoredRun
@@ -38,6 +40,7 @@ class EarlierResult:
     fingerprint: Fingerprint
     reports: list[Reached | Finished | Faulted | Answered]  # the values that a generator emitted come first
     repaired_result: Finished | None = None  # for a failed attempt, the repaired result; both are valid or neither is
+    title: str = ""  # as in `Launch`
     earlier_work: int = 0  # for an answer, how many activations had succeeded when the question was asked
 
     @property
@@ -88,7 +91,8 @@ class RunResults:
         self.by_request: dict[tuple[str, str], list[EarlierResult]] = {}  # by task path and the fingerprint's key
         self.declined: set[tuple[str, str]] = set()  # the declined questions, with the same keys
         self.failed: set[tuple[str, str]] = set()  # the failed attempts, with the same keys
-        self.unsuccessful_tasks: set[str] = set()  # the task paths with an attempt that did not succeed
+        self.unsuccessful_tasks: set[str] = set()  # the task paths with an attempt that has not succeeded
+        self.by_title: dict[str, EarlierResult] = {}  # the first result for each copy, by its title or its address
         self.by_address: dict[str, EarlierResult] = {}  # the first result for each address and each task path
         self.overwritten: dict[tuple[str, str], list[object]] = {}  # by task path and by what it has set
         self.last_changes: dict[str, EarlierResult] = {}  # by task path
@@ -106,29 +110,58 @@ class RunResults:
         self._launches: dict[int, Launch] = {}
         self._owners: dict[int, int | None] = {}  # the activation of each attempt
         self._questions: dict[int, EarlierResult] = {}
+        self._with_changes: dict[int | None, _EarlierActivation] = {}  # the unfinished ones that have made a change
+        self._kept: set[tuple[int, bool]] = set()
+        self._record = record
+        self._replay: JournalReplay | None = JournalReplay(record, program, from_start=True)
+        self._last_note = 0
+        self._waiting: set[int] = set()  # the attempts that only wait for the same job in another run
 
     @classmethod
     def replayed(cls, record: StoredRun) -> Self:
-        program = stored_program(record)
-        results = cls(record, program)
-        results.take_notes(record.events(kinds=["files"]))
-        with suppress(ReplayDivergence):  # the results before the divergence still hold
-            for step in JournalReplay(record, program, from_start=True).verified_steps():
-                results.follow(*step)
+        results = cls(record, stored_program(record))
+        results.catch_up()
         return results
+
+    def catch_up(self) -> None:
+        """Follows the part of the journal that is new since the last call."""
+        if (replay := self._replay) is None:
+            return
+        self._take_new_notes()
+        try:
+            for step in replay.verified_steps():
+                self.follow(*step)
+        except ReplayDivergence:  # the results before the divergence still hold
+            self._replay = None
+        self._take_new_notes()  # the run may have gone on meanwhile
+
+    def _take_new_notes(self) -> None:
+        notes = list(self._record.events(after=self._last_note, kinds=["files", "waits"]))
+        self._last_note = notes[-1].seq if notes else self._last_note
+        self.take_notes(notes)
+        for data in (note.data for note in notes if note.kind == "waits"):
+            if data["run"]:
+                self._waiting.add(data["key"])
+            else:
+                self._waiting.discard(data["key"])
+
+    @property
+    def jobs_in_flight(self) -> list[Launch]:
+        """Returns the attempts that are at work. One that has reported a state may be waiting at a gate instead."""
+        launches = self._replay.kernel.attempts_in_flight if self._replay else []
+        working = (launch for launch in launches if launch.key in self._launches and launch.key not in self._waiting)
+        return [launch for launch in working if self._activation(self._owners[launch.key]).inputs is None]
 
     @property
     def unfinished(self) -> list[str]:
         """Returns the addresses of the activations that have begun and not ended."""
         return [activation.address for activation in self._activations.values() if activation.address]
 
-    def close(self) -> None:
-        """Ends the collection. It keeps the changes of unfinished tasks, since those were made all the same."""
-        self.unsuccessful_tasks.update(without_indices(launch.task) for launch in self._launches.values())
-        for activation in self._activations.values():
+    def keep_unfinished_changes(self) -> None:
+        """Keeps the changes of the tasks that have not ended, since those were made all the same."""
+        self.unsuccessful_tasks = {without_indices(launch.task) for launch in self._launches.values()}
+        for activation in self._with_changes.values():
             self._keep_changes(activation)
-        for results in self.by_request.values():
-            results.sort(key=lambda result: result.order)
 
     def take_notes(self, notes: Iterable[Event]) -> None:
         """Reads the digests of code, inputs and answers from the `files` events."""
@@ -192,6 +225,7 @@ class RunResults:
             activation = self._activation(event.activation)
             activation.address = activation.address or data.get("path") or event.task or ""
             if event.phase in Phase.FINAL:
+                self._with_changes.pop(event.activation, None)
                 self._end(self._activations.pop(event.activation), event)
 
     def _note_answer(self, event: Event, message: Input) -> None:
@@ -217,8 +251,13 @@ class RunResults:
                 self._keep(result)
 
     def _keep(self, result: EarlierResult) -> None:
+        identity = result.order, isinstance(result.reports[-1], Answered)
+        if identity in self._kept:
+            return
+        self._kept.add(identity)
         path = without_indices(result.address)
-        self.by_request.setdefault((path, result.fingerprint.key), []).append(result)
+        insort(self.by_request.setdefault((path, result.fingerprint.key), []), result, key=attrgetter("order"))
+        self.by_title.setdefault(result.title or result.address, result)
         self.by_address.setdefault(path, result)
         if change := result.change:
             self.requests[path, change.request] = result
@@ -228,7 +267,8 @@ class RunResults:
         self.by_address.setdefault(result.address, result)
 
     def _finish(self, launch: Launch, report: Finished) -> None:
-        activation = self._activation(self._owners.pop(launch.key))
+        owner = self._owners.pop(launch.key)
+        activation = self._activation(owner)
         activation.has_mixed_inputs |= activation.inputs is not None and activation.inputs != launch.inputs
         if not self.is_tracked and launch.kind in ("sql", "http"):
             report.change = _presumed_change(launch)
@@ -236,6 +276,7 @@ class RunResults:
             self.side_effect_attempts.append((launch, report))
         if report.change:
             self.changes.add(identity_of_change(report))
+            self._with_changes[owner] = activation
         own = {launch.folder, *paths_in(report.outputs)}
         in_store = (key for key in report.made if is_inside(key, runs_folder_of(launch)))
         if side_files := [key for key in in_store if own.isdisjoint([key, *parents_of(key)])]:
@@ -256,9 +297,8 @@ class RunResults:
         # The attempt may have been given copies in place of the paths that the kernel has.
         pairs = zip(named_paths(launch), report.given, strict=False)
         digests = {named: report.used_digests.get(given, "") for named, given in pairs if given}
-        return EarlierResult(
-            launch.key, launch.task, self._fingerprinter.of_launch(launch, digests), [*reached, report]
-        )
+        fingerprint = self._fingerprinter.of_launch(launch, digests)
+        return EarlierResult(launch.key, launch.task, fingerprint, [*reached, report], title=launch.title)
 
     def _activation(self, number: int | None) -> _EarlierActivation:
         return self._activations.get(number) or self._activations.setdefault(number, _EarlierActivation())

@@ -4,10 +4,13 @@ The kernel treats that result like any other, so the current checks and rules ap
 """
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import cache, partial
+from itertools import filterfalse
+from typing import NamedTuple
 
 from wfexec.dependencies.changes import request_of
 from wfexec.dependencies.digests import MISSING, UNKNOWN, FileHasher
@@ -16,41 +19,62 @@ from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import FileTarget, is_inside
 from wfexec.errors import Refusal
 from wfexec.integrity.ledger import FileLedger
-from wfexec.kernel.messages import (
-    Answered,
-    Change,
-    Effect,
-    Event,
-    Fault,
-    Faulted,
-    Finished,
-    Input,
-    Launch,
-    Proceed,
-    StopAttempt,
-)
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Answered, Change, Effect, Event, Faulted, Finished, Input, Proceed, StopAttempt
 from wfexec.reuse.change_rules import ChangeRules
+from wfexec.reuse.concurrent_jobs import ConcurrentJobs
 from wfexec.reuse.earlier_runs import EarlierRuns
-from wfexec.reuse.fingerprints import Fingerprinter
+from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of, play_back
 from wfexec.reuse.results import EarlierResult, RunResults
 from wfexec.reuse.search import ASKED_MORE_OFTEN, ResultSearch, ReuseDecision
-from wfexec.reuse.validity import Objection, ObjectionCause, ReuseValidator, change_before_answer, change_that_used_up
+from wfexec.reuse.validity import (
+    Objection,
+    ObjectionCause,
+    ReuseValidator,
+    change_before_answer,
+    change_that_used_up,
+    is_at_or_inside,
+)
 from wfexec.store.stored_run import StoredRun
-from wfexec.task_paths import require_task
+from wfexec.task_paths import covers, require_task
 from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
-from wfsl.values import Values
+from wfsl.values import Values, paths_in
 
 _ANOTHER_ROW = Objection("the earlier result belongs to another row of the table")
+_LOOK_EVERY = 0.15  # seconds between looks at the runs that a launch is waiting for
+
+
+class _WaitingLaunch(NamedTuple):
+    """A launch that is held back while another run does the same job."""
+
+    launch: Launch
+    attempt: Event
+    decision: ReuseDecision
 
 
 class Reuser:
     """Decides for each launch and each question of one run whether an earlier result is reused."""
 
-    def __init__(self, record: StoredRun, program: Program, earlier_runs: EarlierRuns, redone: list[StoredRun]) -> None:
-        """`redone` has the earlier journals of this very run, if it is being redone."""
+    def __init__(
+        self,
+        record: StoredRun,
+        program: Program,
+        earlier_runs: EarlierRuns,
+        redone: list[StoredRun],
+        can_do_without: Callable[[str], bool],
+        is_dry: bool = False,
+    ) -> None:
+        """`redone` has the earlier journals of this very run, if it is being redone.
+
+        `can_do_without` tells whether the run will have no need of a temporary file that has been removed.
+        """
+        self._can_do_without = can_do_without
+        self._is_dry = is_dry
+        self._forced = record.options().forced
         ledgers = {run.id: FileLedger.of(run) for run in redone}
         self._reloaded_tables = {run: ledger.changed_tables(ledger.tables) for run, ledger in ledgers.items()}
         self._lasting_changes = {task: what for one in ledgers.values() for task, what in one.lasting_changes.items()}
@@ -71,6 +95,11 @@ class Reuser:
         self._commits: dict[str, str] = {}  # by workflow instance, a two-phase task that was reused
         self._running: dict[int, Launch] = {}
         self._playing: dict[int, Iterator[Input]] = {}
+        # The digests of the removed temporary files of the results that have been reused.
+        self.absent_files = {path: digest for note in notes for path, digest in note.data.get("absent", {}).items()}
+        self._concurrent_jobs = ConcurrentJobs(earlier_runs, record.database.runs_folder, self._fingerprint_of)
+        self._waiting: dict[int, _WaitingLaunch] = {}
+        self._next_look = 0.0
         if notes:  # the run is being resumed
             for launch, report in (self._own_results or RunResults.replayed(record)).side_effect_attempts:
                 self._change_rules.note(launch, report)
@@ -88,17 +117,8 @@ class Reuser:
         if self._own_results:
             self._own_results.take_notes(events)
             self._own_results.follow(message, events, effects)
-        notes = self._decide_launches(events, effects)
-        for_sites = list[Effect]()
-        inputs = list[Input]()
-        for effect in effects:
-            if not isinstance(effect, Launch | Proceed | StopAttempt) or effect.key not in self._playing:
-                for_sites.append(effect)
-                continue
-            stopped = Faulted(effect.key, Fault("lost", "it was stopped"))
-            inputs.append(stopped if isinstance(effect, StopAttempt) else next(self._playing[effect.key]))
-            if isinstance(inputs[-1], Finished | Faulted):
-                del self._playing[effect.key]
+        notes = self._decide_launches(events, effects) if effects else []
+        for_sites, inputs = self._play_back(effects)
         for event in (event for event in events if event.kind == "question" and "fault" not in event.data):
             decision = self._decide_question(event.data)
             notes.append(replace(event, kind="reuse", phase=None, data=decision.note()))
@@ -107,6 +127,56 @@ class Reuser:
                 origin = origin_of(decision.result, decision.source.run)
                 inputs.append(replace(answer, question=event.data["question"], at=None, origin=origin))
         return for_sites, notes, inputs
+
+    def deciding(self) -> AbstractContextManager[None]:
+        """Returns the context in which an engine calls `intercept` and commits what follows from it."""
+        return self._concurrent_jobs.until_committed()
+
+    @property
+    def has_launches_to_decide_again(self) -> bool:
+        return bool(self._waiting) and time.monotonic() >= self._next_look
+
+    def decide_again(self, now: float) -> tuple[list[Effect], list[Event], list[Input]]:
+        """Decides on the launches whose job no other run is doing any more. It returns what `intercept` does."""
+        self._concurrent_jobs.look()
+        self._next_look = time.monotonic() + _LOOK_EVERY
+        notes = list[Event]()
+        launches = list[Effect]()
+        for launch, attempt, earlier in list(self._waiting.values()):
+            if not self._concurrent_jobs.run_doing(launch, earlier.fingerprint):
+                del self._waiting[launch.key]
+                attempt = replace(attempt, time=now)
+                notes.append(replace(attempt, kind="waits", data={"key": launch.key, "run": None}))
+                notes += self._carry_out_or_wait(launch, self._decide_launch(launch, earlier.occurrence), attempt)
+                launches.append(launch)
+        for_sites, inputs = self._play_back(launches)
+        return for_sites, notes, inputs
+
+    def earlier_reports(self, launch: Launch) -> Iterator[Finished]:
+        """Yields a report of this task from each earlier run that has one, whatever its request was."""
+        for run in self._earlier_runs:
+            result = run.by_title.get(launch.title or launch.task) or run.by_address.get(without_indices(launch.task))
+            if result and isinstance(report := result.reports[-1], Finished):
+                yield report
+
+    def _play_back(self, effects: list[Effect]) -> tuple[list[Effect], list[Input]]:
+        """Returns the effects that are left for the sites, and the inputs that answer the others."""
+        for_sites = list[Effect]()
+        inputs = list[Input]()
+        for effect in effects:
+            if not isinstance(effect, Launch | Proceed | StopAttempt) or not (
+                effect.key in self._playing or effect.key in self._waiting
+            ):
+                for_sites.append(effect)
+            elif isinstance(effect, StopAttempt):
+                self._playing.pop(effect.key, None)
+                self._waiting.pop(effect.key, None)
+                inputs.append(Faulted(effect.key, Fault("lost", "it was stopped")))
+            elif effect.key in self._playing:
+                inputs.append(next(self._playing[effect.key]))
+                if isinstance(inputs[-1], Finished | Faulted):
+                    del self._playing[effect.key]
+        return for_sites, inputs
 
     # ---- Launches
 
@@ -119,12 +189,24 @@ class Reuser:
         attempts = {event.data["key"]: event for event in events if event.kind == "attempt"}
         notes: list[Event] = []
         for launch in launches:
-            decision = decisions[launch.key]
-            self._carry_out(launch, decision)
-            if not decision.refusal and (attempt := attempts.get(launch.key)):
-                notes.append(replace(attempt, kind="reuse", data=decision.note()))
-                notes += self._warnings(decision, attempt.time)
+            notes += self._carry_out_or_wait(launch, decisions[launch.key], attempts.get(launch.key))
         return notes
+
+    def _carry_out_or_wait(self, launch: Launch, decision: ReuseDecision, attempt: Event | None) -> list[Event]:
+        """Carries a decision out, unless another run is doing the job. Returns the events that say which."""
+        # Work with gates or with an object could wait for this very run, and must stay together with its partners.
+        may_wait = not (decision.result or launch.actor or launch.has_states or self._is_forced(launch))
+        if attempt and may_wait:
+            if self._concurrent_jobs.look():
+                decision = self._decide_launch(launch, decision.occurrence)
+            if not decision.result and (run := self._concurrent_jobs.run_doing(launch, decision.fingerprint)):
+                self._waiting[launch.key] = _WaitingLaunch(launch, attempt, decision)
+                return [replace(attempt, kind="waits", data={"key": launch.key, "run": run})]
+        self._carry_out(launch, decision)
+        if decision.refusal or attempt is None:
+            return []
+        note = Event(attempt.time, "reuse", attempt.task, None, None, attempt.activation, decision.note())
+        return [note, *self._warnings(decision, attempt.time)]
 
     def _carry_out(self, launch: Launch, decision: ReuseDecision) -> None:
         """Arranges for a launch to be refused, played back or run."""
@@ -138,13 +220,29 @@ class Reuser:
             self._playing[launch.key] = iter([Faulted(launch.key, fault)])
         elif decision.result and decision.source:
             self._change_rules.note_reused(decision.result, decision.source)
+            decision.absent = _removed_temporary_files(decision.result.reports[-1], launch)
+            self.absent_files |= decision.absent
             self._playing[launch.key] = play_back(decision.result, decision.source, launch, self._hasher)
-        else:
+        elif not self._is_dry:
             self._remove_stale_side_files(launch)
 
-    def _decide_launch(self, launch: Launch) -> ReuseDecision:
-        digests = {path: self._hasher.digest_path(path) for path in files_by_content(launch) if path}
-        decision = ReuseDecision(launch.task, self._fingerprinter.of_launch(launch, digests))
+    def _digests_of_inputs(self, launch: Launch) -> dict[str, str]:
+        paths = filter(None, files_by_content(launch))
+        return {path: self.absent_files.get(path) or self._hasher.digest_path(path) for path in paths}
+
+    def _fingerprint_of(self, launch: Launch) -> Fingerprint:
+        return Fingerprinter().of_launch(launch, self._digests_of_inputs(launch))
+
+    def _is_forced(self, launch: Launch) -> bool:
+        return any(covers(path, launch.task, launch.title) for path in self._forced)
+
+    def _decide_launch(self, launch: Launch, occurrence: int | None = None) -> ReuseDecision:
+        digests = self._digests_of_inputs(launch)
+        fingerprint = self._fingerprinter.of_launch(launch, digests)
+        decision = ReuseDecision(launch.task, fingerprint, title=launch.title, occurrence=occurrence)
+        if self._forced and self._is_forced(launch):
+            decision.objection = Objection("it is forced to")
+            return decision
         if unreadable := [path for path, digest in digests.items() if digest == UNKNOWN]:
             decision.objection = Objection(f"{FileTarget(unreadable[0])} cannot be read, or is too large to compare")
         elif launch.emitted:
@@ -159,7 +257,8 @@ class Reuser:
         # A database that a task has changed is recorded without a digest, since the task's own change alters that.
         databases = {path: "" for path in digests if is_sqlite_file(path)} if not decision.result else {}
         if databases and not launch.actor:
-            as_changed = ReuseDecision(launch.task, self._fingerprinter.of_launch(launch, digests | databases))
+            fingerprint = self._fingerprinter.of_launch(launch, digests | databases)
+            as_changed = ReuseDecision(launch.task, fingerprint, title=launch.title, occurrence=occurrence)
             self._search.find(as_changed, partial(self._objection_to_attempt, launch, as_changed))
             return as_changed if as_changed.result else decision
         return decision
@@ -213,7 +312,7 @@ class Reuser:
             report for report in (result.reports[-1], result.repaired_result) if isinstance(report, Finished | Faulted)
         ]
         for report in reports:
-            if objection := self._validator.change_in(report, run, launch):
+            if objection := self._validator.change_in(report, run, launch, self.absent_files):
                 return objection
         if result.change is None:
             why = next((report.doubt for report in reports if report.doubt), None)
@@ -226,7 +325,17 @@ class Reuser:
         for report in reports:
             if objection := self._validator.change_in_variables(report, launch):
                 return objection
-        return self._validator.damage_in(reports[-1].made, self._runs_folder)
+        return self._objection_to_outputs(reports[-1], launch)
+
+    def _objection_to_outputs(self, report: Finished | Faulted, launch: Launch) -> Objection | None:
+        made = report.made
+        if removed := _removed_temporary_files(report, launch):
+            made = {key: made[key] for key in made if not is_at_or_inside(FileTarget.from_key(key).path, removed)}
+        objection = self._validator.damage_in(made, self._runs_folder)
+        if not objection and (needed := next(filterfalse(self._can_do_without, removed), None)):
+            why = f"its temporary output {os.path.basename(needed)} has been removed, and is needed again"
+            return Objection(why, ObjectionCause.OUTPUT)
+        return objection
 
     def _loss_to_a_reload(self, change: Change, run: RunResults) -> str | None:
         """Applies when a run is redone, and a table that its change had filled or cleared has been reloaded since."""
@@ -316,6 +425,14 @@ class Reuser:
         except Refusal:
             return False
         return True
+
+
+def _removed_temporary_files(report: Input, launch: Launch) -> dict[str, str]:
+    """Returns the digests of an earlier result's files that are gone, and whose outputs are still temporary."""
+    if not (launch.temporary and isinstance(report, Finished) and report.temporary):
+        return {}
+    declared = set(paths_in([report.outputs.get(name) for name in launch.temporary]))
+    return {path: report.made[path] for path in report.temporary if path in declared and not os.path.lexists(path)}
 
 
 def _database_that_still_has(change: Change) -> FileTarget | None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from wfexec.kernel.messages import Event
@@ -28,14 +28,19 @@ class ReuseDecision:
     source: RunResults | None = None
     objection: Objection = _NO_EARLIER_RESULT
     refusal: str = ""  # why it can be neither reused nor run again
+    title: str = ""  # as in `Launch`
+    occurrence: int | None = None  # how many equal requests have come before it in this run
+    absent: dict[str, str] = field(default_factory=dict)  # the digests of the result's removed temporary files
 
     def note(self) -> Values:
         """Returns the data of the `reuse` event that records this decision."""
         data: Values = {"path": self.address, "print": self.fingerprint.key}
+        data |= {"title": self.title} if self.title else {}
         if not (self.result and self.source):
             return data | {"why": self.objection.why}
         values = [getattr(report, "outputs", None) or getattr(report, "values", None) for report in self.result.reports]
         data |= {"run": self.source.run, "files": list(paths_in(values))}
+        data |= {"absent": self.absent} if self.absent else {}
         return data | {"setback": True} if self.result.repaired_result else data
 
 
@@ -63,8 +68,10 @@ class ResultSearch:
         """
         path = without_indices(decision.address)
         key = decision.fingerprint.key
-        occurrence = self._request_counts[path, key]
-        self._request_counts[path, key] += 1
+        if decision.occurrence is None:  # a decision is made again after a wait for another run
+            decision.occurrence = self._request_counts[path, key]
+            self._request_counts[path, key] += 1
+        occurrence = decision.occurrence
         reason = None
         for run in self._earlier_runs:
             own = run.by_request.get((path, key))
@@ -94,7 +101,7 @@ class ResultSearch:
 
 
 def _difference_from(run: RunResults, decision: ReuseDecision) -> Objection | None:
-    old = run.by_address.get(decision.address)
+    old = run.by_title.get(decision.title) if decision.title else run.by_address.get(decision.address)
     request = without_indices(decision.address), decision.fingerprint.key
     if request in run.failed and request not in run.by_request:
         return Objection(f"it failed in run {run.run}")

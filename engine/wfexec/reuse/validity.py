@@ -4,7 +4,7 @@ changed.
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -14,8 +14,10 @@ from wfexec.dependencies.digests import MISSING, MIXED, UNKNOWN, FileHasher
 from wfexec.dependencies.installed_code import is_users_file
 from wfexec.dependencies.launch_files import runs_folder_of
 from wfexec.dependencies.python_code import WHOLE_MODULE, CodeReader, Parts
-from wfexec.dependencies.targets import ANY_TABLE, FileTarget, is_inside
-from wfexec.kernel.messages import Faulted, Finished, Launch
+from wfexec.dependencies.software import change_in_software, describe_lost_package, is_metadata_folder
+from wfexec.dependencies.targets import ANY_TABLE, FileTarget, is_inside, parents_of
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished
 from wfexec.reuse.playback import moved_files
 from wfexec.reuse.results import EarlierResult, RunResults
 from wfsl.model.paths import without_indices
@@ -45,9 +47,22 @@ class ReuseValidator:
     def __init__(self, hasher: FileHasher) -> None:
         self._hasher = hasher
         self._code = CodeReader()
+        # Another interpreter does not see the modules on the engine's own path, but for those of PYTHONPATH.
+        self._code_of_others = CodeReader(os.environ.get("PYTHONPATH", "").split(os.pathsep))
 
-    def change_in(self, report: Finished | Faulted, run: RunResults, launch: Launch) -> Objection | None:
-        """Returns an objection if the attempt's code, or a file that it used, has changed."""
+    def change_in(
+        self, report: Finished | Faulted, run: RunResults, launch: Launch, absent: Container[str]
+    ) -> Objection | None:
+        """Returns an objection if the attempt's code, or a file that it used, has changed.
+
+        The `absent` files are the temporary outputs of reused tasks, and count as being what they were.
+        """
+        if why := change_in_software(report.software, launch):
+            return Objection(why, ObjectionCause.CODE)
+        for key in report.used_digests if len(report.software) > 1 else ():
+            path = FileTarget.from_key(key).path
+            if is_metadata_folder(path) and not os.path.exists(path) and (why := describe_lost_package(path)):
+                return Objection(why, ObjectionCause.CODE)
         if launch.kind == "python" and (why := self._change_in_code(run.code.get(report.code), launch)):
             return Objection(why, ObjectionCause.CODE)
         moved = moved_files(report, launch)
@@ -58,7 +73,9 @@ class ReuseValidator:
                 return Objection(f"{FileTarget.from_key(key)} changed while it ran")
             if key not in moved:
                 for target in _places_of(FileTarget.from_key(key), folders, runs_folder_of(launch)):
-                    if (now := self._hasher.digest(target)) != digest or (now == UNKNOWN and not report.doubt):
+                    now = self._hasher.digest(target)
+                    is_absent = now == MISSING and is_at_or_inside(target.path, absent)
+                    if (now != digest and not is_absent) or (now == UNKNOWN and not report.doubt):
                         return Objection(_format_change(target, digest, now))
         return None
 
@@ -91,7 +108,8 @@ class ReuseValidator:
 
     def _change_in_code(self, old: Parts | None, launch: Launch) -> str | None:
         try:
-            named = self._code.code_of(launch.text, launch.here).parts
+            reader = self._code_of_others if launch.interpreter else self._code
+            named = reader.code_of(launch.text, launch.here).parts
         except RecursionError:
             old = None
         if old is None:
@@ -105,6 +123,10 @@ class ReuseValidator:
                 is_template = is_users_file(path) and not path.endswith(".py")
                 return f"{'' if is_template else 'its code in '}{short_path(Path(path))} has changed"
         return None
+
+
+def is_at_or_inside(path: str, places: Container[str]) -> bool:
+    return any(place in places for place in (path, *parents_of(path)))
 
 
 def _places_of(target: FileTarget, folders: dict[str, str], runs_folder: str) -> list[FileTarget]:

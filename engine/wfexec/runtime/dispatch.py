@@ -7,17 +7,16 @@ from collections.abc import Callable
 from functools import partial
 
 from wfexec import system
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import (
     IN_WORKER,
     Effect,
-    Fault,
     Faulted,
-    FaultError,
     FindPlan,
     Finished,
     Health,
     Input,
-    Launch,
     Lost,
     MetricRead,
     Proceed,

@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 
 from wfexec import system
@@ -15,7 +15,8 @@ from wfexec.errors import Refusal
 from wfexec.integrity.conflicts import conflict_error, conflict_error_in_run
 from wfexec.integrity.ledger import Used
 from wfexec.kernel import editions, wire
-from wfexec.kernel.messages import Effect, Event, Finished, Input, Launch, Lost, Resumed, StopAttempt, StoreCall, Tick
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Effect, Event, Finished, Input, Lost, Resumed, StopAttempt, StoreCall, Tick
 from wfexec.operations.job_lock import needs_job_lock
 from wfexec.runtime.dispatch import Dispatcher
 from wfexec.runtime.held_reports import HeldReports
@@ -23,8 +24,10 @@ from wfexec.runtime.policy import policy_update_for
 from wfexec.runtime.run_context import RunContext
 from wfexec.runtime.run_writer import RunWriter
 from wfexec.runtime.store_access import FolderGone, StoreAccess
+from wfexec.runtime.temporary_files import TemporaryFileRemover
 from wfexec.store.clock import RunClock
 from wfexec.store.database import StoreError
+from wfexec.table_reader import TableReader
 from wfsl.model.sites import PROCESSES, SLURM
 from wfsl.problems import InvalidWorkflow
 from wfsl.values import Values
@@ -34,6 +37,7 @@ Watcher = Callable[[list[Event]], None]
 _POLL = 0.2  # seconds between looks at the requests of other processes
 _PAUSED_POLL = 0.05  # the same in a pause, when somebody is stepping
 _REUSES_AT_ONCE = 1_000
+_NOTHING_TO_HOLD = nullcontext()
 
 
 class EngineStopped(Refusal):
@@ -76,6 +80,11 @@ class Engine:
         self._conflicts: list[Used] = []
         self._held_reports: HeldReports | None = None  # only for a run that is being debugged
         self._last_decision = time.monotonic()
+        self._table_reader = TableReader(context.program_with_policy, self._is_table_current)
+        self._kernel.read_tables_with(self._table_reader)
+        self._temporary_files = None
+        if context.program_with_policy.has_temporary_outputs:
+            self._temporary_files = TemporaryFileRemover(self.stored_run, self._guard.ledger)
 
     def run(self, watcher: Watcher = lambda events: None) -> None:
         """Drives the run until it ends, is only waiting, or is interrupted. `watcher` is given each commit's events."""
@@ -115,14 +124,21 @@ class Engine:
 
     def _drive(self, writer: RunWriter, watcher: Watcher) -> None:
         inputs = [*self._adopt_attempts(), *writer.take_requests()]
+        reuser = self._context.reuser
+        if self._temporary_files:  # the last engine may have died before it had removed them
+            self._temporary_files.remove(self.stored_run.events(kinds=["temporary"]))
         next_poll = time.monotonic() + _POLL
         while True:
             if self._context.policy:  # before every decision, so that a fault meets the policy as it is now
                 inputs[:0] = self._policy_updates()
-            if inputs or self._pending_events:
-                events, effects = self._decide(inputs, writer)
-                writer.commit(events, [effect for effect in effects if type(effect) is StoreCall])
+            if inputs or self._pending_events or (reuser and reuser.has_launches_to_decide_again):
+                with reuser.deciding() if reuser else _NOTHING_TO_HOLD:
+                    events, effects = self._decide(inputs, writer)
+                    if events:
+                        writer.commit(events, [effect for effect in effects if type(effect) is StoreCall])
                 self._dispatcher.dispatch(effects)
+                if self._temporary_files:
+                    self._temporary_files.remove(events)
                 watcher(events)
                 writer.snapshot_if_due()
             if self._guard.is_holding:
@@ -207,12 +223,18 @@ class Engine:
         events = self._pending_events
         self._pending_events = []
         effects: list[Effect] = []
+        if reuser and reuser.has_launches_to_decide_again:
+            effects, reuse_events, reused_reports = reuser.decide_again(now)
+            events += reuse_events
+            inputs += reused_reports
         for arrived in inputs:
             is_held = self._held_reports and self._held_reports.holds(arrived, now, events)
             if not is_held and (message := self._guard.admit(arrived)) is not None:
                 if type(message) is Finished:
                     writer.note_report(message)
                 new_events, new_effects = self._kernel.step(now, message)
+                for read in self._table_reader.take_reads():  # first, so that a replay has it when it is asked for
+                    events += Event(now, "input", data=wire.to_json(read)), *self._guard.note_table(now, read.path)
                 events.append(Event(now, "input", data=wire.to_json(message)))
                 if self._kernel.is_debugged:
                     self._held_reports = self._held_reports or HeldReports(self._kernel)
@@ -268,6 +290,10 @@ class Engine:
     def _is_adoptable(self, launch: Launch) -> bool:
         site = self._sites.get(launch.site)
         return site is not None and (site.kind == SLURM or (site.kind == PROCESSES and needs_job_lock(launch)))
+
+    def _is_table_current(self, path: str) -> bool:
+        """Tells whether the kernel's rows of a table still hold, as they do unless the run itself has rewritten it."""
+        return self._kernel.has_table(path) and not self._guard.has_rewritten_table(path)
 
     def _history_for(self, launch: Launch) -> str:
         return self._store_access.call(partial(self.stored_run.write_history, launch, self._context.uses_checkpoints))

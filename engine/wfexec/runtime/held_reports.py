@@ -10,6 +10,7 @@ from math import inf
 
 from wfexec.kernel import wire
 from wfexec.kernel.kernel import Kernel
+from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import (
     IN_WORKER,
     Effect,
@@ -17,7 +18,6 @@ from wfexec.kernel.messages import (
     Faulted,
     Finished,
     Input,
-    Launch,
     Proceed,
     Reached,
     SkipAhead,

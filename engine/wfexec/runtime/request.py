@@ -11,11 +11,13 @@ from typing import Self
 from wfexec import system
 from wfexec.errors import Refusal
 from wfexec.inputs import checked_inputs, require_complete
-from wfexec.kernel.messages import Inject, SetBreakpoints, StandIn
+from wfexec.kernel import editions
+from wfexec.kernel.messages import Begin, Inject, Input, SetBreakpoints, SetOptions, StandIn
 from wfexec.runtime.breakpoints import breakpoints_in, parse_breakpoints
 from wfexec.runtime.inject_options import parse_injection
-from wfexec.runtime.policy import site_named, with_policy_file
+from wfexec.runtime.policy import policy_update_for, site_named, with_policy_file
 from wfexec.runtime.readiness import readiness_problems
+from wfexec.runtime.run_options import checked_options
 from wfexec.runtime.stand_in_options import checked_stand_ins
 from wfexec.store.stored_run import RunSetup
 from wfsl.api import refuse_errors
@@ -47,6 +49,11 @@ class RunOptions:
     speed: float = 1.0
     debug: bool = False  # heed the breakpoints in the text
     pause_at: Sequence[str] = ()  # further breakpoints, which hold with or without `debug`
+    python: str | None = None  # the interpreter of the tasks and sites that name none
+    keep_going: bool = False
+    until: Sequence[str] = ()  # only these tasks run, and those that lead to them
+    force: Sequence[str] = ()  # these tasks are not reused, and the others are
+    memory: float | None = None  # the budget, in bytes, of the attempts on this machine
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +69,7 @@ class RunRequest:
     injections: tuple[Inject, ...]
     warnings: tuple[Problem, ...]
     breakpoints: SetBreakpoints | None = None
+    kernel_options: SetOptions = field(default_factory=SetOptions)
     asked_at: float = field(default_factory=time.time)  # the same for all the rows of a table
     equal_rows_after: int = 0  # how many later rows of its table have the same inputs
     table: Sequence[Values] = ()  # the inputs of every row, if it is one of `--cases`
@@ -87,12 +95,25 @@ class RunRequest:
         setup = RunSetup(sources, {}, seed, _checked_jobs(options.jobs), site_named(program_with_policy, options.site))
         stand_in_names = [options.stand_ins] if isinstance(options.stand_ins, str) else options.stand_ins
         stand_in = checked_stand_ins(program_with_policy, workflow_to_run, stand_in_names, options.speed)
-        problems = problems + readiness_problems(program_with_policy, workflow_to_run, setup.site, stand_in_names)
+        kernel_options = checked_options(
+            program_with_policy,
+            workflow_to_run.name,
+            python=options.python,
+            keep_going=options.keep_going,
+            until=options.until,
+            force=options.force,
+            memory=options.memory,
+        )
+        options = replace(options, reuse=True) if options.force else options
+        problems = problems + readiness_problems(
+            program_with_policy, workflow_to_run, setup.site, stand_in_names, kernel_options.interpreter
+        )
         refuse_errors(problems)
         injections = tuple(parse_injection(text, program_with_policy, workflow_to_run) for text in options.inject)
         request = cls(
             program, program_with_policy, workflow_to_run, setup, options, stand_in, injections, tuple(problems)
         )
+        request = replace(request, kernel_options=kernel_options)
         if not (options.debug or options.pause_at):
             return request
         breakpoints = breakpoints_in(program) if options.debug else []
@@ -107,6 +128,17 @@ class RunRequest:
         checked = checked_inputs(self.program, self.workflow, inputs, Path.cwd())
         require_complete(self.program, self.workflow, checked)
         return replace(self, setup=replace(self.setup, inputs=checked))
+
+    @property
+    def first_inputs(self) -> list[Input]:
+        """The inputs with which the run's kernel begins."""
+        first: list[Input] = [self.stand_in] if self.stand_in else []
+        if self.kernel_options != SetOptions():
+            first.append(self.kernel_options)
+        if self.program_with_policy.policy_files:
+            first.append(policy_update_for(self.program_with_policy))
+        first += [*self.injections, *filter(None, [self.breakpoints])]
+        return [*first, Begin(self.workflow.name, self.setup.inputs, editions.LATEST)]
 
     def for_case(self, number: int) -> Self:
         """Returns the request for one row of `--cases`, counted from 1, with a seed and a key of its own."""

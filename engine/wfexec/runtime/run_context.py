@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from wfexec.errors import Refusal
@@ -15,9 +15,10 @@ from wfexec.integrity.ledger import FileLedger
 from wfexec.kernel import editions
 from wfexec.kernel.compile.programs import compile_program
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Begin, Cancel, Event, Input, Launch, Lost, Resumed, Tick, UpdatePolicy
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Cancel, Event, Input, Lost, Resumed, Tick, UpdatePolicy
 from wfexec.operations.job_lock import needs_job_lock
-from wfexec.runtime.policy import PolicyFile, policy_update_for, with_policy_file
+from wfexec.runtime.policy import PolicyFile, with_policy_file
 from wfexec.runtime.readiness import readiness_problems
 from wfexec.runtime.request import RunRequest
 from wfexec.store.clock import RunClock
@@ -68,11 +69,11 @@ def new_run(request: RunRequest, repository: RunRepository, replaces: StoredRun 
     program_with_policy = request.program_with_policy
     setup = request.setup
     if request.options.reuse:
-        setup = _setup_for_reuse(request, repository)
-    policy_updates = [policy_update_for(program_with_policy)] if program_with_policy.policy_files else []
-    first_inputs: list[Input] = [request.stand_in] if request.stand_in else []
-    first_inputs += [*policy_updates, *request.injections, *filter(None, [request.breakpoints])]
-    first_inputs.append(Begin(request.workflow.name, setup.inputs, editions.LATEST))
+        from wfexec.runtime.reusing import setup_for_reuse  # a run without reuse starts sooner without it
+
+        setup = setup_for_reuse(request, repository)
+    first_inputs = request.first_inputs
+    policy_updates = [message for message in first_inputs if isinstance(message, UpdatePolicy)]
     stored_run, lock = repository.add(request.workflow.name, setup, first_inputs, request.options.key, replaces)
     stand_ins = request.stand_in.tasks if request.stand_in else []
     files = program_with_policy.policy_files
@@ -192,37 +193,11 @@ def _refuse_mixed_versions(stored_run: StoredRun, guard: IntegrityGuard, launche
         raise conflict_error(stored_run, guard.ledger, list(dict.fromkeys(conflicts)))
 
 
-def _setup_for_reuse(request: RunRequest, repository: RunRepository) -> RunSetup:
-    """Returns the request's setup with the runs that it may reuse.
-
-    It takes the seed of the run that is most like it, or every random value would count as a change.
-    """
-    from wfexec.reuse.earlier_runs import runs_to_reuse
-
-    earlier = runs_to_reuse(repository.all(), request.workflow.name, request.setup.inputs)
-    if not earlier and (notes := repository.runs_elsewhere(only_of_its_workflow=True)):
-        # Without them, what they have changed in a database or a service would be done twice.
-        raise Refusal(f"there is no run to reuse under this name, but {notes[0]}\nOtherwise, run it without --reuse.")
-    # Among equal rows of a table, the last is matched with the latest run, and so on backwards.
-    alike = [run for run in earlier if run.started < request.asked_at][request.equal_rows_after :][:1]
-    keeps_seed = alike and request.options.seed is None
-    if keeps_seed and alike[0].setup().inputs != request.setup.inputs:
-        siblings = (run for run in earlier if run.started >= request.asked_at)
-        keeps_seed = all(run.setup().seed != alike[0].setup().seed for run in siblings)
-    seed = alike[0].setup().seed if keeps_seed else request.setup.seed
-    return replace(request.setup, seed=seed, reuses=[run.id for run in dict.fromkeys([*alike, *earlier])])
-
-
 def _make_reuser(
     stored_run: StoredRun, setup: RunSetup, program: Program, asked_at: float, table: Sequence[Values] = ()
 ) -> "Reuser | None":
     if setup.reuses is None:
         return None
-    from wfexec.reuse.earlier_runs import EarlierRuns
-    from wfexec.reuse.reuser import Reuser
+    from wfexec.runtime.reusing import make_reuser
 
-    runs = RunRepository(stored_run.file, stored_run.database.location).all()
-    redone: list[StoredRun] = []
-    if all(run.startswith(f"{stored_run.id}.") for run in setup.reuses):  # it is being redone, so it reuses only itself
-        runs = redone = [run for run in runs if run.id in setup.reuses]
-    return Reuser(stored_run, program, EarlierRuns(stored_run, setup.reuses, runs, asked_at, table), redone)
+    return make_reuser(stored_run, setup, program, asked_at, table)

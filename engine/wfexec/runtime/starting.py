@@ -5,8 +5,8 @@ The result is a `RunContext` for an engine to drive, or a `StoredRun` if the run
 
 import os
 import time
-from collections.abc import Iterator
 from dataclasses import replace
+from itertools import filterfalse
 
 from wfexec.dependencies.targets import FileTarget
 from wfexec.errors import Refusal
@@ -24,7 +24,7 @@ from wfsl.model.declarations import Declaration
 from wfsl.model.layouts import Layout
 from wfsl.model.program import Program, constant
 from wfsl.problems import InvalidWorkflow, listing
-from wfsl.values import Value, Values, last_part, path_in, paths_in, plain, show, with_paths_replaced
+from wfsl.values import Values, last_part, path_in, paths_in, plain, show, texts_in, with_paths_replaced
 
 _POLL = 0.1  # seconds
 
@@ -72,9 +72,10 @@ def _restart(stored_run: StoredRun, policy: str | os.PathLike[str] | None, reuse
     policy_path = next(reversed(paths), None) if policy is None else os.fspath(policy)
     stand_in = stored_run.stand_in()
     options = RunOptions(stored_run.workflow, setup.jobs, setup.site, setup.seed, policy_path)
-    request = RunRequest.of_program(
-        stored_program(stored_run), replace(options, stand_ins=stand_in.tasks, speed=stand_in.speed)
-    )
+    old = stored_run.options()
+    options = replace(options, stand_ins=stand_in.tasks, speed=stand_in.speed, python=old.interpreter)
+    options = replace(options, keep_going=old.keeps_going, until=old.until_tasks, memory=old.memory or None)
+    request = RunRequest.of_program(stored_program(stored_run), options)
     cancel(stored_run)
     earlier = [f"{stored_run.id}.{stored_run.number}", *(setup.reuses or ())] if reuses else None
     request = replace(request, setup=replace(request.setup, inputs=setup.inputs, reuses=earlier), asked_at=time.time())
@@ -91,6 +92,10 @@ def _require_same(request: RunRequest, stored_run: StoredRun, key: str) -> None:
     new_stand_in = request.stand_in or StandIn([])
     if (old_stand_in.paths, old_stand_in.speed) != (new_stand_in.paths, new_stand_in.speed):
         raise Refusal(f"{owner}, which has other stand-ins or another speed; use a new key")
+    old_options = stored_run.options()
+    new_options = request.kernel_options
+    if (old_options.interpreter, old_options.until) != (new_options.interpreter, new_options.until):
+        raise Refusal(f"{owner}, which has another --python or --until; use a new key")
     defaults: Values = {given.name: constant(given.value) for given in request.program.run_inputs(request.workflow)}
     old_inputs = defaults | stored_run.setup().inputs
     new_inputs = defaults | request.setup.inputs
@@ -116,18 +121,10 @@ def _require_same(request: RunRequest, stored_run: StoredRun, key: str) -> None:
         if path not in named:  # a default names it
             _require_same_file(ledger, digest, path, path, owner)
     # A text is known to name a file only once a task has read it by that name.
-    for text in _texts_in(plain(new_inputs)):
+    for text in filterfalse(os.path.isabs, texts_in(plain(new_inputs))):
         path = path_in(str(stored_run.file.parent), text)
         if version := ledger.used.get(path):
             _require_same_file(ledger, version.digest, path, path, owner)
-
-
-def _texts_in(value: Value) -> Iterator[str]:
-    if type(value) is str and not os.path.isabs(value):  # noqa: PTH117
-        yield value
-    elif type(value) in (list, dict):
-        for item in value.values() if type(value) is dict else value:
-            yield from _texts_in(item)
 
 
 def _require_same_file(ledger: FileLedger, digest: str, old: str, new: str, owner: str) -> None:

@@ -12,8 +12,8 @@ from wfexec.kernel.compile.workflows import names_in_workflow
 from wfexec.kernel.compiled import CompiledProgram, Evaluator
 from wfexec.kernel.expressions.compiler import Absent, Names
 from wfexec.kernel.expressions.operators import number, truth
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.inlining import harmless, inline
-from wfexec.kernel.messages import Fault, FaultError
 from wfexec.kernel.recording.statistics import TIME_DIGITS, timing_key
 from wfexec.kernel.specialisation import Specialisation
 from wfexec.kernel.specialiser.values import Constant

@@ -9,8 +9,8 @@ from typing import Protocol
 from wfexec.errors import Refusal
 from wfexec.kernel.compile.traits import OutsideInfluences
 from wfexec.kernel.expressions import coercions
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.kernel import new_kernel_state
-from wfexec.kernel.messages import Fault
 from wfexec.kernel.recording.statistics import CaseEnding, SimulationLog
 from wfexec.kernel.simulation_loop import SimulationLoop
 from wfexec.kernel.specialisation import CALLS_BEFORE_SPECIALISING
@@ -93,6 +93,7 @@ class Replication:
         )
         kernel.stand_ins = evaluator.kernel.stand_ins
         kernel.params = evaluator.kernel.params
+        kernel.table_reader = evaluator.kernel.table_reader
         kernel.runs_ahead = settings.runs_ahead
         kernel.blank_scope = blank_scope(kernel)
         for managers in scenario.managers:

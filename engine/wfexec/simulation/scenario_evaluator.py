@@ -7,13 +7,15 @@ from wfexec.kernel.compiled import CompiledProgram, CompiledWorkflow, Evaluator
 from wfexec.kernel.core.instances import provide_params
 from wfexec.kernel.expressions.compiler import Finish, Names
 from wfexec.kernel.expressions.stream_names import StreamNames
+from wfexec.kernel.faults import FaultError
 from wfexec.kernel.kernel import new_kernel_state
-from wfexec.kernel.messages import FaultError, StandIn
+from wfexec.kernel.messages import StandIn
 from wfexec.kernel.specialisation import when_busy
 from wfexec.kernel.specialiser.values import Facts
 from wfexec.kernel.state.activations import NOTHING
 from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.table_reader import TableReader
 from wfsl.model.expressions import Expression
 from wfsl.model.program import Program
 from wfsl.model.stand_ins import EVERYTHING
@@ -38,6 +40,7 @@ class ScenarioEvaluator:
         self._program = program
         self.kernel = new_kernel_state(compiled, seed)
         self.kernel.stand_ins = StandIn([EVERYTHING], samples=samples)
+        self.kernel.table_reader = TableReader(program)
         self._scope = blank_scope(self.kernel)
         try:
             provide_params(self.kernel, self._scope, params)

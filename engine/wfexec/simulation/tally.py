@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from wfexec.kernel.compiled import CompiledTask
-from wfexec.kernel.messages import Fault
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.recording.statistics import PoolLog, SimulationLog, TaskLog
 from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.simulation.measures import MeasureValues

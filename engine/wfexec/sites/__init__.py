@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from wfsl.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from wfexec.kernel.messages import Fault, Faulted, Finished, Launch, Lost, Reached, Started
+    from wfexec.kernel.faults import Fault
+    from wfexec.kernel.launch import Launch
+    from wfexec.kernel.messages import Faulted, Finished, Lost, Reached, Started
     from wfexec.sites.exchange import Exchange, News
     from wfexec.sites.processes import Processes
     from wfexec.sites.site import Condition, Host, Site

@@ -4,7 +4,8 @@ import threading
 from contextlib import closing
 
 from wfexec import system
-from wfexec.kernel.messages import Launch, Lost, Started
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Lost, Started
 from wfexec.operations.job_lock import PROGRAMS, JobLock, JobStatus, needs_job_lock
 from wfexec.sites.exchange import Exchange, News
 

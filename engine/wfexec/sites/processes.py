@@ -8,7 +8,9 @@ from functools import partial
 
 from wfexec import system
 from wfexec.kernel import wire
-from wfexec.kernel.messages import Fault, Faulted, Finished, Launch, Started
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished, Started
 from wfexec.operations.attempt_report import Report, with_log
 from wfexec.operations.job_lock import PROGRAMS
 from wfexec.operations.logs import AttemptLog

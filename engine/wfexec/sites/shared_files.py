@@ -8,7 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from wfexec.dependencies.launch_files import declared_files, output_files, runs_folder_of
-from wfexec.kernel.messages import Fault, Finished, Launch, Reached
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Finished, Reached
 from wfsl.syntax.literals import format_duration
 
 Sizes = dict[str, int | None]  # by path; None for a folder

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from wfexec.kernel.messages import Health, Launch
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Health
 from wfexec.sites.exchange import Exchange, News
 from wfsl.model.sites import SiteSpec
 

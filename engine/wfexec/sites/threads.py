@@ -9,7 +9,9 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any, TextIO
 
-from wfexec.kernel.messages import Fault, Faulted, Launch, Started
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Started
 from wfexec.operations.attempt_report import Report, with_log
 from wfexec.operations.executor import AttemptExecutor
 from wfexec.operations.logs import AttemptLog

@@ -20,7 +20,8 @@ from typing import IO
 
 from wfexec import system
 from wfexec.kernel import wire
-from wfexec.kernel.messages import Input, Launch, Started
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Input, Started
 from wfexec.operations.attempt_report import Report
 from wfexec.operations.executor import AttemptExecutor
 from wfexec.operations.job_lock import PROGRAMS

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Generic, TypeVar
 
-from wfexec.kernel.messages import IN_WORKER, Finished, Launch
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import IN_WORKER, Finished
 from wfexec.operations.attempt_report import Report
 
 _Worker = TypeVar("_Worker")

@@ -8,10 +8,11 @@ from wfexec.kernel import steps
 from wfexec.kernel.compiled import CompiledRule, CompiledTask, Join, Leaf
 from wfexec.kernel.core import instances, lifecycle, scheduler
 from wfexec.kernel.core.agenda import cancel_step, schedule
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.features import explanations, progress_reports, signals, standstills
 from wfexec.kernel.features.streams import downstream_of
 from wfexec.kernel.kernel import new_kernel_state
-from wfexec.kernel.messages import Event, Fault
+from wfexec.kernel.messages import Event
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState

@@ -73,6 +73,7 @@ class JournalReplay:
         for event in self._stored_run.events(after=self.last_seq, kinds=["input", *_VERIFIED_KINDS]):
             if event.kind != "input":
                 self._require_agreement(bool(expected) and _decision(expected.popleft()) == _decision(event), event)
+                self.last_seq = event.seq
                 continue
             self._require_agreement(not expected, event)
             message = self._message_in(event)

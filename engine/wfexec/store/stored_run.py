@@ -10,7 +10,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from wfexec.kernel import wire
-from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Launch, Phase, StandIn
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import FREQUENT_EVENTS, Event, Input, Phase, SetOptions, StandIn
 from wfexec.store import schema, task_paths
 from wfexec.store.database import Database
 from wfexec.store.locks import Lock
@@ -74,13 +75,16 @@ class StoredRun:
         )
 
     def stand_in(self) -> StandIn:
-        """Returns the run's choice of stand-ins and speed.
+        """Returns the run's choice of stand-ins and speed."""
+        return next((message for message in self.first_inputs() if isinstance(message, StandIn)), StandIn([]))
 
-        That is its first input, or its second if a policy was revised before an engine started.
-        """
-        first = self.pending_requests()[:1]  # read first, since an engine may move it to the events at any moment
-        first += [wire.from_json(event.data) for event in self.event_page(0, 2, _EVENTS.kind == "input")]
-        return next((message for message in first if isinstance(message, StandIn)), StandIn([]))
+    def options(self) -> SetOptions:
+        return next((message for message in self.first_inputs() if isinstance(message, SetOptions)), SetOptions())
+
+    def first_inputs(self) -> list[Input]:
+        """Returns the inputs that may give stand-ins, options and a policy, which come before all others."""
+        first = self.pending_requests()[:3]  # read first, since an engine may move them to the events at any moment
+        return first + [wire.from_json(event.data) for event in self.event_page(0, 4, _EVENTS.kind == "input")]
 
     def lock(self) -> Lock:
         return self.database.engine_lock(self.folder)

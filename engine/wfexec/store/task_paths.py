@@ -27,8 +27,9 @@ def unpacked(stored: str) -> str:
 
 def with_paths(data: Values, convert: Callable[[str], str]) -> Values:
     """Returns an event's data with its task's path, and that of its fault, passed through `convert`."""
-    if type(path := data.get("path")) is str and len(path) > _PLAIN_START:
-        data = data | {"path": convert(path)}
+    for name in ("path", "title"):
+        if type(path := data.get(name)) is str and len(path) > _PLAIN_START:
+            data = data | {name: convert(path)}
     if type(fault := data.get("fault")) is dict and len(fault.get("task") or "") > _PLAIN_START:
         data = data | {"fault": fault | {"task": convert(fault["task"])}}
     return data

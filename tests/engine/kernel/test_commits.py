@@ -3,14 +3,14 @@
 import pytest
 
 from support import one_task
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import (
     IN_WORKER,
     Answered,
     Cancel,
-    Fault,
     Faulted,
     Finished,
-    Launch,
     Proceed,
     Reached,
     Resumed,

@@ -3,10 +3,10 @@
 import pytest
 
 from support import Play, one_task, program_of
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.features.plan_finder import PlanFinder
 from wfexec.kernel.messages import (
     Cancel,
-    Fault,
     Faulted,
     FindPlan,
     Finished,

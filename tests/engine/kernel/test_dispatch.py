@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import Play, one_task
-from wfexec.kernel.messages import Fault, Faulted, Finished, Launch
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished
 
 
 @pytest.mark.long

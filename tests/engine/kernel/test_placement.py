@@ -3,7 +3,8 @@
 import pytest
 
 from support import Play, one_task
-from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Finished, Health, Resumed, StopAttempt, Tick, UpdatePolicy
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Health, Resumed, StopAttempt, Tick, UpdatePolicy
 
 SITES = """
     site lab { dask; slots 2 }

@@ -1,7 +1,9 @@
 import pytest
 
 from support import one_task
-from wfexec.kernel.messages import Fault, Faulted, Finished, Inject, Launch, MetricRead, ReadMetric, Tick, UpdatePolicy
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished, Inject, MetricRead, ReadMetric, Tick, UpdatePolicy
 
 SOLVE = one_task(
     "(steps: int = 10) -> (r: real) { compute r = 1 / steps; check fine: r < 0.005 }", " -> (r: real)", "end(r = t.r)"

@@ -7,9 +7,11 @@ import pytest
 
 from support import one_task, problems_of, program_of
 from wfexec.kernel.compile.programs import compile_program
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.features.plan_finder import PlanFinder
 from wfexec.kernel.kernel import Kernel
-from wfexec.kernel.messages import Begin, Fault, Faulted, FindPlan, Finished, Health, Launch, StopAttempt, UpdatePolicy
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Begin, Faulted, FindPlan, Finished, Health, StopAttempt, UpdatePolicy
 from wfsl.model.sharing import SharingTerms
 
 SITES = """

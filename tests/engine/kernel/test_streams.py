@@ -3,7 +3,9 @@
 import pytest
 
 from support import Play
-from wfexec.kernel.messages import Answered, Fault, Faulted, Finished, Launch, Proceed, Reached, Resumed, Signalled
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Answered, Faulted, Finished, Proceed, Reached, Resumed, Signalled
 
 
 def generator(length):

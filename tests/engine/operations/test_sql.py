@@ -6,7 +6,7 @@ import pytest
 
 import wfexec
 from support import one_task
-from wfexec.kernel.messages import Launch
+from wfexec.kernel.launch import Launch
 from wfexec.operations.sql import SqlTransaction
 from wfsl.sql import transaction_word_in
 

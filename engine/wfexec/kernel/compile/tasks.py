@@ -38,6 +38,7 @@ _SETTING_COERCIONS: dict[ValueKind, Finish | None] = {
     "count or share": coercions.count_or_share,
     "number": number,
     "size": coercions.size,
+    "interpreter": coercions.text,
     "constant": None,
     "constant size": None,
     "flag": None,
@@ -231,6 +232,9 @@ class _TaskCompiler:
         for setting in layer.settings:
             if coercion := _SETTING_COERCIONS[SETTINGS[setting.name].kind]:
                 task.settings[setting.name] = names.compile(setting.value, coercion)
+        if layer.setting("interpreter"):
+            task.interpreter_folder = names.folder
+        task.temporary += [output.name for output in layer.temporary]
         for escalation in layer.escalations:
             within = names.compile(escalation.within, coercions.duration)
             task.escalations.append((within, names.compile(escalation.priority, number)))

@@ -11,10 +11,12 @@ from wfexec.kernel.expressions import coercions
 from wfexec.kernel.expressions.compiler import Names
 from wfexec.kernel.expressions.stream_names import StreamNames
 from wfsl.model.declarations import Resource, Workflow
+from wfsl.model.expressions import Element
 from wfsl.model.policy_scope import PolicyTarget, standalone_target
 from wfsl.model.program import Program
 from wfsl.model.rules import Rule
 from wfsl.model.structures import EMITTED
+from wfsl.model.task_graph import Node
 
 
 def compile_workflow(program: Program, workflow: Workflow, is_simulated: bool = False) -> CompiledWorkflow:
@@ -33,9 +35,28 @@ def compile_workflow(program: Program, workflow: Workflow, is_simulated: bool = 
     for rule in workflow.rules:
         add_rule(flow, names, rule)
     flow.graph = program.task_graph(workflow)
+    if program.has_temporary_outputs and not is_simulated:
+        flow.outputs_read = _outputs_read_in(program, workflow)
     for task in (task for task in flow.tasks.values() if EMITTED in task.leaves):
         emit_once_by_default(task)
     return flow
+
+
+def _outputs_read_in(program: Program, workflow: Workflow) -> dict[Node, set[tuple[str, str]]]:
+    """Returns the outputs that each task and rule mentions, and under "" those that the workflow's head mentions."""
+    from wfsl.edit.references import ReferenceFinder  # most runs start sooner without it
+
+    finder = ReferenceFinder(program, workflow)
+    readers: dict[Node, Element] = {"": workflow, **{task.name: task for task in workflow.tasks}}
+    readers |= enumerate(workflow.rules)
+    return {
+        node: {
+            (read.subject, read.part if read.kind == "output" else "")
+            for read in finder.within(reader.at.statement)
+            if read.kind in ("output", "history")
+        }
+        for node, reader in readers.items()
+    }
 
 
 def compile_single_task(program: Program, target: PolicyTarget) -> CompiledWorkflow:

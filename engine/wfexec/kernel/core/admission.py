@@ -7,8 +7,8 @@ from wfexec.kernel.compiled import ClaimOption, Claims, CompiledInput, CompiledT
 from wfexec.kernel.core import execution, lifecycle, resources
 from wfexec.kernel.core.agenda import schedule, schedule_at, schedule_first
 from wfexec.kernel.core.validation import checked
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.inlining import always_true, harmless, inline
-from wfexec.kernel.messages import Fault, FaultError
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.composition import PlanStepState
 from wfexec.kernel.state.instances import Scope
@@ -32,6 +32,8 @@ def enable(
     plan_step: PlanStepState | None = None,
 ) -> None:
     """Creates an activation of the task, and lets it queue. The values in `given` override its inputs."""
+    if kernel.options and kernel.hooks.is_left_out(scope.instance, task):
+        return
     sources = kernel.recorder.sources_of_inputs(scope, task, given)
     try:
         own_scope = (
@@ -182,7 +184,7 @@ def seek_start(kernel: KernelState, activation: Activation, scope: Scope, is_las
     task = activation.task
     instance = activation.instance
     parent = activation.for_each_parent
-    if instance.fault or (parent and parent.fault):
+    if instance.fault or (parent and parent.fault and not (kernel.options and kernel.options.keeps_going)):
         activation.set_status(ActivationStatus.HELD)
         return
     if task.gated and _is_behind_closed_gates(activation):

@@ -6,8 +6,8 @@ from wfexec.kernel import steps
 from wfexec.kernel.compiled import CompiledOperation
 from wfexec.kernel.core import lifecycle, validation
 from wfexec.kernel.core.agenda import schedule, schedule_at
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.inlining import inline
-from wfexec.kernel.messages import Fault, FaultError
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Scope
 from wfexec.kernel.state.kernel_state import KernelState

@@ -14,7 +14,7 @@ from wfexec.kernel.compiled import (
     CompiledTarget,
     CompiledTask,
 )
-from wfexec.kernel.messages import Fault
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState
@@ -100,6 +100,13 @@ class Hooks:
     leave_unfinished: OnInstance
     wrap_for_its_planner: OnInstance
     withdraw_questions: Callable[[KernelState, Case], None]
+    # Runs that stop at a task
+    is_left_out: Callable[[Instance, CompiledTask], bool]
+    is_partial: Callable[[Instance], bool]
+    end_partial: OnInstance
+    # Temporary files
+    release_unread_files: OnInstance
+    pass_temporary_files_on: Callable[[KernelState, Instance, Values], None]
     # Delays and `while`
     begin_delay: Callable[[KernelState, CompiledRule, Scope, Calls, float, Activation | None], None]
     drop_delays: Callable[[KernelState, dict[int, Delay]], None]

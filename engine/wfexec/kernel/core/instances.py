@@ -9,8 +9,8 @@ from wfexec.kernel.core import admission, lifecycle, rules
 from wfexec.kernel.core.agenda import schedule
 from wfexec.kernel.core.execution import passed_inputs
 from wfexec.kernel.core.validation import checked
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.inlining import harmless, inline
-from wfexec.kernel.messages import Fault, FaultError
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState
@@ -182,13 +182,19 @@ def review(kernel: KernelState, instance: Instance) -> None:
     if instance.is_closed:
         return
     # After a failure nothing is known to be out of reach, since it may be tried again.
-    may_look_ahead = instance.flow.lookahead_joins and instance.gates and not (instance.is_stopping or instance.fault)
+    may_look_ahead = (
+        instance.flow.lookahead_joins
+        and instance.gates
+        and not (instance.is_stopping or instance.fault or instance.failed)
+    )
     openings = kernel.hooks.reconsider_joins(instance) if may_look_ahead else None
     if openings is not None:
         rules.apply_all(kernel, instance, openings, is_last=not instance.gates)
         rules.review_unless_busy(kernel, instance)
     elif _is_at_rest(kernel, instance) and not (instance.live and kernel.hooks.abort_unsettled(kernel, instance)):
         _finish(kernel, instance)
+    elif instance.temporary_files:
+        kernel.hooks.release_unread_files(kernel, instance)
 
 
 @inline
@@ -199,14 +205,31 @@ def _is_at_rest(kernel: KernelState, instance: Instance) -> bool:
         return False
     if instance.fault:
         return True
+    if kernel.options and instance.failed and (fault := instance.failed[0].fault):
+        return _fail_after_keeping_going(kernel, instance, fault)
     if instance.composition and instance.results is None:
         return False
     if instance.is_stopping:
         return True
     if counts[ActivationStatus.QUEUED] or counts[ActivationStatus.LISTENING] or instance.delays:
         return False
+    if kernel.options and kernel.hooks.is_partial(instance):
+        return True
     if instance.results is None or instance.live or (instance.gates and _has_unfilled_batch(instance)):
         return kernel.hooks.fail_if_stuck(kernel, instance)
+    return True
+
+
+def _fail_after_keeping_going(kernel: KernelState, instance: Instance, fault: Fault) -> bool:
+    """Fails an instance in which a task has failed, once its other work is over. Tells whether it did.
+
+    It waits neither for signals nor for the delays of a loop, since only the failed task might have ended those.
+    """
+    is_asking = any(activation.question is not None for activation in workers(instance))
+    is_delayed = instance.delays and not instance.flow.graph.has_loop
+    if (instance.counts[ActivationStatus.QUEUED] or is_asking or is_delayed) and not instance.is_stopping:
+        return False
+    lifecycle.fail_instance(kernel, instance, fault, can_resume=True)
     return True
 
 
@@ -220,6 +243,9 @@ def _has_unfilled_batch(instance: Instance) -> bool:
 @inline
 def _finish(kernel: KernelState, instance: Instance) -> None:
     """Closes an instance, and passes its outputs or its fault to the compound task or the case around it."""
+    if kernel.options and instance.fault is None and kernel.hooks.is_partial(instance):
+        kernel.hooks.end_partial(kernel, instance)
+        return
     outputs = sources = NOTHING
     if instance.fault is None:
         try:
@@ -237,6 +263,8 @@ def _finish(kernel: KernelState, instance: Instance) -> None:
     if kernel.policy.wrappers and instance.parent is None and not instance.flow.sole_task:
         kernel.hooks.wrap_for_its_planner(kernel, instance)
     fault = instance.fault
+    if instance.temporary_files and not fault:
+        kernel.hooks.pass_temporary_files_on(kernel, instance, outputs)
     parent = instance.parent
     if parent is None:
         end_case(kernel, instance.case, "failed" if fault else "done", outputs, sources)

@@ -3,8 +3,9 @@
 from wfexec.kernel import steps
 from wfexec.kernel.core import resources
 from wfexec.kernel.core.agenda import cancel_step, schedule, schedule_first
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.inlining import inline
-from wfexec.kernel.messages import Fault, Phase
+from wfexec.kernel.messages import Phase
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState
@@ -243,6 +244,7 @@ def fail_instance(kernel: KernelState, instance: Instance, fault: Fault, can_res
     instance.cannot_retry |= not can_resume
     if instance.fault is None:
         parent = instance.parent
+        fault = (instance.failed and instance.failed[0].fault) or fault  # the run may have kept going after that one
         instance.fault = fault if fault.task or not parent else fault.of_task(parent.path or None)
         for activation in instance.activations():
             hold(kernel, activation)

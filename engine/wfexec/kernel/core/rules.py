@@ -6,8 +6,9 @@ from wfexec.kernel import steps
 from wfexec.kernel.compiled import CompiledBranch, CompiledRule, CompiledTarget, CompiledTask, Leaf
 from wfexec.kernel.core import admission, joins, lifecycle
 from wfexec.kernel.core.tokens import credits_of, outputs_in, rounds_of, tokens_in
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.inlining import harmless, inline, pure
-from wfexec.kernel.messages import Fault, FaultError, Phase
+from wfexec.kernel.messages import Phase
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState
@@ -291,7 +292,11 @@ def _fail_unhandled(kernel: KernelState, activation: Activation) -> None:
     if activation.fault:
         copies = activation.copies.failed.values() if activation.copies else ()
         can_resume = not any(one.failed_in_setup for one in (activation, *copies))
-        lifecycle.fail_instance(kernel, activation.instance, activation.fault, can_resume)
+        if kernel.options and kernel.options.keeps_going:  # the instance fails once it has come to rest
+            activation.instance.cannot_retry |= not can_resume
+            activation.instance.request_review()
+        else:
+            lifecycle.fail_instance(kernel, activation.instance, activation.fault, can_resume)
 
 
 # ---- Targets

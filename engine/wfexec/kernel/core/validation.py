@@ -1,8 +1,8 @@
 """Validates results. An operation's outputs are withheld until they have their types and have passed every check."""
 
 from wfexec.kernel.compiled import CompiledCheck, CompiledInput
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.inlining import harmless, inline
-from wfexec.kernel.messages import Fault, FaultError
 from wfexec.kernel.state.activations import NOTHING, Activation
 from wfexec.kernel.state.instances import Scope
 from wfexec.kernel.state.kernel_state import KernelState

@@ -10,8 +10,8 @@ from wfexec.kernel.inlining import harmless, inline
 from wfexec.kernel.recording.statistics import TIME_DIGITS, timing_key
 from wfexec.kernel.state.instances import Scope
 from wfsl import limits
-from wfsl.types import Type
-from wfsl.values import BadValue, Value, Values, as_type, describe, view_of
+from wfsl.types import FILE, Type
+from wfsl.values import BadValue, Value, Values, as_type, describe, require_room, view_of
 
 Arguments = list[tuple[Evaluator, Type]]
 Operator = Callable[[Value, Value], Value]
@@ -262,7 +262,9 @@ def _comparisons(first: Evaluator, steps: list[tuple[Operator, Evaluator]]) -> E
 # ---- Comprehensions and functions
 
 
-def comprehension(name: str, source: Evaluator, item: Evaluator, condition: Evaluator | None) -> Evaluator:
+def comprehension(
+    name: str, source: Evaluator, item: Evaluator, condition: Evaluator | None, is_flattened: bool
+) -> Evaluator:
     @inline
     def evaluate(scope: Scope) -> Value:
         values = _list_after_in(source(scope))
@@ -273,7 +275,11 @@ def comprehension(name: str, source: Evaluator, item: Evaluator, condition: Eval
             inner.local[name] = value
             if condition is None or truth(condition(inner)):
                 result = item(inner)
-                results.append(result)
+                if is_flattened:
+                    results.extend(result)
+                    require_room(len(results))
+                else:
+                    results.append(result)
                 if type(result) is str:
                     _count_steps(scope, len(result) // 8)
         return results
@@ -358,6 +364,21 @@ def _drawn_again(drawn: Evaluator, scope: Scope, value: Value) -> Value:
             if (value := drawn(scope)) >= 0:
                 break
     return value
+
+
+def table(file: Evaluator, folder: str) -> Evaluator:
+    @harmless
+    def evaluate(scope: Scope) -> Value:
+        kernel = scope.instance.kernel
+        path = as_type(file(scope), FILE, folder)
+        if kernel.table_reader and (read := kernel.table_reader(path)):
+            kernel.tables[path] = read
+        known = kernel.tables.get(path)
+        if known is None or known.problem:
+            raise BadValue(known.problem if known else "this table has not been read")
+        return known.rows
+
+    return evaluate
 
 
 def sample(key: str, stream: str) -> Evaluator:

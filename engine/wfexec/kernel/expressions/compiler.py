@@ -15,8 +15,8 @@ from wfexec.kernel.expressions import (
 )
 from wfexec.kernel.expressions.operators import NotThere
 from wfexec.kernel.expressions.stream_names import StreamNames
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.inlining import harmless, inline
-from wfexec.kernel.messages import Fault, FaultError
 from wfexec.kernel.state.instances import Scope
 from wfsl import limits
 from wfsl.model.declarations import Workflow
@@ -207,7 +207,7 @@ class Names:
         source = self._compile(expression.source)
         item = inner._compile(expression.item)
         condition = inner._compile(expression.condition) if expression.condition else None
-        return closures.comprehension(expression.variable, source, item, condition)
+        return closures.comprehension(expression.variable, source, item, condition, expression.is_flattened)
 
     def _call(self, call: Call) -> Evaluator:
         name = call.function
@@ -230,6 +230,8 @@ class Names:
             return closures.timing(name, call.arguments[0].name)  # type: ignore[union-attr]
         if name == "sample":
             return closures.sample(sample_key(self.program, call), self.new_random_stream(call.at.text, name))
+        if name == "table":
+            return closures.table(self._compile(call.arguments[0]), self.folder)
         if signature.reads_metric:
             return self._system_metric(call)
         takes = signature.takes + signature.takes[-1:] * len(call.arguments)

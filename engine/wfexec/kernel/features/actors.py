@@ -1,6 +1,7 @@
 """Counts the successful calls of each stateful task's object. The object itself is kept or rebuilt by a site."""
 
-from wfexec.kernel.messages import Launch, ReleaseActor, StoreCall
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import ReleaseActor, StoreCall
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.instances import Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState

@@ -1,8 +1,9 @@
 """Takes a person's answer. A wrong one is refused with the reason, and its question stays open."""
 
 from wfexec.kernel.core import execution, lifecycle, validation
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.features import planners, questions, router
-from wfexec.kernel.messages import A_PERSON, Answered, Event, Fault, FaultError, Phase
+from wfexec.kernel.messages import A_PERSON, Answered, Event, Phase
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.kernel.state.repairs import RepairProgress

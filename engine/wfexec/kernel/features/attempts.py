@@ -7,17 +7,24 @@ from wfexec.kernel.compiled import CompiledOperation
 from wfexec.kernel.core import lifecycle, resources
 from wfexec.kernel.core.agenda import cancel_step, schedule, schedule_at, schedule_first
 from wfexec.kernel.core.execution import allowance, passed_inputs
-from wfexec.kernel.features import actors, placement, transactions
-from wfexec.kernel.messages import Event, Fault, Faulted, FaultError, Finished, Launch, StopAttempt
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.features import actors, placement, temporary_files, transactions
+from wfexec.kernel.item_names import title_of
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Event, Faulted, Finished, StopAttempt
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.attempts import AttemptInFlight
 from wfexec.kernel.state.instances import Scope
 from wfexec.kernel.state.kernel_state import KernelState
 from wfsl.limits import DEFAULT_BUFFER
+from wfsl.model.interpreters import interpreter_in
+from wfsl.model.sites import PROCESSES, SLURM
 from wfsl.model.structures import PREPARED
 from wfsl.syntax.literals import format_duration
 from wfsl.types import TEXT
 from wfsl.values import Values, path_in
+
+_MAY_USE_PYTHON = ("python", "shell", "command")
 
 
 def buffer_of(activation: Activation) -> int:
@@ -53,6 +60,10 @@ def launch(
     if task.settings or repair:
         effect.memory = allowance(activation, "memory", scope) or 0
         effect.cores = allowance(activation, "cores", scope) or 0
+    if operation.kind in _MAY_USE_PYTHON:
+        effect.interpreter = _interpreter_for(kernel, activation, scope, site)
+    effect.temporary = task.temporary
+    effect.title = title_of(activation)
     if repair:
         effect.retries = repair.retries
         effect.carry = task.carry
@@ -63,6 +74,16 @@ def launch(
     _add_states(effect, activation)
     data = {"command": effect.arguments} if operation.kind == "command" else {}
     send_launch(kernel, activation, effect, data)
+
+
+def _interpreter_for(kernel: KernelState, activation: Activation, scope: Scope, site: str) -> str:
+    """Returns the interpreter that the task names, or else that of its site, or else that of the run."""
+    task = activation.task
+    if (setting := task.settings.get("interpreter")) and (named := setting(scope)):
+        return interpreter_in(task.interpreter_folder, named)
+    spec = kernel.policy.sites.get(site)
+    of_site = spec.options.get("python") if spec and spec.kind in (PROCESSES, SLURM) else None
+    return of_site or (kernel.options.interpreter if kernel.options else "")
 
 
 def send_launch(kernel: KernelState, activation: Activation, effect: Launch, details: Values) -> None:
@@ -177,13 +198,16 @@ def handle_report(kernel: KernelState, report: Finished | Faulted) -> None:
         return
     if kernel.parked:
         _unpark(kernel, attempt)
-    placement.give_back(attempt.slot)
+    placement.give_back(kernel, attempt.slot)
     resources.give_back(kernel, attempt.holds)
     if report.transaction_name is not None:
         transactions.register(kernel, attempt.launch, report.transaction_name, attempt.activation)
     if (activation := attempt.activation) is None:
         return
     activation.attempt = activation.slot = None
+    if report.seconds:
+        usage = {"key": report.key, "seconds": report.seconds, "peak_memory": report.peak_memory or None}
+        kernel.events.append(Event(kernel.now, "usage", activation.path, None, None, activation.id, usage))
     if stop_fault := attempt.stop_fault:
         fault = replace(fault, kind=stop_fault.kind, message=stop_fault.message) if fault else stop_fault
     if fault:
@@ -197,6 +221,8 @@ def handle_report(kernel: KernelState, report: Finished | Faulted) -> None:
             kernel.charge(attempt.launch.site, -attempt.cost)
             if plan_step := placement.plan_step_of(activation):
                 plan_step.is_reused = True
+        if report.temporary:
+            temporary_files.note(activation, report)
         for warning in report.warnings:
             kernel.warn_once(f"`{activation.path}`: {warning}")
         lifecycle.cancel_alarm(kernel, activation)

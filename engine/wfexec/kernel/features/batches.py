@@ -3,8 +3,8 @@
 from wfexec.kernel import steps
 from wfexec.kernel.core import admission
 from wfexec.kernel.core.agenda import schedule_at
+from wfexec.kernel.faults import FaultError
 from wfexec.kernel.features import requests
-from wfexec.kernel.messages import FaultError
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.kernel.state.queue_rules import Batch, BatchQueue

@@ -7,8 +7,9 @@ from wfexec.kernel.compiled import CompiledGoal
 from wfexec.kernel.core import instances, lifecycle
 from wfexec.kernel.core.agenda import cancel_step
 from wfexec.kernel.core.execution import passed_inputs
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.features import alerts, placement, plan_exclusions, plan_execution, router
-from wfexec.kernel.messages import Fault, FaultError, FindPlan, PlanFound
+from wfexec.kernel.messages import FindPlan, PlanFound
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.composition import Composition
 from wfexec.kernel.state.instances import Scope

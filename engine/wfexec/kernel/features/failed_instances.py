@@ -2,7 +2,7 @@
 
 from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.instances import new_instance, workers
-from wfexec.kernel.messages import Fault
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState

@@ -3,12 +3,14 @@
 import math
 from dataclasses import replace
 
-from wfexec.kernel import steps
+from wfexec.kernel import editions, steps
 from wfexec.kernel.compiled import CompiledTask
 from wfexec.kernel.core import admission, lifecycle
 from wfexec.kernel.core.agenda import schedule, schedule_first
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.inlining import harmless, inline, with_facts_of
-from wfexec.kernel.messages import Fault, FaultError, Phase
+from wfexec.kernel.item_names import name_of_copy
+from wfexec.kernel.messages import Phase
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.for_each import MultiInstance
 from wfexec.kernel.state.instances import Scope
@@ -123,12 +125,17 @@ def follow(kernel: KernelState, copy: Activation, state: str, outputs: Values) -
         for passed in copies.passed.values():
             passed.pop(copy.index, None)
         if len(copies.items) - len(copies.failed) < copies.needed and parent.fault is None and copy.fault:
-            parent.fault = _fault_for_item(copy.fault, copies.items[copy.index])
+            parent.fault = _fault_for_item(kernel, copy.fault, copies, copy.index)
             parent.requested_state = state
-            lifecycle.hold(kernel, parent)
+            if not (kernel.options and kernel.options.keeps_going):
+                lifecycle.hold(kernel, parent)
     elif phase == Phase.SUCCEEDED:
         copies.passed.setdefault(states.success[0], {})[copy.index] = outputs
         parent.requested_state = parent.requested_state if parent.fault else state
+    elif phase == Phase.CANCELLED and kernel.options and kernel.options.until and not parent.fault:
+        if not copies.live:  # each copy was run only in part
+            lifecycle.cancel(kernel, parent)
+        return
     elif not parent.has_started:
         parent.has_started = True
         lifecycle.enter(kernel, parent, state)
@@ -140,8 +147,13 @@ def follow(kernel: KernelState, copy: Activation, state: str, outputs: Values) -
         _advance_parent(kernel, parent, copies)
 
 
-def _fault_for_item(fault: Fault, item: Value) -> Fault:
-    return replace(fault, message=f"{fault.message} (for the item {show(item, 200)})")
+def _fault_for_item(kernel: KernelState, fault: Fault, copies: MultiInstance, index: int) -> Fault:
+    item = copies.items[index]
+    shown = show(item, 200)
+    if type(item) is dict and kernel.edition >= editions.RECORDS_GO_BY_NAME:
+        name = name_of_copy(copies, index)
+        shown = shown if name == str(index) else name
+    return replace(fault, message=f"{fault.message} (for the item {shown})")
 
 
 @steps.PASS_THROUGH.define
@@ -175,8 +187,12 @@ def end_with_enough(kernel: KernelState, parent: Activation) -> None:
 def _fail_when_copies_rest(kernel: KernelState, parent: Activation, copies: MultiInstance) -> None:
     """Fails the parent once its running copies have ended, to keep their work, or at once if they may wait for ever."""
     task = parent.task
-    statuses = {copy.status for copy in copies.live.values()}
     waits_for_others = any(operation.kind in ("wait signal", "human") for operation in task.operations.values())
+    if kernel.options and kernel.options.keeps_going and not (task.gated or waits_for_others):
+        going_on = (ActivationStatus.QUEUED, ActivationStatus.WORKING, ActivationStatus.ENDED)
+        if any(copy.status in going_on for copy in copies.live.values()):
+            return
+    statuses = {copy.status for copy in copies.live.values()}
     may_wait = task.gated or waits_for_others or statuses & {ActivationStatus.LISTENING, ActivationStatus.AT_GATE}
     if may_wait or statuses.isdisjoint((ActivationStatus.WORKING, ActivationStatus.ENDED)):
         lifecycle.end(kernel, parent, parent.requested_state or task.states.failure[0])

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from wfexec.kernel.messages import Fault, FaultError, Inject
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.messages import Inject
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.kernel_state import KernelState
 from wfsl.model.policies import EVERY_TASK

@@ -8,8 +8,8 @@ from dataclasses import replace
 from wfexec.kernel import steps
 from wfexec.kernel.core import resources
 from wfexec.kernel.core.agenda import cancel_step, schedule_at, schedule_first, schedule_timer_of
+from wfexec.kernel.faults import FaultError
 from wfexec.kernel.features import requests, setups
-from wfexec.kernel.messages import FaultError
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.kernel.state.queue_rules import Interruption

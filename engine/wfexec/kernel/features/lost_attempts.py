@@ -3,8 +3,9 @@
 from wfexec.kernel import steps
 from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.agenda import schedule
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.features import attempts, placement, planners, transactions
-from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Lost
+from wfexec.kernel.messages import IN_WORKER, Faulted, Lost
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.attempts import AttemptInFlight
 from wfexec.kernel.state.kernel_state import KernelState
@@ -42,7 +43,7 @@ def repeat(kernel: KernelState, attempt: AttemptInFlight, reason: str | None, is
         attempts.handle_report(kernel, Faulted(launch.key, Fault("lost", reason) if reason else _LOST, presumed))
         return
     del kernel.attempts[launch.key]
-    placement.give_back(attempt.slot)
+    placement.give_back(kernel, attempt.slot)
     loss = "its stream goes on after the last recorded value" if activation.emitted else "its result was not recorded"
     replace_attempt(kernel, attempt, reason or ("it had not begun" if is_unstarted else loss))
     if presumed is not None:

@@ -8,8 +8,8 @@ from wfexec.kernel.compiled import CompiledMonitor
 from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.agenda import schedule, schedule_at
 from wfexec.kernel.expressions.compiler import Absent
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.features import alerts, planners, system_metrics
-from wfexec.kernel.messages import Fault, FaultError
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState

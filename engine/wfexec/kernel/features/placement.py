@@ -2,9 +2,11 @@
 
 from itertools import takewhile
 
+from wfexec.kernel import editions
 from wfexec.kernel.core import resources
+from wfexec.kernel.core.execution import allowance
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.inlining import inline
-from wfexec.kernel.messages import Fault, FaultError
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.composition import PlanStepState
 from wfexec.kernel.state.instances import Instance
@@ -12,6 +14,7 @@ from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.kernel.state.placement import PlacementRequest, Slot
 from wfexec.kernel.state.resources import Pool, WaitQueue
 from wfsl.model.sharing import Lapsed, Placement, PlacementOptions
+from wfsl.model.sites import PROCESSES, THREADS
 
 
 def place_of(kernel: KernelState, activation: Activation) -> str:
@@ -95,9 +98,10 @@ def serve_slot(kernel: KernelState) -> Activation | None:
     A request that no site may take is served at once, with a slot that holds the reason.
     """
     queues = kernel.slot_queues.values()
+    awaited: list[Pool] = []
     for queue in sorted(queues, key=lambda queue: queue.heap[0]) if len(queues) > 1 else queues:
-        if slot := _take_slot(kernel, request_in(queue)):
-            activation = queue.heap[0][4]
+        activation = queue.heap[0][4]
+        if slot := _take_slot(kernel, request_in(queue), activation, awaited):
             activation.slot = slot
             resources.leave_queue(kernel, activation)
             return activation
@@ -121,13 +125,15 @@ def place_inside(child: Instance, parent: Activation) -> None:
 
 
 def release_slot(activation: Activation) -> None:
-    give_back(activation.slot)
+    give_back(activation.instance.kernel, activation.slot)
     activation.slot = None
 
 
-def give_back(slot: Slot | None) -> None:
+def give_back(kernel: KernelState, slot: Slot | None) -> None:
     if slot:
-        for pool in (slot.pool, *slot.shares):
+        slot.pool.free += slot.cores
+        kernel.memory_taken -= slot.memory
+        for pool in slot.shares:
             pool.free += 1
 
 
@@ -196,17 +202,46 @@ def _allowed(kernel: KernelState, request: PlacementRequest) -> list[Placement]:
     return options or ([Placement(request.place, 0)] if request.is_under_way else [])
 
 
-def _take_slot(kernel: KernelState, request: PlacementRequest) -> Slot | None:
-    """Takes a slot for a request, or returns None while all that it may use are occupied."""
+def _take_slot(
+    kernel: KernelState, request: PlacementRequest, activation: Activation, awaited: list[Pool]
+) -> Slot | None:
+    """Takes a slot for a request, or returns None while all that it may use are occupied.
+
+    `awaited` collects the pools in which a better request waits for more than is free. Lesser requests leave those
+    alone, or a large job would never start.
+    """
     options = candidates(kernel, request)
     for option in options:
-        own, *shares = pools = pools_of(kernel, option)
-        if own.free > 0 and (not shares or all(share.free > 0 for share in shares)):
-            for pool in pools:
-                pool.free -= 1
-            why = _reason_for_choice(request, option) if option.why or request.place != option.site else ""
-            return Slot(option.site, own, request, tuple(shares), option.cost, why)
+        own, *shares = pools_of(kernel, option)
+        if own.free <= 0 or own in awaited or (shares and any(share.free <= 0 for share in shares)):
+            continue
+        cores, memory = _local_demand(kernel, activation, option.site, own)
+        if cores > own.free or (memory and kernel.options and kernel.memory_taken + memory > kernel.options.memory):
+            awaited.append(own)
+            continue
+        own.free -= cores
+        kernel.memory_taken += memory
+        for share in shares:
+            share.free -= 1
+        why = _reason_for_choice(request, option) if option.why or request.place != option.site else ""
+        return Slot(option.site, own, request, tuple(shares), option.cost, why, cores, memory)
     return None if options else Slot("", Pool("", 0, 0), why=_reason_for_refusal(kernel, request))
+
+
+def _local_demand(kernel: KernelState, activation: Activation, site: str, pool: Pool) -> tuple[int, int]:
+    """Returns the slots and the bytes that an attempt takes. One that asks for more than there is takes it all."""
+    if not (activation.task.settings or activation.repair) or kernel.edition < editions.CORES_TAKE_SLOTS:
+        return 1, 0
+    spec = kernel.policy.sites.get(site)
+    if spec is None or spec.kind not in (PROCESSES, THREADS):
+        return 1, 0
+    try:
+        cores = allowance(activation, "cores", activation.scope) or 1
+        memory = allowance(activation, "memory", activation.scope) or 0
+    except FaultError:  # the launch meets the same fault, and raises it
+        return 1, 0
+    budget = kernel.options.memory if kernel.options else 0
+    return min(cores, pool.capacity), min(round(memory), budget)
 
 
 def _reason_for_choice(request: PlacementRequest, option: Placement) -> str:

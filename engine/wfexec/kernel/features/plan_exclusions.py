@@ -1,7 +1,7 @@
 """Decides which tasks and sites a composed task must avoid from now on, and which of its results it may keep."""
 
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.features import placement
-from wfexec.kernel.messages import Fault
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.composition import Composition, PlanStepState
 from wfexec.kernel.state.kernel_state import KernelState

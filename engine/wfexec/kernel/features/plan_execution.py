@@ -3,8 +3,8 @@
 from wfexec.kernel import steps
 from wfexec.kernel.core import admission, lifecycle
 from wfexec.kernel.core.agenda import schedule
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.features import placement, plan_exclusions
-from wfexec.kernel.messages import Fault, FaultError
 from wfexec.kernel.recording.recorder import SOURCES_KEY
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.composition import Composition, PlanStepState

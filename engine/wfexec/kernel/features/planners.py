@@ -4,9 +4,9 @@ from wfexec.kernel.compiled import CompiledCheck, CompiledRemedy, TaskPolicy
 from wfexec.kernel.core.validation import checked
 from wfexec.kernel.expressions import coercions
 from wfexec.kernel.expressions.compiler import Absent
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.features import placement
 from wfexec.kernel.inlining import inline
-from wfexec.kernel.messages import Fault, FaultError
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.instances import Scope
 from wfexec.kernel.state.kernel_state import KernelState

@@ -3,8 +3,9 @@
 from wfexec.kernel import steps
 from wfexec.kernel.core import lifecycle, validation
 from wfexec.kernel.core.agenda import schedule
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.features import attempts, placement, streams
-from wfexec.kernel.messages import Fault, FaultError, Proceed, Reached
+from wfexec.kernel.messages import Proceed, Reached
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.attempts import AttemptInFlight
 from wfexec.kernel.state.kernel_state import KernelState, ScheduledStep

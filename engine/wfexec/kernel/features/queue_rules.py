@@ -5,9 +5,9 @@ from itertools import filterfalse
 
 from wfexec.kernel import steps
 from wfexec.kernel.core import admission, resources
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.features import batches, blocking, interruptions, requests
 from wfexec.kernel.features.reservations import Precedence
-from wfexec.kernel.messages import Fault
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.kernel_state import KernelState, ScheduledStep
 from wfexec.kernel.state.queue_rules import BatchQueue

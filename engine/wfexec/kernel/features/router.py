@@ -14,10 +14,11 @@ from wfexec.kernel.compiled import CompiledRemedy, CompiledStep, CompiledTask, T
 from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.agenda import schedule, schedule_at, schedule_first
 from wfexec.kernel.expressions.compiler import Absent
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.features import placement, plan_exclusions, planners, questions, system_metrics, transactions
 from wfexec.kernel.features.planners import SITE
 from wfexec.kernel.inlining import inline
-from wfexec.kernel.messages import ANOTHER_PLAN, Fault, FaultError, Phase
+from wfexec.kernel.messages import ANOTHER_PLAN, Phase
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.kernel.state.repairs import RepairProgress, RoutingSlip

@@ -5,9 +5,11 @@ from wfexec.kernel.compiled import CompiledStandIn, CompiledTask, Evaluator
 from wfexec.kernel.core import execution, lifecycle
 from wfexec.kernel.core.agenda import schedule, schedule_at, schedule_timer_of
 from wfexec.kernel.core.execution import allowance
+from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.features import attempts, batches, placement, progress_reports, setups, streams, task_managers
 from wfexec.kernel.inlining import inline, pure
-from wfexec.kernel.messages import STAND_IN, Fault, FaultError, Launch
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import STAND_IN
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState

@@ -3,8 +3,8 @@
 from wfexec.kernel.compiled import Join, Leaf
 from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.instances import instances_of
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.features import batches, explanations, streams
-from wfexec.kernel.messages import Fault
 from wfexec.kernel.state.activations import ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState

@@ -4,8 +4,8 @@ from wfexec.kernel import steps
 from wfexec.kernel.compiled import CompiledTarget, CompiledTask
 from wfexec.kernel.core import admission, joins, lifecycle
 from wfexec.kernel.core.agenda import schedule
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.features import delays, for_each
-from wfexec.kernel.messages import Fault
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState

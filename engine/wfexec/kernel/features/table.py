@@ -16,6 +16,7 @@ from wfexec.kernel.features import (
     kept_resources,
     lookahead_joins,
     monitors,
+    partial_runs,
     placement,
     planners,
     progress_reports,
@@ -31,6 +32,7 @@ from wfexec.kernel.features import (
     steering,
     streams,
     subtasks,  # noqa: F401
+    temporary_files,
     transactions,
 )
 from wfexec.kernel.messages import Phase
@@ -99,6 +101,11 @@ HOOKS = Hooks(
     leave_unfinished=failed_instances.leave_unfinished,
     wrap_for_its_planner=failed_instances.wrap_for_its_planner,
     withdraw_questions=failed_instances.withdraw_questions,
+    is_left_out=partial_runs.is_left_out,
+    is_partial=partial_runs.is_partial,
+    end_partial=partial_runs.end,
+    release_unread_files=temporary_files.release_unread,
+    pass_temporary_files_on=temporary_files.pass_on,
     begin_delay=delays.begin,
     drop_delays=delays.drop_delays,
     in_guarding_state=delays.in_guarding_state,

@@ -8,7 +8,9 @@ from dataclasses import replace
 
 from wfexec.kernel import steps
 from wfexec.kernel.core.agenda import schedule, schedule_at
-from wfexec.kernel.messages import IN_WORKER, Event, Fault, Launch
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import IN_WORKER, Event
 from wfexec.kernel.state.activations import NOTHING, Activation
 from wfexec.kernel.state.attempts import AttemptInFlight
 from wfexec.kernel.state.kernel_state import KernelState, ScheduledStep

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from wfexec.kernel.compiled import CompiledRule, CompiledTarget, CompiledTask, Join, Reads
+from wfexec.kernel.item_names import title_of
 from wfexec.kernel.messages import Event
 from wfexec.kernel.recording import lineage
 from wfexec.kernel.recording.recorder import SOURCES_KEY, Recorder
@@ -62,6 +63,8 @@ class JournalRecorder(Recorder):
             data["from"] = sources
         if activation.for_each_parent or instance.address != instance.prefix:
             data["path"] = activation.address
+            if title := title_of(activation):
+                data["title"] = title
         activation.round = instance.runs.get((activation.task.name, activation.state), 0)
         _add_state_event(kernel, activation, activation.state, data)
 
@@ -76,6 +79,8 @@ class JournalRecorder(Recorder):
                 data["from"] = activation.sources
             if activation.for_each_parent is None:
                 activation.instance.last_by[activation.task.name] = activation.id
+        elif activation.fault and (title := title_of(activation)):
+            data = data | {"title": title}
         _add_state_event(kernel, activation, state, data)
 
     def stand_in_began(self, kernel: KernelState, activation: Activation, until: float) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from wfexec.kernel.compiled import CompiledRule, CompiledTarget, CompiledTask, Join, Reads
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.inlining import inline
-from wfexec.kernel.messages import Event, Fault, Phase
+from wfexec.kernel.messages import Event, Phase
 from wfexec.kernel.state.activations import NOTHING, Activation
 from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState

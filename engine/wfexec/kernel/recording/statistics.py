@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wfexec.kernel.compiled import CompiledRule, CompiledTask
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.inlining import always_true, harmless, inline, pure
-from wfexec.kernel.messages import STAND_IN, Fault, Phase
+from wfexec.kernel.messages import STAND_IN, Phase
 from wfexec.kernel.recording.recorder import Recorder
 from wfexec.kernel.recording.unserved_cases import note_leaving, note_service
 from wfexec.kernel.state.activations import NOTHING, Activation

@@ -20,7 +20,7 @@ from wfsl.values import Values
 
 if TYPE_CHECKING:
     from wfexec.kernel.compiled import CompiledOperation, CompiledStandIn, CompiledTask, Leaf
-    from wfexec.kernel.messages import Fault
+    from wfexec.kernel.faults import Fault
     from wfexec.kernel.recording.statistics import TaskLog
     from wfexec.kernel.state.instances import Instance, Scope
     from wfexec.kernel.state.kernel_state import ScheduledStep

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wfexec.kernel.compiled import Evaluator
-    from wfexec.kernel.messages import Fault, Launch, StandIn
+    from wfexec.kernel.faults import Fault
+    from wfexec.kernel.launch import Launch
+    from wfexec.kernel.messages import StandIn
     from wfexec.kernel.state.activations import Activation
     from wfexec.kernel.state.placement import Slot
     from wfexec.kernel.state.resources import Demands

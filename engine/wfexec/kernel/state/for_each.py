@@ -25,6 +25,7 @@ class MultiInstance:
     failed: dict[int, Activation] = field(default_factory=dict)
     # The outputs of the copies that have passed each state. All successes are under the first success state.
     passed: dict[str, dict[int, Values]] = field(default_factory=dict)
+    names: list[str] | None = None  # of the items, once the journal has asked for one
 
 
 class ForEachFields:

@@ -12,7 +12,7 @@ from wfsl.values import Values
 
 if TYPE_CHECKING:
     from wfexec.kernel.compiled import CompiledRule, CompiledTask, CompiledWorkflow, Join, Leaf
-    from wfexec.kernel.messages import Fault
+    from wfexec.kernel.faults import Fault
     from wfexec.kernel.recording.statistics import TaskLog
     from wfexec.kernel.state.activations import Activation
     from wfexec.kernel.state.composition import Composition, PlanStepState
@@ -102,6 +102,9 @@ class Instance:
     signals: dict[str, list[Leaf]] | None = None
     paused: dict[Activation, None] = field(default_factory=dict)  # the generators whose buffers are full
     actors: dict[CompiledTask, Actor] = field(default_factory=dict)
+    # Temporary files
+    temporary_files: dict[int, list[str]] | None = None  # by the activation that has made them
+    work_at_last_look: tuple[int, ...] = ()  # what was under way when they were last looked over
     # Recording
     last_by: dict[str, int] = field(default_factory=dict)  # the activation that gave each of `last_outputs`
     set_by: dict[str, int] = field(default_factory=dict)  # the activation that last set each variable

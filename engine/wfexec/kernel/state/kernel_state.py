@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
 from typing import TYPE_CHECKING, Any
 
 from wfexec.kernel import editions
 from wfexec.kernel.inlining import harmless, inline
-from wfexec.kernel.messages import Effect, Event, UpdatePolicy
+from wfexec.kernel.messages import Effect, Event, SetOptions, TableRead, UpdatePolicy
 from wfexec.kernel.state.attempts import AttemptState
 from wfexec.kernel.state.composition import CompositionState
 from wfexec.kernel.state.placement import PlacementState
@@ -57,6 +58,7 @@ class KernelState(AttemptState, PlacementState, TransactionState, RepairState, C
     policy_updates: list[UpdatePolicy] = field(default_factory=list)
     flows: dict[str, CompiledWorkflow]
     edition: int = editions.LATEST  # the edition of the rules in force
+    options: SetOptions | None = None
     # Time
     now: float = 0.0
     speed: float = 1.0  # how many times faster the workflow's own durations pass
@@ -78,6 +80,9 @@ class KernelState(AttemptState, PlacementState, TransactionState, RepairState, C
     reserving: dict[WaitQueue, None] = field(default_factory=dict)  # the queues whose reservations hold other work back
     # Expressions
     params: Values = field(default_factory=dict)
+    tables: dict[str, TableRead] = field(default_factory=dict)  # by path
+    # It is asked before each use of a table, and returns None to keep the known rows. A replay has none.
+    table_reader: Callable[[str], TableRead | None] | None = None
     random_streams: dict[str, Random] = field(default_factory=dict)
     expression_steps_left: int = 0  # for the expression that is being evaluated
     # What is to be done, in this order

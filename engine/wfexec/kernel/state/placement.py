@@ -34,6 +34,8 @@ class Slot:
     shares: tuple[Pool, ...] = ()  # the pools of the offers that allow it
     cost: float = 0
     why: str = ""  # why this site was chosen; or, if `site` is empty, why none could be
+    cores: int = 1  # how many units of `pool` it holds
+    memory: int = 0  # how many bytes of the machine's budget it holds
 
 
 @dataclass(eq=False, kw_only=True)
@@ -45,6 +47,7 @@ class PlacementState:
     slots: dict[str, Slot] = field(default_factory=dict)  # by site
     shares: dict[str, Pool] = field(default_factory=dict)
     slot_queues: dict[str, WaitQueue] = field(default_factory=dict)  # by request, and only where something waits
+    memory_taken: int = 0  # by the slots on this machine
     down: dict[str, None] = field(default_factory=dict)
     costs: dict[str, float] = field(default_factory=dict)  # by site
 

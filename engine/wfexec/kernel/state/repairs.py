@@ -10,7 +10,8 @@ from wfsl.values import Value, Values
 
 if TYPE_CHECKING:
     from wfexec.kernel.compiled import CompiledPolicy
-    from wfexec.kernel.messages import Fault, Inject
+    from wfexec.kernel.faults import Fault
+    from wfexec.kernel.messages import Inject
     from wfexec.kernel.state.activations import Activation
     from wfexec.kernel.state.kernel_state import ScheduledStep
     from wfexec.kernel.steps import Step

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wfexec.kernel.messages import Launch
+    from wfexec.kernel.launch import Launch
     from wfexec.kernel.state.activations import Activation
 
 

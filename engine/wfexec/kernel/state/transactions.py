@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from wfsl.values import Values
 
 if TYPE_CHECKING:
-    from wfexec.kernel.messages import Launch
+    from wfexec.kernel.launch import Launch
     from wfexec.kernel.state.activations import Activation
     from wfexec.kernel.state.kernel_state import ScheduledStep
 

@@ -21,6 +21,7 @@ from wfsl.model.layouts import Layout
 from wfsl.model.program import Program
 from wfsl.model.scenarios import ArrivalTable, Scenario
 
+_LONGEST_NAME = 255
 _JUST_WRITTEN = 2  # seconds; a file system may give two writes within this time the same time stamp
 
 
@@ -33,6 +34,8 @@ class _Meaning:
         self.bound_names: Counter[str] = Counter()  # those that are declared or given a value
         self.labels: list[object] = []
         self.tables: list[Path] = []
+        self.texts: list[Literal] = []
+        self.reads_tables = False  # with `table(…)`, whose file any of the texts may name
         pending = list(declarations)[::-1]
         while pending:
             pending += reversed(self._note(pending.pop()))
@@ -48,6 +51,8 @@ class _Meaning:
         """Adds the word for one part of the model, and returns the parts inside it."""
         if isinstance(part, Name):
             self.mentions[len(self.words)] = part.name
+        elif isinstance(part, Literal) and isinstance(part.value, str) and len(part.value) < _LONGEST_NAME:
+            self.texts.append(part)
         if isinstance(part, Name | Literal) or not (isinstance(part, tuple | list) or is_dataclass(part)):
             self.words.append(repr(sorted(part) if isinstance(part, set | frozenset) else part))
             return []
@@ -57,6 +62,8 @@ class _Meaning:
         match part:
             case Call(function="sample", arguments=(Literal(value=str(path)), *_)) | ArrivalTable(path=path):
                 self.tables.append(split_sheet(part.at.statement.path.parent / path)[0])
+            case Call(function="table"):
+                self.reads_tables = True
             case Comprehension(variable=variable):
                 self.bound_names[variable] += 1
         if isinstance(name := getattr(part, "name", None), str):
@@ -101,7 +108,12 @@ class Fingerprints:
         params = _Meaning(param for param in program.all_params if param.name not in constants)
         parts = (self._model, own, params)
         texts = [name, *(statement.text for statement in program.unread), *(part.text(constants) for part in parts)]
-        return _digest(texts), [table for part in parts for table in part.tables]
+        tables = [table for part in parts for table in part.tables]
+        if any(part.reads_tables for part in parts):
+            literals = (text for part in (*parts, _Meaning(program.all_params)) for text in part.texts)
+            named = (split_sheet(text.at.statement.path.parent / str(text.value))[0] for text in literals)
+            tables += dict.fromkeys(path for path in named if path.suffix)
+        return _digest(texts), tables
 
     def _constants(self, own: _Meaning, scenario: Scenario | None) -> dict[str, str]:
         """Returns the word for each param that merely stands for a literal in this scenario.

@@ -14,7 +14,9 @@ from typing import Any, Protocol
 from distributed import Event, KilledWorker
 
 from wfexec.kernel import wire
-from wfexec.kernel.messages import Fault, Faulted, FaultError, Finished, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished
 from wfexec.sites.dask import remote_calls
 from wfexec.sites.dask.clusters import address_of, client_at, format_error
 from wfexec.sites.dask.protocol import Message, MessageKind, SessionConfig, decode_messages

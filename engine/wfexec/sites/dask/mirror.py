@@ -10,7 +10,9 @@ from pathlib import Path
 
 from wfexec.dependencies.launch_files import output_files, runs_folder_of
 from wfexec.kernel import wire
-from wfexec.kernel.messages import Fault, Faulted, Finished, Launch, Reached
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished, Reached
 from wfexec.sites.dask import files
 from wfexec.sites.dask.files import FileChunk, FileEntry
 from wfexec.sites.exchange import News

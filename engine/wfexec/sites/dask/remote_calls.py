@@ -11,7 +11,9 @@ from typing import Any
 from distributed import Event, Worker, get_worker, secede
 
 from wfexec.kernel import wire
-from wfexec.kernel.messages import Fault, Faulted, Launch, Reached
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Reached
 from wfexec.sites.dask.protocol import Message, MessageKind, SessionConfig, encode_messages
 from wfexec.sites.dask.worker_agent import WorkerAgent
 from wfsl import tagged_json

@@ -9,7 +9,9 @@ import time
 from functools import partial
 from itertools import count
 
-from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Finished, Launch, Lost
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Lost
 from wfexec.sites.dask.connection import DaskConnection
 from wfexec.sites.dask.protocol import Message, MessageKind
 from wfexec.sites.dask.remote_calls import lost_report

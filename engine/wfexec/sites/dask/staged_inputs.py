@@ -11,7 +11,7 @@ from wfexec.dependencies.digests import FileHasher
 from wfexec.dependencies.launch_files import runs_folder_of
 from wfexec.dependencies.targets import CONTENT, EVERYTHING, EXISTENCE, Access, is_inside
 from wfexec.dependencies.tracker import add_known_dependencies
-from wfexec.kernel.messages import Launch
+from wfexec.kernel.launch import Launch
 from wfsl import tagged_json
 from wfsl.values import paths_in
 

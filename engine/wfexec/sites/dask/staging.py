@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from wfexec.kernel.messages import Fault, Faulted, FaultError, Finished, Launch
+from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished
 from wfexec.sites.dask import files, remote_calls, staged_inputs
 from wfexec.sites.dask.clusters import format_error
 from wfexec.sites.dask.mirror import FileMirror

@@ -9,7 +9,9 @@ from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from wfexec.kernel.messages import Fault, Faulted, Finished, Launch, Started
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished, Started
 from wfexec.sites.dask.mirror import FileMirror
 from wfexec.sites.dask.protocol import Message, MessageKind, SessionConfig
 from wfexec.sites.dask.staged_inputs import may_need_files

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from wfexec import system
 from wfexec.kernel import wire
-from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Launch, Lost, Reached
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Lost, Reached
 from wfexec.sites.exchange import Exchange, News
 from wfexec.sites.processes import Processes
 from wfexec.sites.shared_files import LATENCY, await_files, sizes_in

@@ -2,7 +2,9 @@
 
 import re
 
-from wfexec.kernel.messages import Fault, Faulted, Launch
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted
 from wfexec.operations.logs import end_of_log
 from wfexec.sites.slurm.commands import JobState
 from wfexec.sites.slurm.spool import JobFolder

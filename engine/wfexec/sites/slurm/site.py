@@ -14,7 +14,9 @@ from pathlib import Path
 from zlib import crc32
 
 from wfexec.kernel import wire
-from wfexec.kernel.messages import IN_WORKER, Fault, Faulted, Finished, Launch, Lost, Started
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Lost, Started
 from wfexec.operations.folders import make_folder
 from wfexec.sites.exchange import News
 from wfexec.sites.shared_files import LATENCY, fault_of_late_files, still_late

@@ -13,7 +13,7 @@ from time import time_ns
 from typing import Any, Self
 
 from wfexec.kernel import wire
-from wfexec.kernel.messages import Launch
+from wfexec.kernel.launch import Launch
 from wfexec.operations.folders import make_folder
 from wfexec.sites.exchange import News
 from wfexec.sites.shared_files import Sizes

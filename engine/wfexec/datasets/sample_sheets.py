@@ -1,0 +1,79 @@
+"""Reads a table as the list of records that `table(…)` gives."""
+
+import math
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from wfexec.datasets.cells import Cells, NumberCell
+from wfexec.datasets.data_table import DataTable
+from wfexec.datasets.numbers import NumberNotation, is_number
+from wfexec.datasets.table_files import open_table
+from wfexec.datasets.table_rows import normalised
+from wfexec.errors import Refusal, refusals_about
+from wfsl import limits
+from wfsl.problems import short_path
+from wfsl.values import BadValue, Value, Values, size_of
+
+_TRUTHS = {"true": True, "false": False}
+_MISSING = ("", "NA", "N/A", "NaN", "nan")  # in a column of numbers or truth values
+_ZERO_FRACTION = re.compile(r"[.,]0+$")
+# These could be read as numbers, and are more likely codes: 007, 2E4 (a well of a plate), 1_2, +49, or a long id.
+_CODE = re.compile(r"0[0-9].*|[0-9]+E[0-9]+|.*_.*|\+.*|[0-9]{16,}")
+
+
+def read_records(path: Path, field_names: Collection[str]) -> list[Values]:
+    """Returns a record for each row. A heading that is one of the `field_names` but for its spelling becomes that."""
+    with refusals_about(f"`{short_path(path)}`"):
+        table = DataTable(open_table(path, (), limits.VALUE_SIZE), (), has_other_columns=False)
+        columns = table.all_columns()
+        _refuse_remarks(columns[0])
+        headings = [column.heading for column in columns]
+        names = [_field_name(heading, headings, field_names) for heading in headings]
+        values = [_values_of(column, table.notation(column)) for column in columns]
+        records = [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
+        try:
+            size_of(records)
+        except BadValue as error:
+            raise Refusal(str(error)) from None
+        return records
+
+
+def _refuse_remarks(cells: Cells) -> None:
+    is_remark = [text.startswith("#") for text in cells.texts]
+    if any(is_remark) and not all(is_remark):
+        raise cells.refusal(is_remark.index(True), "the row begins with `#`; remove the row, or that sign")
+
+
+def _field_name(heading: str, headings: list[str], field_names: Collection[str]) -> str:
+    alike = [name for name in field_names if normalised(name) == normalised(heading.removeprefix("#"))]
+    is_alone = sum(normalised(other) == normalised(heading) for other in headings) == 1
+    return alike[0] if len(alike) == 1 and is_alone else str(heading)
+
+
+def _values_of(cells: Cells, notation: NumberNotation) -> list[Value]:
+    """Returns truth values or numbers if all the cells are such, and otherwise texts. An empty cell gives None."""
+    filled = {text for text in cells.texts if text not in _MISSING}
+    if filled and all(text.lower() in _TRUTHS for text in filled):
+        return [_TRUTHS.get(text.lower()) for text in cells.texts]
+    if filled and all(_is_plain_number(text) for text in filled):
+        numbers = cells.read(lambda text: _number(notation.plain(text)) if text in filled else None)
+        # Cells such as 1.1 and 1.10 are two names, while 2 and 2.0 are one number.
+        if len(set(numbers) - {None}) >= len({_ZERO_FRACTION.sub("", text) for text in filled}):
+            return numbers
+    return [str(text) or None for text in cells.texts]
+
+
+def _is_plain_number(text: str) -> bool:
+    if isinstance(text, NumberCell):
+        return is_number(text)
+    has_several_marks = max(text.count("."), text.count(",")) > 1  # a version, a date or a list
+    return is_number(text) and not (_CODE.fullmatch(text) or has_several_marks or " " in text)
+
+
+def _number(text: str) -> int | float:
+    if text.lstrip("-").isdigit():
+        return int(text)
+    if not math.isfinite(number := float(text)):
+        raise BadValue(f"`{text}` is too large")
+    return number
