@@ -47,7 +47,7 @@ class Document(QObject):
     checked = Signal()
     selected = Signal()
     revealed = Signal(object)  # the key of something that should come into view
-    failed = Signal(str)
+    failed = Signal(str)  # why something was refused, or what to know about an edit that was made
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -139,6 +139,8 @@ class Document(QObject):
         if self._is_dry_run:
             raise _DryRunEnded(program.trees[program.path].text)
         self._commit(program, None if keys is None else ViewState(self._diagram_path, tuple(keys)))
+        if transaction.warnings:
+            self.failed.emit("; ".join(dict.fromkeys(transaction.warnings)))
 
     def text_after(self, commit: Callable[[], object]) -> str:
         """Returns the text that a field's commit would make, and changes nothing.

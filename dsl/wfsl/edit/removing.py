@@ -7,8 +7,9 @@ from dataclasses import replace
 from wfsl.diagram.graph import Diagram, Key, RulePart
 from wfsl.diagram.node_keys import is_gate_key
 from wfsl.edit.graph_editor import GraphEditor
-from wfsl.edit.rule_specs import Path, RuleSpec, TargetSpec, TriggerSpec, joined, leaf, plain_rule
+from wfsl.edit.rule_specs import SEVERAL, Path, RuleSpec, TargetSpec, TriggerSpec, joined, leaf
 from wfsl.edit.user_input import BadEdit
+from wfsl.problems import listing
 
 
 def remove(editor: GraphEditor, diagram: Diagram, keys: Collection[Key]) -> None:
@@ -21,6 +22,7 @@ def remove(editor: GraphEditor, diagram: Diagram, keys: Collection[Key]) -> None
     for index, rule in (editor.rules_about(names) | {i: editor.existing_rule(i) for i in parts}).items():
         if (remainder := _without(rule, names, parts[index])) != rule:
             editor.set_rule(index, remainder)
+            _warn_of_lost_conditions(editor, rule, remainder, names)
     has_other_ending = any(node.kind in ("end", "stop") and key not in names for key, node in diagram.nodes.items())
     for name in names if has_other_ending else names - {"end"}:
         editor.remove_task(name)
@@ -30,17 +32,59 @@ def remove_and_reconnect(editor: GraphEditor, diagram: Diagram, keys: Collection
     """Removes nodes, and connects what came before each of them to what came after it."""
     editor.keeps_reads = True
     gates = sorted((diagram.origins[k] for k in keys if isinstance(k, str) and k in diagram.origins), key=_inner_first)
+    # The ways of such a choice may come together once the tasks on them are gone.
+    forks = [gate for gate in gates if gate.path is None and _has_several_ways(editor.existing_rule(gate.rule))]
     for gate in gates:
-        _remove_gate(editor, gate)
+        if gate not in forks:
+            _remove_gate(editor, gate)
     tasks = [key for key in keys if isinstance(key, str) and editor.has_task(key)]
     for task in tasks:
         _refuse_if_racing(editor, task)
+        _refuse_if_last_of_branch(editor, task)
         if not bypass(editor, task):
             raise BadEdit(
                 f"`{task}` has conditions, delays or gates on both sides; delete it, and draw the arrow again"
             )
+    for gate in forks:
+        _remove_gate(editor, gate)
     if not gates and not tasks:
         remove(editor, diagram, keys)
+
+
+def _has_several_ways(choice: RuleSpec) -> bool:
+    """Tells whether it matters to what follows which branch a choice takes."""
+    return len({(frozenset(branch.targets), branch.delay, branch.time) for branch in choice.branches}) > 1
+
+
+def _refuse_if_last_of_branch(editor: GraphEditor, task: str) -> None:
+    """Refuses if a branch would be left with no target, since the other branches would then take its cases."""
+    rules = editor.rules_about([task]).values()
+    for rule in rules:
+        is_followed = any(part == leaf(task) for _, part in rule.trigger.parts())
+        if is_followed and any(target.name != task for target in rule.targets):
+            return
+    for rule in (rule for rule in rules if rule.choice and _starts(rule, task)):
+        if any({target.name for target in branch.targets} == {task} for branch in rule.branches):
+            raise BadEdit(
+                f"nothing follows `{task}`, so its branch would go too; connect it to an end first, or use Delete"
+            )
+
+
+def _warn_of_lost_conditions(editor: GraphEditor, rule: RuleSpec, remainder: RuleSpec | None, names: set[str]) -> None:
+    """Warns where other tasks run in more cases than before, because a condition has gone with a removed node."""
+    if remainder is None:
+        return
+    warnings = editor.transaction.warnings
+    if rule.only_while and not remainder.only_while:
+        warnings.append(f"the arrow to {_targets_of(remainder)} no longer holds only while `{rule.only_while}`")
+    if rule.choice and any(branch.guard == "else" or rule.choice == "one" for branch in remainder.branches):
+        for branch in rule.branches:
+            if branch.guard != "else" and all(target.key in names for target in branch.targets):
+                warnings.append(f"the branch `{branch}` is gone too, so its cases are left to the other branches")
+
+
+def _targets_of(rule: RuleSpec) -> str:
+    return listing(dict.fromkeys(target.key for target in rule.targets))
 
 
 def _refuse_if_racing(editor: GraphEditor, task: str) -> None:
@@ -60,7 +104,9 @@ def bypass(editor: GraphEditor, task: str) -> bool:
     if not _merge_rules_around(editor, task):
         return False
     for index, rule in editor.rules_about([task]).items():
-        editor.set_rule(index, _without(rule, {task}, set()))
+        remainder = _without(rule, {task}, set())
+        editor.set_rule(index, remainder)
+        _warn_of_lost_conditions(editor, rule, remainder, {task})
     editor.remove_task(task)
     return True
 
@@ -97,9 +143,14 @@ def _remove_gate(editor: GraphEditor, gate: RulePart) -> None:
     if (rule := editor.rule(gate.rule)) is None:
         return
     if gate.path is None:
-        editor.set_rule(gate.rule, plain_rule(rule.trigger, *dict.fromkeys(rule.targets)) if rule.targets else None)
+        editor.set_rule(gate.rule, _without_choice(rule))
         return
-    operands = rule.trigger.at(gate.path).operands
+    removed = rule.trigger.at(gate.path)
+    operands = removed.operands
+    if removed.kind in SEVERAL and removed.kind != "or" and rule.targets:
+        editor.transaction.warnings.append(
+            f"nothing waits for `{removed}` now, so each of these arrows goes on to {_targets_of(rule)} by itself"
+        )
     if gate.path or rule.choice or not operands:
         each = TriggerSpec("or", operands=operands) if len(operands) > 1 else next(iter(operands), None)
         editor.set_rule(gate.rule, rule.with_trigger(rule.trigger.with_part(gate.path, each)))
@@ -110,6 +161,18 @@ def _remove_gate(editor: GraphEditor, gate: RulePart) -> None:
     editor.set_rule(gate.rule, first)
     for other in rest:
         editor.add_rule(other)
+
+
+def _without_choice(choice: RuleSpec) -> RuleSpec | None:
+    """Returns the plain rule that always takes a choice's one way, with the delay that it has."""
+    if _has_several_ways(choice):
+        raise BadEdit(
+            f"without this choice, {_targets_of(choice)} would all follow every time; "
+            "first delete the branches that should go"
+        )
+    if not choice.branches:
+        return None
+    return RuleSpec(choice.trigger, (replace(choice.branches[0], guard="", condition="", label=""),))
 
 
 def _without(rule: RuleSpec, names: set[str], parts: set[RulePart]) -> RuleSpec | None:

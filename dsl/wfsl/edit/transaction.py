@@ -27,6 +27,7 @@ class EditTransaction:
 
     def __init__(self, program: Program) -> None:
         self.program = program
+        self.warnings: list[str] = []  # about what the edit changes that the diagram does not make plain
         self._splices: list[Splice] = []
 
     @property

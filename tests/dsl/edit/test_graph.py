@@ -82,7 +82,8 @@ def test_inserting(rules, arrow, expected):
         ("d enables a; " + CHOICE, "a", "", "d enables one of { b if true; c else }"),
         ("a and b enables c", "a and b", "", "a enables c | b enables c"),
         ("a and b enables c", ("a", "a and b", 0), "b enables c", "b enables c"),
-        (CHOICE, "one of after a", "", "a enables b, c"),
+        ("a enables one of { b, c if true; c, b else }", "one of after a", "", "a enables b, c"),
+        ("a enables one of { b if true after 1 h }", "one of after a", "", "a enables b after 1 h"),
         ("2 of (a, b, c) enables d", "c", "2 of (a, b) enables d", "2 of (a, b) enables d"),
         ("a enables b while [c, executing]", "c", "a enables b", "a enables b"),
     ],
@@ -90,6 +91,57 @@ def test_inserting(rules, arrow, expected):
 def test_removing_and_mending(rules, key, removed, mended):
     assert rules_after(rules, lambda editor, diagram: removing.remove(editor, diagram, [key])) == removed
     assert rules_after(rules, lambda editor, diagram: removing.remove_and_reconnect(editor, diagram, [key])) == mended
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        CHOICE,
+        "a enables some of { b if true; c if false }",
+        "a enables one of { b chance 10%; b, c else }",
+        "a enables one of { b if true after 1 h; b else }",
+        "a enables one of { end(r = 1) if true; end(r = 2) else }",
+    ],
+)
+def test_a_choice_between_different_ways_is_not_mended(rules):
+    def mend(editor, diagram):
+        choices = [key for key, node in diagram.nodes.items() if node.kind.startswith("choose")]
+        removing.remove_and_reconnect(editor, diagram, choices)
+
+    with pytest.raises(BadEdit, match="first delete the branches"):
+        rules_after(rules, mend)
+
+
+def test_a_choice_is_mended_with_the_tasks_that_made_its_ways_differ():
+    def mend(editor, diagram):
+        removing.remove_and_reconnect(editor, diagram, ["one of after a", "b", "c"])
+
+    assert rules_after(f"{CHOICE}; b enables d; c enables d", mend) == "a enables d"
+
+
+def test_mending_does_not_hand_a_branchs_cases_to_another():
+    with pytest.raises(BadEdit, match="nothing follows `b`"):
+        rules_after(CHOICE, lambda editor, diagram: removing.remove_and_reconnect(editor, diagram, ["b"]))
+
+
+@pytest.mark.parametrize(
+    ("rules", "remove", "key", "words"),
+    [
+        ("a and b enables c", removing.remove_and_reconnect, "a and b", "nothing waits for `a and b` now"),
+        (CHOICE, removing.remove, "b", "the branch `b if true` is gone too"),
+        ("a enables b while [c, executing]", removing.remove, "c", "no longer holds only while"),
+        ("a enables b while [c, executing]", removing.remove_and_reconnect, "c", "no longer holds only while"),
+        ("a or b enables c", removing.remove_and_reconnect, "a or b", None),
+        (f"{CHOICE}; b enables d", removing.remove_and_reconnect, "b", None),
+        (CHOICE, removing.remove, ("one of after a", "b", 0), None),
+    ],
+)
+def test_a_removal_warns_if_other_tasks_will_run_more_often(rules, remove, key, words):
+    def edit(editor, diagram):
+        remove(editor, diagram, [key])
+        assert [words in warning for warning in editor.transaction.warnings] == ([True] if words else [])
+
+    rules_after(rules, edit)
 
 
 def test_a_delay_on_one_arrow_leaves_its_sibling_alone():
