@@ -109,20 +109,21 @@ def task_report(
     status = run.task(path)
     until = time() if moment is None else run.started + moment
     title = definition.layers[0].label or tasks[-1]
-    waiting = Section("Waits for", text="\n".join(status.waits_for) if moment is None else "")
+    reasons = status.waits_for if moment is None else []
     activations = (
         status.activations
         if moment is None
         else [_as_of(one, until) for one in status.activations if one.enabled <= until]
     )
     if not activations:
+        waiting = Section("Waits for", text="\n".join(reasons))
         return StatusReport(title, path, (waiting,), "cancelled", "Not started", structure=definition.structure)
     shown = _most_relevant(activations, paused) if chosen is None else min(chosen, len(activations) - 1)
     activation = activations[shown]
     recovery = recovery_sections(ending, path) if ending and moment is None else []
     sections = (
         _fault(activation.fault),
-        waiting,
+        _waiting(run, path, activation, activations, reasons),
         *_activation_sections(program, run, definition, activation, until, recovery),
     )
     is_plain = definition.structure.name == "simple" or activation.phase in ("repairing", "asking")
@@ -142,6 +143,20 @@ def task_report(
         visited,
         activation.path if successes and successes[-1] is activation else None,
     )
+
+
+def _waiting(
+    run: "wfexec.Run", path: str, shown: "wfexec.Activation", activations: "list[wfexec.Activation]", reasons: list[str]
+) -> Section:
+    """Returns what the activation on show waits for. The `reasons` are those of all copies of the task at `path`."""
+    if reasons and shown.path != path:
+        reasons = run.task(shown.path).waits_for
+    live = [one for one in activations if one.path == shown.path and one.ended is None]
+    if shown.ended is not None:
+        return Section("Its next activation waits for", text="" if live else "\n".join(reasons))
+    # The engine tells activations apart by their paths alone, and a task that is enabled twice has only one.
+    is_one_of_unlike = len(live) > 1 and any(one.phase != "queued" for one in live)
+    return Section("Some of its activations wait for" if is_one_of_unlike else "Waits for", text="\n".join(reasons))
 
 
 def _activation_sections(
