@@ -49,7 +49,7 @@ class FrameTitleItem(NodeItem):
 class LaneHeaderItem(NodeItem):
     @property
     def tone(self) -> Tone:
-        return Tone(self.theme.outline, self.theme.hover)
+        return self.theme.colours[self.node.colour] if self.node.change else Tone(self.theme.outline, self.theme.hover)
 
     @property
     def radius(self) -> float:
@@ -59,10 +59,12 @@ class LaneHeaderItem(NodeItem):
         """Paints no shadow, since the header lies flat in its lane."""
 
     def paint_face(self, painter: QPainter, zoom: float) -> None:
+        painter.save()
         painter.rotate(-90)
         height = len(self.node.lines) * SMALL_LEADING
         text = QRectF(-self.body.height() / 2 + 4, -height / 2, self.body.height() - 8, height)
         draw_lines(painter, self.node.lines, text, font(CAPTION_SIZE, QFont.Weight.DemiBold), self.theme.text, True)
+        painter.restore()
 
 
 class _CaptionItem(QGraphicsRectItem):

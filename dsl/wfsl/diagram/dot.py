@@ -80,13 +80,15 @@ class _PlacedLayout:
         """Returns a lane with its header. Graphviz cannot turn text, so the header is wider where there is room."""
         area = self.layout.areas[header.key]
         box = self.layout.boxes[header.key]
+        lines = [*header.lines, header.change] if header.change else header.lines
         if self.prefix:
-            box = Rect(box.left, box.top, box.left + _HEADER_WIDTH, box.top + 14 * len(header.lines) + 4)
+            box = Rect(box.left, box.top, box.left + _HEADER_WIDTH, box.top + 14 * len(lines) + 4)
         else:
             box = box._replace(left=box.right - _HEADER_WIDTH)
         cluster = self.cluster(header.key, hull([area, box]), style="filled", fillcolor=LIGHT.card, color=LIGHT.outline)
-        look = _attributes(shape="box", style="filled", fillcolor=LIGHT.hover, color=LIGHT.outline)
-        self.add(cluster, header.key, box, look | _text(header.lines, text_metrics.CAPTION_SIZE))
+        line, fill = LIGHT.colours[header.colour] if header.change else (LIGHT.outline, LIGHT.hover)
+        look = _attributes(shape="box", style="filled", fillcolor=fill, color=line)
+        self.add(cluster, header.key, box, look | _text(lines, text_metrics.CAPTION_SIZE))
         return cluster
 
     def frame(self, tag: DiagramNode) -> pydot.Subgraph:
@@ -221,7 +223,7 @@ class _PlacedLayout:
         is_frame = node.is_repeated and node.key in self.layout.insides
         words = [f"{node.detail}, for each item" if is_frame else node.detail, node.duration]
         if node.change and node.shape == "card":
-            words = [node.change]
+            words = ["for each item" if is_frame else "", node.change]
         return tone.fill, tone.line, " · ".join(filter(None, words))
 
     def anchor(self, key: str, *ways_out: str) -> str:

@@ -1,17 +1,19 @@
 """Lists what has been added, removed and changed between two versions of a program."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from wfsl.diff.parts import format_changes, on_one_line, parts_of
-from wfsl.edit.renaming import rename_resource, rename_task
+from wfsl.edit.renaming import rename_declaration, rename_resource, rename_task
 from wfsl.edit.rule_specs import RuleSpec
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit
 from wfsl.model.declarations import Task, Workflow
+from wfsl.model.expressions import names_in
 from wfsl.model.program import Program
 from wfsl.model.rules import Gate, InState, Rule, Trigger, leaves
 from wfsl.problems import InvalidWorkflow
@@ -36,12 +38,22 @@ class Difference:
         return f"{self.change} {self.kind} {name}{where}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Comparison:
-    old: Program  # with the tasks that have only been renamed under their new names
+    old: Program  # with all that has been renamed under its new name
     new: Program
     differences: tuple[Difference, ...]
     old_names: Mapping[str, Mapping[str, str]]  # of the renamed tasks, by workflow and by new name
+
+    @cached_property
+    def changed_params(self) -> set[str]:
+        """The params that both versions have with other values, and those that are worked out from them."""
+        changed = set[str]()
+        for name, param in self.new.params.items():  # A param reads only those before it.
+            was = self.old.params.get(name)
+            if was and (was.value != param.value or (param.value and names_in(param.value) & changed)):
+                changed.add(name)
+        return changed
 
 
 def compare(old: Program, new: Program) -> Comparison:
@@ -49,6 +61,7 @@ def compare(old: Program, new: Program) -> Comparison:
     for program in (old, new):
         if program.reading_problems:
             raise InvalidWorkflow(list(program.reading_problems))
+    old, old_declarations = _with_new_declaration_names(old, new)
     old, old_resources = _with_new_resource_names(old, new)
     old, old_names = _with_new_names(old, new)
     differences = []
@@ -56,13 +69,17 @@ def compare(old: Program, new: Program) -> Comparison:
         differences.append(Difference("changed", "main workflow", new.main.name, None, (f"it was {old.main.name}",)))
     for name in new.workflows | old.workflows:
         if name in old.workflows and name in new.workflows:
+            was = {name: old_declarations[name]} if name in old_declarations else {}
+            heading = _in_heading(old.workflows[name], new.workflows[name])
+            differences += _with_renamings(heading, "workflow", was, None)
             differences += _in_workflow(old.workflows[name], new.workflows[name], old_names[name])
         else:
             differences.append(Difference("added" if name in new.workflows else "removed", "workflow", name))
     before, after = _top_level(old), _top_level(new)
+    old_tasks = {name: was for name, was in old_declarations.items() if name in new.tasks}
+    renamed = {"resource": old_resources, "task": old_tasks}
     for kind in before:
-        found = _by_name(kind, before[kind], after[kind])
-        differences += _with_renamings(found, kind, old_resources, None) if kind == "resource" else found
+        differences += _with_renamings(_by_name(kind, before[kind], after[kind]), kind, renamed.get(kind, {}), None)
     return Comparison(old, new, tuple(differences), old_names)
 
 
@@ -101,9 +118,12 @@ def _is_only_reordered(old: object, new: object) -> bool:
     return isinstance(old, Task) and isinstance(new, Task) and (old.inputs, old.outputs) == (new.inputs, new.outputs)
 
 
-def _in_workflow(old: Workflow, new: Workflow, old_names: Mapping[str, str]) -> Iterator[Difference]:
+def _in_heading(old: Workflow, new: Workflow) -> Iterator[Difference]:
     heads = [{flow.name: ((flow.label, flow.inputs, flow.outputs), flow.at.statement)} for flow in (old, new)]
-    yield from _by_name("workflow", heads[0], heads[1])
+    return _by_name("workflow", heads[0], heads[1])
+
+
+def _in_workflow(old: Workflow, new: Workflow, old_names: Mapping[str, str]) -> Iterator[Difference]:
     for kind, field in (("variable", "variables"), ("resource", "resources"), ("task", "tasks")):
         before, after = ({one.name: (one, one.at.statement) for one in getattr(flow, field)} for flow in (old, new))
         found = _by_name(kind, before, after, new.name)
@@ -184,6 +204,49 @@ def _by_trigger(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
     return groups
 
 
+def _with_new_declaration_names(old: Program, new: Program) -> tuple[Program, dict[str, str]]:
+    """Renames the old workflows and top-level tasks as the new version has. Returns the old names by the new."""
+    old_names = {}
+    for was, now in _sole_pairs(_declarations_by_likeness(old, new), _declarations_by_likeness(new, old)):
+        transaction = EditTransaction(old)
+        with suppress(BadEdit):  # an imported declaration cannot be edited, so it counts as removed
+            old_names[rename_declaration(transaction, was, now)] = was
+            old = transaction.program
+    return old, old_names
+
+
+def _declarations_by_likeness(program: Program, other: Program) -> dict[Hashable, list[str]]:
+    """Groups the workflows and top-level tasks that the other version lacks, by each thing that a renaming keeps."""
+    groups = defaultdict[Hashable, list[str]](list)
+    known = {*other.workflows, *other.tasks}
+    for flow in (flow for name, flow in program.workflows.items() if name not in known):
+        users = frozenset(task.name for task in program.all_tasks if task.uses and task.uses.name == flow.name)
+        groups["steps", frozenset(task.name for task in flow.tasks) or flow.rules].append(flow.name)
+        for task in flow.tasks:
+            groups["users and a step", users, task.name].append(flow.name)
+    for task in (task for name, task in program.tasks.items() if name not in known):
+        if body := _body_of(task):
+            groups["body", body].append(task.name)
+    return groups
+
+
+def _body_of(task: Task) -> frozenset[tuple[str, ...]]:
+    """Returns the words of all of a task but its name and its label."""
+    parts = parts_of(task.at.statement)
+    return frozenset(part.words for group in parts if group != "label" for part in parts[group])
+
+
+def _sole_pairs(removed: Mapping[Hashable, list[str]], added: Mapping[Hashable, list[str]]) -> list[tuple[str, str]]:
+    """Returns the old and new names that are alone in a group, unless another group gives either a second partner."""
+    pairs = {
+        (removed[alike][0], added[alike][0])
+        for alike in removed
+        if len(removed[alike]) == len(added.get(alike, ())) == 1
+    }
+    uses = Counter(key for pair in pairs for key in pair)
+    return [(was, now) for was, now in sorted(pairs) if uses[was] == uses[now] == 1]
+
+
 def _with_new_resource_names(old: Program, new: Program) -> tuple[Program, dict[str, str]]:
     """Renames each old resource whose tasks all need one new resource instead. Returns the old names by the new."""
 
@@ -220,7 +283,7 @@ def _renamed_tasks(old: Program, new: Program, name: str) -> Iterator[tuple[str,
     before, after = ({task.name: task for task in program.workflows[name].tasks} for program in (old, new))
     shared = before.keys() & after.keys()
 
-    def signatures(program: Program, tasks: Mapping[str, Task]) -> dict[object, list[str]]:
+    def signatures(program: Program, tasks: Mapping[str, Task]) -> dict[Hashable, list[str]]:
         sources = defaultdict[str, set[str]](set)
         targets = defaultdict[str, set[str]](set)
         for rule in program.workflows[name].rules:
@@ -229,22 +292,13 @@ def _renamed_tasks(old: Program, new: Program, name: str) -> Iterator[tuple[str,
                 sources[target.name] |= triggers - (tasks.keys() - shared)
                 for trigger in triggers if target.name in shared or target.is_ending else ():
                     targets[trigger].add(target.name)
-        groups = defaultdict[object, list[str]](list)
+        groups = defaultdict[Hashable, list[str]](list)
         for key in (key for key in tasks if key not in shared):
-            parts = parts_of(tasks[key].at.statement)
-            body = frozenset(part.words for group in parts if group != "label" for part in parts[group])
+            body = _body_of(tasks[key])
             groups[body, frozenset(sources[key]), frozenset(targets[key])].append(key)
             for side, neighbours in (("before", sources[key]), ("after", targets[key])) if body else ():
                 groups[body, side, frozenset(neighbours)].append(key)
         return groups
 
     if before.keys() - shared and after.keys() - shared:
-        added = signatures(new, after)
-        removed = signatures(old, before)
-        pairs = {
-            (*removed[alike], *added[alike])
-            for alike in removed
-            if len(removed[alike]) == len(added.get(alike, ())) == 1
-        }
-        uses = Counter(key for pair in pairs for key in pair)
-        yield from ((was, now) for was, now in sorted(pairs) if uses[was] == uses[now] == 1)
+        yield from _sole_pairs(signatures(old, before), signatures(new, after))

@@ -1,23 +1,68 @@
 """Draws two versions of a workflow as one diagram, with what has been added, removed and changed marked."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from wfresources.themes import CHANGE_COLOURS
+from wfsl.diagram import text_metrics
 from wfsl.diagram.annotations import lane_key
-from wfsl.diagram.graph import Arrow, Diagram, DiagramNode
+from wfsl.diagram.graph import Arrow, Diagram, DiagramNode, NotePlace
 from wfsl.diagram.nesting import MOST_LEVELS
 from wfsl.diagram.node_keys import renamed_gates
 from wfsl.diagram.workflows import workflow_diagram
-from wfsl.diff.comparison import Comparison, in_fixed_order
+from wfsl.diff.comparison import Comparison, Difference, in_fixed_order
+from wfsl.edit.references import ReferenceFinder
+from wfsl.model.declarations import Workflow
 from wfsl.model.program import Definition, Program
-from wfsl.model.rules import Gate, ending_of
+from wfsl.model.rules import Branch, Gate, ending_of
 
 CAPTION = "Green is added, red is removed, orange is changed, and grey is as it was."
+NOTE_KEY = "(other changes)"
 _NOTHING = Diagram("", "", {}, ())
+_NOTE_WIDTH = 440
+_MOST_IN_NOTE = 12
 
 
-def diagram_of_changes(comparison: Comparison, workflow: str, ancestry: tuple[str, ...] = ()) -> Diagram:
+def diagram_of_changes(comparison: Comparison, workflow: str) -> Diagram:
+    """Returns a workflow with its changes marked, and with a note of those that no card or arrow stands for."""
+    diagram = _marked_diagram(comparison, workflow, ())
+    drawn = set(_workflows_in(diagram))
+    others = [one for one in comparison.differences if not _is_drawn(one, drawn)]
+    if not others:
+        return diagram
+    annotations = diagram.annotations | {NOTE_KEY: _note_of(others)}
+    return replace(diagram, annotations=annotations, notes={NOTE_KEY: NotePlace(None, None)})
+
+
+def _workflows_in(diagram: Diagram) -> Iterator[str]:
+    yield diagram.name
+    for inside in diagram.insides.values():
+        yield from _workflows_in(inside)
+
+
+def _is_drawn(difference: Difference, workflows: set[str]) -> bool:
+    if difference.kind == "workflow":
+        return difference.change != "changed" and difference.name in workflows
+    return difference.kind in ("task", "rule") and difference.workflow in workflows
+
+
+def _note_of(differences: list[Difference]) -> DiagramNode:
+    texts = [_format_difference(one) for one in differences[:_MOST_IN_NOTE]]
+    if len(differences) > _MOST_IN_NOTE:
+        texts.append(f"And {len(differences) - _MOST_IN_NOTE:,} more, which the list of changes has")
+    size = text_metrics.CAPTION_SIZE
+    lines = tuple(line for text in texts for line in text_metrics.wrap(text, size, _NOTE_WIDTH, most_lines=3))
+    return DiagramNode(NOTE_KEY, "note", "note", lines, "\n".join(texts), colour=CHANGE_COLOURS["changed"])
+
+
+def _format_difference(difference: Difference) -> str:
+    heading = str(difference).replace("`", "")
+    details = f": {'; '.join(difference.details)}" if difference.details else ""
+    return heading[:1].upper() + heading[1:] + details
+
+
+def _marked_diagram(comparison: Comparison, workflow: str, ancestry: tuple[str, ...]) -> Diagram:
     """Returns a workflow of either version. A compound task is drawn open if something inside it differs."""
     old, new = (_diagram(program, workflow) for program in (comparison.old, comparison.new))
     gates = renamed_gates(old, new)
@@ -26,18 +71,28 @@ def diagram_of_changes(comparison: Comparison, workflow: str, ancestry: tuple[st
     }
     nodes |= {key: _marked(node, "removed") for key, node in old.nodes.items() if gates.get(key, key) not in nodes}
     arrows = _marked_arrows(comparison, old, new, gates)
-    headers = {header.key: header for header in (*new.lanes, *old.lanes)} if new.lanes else {}
+    headers = _marked_lanes(comparison, old, new)
     if any(node.shape == "card" and lane_key(node.lane) not in headers for node in nodes.values()):
         headers = {}
     ancestry = (*ancestry, workflow)
     insides = {
-        key: diagram_of_changes(comparison, node.inner, ancestry)
+        key: _marked_diagram(comparison, node.inner, ancestry)
         for key, node in nodes.items()
         if node.inner and node.inner not in ancestry and len(ancestry) < MOST_LEVELS and node.change == "changed"
         if _differs_inside(comparison, node.inner)
     }
     shown = new if new.nodes else old
     return replace(shown, nodes=nodes, arrows=tuple(arrows), annotations=headers, notes={}, frames={}, insides=insides)
+
+
+def _marked_lanes(comparison: Comparison, old: Diagram, new: Diagram) -> dict[str, DiagramNode]:
+    """Returns the headers of both versions' lanes, each marked as its resource has changed."""
+    if not new.lanes:
+        return {}
+    resources = (one for one in comparison.differences if one.kind == "resource")
+    changes = {one.name: one.change for one in resources if one.workflow in (None, new.name)}
+    headers = [*new.lanes, *(header for header in old.lanes if header.key not in new.annotations)]
+    return {one.key: _marked(one, changes[one.lane]) if one.lane in changes else one for one in headers}
 
 
 def _marked_arrows(comparison: Comparison, old: Diagram, new: Diagram, gates: dict[str, str]) -> list[Arrow]:
@@ -59,6 +114,8 @@ def _marked_arrows(comparison: Comparison, old: Diagram, new: Diagram, gates: di
         change = "" if arrow.key in unchanged else "changed" if earlier[arrow[:2]] else "added"
         if change == "changed":
             earlier[arrow[:2]].pop(0)
+        elif not change and _arrow_reads_a_change(comparison, new, arrow):
+            change = "changed"
         arrows.append(arrow._replace(change=change, bends=(), is_muted=not change))
     twins = Counter(arrow[:2] for arrow in new.arrows)
     for ends, removed in earlier.items():
@@ -89,13 +146,13 @@ def _change_of(
         if (was := next((key for key in gates if gates[key] == node.key), None)) is None:
             return "added"
         return "" if _gate_at(comparison.old, old, was) == _gate_at(comparison.new, new, node.key) else "changed"
-    definition = comparison.new.definitions_in(comparison.new.workflows[workflow]).get(node.key)
+    flow = comparison.new.workflows[workflow]
+    definition = comparison.new.definitions_in(flow).get(node.key)
     if definition is None:
-        is_renamed = node.caption != old.nodes[node.key].caption
-        return "changed" if is_renamed or _is_reordered(comparison, old, new, node.key) else ""
+        return "changed" if _is_changed_choice(comparison, old, new, node.key) else ""
     own = [one for one in comparison.differences if (one.kind, one.name, one.workflow) == ("task", node.key, workflow)]
     is_inner_changed = node.inner and _differs_inside(comparison, node.inner)
-    return "changed" if own or is_inner_changed or _uses_a_change(comparison, definition) else ""
+    return "changed" if own or is_inner_changed or _uses_a_change(comparison, flow, definition) else ""
 
 
 def _gate_at(program: Program, diagram: Diagram, key: str) -> object:
@@ -109,7 +166,24 @@ def _gate_at(program: Program, diagram: Diagram, key: str) -> object:
     return in_fixed_order(trigger), origin.path is None and (rule.choice, rule.label, rule.branches)
 
 
-def _uses_a_change(comparison: Comparison, definition: Definition) -> bool:
+def _arrow_reads_a_change(comparison: Comparison, diagram: Diagram, arrow: Arrow) -> bool:
+    origin = diagram.origins[arrow.key]
+    if origin.branch is None or not comparison.changed_params:
+        return False
+    flow = comparison.new.workflows[diagram.name]
+    branch = flow.rules[origin.rule].branches[origin.branch].at
+    reads = ReferenceFinder(comparison.new, flow).params_read(branch.statement)
+    own = {read.subject for read in reads if branch.start <= read.at.start < branch.end}
+    return bool(own & comparison.changed_params)
+
+
+def _uses_a_change(comparison: Comparison, workflow: Workflow, definition: Definition) -> bool:
+    """Tells whether a task reads a param that has changed, or is made from a task or a structure that has."""
+    for depth, layer in enumerate(definition.layers):
+        if any(name in layer.at.statement.text for name in comparison.changed_params):
+            reads = ReferenceFinder(comparison.new, None if depth else workflow).params_read(layer.at.statement)
+            if any(read.subject in comparison.changed_params for read in reads):
+                return True
     used = {("task", layer.name) for layer in definition.layers[1:]} | {("structure", definition.structure.name)}
     return any((one.kind, one.name) in used and one.workflow is None for one in comparison.differences)
 
@@ -120,7 +194,7 @@ def _differs_inside(comparison: Comparison, workflow: str) -> bool:
     names = {one.name for one in inner}
     if any((one.name if one.kind == "workflow" else one.workflow) in names for one in comparison.differences):
         return True
-    return any(_uses_a_change(comparison, program.define(task)) for one in inner for task in one.tasks)
+    return any(_uses_a_change(comparison, one, program.define(task)) for one in inner for task in one.tasks)
 
 
 def _meaning(program: Program, diagram: Diagram, arrow: Arrow) -> object:
@@ -134,13 +208,21 @@ def _meaning(program: Program, diagram: Diagram, arrow: Arrow) -> object:
     return state, rule.verb, rule.only_while, replace(branch, targets=(branch.targets[origin.target or 0],))
 
 
-def _is_reordered(comparison: Comparison, old: Diagram, new: Diagram, gate: str) -> bool:
-    """Tells whether a choice tries the branches that both versions have in another order."""
-    orders = []
+def _is_changed_choice(comparison: Comparison, old: Diagram, new: Diagram, gate: str) -> bool:
+    """Tells whether a choice differs where no arrow does: in its name, or in the order or grouping of its targets."""
+    rules = []
     for program, diagram in (comparison.old, old), (comparison.new, new):
         origin = diagram.origins.get(gate)
-        orders.append(
-            program.workflows[diagram.name].rules[origin.rule].branches if origin and origin.path is None else ()
-        )
-    before, after = orders
+        if origin is None or origin.path is not None:
+            return False
+        rules.append(program.workflows[diagram.name].rules[origin.rule])
+    if rules[0].label != rules[1].label:
+        return True
+    before, after = (rule.branches for rule in rules)
+    if before != after and _arrows_of(before) == _arrows_of(after):
+        return True
     return [one for one in before if one in after] != [one for one in after if one in before]
+
+
+def _arrows_of(branches: tuple[Branch, ...]) -> Counter[Branch]:
+    return Counter(replace(branch, targets=(target,)) for branch in branches for target in branch.targets)

@@ -6,7 +6,7 @@ from wfsl import InvalidWorkflow, tidy
 from wfsl.diagram.dot import to_dot
 from wfsl.diagram.layout import arrange
 from wfsl.diff.comparison import compare
-from wfsl.diff.picture import diagram_of_changes
+from wfsl.diff.picture import NOTE_KEY, diagram_of_changes
 from wfsl.loader.files import read_program
 
 OLD = """resource nurse { capacity 2 }
@@ -188,3 +188,100 @@ def test_the_order_of_a_joins_operands_is_no_change():
 def test_an_end_that_only_the_layout_has_is_not_drawn_as_added():
     _, comparison = differences("scenario", 'layout W { end "Spare" at 0, 0 }\nscenario')
     assert "end Spare" not in diagram_of_changes(comparison, "W").nodes
+
+
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        (("Inner", "Nested"), [("changed workflow Nested", "renamed from Inner")]),
+        (("workflow W", "workflow V", "for W", "for V"), [("changed workflow V", "renamed from W")]),
+        (
+            ("Inner", "Nested", "task x {", "task y; task x {"),
+            [("changed workflow Nested", "renamed from Inner"), ("added task y in Nested",)],
+        ),
+        (
+            ("Inner", "Nested", "task c", "task see", "b, c", "b, see", "and c", "and see"),
+            [("changed task see in W", "renamed from c"), ("changed workflow Nested", "renamed from Inner")],
+        ),
+    ],
+)
+def test_a_renamed_workflow_is_one_change(edits, expected):
+    assert differences(*edits)[0] == expected
+
+
+def test_a_workflow_with_other_steps_is_no_renamed_one():
+    found, _ = differences("Inner", "Other", " x", " z")
+    assert {("added workflow Other",), ("removed workflow Inner",)} <= set(found)
+
+
+def test_a_renamed_shared_task_is_one_change():
+    text = "task Wash { takes 1 min }\nworkflow W { task a = Wash; start enables a; a enables end }"
+    [change] = compare(program_of(text), program_of(text.replace("Wash", "Rinse"))).differences
+    assert (change.name, change.details) == ("Rinse", ("renamed from Wash",))
+
+
+WARD = """param slow = 5 min
+param slower = 2 * slow
+resource nurse "Nurse" { capacity 3 }
+resource porter
+workflow W(n: int = 1) {
+    var seen: int = 0
+    task a { needs nurse; takes slower }
+    task b { needs porter; takes 1 h }
+    start enables a, b
+    a enables end after slow
+    b enables end
+}
+workflow Spare { task x { takes 1 min }; start enables x; x enables end }
+scenario s for W { arrivals every 9 min; length 1 d }
+layout W { lanes }
+"""
+
+
+def ward_picture(old, new):
+    return diagram_of_changes(compare(program_of(WARD), program_of(WARD.replace(old, new))), "W")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("capacity 3", "capacity 2", "Changed resource nurse: capacity 3 → capacity 2"),
+        ("slow = 5", "slow = 6", "Changed param slow"),
+        ("n: int = 1", "n: int = 2", "Changed workflow W"),
+        ("seen: int = 0", "seen: int = 1", "Changed variable seen"),
+        ("enables a, b", "enables b, a", "Changed order of the rules after start"),
+        ("takes 1 min", "takes 2 min", "Changed task x in Spare"),
+        ("every 9", "every 8", "Changed scenario s"),
+        ("layout", "planner for a { on any { retry } }\nlayout", "Added planner for a"),
+        ("layout", "type Kind is text\nlayout", "Added type Kind"),
+    ],
+)
+def test_a_change_that_no_card_stands_for_is_written_on_the_picture(old, new, words):
+    assert words in to_dot(arrange(ward_picture(old, new)), {})
+
+
+def test_a_change_that_a_card_shows_needs_no_note():
+    assert NOTE_KEY not in ward_picture("takes 1 h", "takes 2 h").annotations
+
+
+def test_the_lane_of_a_changed_resource_is_marked_and_has_its_new_label():
+    picture = ward_picture('"Nurse"', '"Sister"')
+    assert [(lane.title, lane.change) for lane in picture.lanes] == [("Sister", "changed"), ("Porter", "")]
+
+
+def test_what_reads_a_changed_param_is_marked():
+    picture = ward_picture("slow = 5", "slow = 6")
+    assert [key for key, node in picture.nodes.items() if node.change] == ["a"]
+    assert [arrow[:2] for arrow in picture.arrows if arrow.change] == [("a", "end")]
+
+
+def test_a_changed_subworkflow_still_says_that_it_is_repeated():
+    old = OLD.replace("= Inner", "= Inner { for each i in [1, 2] }")
+    picture = diagram_of_changes(compare(program_of(old), program_of(old.replace("1 min", "2 min"))), "W")
+    assert "for each item · changed" in to_dot(arrange(picture), {})
+
+
+def test_a_branch_that_is_split_in_two_marks_its_choice():
+    text = "workflow W(k = 1) { task a; task b; start enables one of { a, b if k > 0; end else } }"
+    comparison = compare(program_of(text), program_of(text.replace("a, b if", "a if k > 0; b if")))
+    assert [node.kind for node in diagram_of_changes(comparison, "W").nodes.values() if node.change] == ["choose one"]
