@@ -99,10 +99,12 @@ class CanvasPrompts:
         def search(query: str) -> list[PickerOption]:
             found = [item for item in addable if query.casefold() in item.title.casefold()]
             found.sort(key=lambda item: not item.title.casefold().startswith(query.casefold()))
-            named = addable[0]._replace(title=f"{addable[0].title} “{query}”", label=query)
-            return [
-                PickerOption(p.title, p.icon, partial(add, p), p.hint) for p in [*found, *([named] if query else [])]
-            ]
+            if query:
+                # Enter takes the first entry, and a name such as "Check" must not turn into the library's Checksum.
+                meant = [item for item in found if _is_called(item, query, by_word=item in editor.addable_items)]
+                named = addable[0]._replace(title=f"{addable[0].title} “{query}”", label=query)
+                found = [*meant, named, *(item for item in found if item not in meant)]
+            return [PickerOption(item.title, item.icon, partial(add, item), item.hint) for item in found]
 
         key = self._document.selected_key
         beside = self._view.rect_of(key).topRight() + QPoint(20, 0) if at is None and isinstance(key, str) else None
@@ -238,3 +240,9 @@ class CanvasPrompts:
 
     def _anchor(self, at: Point | None) -> QPoint:
         return self._view.mapFromScene(*at) if at else QPoint(self._view.width() // 2 - 160, 14)
+
+
+def _is_called(item: PaletteItem, query: str, by_word: bool) -> bool:
+    """Tells whether a query is an item's whole title or name or, with `by_word`, whole words of its title."""
+    title = item.title.casefold()
+    return f" {query.casefold()} " in f" {title} " if by_word else query.casefold() in (title, item.name.casefold())

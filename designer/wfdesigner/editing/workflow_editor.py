@@ -180,6 +180,7 @@ class WorkflowEditor(DiagramEditor):
         assert workflow
         names = self.tasks
         needed = needed_by(self.page.parsed.program, workflow, (task for task in workflow.tasks if task.name in names))
+        needed = replace(needed, document=id(self.document))
         positions = {name: self.layout.centres[name] for name in names}
         annotations = copying.copied_annotations(self.page.parsed.program, workflow, names)
         endings = {key for key in self.document.selection if isinstance(key, str) and ending_of(key)}
@@ -193,6 +194,8 @@ class WorkflowEditor(DiagramEditor):
         )
         step = whole.centre.offset_to(position)
         moved = replace(clipping, positions={name: centre.moved(step) for name, centre in clipping.positions.items()})
+        if clipping.declarations.document != id(self.document):
+            moved = replace(moved, declarations=replace(clipping.declarations, workflow=""))
         self.document.revise(
             lambda transaction: [*copying.paste(transaction, self.diagram.name, moved, self.layout.centres, position)]
         )

@@ -11,6 +11,7 @@ from wfsl.diagram.geometry import Point
 from wfsl.edit.annotations import AnnotationSpec, copy_annotations
 from wfsl.edit.declaration_copying import CopiedDeclarations, bring_along
 from wfsl.edit.graph_editor import GraphEditor
+from wfsl.edit.pasted_names import bring_variables, unbind_unrelated_tasks, warn_of_other_modules
 from wfsl.edit.renaming import rename_task
 from wfsl.edit.rule_specs import RuleSpec, TargetSpec
 from wfsl.edit.transaction import EditTransaction
@@ -86,16 +87,19 @@ def paste(
     scratch = EditTransaction(_read(clipping))
     assert scratch.program.main
     bring_along(transaction, workflow, scratch, clipping.declarations.imports)
+    bring_variables(transaction, workflow, scratch, clipping.declarations)
+    left_behind = unbind_unrelated_tasks(transaction, workflow, scratch, clipping.declarations)
+    warn_of_other_modules(transaction, scratch.program, clipping.declarations)
     editor = GraphEditor(transaction, workflow, shown)
     flow = scratch.workflow(scratch.program.main.name)
     taken = {*editor.tasks, *(task.name for task in flow.tasks)}
     names = []
-    for row, old in enumerate(dict.fromkeys(task.name for task in flow.tasks)):
+    for row, old in enumerate(dict.fromkeys(task.name for task in flow.tasks if task.name not in left_behind)):
         names.append(rename_task(scratch, flow.name, old, unused(old, taken)) if old in editor.tasks else old)
         taken.add(names[-1])
         editor.positions[names[-1]] = clipping.positions.get(old, Point(at.x, at.y + row * _STEP))
     flow = scratch.workflow(flow.name)
-    editor.added |= {task.name: lines_of(task.at.statement) for task in flow.tasks}
+    editor.added |= {task.name: lines_of(task.at.statement) for task in flow.tasks if task.name not in left_behind}
     for rule in flow.rules:
         editor.add_rule(RuleSpec.of(rule))
     editor.commit()
@@ -114,7 +118,10 @@ def _read(clipping: Clipping) -> Program:
     program = read_program(Path("clipboard"), lambda _: text) if _WORKFLOW.search(text) else None
     if program is None or program.main is None:
         brought = clipping.declarations
-        whole = f"workflow _Clipboard {{\n{text}\n{brought.own_resources}\n}}\n{brought.text}"
+        # An empty task stands for each one that was left behind, so that the reads of it can be found.
+        stubs = [f"task {name}" for name in brought.tasks_left_behind]
+        members = "\n".join([brought.variables, text, brought.own_resources, *stubs])
+        whole = f"workflow _Clipboard {{\n{members}\n}}\n{brought.text}"
         whole += f"\nlayout _Clipboard {{\n{clipping.annotations}\n}}\n" if clipping.annotations else ""
         program = read_program(Path("clipboard"), lambda _: whole)
     if program.reading_problems or program.main is None or not program.main.tasks:

@@ -1,12 +1,12 @@
 """Copies the declarations that some tasks need, such as resources, params and workflows, and pastes them."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wfsl.edit import declarations, params, renaming
-from wfsl.edit.references import ReferenceFinder, statements_of
+from wfsl.edit.references import Reference, ReferenceFinder, statements_of
 from wfsl.edit.rule_specs import RuleSpec
 from wfsl.edit.specs import ResourceSpec, node_of
 from wfsl.edit.transaction import EditTransaction
@@ -28,13 +28,24 @@ class CopiedDeclarations:
     text: str = ""  # of those in the copied file itself
     own_resources: str = ""  # of the resources of the copied workflow, as its members
     imports: tuple[str, ...] = ()  # the files that declare the rest
+    variables: str = ""  # of those that the tasks read or set, as the copied workflow's members
+    inputs: tuple[str, ...] = ()  # the names of the copied workflow's inputs that they read
+    tasks_left_behind: Mapping[str, str] = field(default_factory=dict)  # the text of each other task that they read
+    file: str = ""  # from which they were copied
+    workflow: str = ""
+    document: int = 0  # tells apart the open texts that were never saved, which all have one path
 
 
 def needed_by(program: Program, workflow: Workflow, tasks: Iterable[Task]) -> CopiedDeclarations:
     """Returns the declarations that these tasks and the rules between them mention, directly or not."""
     statements = {task.name: task.at.statement for task in tasks}
     rules = [rule.at.statement for rule in workflow.rules if _is_about(RuleSpec.of(rule), set(statements))]
-    first = _mentions_in(program, workflow, [*statements.values(), *rules])
+    finder = ReferenceFinder(program, workflow)
+    references = [found for statement in (*statements.values(), *rules) for found in finder.within(statement)]
+    values = _values_behind(finder, workflow, references)
+    variables = [variable.at.statement for variable in workflow.variables if variable.name in values]
+    read = {found.subject for found in references if found.kind in ("output", "history")} - statements.keys()
+    first = _mentions_in(program, workflow, [*statements.values(), *rules, *variables])
     own = [resource for resource in workflow.resources if ("resource", resource.name) in first]
     first += _mentions_in(program, workflow, [resource.at.statement for resource in own])
     known = _declared(program)
@@ -53,7 +64,25 @@ def needed_by(program: Program, workflow: Workflow, tasks: Iterable[Task]) -> Co
         "\n".join(_text_of(program, one) for one in (*local, *layouts)),
         "\n".join(_as_member(program, resource) for resource in own),
         tuple(dict.fromkeys(str(_statement_of(one).path) for one in found if one not in local)),
+        "\n".join(statement.text for statement in variables),
+        tuple(given.name for given in workflow.inputs if given.name in values),
+        {task.name: task.at.statement.text for task in workflow.tasks if task.name in read},
+        str(program.path),
+        workflow.name,
     )
+
+
+def _values_behind(finder: ReferenceFinder, workflow: Workflow, references: list[Reference]) -> set[str]:
+    """Returns the values that are read or set, with those that the first values of the variables among them read."""
+    variables = {variable.name: variable.at.statement for variable in workflow.variables}
+
+    def values_in(found: Iterable[Reference]) -> list[str]:
+        return [one.subject for one in found if one.kind in ("value", "variable")]
+
+    def read_by(name: str) -> list[str]:
+        return values_in(finder.within(variables[name])) if name in variables else []
+
+    return set(breadth_first(values_in(references), read_by))
 
 
 def bring_along(transaction: EditTransaction, workflow: str, scratch: EditTransaction, imports: Iterable[str]) -> None:

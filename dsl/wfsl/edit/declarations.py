@@ -19,12 +19,14 @@ from wfsl.edit.specs import (
     TypeSpec,
     claim_groups,
     claims_from,
+    commas,
 )
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit, quoted, unused
-from wfsl.model.declarations import Declared, Task
+from wfsl.model.declarations import Declared, Task, TypeDeclaration
 from wfsl.model.scenarios import Scenario
 from wfsl.syntax.formatter import INDENT
+from wfsl.syntax.tree import Statement, SyntaxNode
 
 
 def blank_text(name: str) -> str:
@@ -96,7 +98,10 @@ def add_type(transaction: EditTransaction) -> None:
 
 
 def put_type(transaction: EditTransaction, name: str, new: TypeSpec | None) -> None:
-    _put(transaction, transaction.program.types.values(), name, new.lines() if new else None)
+    before = transaction.program
+    _put(transaction, before.types.values(), name, new.lines() if new else None)
+    if new and new.choices and name in before.types:
+        _warn_of_values_left_behind(transaction, before.types[name])
 
 
 def put_variable(transaction: EditTransaction, workflow: str, name: str, new: NamedValueSpec | None) -> None:
@@ -122,6 +127,24 @@ def add_import(transaction: EditTransaction, path: Path) -> None:
         written = Path(os.path.relpath(path, here) if path.drive == here.drive else path).as_posix()
         transaction.add_import(f"import {quoted(written)}")
         transaction.apply()
+
+
+def _warn_of_values_left_behind(transaction: EditTransaction, old: TypeDeclaration) -> None:
+    """Warns of texts that a type no longer allows and the file still has, since a comparison with one never holds."""
+    program = transaction.apply()
+    if (new := program.types.get(old.name)) is None:
+        return
+    dropped = {one.text for one in _texts_in(old.at.statement)} - {one.text for one in _texts_in(new.at.statement)}
+    left = [one for statement in transaction.tree.offsets for one in _texts_in(statement) if one.text in dropped]
+    for text in sorted({one.text for one in left}):
+        lines = sorted({program.locate(one).line for one in left if one.text == text})
+        where = f"line{'s' if len(lines) > 1 else ''} {commas(map(str, lines))}"
+        transaction.warnings.append(f"`{old.name}` no longer allows {text}, which is still written in {where}")
+
+
+def _texts_in(statement: Statement) -> list[SyntaxNode]:
+    parts = statement.node.walk() if statement.node else ()
+    return [part for _, part in parts if isinstance(part, SyntaxNode) and part.kind == "string"]
 
 
 def _forget_resource(transaction: EditTransaction, workflow: str | None, name: str) -> None:

@@ -18,7 +18,10 @@ _PLURAL_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("men", "man"), ("people
 _NOBODY = ("n/a", "none", "nobody", "no one")
 _COUNT_AFTER = re.compile(r"(.+) [x×] ?([0-9]+)")
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_CLAIM = re.compile(r"(?:(?P<count>[0-9]+) ?[x×]? )?(?P<words>.+?)(?: ?\((?P<capacity>[0-9]+)\))?")
+_CLAIM = re.compile(r"(?:(?P<count>[0-9]+) ?(?P<times>[x×])? )?(?P<words>.+?)(?: ?\((?P<capacity>[0-9]+)\))?")
+
+_LEAST_TIME_IN_A_NAME = 12  # "24 hour desk" is one desk, but "2 day nurses" are two
+_LEAST_DOUBTFUL_COUNT = 100  # as in "911 operator"
 
 
 def needs_of(spec: TaskSpec) -> Pairs:
@@ -84,7 +87,7 @@ class Staffing:
         """Returns a resource's label if typing that gives this resource, and otherwise its name."""
         resource = self._resource(workflow, name)
         label = " ".join((resource.label or "").split()) if resource else ""
-        is_plain = label and not _SEPARATOR.search(label) and not label[0].isdigit() and not label.endswith(")")
+        is_plain = any(map(str.isalpha, label)) and not _SEPARATOR.search(label) and not label.endswith(")")
         return label if is_plain and not _OR.search(label) and self._find(workflow, label) == name else name
 
     def format_needs(self, workflow: Workflow | None, needs: Pairs) -> str:
@@ -151,7 +154,7 @@ class Staffing:
         for part in re.split(r"[,;+\n]", typed):
             first, _, second = " ".join(part.split()).partition(" and ")
             sides = (first, second)
-            is_known = any(self._find(workflow, one) or self._find_other_number(workflow, one) for one in sides)
+            is_known = any(self._find_any_number(workflow, one) for one in sides)
             is_counted = any(one[:1].isdigit() or one.partition(" ")[0].lower() in _NUMBERS for one in sides)
             is_plain = all(one.islower() and " " not in one for one in sides)
             if second and not (is_known or is_counted or is_plain):
@@ -161,7 +164,7 @@ class Staffing:
         if name := self._find(workflow, part):
             return NamedValueSpec(name)
         if trailing := _COUNT_AFTER.fullmatch(part):
-            part = f"{trailing[2]} {trailing[1]}"
+            part = f"{trailing[2]} x {trailing[1]}"
         first, _, rest = part.partition(" ")
         if rest and first.lower() in _NUMBERS and not self._find_other_number(workflow, part):
             part = f"{_NUMBERS.index(first.lower()) + 1} {rest}"
@@ -171,15 +174,36 @@ class Staffing:
         words = found["words"]
         if found["count"] and words.lower().rstrip(".") in UNITS and not self._find(workflow, words):
             raise BadEdit(f"`{part}` is a time, and names nobody; it belongs under How long")
-        count = parse_count(found["count"] or "")
-        name = self._find(workflow, words) or self._find_other_number(workflow, words) or self._add(words)
+        number = found["count"] or ""
+        if number and not found["times"] and self._begins_with_number(workflow, number, words):
+            words = f"{number} {words}"
+            number = ""
+        count = parse_count(number)
+        name = self._find_any_number(workflow, words) or self._add(workflow, words)
         if name in self._added and int(count or 1) > int(self._added[name].capacity):
             self._added[name] = replace(self._added[name], capacity=count)  # or the task could never start
         if found["capacity"] and found["capacity"] != self.capacity_of(workflow, name):
             self.set_capacity(workflow, name, found["capacity"])
         return NamedValueSpec(name, count)
 
-    def _add(self, words: str) -> str:
+    def _begins_with_number(self, workflow: Workflow | None, number: str, words: str) -> bool:
+        """Tells whether a number is part of a resource's name, and no count. Refuses it if it may be either."""
+        if self._find_any_number(workflow, f"{number} {words}"):
+            return True
+        if self._find_any_number(workflow, words):
+            return False
+        count = int(parse_count(number) or 1)
+        is_time = words.partition(" ")[0].lower() in UNITS
+        if is_time and count >= _LEAST_TIME_IN_A_NAME:
+            return True
+        if ((is_time and count > 1) or count >= _LEAST_DOUBTFUL_COUNT) and not words.endswith("s"):
+            raise BadEdit(f"write `{number}-{words}` if that is its name, or `{number} x {words}` for {number} of them")
+        return False
+
+    def _add(self, workflow: Workflow | None, words: str) -> str:
+        sides = [side.strip() for side in words.split("/")]
+        if len(sides) > 1 and any(self._find_any_number(workflow, side) for side in sides):
+            raise BadEdit(f"write `{' or '.join(sides)}` if either will do, or `{', '.join(sides)}` for all of them")
         name = unused(name_from(words, "resource"), self._taken)
         self._taken.add(name)
         self._added[name] = ResourceSpec(name, quoted(words) if words != name else "", "1")
@@ -203,6 +227,9 @@ class Staffing:
         folded = words.casefold()
         known = self._names_by_words[key]
         return known.get(folded) or known.get(folded.replace("_", " ")) or self._added_by_words.get(folded)
+
+    def _find_any_number(self, workflow: Workflow | None, words: str) -> str | None:
+        return self._find(workflow, words) or self._find_other_number(workflow, words)
 
     def _find_other_number(self, workflow: Workflow | None, words: str) -> str | None:
         """Finds `nurse` for "nurses", and `nurses` for "nurse"."""

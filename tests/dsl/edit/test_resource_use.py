@@ -268,3 +268,35 @@ def test_a_pasted_shared_task_brings_its_resource_past_a_workflows_own_of_that_n
     clipping = clipping_of(source, {"assay"})
     target = "workflow Other { resource lab; start enables end }"
     assert "lab" in program_of(edited(target, lambda one: paste(one, "Other", clipping, {}, Point(0, 0)))).resources
+
+
+@pytest.mark.parametrize(
+    ("typed", "label", "count"),
+    [
+        ("24 hour desk", "24 hour desk", None),
+        ("2 24 hour desk", "24 hour desk", 2),
+        ("15 minute clinic (3)", "15 minute clinic", None),
+        ("2 day nurses", "day nurses", 2),
+        ("7 x day ward", "day ward", 7),
+        ("day ward x 7", "day ward", 7),
+        ("7-day ward", "7-day ward", None),
+        ("20 ward staff", "ward staff", 20),
+        ("I/O desk", "I/O desk", None),
+    ],
+)
+def test_a_number_in_a_name_is_no_count(typed, label, count):
+    program = program_of(with_who(typed))
+    task = program.main.task("see")
+    needs = needs_of(TaskSpec.of(task))
+    staffing = Staffing(program)
+    assert [(program.resources[claim.resource].label, claim.count) for claim in task.claims] == [(label, count)]
+    assert staffing.parse_needs(program.main, staffing.format_needs(program.main, needs)) == needs
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [("7 day ward", "`7-day ward`"), ("911 operator", "`911 x operator`"), ("nurse/doctor", "`nurse or doctor`")],
+)
+def test_a_who_that_may_mean_two_things_is_refused(typed, words):
+    with pytest.raises(BadEdit, match=words):
+        with_who(typed)
