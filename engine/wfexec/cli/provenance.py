@@ -79,7 +79,7 @@ def _behind(delivered: DeliveredFile, file: Path | None, run_id: str | None, sto
     source = delivered.source(stored_run)
     print_stderr(f"`{place}` is from run {stored_run.id} of `{short_path(stored_run.file)}`")
     if data_file := delivered.data_file:
-        print_stderr(f"it is no output itself, but was found beside `{short_path(data_file)}`, which came about so:")
+        print_stderr(f"it is no result itself, but was found beside `{short_path(data_file)}`, which came about so:")
     return Run(stored_run), source
 
 

@@ -20,6 +20,7 @@ class EarlyResults:
     """The results of a run that has not succeeded yet. It begins with what the journal holds already."""
 
     def __init__(self, stored_run: StoredRun, program: Program) -> None:
+        self._started = stored_run.started
         self._ledger = FileLedger(stored_run)
         self.files = RunFiles(self._ledger)
         self._certain: dict[str, list[ForeseenResult]] = {}  # by task path
@@ -42,6 +43,7 @@ class EarlyResults:
                 address = self._addresses.setdefault(event.activation, event.data.get("path", event.task))
                 if event.phase == Phase.SUCCEEDED:
                     self._found[address] = self._results_in(event, address)
+                    self.files.checked_at |= dict.fromkeys(self._found[address], self._started + event.time)
                     has_news = True
         return has_news
 

@@ -192,7 +192,9 @@ def _as_certain_paths(texts: Iterable[str]) -> Iterator[NamedPath]:
 
 
 def _read_by_run(stored_run: StoredRun) -> Iterator[FileTarget]:
-    own_files = str(stored_run.database.runs_folder)  # they are many, and nothing is written among them
+    # The store's files are many, nothing is written among them, and a result may be a hard link to one of them.
+    runs_folder = stored_run.database.runs_folder
+    own_files = (f"{runs_folder}{os.sep}", f"{os.path.realpath(runs_folder)}{os.sep}")
     for event in stored_run.events(kinds=["input"]):
         keys = event.data.get("stamps", ())
-        yield from (FileTarget.from_key(key) for key in keys if not key.startswith(own_files + os.sep))
+        yield from (FileTarget.from_key(key) for key in keys if not key.startswith(own_files))

@@ -64,15 +64,16 @@ class Receipt:
 
     def _is_well_formed(self) -> bool:
         """Tells whether the receipt is sound. Above all, no path in it may lead out of the folder."""
+        paths = [*self.entries, *self.parents]
         for name, contents in self.entries.items():
-            if not all(map(_stays_inside, (name, *contents))):
+            inner_paths = contents.keys() - {name}
+            if inner_paths and not all(path.startswith(f"{name}/") for path in inner_paths):
                 return False
-            if not all(f"{path}/".startswith(f"{name}/") for path in contents):
-                return False
+            paths += inner_paths
         tables = (self.sources, self.companions, self.signatures, self.source_signatures)
         texts = [self.file, self.store, self.journal, *(text for table in tables for text in table.values())]
         has_right_types = isinstance(self.cases, int) and all(isinstance(text, str) for text in texts)
-        return has_right_types and all(map(_stays_inside, self.parents))
+        return has_right_types and _all_stay_inside(paths)
 
 
 def receipts_above(path: Path) -> Iterator[tuple[Path, Receipt, str, str]]:
@@ -100,6 +101,6 @@ def folders_above(name: str) -> list[str]:
     return ["/".join(parts[:length]) for length in range(1, len(parts))]
 
 
-def _stays_inside(path: str) -> bool:
-    parts = path.replace(os.sep, "/").split("/")
-    return {"", ".", ".."}.isdisjoint(parts) and not os.path.splitdrive(path)[0]
+def _all_stay_inside(paths: list[str]) -> bool:
+    parts = "/".join(paths).replace(os.sep, "/").split("/") if paths else []
+    return {"", ".", ".."}.isdisjoint(parts) and not any(os.path.splitdrive(path)[0] for path in paths)

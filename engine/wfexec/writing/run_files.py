@@ -1,7 +1,7 @@
 """Tells what a run knows of its files: which it has made, their digests, and the paths that they were given."""
 
 # A run may have many thousands of results, and a `Path` for each would cost more than the work.
-# ruff: noqa: PTH110, PTH112, PTH113, PTH117, PTH119, PTH120
+# ruff: noqa: PTH110, PTH112, PTH113, PTH116, PTH117, PTH119, PTH120
 
 import os
 import re
@@ -34,6 +34,8 @@ class RunFiles:
 
     def __init__(self, ledger: FileLedger) -> None:
         self.runs_folder = ledger.hasher.runs_folder
+        # In a run that is not done, when each result passed its checks. A newer index may be a task's unfinished work.
+        self.checked_at: dict[str, float] = {}
         self._ledger = ledger
         # The store may be reached through a link, which a task may have resolved.
         self._store_prefixes = (self.runs_folder + os.sep, os.path.realpath(self.runs_folder) + os.sep)
@@ -82,7 +84,9 @@ class RunFiles:
         """Returns the index files that lie beside a file in the store, such as `a.bam.bai` beside `a.bam`."""
         if not self.path_in_store(path):
             return []
-        return [found for found in self._ledger.hasher.companions_of(path) if found.endswith(_COMPANION_ENDINGS)]
+        indexes = [found for found in self._ledger.hasher.companions_of(path) if found.endswith(_COMPANION_ENDINGS)]
+        checked_at = self.checked_at.get(path)
+        return indexes if checked_at is None else [index for index in indexes if _is_older(index, checked_at)]
 
     def damage_refusal(self, path: str, digest_now: str) -> Refusal:
         return Refusal(damage_fault(path, self.maker_of(path) or "a task", digest_now).message)
@@ -106,3 +110,10 @@ class RunFiles:
     @cached_property
     def _sorted_outputs(self) -> list[str]:
         return sorted(self._ledger.outputs)
+
+
+def _is_older(path: str, moment: float) -> bool:
+    try:
+        return os.stat(path).st_mtime <= moment
+    except FileNotFoundError:
+        return False

@@ -30,6 +30,7 @@ class Staging:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._has_begun = False
         own_prefix = os.path.join(path, os.urandom(4).hex())
         self._free_paths = (f"{own_prefix}-{number}" for number in count())
         self._set_aside: dict[str, list[KnownFile]] = {}  # by their short digest
@@ -39,6 +40,9 @@ class Staging:
         self._hasher = LinkingHasher(str(runs_folder))
         if self._path.is_symlink():
             self._path.unlink()
+        if not self._has_begun:  # a link that a crash has left here would keep its file from being linked again
+            self.remove()
+            self._has_begun = True
         self._path.mkdir(exist_ok=True)
 
     def remove(self) -> None:

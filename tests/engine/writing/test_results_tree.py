@@ -240,3 +240,15 @@ def test_a_receipt_of_an_earlier_release_is_explained_and_replaced(samples):
     assert "wfexec why FILE" in samples.wfexec("why", "out/all.vcf", code=2).stderr
     samples.wfexec(*arguments("B"))
     assert tree() == {*bams("B"), *COMPLETE}
+
+
+def test_an_index_that_a_later_task_puts_beside_a_result_arrives_only_with_a_run_that_is_done(project):
+    project.flow("""workflow W(code: int) -> (bam: file) {
+        task sort -> (bam: file = "a.bam") { shell 'touch "$bam"' }
+        task index(bam: file = sort.bam, code = code) { shell 'sleep 0.1; echo half > "$bam.bai"; exit $code' }
+        start enables sort; sort enables index; index enables end(bam = sort.bam)
+    }""")
+    project.wfexec("flow.wfsl", "code=1", "--out", "out", code=1)
+    assert tree() == {"a.bam", *INCOMPLETE}
+    project.wfexec("flow.wfsl", "code=0", "--out", "out")
+    assert tree() == {"a.bam", "a.bam.bai", "outputs.json", "wfexec-run.json"}
