@@ -110,7 +110,7 @@ def test_the_tree_fills_during_the_run_and_a_kill_leaves_one_runs_results_marked
         samples.write("go", "")
         command.communicate()
     assert wfexec.open_run("flow.wfsl").id in Path("out/INCOMPLETE.txt").read_text()
-    samples.wfexec("resume", "flow.wfsl", "--out", "out")
+    samples.wfexec("resume", "flow.wfsl", "--recovery", "keep", "--out", "out")  # the file `go` has appeared
     assert tree() == {*bams("A", "slow"), *COMPLETE} and not Path("out/.wfexec-delivery").exists()
 
 
