@@ -58,9 +58,15 @@ class MeasureReader:
     """Evaluates a scenario's measures for a case. It keeps no values, so all replications can share it."""
 
     def __init__(
-        self, compiled: CompiledProgram, workflow: Workflow, measures: Sequence[Measure], specialisation: Specialisation
+        self,
+        compiled: CompiledProgram,
+        workflow: Workflow,
+        measures: Sequence[Measure],
+        specialisation: Specialisation,
+        timed: frozenset[str],
     ) -> None:
-        self.measures = [_compile(compiled, workflow, measure) for measure in measures]
+        """`timed` holds the names of the tasks that `started` and `waited` ask about."""
+        self.measures = [_compile(compiled, workflow, measure, timed) for measure in measures]
         known = Constant(self.measures)
         self.step = specialisation.when_busy(_read_case, lambda: [known, specialisation.kernel, None, None, None])
 
@@ -104,7 +110,7 @@ class MeasureTally:
         self._values[group] = array("d")
 
 
-def _compile(compiled: CompiledProgram, workflow: Workflow, measure: Measure) -> CompiledMeasure:
+def _compile(compiled: CompiledProgram, workflow: Workflow, measure: Measure, timed: frozenset[str]) -> CompiledMeasure:
     program = compiled.policy.program
     names = names_in_workflow(Names(program, f"measure {measure.name}", str(workflow.folder)), workflow)
     known = (*CASE_FACTS, *(output.name for output in workflow.outputs))
@@ -116,7 +122,7 @@ def _compile(compiled: CompiledProgram, workflow: Workflow, measure: Measure) ->
         names.compile_if_given(measure.split, _as_group),
         type_of_measure(program, measure, workflow).base == "bool",
         [RouteToTask(compiled, workflow, name) for name in tasks_read_by(program, workflow, measure)],
-        tuple(sorted(program.names_given_to("started", "waited"))),
+        tuple(sorted(timed)),
     )
 
 

@@ -52,7 +52,7 @@ class SimulationModel:
         """Returns the reader of these measures, which all scenarios with the same measures share."""
         key = workflow.name, measures
         if key not in self._readers:
-            self._readers[key] = MeasureReader(self.compiled, workflow, measures, self._specialisation)
+            self._readers[key] = MeasureReader(self.compiled, workflow, measures, self._specialisation, self._timed)
         return self._readers[key]
 
 

@@ -18,7 +18,6 @@ from wfsl.model.weeks import DAY, DAY_NAMES
 from wfsl.problems import shortened
 
 _MOST_BARS = 5
-_MOST_POINTS = 400
 _HOUR = 3_600
 _WEEK = 24 * len(DAY_NAMES)  # hours
 _FEWEST_HOURS = 3  # for a chart by the hour
@@ -150,7 +149,7 @@ def _by_hour(title: str, colour: int, week: list[float | None], hours: range) ->
 def _by_period(title: str, colour: int, means: list[float], result: ScenarioResult) -> Series:
     """Puts each mean in the middle of its period, and carries the first and the last to the ends of the run.
 
-    If there are too many, neighbours are averaged.
+    Periods of several days are averaged over whole weeks.
     """
     period = result.course.period
     if not (means := means[: ceil(result.length / period - 1e-9)]):
@@ -164,11 +163,7 @@ def _by_period(title: str, colour: int, means: list[float], result: ScenarioResu
 
 def _stride_of(result: ScenarioResult) -> int:
     """Returns how many periods one point averages. Unless they fit a day or a week, a timetable shows false waves."""
-    period = result.course.period
-    stride = 1
-    while result.length > stride * period * _MOST_POINTS:
-        stride *= 2
-    return 7 * ceil(stride / 7) if stride * period > DAY else stride
+    return len(DAY_NAMES) if result.course.period > DAY else 1
 
 
 def _averaging_of(results: list[ScenarioResult]) -> str:
