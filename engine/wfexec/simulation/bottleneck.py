@@ -13,12 +13,13 @@ import numpy as np
 from wfexec.simulation.cycles import cycle_of, horizon_of
 from wfexec.simulation.drift import cut
 from wfexec.simulation.experiment import Experiment
-from wfexec.simulation.figures import Difference
+from wfexec.simulation.figures import Difference, Figure
 from wfexec.simulation.results import Bottleneck, ScenarioResult
 from wfexec.simulation.rounds import Rounds, replicated_if_possible, together, work_of
 from wfexec.simulation.tally import ReplicationTally
 from wfexec.simulation.time_weighted import Array
 from wfexec.simulation.timeline import Row, Window
+from wfexec.simulation.unserved_weights import UnservedWeights
 from wfsl.model.weeks import DAY
 from wfsl.problems import listing
 
@@ -31,7 +32,6 @@ _LIKELY_SHARE = 0.25  # a resource is tried at once if it causes this much of th
 _NEARLY_AS_BUSY = 0.9
 _KNOCK_ON = 10  # how many times its own length a wait may cost, if the case occupies something else meanwhile
 _NEGLIGIBLE = 0.002  # as a share of the cycle time
-UNSERVED_CASE = 3  # a case that goes unserved weighs as much as this many mean cycle times
 _BATCHES = 8
 _FEWEST_BATCHES = 5
 
@@ -56,10 +56,8 @@ class BottleneckSearch:
         self._experiment = experiment
         self._tallies = tallies
         self._result = result
-        self._paths: dict[str, list[str]] = {}  # the tasks that ask for each resource
-        for path in result.tasks:
-            for name in next(tally.tasks[path].resources for tally in tallies if path in tally.tasks):
-                self._paths.setdefault(name, []).append(path)
+        self._paths = paths_by_resource(tallies, result)
+        self._unserved = UnservedWeights(experiment, result, self._paths)
         harms = {name: sum(map(self._harm_at, paths)) for name, paths in self._paths.items()}
         ranked = sorted(filter(harms.get, harms), key=lambda name: (-harms[name], -self._utilisation(name)))
         self._harms = {name: harms[name] for name in ranked}
@@ -98,7 +96,13 @@ class BottleneckSearch:
         # The queue leaves out what the last cases wait after the length.
         inside = (result.cycle_time.mean.mean or 0) * result.cycle_time.count
         waiting = max(waiting, (task.wait.mean.mean or 0) * task.wait.count / inside if inside else 0)
-        return waiting + UNSERVED_CASE * (task.abandoned + task.turned_away) / max(1, cases)
+        lost = self._unserved.lost[path]
+        return waiting + (self._weight_of_unserved([path]) * lost / max(1, cases) if lost else 0)
+
+    def _weight_of_unserved(self, paths: list[str]) -> float:
+        """Returns the weight of a case that is lost at these tasks, in mean cycle times."""
+        cycle_time = self._result.cycle_time.mean.mean
+        return self._unserved.at(paths) / cycle_time if cycle_time else 1.0
 
     def _utilisation(self, name: str) -> float:
         resource = self._result.resources[name]
@@ -124,7 +128,11 @@ class BottleneckSearch:
         numbers = range(trial.replications)
         found = yield from together([replicated_if_possible(replace(trial, added={one: 1}), numbers) for one in names])
         base = _sums(self._tallies[: trial.replications], windows)
-        compared = {name: _compared(_sums(own, windows), base) for name, own in zip(names, found, strict=True) if own}
+        compared = {
+            name: _compared(_sums(own, windows), base, self._weight_of_unserved(self._paths[name]))
+            for name, own in zip(names, found, strict=True)
+            if own
+        }
         return {name: one for name, one in compared.items() if one}
 
     def _trial(self, work: float) -> tuple[Experiment, list[Window]]:
@@ -158,6 +166,7 @@ class BottleneckSearch:
             gains={other: one.cycle_time for other, one in tried.items()},
             unserved=best.unserved if best and best.unserved.mean else None,
             conclusion=self._conclusion(name, tried),
+            unserved_changes={other: one.unserved for other, one in tried.items() if one.unserved.mean},
         )
 
     def _conclusion(self, name: str, tried: dict[str, _OneMore]) -> str:
@@ -175,25 +184,34 @@ class BottleneckSearch:
         return f"One more `{name}` helps most: it changes {changes}.{doubt}"
 
 
+def paths_by_resource(tallies: Sequence[ReplicationTally], result: ScenarioResult) -> dict[str, list[str]]:
+    """Returns the tasks that ask for each resource."""
+    paths: dict[str, list[str]] = {}
+    for path in result.tasks:
+        for name in next(tally.tasks[path].resources for tally in tallies if path in tally.tasks):
+            paths.setdefault(name, []).append(path)
+    return paths
+
+
 def _sums(tallies: Sequence[ReplicationTally], windows: list[Window]) -> dict[Row, Array]:
     rows = Row.FINISHED, Row.CYCLE_TIME, Row.UNSERVED, Row.ARRIVED
     return {row: np.concatenate([tally.timeline.totals(row, windows) for tally in tallies]) for row in rows}
 
 
-def _compared(more: dict[Row, Array], base: dict[Row, Array]) -> _OneMore | None:
+def _compared(more: dict[Row, Array], base: dict[Row, Array], weight_of_unserved: float) -> _OneMore | None:
     if not (more[Row.FINISHED].sum() and base[Row.CYCLE_TIME].sum()):
         return None
     cycle_times = _ratios(base, Row.CYCLE_TIME, Row.FINISHED)
     time = _ratios(more, Row.CYCLE_TIME, Row.FINISHED) - cycle_times
     unserved = _ratios(more, Row.UNSERVED, Row.ARRIVED) - _ratios(base, Row.UNSERVED, Row.ARRIVED)
-    benefits = -time / cycle_times.mean() - UNSERVED_CASE * unserved
+    benefits = -time / cycle_times.mean() - weight_of_unserved * unserved
     return _OneMore(Difference.of("duration", time.tolist()), Difference.of("share", unserved.tolist()), benefits)
 
 
 def _ratios(sums: dict[Row, Array], part: Row, whole: Row) -> Array:
     """Returns a value for each batch, such that their mean is the ratio of the totals, however the batches differ."""
-    ratio = sums[part].sum() / sums[whole].sum()
-    return np.asarray(ratio + (sums[part] - ratio * sums[whole]) / sums[whole].mean())
+    figure = Figure.of_ratio("number", sums[part].tolist(), sums[whole].tolist())
+    return np.array([figure.mean if value is None else value for value in figure.values], np.float64)
 
 
 def _too_close_to_call(tried: dict[str, _OneMore]) -> list[str]:

@@ -127,6 +127,7 @@ class Bottleneck(_FieldsAsJson):
     gains: dict[str, Difference] = field(default_factory=dict)  # the same for each that was tried, the best first
     unserved: Difference | None = None  # what it does to the share that give up or are turned away, if anything
     conclusion: str = ""  # a sentence
+    unserved_changes: dict[str, Difference] = field(default_factory=dict)  # as `unserved`, for each that was tried
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +135,7 @@ class Settling(_FieldsAsJson):
     """Whether a scenario's figures are those of its long run."""
 
     # `settled`; `terminating` if it has an end of its own and needs no steady state; `unsettled` if the run is too
-    # short to reach one; or `overloaded` if work keeps piling up.
+    # short to reach one or to have its share of breakdowns; or `overloaded` if work keeps piling up.
     state: str = "settled"
     explanation: str = ""  # for the last two; it is also the first of the warnings
 
@@ -200,6 +201,7 @@ class SweepTrial(_FieldsAsJson):
     values: dict[str, float] = field(default_factory=dict)  # all that is swept, by name; durations are in seconds
     # The same targets on fresh seeds, for a trial that was about to win. If those miss, so does the `verdict`.
     confirmation: list[TargetResult] | None = None
+    settling: str = ""  # the state of its `Settling`, which tells why it is `unstable`
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from wfexec.errors import Refusal
-from wfexec.simulation.bottleneck import UNSERVED_CASE
+from wfexec.simulation.bottleneck import paths_by_resource
 from wfexec.simulation.comparison import rows_of
 from wfexec.simulation.experiment import Experiment, with_params
 from wfexec.simulation.figures import Difference, Figure
@@ -16,6 +16,7 @@ from wfexec.simulation.settling import SettlingCheck
 from wfexec.simulation.summary import ResultBuilder
 from wfexec.simulation.tally import ReplicationTally
 from wfexec.simulation.targets import UNKNOWN, figure_of
+from wfexec.simulation.unserved_weights import UnservedWeights
 from wfsl.check.expressions import type_of_param
 from wfsl.edit.params import readings_of
 from wfsl.model.expressions import Name
@@ -68,7 +69,8 @@ def sensitivity_of(
         if is_overload:
             factor = factors[index // 2]
             factors[index // 2] = replace(factor, overloading=factor.raised_by if index % 2 else factor.lowered_by)
-    factors.sort(key=lambda factor: -_largest_effect(factor, result.cycle_time.mean.mean or 0))
+    weight_of_unserved = UnservedWeights(experiment, result, paths_by_resource(tallies, result)).at()
+    factors.sort(key=lambda factor: -_largest_effect(factor, weight_of_unserved))
     conclusion = " ".join([_conclusion(factors), *overload_remarks(factors)])
     labels = {row.key: row.label for row in rows_of([result])} | {UNSERVED: "Went unserved"}
     return Sensitivity({key: labels.get(key, key) for key in base}, base, factors, count, conclusion)
@@ -134,9 +136,9 @@ def _effects(figures: dict[str, Figure], base: dict[str, Figure]) -> dict[str, D
     return {key: Difference.between(figure, base[key]) for key, figure in figures.items() if key in base}
 
 
-def _largest_effect(factor: SensitivityFactor, cycle_time: float) -> float:
+def _largest_effect(factor: SensitivityFactor, weight_of_unserved: float) -> float:
     """Weighs the unserved in as the bottleneck does, since a case that leaves early shortens the cycle time."""
-    weights = {"cycle_time": 1, UNSERVED: UNSERVED_CASE * cycle_time}
+    weights = {"cycle_time": 1, UNSERVED: weight_of_unserved}
     sides = factor.lowered, factor.raised
     return max(abs(sum((side[key].mean or 0) * weights[key] for key in weights if key in side)) for side in sides)
 

@@ -115,3 +115,31 @@ def test_a_wait_for_a_full_batch_is_not_blamed_on_its_resource(simulate):
         workflow W { task bake { needs oven; batch 6; takes 10 min }; start enables bake; bake enables end }
         scenario s { arrivals every 10 min; length 1 d }""")
     assert "hardly helps" in result.bottleneck.conclusion
+
+
+@pytest.mark.long_after_first_case
+@pytest.mark.parametrize(
+    ("limit", "tasks", "admission"),
+    [
+        ("; queue 0", "task stay { needs bed; takes exponential(2 d) }", "stay chance 10%"),
+        ("", "task stay { needs bed; patience 2 h; takes exponential(2 d) }", "stay chance 10%"),
+        ("", "task stay { needs bed; takes exponential(2 d) }", "ask chance 10%"),
+        ("; queue 0", "task stay { keeps bed }", "stay chance 10%"),
+    ],
+    ids=["turned away", "giving up", "baulking", "long stay at a later task"],
+)
+def test_to_turn_long_stays_away_is_no_gain(simulate, limit, tasks, admission):
+    baulking = "task ask; ask enables one of { stay if free(bed) > 0; end else }" if "ask" in admission else ""
+    result = simulate(f"""resource doctor {{ capacity 2 }}; resource bed {{ capacity 3{limit} }}
+        workflow W {{
+            task see {{ needs doctor; takes exponential(20 min) }}; {tasks}
+            task rest {{ takes {"exponential(2 d)" if "keeps" in tasks else "0 s"} }}
+            start enables see; see enables one of {{ {admission}; end else }}
+            stay enables rest; rest or [stay, failed] enables end
+            {baulking}
+        }}
+        scenario s {{ arrivals 1 per h; length 200 d; warmup 10 d; replications 4 }}""")
+    assert result.bottleneck.resource == "bed"
+    assert result.bottleneck.gain.mean > 0
+    # By Erlang B at a load of 4.8, a fourth bed cuts the share of refusals from 51.5% to 38.2%.
+    assert result.bottleneck.unserved_changes["bed"].mean == pytest.approx(0.1 * (0.382 - 0.515), abs=0.004)

@@ -125,9 +125,15 @@ def occupancy(results: Sequence[ScenarioResult]) -> ResultTable:
 
 def bottlenecks(results: Sequence[ScenarioResult]) -> ResultTable:
     def records(result: ScenarioResult) -> Iterable[Record]:
-        for name, gain in result.bottleneck.gains.items() if result.bottleneck else ():
-            label = result.resources[name].label
-            yield {"One more of": label, "Change in cycle time": gain, "Verdict": gain.verdict.capitalize()}
+        if not (found := result.bottleneck):
+            return
+        for name, gain in found.gains.items():
+            yield {
+                "One more of": result.resources[name].label,
+                "Change in cycle time": gain,
+                "Verdict": gain.verdict.capitalize(),
+                "Change in share unserved": found.unserved_changes.get(name),
+            }
 
     return _table("Bottlenecks", results, records, "Each was simulated with one more on duty.")
 
