@@ -149,7 +149,8 @@ def _sweep_columns(sweep: SweepResult) -> list[Column]:
     trials = sweep.trials
     verdicts = []
     for trial in trials:
-        verdict = trial.verdict + (" on fresh seeds" if trial.confirmation and trial.verdict != "met" else "")
+        verdict = "too short to settle" if trial.settling == "unsettled" else trial.verdict
+        verdict += " on fresh seeds" if trial.confirmation and trial.verdict != "met" else ""
         verdicts.append(f"{verdict}, the cheapest" if trial is sweep.cheapest else verdict)
     has_costs = any(trial.cost.mean is not None for trial in trials)
     return [

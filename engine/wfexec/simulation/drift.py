@@ -1,7 +1,7 @@
-"""Measures how the number of cases inside and their waits differ between two stretches of simulated time."""
+"""Measures how the cases inside, their waits, and each resource's use and queue differ between stretches of time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -10,7 +10,7 @@ import numpy as np
 
 from wfexec.simulation.figures import t_quantile, welch_degrees
 from wfexec.simulation.tally import ReplicationTally
-from wfexec.simulation.time_weighted import Array
+from wfexec.simulation.time_weighted import Array, TimeWeightedStatistic
 from wfexec.simulation.timeline import Row, Window
 
 NOTABLE_DRIFT = 0.15  # as a share of the larger of the two levels
@@ -46,6 +46,8 @@ class Stretch:
     population: Level
     wait: Level
     cycle_time: Level
+    in_use: dict[str, Level]  # by resource
+    queues: dict[str, Level]
 
     @classmethod
     def of(cls, tallies: Sequence[ReplicationTally], windows: list[Window], cycle: int | None) -> Self:
@@ -64,7 +66,19 @@ class Stretch:
         areas = by_batch([tally.timeline.population_areas(windows) for tally in tallies])
         times = by_batch([np.array([end - begin for begin, end in windows])] * len(tallies))
         cases = totals(Row.FINISHED)
-        return cls(Level.of(areas, times), Level.of(totals(Row.WAIT), cases), Level.of(totals(Row.CYCLE_TIME), cases))
+
+        def level_of(statistics: list[TimeWeightedStatistic]) -> Level:
+            own = [one.areas_in(windows, tally.end) for one, tally in zip(statistics, tallies, strict=True)]
+            return Level.of(by_batch(own), times)
+
+        names = tallies[0].resources
+        return cls(
+            Level.of(areas, times),
+            Level.of(totals(Row.WAIT), cases),
+            Level.of(totals(Row.CYCLE_TIME), cases),
+            {name: level_of([tally.resources[name].in_use for tally in tallies]) for name in names},
+            {name: level_of([tally.resources[name].queue for tally in tallies]) for name in names},
+        )
 
 
 def cut(window: Window, pieces: int, cycle: float | None) -> list[Window]:
@@ -83,10 +97,12 @@ def cut(window: Window, pieces: int, cycle: float | None) -> list[Window]:
 class Drift:
     """The change in one level from an earlier stretch to a later one."""
 
-    quantity: str  # `population` or `wait`
+    quantity: str  # `population` or `wait` of all cases, or `in use` or `queue` of a resource
     before: Level
     after: Level
     least_notable: float
+    resource: str = ""
+    confidence: float = _CONFIDENCE
 
     @property
     def change(self) -> float:
@@ -110,11 +126,16 @@ class Drift:
         return abs(self.change) + self._error <= self._tolerance
 
     @property
+    def may_be_a_rise(self) -> bool:
+        """Whether a notable rise is within what chance allows."""
+        return self.change + self._error > self._tolerance
+
+    @property
     def is_beyond_chance(self) -> bool:
         if math.isinf(self._error):
             return False
         degrees = welch_degrees(*((level.variance, level.batches) for level in (self.before, self.after)))
-        return abs(self.change) > t_quantile(degrees, _CONFIDENCE) * self._error + 1e-6 * self.after.mean
+        return abs(self.change) > t_quantile(degrees, self.confidence) * self._error + 1e-6 * self.after.mean
 
     @property
     def is_clear(self) -> bool:
@@ -128,3 +149,19 @@ def drifts_between(before: Stretch, after: Stretch) -> list[Drift]:
         Drift("population", before.population, after.population, _FEWEST_CASES),
         Drift("wait", before.wait, after.wait, share_of_cycle_time * after.cycle_time.mean),
     ]
+
+
+def resource_drifts_between(before: Stretch, after: Stretch, slow: Collection[str]) -> Iterator[Drift]:
+    """Yields each resource's own drifts, which a larger part of the system would hide in those of all cases."""
+    used = [name for name in after.in_use if after.in_use[name].mean or after.queues[name].mean]
+    for name in used:
+        # All the resources together get the chance of a false alarm that one level has.
+        confidence = 1 - (1 - _CONFIDENCE) / (2 * len(used))
+        least_notable = least_notable_when_slow(after.in_use[name].mean) if name in slow else _FEWEST_CASES
+        yield Drift("in use", before.in_use[name], after.in_use[name], least_notable, name, confidence)
+        yield Drift("queue", before.queues[name], after.queues[name], least_notable, name, confidence)
+
+
+def least_notable_when_slow(load: float) -> float:
+    """Returns the least notable change at a resource with long stays, where a part of a case is a long wait."""
+    return min(_FEWEST_CASES, _LEAST_SHARE_OF_CYCLE_TIME * max(1.0, load))

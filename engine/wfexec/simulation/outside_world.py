@@ -19,17 +19,15 @@ from wfexec.simulation.arrivals import Arrival, ArrivalGenerator
 from wfexec.simulation.calendars import changes_in, level_at, week_in
 from wfexec.simulation.experiment import Experiment
 from wfexec.simulation.kept_on_the_way import KeptClaim, kept_before
+from wfexec.simulation.outages import Outages, outages_of
 from wfexec.simulation.scenario_evaluator import ScenarioEvaluator
 from wfsl import limits
-from wfsl.model.scenarios import Breakdown
 from wfsl.model.weeks import DAY
 from wfsl.values import Values
 
 Change = tuple[float, list[Callable[[], None]]]  # a time, and what then happens
 _NO_CHANGE: Change = (math.inf, [])
 _DOOR = ""  # stands for the opening hours among the names of the resources
-_SHORTEST_CYCLE = 1e-3  # seconds
-_MOST_SHORT_CYCLES = 1_000
 
 
 class OutsideWorld:
@@ -153,22 +151,15 @@ class OutsideWorld:
     # ---- Breakdowns
 
     def _breakdowns(self) -> Iterator[Iterator[Change]]:
-        for number, line in enumerate(self._scenario.breakdowns):
-            name = line.resource.name
-            earlier = sum(other.resource.name == name for other in self._scenario.breakdowns[:number])
-            units = int(max(level for _, level in self.week.on_duty[name]))
-            if units > limits.BREAKING_UNITS:
-                raise Refusal(f"`{name}` has more units than the {limits.BREAKING_UNITS:,} that can have breakdowns")
-            for unit in range(units):
-                yield self._life_of_unit(line, unit, f"breakdown {earlier}/{name}/{unit}")
+        for outages in outages_of(self._scenario, self.week, self._evaluator):
+            for unit in range(outages.units):
+                yield self._life_of_unit(outages, unit)
 
-    def _life_of_unit(self, line: Breakdown, unit: int, stream: str) -> Iterator[Change]:
+    def _life_of_unit(self, outages: Outages, unit: int) -> Iterator[Change]:
         """Yields one unit's breakdowns and repairs. They follow the clock, whether or not the unit is in use."""
         kernel = self._kernel
-        pool = kernel.pools[line.resource.name]
-        time_up = self._evaluator.sampler(line.time_up, f"{stream}/up", coercions.duration)
-        time_down = self._evaluator.sampler(line.time_down, f"{stream}/down", coercions.duration)
-        random = self._evaluator.kernel.random_stream(f"scenario/{stream}").random
+        pool = kernel.pools[outages.line.resource.name]
+        random = self._evaluator.kernel.random_stream(f"scenario/{outages.stream}/{unit}").random
         broken: list[breakdowns.BrokenUnit] = []
         self._broken.append(broken)
 
@@ -181,13 +172,6 @@ class OutsideWorld:
                 breakdowns.repair(kernel, broken.pop())
                 self._hand_over()
 
-        time = 0.0
-        short_cycles = 0
-        while short_cycles < _MOST_SHORT_CYCLES:
-            breaks = time + time_up()
-            ends = breaks + time_down()
-            short_cycles = short_cycles + 1 if ends - time < _SHORTEST_CYCLE else 0
+        for breaks, ends in outages.of_unit(unit):
             yield breaks, [break_down]
             yield ends, [repair]
-            time = ends
-        raise Refusal(f"`{line.at.text}` takes no time; give it a time between breakdowns")

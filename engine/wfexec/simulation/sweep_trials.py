@@ -61,6 +61,7 @@ class Trial:
             self.verdict,
             {sweep.subject.name: value for sweep, value in self.choices},
             self.confirmation,
+            self.result.settling.state,
         )
 
 

@@ -49,7 +49,10 @@ def _judge(
     if figure.ci95 is None and figure.mean is not None and result.replications > 1:
         return TargetResult(text, figure, "unclear", "only one replication has a value for it; lengthen the `length`")
     ends = figure.ci95 or ([] if figure.mean is None else [figure.mean])
-    if (outcomes := set(map(holds, ends))) != {True}:
+    outcomes = set(map(holds, ends))
+    if outcomes == {False} and result.settling.state == "unsettled" and _may_be_met_later(experiment, target):
+        return TargetResult(text, figure, "unclear", "the system has not settled")
+    if outcomes != {True}:
         return TargetResult(text, figure, "missed" if outcomes == {False} else "unclear")
     if not result.is_stable:
         return TargetResult(text, figure, "unclear", "the system has not settled")
@@ -61,6 +64,12 @@ def _judge(
         reason = f"it leaves out the {left_out.share:.1%} of cases that {who}; {left_out.advice}"
         return TargetResult(text, figure, "unclear", reason)
     return TargetResult(text, figure, "met")
+
+
+def _may_be_met_later(experiment: Experiment, target: ScenarioTarget) -> bool:
+    """Tells whether settling can move a figure towards its target: as resources fill, or as a first backlog goes."""
+    is_least_load = target.key.endswith((".utilisation", ".queue")) and target.comparison.startswith(">")
+    return is_least_load or bool(experiment.scenario.present)
 
 
 def checked_against(result: ScenarioResult, several: ScenarioResult) -> ScenarioResult:

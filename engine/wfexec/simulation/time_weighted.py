@@ -73,6 +73,13 @@ class TimeWeightedStatistic:
         areas[-1:] -= self._changes[:count].sum() * (count * self.period - end)
         return areas.clip(0)
 
+    def areas_in(self, windows: list[tuple[float, float]], end: float) -> Array:
+        """Returns the area in each window of a run that ended then. A period partly in one counts in proportion."""
+        areas = self.by_period(end, self.period_for(end))
+        edges = np.minimum(np.arange(len(areas) + 1) * self.period, end)
+        reached = np.interp(windows, edges, np.concatenate([[0.0], np.cumsum(areas)]))
+        return np.asarray(reached[:, 1] - reached[:, 0])
+
     def _time_in_each_hour(self, times: Array, weights: Array) -> Array:
         """Returns the weighted sum of how much of each hour of the week has passed by these times."""
         times = times + self._offset

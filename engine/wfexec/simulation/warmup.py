@@ -11,7 +11,11 @@ from wfexec.simulation.drift import cut
 from wfexec.simulation.experiment import Experiment
 from wfexec.simulation.figures import format_figure
 from wfexec.simulation.rounds import Rounds, replicated, replicated_if_possible, work_of
+from wfexec.simulation.slow_resources import shortfalls_in
+from wfexec.simulation.summary import ResultBuilder
+from wfexec.simulation.tally import ReplicationTally
 from wfexec.simulation.time_weighted import Array
+from wfexec.simulation.timeline import Window
 from wfsl.model.weeks import DAY, HOUR
 
 _BATCHES = 50  # each of about five of a timeline's periods, as in MSER-5
@@ -45,24 +49,33 @@ def with_warmup(experiment: Experiment) -> Rounds[tuple[Experiment, list[str]]]:
     if needed is not None and needed <= most:
         return replace(experiment, warmup=needed), []
     if needed is None:
-        cause = "the number of cases inside does not level off"
+        cause = "the number of cases inside, or at some resource, does not level off"
     else:
         cause = f"it needs about {format_figure(needed, 'duration')}, which is over half of the run; lengthen that"
     return replace(experiment, warmup=most), [f"`warmup auto` could not leave out all of the start, since {cause}"]
 
 
 def _truncation(pilot: Experiment, cycle: int | None, affordable: float) -> Rounds[float | None]:
-    """Returns how long the population takes to level off, or None if that is not within half of the pilots."""
+    """Returns how long the cases, and those at each slow resource, take to level off, or None if over half a pilot."""
     assert pilot.length
     tallies = yield from replicated_if_possible(pilot, range(min(_MOST_PILOTS, max(_FEWEST_PILOTS, int(affordable)))))
     if not tallies:
         return None
     windows = cut((0, pilot.length), _BATCHES, cycle)
-    areas = np.mean([tally.timeline.population_areas(windows) for tally in tallies], 0)
-    dropped = batches_to_drop(areas / np.diff(windows).ravel())
-    if dropped is None:
-        return None
+    shortfalls = shortfalls_in((0, pilot.length), pilot, tallies, ResultBuilder(pilot, tallies).result())
+    all_areas = [[tally.timeline.population_areas(windows) for tally in tallies]]
+    all_areas += [[_areas_at(name, tally, windows) for tally in tallies] for name in {name for name, _ in shortfalls}]
+    dropped = 0
+    for areas in all_areas:
+        if (own := batches_to_drop(np.mean(areas, 0) / np.diff(windows).ravel())) is None:
+            return None
+        dropped = max(dropped, own)
     return windows[dropped][0] if cycle else _rounded(windows[dropped][0], math.ceil)
+
+
+def _areas_at(resource: str, tally: ReplicationTally, windows: list[Window]) -> Array:
+    own = tally.resources[resource]
+    return own.in_use.areas_in(windows, tally.end) + own.queue.areas_in(windows, tally.end)
 
 
 def batches_to_drop(levels: Array) -> int | None:

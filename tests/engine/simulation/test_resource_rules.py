@@ -167,7 +167,8 @@ def test_a_unit_breaks_down_in_overtime_too_and_is_paid_meanwhile(project, hours
     text = model("resource m", "task a { needs m; takes 60 min }", ONE, f"{lines}; cost m = 60 per h")
     found, result = endings(project, text)
     machine = result.resources["m"]
-    assert (found, machine.cost.mean, result.warnings) == (ends, paid, [])
+    assert (found, machine.cost.mean) == (ends, paid)
+    assert set(result.warnings) <= {result.settling.explanation}  # One case cannot have its share of breakdowns.
     assert machine.utilisation.mean == pytest.approx(60 * len(ends) / paid)
     assert machine.down.mean == pytest.approx(30 * len(ends) / paid)
 

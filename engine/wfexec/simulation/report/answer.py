@@ -20,7 +20,7 @@ SETTLING_WORDS = {
 _VERBS = {"met": "meets", "missed": "misses", "unclear": "does not clearly meet"}
 _TROUBLES = {
     "unsettled": "has not settled in the time simulated, so its figures depend on the length of the run",
-    "overloaded": "cannot keep up, so its figures depend on the length of the run",
+    "overloaded": "cannot keep up, or only just, so its figures depend on the length of the run",
 }
 
 
