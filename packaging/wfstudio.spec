@@ -13,7 +13,7 @@ OURS = ["wfsl", "wfexec", "wfdesigner", "wfresources"]
 UNWANTED = {"antigravity", "distutils", "ensurepip", "idlelib", "lib2to3", "test", "this", "tkinter", "turtledemo"}
 STANDARD = sorted(name for name in sys.stdlib_module_names - UNWANTED if not name.startswith("_") and find_spec(name))
 # Nothing tells what a user's steps will import, so these go in whole.
-FOR_STEPS = [*STANDARD, "numpy", "scipy"]
+FOR_STEPS = [*STANDARD, "numpy", "pandas", "scipy"]
 
 
 def modules_in(package: str) -> list[str]:

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from support import ROOT, Project
 from support.clusters import DaskCluster
+from support.environments import Environment
 from support.servers import Postgres, Service
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -86,6 +87,12 @@ def project(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return Project(folder)
+
+
+@pytest.fixture
+def environment(project):
+    """A Python environment without wfstudio, in the project's folder `env`."""
+    return Environment(project.folder / "env")
 
 
 @pytest.fixture(params=["processes", "threads"])

@@ -1,5 +1,7 @@
 """Errors and warnings about a workflow file, and helpers for wording messages."""
 
+from __future__ import annotations
+
 import errno
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,7 +20,7 @@ _NEXT_STEPS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Location:
     """A stretch of a file. Lines and columns count from 1, offsets from 0, all in code points."""
 
@@ -30,7 +32,7 @@ class Location:
     source_line: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Problem:
     severity: Severity
     code: str

@@ -3,6 +3,8 @@
 JSON has no exact decimals and none of Python's richer types, so each is written as a record under the key `TAG`.
 """
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable
 from decimal import Decimal

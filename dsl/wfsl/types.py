@@ -1,5 +1,7 @@
 """Types whose names have been looked up, and the rules for which type accepts which."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +10,10 @@ PATHS = ("file", "folder")
 TEXTS = ("text", *PATHS)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Type:
     base: str  # the built-in type that it comes down to
-    item: "Type | None" = None
+    item: Type | None = None
     lineage: tuple[str, ...] = ()  # the declared types that it is, from its own name upwards
     choices: tuple[object, ...] | None = None
 
@@ -25,7 +27,7 @@ class Type:
         return {"base": self.base} | {k: list(v) if isinstance(v, tuple) else v for k, v in parts.items() if v}
 
     @classmethod
-    def from_json(cls, parts: dict[str, Any]) -> "Type":
+    def from_json(cls, parts: dict[str, Any]) -> Type:
         item = cls.from_json(parts["item"]) if "item" in parts else None
         return cls(parts["base"], item, tuple(parts.get("lineage", ())), tuple(parts.get("choices", ())) or None)
 
@@ -41,7 +43,7 @@ class Type:
     def may_hide_paths(self) -> bool:
         return self.item.may_hide_paths if self.item else self.base in ("any", "list", "record")
 
-    def may_hold(self, other: "Type") -> bool:
+    def may_hold(self, other: Type) -> bool:
         """Tells whether a value of the other type could be valid here. What stays in doubt is checked in the run."""
         if "any" in (self.base, other.base):
             return True

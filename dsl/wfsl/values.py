@@ -3,6 +3,8 @@
 A value is one of JSON's, an exact `Decimal`, or a `TaggedValue`. It is never changed in place.
 """
 
+from __future__ import annotations
+
 import json
 import math
 import os.path
@@ -42,7 +44,7 @@ class BadValue(Exception):
     """A value is of the wrong type, or past a limit, or cannot be computed."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TaggedValue:
     """A value that JSON would change, such as a date, a tuple or an array. It reaches Python steps as it was.
 
@@ -96,7 +98,7 @@ def conform(value: Value, expected: Type, folder: str) -> Value:
 def _kept_as_text(converted: Value, given: Value, expected: Type, folder: str) -> Value:
     """Tags any text that begins with the folder's path, so that it is not rewritten when the folder moves."""
     if expected.item:
-        pairs = zip(converted, view_of(given), strict=True)
+        pairs = zip(converted, view_of(given))
         return [_kept_as_text(item, original, expected.item, folder) for item, original in pairs]
     if type(given) is TaggedValue and given.kind == PATH_LIKE_TEXT:
         return given
@@ -270,7 +272,7 @@ def _json_pieces(value: Value, indent: int | None, ensure_ascii: bool, depth: in
     if isinstance(value, Decimal):
         yield format(value, "f")
         return
-    if not (value and isinstance(value, dict | list | tuple)):
+    if not (value and isinstance(value, (dict, list, tuple))):
         yield json.dumps(value, ensure_ascii=ensure_ascii, default=repr)
         return
 

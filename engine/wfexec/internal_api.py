@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from wfexec.committed import committed_program
     from wfexec.datasets.data_table import headings_in
     from wfexec.datasets.table_files import WORKBOOK_ENDINGS, sheets_of
-    from wfexec.history.event_text import EventFormatter
+    from wfexec.history.event_text import EventFormatter, format_software, format_usage
     from wfexec.history.housekeeping import delete_runs, look_into_store, store_without_password, stored_run_of
     from wfexec.history.overview import Overview, RunSummary
     from wfexec.history.pauses import pause_after
     from wfexec.history.task_counts import TaskCounts
     from wfexec.inputs import parse_input, parse_items
+    from wfexec.operations.interpreters import environments_near
     from wfexec.operations.signatures import PythonSignature, functions_in, signature_of
     from wfexec.run_reports.differences import SECTIONS, RunComparison, compare_runs
     from wfexec.run_reports.page import run_report

@@ -1,5 +1,7 @@
 """Holds all code that depends on the operating system: processes, locks, clocks, the terminal and the display."""
 
+from __future__ import annotations
+
 import errno
 import os
 import select
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 ATTEMPT_MARK_VARIABLE = "WFEXEC_ATTEMPT"
 GRACE_SECONDS = 10  # seconds from TERM to KILL
 _UNKILLABLE_AFTER = 5  # seconds after KILL
+_FICLONE = 0x40049409  # Linux's request for a reflink
 _UNUSED_DESCRIPTOR = 100  # scripts choose the low ones for themselves
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afs", "lustre", "gpfs", "beegfs", "ceph", "9p", "fuse.", "webdav")
 
@@ -69,7 +72,25 @@ def usable_memory() -> int:
     return int(min(limits))
 
 
-def private_memory(process: "psutil.Process", is_exact: bool) -> int:
+def own_peak_memory() -> int:
+    """Returns the most bytes that this program has held. Linux's `getrusage` would count those of its parent too."""
+    with suppress(OSError, IndexError):
+        return int(Path("/proc/self/status").read_bytes().partition(b"VmHWM:")[2].split()[0]) * 1024
+    return memory_records()[0]
+
+
+def memory_records() -> tuple[int, int]:
+    """Returns the most bytes that this process has ever held, and that any of its ended children has."""
+    if sys.platform == "win32":
+        return 0, 0
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    own, of_children = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return own.ru_maxrss * unit, of_children.ru_maxrss * unit
+
+
+def private_memory(process: psutil.Process, is_exact: bool) -> int:
     """Returns the bytes that a process holds in memory, without mapped files.
 
     The exact figure, which is slower to get, divides shared pages among the forked processes that share them.
@@ -176,7 +197,7 @@ def display_server() -> str | None:
 # ---- Channels
 
 
-def start_with_channel(command: list[str], env: dict[str, str]) -> tuple["subprocess.Popen[bytes]", socket.socket]:
+def start_with_channel(command: list[str], env: dict[str, str]) -> tuple[subprocess.Popen[bytes], socket.socket]:
     """Starts a process, and returns it with a socket that leads to it.
 
     The child gets its end of the socket from `inherited_channel`. Its output and its errors share one pipe.
@@ -193,7 +214,8 @@ def start_with_channel(command: list[str], env: dict[str, str]) -> tuple["subpro
             )
             socket_handle = str(theirs.fileno())
         assert process.stdin
-        process.stdin.write(f"{socket_handle}\n".encode())
+        with suppress(BrokenPipeError):  # its death is noticed on reading
+            process.stdin.write(f"{socket_handle}\n".encode())
     return process, ours
 
 
@@ -261,6 +283,13 @@ def end_process_tree(leader: int | None, mark: str, grace: float) -> None:
                         member.terminate()
         pause = min(pause * 2, 0.25)
         time.sleep(pause)
+
+
+def end_own_process_group() -> None:
+    """Kills this process at once, with the children that it has not put in groups of their own."""
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)
+    os._exit(1)
 
 
 def process_tree_ids(leader: int | None, mark: str) -> list[int]:
@@ -332,7 +361,7 @@ def files_open_for_writing(pid: int) -> list[str]:
         return []
 
 
-def _tree_members(leader: int | None, mark: str, known: "set[psutil.Process]") -> "list[psutil.Process]":
+def _tree_members(leader: int | None, mark: str, known: set[psutil.Process]) -> list[psutil.Process]:
     """Returns the processes of a tree, parents first, so that none starts new work when it sees a child die."""
     import psutil
 
@@ -406,3 +435,14 @@ def write_durably(path: Path, content: bytes) -> None:
     temporary.replace(path)
     sync_to_disk(path.parent)
     sync_to_disk(path.parent.parent)
+
+
+def reflink(source: str, path: str) -> bool:
+    """Makes a file that shares the blocks of the source until either is written to. If it cannot, the file is empty."""
+    with Path(source).open("rb") as original, Path(path).open("xb") as clone, suppress(OSError):
+        if sys.platform == "linux":
+            import fcntl
+
+            fcntl.ioctl(clone, _FICLONE, original.fileno())
+            return True
+    return False

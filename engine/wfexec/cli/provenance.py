@@ -102,7 +102,7 @@ def _format_tree(origins: list[Origin], roots: int, depth: int) -> Iterator[str]
             yield lead + item
             continue
         origin = origins[item]
-        line = lead + origin.name + (f" = {show(origin.value, _VALUE_WIDTH)}" if origin.has_value else "")
+        line = lead + origin.title + (f" = {show(origin.value, _VALUE_WIDTH)}" if origin.has_value else "")
         if item in shown and origin.sources:
             yield f"{line}  (as above)"
             continue

@@ -1,16 +1,20 @@
 """Finds out from the call stack which code has opened a file or read a variable, and which code may cache the data."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 from types import CodeType, FrameType
+from typing import TYPE_CHECKING
 
 from wfexec.dependencies.child_observer.sitecustomize import PATH_HELPERS
 from wfexec.dependencies.installed_code import is_users_file
-from wfexec.dependencies.module_parts import ON_IMPORT
-from wfexec.dependencies.python_code import CodeReader
+
+if TYPE_CHECKING:
+    from wfexec.dependencies.python_code import CodeReader
 
 Part = tuple[str, str]  # a module's file, and a name at its top level
 # These modules read files for Python's own purposes: to import, to show a line of source, or to look for plug-ins.
@@ -21,7 +25,7 @@ _NEVER_CACHING = (*_PATH_HELPERS, *_OBSERVERS)
 _TASK_RUNNER = "wfexec.operations.python"
 
 
-@dataclass(slots=True)
+@dataclass
 class Caller:
     """The code that has asked for a file or a variable."""
 
@@ -33,8 +37,11 @@ class Caller:
     caching_variables: list[Part] = field(default_factory=list)  # the module variables whose objects may cache it
 
 
-def find_caller(reader: CodeReader, is_import: bool) -> Caller | None:
-    """Returns None if the caller is Python's own machinery, or an installed package that is being imported."""
+def find_caller(reader: CodeReader | None, is_import: bool) -> Caller | None:
+    """Returns None if the caller is Python's own machinery, or an installed package that is being imported.
+
+    A process that serves only one task needs no `reader`, since nothing in it can cache data for another.
+    """
     caller = Caller()
     is_first = True
     for frame in _frames():
@@ -65,11 +72,15 @@ def _is_machinery(code: CodeType, module: str, is_first: bool) -> bool:
     return is_package or (module.startswith(_MACHINERY) and (is_first or not module.startswith("wfexec.")))
 
 
-def _note_users_frame(caller: Caller, code: CodeType, reader: CodeReader) -> None:
+def _note_users_frame(caller: Caller, code: CodeType, reader: CodeReader | None) -> None:
     if code.co_name == "<module>":
         caller.importing.append(code.co_filename)
-        caller.caching_code.append((code.co_filename, ON_IMPORT))
-    elif (name := code.co_qualname.partition(".")[0]) in reader.module_at(code.co_filename).caching_names:
+    if reader is None:
+        return
+    from wfexec.dependencies.module_parts import ON_IMPORT  # it needs a newer Python than this module does
+
+    name = ON_IMPORT if code.co_name == "<module>" else code.co_qualname.partition(".")[0]
+    if name == ON_IMPORT or name in reader.module_at(code.co_filename).caching_names:
         caller.caching_code.append((code.co_filename, name))
 
 

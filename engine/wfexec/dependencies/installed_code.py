@@ -1,11 +1,14 @@
 """Tells the user's own Python files from those of Python, of installed packages and of this product."""
 
 import os
+import re
 import site
 import sys
 import sysconfig
 from functools import cache
 from pathlib import Path
+
+_INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 
 
 @cache
@@ -29,4 +32,5 @@ def _packages_installed_in(folder: str) -> set[str]:
 
 
 def is_users_file(path: str) -> bool:
-    return os.path.isabs(path) and not path.startswith(library_folders())
+    """Tells whether a file is the user's own. Those that are installed for any other interpreter are not."""
+    return os.path.isabs(path) and not path.startswith(library_folders()) and not _INSTALLED.search(path)

@@ -5,7 +5,10 @@ sending over a socket. Those functions are wrapped instead, once for the process
 the original functions.
 """
 
+from __future__ import annotations
+
 import os
+import pathlib
 import re
 import socket
 import sys
@@ -13,20 +16,21 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache, wraps
+from functools import wraps
 from importlib import invalidate_caches
 from importlib.util import cache_from_source
 from types import CodeType, ModuleType
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from wfexec.dependencies.callers import Caller, find_caching_variables, find_caller
 from wfexec.dependencies.child_observer.sitecustomize import STATUS_FUNCTIONS
 from wfexec.dependencies.child_observer.wfexec_sql_observer import observe_drivers
 from wfexec.dependencies.installed_code import is_users_file
-from wfexec.dependencies.python_code import CodeReader
-from wfexec.dependencies.sqlite_files import note_connection
 from wfexec.dependencies.targets import EXISTENCE, LINK, NAMES, PERMISSIONS, STATUS, Access, FileTarget, absolute
 from wfexec.dependencies.variables import WORKING_FOLDER
+
+if TYPE_CHECKING:
+    from wfexec.dependencies.python_code import CodeReader
 
 _CHANGING_REQUEST = re.compile(rb"(POST|PUT|PATCH|DELETE) (\S*)")
 _LONGEST_REQUEST_LINE = 2_000  # bytes that are looked at
@@ -44,7 +48,8 @@ class AccessListener(Protocol):
 
     def on_removal(self, path: str) -> None: ...
 
-    def on_import(self, path: str) -> None: ...
+    def on_import(self, path: str, source: bytes | None) -> None:
+        """Called when one of the user's modules begins to run. The `source` is None if it comes from bytecode."""
 
     def on_program_start(self, words: list[str], folder: str, environment: dict[str, str] | None) -> None: ...
 
@@ -82,8 +87,9 @@ class PythonObserver:
     A process has one observer, since an audit hook cannot be removed.
     """
 
-    def __init__(self) -> None:
-        self.code = CodeReader()
+    def __init__(self, code: CodeReader | None) -> None:
+        """`code` is needed only in a process that serves several tasks, to tell what they may cache."""
+        self.code = code
         self.imported: set[str] = set()  # the files of the user's modules that tasks have imported
         self._module_names: set[str] = set()  # the names of those modules
         self._listener: AccessListener | None = None
@@ -137,17 +143,31 @@ class PythonObserver:
         else:
             self._listener_of_context.set(listener)
 
-    def forget_modules(self) -> None:
+    def loaded_modules(self) -> dict[str, str]:
+        """Returns the file of each top-level module that is loaded, or empty text for one that has no file."""
+        modules = ((name, module) for name, module in list(sys.modules.items()) if issubclass(type(module), ModuleType))
+        # A module that is loaded lazily would be loaded by any ordinary look at it.
+        files = {name: object.__getattribute__(module, "__dict__").get("__file__") for name, module in modules}
+        return {name: file or "" for name, file in files.items() if "." not in name or file in self.imported}
+
+    def settings_files(self) -> list[str]:
+        """Returns the files that libraries read when they were imported, which may have been for an earlier task."""
+        matplotlib = sys.modules.get("matplotlib")
+        return list(map(os.path.abspath, ["matplotlibrc", matplotlib.matplotlib_fname()])) if matplotlib else []
+
+    def forget_modules(self, new_code: CodeReader) -> None:
         """Unloads the user's modules that tasks have imported, so that they are imported afresh when next needed."""
         for name, module in list(sys.modules.items()):
             path = vars(module).get("__file__") if isinstance(module, ModuleType) else None
             if path in self.imported:
                 del sys.modules[name]
-                if self.code.has_changed(str(path)):  # Python would trust stale bytecode from the same second
+                if self.code and self.code.has_changed(
+                    str(path)
+                ):  # Python would trust stale bytecode from the same second
                     with suppress(OSError):
                         os.unlink(cache_from_source(str(path)))
         invalidate_caches()
-        self.code = CodeReader()
+        self.code = new_code
         self.imported = set()
 
     def _after_fork_in_child(self) -> None:
@@ -177,7 +197,7 @@ class PythonObserver:
         self._thread.is_busy = True
         try:
             if caller := find_caller(self.code, is_import=handler == self._exec):
-                if handler in (self._open, self._list, self._open_database):
+                if self.code and handler in (self._open, self._list, self._open_database):
                     caller.caching_variables = find_caching_variables(self.code, self._module_names)
                 handler(listener, caller, *arguments)
         finally:
@@ -186,7 +206,7 @@ class PythonObserver:
     # ---- Audit events
 
     def _use(self, listener: AccessListener, caller: Caller, path: Any, access: Access, aspect: str = "") -> None:
-        if isinstance(path, str | bytes | os.PathLike) and "\0" not in (name := os.fsdecode(path)):
+        if isinstance(path, (str, bytes, os.PathLike)) and "\0" not in (name := os.fsdecode(path)):
             full_path = absolute(name, os.getcwd())
             if is_users_file(full_path):
                 listener.on_file_use(FileTarget(full_path, aspect), access, caller)
@@ -210,11 +230,10 @@ class PythonObserver:
     def _exec(self, listener: AccessListener, _: Caller, code: CodeType) -> None:
         path = getattr(code, "co_filename", "")
         if code.co_name == "<module>" and is_users_file(path) and os.path.isfile(path):
-            self.code.note_import(path, self._compiled.pop(path, None))
             self.imported.add(path)
             # A module is the newest entry when its code begins to run.
             self._module_names.add(next(reversed(sys.modules)))
-            listener.on_import(path)
+            listener.on_import(path, self._compiled.pop(path, None))
 
     def _list(self, listener: AccessListener, caller: Caller, path: Any) -> None:
         self._use(listener, caller, os.curdir if path is None else path, Access.READ, NAMES)
@@ -246,7 +265,7 @@ class PythonObserver:
     def _popen(
         self, listener: AccessListener, _: Caller, program: Any, words: Any, folder: Any, environment: Any
     ) -> None:
-        words = [words] if isinstance(words, str | bytes | os.PathLike) else words
+        words = [words] if isinstance(words, (str, bytes, os.PathLike)) else words
         variables = environment and {os.fsdecode(name): os.fsdecode(value) for name, value in environment.items()}
         listener.on_program_start(
             list(map(os.fsdecode, words)), absolute(os.fsdecode(folder or ""), os.getcwd()), variables
@@ -260,7 +279,6 @@ class PythonObserver:
     def _open_database(self, listener: AccessListener, caller: Caller, database: Any) -> None:
         name = os.fsdecode(database).removeprefix("file:").partition("?")[0]
         if name not in ("", ":memory:"):
-            note_connection(name)
             listener.on_database_open(absolute(name, os.getcwd()), caller)
             self._use(listener, caller, name, Access.UNKNOWN)
 
@@ -305,6 +323,9 @@ class PythonObserver:
             if real_access in abilities:
                 abilities.add(access)
         os.access = access
+        # Before Python 3.11, `pathlib` calls the function that it found when it was imported.
+        if accessor := getattr(pathlib, "_NormalAccessor", None):
+            accessor.stat = staticmethod(stat)
         environment_type.__iter__ = iteration  # type: ignore[method-assign]
         environment_type.__getitem__ = lookup  # type: ignore[method-assign]
 
@@ -332,6 +353,9 @@ class PythonObserver:
             os.supports_dir_fd.add(lstat)
         os.readlink = readlink
         os.lstat = lstat
+        if accessor := getattr(pathlib, "_NormalAccessor", None):
+            accessor.lstat = staticmethod(lstat)
+            accessor.readlink = staticmethod(readlink)
 
     def _look_at_link(self, listener: AccessListener, caller: Caller, path: Any) -> None:
         if caller.is_users_code:
@@ -373,8 +397,3 @@ class PythonObserver:
             return send(connection, data, *rest)
 
         return observed
-
-
-@cache
-def observer() -> PythonObserver:
-    return PythonObserver()

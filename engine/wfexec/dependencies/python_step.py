@@ -6,7 +6,9 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
+from functools import cache
 from itertools import dropwhile, filterfalse
+from typing import Protocol
 
 from wfexec.dependencies.callers import Caller, Part
 from wfexec.dependencies.child_notes import variables_for_children
@@ -23,9 +25,10 @@ from wfexec.dependencies.known_programs import (
 from wfexec.dependencies.log_setup import log_setup_in
 from wfexec.dependencies.named_in_source import SourceReader, small_text
 from wfexec.dependencies.orm_calls import ORM_METHODS
-from wfexec.dependencies.python_code import WHOLE_MODULE, CodeDependencies
-from wfexec.dependencies.python_observer import observer
-from wfexec.dependencies.sqlite_files import is_sqlite_file
+from wfexec.dependencies.python_code import WHOLE_MODULE, CodeDependencies, CodeReader
+from wfexec.dependencies.python_observer import PythonObserver
+from wfexec.dependencies.software import Package, packages_of
+from wfexec.dependencies.sqlite_files import is_sqlite_file, note_connection
 from wfexec.dependencies.targets import EXISTENCE, NAMES, Access, FileTarget
 from wfexec.dependencies.variables import ANY_ENDING, WORKING_FOLDER, value_of
 from wfexec.kernel.launch import Launch
@@ -58,19 +61,49 @@ _reads_by_code: dict[Part, CachedReads] = {}
 _reads_by_variable: dict[Part, CachedReads] = {}  # by the variable of a module that holds the object
 
 
+@cache
+def observer() -> PythonObserver:
+    return PythonObserver(CodeReader())
+
+
+@cache
+def _own_packages(imported: frozenset[str], module_count: int) -> list[Package]:
+    """Returns this process's packages behind these modules. The answer holds until it loads further modules."""
+    return packages_of(observer().loaded_modules(), sorted(imported))
+
+
+class ObservedProcess(Protocol):
+    """The process in which a task's function runs: this one, or one of the user's own interpreter."""
+
+    imported: set[str]
+
+    def loaded_modules(self) -> dict[str, str]: ...
+
+    def settings_files(self) -> list[str]: ...
+
+
 def forget_cached_reads() -> None:
     _reads_by_code.clear()
     _reads_by_variable.clear()
+    _own_packages.cache_clear()
 
 
 class PythonStepListener:
     """Adds to an attempt's dependencies what the observer reports. It implements `AccessListener`."""
 
     def __init__(
-        self, launch: Launch, dependencies: DependencySet, change_process: Callable[..., None], is_alone: bool
+        self,
+        launch: Launch,
+        dependencies: DependencySet,
+        change_process: Callable[..., None],
+        is_alone: bool,
+        process: ObservedProcess,
+        reader: CodeReader,
     ) -> None:
         """An attempt `is_alone` if its process runs one task at a time, so that all of its threads can be observed."""
         self._launch = launch
+        self._process = process
+        self.reader = reader
         self._dependencies = dependencies
         self._is_alone = is_alone
         self._imported: list[str] = []
@@ -87,15 +120,15 @@ class PythonStepListener:
         self._dependencies.add(target, access)
         is_read = access in (Access.READ, Access.UNKNOWN) and target.path not in self.databases
         if is_read and target in self._dependencies.targets:
-            for cache in self._caches_of(caller):
-                if target not in cache.digests:
-                    cache.digests[target] = self._dependencies.hasher.digest(target)
+            for reads in self._caches_of(caller):
+                if target not in reads.digests:
+                    reads.digests[target] = self._dependencies.hasher.digest(target)
 
     def on_variable_read(self, name: str, value: str | None, caller: Caller) -> None:
         if name not in self._changed_variables and not self._copies_environment:
             self._dependencies.variables.setdefault(name, value)
-            for cache in self._caches_of(caller):
-                cache.variables.setdefault(name, value)
+            for reads in self._caches_of(caller):
+                reads.variables.setdefault(name, value)
 
     def on_process_change(self, variable: str | None, value: str | None, caller: Caller) -> None:
         if variable is None and value and not os.path.isabs(value):
@@ -108,7 +141,8 @@ class PythonStepListener:
     def on_removal(self, path: str) -> None:
         self._dependencies.add_removed_path(path)
 
-    def on_import(self, path: str) -> None:
+    def on_import(self, path: str, source: bytes | None) -> None:
+        self.reader.note_import(path, source)
         self._imported.append(path)
 
     def on_program_start(self, words: list[str], folder: str, environment: dict[str, str] | None) -> None:
@@ -138,8 +172,8 @@ class PythonStepListener:
         """Prepares for a call of this code. The `own_variables` are set for the task, and are not inherited."""
         self._changed_variables.update(own_variables)
         # Neither using a connection that was kept, nor starting a pool of new interpreters, has an audit event.
-        for cache in self._caches_used_by(code):
-            for path in cache.databases:
+        for reads in self._caches_used_by(code):
+            for path in reads.databases:
                 self.databases.append(path)
                 self._dependencies.add(FileTarget(path), Access.UNKNOWN)
         if code.packages and (code.packages & _STARTS_PROCESSES or code.packages - sys.stdlib_module_names):
@@ -150,7 +184,7 @@ class PythonStepListener:
 
         It bypasses `os.environ`, so that the task sees no new variables.
         """
-        if self._is_alone:
+        if self._is_alone and not self._launch.interpreter:  # another interpreter's process has asked them already
             self.log = os.path.join(os.path.dirname(self._launch.folder), f".observed-{_WORKER}")
             for name, value in variables_for_children(self.log, os.environ).items():
                 os.putenv(name, value)
@@ -176,11 +210,12 @@ class PythonStepListener:
         self._dependencies.requests.append((method, address))
 
     def on_database_open(self, path: str, caller: Caller) -> None:
+        note_connection(path)
         self.databases.append(path)
         # A connection that is stored in a variable concerns only the tasks that use that variable.
         owner = Caller(caching_variables=caller.caching_variables) if caller.caching_variables else caller
-        for cache in self._caches_of(owner):
-            cache.databases.add(path)
+        for reads in self._caches_of(owner):
+            reads.databases.add(path)
 
     def on_unpickle(self, module: str) -> None:
         self._unpickled.add(module)
@@ -208,14 +243,14 @@ class PythonStepListener:
             if code.words & _TIMES:
                 self._dependencies.add_times()
         self._dependencies.note_folder_descriptors(code.words, code.keywords)
-        if reason := _shared_state_reason(code):
+        if not self._launch.interpreter and (reason := _shared_state_reason(code)):  # or it has a process to itself
             self._dependencies.add_rerun_reason(reason)
         if self.databases and _only_queries(code, self._dependencies.sources + self._dependencies.python_sources):
             self.databases = []  # so any change to them was made by something else
         cached: dict[FileTarget, str] = {}
-        for cache in self._caches_used_by(code):
-            cached |= cache.digests
-            self._dependencies.variables = cache.variables | self._dependencies.variables
+        for reads in self._caches_used_by(code):
+            cached |= reads.digests
+            self._dependencies.variables = reads.variables | self._dependencies.variables
         if len(cached) > _MOST_ITEMS and not self._launch.actor:
             self._dependencies.add_rerun_reason(
                 "its code caches too many files from one task to the next; pass each as a `file` input"
@@ -227,11 +262,26 @@ class PythonStepListener:
         """Returns the digests of the modules that the task may have used, and that its source does not name."""
         if not (self._imported or self._unpickled or code.may_load_modules):
             return {}
-        loaded = observer().imported if code.may_load_modules else self._imported
+        loaded = self._process.imported if code.may_load_modules else self._imported
         unnamed = sorted(path for path in loaded if path not in code.parts)
-        if any(getattr(sys.modules.get(name), "__file__", None) in observer().imported for name in self._unpickled):
-            unnamed = sorted(observer().imported)
-        return {path: observer().code.digest_of_part(path, WHOLE_MODULE) or "" for path in unnamed}
+        modules = self._process.loaded_modules() if self._unpickled else {}
+        if any(modules.get(name) in self._process.imported for name in self._unpickled):
+            unnamed = sorted(self._process.imported)
+        return {path: self.reader.digest_of_part(path, WHOLE_MODULE) or "" for path in unnamed}
+
+    def versions_of_packages(self, code: CodeDependencies) -> dict[str, str]:
+        """Returns the version of each installed package that the task has used, and makes those dependencies."""
+        if not (self._launch.interpreter or code.packages - sys.stdlib_module_names - {"wfexec"}):
+            return {}
+        if self._launch.interpreter:
+            modules = self._process.loaded_modules()
+            packages = packages_of(modules, sorted(modules.keys() - sys.stdlib_module_names - {"wfexec", "wfsl"}))
+        else:
+            packages = _own_packages(frozenset(code.packages - sys.stdlib_module_names - {"wfexec"}), len(sys.modules))
+        # A remote site may keep the engine's own packages where the engine cannot see them.
+        for package in packages if self._launch.interpreter or not self._launch.is_remote else ():
+            self._dependencies.add(FileTarget(package.metadata_folder, EXISTENCE), Access.READ)
+        return {package.name: package.version for package in packages}
 
     def _add_sources(self, code: CodeDependencies) -> None:
         """Adds the texts in which the task's SQL may be, and what else shows how it changes tables."""
@@ -272,7 +322,9 @@ class PythonStepListener:
 
     def _add_what_libraries_may_use(self, code: CodeDependencies) -> None:
         packages = code.packages
-        if not packages.isdisjoint(_DRIVERS) or (packages & _USE_A_DRIVER and sys.modules.keys() & _DRIVERS):
+        if not packages.isdisjoint(_DRIVERS) or (
+            packages & _USE_A_DRIVER and self._process.loaded_modules().keys() & _DRIVERS
+        ):
             self._dependencies.note_service_query()
             executed = self._dependencies.statements
             if executed and not UNOBSERVED_DRIVER.search(" ".join(packages)):
@@ -283,9 +335,8 @@ class PythonStepListener:
             if has_changed:
                 self._dependencies.side_effect = "a database"
                 self._dependencies.may_change_any_server |= not (packages - {"psycopg"}).isdisjoint(_DRIVERS)
-        if packages - sys.stdlib_module_names and (matplotlib := sys.modules.get("matplotlib")):
-            # It read its settings when it was imported, perhaps for an earlier task.
-            for path in filter(is_users_file, map(os.path.abspath, ["matplotlibrc", matplotlib.matplotlib_fname()])):
+        if packages - sys.stdlib_module_names:
+            for path in filter(is_users_file, self._process.settings_files()):
                 self._dependencies.add(FileTarget(path), Access.READ)
         unseen = (packages - TRANSPARENT_PACKAGES - sys.stdlib_module_names) | (code.words & OPEN_FILES_UNSEEN)
         if not (unseen or (not self._is_alone and (self._has_threads_or_forks or packages & _STARTS_PROCESSES))):

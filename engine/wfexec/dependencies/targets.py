@@ -3,7 +3,7 @@
 import os
 import re
 from enum import Enum
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from wfsl.problems import short_path
 
@@ -37,7 +37,7 @@ class FileTarget(NamedTuple):
         return self.path + _SEPARATOR + self.aspect if self.aspect else self.path
 
     @classmethod
-    def from_key(cls, key: str) -> Self:
+    def from_key(cls, key: str) -> "FileTarget":
         path, separator, aspect = key.rpartition(_SEPARATOR)
         return cls(path or os.sep, aspect) if separator and (path or aspect.startswith((":", "*"))) else cls(key)
 

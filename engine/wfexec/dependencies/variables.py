@@ -1,5 +1,7 @@
 """Computes digests of environment variables. Any of them may be a secret, so the hash is salted and slow."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Mapping

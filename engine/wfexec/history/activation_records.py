@@ -49,6 +49,7 @@ class ActivationRecord:
     repair: str | None = None
     is_stand_in: bool = False
     title: str = ""  # its path, with the name of each copy's item
+    software: dict[str, str] = field(default_factory=dict)  # as in its latest attempt's report
     peak_memory: int | None = None  # the highest of its attempts
     kept: list[str] = field(default_factory=list)  # the changes of files in spite of which a person has kept its result
 
@@ -180,6 +181,7 @@ class ActivationRecords(Mapping[int, ActivationRecord]):
             activation.sites.append(data["site"])
             activation.is_stand_in |= "stand_in" in data
         elif event.kind == "usage":
+            activation.software = data["software"]
             activation.peak_memory = max(activation.peak_memory or 0, data["peak_memory"] or 0) or None
         elif event.kind == "stand-in":
             activation.is_stand_in = True

@@ -1,6 +1,6 @@
 """Formats a journal's events as text, for `wfexec log` and the designer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from pathlib import Path
 
@@ -45,8 +45,17 @@ def _format_attempt(data: Values) -> str:
     return short_path(Path(data["folder"])) + (f" (on `{data['site']}`: {data['why']})" if "why" in data else "")
 
 
-def format_usage(seconds: float, peak_memory: int | None) -> str:
-    return format_duration(seconds) + (f", with a peak of {format_size(peak_memory)}" if peak_memory else "")
+def format_usage(seconds: float | None, peak_memory: int | None) -> str:
+    peak = f", with a peak of {format_size(peak_memory)}" if peak_memory else ""
+    return format_duration(seconds) + peak if seconds else ""
+
+
+def format_software(software: Mapping[str, str]) -> str:
+    """Names the interpreter that an attempt has used, and the versions of the packages that it has imported."""
+    python = f"Python {software['python']}" if "python" in software else "the programs"
+    place = f" of {short_path(Path(software['interpreter']))}" if "interpreter" in software else ""
+    packages = [f"{name} {version}" for name, version in software.items() if name not in ("python", "interpreter")]
+    return python + place + (f", with {', '.join(packages)}" if packages else "") if software else ""
 
 
 def _format_plan(data: Values) -> str:
@@ -95,7 +104,9 @@ _FORMATTERS: dict[str, Callable[[Values], str]] = {
     "answer": _format_answer,
     "monitor": lambda data: data.get("step") or format_settings(data["readings"]),
     "reuse": lambda data: f"reused from run {data['run']}" if "run" in data else f"it runs, as {data['why']}",
-    "usage": lambda data: format_usage(data["seconds"], data["peak_memory"]),
+    "usage": lambda data: "; ".join(
+        filter(None, [format_usage(data["seconds"], data["peak_memory"]), format_software(data["software"])])
+    ),
     "waits": lambda data: f"run {data['run']} is doing the same job" if data["run"] else "no longer",
     "temporary": lambda data: f"removes {listing(map(last_part, data['files']), most=5)}",
     "lost": lambda data: f"attempt {data['key']} is repeated, as {data['reason']}",

@@ -11,6 +11,7 @@ from itertools import islice
 from wfexec.dependencies.targets import is_inside, parents_of
 from wfexec.errors import Refusal
 from wfexec.history.activation_records import ActivationRecord, ActivationRecords
+from wfexec.history.event_text import format_software
 from wfexec.kernel.messages import Phase
 from wfexec.store.stored_run import StoredRun
 from wfexec.task_paths import covers
@@ -35,6 +36,7 @@ class Origin:
     sources: list[int]
     has_value: bool = True
     task: str = ""  # the path of the task that gave or took it; empty for the run's own values
+    title: str = ""  # the name, with each copy's item in place of its index
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,9 +108,9 @@ class Provenance:
         ids = sorted(self.activations.succeeded.get(without_indices(path), ()), reverse=True)
         covered = None
         for activation in map(self.activations.__getitem__, ids):
-            if activation.path == path:
+            if path in (activation.path, activation.title):
                 return activation
-            covered = covered or (activation if covers(path, activation.path) else None)
+            covered = covered or (activation if covers(path, activation.path, activation.title) else None)
         return covered
 
     def closure(self, value_ids: list[ValueId]) -> list[ValueId]:
@@ -187,7 +189,8 @@ class Provenance:
         else:
             name = _OTHER_KINDS[kind][0].format(name=name, task=activation.path)
             story = _OTHER_KINDS[kind][1].format(task=activation.path)
-        return Origin(name, values.get(value_id[2]), story, sources, value_id[2] in values, activation.task)
+        title = activation.title + name.removeprefix(activation.path) if activation.id and kind == "output" else name
+        return Origin(name, values.get(value_id[2]), story, sources, value_id[2] in values, activation.task, title)
 
 
 # By kind: the templates of an origin's name and of its story.
@@ -232,6 +235,8 @@ def _remarks(activation: ActivationRecord, value_id: ValueId) -> Iterator[str]:
             else activation.ended
         )
         yield f"made {datetime.fromtimestamp(moment):%Y-%m-%d %H:%M:%S} on site {activation.sites[-1]}"
+    if activation.software.keys() - {"python"}:
+        yield f"by {format_software(activation.software)}"
     if activation.repair:
         yield activation.repair
     yield from activation.kept

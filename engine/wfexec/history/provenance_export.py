@@ -10,6 +10,7 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 from wfexec.history.activation_records import ActivationRecord
+from wfexec.history.event_text import format_software
 from wfexec.history.provenance import Provenance, ValueId
 from wfexec.kernel.messages import Phase
 from wfexec.spreadsheets import escape_cell
@@ -62,6 +63,8 @@ def _activity(activation: ActivationRecord) -> Values:
     times = {"prov:startTime": activation.started, "prov:endTime": activation.ended}
     more: Values = {
         "wf:site": "".join(activation.sites[-1:]),
+        "wf:software": format_software(activation.software),
+        "wf:peakMemory": activation.peak_memory,
         "wf:repair": activation.repair,
         "wf:reusedFrom": activation.reused_from,
         "wf:state": activation.state,
@@ -171,5 +174,8 @@ _COLUMNS: dict[str, Callable[[Provenance, ActivationRecord], object]] = {
     "repair": lambda _, activation: activation.repair,
     "reused_from": lambda _, activation: activation.reused_from,
     "stand_in": lambda _, activation: activation.is_stand_in,
+    "title": lambda _, activation: activation.title,
+    "peak_memory": lambda _, activation: activation.peak_memory,
+    "software": lambda _, activation: format_software(activation.software),
 }
 EXPORTS = {".prov.json": as_prov, ".xes": as_xes, ".csv": as_csv}

@@ -1,5 +1,7 @@
 """Holds a stateful task's object, and rebuilds it from its history whenever it is lost or cannot be trusted."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial

@@ -3,6 +3,8 @@
 An array is a `.npy` file. The others are `.npz` archives: their arrays, and a JSON description that refers to them.
 """
 
+from __future__ import annotations
+
 import io
 import math
 import sys
@@ -23,7 +25,7 @@ class Encoder(Protocol):
 
     def encode(self, item: Any) -> Value: ...
 
-    def without_files(self) -> "Encoder": ...
+    def without_files(self) -> Encoder: ...
 
     def binary(self, kind: str, content: bytes, view: Any) -> TaggedValue: ...
 
@@ -91,11 +93,15 @@ def _pandas_time(item: Any, pandas: Any) -> TaggedValue | None:
     if item is pandas.NaT or item is pandas.NA:
         return TaggedValue("missing value", None, ["NaT" if item is pandas.NaT else "NA"])
     if type(item) is pandas.Timedelta:
-        return TaggedValue("pandas timedelta", item.total_seconds(), [int(item.asm8.astype("int64")), item.unit])
+        return TaggedValue("pandas timedelta", item.total_seconds(), _count_and_unit(item))
     if type(item) is pandas.Timestamp:
         zone = [_zone_name(item.tz)] if item.tz else []
-        return TaggedValue("timestamp", item.isoformat(), [int(item.asm8.astype("int64")), item.unit, *zone])
+        return TaggedValue("timestamp", item.isoformat(), [*_count_and_unit(item), *zone])
     return None
+
+
+def _count_and_unit(time: Any) -> list[Value]:
+    return [int(time.asm8.astype("int64")), np.datetime_data(time.asm8.dtype)[0]]
 
 
 def _zone_name(zone: Any) -> str:
@@ -115,15 +121,15 @@ def _npy(array: Any) -> bytes:
 
 def _view(item: Any) -> Value:
     """Returns the nearest value that JSON has. A missing value, or a number that is not finite, becomes `none`."""
-    if isinstance(item, np.ndarray | np.generic):
+    if isinstance(item, (np.ndarray, np.generic)):
         item = item.astype(str).tolist() if item.dtype.kind in "mM" else item.tolist()
-    if isinstance(item, list | tuple):
+    if isinstance(item, (list, tuple)):
         return [_view(part) for part in item]
     if isinstance(item, float):
         return item if math.isfinite(item) else None
     if item is None or type(item).__name__ in ("NAType", "NaTType"):
         return None
-    if isinstance(item, bool | int | str):
+    if isinstance(item, (bool, int, str)):
         return item
     return item.isoformat() if hasattr(item, "isoformat") else str(item)
 
@@ -144,7 +150,7 @@ def _rows(frame: Any) -> list[Values]:
     if type(frame.index).__name__ != "RangeIndex" or frame.index.name is not None:
         frame = frame.reset_index(allow_duplicates=True)
     names = list(map(str, frame.columns))
-    return [dict(zip(names, _view(row), strict=True)) for row in frame.itertuples(index=False, name=None)]
+    return [dict(zip(names, _view(row))) for row in frame.itertuples(index=False, name=None)]
 
 
 class _ArchiveWriter:
@@ -187,7 +193,7 @@ class _ArchiveWriter:
         if isinstance(index, pandas.MultiIndex):
             levels = [self.index(level) for level in index.levels]
             return names | {"levels": levels, "codes": [self.array(np.asarray(codes)) for codes in index.codes]}
-        has_frequency = isinstance(index, pandas.DatetimeIndex | pandas.TimedeltaIndex)
+        has_frequency = isinstance(index, (pandas.DatetimeIndex, pandas.TimedeltaIndex))
         frequency = index.freqstr if has_frequency else None
         if frequency and pandas.tseries.frequencies.to_offset(frequency) != index.freq:
             raise BadValue(f"the frequency {index.freq} of its index cannot be stored; set the index's `freq` to None")
@@ -291,6 +297,8 @@ class _ArchiveReader:
             return pandas.arrays.IntervalArray.from_arrays(*bounds, closed=parts["closed"])
         if "ordinals" in parts:
             return pandas.arrays.PeriodArray(self.array(parts["ordinals"]), dtype=parts["dtype"])
+        if parts.get("dtype") == "str" and isinstance(pandas.api.types.pandas_dtype("str"), np.dtype):
+            return self.array(parts["objects"])  # before version 3, pandas would turn each missing text into "nan"
         if "objects" in parts:
             return pandas.array(self.array(parts["objects"]), dtype=parts["dtype"])
         return self.array(parts)

@@ -3,6 +3,8 @@
 Types that JSON lacks are tagged, and state that could not be restored exactly is refused.
 """
 
+from __future__ import annotations
+
 import base64
 import json
 import math
@@ -59,7 +61,7 @@ def save(instance: Any) -> str:
 
     The state is what `__getstate__` returns, which by default is the attributes that `transient` does not name.
     """
-    state = instance.__getstate__()
+    state = instance.__getstate__() if hasattr(instance, "__getstate__") else _default_state(instance)
     if not hasattr(instance, "__setstate__"):
         parts = state if type(state) is tuple else (state,)  # with `__slots__` there are two
         transient = getattr(instance, "transient", ())
@@ -69,6 +71,12 @@ def save(instance: Any) -> str:
         return json.dumps(_to_json(state, {}, "its state"))
     except (RecursionError, ValueError, KeyError) as error:
         raise Unsavable(f"its state cannot be written ({type(error).__name__}: {error})") from None
+
+
+def _default_state(instance: Any) -> Any:
+    """Returns what `object.__getstate__` would, which Python has only from 3.11 on."""
+    reduced = instance.__reduce_ex__(2)
+    return reduced[2] if len(reduced) > 2 else None
 
 
 def restore(instance: Any, text: str) -> None:

@@ -1,5 +1,7 @@
 """Prepares the environment variables and the paths that every kind of operation needs."""
 
+from __future__ import annotations
+
 import glob
 import os
 import shutil
@@ -24,8 +26,9 @@ def carry_files(launch: Launch) -> None:
     An attempt that faulted at once leaves none.
     """
     for earlier in map(Path, launch.earlier_folders):
-        names = {name for pattern in launch.carry for name in glob.glob(pattern, root_dir=earlier, recursive=True)}  # noqa: PTH207
-        found = sorted(names - {LOG_NAME})
+        patterns = (os.path.join(glob.escape(str(earlier)), pattern) for pattern in launch.carry)  # noqa: PTH118
+        paths = (path for pattern in patterns for path in glob.glob(pattern, recursive=True))  # noqa: PTH207
+        found = sorted({os.path.relpath(path, earlier) for path in paths} - {LOG_NAME, os.curdir})
         for name in found:
             path = earlier / name
             copy = Path(launch.folder, name)

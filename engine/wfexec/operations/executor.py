@@ -1,27 +1,36 @@
 """Carries out one attempt after another on any site, and holds a pending transaction until it is settled."""
 
+import math
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
+from wfexec import system
 from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Reached
-from wfexec.operations import python
 from wfexec.operations.attempt_report import Report, report_of, with_log
+from wfexec.operations.function_caller import FunctionCaller
+from wfexec.operations.interpreters import activated, find_interpreter
 from wfexec.operations.job_lock import PROGRAMS, JobLock, needs_job_lock
 from wfexec.operations.logs import AttemptLog
+from wfexec.operations.memory import is_run_by_worker
 from wfexec.operations.programs import ProgramProcess
 from wfexec.operations.running_task import RunningTask
 from wfexec.operations.secrets import SecretRedactor
 from wfexec.operations.tracked_attempt import TrackedAttempt
 from wfsl.model.faults import IN_DOUBT
+from wfsl.model.structures import EMITTED
 from wfsl.values import Values
 
 if TYPE_CHECKING:
-    from wfexec.operations.actors import ActorInstance
+    from wfexec.operations.interpreter_process import InterpreterProcess
+
+
+_SHORTEST_REPORTED = 0.01  # seconds; the time and the memory of a quicker attempt are not worth an event
 
 
 class OpenTransaction(Protocol):
@@ -43,12 +52,14 @@ class AttemptExecutor:
         self._inherited = inherited
         self._send_state = send_state
         self._is_alone = is_alone
+        self._memory_records = 0, 0
         self._known_code: set[str] = set()
         self._tracked: TrackedAttempt | None = None
         self._work: ProgramProcess | RunningTask | None = None
         self._transaction: OpenTransaction | None = None
         self._prepared_number: str | None = None  # the number of a transaction that is prepared in its database
-        self._actor: ActorInstance | None = None
+        self._caller = FunctionCaller()
+        self._interpreter: InterpreterProcess | None = None  # it takes the caller's place, for another Python
 
     def prepare(
         self, launch: Launch, write_error: Callable[[bytes], object], on_start: Callable[[], object]
@@ -88,6 +99,9 @@ class AttemptExecutor:
             work.halt(grace)
         elif work:
             work.wake(is_stopped=True)
+            if interpreter := self._interpreter:
+                interpreter.halt(grace)
+                return True
             if self._tracked and not self._is_alone:
                 self._tracked.abandon()
         elif interrupt := getattr(self._transaction, "interrupt", None):
@@ -103,6 +117,8 @@ class AttemptExecutor:
         """Aborts the pending transaction, if there is one, since nobody is left to settle it."""
         with suppress(FaultError):
             self._abort()
+        self._caller.drop_object()
+        self._end_interpreter()
 
     def _abort(self) -> None:
         transaction = self._transaction
@@ -135,50 +151,72 @@ class AttemptExecutor:
         on_start: Callable[[], object],
         log: AttemptLog | None,
     ) -> Report:
+        began = math.inf
+
         def start() -> Values:
-            if not launch.settles:
-                self._prepare_actor(launch)
+            nonlocal began
+            if isinstance(task := self._work, RunningTask):
+                (self._interpreter or self._caller).prepare(launch, task)
             on_start()
+            began = time.monotonic()
             return operation()
 
         def perform() -> Values:
             if launch.settles:
                 return start()
-            tracked.begin(self._inherited)
+            inherited = self._inherited
+            if launch.interpreter:
+                inherited = activated(find_interpreter(launch.interpreter, inherited), inherited)
+            tracked.begin(inherited)
+            if launch.interpreter and isinstance(task := self._work, RunningTask):
+                tracked.observe_in(self._use_interpreter(launch, inherited, task))
+                return start()
+            self._end_interpreter()
+            if isinstance(self._work, ProgramProcess):
+                self._work.inherited = inherited
             return tracked.observe(start) if launch.kind == "python" else start()
 
         report = report_of(launch.key, partial(_without_secrets, launch, perform) if launch.secrets else perform)
         if not launch.settles:
-            if type(report) is Finished:
-                self._complete_report(launch, report)
-            has_commit_hooks = isinstance(self._work, RunningTask) and bool(self._work.commit_hooks)
-            report = tracked.finish(report, has_commit_hooks or launch.prepares)
-            if type(report) is Faulted:
-                self.abort_transaction()
-                self._actor = None
+            seconds = time.monotonic() - began
+            peak_memory = self._interpreter.peak_memory if self._interpreter and not launch.calls else 0
+            report = self._completed(launch, tracked, report)
+            if seconds >= _SHORTEST_REPORTED:
+                report.seconds = round(seconds, 3)
+                report.peak_memory = max(peak_memory, self._new_peak_memory(launch))
         report.transaction_name = IN_WORKER if self._transaction else self._prepared_number
         return with_log(report, log) if log else report
 
-    def _complete_report(self, launch: Launch, report: Finished) -> None:
+    def _completed(self, launch: Launch, tracked: TrackedAttempt, report: Report) -> Report:
+        has_commit_hooks = False
         if isinstance(task := self._work, RunningTask):
-            report.is_stream = task.is_stream
-            report.warnings = task.warnings
-        if actor := self._actor:
-            report.checkpoint = actor.checkpoint(launch) if launch.saves else None
-            report.warnings = report.warnings + actor.warnings
-            actor.warnings = []
+            caller = self._interpreter or self._caller
+            has_commit_hooks = caller.hooks is not None and caller.hooks.has_commit_hooks
+            if type(report) is Finished:
+                report.checkpoint = caller.checkpoint(launch, task)
+                report.is_stream = task.is_stream
+                report.warnings = task.warnings
+        report = tracked.finish(report, has_commit_hooks or launch.prepares, self._inherited)
+        if type(report) is Faulted:
+            self.abort_transaction()
+        elif self._interpreter and not (launch.actor or self._transaction):
+            self._end_interpreter()
+        return report
 
-    def _prepare_actor(self, launch: Launch) -> None:
-        """Keeps the stateful task's object if it has served exactly the earlier calls, and otherwise rebuilds it."""
-        current = self._actor
-        self._actor = None
-        if launch.actor and isinstance(task := self._work, RunningTask):
-            from wfexec.operations.actors import ActorInstance
+    def _new_peak_memory(self, launch: Launch) -> int:
+        """Returns the attempt's peak if it has set a new record for this worker, and otherwise 0.
 
-            is_up_to_date = current is not None and (current.actor, current.call_count) == (launch.actor, launch.calls)
-            self._actor = current if is_up_to_date and not launch.history else ActorInstance(launch, task.write_error)
+        The system keeps only those records. The site finds the other peaks by looking from time to time.
+        """
+        own, of_children = system.memory_records() if self._is_alone else (0, 0)
+        earlier_own, earlier_of_children = self._memory_records
+        self._memory_records = own, of_children
+        # A child's record begins at its parent's.
+        peak = of_children if of_children > max(own, earlier_of_children) else 0
+        return max(peak, own if own > earlier_own and is_run_by_worker(launch) else 0)
 
-    def _report_state(self, launch: Launch, state: str, outputs: Values, digest: int = 0) -> None:
+    def _report_state(self, launch: Launch, state: str | None, outputs: Values, digest: int = 0) -> None:
+        state = EMITTED if state is None else state
         if launch.secrets:
             SecretRedactor(launch.secrets).refuse_secrets_in(outputs | {"state": state})
         reached = Reached(launch.key, state, outputs, digest)
@@ -188,13 +226,26 @@ class AttemptExecutor:
             self._send_state(reached)
 
     def _call(self, launch: Launch, task: RunningTask) -> Values:
-        if actor := self._actor:
-            actor.call_count += 1
+        caller = self._interpreter or self._caller
         try:
-            return python.call(launch, task, actor.object if actor else None)
+            return caller.call(launch, task)
         finally:
-            task.finish()
-            self._transaction = _CommitHooks(launch, task) if task.commit_hooks or task.abort_hooks else None
+            self._transaction = caller.hooks
+
+    def _use_interpreter(self, launch: Launch, inherited: dict[str, str], task: RunningTask) -> "InterpreterProcess":
+        """Returns the process that holds the stateful task's object, or else a new one."""
+        from wfexec.operations.interpreter_process import InterpreterProcess
+
+        if not (self._interpreter and self._interpreter.can_serve(launch)):
+            self._end_interpreter()
+            self._interpreter = InterpreterProcess(launch, inherited, task)
+        return self._interpreter
+
+    def _end_interpreter(self) -> None:
+        interpreter = self._interpreter
+        self._interpreter = None
+        if interpreter:
+            interpreter.close()
 
     def _query(self, launch: Launch) -> Values:
         from wfexec.operations.sql import SqlTransaction
@@ -233,42 +284,6 @@ class AttemptExecutor:
                 raise
             self._transaction = None
         return {}
-
-
-class _CommitHooks:
-    """The commit and abort hooks of a Python function, which together are its pending transaction."""
-
-    def __init__(self, launch: Launch, task: RunningTask) -> None:
-        self._guarded = partial(python.in_environment, launch, task.write_error)
-        self._task = task
-
-    def commit(self, insists: bool) -> None:
-        hooks = self._task.commit_hooks
-        has_begun = False
-        while hooks:
-            try:
-                self._guarded(hooks[0])
-            except FaultError as error:
-                if insists or not has_begun:
-                    raise
-                self._task.abort_hooks.clear()
-                raise FaultError(
-                    Fault(IN_DOUBT, f"only some of its commit hooks have run: {error.fault.message}")
-                ) from None
-            del hooks[0]
-            has_begun = True
-
-    def abort(self) -> None:
-        """Calls every abort hook, even if some raise, and then raises the first failure."""
-        hooks = self._task.abort_hooks
-        failures = []
-        while hooks:
-            try:
-                self._guarded(hooks.pop())
-            except FaultError as error:
-                failures.append(error)
-        if failures:
-            raise failures[0]
 
 
 def _request(launch: Launch) -> Values:

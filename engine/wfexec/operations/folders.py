@@ -1,5 +1,7 @@
 """Makes the folders of an attempt."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 

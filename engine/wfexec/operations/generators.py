@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 from zlib import crc32
 
@@ -51,15 +51,13 @@ def _awaited(generator: Any) -> Generator[object, None, None]:
     """Turns an asynchronous generator into an ordinary one."""
     import asyncio
 
-    async def next_value() -> object:
-        return await anext(generator, generator)
-
-    async def close() -> None:
-        await generator.aclose()
-
-    with asyncio.Runner() as runner:
+    with closing(asyncio.new_event_loop()) as loop:
         try:
-            while (value := runner.run(next_value())) is not generator:
-                yield value
+            with suppress(StopAsyncIteration):
+                while True:
+                    yield loop.run_until_complete(generator.__anext__())
         finally:
-            runner.run(close())
+            loop.run_until_complete(generator.aclose())
+            for task in asyncio.all_tasks(loop):
+                task.cancel()
+            loop.run_until_complete(loop.shutdown_asyncgens())

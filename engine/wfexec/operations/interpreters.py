@@ -8,12 +8,10 @@ from itertools import chain
 from pathlib import Path
 
 from wfexec.kernel.faults import Fault, FaultError
+from wfexec.operations.modules import CHOOSING_AN_INTERPRETER
 from wfsl.model.interpreters import is_program_name
 from wfsl.problems import short_path
 
-HOW_TO_CHOOSE = (
-    'choose another with --python PATH, with `interpreter "PATH"` in the task, or with `python "PATH"` in its site'
-)
 _IN_AN_ENVIRONMENT = ("bin/python", "Scripts/python.exe", "python.exe", "bin/python3")
 _PATTERNS_NEARBY = ("*", "envs/*", ".envs/*", ".pixi/envs/*", ".conda/*", ".venvs/*")
 _LEVELS_UP = 2
@@ -35,7 +33,7 @@ def find_interpreter(named: str, inherited: Mapping[str, str]) -> str:
         found = shutil.which(path)
         cause = f"{short_path(path)} cannot be executed" if path.exists() else f"there is no {short_path(path)}"
     if found is None:
-        raise FaultError(Fault("rejected", f"its interpreter cannot be used: {cause}; {HOW_TO_CHOOSE}"))
+        raise FaultError(Fault("rejected", f"its interpreter cannot be used: {cause}; {CHOOSING_AN_INTERPRETER}"))
     return str(Path(found).absolute())
 
 

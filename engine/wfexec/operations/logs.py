@@ -1,5 +1,7 @@
 """Keeps what an attempt prints, up to a limit on its size."""
 
+from __future__ import annotations
+
 import os
 import re
 import threading

@@ -1,16 +1,41 @@
-"""Enforces a task's `memory` limit on a tree of processes."""
+"""Enforces a task's `memory` limit on a tree of processes, and measures what such trees use."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from wfexec import system
 from wfexec.kernel.faults import Fault
+from wfexec.kernel.launch import Launch
+from wfsl.graphs import breadth_first
 from wfsl.syntax.literals import format_size
 
 _FILL_RATE = 4e9  # bytes a second, which few programs exceed; it sets how soon the next check is needed
 _SHORTEST_PAUSE = 0.01
 _LONGEST_PAUSE = 0.25
+
+
+def is_run_by_worker(launch: Launch) -> bool:
+    """Tells whether the worker's own process does the attempt's work, and not only waits for a child."""
+    return launch.kind not in ("shell", "command") and not launch.interpreter
+
+
+def memory_of_trees(roots: Mapping[int, bool]) -> dict[int, int]:
+    """Returns the bytes in use under each of these processes. Each maps to whether its own memory counts too."""
+    import psutil
+
+    children: dict[int, list[psutil.Process]] = {}
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            children.setdefault(process.ppid(), []).append(process)
+    totals = dict.fromkeys(roots, 0)
+    for root, counts_itself in roots.items():
+        with suppress(psutil.Error):
+            tree = breadth_first([psutil.Process(root)], lambda parent: children.get(parent.pid, ()))
+            for member in tree if counts_itself else tree[1:]:
+                with suppress(psutil.Error):
+                    totals[root] += system.private_memory(member, is_exact=len(tree) > 2)
+    return totals
 
 
 class MemoryGuard:

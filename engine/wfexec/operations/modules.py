@@ -12,7 +12,14 @@ from zlib import crc32
 from wfexec.kernel.faults import Fault, FaultError
 from wfsl.problems import did_you_mean
 
+CHOOSING_AN_INTERPRETER = (
+    'choose another interpreter with --python PATH, with `interpreter "PATH"` in the task, or `python "PATH"` in a site'
+)
 _path_lock = threading.Lock()
+
+
+def missing_module_advice(interpreter: str) -> str:
+    return f"the interpreter was {interpreter}, so install it there, or {CHOOSING_AN_INTERPRETER}"
 
 
 def find_function(reference: str, here: str) -> Callable[..., object]:

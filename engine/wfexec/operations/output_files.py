@@ -40,12 +40,16 @@ def await_own_writing(paths: Collection[str], earlier_threads: Collection[thread
         thread.join(max(0, deadline - time.monotonic()))
     if _open_among(os.getpid(), paths):
         gc.collect()  # which closes a file that only a cycle refers to
-    while path := _open_among(os.getpid(), paths):
+    while _open_among(os.getpid(), paths):
         if not any(thread.is_alive() for thread in threads) or time.monotonic() > deadline:
-            raise FaultError(
-                Fault("output", f"it left {os.path.basename(path)} open; close the file before it returns")
-            )
+            require_closed(paths, os.getpid())
         time.sleep(_POLL)
+
+
+def require_closed(paths: Collection[str], process: int) -> None:
+    """Raises `FaultError` if a process still has an output open."""
+    if path := _open_among(process, paths):
+        raise FaultError(Fault("output", f"it left {os.path.basename(path)} open; close the file before it returns"))
 
 
 def _open_among(process: int, paths: Collection[str]) -> str | None:

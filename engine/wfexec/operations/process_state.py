@@ -1,10 +1,13 @@
 """Keeps one Python task's environment variables and working folder from affecting another task."""
 
+from __future__ import annotations
+
 import os
 import threading
 from collections.abc import Iterable
+from typing import Optional
 
-_Change = tuple[str | None, str | None]  # a variable and its value, or None and a working folder
+_Change = tuple[Optional[str], Optional[str]]  # a variable and its value, or None and a working folder
 _made_on_import: dict[str, list[_Change]] = {}  # by the module's file
 
 
@@ -19,7 +22,7 @@ class _ProcessStateLock:
         self._running: set[ProcessState] = set()
         self._owner: ProcessState | None = None
 
-    def acquire(self, state: "ProcessState", is_exclusive: bool) -> None:
+    def acquire(self, state: ProcessState, is_exclusive: bool) -> None:
         with self._condition:
             self._running.discard(state)
             self._condition.notify_all()
@@ -28,7 +31,7 @@ class _ProcessStateLock:
             if is_exclusive:
                 self._owner = state
 
-    def release(self, state: "ProcessState") -> None:
+    def release(self, state: ProcessState) -> None:
         with self._condition:
             self._running.discard(state)
             if self._owner is state:

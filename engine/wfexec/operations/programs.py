@@ -23,6 +23,7 @@ from wfexec.kernel.launch import Launch
 from wfexec.operations.environment import carry_files, environment, prepare_output_path, with_real_paths
 from wfexec.operations.logs import AttemptLog, OutputTail
 from wfexec.operations.memory import MemoryGuard
+from wfexec.operations.modules import missing_module_advice
 from wfexec.operations.outgoing_values import outgoing
 from wfexec.operations.output_files import await_writers
 from wfexec.operations.printed_outputs import printed_outputs
@@ -46,7 +47,7 @@ class ProgramProcess:
         """`inherited` is the environment that the site began with. `report` sends on a state, and does not wait."""
         self._launch = launch
         self._log = log
-        self._inherited = inherited
+        self.inherited = inherited
         self._states = ReportedStates(launch, report)
         self.is_halted = False
         self._is_orphan = False
@@ -115,9 +116,11 @@ class ProgramProcess:
             self.halt(system.GRACE_SECONDS)
 
     def _hint(self) -> str:
-        """Returns advice for the message if the program could not find a file that lies beside the workflow."""
+        """Returns advice for the message if the program could not find a module, or a file beside the workflow."""
         launch = self._launch
         errors = self._log.errors.content().decode(errors="replace")
+        if "ModuleNotFoundError" in errors and (python := shutil.which("python", path=self.inherited.get("PATH"))):
+            return f", and a module is missing; if the script calls `python`, {missing_module_advice(python)}"
         complaints = [line for line in errors.splitlines() if "No such file" in line or "not found" in line]
         if launch.kind != "shell" or not complaints:
             return ""
@@ -142,10 +145,8 @@ class ProgramProcess:
         carry_files(launch)
         for path in launch.paths.values():
             prepare_output_path(path, launch)
-        command = _shell_command(launch, self._inherited) if launch.kind == "shell" else _command(launch)
-        env = (
-            self._inherited | environment(launch) | {system.ATTEMPT_MARK_VARIABLE: launch.folder, "PWD": launch.folder}
-        )
+        command = _shell_command(launch, self.inherited) if launch.kind == "shell" else _command(launch)
+        env = self.inherited | environment(launch) | {system.ATTEMPT_MARK_VARIABLE: launch.folder, "PWD": launch.folder}
         env |= variables_for_children(log_of_program(launch), env)
         settings = {
             "WFEXEC_MEMORY": round(launch.memory),

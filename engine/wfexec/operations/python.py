@@ -1,6 +1,9 @@
 """Carries out a `python` operation, which calls a function and turns what it returns into outputs."""
 
+from __future__ import annotations
+
 import inspect
+import sys
 import traceback
 from collections.abc import Callable
 from decimal import Decimal
@@ -8,14 +11,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from wfexec.dependencies.python_observer import observer
-from wfexec.dependencies.python_step import forget_cached_reads
 from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.launch import Launch
 from wfexec.operations.environment import carry_files, environment, prepare_output_path
 from wfexec.operations.generators import drain, is_generator
-from wfexec.operations.modules import find_function
-from wfexec.operations.process_state import ProcessState, forget_changes_made_on_import
+from wfexec.operations.modules import find_function, missing_module_advice
+from wfexec.operations.process_state import ProcessState
 from wfexec.operations.python_values import to_python
 from wfexec.operations.results import as_record, storable, without_outputs
 from wfexec.operations.running_task import CURRENT, RunningTask
@@ -112,13 +113,9 @@ def _parameters(reference: str, here: str, is_stateful: bool) -> tuple[set[str],
     return {parameter.name for parameter in parameters}, positional, floats
 
 
-def forget_modules() -> None:
-    """Forgets the user's code and cached data, which a process that outlives a run would carry into the next."""
-    observer().forget_modules()
+def forget_functions() -> None:
     _function.cache_clear()
     _parameters.cache_clear()
-    forget_cached_reads()
-    forget_changes_made_on_import()
 
 
 def _by_output_name(returned: Any, launch: Launch, given_paths: Values) -> Values:
@@ -149,7 +146,9 @@ def _fault(error: BaseException) -> Fault:
     if isinstance(error, SystemExit):
         code = error.code if isinstance(error.code, int) else int(error.code is not None)
         return Fault("exit", f"it called sys.exit({error.code!r:.200}) instead of returning", exit_code=code)
-    message = traceback.format_exception_only(error)[-1 if isinstance(error, SyntaxError) else 0].strip()
+    message = traceback.format_exception_only(type(error), error)[-1 if isinstance(error, SyntaxError) else 0].strip()
+    if isinstance(error, ModuleNotFoundError):
+        message += f"; {missing_module_advice(sys.executable)}"
     return Fault(
         "out_of_memory" if isinstance(error, MemoryError) else "exception", shortened(message, _LONGEST_MESSAGE)
     )

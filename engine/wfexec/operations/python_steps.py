@@ -1,11 +1,13 @@
 """Checks a program's `python` operations against the functions that they name."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from wfexec.operations import python_source
+from wfexec.operations.modules import CHOOSING_AN_INTERPRETER
 from wfsl.model.declarations import Operation, Task
 from wfsl.model.program import Definition, Program
 from wfsl.model.sites import PROCESSES, SLURM
@@ -84,6 +86,7 @@ def _missing_module_problems(name: str, folder: Path) -> list[_ProblemText]:
     if python_source.can_be_imported(name, folder):
         return []
     fix = did_you_mean(name, (path.stem for path in folder.glob("*.py"))) or _STUBS
+    fix += f". The interpreter is {sys.executable}; {CHOOSING_AN_INTERPRETER}" if fix == _STUBS else ""
     return [("missing-function", f"there is no Python module `{name}` beside the file or installed", fix)]
 
 

@@ -1,5 +1,7 @@
 """Turns Python objects into values and back, without pickle. It refuses what could not be restored exactly."""
 
+from __future__ import annotations
+
 import base64
 import os
 import re
@@ -69,7 +71,7 @@ class ValueEncoder:
         if not class_name and all(type(key) is str for key in item):
             return {key: self.encode(part) for key, part in item.items()}
         keys = [self.encode(key) for key in item]
-        view = {as_text(key): self.encode(part) for key, part in zip(keys, item.values(), strict=True)}
+        view = {as_text(key): self.encode(part) for key, part in zip(keys, item.values())}
         if len(view) < len(keys):
             raise BadValue('two keys of a mapping would be written alike, as 1 and "1" are; use keys of one type')
         if class_name:
@@ -116,7 +118,7 @@ class ValueEncoder:
             raise BadValue(f"a `{kind.__name__}` cannot be stored whole, since {cause}; {advice}") from None
         return TaggedValue("tuple object", self.encode(list(item)), details)
 
-    def without_files(self) -> "ValueEncoder":
+    def without_files(self) -> ValueEncoder:
         """Returns an encoder for the objects inside an array or a table, whose one file must hold all of them."""
         return ValueEncoder()
 
@@ -186,7 +188,7 @@ def _mapping_class_of(item: Mapping[Any, Any]) -> str:
 
 def _mapping(record: dict[str, Any], details: Any) -> Any:
     keys = details["keys"] if type(details) is dict else details
-    mapping = dict(zip(keys, record.values(), strict=True))
+    mapping = dict(zip(keys, record.values()))
     return _MAPPING_CLASSES[details["class"]](mapping) if type(details) is dict else mapping
 
 
@@ -216,7 +218,7 @@ def _small_object(item: Any) -> TaggedValue:
     if isinstance(item, datetime):
         details = [getattr(item.tzinfo, "key", None), item.fold] if item.tzinfo else None
         return TaggedValue("datetime", item.isoformat(), details)
-    if isinstance(item, date | time):
+    if isinstance(item, (date, time)):
         return TaggedValue("date" if isinstance(item, date) else "time", item.isoformat())
     if isinstance(item, timedelta):
         return TaggedValue("timedelta", item.total_seconds(), [item.days, item.seconds, item.microseconds])

@@ -1,5 +1,7 @@
 """Turns Python objects into outputs that can be stored."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass, replace

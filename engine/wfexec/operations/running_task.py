@@ -1,29 +1,30 @@
 """Lets a Python function ask about the task that it runs for, report states and register hooks."""
 
+from __future__ import annotations
+
 import signal
 import threading
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import NoReturn, Optional, TypeVar
 
 from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.launch import Launch
 from wfexec.operations.folders import make_folder
 from wfexec.operations.results import storable
-from wfsl.model.structures import EMITTED
 from wfsl.values import Values
 
-Reporter = Callable[[str, Values, int], None]
+Reporter = Callable[[Optional[str], Values, int], None]  # it takes a state, or None for an emitted value
 _Hook = TypeVar("_Hook", bound=Callable[[], object])
-CURRENT: ContextVar["RunningTask"] = ContextVar("the running task")
+CURRENT: ContextVar[RunningTask] = ContextVar("the running task")
 
 
 class Aborted(BaseException):
     """Raised in a function whose task is stopped, once it has entered a state or given an abort hook."""
 
 
-def this_task() -> "RunningTask":
+def this_task() -> RunningTask:
     """Returns the task that has called the current function. Raises `RuntimeError` outside a `python` task."""
     try:
         return CURRENT.get()
@@ -91,7 +92,7 @@ class RunningTask:
 
     def emit(self, outputs: Values, digest: int) -> None:
         """Reports one of a generator's values, and waits for its gate. Only the engine calls this."""
-        self._await_gate(EMITTED, outputs, digest)
+        self._await_gate(None, outputs, digest)
 
     def on_commit(self, hook: _Hook) -> _Hook:
         """Registers a hook for when the result has passed its checks and the task commits.
@@ -116,10 +117,15 @@ class RunningTask:
         if self._gate:
             self._gate.set()
 
-    def _await_gate(self, state: str, outputs: Values, digest: int) -> None:
-        if (report := self._report) is None:
-            return
+    def _await_gate(self, state: str | None, outputs: Values, digest: int) -> None:
         self._catch_sigterm()
+        if not self.pass_gate(state, outputs, digest):
+            raise Aborted
+
+    def pass_gate(self, state: str | None, outputs: Values, digest: int) -> bool:
+        """Reports a state and waits at its gate. Returns False if the task is stopped. Only the engine calls this."""
+        if (report := self._report) is None:
+            return True
         self._gate = gate = threading.Event()
 
         def wait() -> None:
@@ -128,8 +134,7 @@ class RunningTask:
                 gate.wait()
 
         self._at_gate(wait)
-        if self._is_stopped:
-            raise Aborted
+        return not self._is_stopped
 
     def _catch_sigterm(self) -> None:
         if self._report and not self._catches_sigterm and threading.current_thread() is threading.main_thread():

@@ -1,5 +1,6 @@
 """Tracks one attempt: takes digests before and after it, observes its code, and syncs its output files to disk."""
 
+import ast
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -12,11 +13,11 @@ from wfexec.dependencies.dependency_set import ATTACHES_A_DATABASE
 from wfexec.dependencies.digests import FileHasher, digest_of
 from wfexec.dependencies.launch_files import output_files as files_among_outputs
 from wfexec.dependencies.launch_files import runs_folder_of
-from wfexec.dependencies.python_code import WHOLE_MODULE, CodeDependencies
-from wfexec.dependencies.python_observer import observer
-from wfexec.dependencies.python_step import PythonStepListener
+from wfexec.dependencies.python_code import WHOLE_MODULE, CodeDependencies, CodeReader
+from wfexec.dependencies.python_step import PythonStepListener, forget_cached_reads, observer
+from wfexec.dependencies.software import INTERPRETER, OWN_VERSION, PYTHON
 from wfexec.dependencies.sqlite_files import digests_of_tables, is_sqlite_file, last_row_numbers
-from wfexec.dependencies.targets import EXISTENCE, SOME_SERVER, Access, FileTarget, is_inside, table_key
+from wfexec.dependencies.targets import EXISTENCE, SOME_SERVER, STATUS, Access, FileTarget, is_inside, table_key
 from wfexec.dependencies.tracker import AttemptTracker
 from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.launch import Launch
@@ -24,17 +25,33 @@ from wfexec.kernel.messages import Change, Faulted, Finished, Reached
 from wfexec.operations.attempt_report import Report
 from wfexec.operations.environment import environment
 from wfexec.operations.output_files import await_own_writing, await_writers, seal
-from wfexec.operations.process_state import ProcessState
-from wfsl.values import Values
+from wfexec.operations.process_state import ProcessState, forget_changes_made_on_import
+from wfexec.operations.python import forget_functions
+from wfsl.values import Values, paths_in
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
     from wfexec.dependencies.sql_schema import IndirectWork
+    from wfexec.operations.interpreter_process import InterpreterProcess
     from wfexec.operations.sql import SqlTransaction
 
 _hasher_of = cache(FileHasher)
 _READING_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE")
+
+
+def forget_modules() -> None:
+    """Forgets the user's code and cached data, which a process that outlives a run would carry into the next."""
+    observer().forget_modules(CodeReader())
+    forget_functions()
+    forget_cached_reads()
+    forget_changes_made_on_import()
+
+
+def _unreadable_module(code: CodeDependencies) -> str | None:
+    """Returns a module that could not be parsed. Such a one stands as a single literal, which holds its source."""
+    literals = ((path, one.value) for path, one in code.statements if isinstance(one, ast.Expr))
+    return next((path for path, value in literals if type(getattr(value, "value", None)) is bytes), None)
 
 
 class TrackedAttempt:
@@ -53,6 +70,7 @@ class TrackedAttempt:
         self._dependencies = self._tracker.dependencies
         self._process = ProcessState(is_shared=not is_alone)
         self._listener: PythonStepListener | None = None
+        self._interpreter: InterpreterProcess | None = None
         self._threads: list[threading.Thread] = []
         self._made: dict[str, str] = {}
         self._has_begun = False
@@ -104,7 +122,11 @@ class TrackedAttempt:
     def observe(self, call: Callable[[], Values]) -> Values:
         """Runs the user's Python code in the task's environment, and leaves the process as it was."""
         launch = self._launch
-        self._listener = PythonStepListener(launch, self._dependencies, self._process.note_change, self._is_alone)
+        own = observer()
+        assert own.code
+        self._listener = PythonStepListener(
+            launch, self._dependencies, self._process.note_change, self._is_alone, own, own.code
+        )
         self._threads = threading.enumerate() if launch.paths else []
         code = self._code()
         try:
@@ -117,8 +139,24 @@ class TrackedAttempt:
             observer().listen(None, self._is_alone)
             self._process.suspend()
 
+    def observe_in(self, interpreter: "InterpreterProcess") -> None:
+        """Makes a process of the user's own interpreter report to this attempt what its function does."""
+        launch = self._launch
+        self._interpreter = interpreter
+        self._listener = interpreter.listener = PythonStepListener(
+            launch, self._dependencies, lambda *change: None, True, interpreter, interpreter.code
+        )
+        self._listener.log = interpreter.log
+        if code := self._code():
+            self._listener.prepare_for(code, launch.env)
+        for path in interpreter.own_files:
+            self._dependencies.add(FileTarget(path, STATUS), Access.READ)
+
     def at_gate(self, wait: Callable[[], object]) -> None:
         """Waits at a gate, and lets other tasks use the process meanwhile."""
+        if self._interpreter:
+            wait()
+            return
         observer().listen(None, self._is_alone)
         self._process.suspend()
         try:
@@ -137,7 +175,8 @@ class TrackedAttempt:
             reached.details = {"outputs": inner | reached.made}
             self._made |= reached.made
 
-    def finish(self, report: Report, has_commit_hooks: bool) -> Report:
+    def finish(self, report: Report, has_commit_hooks: bool, before_activation: Mapping[str, str]) -> Report:
+        """Completes the report. `before_activation` has the variables that the task would see with no interpreter."""
         if not self._has_begun:
             return report
         log = self._listener.log if self._listener else log_of_program(self._launch)
@@ -147,6 +186,8 @@ class TrackedAttempt:
         if self._listener:
             self._add_code(report, self._listener)
             self._tracker.databases += self._listener.databases
+        if self._launch.interpreter:
+            self._add_interpreter(report, before_activation)
         if has_commit_hooks:
             self._dependencies.side_effect = self._dependencies.side_effect or "what it commits"
         if (
@@ -158,6 +199,8 @@ class TrackedAttempt:
             self._tracker.finish(report)
         if self._made and type(report) is Finished:
             report.made |= self._made
+            temporary = paths_in([report.outputs.get(name) for name in self._launch.temporary])
+            report.temporary = [path for path in temporary if path in self._made]
         if self._dependencies.side_effect and type(report) is Finished:
             report.change = self._describe_change(report)
         if statements := self._dependencies.statements:
@@ -171,6 +214,13 @@ class TrackedAttempt:
             report.used_digests.pop(self._database, None)
             report.made[FileTarget(self._database, EXISTENCE).key] = "file"
         return report
+
+    def _add_interpreter(self, report: Report, before_activation: Mapping[str, str]) -> None:
+        report.software[INTERPRETER] = self._launch.interpreter
+        variables = self._dependencies.variables
+        # A later run compares these with the engine's own variables, from which they follow.
+        for name in [name for name in variables if self._inherited.get(name) != before_activation.get(name)]:
+            variables[name] = before_activation.get(name)
 
     def _with_files_checked(self, report: Report) -> Report:
         """Seals the outputs. Returns a fault instead if that fails, or if the attempt has changed an earlier output."""
@@ -259,7 +309,9 @@ class TrackedAttempt:
     def _seal(self, report: Finished) -> None:
         if not (paths := self._own_outputs(report.outputs)):
             return
-        if self._listener:
+        if self._interpreter:
+            self._interpreter.await_writing(paths)
+        elif self._listener:
             await_own_writing(paths, self._threads or threading.enumerate())
             if self._listener.has_started_processes and self._is_alone:
                 left_running = partial(
@@ -273,8 +325,9 @@ class TrackedAttempt:
         report.details["outputs"] = inner | made
 
     def _code(self) -> CodeDependencies | None:
+        assert self._listener
         try:
-            return observer().code.code_of(self._launch.text, self._launch.here)
+            return self._listener.reader.code_of(self._launch.text, self._launch.here)
         except RecursionError:
             return None
 
@@ -283,6 +336,10 @@ class TrackedAttempt:
             return
         if cached_reads := listener.finish(code):
             self._tracker.add_earlier_reads(cached_reads)
+        version = self._interpreter.version if self._interpreter else "" if self._launch.is_remote else OWN_VERSION
+        report.software = ({PYTHON: version} if version else {}) | listener.versions_of_packages(code)
+        if self._interpreter and (newer := _unreadable_module(code)):
+            self._dependencies.add_rerun_reason(f"{FileTarget(newer)} has syntax that the engine's Python cannot read")
         report.code = code.digest
         parts = code.parts
         if unnamed := listener.unnamed_modules(code):

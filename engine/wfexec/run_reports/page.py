@@ -100,11 +100,11 @@ def _provenance(stored_run: StoredRun, facts: RunFacts) -> list[OriginNode]:
         origin = origins[index]
         value = show(facts.readable(origin.value), _VALUE_WIDTH) if origin.has_value else None
         if index in shown and origin.sources:
-            return OriginNode(origin.name, value, "as above")
+            return OriginNode(origin.title, value, "as above")
         followed = [source for source in origin.sources[:_BRANCHES] if source != UNTRACED and depth < _DEPTH]
         if followed:
             shown.add(index)
         sources = [node(source, depth + 1) for source in followed]
-        return OriginNode(origin.name, value, origin.story, sources, len(origin.sources) - len(followed))
+        return OriginNode(origin.title, value, origin.story, sources, len(origin.sources) - len(followed))
 
     return [node(index, 0) for index in range(len(roots))]

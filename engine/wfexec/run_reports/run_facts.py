@@ -28,6 +28,7 @@ class Work:
     ended: float | None = None
     phase: str = Phase.QUEUED
     is_reused: bool = False
+    peak_memory: int = 0
     outputs: Values = field(default_factory=dict)
 
 
@@ -51,7 +52,7 @@ class RunFacts:
         self.seconds = 0.0  # until its latest event
         self._files = RunFiles(self.ledger)
         self._work: dict[int | None, Work] = {}
-        for event in stored_run.events(kinds=["begin", "state", "reuse", "input", "pause", "end"]):
+        for event in stored_run.events(kinds=["begin", "state", "reuse", "usage", "pause", "end"]):
             self._add(event)
         self.work_by_task: dict[str, list[Work]] = {}
         for work in self._work.values():
@@ -112,9 +113,11 @@ class RunFacts:
         self.seconds = event.time
         if event.kind == "begin":
             self.inputs = event.data["inputs"]
-        elif event.kind == "input":
-            for name, version in event.data.get("software", {}).items():
+        elif event.kind == "usage":
+            for name, version in event.data["software"].items():
                 self.software.setdefault(name, set()).add(version)
+            if work := self._work.get(event.activation):
+                work.peak_memory = max(work.peak_memory, event.data["peak_memory"] or 0)
         elif event.kind == "state":
             self._add_state(event)
         elif event.kind == "reuse" and (work := self._work.get(event.activation)):

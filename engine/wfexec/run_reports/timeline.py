@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from wfexec.kernel.messages import Phase
 from wfexec.run_reports.run_facts import RunFacts, Work
 from wfexec.simulation.charts.axes import round_axis
-from wfsl.syntax.literals import format_duration
+from wfsl.syntax.literals import format_duration, format_size
 
 REUSED = "reused"  # it takes the place of a phase
 _MOST_ROWS = 80
@@ -57,6 +57,7 @@ def _note_on(work: Work, facts: RunFacts) -> str:
     if work.is_reused:
         return REUSED
     time = "" if work.started is None else format_duration(facts.seconds_of(work))
+    time += f", {format_size(work.peak_memory)}" if work.peak_memory else ""
     return time if work.phase == Phase.SUCCEEDED else f"{time} {work.phase}".strip()
 
 

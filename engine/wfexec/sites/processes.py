@@ -2,9 +2,11 @@
 
 import subprocess
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 
 from wfexec import system
 from wfexec.kernel import wire
@@ -14,7 +16,7 @@ from wfexec.kernel.messages import Faulted, Finished, Started
 from wfexec.operations.attempt_report import Report, with_log
 from wfexec.operations.job_lock import PROGRAMS
 from wfexec.operations.logs import AttemptLog
-from wfexec.operations.memory import MemoryGuard
+from wfexec.operations.memory import MemoryGuard, is_run_by_worker, memory_of_trees
 from wfexec.sites.adoption import OrphanedJobs
 from wfexec.sites.exchange import Exchange
 from wfexec.sites.site import Host
@@ -23,6 +25,9 @@ from wfexec.sites.worker_pool import WorkerPool
 from wfsl import tagged_json
 
 _EXIT_TIMEOUT = 2  # seconds for an idle worker to exit by itself
+_FIRST_MEASUREMENT = 0.05  # seconds after an attempt's start
+_LONGEST_PAUSE = 0.5  # seconds between two measurements of memory
+_SHARE_OF_MEASURING = 0.02  # the most of the engine's time that they take
 _PIPE_CHUNKS = 16  # more than a pipe holds, so that a thread which prints for ever cannot keep the engine reading
 
 
@@ -33,6 +38,7 @@ class Processes:
         self._orphans = OrphanedJobs(host.exchange)
         self._pool = WorkerPool(lambda: _WorkerHandle(host.exchange, self._handle_report, self._handle_loss))
         self._cores = system.usable_cores()
+        self._is_measuring = False
         self.attach = self._orphans.adopt
         self.dismiss = self._pool.dismiss
         self.has_object = self._pool.has_object
@@ -46,6 +52,9 @@ class Processes:
             self._exchange.post(Faulted(launch.key, Fault("rejected", f"cannot start a worker process: {error}")))
         else:
             worker.send_launch(launch, may_stay_awake=len(self._pool.busy) < self._cores)
+            if not self._is_measuring:
+                self._is_measuring = True
+                self._exchange.call_later(_FIRST_MEASUREMENT, self._measure_memory)
 
     def proceed(self, key: int) -> None:
         if worker := self._pool.busy.get(key):
@@ -70,6 +79,25 @@ class Processes:
             worker.disconnect()
         for worker in workers:
             worker.await_exit()
+
+    def _measure_memory(self) -> None:
+        """Notes the memory of the attempts that have been running for a while, and looks again while any is."""
+        began = time.monotonic()
+        busy = self._pool.busy.values()
+        if workers := [worker for worker in busy if began - worker.began >= _FIRST_MEASUREMENT]:
+            import_module("psutil")  # once, and before the time that measuring takes is counted
+            began = time.monotonic()
+            roots = {worker.pid: bool(worker.launch and is_run_by_worker(worker.launch)) for worker in workers}
+            totals = memory_of_trees(roots)
+            for worker in workers:
+                worker.peak_memory = max(worker.peak_memory, totals[worker.pid])
+        self._is_measuring = bool(busy)
+        if busy:
+            youngest = began - max(worker.began for worker in busy)
+            pause = max(
+                _FIRST_MEASUREMENT, min(youngest / 4, _LONGEST_PAUSE), (time.monotonic() - began) / _SHARE_OF_MEASURING
+            )
+            self._exchange.call_later(pause, self._measure_memory)
 
     def _handle_report(self, launch: Launch, report: Report) -> None:
         self._pool.release(launch, report)
@@ -98,26 +126,31 @@ class _WorkerHandle:
         self._orders = self._process.stdin
         self._output = system.NonBlockingPipe(self._process.stdout)
         self._received = bytearray()
-        self._launch: Launch | None = None
+        self.launch: Launch | None = None
         self._log: AttemptLog | None = None
         self._memory_guard: MemoryGuard | None = None
         self.is_ending = False
+        self.pid = self._process.pid
+        self.began = 0.0
+        self.peak_memory = 0
         exchange.watch(self._channel, self._receive)
         exchange.watch(self._output.file, self._copy_output)
 
     def send_launch(self, launch: Launch, may_stay_awake: bool) -> None:
         """Sends a launch. `may_stay_awake` lets the worker spin for the next, which needs a core to spare."""
-        self._launch = launch
+        self.launch = launch
+        self.began = time.monotonic()
+        self.peak_memory = 0
         with suppress(OSError):  # its death is noticed on reading
             self._channel.sendall(tagged_json.dumps([wire.to_json(launch), may_stay_awake]).encode() + b"\n")
 
     def send_order(self, order: str, grace: float = 0) -> None:
-        if self._launch and not self.is_ending:
+        if self.launch and not self.is_ending:
             with suppress(OSError):
-                self._orders.write(f"{order} {self._launch.key} {grace}\n".encode())
+                self._orders.write(f"{order} {self.launch.key} {grace}\n".encode())
 
     def halt(self, grace: float) -> None:
-        if self._launch and self._launch.kind in PROGRAMS and not self.is_ending:
+        if self.launch and self.launch.kind in PROGRAMS and not self.is_ending:
             self.send_order("halt", grace)
         else:
             self._end(grace)
@@ -128,7 +161,7 @@ class _WorkerHandle:
 
     def await_exit(self) -> None:
         """Waits for a disconnected worker to exit, and kills it if it does not. A busy one is left running."""
-        if self._launch and not self.is_ending:  # it goes on as it would after a crash, and the next engine adopts it
+        if self.launch and not self.is_ending:  # it goes on as it would after a crash, and the next engine adopts it
             self._close_pipes()
             threading.Thread(target=self._process.wait, daemon=True).start()
             return
@@ -166,11 +199,11 @@ class _WorkerHandle:
 
         The engine does this, since a function may block every other thread of its worker. Programs enforce their own.
         """
-        launch = self._launch
+        launch = self.launch
         if launch and launch.memory and launch.kind not in PROGRAMS:
 
             def kill() -> None:
-                if self._launch is launch:
+                if self.launch is launch:
                     self._end(0)
 
             self._memory_guard = MemoryGuard(
@@ -183,8 +216,8 @@ class _WorkerHandle:
         chunk = None if self._output.file.closed else self._output.read()
         if chunk == b"":
             self._exchange.forget(self._output.file)
-        elif chunk and self._launch:
-            self._log = self._log or AttemptLog(self._launch.folder, self._launch.secrets)
+        elif chunk and self.launch:
+            self._log = self._log or AttemptLog(self.launch.folder, self.launch.secrets)
             self._log.write_error(chunk)
         return bool(chunk)
 
@@ -192,18 +225,21 @@ class _WorkerHandle:
         for _ in range(_PIPE_CHUNKS):
             if not self._copy_output():
                 break
-        if launch := self._launch:
+        if launch := self.launch:
             if self._memory_guard and (memory_fault := self._memory_guard.stop()):
                 report = Faulted(report.key, memory_fault, report.transaction_name, details=report.details)
+            report.peak_memory = max(report.peak_memory, self.peak_memory)
+            if type(report) is Faulted and report.peak_memory and not report.seconds:  # its worker was killed
+                report.seconds = round(time.monotonic() - self.began, 3)
             log = self._log
-            self._launch = None
+            self.launch = None
             self._log = None
             self._memory_guard = None
             self._on_report(launch, with_log(report, log) if log else report)
 
     def _end(self, grace: float, has_died: bool = False) -> None:
         """Ends the worker with all that it started, and then reports its attempt as lost."""
-        launch = self._launch
+        launch = self.launch
         self.is_ending = True
         self.disconnect()
         self._on_loss(self)
@@ -222,7 +258,7 @@ class _WorkerHandle:
     def _report_exit(self) -> None:
         code = self._process.returncode
         fault = Fault("lost", f"its worker process {system.describe_exit(code)}", exit_code=code)
-        if launch := self._launch:
+        if launch := self.launch:
             self._report(Faulted(launch.key, fault, launch.presumed_transaction))
             self._on_loss(self)
         self._close_pipes()

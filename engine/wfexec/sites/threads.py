@@ -15,7 +15,7 @@ from wfexec.kernel.messages import Faulted, Started
 from wfexec.operations.attempt_report import Report, with_log
 from wfexec.operations.executor import AttemptExecutor
 from wfexec.operations.logs import AttemptLog
-from wfexec.operations.python import forget_modules
+from wfexec.operations.tracked_attempt import forget_modules
 from wfexec.sites.adoption import OrphanedJobs
 from wfexec.sites.exchange import News
 from wfexec.sites.site import Host

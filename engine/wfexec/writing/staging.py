@@ -4,7 +4,7 @@ A big file shares its disk space with the stored one. Earlier results wait here 
 """
 
 # A run may have many thousands of results, and a `Path` for each would cost more than the work.
-# ruff: noqa: PTH101, PTH104, PTH108, PTH116, PTH118, PTH123
+# ruff: noqa: PTH101, PTH104, PTH108, PTH116, PTH118
 
 import os
 import shutil
@@ -15,6 +15,7 @@ from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
+from wfexec import system
 from wfexec.dependencies.digests import signature
 from wfexec.dependencies.sqlite_files import copy_file, has_write_ahead_log, is_sqlite_file
 from wfexec.writing.earlier_results import SHORT_DIGEST, KnownFile, sha256_of
@@ -22,7 +23,6 @@ from wfexec.writing.run_files import RunFiles
 from wfexec.writing.signatures import LinkingHasher, await_settling, is_same_version
 
 BIG_FILE = 10_000_000  # bytes; people edit smaller files, and an edit of a hard link costs the stored result
-_FICLONE = 0x40049409  # Linux's request for a reflink
 
 
 class Staging:
@@ -110,7 +110,7 @@ class Staging:
         path = next(self._free_paths)
         if signature(os.stat(source)) != signature(status):
             return None
-        if _reflink(source, path):
+        if system.reflink(source, path):
             _make_like(path, status)
             is_as_checked = signature(os.stat(source)) == signature(status)
             return KnownFile(path, digest, os.stat(path)) if is_as_checked else None
@@ -150,18 +150,6 @@ def can_stand_for(file: KnownFile, digest: str, source_status: os.stat_result) -
 def _lies_in_store(source: str, files: RunFiles) -> bool:
     """Tells whether no symbolic link leads from this path to another file, such as one of the user's inputs."""
     return files.path_in_store(os.path.realpath(source)) == files.path_in_store(source)
-
-
-def _reflink(source: str, path: str) -> bool:
-    """Makes a file that shares the blocks of the source until either is written to. If it cannot, the file is empty."""
-    with open(source, "rb") as original, open(path, "xb") as clone:
-        try:
-            import fcntl
-
-            fcntl.ioctl(clone, _FICLONE, original.fileno())
-        except (ImportError, OSError):
-            return False
-    return True
 
 
 def _make_like(path: str, source_status: os.stat_result) -> None:

@@ -119,7 +119,7 @@ def test_a_failed_run_leaves_what_has_passed_its_checks_and_nothing_of_the_last_
     told = samples.wfexec(*arguments("A", "bad", mark="new"), code=1).stderr
     assert tree() == {*bams("A"), *INCOMPLETE} and "only 1 result so far" in told
     assert "has failed" in Path("out/INCOMPLETE.txt").read_text()
-    assert "sort[0].bam" in samples.wfexec("why", "out/A/sorted.bam").stdout
+    assert "sort[A].bam" in samples.wfexec("why", "out/A/sorted.bam").stdout
 
 
 @pytest.mark.parametrize(
@@ -225,7 +225,7 @@ def test_why_explains_a_delivered_file_by_its_own_run_even_after_a_move(samples)
     for name in ("flow.wfsl", "kept", "out"):
         shutil.move(name, "moved")
     index = samples.wfexec("why", "moved/out/B/sorted.bam.bai")
-    assert index.stdout.startswith("sort[1].bam") and "found beside" in index.stderr
+    assert index.stdout.startswith("sort[B].bam") and "found beside" in index.stderr
     assert "no --out folder lists it" in samples.wfexec("why", samples.write("moved/out/x", ""), code=2).stderr
 
 

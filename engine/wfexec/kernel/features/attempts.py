@@ -205,8 +205,13 @@ def handle_report(kernel: KernelState, report: Finished | Faulted) -> None:
     if (activation := attempt.activation) is None:
         return
     activation.attempt = activation.slot = None
-    if report.seconds:
-        usage = {"key": report.key, "seconds": report.seconds, "peak_memory": report.peak_memory or None}
+    if report.seconds or report.software.keys() - {"python"}:
+        usage: Values = {
+            "key": report.key,
+            "seconds": report.seconds or None,
+            "peak_memory": report.peak_memory or None,
+        }
+        usage["software"] = report.software
         kernel.events.append(Event(kernel.now, "usage", activation.path, None, None, activation.id, usage))
     if stop_fault := attempt.stop_fault:
         fault = replace(fault, kind=stop_fault.kind, message=stop_fault.message) if fault else stop_fault

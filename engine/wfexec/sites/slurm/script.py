@@ -52,7 +52,12 @@ def _as_file_pattern(path: Path) -> str:
 
 
 def script_of(site: SiteSpec, options: list[str], folder: JobFolder, exit_marker: Path) -> str:
-    job = [site.options.get("python", sys.executable), "-P", "-u", "-m", "wfexec.sites.slurm.job", str(folder.path)]
+    job = shlex.join(["-P", "-u", "-m", "wfexec.sites.slurm.job", str(folder.path)])
+    engine = shlex.quote(sys.executable)
+    if named := site.options.get("python"):
+        # The engine's Python starts the site's. A node that lacks it needs wfstudio in the site's own.
+        program = shlex.quote(str(Path(named, "bin", "python")) if Path(named).is_dir() else named)
+        engine = f"\"$({engine} -P -c 'import wfexec' 2>/dev/null && echo {engine} || echo {program})\""
     lines = [
         "#!/bin/bash",
         *(f"#SBATCH {shlex.quote(option)}" for option in options if option.isprintable()),
@@ -62,6 +67,6 @@ def script_of(site: SiteSpec, options: list[str], folder: JobFolder, exit_marker
         "trap mark_exit EXIT",
         "set -e",
         *site.options.get("setup", ()),
-        shlex.join(job),
+        f"{engine} {job}",
     ]
     return "".join(f"{line}\n" for line in lines)
