@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import psycopg
 
 _MOST_SEPARATE_ITEMS = 10_000  # PostgreSQL takes 65,535 parameters in all, so a longer list goes as one array
+_INTEGER_RANGE = range(-(2**31), 2**31)  # of PostgreSQL's type `integer`
 _JSON_TYPES = ("json", "jsonb")
 # The tagged values that a database has types for. Any other goes as its view, such as ISO 8601 text for a date.
 _POSTGRES_KINDS = ("bytes", "date", "time", "datetime", "timedelta", "pandas timedelta", "uuid")
@@ -213,12 +214,20 @@ def _for_postgres(value: Value, expected: str | None) -> tuple[object, str]:
     if type(value) is float and expected == "numeric":
         return Decimal(repr(value)), ""
     if type(value) is not list:
-        return _scalar(value), ""
+        return _postgres_scalar(value), ""
     if expected in _JSON_TYPES:
         return _json(value), ""
     if expected in ("json[]", "jsonb[]"):
         return [None if item is None else _json(item) for item in value], ""
     return _as_postgres_array(value, expected)
+
+
+def _postgres_scalar(value: Value) -> object:
+    """Gives a whole number the type that it would have as a literal. As a `smallint`, 200 * 250 would overflow."""
+    from psycopg.types.numeric import Int4
+
+    scalar = _scalar(value)
+    return Int4(scalar) if type(scalar) is int and scalar in _INTEGER_RANGE else scalar
 
 
 def _as_postgres_array(value: list[Value], expected: str | None) -> tuple[object, str]:
@@ -229,6 +238,9 @@ def _as_postgres_array(value: list[Value], expected: str | None) -> tuple[object
         return value, "" if wants_array else "text[]"
     if kinds <= {int, float, Decimal} and (len(kinds) > 1 or expected == "numeric[]"):
         return _each_leaf(value, lambda number: Decimal(str(number))), ""
+    fits_integers = kinds == {int} and all(leaf is None or to_python(leaf) in _INTEGER_RANGE for leaf in _leaves(value))
+    if fits_integers and expected != "smallint[]" and (wants_array or _is_rectangular(value)):
+        return _each_leaf(value, _postgres_scalar), ""
     if len(kinds) == 1 and dict not in kinds and (wants_array or _is_rectangular(value)):
         return _each_leaf(value, to_python), ""
     if wants_array:
@@ -273,7 +285,7 @@ def _expected_types(parts: list[_Part], connection: Connection, kinds: tuple[typ
     query = "".join(part.text if isinstance(part, SqlToken) else f"${numbers[part.name]} " for part in parts)
     adapter = Transformer(driver)
     known_types = [
-        0 if type(value) in kinds else adapter.get_dumper(_scalar(value), PyFormat.AUTO).oid
+        0 if type(value) in kinds else adapter.get_dumper(_postgres_scalar(value), PyFormat.AUTO).oid
         for value in values.values()
     ]
     connection.exec_driver_sql(

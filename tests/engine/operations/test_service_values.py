@@ -70,6 +70,27 @@ def test_sqlite_takes_the_nearest_that_it_has(project, query, given, expected):
     assert pass_through(project, f'sql "{query}" on url', given, expected, "sqlite://") is None
 
 
+@pytest.mark.long_after_first_case
+@pytest.mark.parametrize(
+    ("query", "given", "expected"),
+    [
+        ("select :x * :x", "250", "62_500"),
+        ("select :x * :x", "2**31", "2**62"),
+        ("select repeat('a', :x) as x", "2", "'aa'"),
+        ("select max(n * n) from unnest(:x) n", "[1, None, 250]", "62_500"),
+        ("select array[1, 2] @> :x", "[1]", "True"),
+        ("select array[1, 2]::smallint[] @> :x", "[1]", "True"),
+    ],
+)
+def test_a_whole_number_has_the_type_of_a_literal_on_postgres(project, postgres, query, given, expected):
+    assert pass_through(project, f'sql "{query}" on url', given, expected, postgres.database()) is None
+
+
+def test_whole_numbers_also_go_through_psycopg2(project, postgres):
+    url = "postgresql+psycopg2://" + postgres.database().partition("://")[2]
+    assert pass_through(project, 'sql "select :x * :x" on url', "250", "62_500", url) is None
+
+
 def test_sqlite_is_given_no_decimal_that_it_would_round(project):
     fault = pass_through(project, "sql 'select :x' on url", f"Decimal('{AMOUNT}')", url="sqlite://")
     assert (fault.kind, AMOUNT in fault.message) == ("rejected", True)
