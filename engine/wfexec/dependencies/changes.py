@@ -146,13 +146,17 @@ def change_made_by(launch: Launch, subject: str, sources: list[str], indirect: I
         change.emptied.append(ANY_TABLE)
     _describe_repetition(change, launch, source, sql, has_unnamed_load)
     change.may_reset = bool(_WIPES_TABLES.search(source))
-    if change.overwrites and change.is_repeatable:
+    is_idempotent = change.is_repeatable
+    if is_idempotent and sql.drained:  # it is a move, which gives the same rows again only after the same load
+        change.is_repeatable = False
+        change.is_derived = bool(change.filled)
+    if change.overwrites and is_idempotent:
         change.reset = sorted(sql.written_columns) if sql.changed else [f"{ANY_TABLE}.*"]
     elif sql.uses_old_values and sql.changed == sql.updated and not sql.added_to:
         change.adjusted = sorted(sql.written_columns)
     # What a routine or a program does with its inputs is not known, so they are assumed to select its rows.
     selects_by_input = not is_plain_sql or sql.selects_by_parameter
-    if change.is_repeatable or not (launch.inputs and selects_by_input):
+    if is_idempotent or not (launch.inputs and selects_by_input):
         change.works_on = sorted(sql.read | sql.updated | indirect.read)
     return change
 

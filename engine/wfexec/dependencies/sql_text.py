@@ -88,6 +88,16 @@ class SqlText:
         return self.created | self.filled | self.emptied
 
     @property
+    def drained(self) -> set[str]:
+        """Returns the tables that the SQL reads and then clears, as a move does."""
+        read: set[str] = set()
+        renewed: set[str] = set()
+        for statement in self.text.split(";"):
+            read |= _tables_read_by(statement) - renewed
+            renewed.update(_CLEARS.findall(statement), _CREATES.findall(statement))
+        return (read & self.cleared) - self.filled
+
+    @property
     def copies_a_file(self) -> bool:
         return bool(_COPIES_A_FILE.search(self.text))
 
@@ -128,12 +138,15 @@ class SqlText:
 
     @property
     def uses_old_values(self) -> bool:
-        """Tells whether the SQL writes values that depend on the old ones, as in `set n = n + 1`."""
+        """Tells whether the SQL writes values that depend on the old ones, as in `set n = n + 1`.
+
+        The rows that it moves out of a table do not count.
+        """
         cleared: set[str] = set()
         created: set[str] = set()
         assignments: list[str] = []
         for statement in self.text.split(";"):
-            old_tables = (self.filled | self.cleared) - cleared - created
+            old_tables = self.filled - cleared - created
             if _tables_read_by(statement) & old_tables and not _adds_only_missing_rows(statement):
                 return True
             if cleared.isdisjoint(_UPDATES.findall(statement)):

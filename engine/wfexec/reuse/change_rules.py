@@ -25,6 +25,7 @@ from wfexec.reuse.changes_since import (
 )
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.idle_deletions import earlier_deletion, would_have_deleted
+from wfexec.reuse.moved_rows import doubt_about_moved_rows, is_safe_after_a_new_load
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of
 from wfexec.reuse.results import EarlierResult, RunResults, identity_of_change, is_idle, summary_of
@@ -51,6 +52,7 @@ class ChangeRules:
         self._resets: dict[tuple[str, ...], Change] = {}
         self._idle: dict[str, dict[str, Launch]] = {}  # by copy and address, the attempts that changed no rows
         self._posted_loads: dict[str, str] = {}  # by table, a reused load whose rows have been posted
+        self._posted_by: dict[str, set[str]] = {}  # by task path, the tables of such loads that it has posted
         self._wipers: set[str] = set()  # the tasks that have run, and may have emptied tables which they do not name
         self._reused_resets: list[str] = []  # the reused tasks that may have emptied tables which they do not name
         self._reused_backups: dict[str, str] = {}  # by the task that changes the original rows, their reused backup
@@ -95,9 +97,11 @@ class ChangeRules:
             self._posted_loads.pop(table, None)
         if changer := self._later_changer_of_source(result, run):
             self._reused_backups[changer] = result.address
-        for _, later in later_changes(result, run):
+        for address, later in later_changes(result, run):
             for table in set(change.filled).intersection(later.cleared):
                 self._posted_loads[table] = result.address
+                if table not in later.filled:
+                    self._posted_by.setdefault(without_indices(address), set()).add(table)
 
     def refusal_to_run(self, launch: Launch) -> str:
         """Returns why a task must not run because an earlier task was reused, or empty text if it may run."""
@@ -105,9 +109,13 @@ class ChangeRules:
             return f"the backup `{backup}` was reused, and holds the rows from before an earlier run of this task"
         if reset := self._reused_reset_before(launch):
             return f"it changes a database that `{reset}` may have to empty first, but `{reset}` was reused"
-        if launch.kind != "sql" or not self._posted_loads:
+        if not self._posted_loads:
             return ""
-        for table in self._posted_loads.keys() & SqlText(statements_of(launch, [])).read:
+        if launch.kind == "sql":
+            read = SqlText(statements_of(launch, [])).read
+        else:  # a program's SQL is known only from what it did before
+            read = self._posted_by.get(without_indices(launch.task), set())
+        for table in self._posted_loads.keys() & read:
             loader = self._posted_loads[table]
             return f"it reads the table {table}, but `{loader}` was reused and an earlier run has cleared its rows"
         return ""
@@ -154,6 +162,7 @@ class ChangeRules:
             or self.undoing_by_this_run(launch, result, result.change)
             or self._absence_of_its_rows(launch, result, result.change, run)
             or _undoing_by_its_own_run(result, result.change, run)
+            or doubt_about_moved_rows(result, run)
             or self._overwriting_by_a_later_run(result, result.change, run)
             or self._unfinished_repetition(launch, result.change, run)
             or self._deletion_by_a_later_run(result.change, run)
@@ -215,8 +224,7 @@ class ChangeRules:
             for key, loads in self._loads.items()
             if tables and any(change.may_share_a_database(loads[new]) for new in loads.keys() - run.changes)
         ]
-        only_replaces = change.overwrites and change.filled and set(change.filled) <= set(change.cleared)
-        if change.is_repeatable or only_replaces:
+        if is_safe_after_a_new_load(change):
             tables |= change.tables
             changers += self._changers_in_same_database(change).items()
         for table, task in changers:
@@ -227,11 +235,11 @@ class ChangeRules:
 
     def _derived_data(self, result: EarlierResult, change: Change, run: RunResults) -> str | None:
         """Applies to an idempotent change that is derived from other data, unless those are gone or it is a backup."""
-        if change.is_derived and not (
-            self._later_changer_of_source(result, run) or self._lacks_source(result, change, run)
-        ):
-            return "it is derived from data that may have changed, and is safe to repeat"
-        return None
+        if not (change.is_derived and change.is_repeatable):
+            return None
+        if self._later_changer_of_source(result, run) or self._lacks_source(result, change, run):
+            return None
+        return "it is derived from data that may have changed, and is safe to repeat"
 
     def _lacks_source(self, result: EarlierResult, change: Change, run: RunResults) -> bool:
         """Tells whether a later task cleared a table that the change reads, which this run has not filled again."""
@@ -245,7 +253,7 @@ class ChangeRules:
 
         A second backup would no longer hold the old values.
         """
-        if not (result.change and result.change.is_derived):
+        if not (result.change and result.change.is_derived and result.change.is_repeatable):
             return None
         sources = set(result.change.works_on) - result.change.tables
         loaders = {task for _, task in self._loads}
