@@ -1,6 +1,7 @@
 """Tells the user that a run would mix two versions of a file, a table or code, and how to go on."""
 
 from wfexec import system
+from wfexec.dependencies.digests import MISSING
 from wfexec.dependencies.python_code import CodeReader
 from wfexec.dependencies.targets import FileTarget
 from wfexec.dependencies.tracker import damage_fault
@@ -16,13 +17,19 @@ from wfsl.values import Values, paths_in
 def conflict_error(record: StoredRun, ledger: FileLedger, conflicts: list[Used]) -> MixedVersions:
     """Returns the error that names the conflicts, and the two commands that resolve them."""
     others = f" (and {len(conflicts) - 1:,} more)" if len(conflicts) > 1 else ""
-    tasks = listing(dict.fromkeys(ledger.used[used].task for used in conflicts), most=3)
+    tasks = listing(dict.fromkeys(ledger.versions[used].task for used in conflicts), most=3)
     lasting = ""
     if changes := ledger.lasting_changes:
         made = f"{' and '.join(sorted(set(changes.values())))} by {listing(changes, most=3)}"
         lasting = f"\n  Either way, the change to {made} stands, and work that runs again adds to it."
+    if ledger.versions[conflicts[0]].digest == MISSING:
+        change = f"has appeared since {tasks} looked for it"
+    elif ledger.is_gone(conflicts[0]):
+        change = f"has been removed since {tasks} used it"
+    else:
+        change = f"has changed since {tasks} used it"
     return MixedVersions(
-        f"{format_used(conflicts[0])}{others} has changed since {tasks} used it, and the remaining work uses it too."
+        f"{format_used(conflicts[0])}{others} {change}, and the remaining work uses it too."
         f"\n  To redo the affected work: `{resume_command(record, 'redo')}`"
         f"\n  To keep those results as they are: `{resume_command(record, 'keep')}`{lasting}"
     )
@@ -64,10 +71,10 @@ def resume_command(record: StoredRun, recovery: str) -> str:
 def keep_changes_event(ledger: FileLedger, now: float) -> Event | None:
     """Returns the event by which the run accepts its files and code as they are now, or None if none has changed."""
     changed = [*ledger.conflicts, *ledger.changed_files(), *ledger.removed_files(), *ledger.changed_code(CodeReader())]
-    changed += ledger.changed_tables(ledger.tables)
-    changed = [used for used in dict.fromkeys(changed) if used in ledger.used]
+    changed += [*ledger.changed_tables(ledger.tables), *ledger.changed_variables()]
+    changed = [used for used in dict.fromkeys(changed) if used in ledger.versions]
     damaged = ledger.damaged_among(list(ledger.outputs))
-    changes = [{"what": format_used(used), "used_by": ledger.used[used].task} for used in changed]
+    changes = [{"what": format_used(used), "used_by": ledger.versions[used].task} for used in changed]
     changes += ({"what": str(FileTarget(path)), "made_by": ledger.outputs[path].task} for path in damaged)
     edited = ledger.edited_since_shown()
     unlisted = (path for path in edited if path not in changed and path not in damaged)

@@ -16,15 +16,18 @@ from wfexec.dependencies.digests import MISSING, UNKNOWN
 from wfexec.dependencies.launch_files import named_paths
 from wfexec.dependencies.named_in_source import is_script
 from wfexec.dependencies.python_code import CodeReader, Parts
-from wfexec.dependencies.targets import APPENDED, EXISTENCE, NAMES, FileTarget, is_inside
+from wfexec.dependencies.targets import NAMES, FileTarget, is_inside
 from wfexec.dependencies.tracker import damage_fault
 from wfexec.integrity.conflicts import faults_in_results
 from wfexec.integrity.copies import keep_copy
+from wfexec.integrity.file_versions import existences_contradicted_by, new_file_versions, new_premises
 from wfexec.integrity.later_work import LaterWork
 from wfexec.integrity.ledger import FileLedger, Used, overlaps
 from wfexec.integrity.planned_uses import PlannedUses
+from wfexec.integrity.premises import variable_in, variables_read_by
 from wfexec.integrity.shown_files import copy_shown_files, fault_beside_a_copy, path_for_tasks
-from wfexec.integrity.tables import AS_LOADED, may_be_same_table, reloads_by, tables_left_by
+from wfexec.integrity.table_versions import lasting_change_by, new_table_versions
+from wfexec.integrity.tables import may_be_same_table, reloads_by
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import (
@@ -60,6 +63,7 @@ class IntegrityGuard:
         self.ledger = ledger
         self._runs_folder = str(record.database.runs_folder)
         self._launches = {launch.key: launch for launch in attempts_in_flight}
+        self._adopted = set(self._launches)  # the attempts that an earlier engine has launched
         self._at_gates: set[int] = set()  # the attempts that are waiting at a gate
         self._attempted_again: set[str] = set()  # the addresses of tasks
         self._held: dict[int, tuple[Launch | Finished, list[Used]]] = {}  # by attempt, with its conflicts
@@ -73,6 +77,7 @@ class IntegrityGuard:
         self._removed_at_resume = ledger.removed_files() if is_resumed else []
         self.changed_at_resume = [*ledger.changed_files(), *ledger.changed_code(self._code)] if is_resumed else []
         self.changed_at_resume += [*self._removed_at_resume, *ledger.changed_tables(ledger.tables)]
+        self.changed_at_resume += [*ledger.changed_variables(), *filter(ledger.is_gone, ledger.conflicts)]
         self._changed_while_waiting = list(self.changed_at_resume)
         self._later_uses: dict[str, list[tuple[Used, Launch]]] = {}  # by task path, the uses of those that may follow
         self._changed: list[Used] = []
@@ -120,7 +125,7 @@ class IntegrityGuard:
             if fault := scratch_files.check(report, launch, pending, self._newest_attempt, running, self._leads_to):
                 report = Faulted(report.key, fault, report.transaction_name)
         pending.pop("read_back", None)
-        if type(report) is Finished and (report.used_digests or "read" in pending or self._is_new_code(launch, report)):
+        if type(report) is Finished and ("read" in pending or self._has_used_something(launch, report)):
             if fault := self._damage_in(report) or fault_beside_a_copy(report, pending.get("changed", []), self.ledger):
                 report = Faulted(report.key, fault, report.transaction_name)
             elif conflicts := self._conflicts_in(report, launch):
@@ -138,8 +143,7 @@ class IntegrityGuard:
         if not isinstance(report, Reached):
             self._forget(report.key)
         if pending or (
-            type(report) is Finished
-            and (report.used_digests or report.made or report.change or self._is_new_code(launch, report))
+            type(report) is Finished and (report.made or report.change or self._has_used_something(launch, report))
         ):
             pending["launch"] = launch
         return report
@@ -151,7 +155,9 @@ class IntegrityGuard:
         """Tells whether a program may be attempted once more, because the files that it read have changed back."""
         if launch.kind not in ("shell", "command") or launch.task in self._attempted_again:
             return False
-        if not self.ledger.tables.isdisjoint(conflicts):
+        if not self.ledger.tables.isdisjoint(conflicts) or any(map(self.ledger.is_gone, conflicts)):
+            return False
+        if not set(conflicts).isdisjoint(self.ledger.changed_variables()):
             return False
         return set(conflicts).isdisjoint([*self.ledger.changed_files(), *self.ledger.changed_code(CodeReader())])
 
@@ -171,6 +177,9 @@ class IntegrityGuard:
             self._pending["read"] = details["tables"]
         if details.get("read_back"):
             self._pending["read_back"] = details["read_back"]
+
+    def _has_used_something(self, launch: Launch, report: Finished) -> bool:
+        return bool(report.used_digests or report.variables) or self._is_new_code(launch, report)
 
     def _is_new_code(self, launch: Launch, report: Finished) -> bool:
         return bool(report.code) and self.ledger.functions.get((launch.text, launch.here)) != report.code
@@ -204,6 +213,9 @@ class IntegrityGuard:
             files = (used for used in self._removed_at_resume if used in ledger.used)
             unwritten = (used for used in files if used not in report.made and used not in report.changed)
             differing += (used for used in unwritten if any(overlaps(used, ledger.used[used], one) for one in folders))
+        differing += existences_contradicted_by(report, ledger)
+        if launch.key not in self._adopted:
+            differing += (key for key in variables_read_by(report, launch) if key in self.changed_at_resume)
         differing += ledger.changed_modules(of_functions=parts, of_programs=report.used_digests)
         read = set(self._pending.get("read", ())) - reloads_by(report, launch).keys()
         changed_tables = ledger.tables.intersection([*self.changed_at_resume, *self._changed_tables]) if read else ()
@@ -219,7 +231,7 @@ class IntegrityGuard:
         """
         if used in self.changed_at_resume or not isinstance(used, str):
             return True
-        version = self.ledger.used[used]
+        version = self.ledger.versions[used]
         path = FileTarget.from_key(used).path
         is_watching = version.task == launch.task and not version.is_shared and not is_script(path)
         if used in self.ledger.tables:
@@ -284,8 +296,9 @@ class IntegrityGuard:
             read = pending.pop("read", [])
             if type(message) is Finished and launch.task not in withheld:
                 pending |= self._versions_in(message, launch)
-                pending |= self._tables_in(message, launch, read, pending.get("changed", []))
-                if subject := self._lasting_change_by(message):
+                changed_files = pending.get("changed", [])
+                pending |= new_table_versions(self.ledger, message, launch, read, changed_files, self.changed_at_resume)
+                if subject := lasting_change_by(self.ledger, message):
                     pending["lasting"] = {launch.task: subject}
             if pending:
                 notes.insert(0, self._add(Event(now, "files", data=pending | {"path": launch.task})))
@@ -304,50 +317,15 @@ class IntegrityGuard:
         return path in self.ledger.written or path in self._pending.get("changed", ())
 
     def _versions_in(self, report: Finished, launch: Launch) -> Values:
-        """Returns the data that record which new versions of files and code an attempt has used."""
-        ledger = self.ledger
-        used = {}
-        for key, digest in (report.used_digests | report.made).items():
-            target = FileTarget.from_key(key)
-            is_comparable = digest not in (MISSING, UNKNOWN) and not target.aspect.startswith((EXISTENCE, APPENDED))
-            is_own = (
-                is_inside(key, self._runs_folder) or key in ledger.outputs or key in self._pending.get("outputs", ())
-            )
-            is_cleared = target.is_pattern and key in report.made  # later work is meant to fill it
-            if not is_comparable or is_own or is_cleared or (target.path in ledger.written and key not in report.made):
-                continue
-            if (version := ledger.used.get(key)) and version.digest == digest:
-                version.is_shared |= version.task != launch.task
-            else:
-                used[key] = digest
-        data: Values = {"used": used} if used else {}
+        """Returns the data that record which new versions of files and code an attempt has used, and its premises."""
+        data: Values = {}
+        if used := new_file_versions(self.ledger, report, launch, self._pending.get("outputs", ())):
+            data["used"] = used
+        if premises := new_premises(self.ledger, report, launch, is_adopted=launch.key in self._adopted):
+            data["premises"] = premises
         if self._is_new_code(launch, report):
             data["function"] = [launch.text, launch.here, report.code]
         return data
-
-    def _tables_in(self, report: Finished, launch: Launch, read: list[str], changed_files: list[str]) -> Values:
-        """Returns the data that record which new versions of tables an attempt has used or left."""
-        ledger = self.ledger
-        tables = {key: AS_LOADED for key in read if key not in ledger.tables}
-        if ledger.tables and changed_files and not (report.change and report.change.names_its_tables):
-            databases = set(map(os.path.realpath, changed_files))
-            tables |= {key: AS_LOADED for key in ledger.tables if FileTarget.from_key(key).path in databases}
-        reloads = reloads_by(report, launch)
-        tables |= dict.fromkeys(reloads, AS_LOADED) | tables_left_by(report)
-        for key in ledger.tables.intersection([*read, *tables]) - reloads.keys():
-            version = ledger.used[key]
-            version.is_shared |= version.task != launch.task
-            if key in self.changed_at_resume or tables.get(key) == version.digest:
-                tables.pop(key, None)
-        cleared = [key for key in reloads if report.change and FileTarget.from_key(key).table in report.change.cleared]
-        return {name: part for name, part in (("tables", tables), ("reloaded", reloads), ("cleared", cleared)) if part}
-
-    def _lasting_change_by(self, report: Finished) -> str:
-        """Returns what an attempt has changed, if doing its work again would add to that change and not replace it."""
-        if (change := report.change) is None or change.is_repeatable:
-            return ""
-        left = tables_left_by(report)
-        return "" if left and left.keys() <= self.ledger.cleared else change.subject
 
     def _files_in(self, event: Event, message: Input) -> Values | None:
         data = event.data
@@ -394,6 +372,12 @@ class IntegrityGuard:
 
     def _add(self, event: Event) -> Event:
         self.ledger.add(event)
+        # An adopted job may turn out to have read a variable that this engine has with another value.
+        variables = filter(variable_in, event.data.get("premises", ()))
+        if changed := list(filter(self.ledger.has_premise_changed, variables)):
+            self.changed_at_resume += changed
+            self._changed_while_waiting += changed
+            self._later_uses.clear()
         if self.changed_at_resume:  # what the run has made anew is its own again
             renewed = {*event.data.get("changed", ()), *event.data.get("reloaded", ())}
             self.changed_at_resume = [used for used in self.changed_at_resume if used not in renewed]
@@ -408,7 +392,7 @@ class IntegrityGuard:
             if type(effect) is Launch and not effect.settles:
                 self._newest_attempt = effect.key
                 effect = self._launches[effect.key] = self.with_files(effect)
-                if self.ledger.used and (conflicts := self.conflicts_with(effect)):
+                if self.ledger.versions and (conflicts := self.conflicts_with(effect)):
                     self._held[effect.key] = effect, conflicts
                     continue
             elif type(effect) is Proceed:
@@ -455,12 +439,12 @@ class IntegrityGuard:
         if not changed or launch.is_stand_in:
             return []
         uses = PlannedUses(launch, self.ledger, self._code)
-        found = [(used, launch) for used in changed if used in self.ledger.used and uses.includes(used)]
+        found = [(used, launch) for used in changed if used in self.ledger.versions and uses.includes(used)]
         if self._changed_while_waiting:
             path = without_indices(launch.task)
             if path not in self._later_uses:
                 self._later_uses[path] = self._uses_after(launch, uses)
-            found += (use for use in self._later_uses[path] if use[0] in changed and use[0] in self.ledger.used)
+            found += (use for use in self._later_uses[path] if use[0] in changed and use[0] in self.ledger.versions)
         return list(dict.fromkeys(used for used, user in found if self._is_conflict(used, user)))
 
     def _uses_after(self, launch: Launch, own_uses: PlannedUses) -> list[tuple[Used, Launch]]:
@@ -473,7 +457,7 @@ class IntegrityGuard:
         uses = [PlannedUses(sketch, ledger, self._code) for sketch in later]
         tasks = {without_indices(one.task) for one in (launch, *later)}
         found: list[tuple[Used, Launch]] = []
-        for used in filter(ledger.used.__contains__, dict.fromkeys(self._changed_while_waiting)):
+        for used in filter(ledger.versions.__contains__, dict.fromkeys(self._changed_while_waiting)):
             is_made_again = used in ledger.written and without_indices(ledger.used[used].task) in tasks
             if not (is_made_again or any(one.replaces(used) for one in (own_uses, *uses))):
                 found += ((used, sketch) for sketch, one in zip(later, uses, strict=True) if one.includes(used))
@@ -494,7 +478,8 @@ class IntegrityGuard:
         launches = list[Launch]()
         reports = list[Finished]()
         for key, (held, conflicts) in list(self._held.items()):
-            if not any(used in self.ledger.used and self._is_conflict(used, self._launches[key]) for used in conflicts):
+            remaining = filter(self.ledger.versions.__contains__, conflicts)
+            if not any(self._is_conflict(used, self._launches[key]) for used in remaining):
                 del self._held[key]
                 if isinstance(held, Launch):
                     launches.append(held)
@@ -505,14 +490,14 @@ class IntegrityGuard:
     def changes_of_held_reports(self) -> dict[str, str]:
         """Returns, by task, what has been changed for good by the attempts whose results are held back."""
         reports = (held for held, _ in self._held.values() if type(held) is Finished and held.transaction_name is None)
-        subjects = {self._launches[report.key].task: self._lasting_change_by(report) for report in reports}
+        subjects = {self._launches[report.key].task: lasting_change_by(self.ledger, report) for report in reports}
         return {task: subject for task, subject in subjects.items() if subject}
 
     def lasting_conflicts(self) -> list[Used]:
         """Returns the conflicts, once no attempt is running that could explain them."""
         if self._launches.keys() - self._held.keys() - self._at_gates:
             return []
-        conflicts = (used for _, changes in self._held.values() for used in changes if used in self.ledger.used)
+        conflicts = (used for _, changes in self._held.values() for used in changes if used in self.ledger.versions)
         return list(dict.fromkeys(conflicts))
 
 

@@ -6,6 +6,7 @@ and made. A `kept` event says that the user has kept the finished results althou
 """
 
 import os
+from collections import ChainMap
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Self
 from wfexec.dependencies.digests import MISSING, UNKNOWN, FileHasher
 from wfexec.dependencies.python_code import CodeReader, Parts
 from wfexec.dependencies.targets import CONTENT, EVERYTHING, NAMES, STATUS, FileTarget, is_inside, parents_of
+from wfexec.integrity.premises import existence_key, format_variable, has_appeared, has_variable_changed, variable_in
 from wfexec.integrity.scratch_files import ScratchFiles
 from wfexec.integrity.tables import has_table_changed
 from wfexec.kernel.messages import Event
@@ -22,7 +24,7 @@ from wfsl.problems import short_path
 from wfsl.values import Value, paths_in
 
 CodePart = tuple[str, str]  # a file, and a name in it
-Used = str | CodePart  # something that was used: the key of a file or a table, or a part of the code
+Used = str | CodePart  # something that was used: the key of a file, a table or a premise, or a part of the code
 
 
 @dataclass(slots=True)
@@ -35,7 +37,8 @@ class FileVersion:
 
 def format_used(used: Used) -> str:
     if isinstance(used, str):
-        return str(FileTarget.from_key(used))
+        variable = variable_in(used)
+        return format_variable(variable) if variable else str(FileTarget.from_key(used))
     path, name = used
     return f"`{name}` in {short_path(Path(path))}" if name else f"the module {short_path(Path(path))}"
 
@@ -48,6 +51,8 @@ class FileLedger:
         self.outputs: dict[str, FileVersion] = {}
         self.used: dict[Used, FileVersion] = {}
         self.tables: set[str] = set()  # the keys of the tables among them
+        self.premises: dict[Used, FileVersion] = {}  # whether files were there, and the values of variables
+        self.versions = ChainMap(self.used, self.premises)  # all that later work must agree with
         self.cleared: set[str] = set()  # the keys of those that the run has emptied, and a redo would empty again
         self.lasting_changes: dict[str, str] = {}  # by task, the database or service that it has changed for good
         self._keys_by_path: dict[str, set[str]] = {}
@@ -89,6 +94,9 @@ class FileLedger:
             self._keys_by_path.setdefault(path, set()).add(key)
             for folder in parents_of(path):
                 self._paths_by_folder.setdefault(folder, set()).add(path)
+        for key, digest in data.get("premises", {}).items():
+            if FileTarget.from_key(key).path not in self.written:
+                self.premises[key] = FileVersion(digest, task, since)
         self.cleared.update(data.get("cleared", ()))
         self.lasting_changes |= data.get("lasting", {})
         for key, digest in data.get("tables", {}).items():
@@ -106,6 +114,7 @@ class FileLedger:
         # A `kept` event lists as "forgotten" the old versions that later work need no longer agree with.
         for used in map(_as_used, data.get("forgotten", ())):
             self.used.pop(used, None)
+            self.premises.pop(used, None)
             self.tables -= {used}
             self.functions = {
                 key: code for key, code in self.functions.items() if used not in dict(self.parts_of(code))
@@ -116,9 +125,32 @@ class FileLedger:
             yield from (((path, name), digest) for name, digest in names.items())
 
     def changed_files(self) -> list[Used]:
-        """Returns the files that have changed since finished work used them. A missing file does not count."""
+        """Returns the files that have changed or appeared since finished work used them or looked for them.
+
+        A file that is gone does not count, since the work that needs it fails by itself.
+        """
         keys = (key for key in self.used if isinstance(key, str))
-        return [key for key in keys if key not in self.tables and self._has_changed(key)]
+        changed: list[Used] = [key for key in keys if key not in self.tables and self._has_changed(key)]
+        sought = (key for key in self.premises if isinstance(key, str) and not variable_in(key))
+        return [*changed, *filter(self.has_premise_changed, sought)]
+
+    def changed_variables(self) -> list[Used]:
+        """Returns the environment variables that finished work has read, and that now have other values."""
+        keys = (key for key in self.premises if isinstance(key, str) and variable_in(key))
+        return [key for key in keys if self.has_premise_changed(key)]
+
+    def has_premise_changed(self, key: str) -> bool:
+        """Tells whether a variable has another value, or a file that was absent has appeared."""
+        digest = self.premises[key].digest
+        if variable_in(key):
+            return has_variable_changed(key, digest)
+        return digest == MISSING and has_appeared(FileTarget.from_key(key).path)
+
+    def is_gone(self, used: Used) -> bool:
+        """Tells whether this is a file that finished work has found, and that is no longer there."""
+        if not isinstance(used, str) or used not in self.versions or used in self.tables or variable_in(used):
+            return False
+        return self.versions[used].digest != MISSING and not os.path.lexists(FileTarget.from_key(used).path)
 
     def changed_tables(self, keys: Iterable[str]) -> list[str]:
         """Returns those of these tables that have been reloaded since finished work used them."""
@@ -182,6 +214,7 @@ class FileLedger:
             self._as_shown.pop(path, None)
         for written in (path, *parents_of(path)):
             self.written.add(written)
+            self.premises.pop(existence_key(written), None)
             for key in self._keys_by_path.pop(written, ()):
                 self.used.pop(key, None)
 
@@ -193,6 +226,8 @@ def overlaps(used: Used, version: FileVersion, target: FileTarget) -> bool:
     changed = FileTarget.from_key(used)
     if changed == target:
         return True
+    if version.digest == MISSING:  # it has appeared
+        return changed.contains(target.path) or (is_inside(changed.path, target.path) and _covers(target, changed.path))
     if not (_shows_contents(changed) and _shows_contents(target)):
         return False
     if changed.path == target.path:

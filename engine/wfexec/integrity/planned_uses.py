@@ -10,7 +10,9 @@ from wfexec.dependencies.python_code import CodeDependencies, CodeReader
 from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import Access, FileTarget
 from wfexec.dependencies.tracker import add_known_dependencies
+from wfexec.dependencies.variables import WORKING_FOLDER
 from wfexec.integrity.ledger import FileLedger, Used, overlaps
+from wfexec.integrity.premises import variable_in
 from wfexec.kernel.faults import FaultError
 from wfexec.kernel.launch import Launch
 
@@ -32,6 +34,8 @@ class PlannedUses:
         """Tells whether the launch would be affected by a change to something that finished work has used."""
         if isinstance(used, str) and used in self._ledger.tables:
             return self._first_access_to(FileTarget.from_key(used)) is Access.READ
+        if isinstance(used, str) and (name := variable_in(used)):
+            return name in self._dependencies.variables or self._names_variable(name)
         parts = self._code.parts
         if used in parts if isinstance(used, str) else used[1] in parts.get(used[0], ()):
             return True
@@ -39,11 +43,19 @@ class PlannedUses:
             return True
         if isinstance(used, str) and used not in self._ledger.written and self._only_adds_rows and is_sqlite_file(used):
             return False
-        if isinstance(used, str) and any(used.endswith(ending) for ending in self._endings_of_files_read):
+        if isinstance(used, str) and self._is_read_by_name(used):
             return True
         targets = self._dependencies.targets
         read = (target for target in targets if targets[target] not in (Access.WRITE, Access.APPEND))
-        return any(overlaps(used, self._ledger.used[used], target) for target in read)
+        return any(overlaps(used, self._ledger.versions[used], target) for target in read)
+
+    def _names_variable(self, name: str) -> bool:
+        """Tells whether the launch's code names a variable that it inherits."""
+        return name != WORKING_FOLDER and name not in self._launch.env and name in self._sources
+
+    def _is_read_by_name(self, key: str) -> bool:
+        name = FileTarget.from_key(key).path if key in self._ledger.premises else key
+        return name.endswith(tuple(self._endings_of_files_read))
 
     def replaces(self, used: Used) -> bool:
         """Tells whether the launch makes a file or a table anew, whatever it holds now."""
