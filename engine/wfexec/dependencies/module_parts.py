@@ -29,6 +29,8 @@ _REFLECTION = {"globals", "vars", "eval", "exec", "__subclasses__", "modules", "
 _CALLS_WITHOUT_EFFECT = {"Path", "compile", "Decimal", "dict", "list", "set", "frozenset", "namedtuple", "getLogger"}
 # A library may look up a name that stands in a text: in a query of pandas, as a call, or as a table of SQL.
 _NAMES_IN_TEXT = re.compile(r"(?<=@)\w+|\w+(?=\()|(?:(?<=from )|(?<=join ))\w+", re.IGNORECASE)
+_MODEL = re.compile(r"(?:\w+\.)?[A-Z][a-z]\w*\b(?!\()|func\.")  # what an ORM's `query` is given, which is no text
+_EVALUATE_A_TEXT = {"query", "evaluate", "sqldf"}  # they look up its names in their caller's module
 
 
 class ModuleParts:
@@ -127,11 +129,11 @@ def _parts_of(statement: ast.stmt) -> Iterator[tuple[str, ast.stmt]]:
             yield name, statement
             is_subclass = isinstance(statement, ast.ClassDef) and _may_be_registered(statement)
             if is_subclass or any(map(_may_register, statement.decorator_list)):
-                yield ON_IMPORT, ast.Expr(ast.Name(name))
+                yield ON_IMPORT, ast.Expr(ast.Name(name, ast.Load()))
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
             yield name, statement
             if _may_have_effect(statement):
-                yield ON_IMPORT, ast.Expr(ast.Name(name))
+                yield ON_IMPORT, ast.Expr(ast.Name(name, ast.Load()))
         case ast.If(test=ast.Compare(left=ast.Name(id="__name__"), ops=[ast.Eq()]), orelse=[]):
             pass
         case _:
@@ -155,11 +157,21 @@ def _may_have_effect(statement: ast.stmt) -> bool:
     )
 
 
+def _evaluates_an_unknown_text(call: ast.AST) -> bool:
+    """Tells whether a call such as `frame.query(text)` is given a text that may name anything in the module."""
+    if not isinstance(call, ast.Call):
+        return False
+    if getattr(call.func, "attr", getattr(call.func, "id", "")) not in _EVALUATE_A_TEXT:
+        return False
+    texts = call.args[:1] or [keyword.value for keyword in call.keywords if keyword.arg in ("expr", "ex", None)]
+    return any(not isinstance(text, ast.Constant) and not _MODEL.match(ast.unparse(text)) for text in texts)
+
+
 def names_used(statement: ast.stmt) -> Iterator[str]:
     for node in ast.walk(statement):
         if isinstance(node, ast.Name):
             yield EVERYTHING if node.id in _REFLECTION else node.id
-        elif isinstance(node, ast.Attribute) and node.attr in _REFLECTION:
+        elif (isinstance(node, ast.Attribute) and node.attr in _REFLECTION) or _evaluates_an_unknown_text(node):
             yield EVERYTHING
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             text = node.value

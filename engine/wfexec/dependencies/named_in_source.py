@@ -11,6 +11,7 @@ from wfexec.dependencies.dependency_set import SOME_NAME, SOME_TEXT, WILDCARD, D
 from wfexec.dependencies.digests import Signature, signature
 from wfexec.dependencies.known_programs import UNOBSERVED_DRIVER
 from wfexec.dependencies.linked_files import is_too_large_to_search, names_in_binary_file
+from wfexec.dependencies.sample_sheets import cells_in_sample_sheet
 from wfexec.dependencies.source_literals import otherwise_quoted_in, paths_inside, quoted_in, words_of_commands_in
 from wfexec.dependencies.sqlite_files import opened
 from wfexec.dependencies.targets import Access, FileTarget, absolute, is_inside
@@ -25,6 +26,7 @@ _MOST_REPLACEMENTS = 40
 _LARGEST_TEXT = 500_000  # bytes
 _MOST_NAMES = 5_000
 _FILE_NAME = re.compile(r"[\w./~+-]*\w\.[A-Za-z]\w{0,9}\b")
+_FILE_ENDING = re.compile(r"\.[A-Za-z]\w{0,9}$")
 _PATH_WITH_SPACES = re.compile(r"""(?<![\w./])/[^\t\r\n"',;]*\w""")
 # A text that is joined to what follows, as in "out/part_" + year or paste0("out/part_", year).
 _START_OF_A_NAME = re.compile(
@@ -32,6 +34,8 @@ _START_OF_A_NAME = re.compile(
 )
 _MARKED_WORD = re.compile(r"[\w@%#:<>\[\]-]+")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[\d.]*[sdf]|\$\w+")
+# These are the fields of templates for Jinja, Mustache, ERB, `string.Template` and Python's `%`.
+_TEMPLATE_FIELD = re.compile(r"\{\{.{0,200}?\}\}+|\{%.{0,200}?%\}|<%.{0,200}?%>|%\(\w+\)[\d.]*[sdf]")
 _KNOWS_ITS_FOLDER = re.compile(
     r"__(?:file|FILE|DIR|dir|package|spec|path)__|__dirname|FindBin|argv\[0\]|--file=|sys\.frame|\bhere\("
     r"|import\.meta|\b(?:importlib[._]resources|importlib import resources|pkg_resources|pkgutil|inspect\.get\w*file)\b"
@@ -93,6 +97,19 @@ def _read(path: str, _: Signature) -> str | None:
     with opened(path) as file:
         content = file.read()
     return None if b"\0" in content else os.fsdecode(content)
+
+
+def _with_plain_placeholders(template: str) -> str:
+    return _TEMPLATE_FIELD.sub("{}", template)
+
+
+def _paths_with_placeholders_in(template: str) -> list[str]:
+    """Returns the words and the quoted texts of a template that are paths once it has been filled in."""
+    text = _with_plain_placeholders(template)
+    if not _PLACEHOLDER.search(text):
+        return []
+    words = dict.fromkeys([*quoted_in(text), *re.findall(r"""[^\s"'`,;=()\[\]]+""", text)])
+    return [word for word in words if _PLACEHOLDER.search(word) and _FILE_ENDING.search(word)][:_MOST_NAMES]
 
 
 def _starts_of_names_in(source: str) -> set[str]:
@@ -283,7 +300,7 @@ class SourceReader:
 
     def add_literals(self, literals: Iterable[str], folders: list[str]) -> None:
         """Adds what these texts could name, alone or as the end of a name that is computed."""
-        literals = list(dict.fromkeys(literals))
+        literals = list(dict.fromkeys(map(_with_plain_placeholders, literals)))
         # A query or a command inside a literal names its files in quotes of its own.
         literals += [quoted for literal in literals for quoted in quoted_in(literal)]
         if any(literal in ("..", "../") for literal in literals):
@@ -313,18 +330,38 @@ class SourceReader:
         if text := small_text(path):
             self._dependencies.scanned.add(key)
             self.read_data(text, folders)
+            self._add_files_of_template(text, list(dict.fromkeys(folders)))
             holds_settings = len(text) <= _LARGEST_SETTINGS and name.lower().endswith(_SETTINGS_ENDINGS)
             if self._may_fetch and holds_settings and _SETTING_WITH_A_URL.search(text):
                 self._dependencies.note_url(name)
+        elif cells := cells_in_sample_sheet(path):
+            self._dependencies.scanned.add(key)
+            self.read_data("\n".join(cells), folders)
+            self._add_linked_files([cell for cell in cells[:_MOST_NAMES] if _FILE_ENDING.search(cell)], folders)
         elif is_too_large_to_search(path):
             self._dependencies.add_rerun_reason(f"it queries the database {name}, whose views may read other files")
         elif linked := names_in_binary_file(path):
             self._dependencies.scanned.add(key)
-            self._add_linked_files(linked, folders, name)
+            self.add_urls(linked, name)
+            self._add_linked_files(linked, folders)
 
-    def _add_linked_files(self, names: list[str], folders: list[str], origin: str) -> None:
+    def _add_files_of_template(self, text: str, folders: list[str]) -> None:
+        """Adds the files that a template's paths may stand for.
+
+        Only those that exist count, unless the path is a pattern, since settings also say where later tasks write.
+        """
+        for path in _paths_with_placeholders_in(text):
+            if "*" in path:
+                self.add_literals([path], folders)
+                continue
+            pattern = "*".join(map(glob.escape, _PLACEHOLDER.split(path)))
+            # A placeholder at the start may be one of the folders.
+            for variant, folder in product(dict.fromkeys([pattern, pattern.removeprefix("*/")]), folders):
+                for name in sorted(glob.glob(variant, root_dir=folder))[:_MOST_NAMES]:
+                    self._dependencies.add_word(name, folder, Access.UNKNOWN)
+
+    def _add_linked_files(self, names: list[str], folders: list[str]) -> None:
         """Adds only the files that exist and the patterns whose folder does, since most of the names are noise."""
-        self.add_urls(names, origin)
         for name, folder in product(names, dict.fromkeys(folders)):
             start, star, _ = name.partition("*")
             if star and os.path.isdir(os.path.dirname(absolute(f"{start}x", folder))):

@@ -19,6 +19,7 @@ from wfexec.dependencies.shell_state import ShellState
 from wfexec.dependencies.shell_text import Alternatives, SeveralWords, firsts_of, operands_in, words_in
 from wfexec.dependencies.targets import STATUS, Access, FileTarget, absolute
 
+_SHORT_OPTIONS = re.compile(r"-[^\s/.-]\w*")
 _SHELL_SCRIPT = re.compile(r"#!.*\b(?:ba|da|z|k)?sh\b")
 _ATTACHED_PROGRAM = re.compile(r"-[ef].|--(?:regexp|expression|file|source)=")
 
@@ -88,9 +89,8 @@ class ProgramReader:
                     option = name
                     word = value
                 elif word.startswith("-"):
-                    word = (
-                        word[2:] if word[2:3] == "/" or (word[2:].strip(".") and self._state.exists(word[2:])) else ""
-                    )
+                    word, *shorter_readings = self._files_attached_to(word) or [""]
+                    self._state.use(shorter_readings, Access.READ)
                 if has_destination and position == len(arguments):
                     copies = self._state.use(_copies_in(word, paths, self._state.folders), Access.WRITE)
                     self._state.copied_from |= dict(zip(copies, paths, strict=False))
@@ -98,6 +98,20 @@ class ProgramReader:
                     paths += self._use_as_given(word, _access_after(option, program, usual_access), program)
             option = argument[0] if argument and "=" not in argument[0] else ""
         return paths
+
+    def _files_attached_to(self, options: str) -> list[str]:
+        """Returns the files that a word such as `-cNnames.txt` may name after any of its letters, the longest first."""
+        letters = _SHORT_OPTIONS.match(options)
+        values = [options[start:] for start in range(2, letters.end() + 1)] if letters else []
+        if values and values[0].startswith("/"):
+            return values[:1]
+        return [value for value in values if value.strip("./") and self._may_name_a_file(value, value == values[0])]
+
+    def _may_name_a_file(self, value: str, follows_one_letter: bool) -> bool:
+        if WILDCARD.search(value):
+            return bool(WILDCARD.sub("", value).strip("./")) and bool(self._state.files_named_by(value))
+        # The last letter of `-la` is an option, even if a file has that name.
+        return (follows_one_letter or len(value) > 1) and self._state.exists(value)
 
     def _use_as_given(self, word: str, access: Access, program: str) -> list[str]:
         """Adds what one argument names, and returns the paths that are known."""

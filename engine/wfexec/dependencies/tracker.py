@@ -11,6 +11,7 @@ from pathlib import Path
 
 from wfexec import system
 from wfexec.dependencies.child_notes import FileAccessNote
+from wfexec.dependencies.companion_makers import has_made_before, note_as_maker
 from wfexec.dependencies.dependency_set import SOME_NAME, SOME_TEXT, DependencySet
 from wfexec.dependencies.digests import MISSING, MIXED, MOST_FILES, UNKNOWN, FileHasher, Files
 from wfexec.dependencies.installed_code import is_users_file
@@ -18,6 +19,7 @@ from wfexec.dependencies.known_programs import FETCH_URLS_UNSEEN, TRANSPARENT_PA
 from wfexec.dependencies.launch_files import declared_files, files_by_content, named_paths, runs_folder_of
 from wfexec.dependencies.named_in_source import SourceReader, small_text
 from wfexec.dependencies.python_code import searches_for_modules
+from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import APPENDED, EVERYTHING, EXISTENCE, Access, FileTarget, is_inside
 from wfexec.dependencies.variables import is_tracked, stored_form
 from wfexec.kernel.faults import Fault, FaultError
@@ -211,8 +213,7 @@ class AttemptTracker:
             self.dependencies.add_times_of_candidates()
         for path in self.dependencies.with_companions:
             for companion in map(FileTarget, self._hasher.companions_of(path)):
-                if self.dependencies.targets.setdefault(companion, Access.WRITE) is Access.WRITE:
-                    self._files.setdefault(companion, {})
+                self._settle_companion(companion)
         for target in map(FileTarget, self.databases):
             if os.path.realpath(target.path) in self.dependencies.replaced_databases and target in self._files:
                 self.dependencies.targets[target] = Access.WRITE
@@ -235,6 +236,20 @@ class AttemptTracker:
         if read_back := self.dependencies.read_back.intersection(report.made):
             report.details["read_back"] = sorted(read_back)
         report.doubt = self.dependencies.rerun_reason
+
+    def _settle_companion(self, companion: FileTarget) -> None:
+        """Counts a file beside an input as written if it is new, or if the task has replaced its own earlier output."""
+        targets = self.dependencies.targets
+        if companion not in targets:
+            targets[companion] = Access.WRITE
+            note_as_maker(self._launch, companion.path)
+        elif targets[companion] is Access.UNKNOWN and self._changed_files(companion):
+            if self._digests.get(companion) in (MISSING, self._hasher.digest(companion)):
+                note_as_maker(self._launch, companion.path)
+            elif has_made_before(self._launch, companion.path) and not is_sqlite_file(companion.path):
+                targets[companion] = Access.WRITE
+        if targets[companion] is Access.WRITE:
+            self._files.setdefault(companion, {})
 
     def _folders_that_it_would_clear(self) -> list[FileTarget]:
         """Returns the folders that it found missing and made, if its source may remove one that is there."""

@@ -467,12 +467,12 @@ def test_a_package_that_was_installed_into_a_folder_counts_by_its_version(projec
     monkeypatch.setenv("PYTHONPATH", str(Path("lib").resolve()), prepend=os.pathsep)
     python_flow(project, "import own, tool\ndef f(): return own.N + tool.N")
     project.wfexec("flow.wfsl")
-    for change, file in (
-        ("mv lib/tool-1.0.dist-info lib/tool-2.0.dist-info", "tool"),
-        ("echo N=1 > lib/own.py", "own"),
+    for change, reason in (
+        ("mv lib/tool-1.0.dist-info lib/tool-2.0.dist-info", "the package tool has changed from 1.0 to 2.0"),
+        ("echo N=1 > lib/own.py", "its code in lib/own"),
     ):
         sh(change)
-        assert f"its code in lib/{file}" in project.json("flow.wfsl", "--reuse")["reuse"]["again"][0]["reason"]
+        assert reason in project.json("flow.wfsl", "--reuse")["reuse"]["again"][0]["reason"]
 
 
 @pytest.mark.long

@@ -1,17 +1,21 @@
 """Under `--reuse`, what a library or a program reads without being observed is not taken for unchanged."""
 
+import ast
 import gzip
 import shutil
+import subprocess
 import sys
 from hashlib import sha256
 from pathlib import Path
 
 import duckdb
 import h5py
+import pandas
 import pytest
 
 import wfexec
 from wfexec.dependencies.known_programs import effect_of
+from wfexec.dependencies.module_parts import EVERYTHING, names_used
 
 
 def counting_flow(project, operation, steps="", inputs=""):
@@ -332,3 +336,97 @@ def test_a_shell_whose_input_is_not_known_runs_again(project):
     flow = counting_flow(project, 'python "steps:count"', steps)
     wfexec.run(flow)
     assert "cannot tell which files `sh` uses" in reasons(wfexec.run(flow, reuse=True))[0]
+
+
+@pytest.mark.long_after_first_case
+@pytest.mark.parametrize("call", ["query(text)", "query(expr=text)", "query(f'({text})')"])
+def test_a_constant_that_a_query_from_a_file_names_is_code(project, call):
+    project.write("filter.txt", "x > @LEAST")
+    steps = f"""import pandas
+LEAST = LIMIT
+def count():
+    text = open("filter.txt").read()
+    return len(pandas.DataFrame({{"x": [1, 2, 3]}}).{call})"""
+    for limit in (1, 2):
+        flow = counting_flow(project, 'python "steps:count"', steps.replace("LIMIT", str(limit)))
+        assert wfexec.run(flow, reuse=True).outputs == {"n": 3 - limit}
+    assert reasons(wfexec.run(flow, reuse=True)) == []
+
+
+@pytest.mark.parametrize(
+    "call", ["session.query(Order)", "session.query(func.sum(Order.total))", "rows.query('x > 1')"]
+)
+def test_a_query_of_a_model_or_a_literal_names_only_what_it_shows(call):
+    assert EVERYTHING not in names_used(ast.parse(call).body[0])
+
+
+@pytest.mark.long_after_first_case
+@pytest.mark.parametrize(
+    ("sheet", "writing", "reading"),
+    [
+        ("samples.xlsx", lambda rows, name: rows.to_excel(name), "read_excel(SHEET)"),
+        ("samples.csv.gz", lambda rows, name: rows.to_csv(name), "read_csv(SHEET)"),
+        ("samples.csv", lambda rows, name: rows.to_csv(name, encoding="utf-16"), "read_csv(SHEET, encoding='utf-16')"),
+    ],
+)
+def test_a_path_in_a_sample_sheet_is_followed(project, sheet, writing, reading):
+    writing(pandas.DataFrame({"file": ["data/a.csv"]}), sheet)
+    steps = f"""import duckdb, pandas
+SHEET = "{sheet}"
+def count(): return duckdb.read_csv(pandas.{reading}.file[0]).shape[0]"""
+    flow = counting_flow(project, 'python "steps:count"', steps)
+    for count in (1, 2):
+        project.write("data/a.csv", "n\n" + "1\n" * count)
+        assert wfexec.run(flow, reuse=True).outputs == {"n": count}
+    assert reasons(wfexec.run(flow, reuse=True)) == []
+
+
+@pytest.mark.long_after_first_case
+@pytest.mark.parametrize("template", ["q.sql", "q.sql.j2"])
+@pytest.mark.parametrize("field", ["{{ name }}", "{{ var('name') }}", "%(name)s", "<%= name %>"])
+def test_a_path_in_a_template_is_followed(project, template, field):
+    project.write(template, f"select count(*) from read_csv('data/{field}.csv')")
+    steps = f"""import duckdb
+def count(): return duckdb.sql(open("{template}").read().replace({field!r}, "a")).fetchall()[0][0]"""
+    flow = counting_flow(project, 'python "steps:count"', steps)
+    for count in (1, 2):
+        project.write("data/a.csv", "n\n" + "1\n" * count)
+        assert wfexec.run(flow, reuse=True).outputs == {"n": count}
+    assert reasons(wfexec.run(flow, reuse=True)) == []
+
+
+@pytest.mark.long
+def test_the_place_that_settings_give_for_later_results_is_no_dependency(project):
+    project.write("config.yaml", "output: results/{sample}.csv")
+    steps = (
+        "import duckdb\ndef count(): return duckdb.sql('select 1').fetchall()[0][0] * len(open('config.yaml').read())"
+    )
+    wfexec.run(flow := counting_flow(project, 'python "steps:count"', steps))
+    project.write("results/a.csv", "n\n")
+    assert reasons(wfexec.run(flow, reuse=True)) == []
+
+
+@pytest.mark.long_after_first_case
+@pytest.mark.parametrize("options", ["-c -fnames.txt", "-cfnames.txt", "-cFf./names.txt", '-cf"$here"/names.txt'])
+def test_a_file_that_is_attached_to_short_options_counts(project, options):
+    project.write("rows.txt", "a\nb\n")
+    flow = counting_flow(project, f"""shell 'cd "$here"; grep {options} < rows.txt'""")
+    for count, names in enumerate(["a\n", "a\nb\n"], start=1):
+        project.write("names.txt", names)
+        assert wfexec.run(flow, reuse=True).outputs == {"n": count}
+    assert reasons(wfexec.run(flow, reuse=True)) == []
+
+
+@pytest.mark.long_after_first_case
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_the_index_that_a_task_writes_beside_its_input_is_no_input(project, is_indexed):
+    project.write("ref.txt", "1")
+    if is_indexed:
+        subprocess.run(["gzip", "-knf", "ref.txt"], check=True)
+    flow = counting_flow(project, """shell 'gzip -knf "$here/ref.txt"; echo 1'""")
+    for text in ("1", "22", "333"):
+        project.write("ref.txt", text)
+        wfexec.run(flow, reuse=True)
+        assert reasons(wfexec.run(flow, reuse=True)) == []
+    project.write("ref.txt.gz", "damaged")
+    assert "which it wrote, has been changed" in reasons(wfexec.run(flow, reuse=True))[0]
