@@ -25,6 +25,7 @@ bench: .venv/.installed-benchmarks
 	$(BIN)/python benchmarks/designer.py
 	$(BIN)/python benchmarks/run.py
 	$(BIN)/python benchmarks/tracking.py
+	$(BIN)/python benchmarks/pipelines.py
 	$(BIN)/python benchmarks/recovery.py
 	$(BIN)/python benchmarks/simulation.py
 	.ci/with-slurm $(BIN)/python benchmarks/sites.py

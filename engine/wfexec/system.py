@@ -26,6 +26,7 @@ ATTEMPT_MARK_VARIABLE = "WFEXEC_ATTEMPT"
 GRACE_SECONDS = 10  # seconds from TERM to KILL
 _UNKILLABLE_AFTER = 5  # seconds after KILL
 _FICLONE = 0x40049409  # Linux's request for a reflink
+_RUSAGE_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes
 _UNUSED_DESCRIPTOR = 100  # scripts choose the low ones for themselves
 _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afs", "lustre", "gpfs", "beegfs", "ceph", "9p", "fuse.", "webdav")
 
@@ -76,18 +77,38 @@ def own_peak_memory() -> int:
     """Returns the most bytes that this program has held. Linux's `getrusage` would count those of its parent too."""
     with suppress(OSError, IndexError):
         return int(Path("/proc/self/status").read_bytes().partition(b"VmHWM:")[2].split()[0]) * 1024
-    return memory_records()[0]
+    return memory_record()
 
 
-def memory_records() -> tuple[int, int]:
-    """Returns the most bytes that this process has ever held, and that any of its ended children has."""
+def memory_record() -> int:
+    """Returns the most bytes that this process has ever held, or 0 where the system does not tell."""
     if sys.platform == "win32":
-        return 0, 0
+        return 0
     import resource
 
-    unit = 1 if sys.platform == "darwin" else 1024
-    own, of_children = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return own.ru_maxrss * unit, of_children.ru_maxrss * unit
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RUSAGE_UNIT
+
+
+class MeasuredProcess(subprocess.Popen[bytes]):
+    """A child process that knows, once it has ended, the peak memory of the largest process in its tree."""
+
+    peak_memory = 0  # in bytes; it stays 0 for a peak below that of this process, from which a child's count begins
+
+    def poll(self) -> int | None:
+        self._reap(blocks=False)
+        return super().poll() if sys.platform == "win32" else self.returncode
+
+    def wait(self, timeout: float | None = None) -> int:
+        self._reap(blocks=timeout is None)
+        return super().wait(timeout)
+
+    def _reap(self, blocks: bool) -> None:
+        if sys.platform != "win32" and self.returncode is None:
+            pid, status, usage = os.wait4(self.pid, 0 if blocks else os.WNOHANG)
+            if pid:
+                self.returncode = os.waitstatus_to_exitcode(status)
+                peak = usage.ru_maxrss * _RUSAGE_UNIT
+                self.peak_memory = peak if peak > memory_record() else 0
 
 
 def private_memory(process: psutil.Process, is_exact: bool) -> int:

@@ -17,6 +17,8 @@ SQUARE = "columns = 21\nrows = 21\n[edges]\ntop = 100\nbottom = 0\nleft = 0\nrig
 @pytest.mark.long_after_first_case
 @pytest.mark.parametrize("sample", sample_workflows(), ids=lambda path: path.parent.name)
 def test_a_sample_is_tidy_and_runs_as_it_is(project, sample):
+    if sample.stem == "variants" and not shutil.which("bcftools"):
+        pytest.skip("needs bwa, samtools and bcftools")
     shutil.copytree(sample.parent, project.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".wfexec", "*.db"))
     for text in (path.read_text("utf-8") for path in sample.parent.glob("*.wfsl")):
         assert wfsl.tidy(text) == text

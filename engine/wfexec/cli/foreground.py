@@ -77,8 +77,9 @@ def run_in_foreground(
             from wfexec.cli.prompts import Prompter
         with Prompter(run, progress, give_up_asking) if has_terminal else nullcontext() as prompter:
             engine.run(watch)
+    ending = "stopped" if run.state() == "cancelled" and engine.stored_run.options().until else run.state()
     return _print_summary(
-        run, f"{run.state()} after {format_duration(system.steady_time() - began)}", is_quiet, engine.stored_run
+        run, f"{ending} after {format_duration(system.steady_time() - began)}", is_quiet, engine.stored_run
     )
 
 

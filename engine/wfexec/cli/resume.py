@@ -89,4 +89,4 @@ def resume(
         print_json(formatting.result_as_json(status, delivered))
     else:
         print_stdout(*([run.id] if status.state == "running" else formatting.format_result(status, delivered)))
-    return exit_code([status.state])
+    return exit_code(["done" if status.until else status.state])

@@ -17,7 +17,6 @@ from wfexec.operations.function_caller import FunctionCaller
 from wfexec.operations.interpreters import activated, find_interpreter
 from wfexec.operations.job_lock import PROGRAMS, JobLock, needs_job_lock
 from wfexec.operations.logs import AttemptLog
-from wfexec.operations.memory import is_run_by_worker
 from wfexec.operations.programs import ProgramProcess
 from wfexec.operations.running_task import RunningTask
 from wfexec.operations.secrets import SecretRedactor
@@ -52,7 +51,7 @@ class AttemptExecutor:
         self._inherited = inherited
         self._send_state = send_state
         self._is_alone = is_alone
-        self._memory_records = 0, 0
+        self._memory_record = 0
         self._known_code: set[str] = set()
         self._tracked: TrackedAttempt | None = None
         self._work: ProgramProcess | RunningTask | None = None
@@ -179,11 +178,11 @@ class AttemptExecutor:
         report = report_of(launch.key, partial(_without_secrets, launch, perform) if launch.secrets else perform)
         if not launch.settles:
             seconds = time.monotonic() - began
-            peak_memory = self._interpreter.peak_memory if self._interpreter and not launch.calls else 0
+            peak_memory = self._peak_memory(launch) if seconds >= _SHORTEST_REPORTED else 0
             report = self._completed(launch, tracked, report)
             if seconds >= _SHORTEST_REPORTED:
                 report.seconds = round(seconds, 3)
-                report.peak_memory = max(peak_memory, self._new_peak_memory(launch))
+                report.peak_memory = peak_memory
         report.transaction_name = IN_WORKER if self._transaction else self._prepared_number
         return with_log(report, log) if log else report
 
@@ -203,17 +202,15 @@ class AttemptExecutor:
             self._end_interpreter()
         return report
 
-    def _new_peak_memory(self, launch: Launch) -> int:
-        """Returns the attempt's peak if it has set a new record for this worker, and otherwise 0.
-
-        The system keeps only those records. The site finds the other peaks by looking from time to time.
-        """
-        own, of_children = system.memory_records() if self._is_alone else (0, 0)
-        earlier_own, earlier_of_children = self._memory_records
-        self._memory_records = own, of_children
-        # A child's record begins at its parent's.
-        peak = of_children if of_children > max(own, earlier_of_children) else 0
-        return max(peak, own if own > earlier_own and is_run_by_worker(launch) else 0)
+    def _peak_memory(self, launch: Launch) -> int:
+        """Returns the attempt's peak, or 0 if the system has not kept it. The site measures long attempts as well."""
+        if isinstance(self._work, ProgramProcess):
+            return self._work.peak_memory
+        if self._interpreter:
+            return 0 if launch.calls else self._interpreter.peak_memory
+        earlier_record = self._memory_record
+        self._memory_record = system.memory_record() if self._is_alone else 0
+        return self._memory_record if self._memory_record > earlier_record else 0
 
     def _report_state(self, launch: Launch, state: str | None, outputs: Values, digest: int = 0) -> None:
         state = EMITTED if state is None else state

@@ -53,7 +53,7 @@ class ProgramProcess:
         self._is_orphan = False
         self._lock = threading.Lock()
         self._inherited_pipe = system.InheritedPipe()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: system.MeasuredProcess | None = None
         self._killers: list[threading.Thread] = []
 
     def run(self) -> Values:
@@ -94,6 +94,10 @@ class ProgramProcess:
         launch = without_outputs(launch, self._states.reported)
         made = {name: path for name, path in launch.paths.items() if not launch.is_partial or Path(path).exists()}
         return with_real_paths(printed_outputs(launch, printed) | made, launch, launch.folder)
+
+    @property
+    def peak_memory(self) -> int:
+        return self._process.peak_memory if self._process else 0
 
     def proceed(self) -> None:
         """Lets the program go on from the state that it has reported."""
@@ -158,7 +162,7 @@ class ProgramProcess:
             if self._killers:
                 raise FaultError(Fault("lost", "it was stopped before it began"))
             try:
-                self._process = subprocess.Popen(
+                self._process = system.MeasuredProcess(
                     command, 0, None, subprocess.DEVNULL, subprocess.PIPE, subprocess.PIPE,
                     cwd=launch.folder, env=env, **system.DETACHED_PROCESS_OPTIONS, **self._inherited_pipe.open(),
                 )  # fmt: skip

@@ -69,9 +69,11 @@ class UnstoredRun(StoredRun):
 def predict(run: UnstoredRun, program: Program, make_reuser: ReuserFactory) -> Prediction:
     """Predicts the run. Making a temporary file again may call for others, so it goes round until none is added."""
     unneeded: set[str] | None = None  # at first, every removed file is taken to be unneeded
+    certain_to_run: dict[str, Event] = {}  # by address; making a file again spares no task that reads it
     while True:
         reuser = make_reuser(run, bool if unneeded is None else unneeded.__contains__)
-        prediction = _Rehearsal(run, program, reuser).predict()
+        prediction = _Rehearsal(run, program, reuser, certain_to_run).predict()
+        certain_to_run = {note.data["path"]: note for note in prediction.decisions if "why" in note.data}
         if prediction.unneeded_files == reuser.absent_files.keys():
             return prediction
         unneeded = prediction.unneeded_files
@@ -80,7 +82,8 @@ def predict(run: UnstoredRun, program: Program, make_reuser: ReuserFactory) -> P
 class _Rehearsal:
     """One pass of a kernel through the run."""
 
-    def __init__(self, run: UnstoredRun, program: Program, reuser: Reuser) -> None:
+    def __init__(self, run: UnstoredRun, program: Program, reuser: Reuser, certain_to_run: dict[str, Event]) -> None:
+        self._certain_to_run = certain_to_run
         self._run = run
         self._program = program
         self._reuser = reuser
@@ -134,7 +137,9 @@ class _Rehearsal:
         fault = Fault.from_json(end.data["fault"]) if end and has_failed and is_certain else None
         absent = self._reuser.absent_files.keys()
         unread = absent if end and end.state == "cancelled" else absent & self._released_files
-        return Prediction(self._decisions, list(maybe), fault, set(unread) - self._needed_files)
+        order = {path: place for place, (path, _) in enumerate(definitions_by_path(self._program, self._run.workflow))}
+        in_order = sorted(maybe, key=lambda path: (order.get(path.partition("/")[0], 0), order.get(path, 0)))
+        return Prediction(self._decisions, in_order, fault, set(unread) - self._needed_files)
 
     def _step(self, now: float, message: Input) -> None:
         events, effects = self._kernel.step(now, message)
@@ -151,14 +156,15 @@ class _Rehearsal:
                 self._inputs.append(answer)
         would_run = [effect.key for effect in for_sites if isinstance(effect, Launch) and effect.key in launches]
         uncertain.update(key for key in would_run if self._written and self._read_written_files(launches[key]))
+        launched_tasks = {launch.task for launch in launches.values()}
         uncertain_tasks = {launches[key].task for key in uncertain}
         for note in (note for note in notes if note.kind == "reuse"):
-            is_question = all(launch.task != note.data["path"] for launch in launches.values())
-            if note.data["path"] in uncertain_tasks or (is_question and self._made_up and "why" in note.data):
+            is_question = note.data["path"] not in launched_tasks
+            if is_question and self._made_up and "why" in note.data:
                 self._maybe[note.task or ""] = None
-            else:
+            elif note.data["path"] not in uncertain_tasks:
                 self._decisions.append(note)
-        for key in dict.fromkeys([*would_run, *uncertain]):
+        for key in dict.fromkeys([*would_run, *sorted(uncertain)]):
             self._make_up_result(launches[key], key in uncertain)
 
     def _note(self, event: Event, events: list[Event]) -> None:
@@ -213,7 +219,9 @@ class _Rehearsal:
     def _make_up_result(self, launch: Launch, is_uncertain: bool) -> None:
         """Notes what a task that runs, or may run, would use and change, and finishes it if its outputs are known."""
         task = without_indices(launch.task)
-        if is_uncertain:
+        if is_uncertain and (decision := self._certain_to_run.pop(launch.task, None)):
+            self._decisions.append(decision)
+        elif is_uncertain:
             self._maybe[task] = None
         self._needed_files.update(self._absent_files_in(launch))
         self._may_change_data |= launch.kind in ("sql", "http")

@@ -136,9 +136,9 @@ class Engine:
                     events, effects = self._decide(inputs, writer)
                     if events:
                         writer.commit(events, [effect for effect in effects if type(effect) is StoreCall])
-                self._dispatcher.dispatch(effects)
-                if self._temporary_files:
+                if self._temporary_files:  # first, since the next jobs may need the room
                     self._temporary_files.remove(events)
+                self._dispatcher.dispatch(effects)
                 watcher(events)
                 writer.snapshot_if_due()
             if self._guard.is_holding:

@@ -25,8 +25,10 @@ from wfexec.sites.worker_pool import WorkerPool
 from wfsl import tagged_json
 
 _EXIT_TIMEOUT = 2  # seconds for an idle worker to exit by itself
-_FIRST_MEASUREMENT = 0.05  # seconds after an attempt's start
-_LONGEST_PAUSE = 0.5  # seconds between two measurements of memory
+_FIRST_MEASUREMENT = 0.2  # seconds after an attempt's start; earlier, it would mostly be starting up
+_SHORTEST_MEASURED = 0.5  # seconds; of a shorter attempt, too few measurements are taken to find its peak
+_SHORTEST_PAUSE = 0.05  # seconds between two measurements of memory
+_LONGEST_PAUSE = 0.5
 _SHARE_OF_MEASURING = 0.02  # the most of the engine's time that they take
 _PIPE_CHUNKS = 16  # more than a pipe holds, so that a thread which prints for ever cannot keep the engine reading
 
@@ -95,7 +97,7 @@ class Processes:
         if busy:
             youngest = began - max(worker.began for worker in busy)
             pause = max(
-                _FIRST_MEASUREMENT, min(youngest / 4, _LONGEST_PAUSE), (time.monotonic() - began) / _SHARE_OF_MEASURING
+                _SHORTEST_PAUSE, min(youngest / 4, _LONGEST_PAUSE), (time.monotonic() - began) / _SHARE_OF_MEASURING
             )
             self._exchange.call_later(pause, self._measure_memory)
 
@@ -228,7 +230,8 @@ class _WorkerHandle:
         if launch := self.launch:
             if self._memory_guard and (memory_fault := self._memory_guard.stop()):
                 report = Faulted(report.key, memory_fault, report.transaction_name, details=report.details)
-            report.peak_memory = max(report.peak_memory, self.peak_memory)
+            if time.monotonic() - self.began >= _SHORTEST_MEASURED:
+                report.peak_memory = max(report.peak_memory, self.peak_memory)
             if type(report) is Faulted and report.peak_memory and not report.seconds:  # its worker was killed
                 report.seconds = round(time.monotonic() - self.began, 3)
             log = self._log
