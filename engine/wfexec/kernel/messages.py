@@ -91,7 +91,7 @@ class Change:
     may_overwrite: bool = False  # its SQL is not known, so it may do more than add
     may_reset: bool = False  # it may have emptied tables that it does not name
     is_repeatable: bool = False  # making it twice is as good as once
-    is_derived: bool = False  # it is repeatable, and only follows from other rows
+    is_derived: bool = False  # it only follows from other rows; unless repeatable, it moves them after a reload
     new_databases: list[str] = field(default_factory=list)  # the files that it found missing
     databases: list[str] = field(default_factory=list)  # the files or addresses that it has changed, if all are known
     source_digests: dict[str, str] = field(default_factory=dict)  # of the other tables that its outputs may rest on

@@ -1,7 +1,7 @@
 """Chooses and reads the earlier runs in which a new run looks for results."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -73,7 +73,8 @@ class EarlierRuns:
         by_id = {other.id: other for other in self._by_number.values()}
         self._searched = [by_id[run] for run in likely if run in by_id]
         self._other_rows = {other.id for other in by_id.values() if other.started >= asked_at}
-        self._results_of = cache(_results_of)
+        self._results: dict[StoredRun, RunResults] = {}
+        self._requests_of = cache(self._requests_noted_by)
         self._asked_at = asked_at
         self._follows_others = follows_others
         self._newest_number = max((other.number for other in runs), default=0)
@@ -86,6 +87,30 @@ class EarlierRuns:
     def __iter__(self) -> Iterator[RunResults]:
         """Yields the results of each searched run, the most similar run first."""
         return map(self._results_of, self._searched)
+
+    def that_may_hold(self, key: str, has_reason: Callable[[], bool]) -> Iterator[RunResults]:
+        """Is like iterating, but does not replay a run that never made the request with this key.
+
+        Such a run can only tell why the task runs, so it is skipped once the caller `has_reason`.
+        """
+        for record in self._searched:
+            may_skip = record not in self._results and has_reason()
+            if not may_skip or (requests := self._requests_of(record)) is None or key in requests:
+                yield self._results_of(record)
+
+    def _requests_noted_by(self, record: StoredRun) -> set[str] | None:
+        """Returns the keys of a run's requests. Only a run that reused has noted them, and a change may have two."""
+        query = select(_CHANGES.run).where(_CHANGES.run == record.number).limit(1)
+        if record.setup().reuses is None or self._rows(query):
+            return None
+        return {note.data["print"] for note in record.events(kinds=["reuse"])}
+
+    def _results_of(self, record: StoredRun) -> RunResults:
+        if record not in self._results:
+            results = RunResults.replayed(record)
+            results.keep_unfinished_changes()
+            self._results[record] = results
+        return self._results[record]
 
     def catch_up(self) -> list[RunResults]:
         """Takes in what the file's other runs have done since the last call, and returns those that are going."""
@@ -196,9 +221,3 @@ class EarlierRuns:
         """Returns the rows of a query on the changes, those of the latest run first."""
         with self._record.database.transaction() as connection:
             return connection.execute(query.order_by(_CHANGES.run.desc())).all()
-
-
-def _results_of(record: StoredRun) -> RunResults:
-    results = RunResults.replayed(record)
-    results.keep_unfinished_changes()
-    return results

@@ -212,9 +212,8 @@ class _Rehearsal:
 
     def _read_written_files(self, launch: Launch) -> bool:
         """Tells whether the reason why a task would run may be a file that work before it is to write again."""
-        reports = self._reuser.earlier_reports(launch)
-        keys = (key for report in reports for key in report.used_digests)
-        return any(FileTarget.from_key(key).path in self._written for key in keys)
+        report = self._reuser.earlier_report(launch)
+        return report is not None and any(FileTarget.from_key(key).path in self._written for key in report.used_digests)
 
     def _make_up_result(self, launch: Launch, is_uncertain: bool) -> None:
         """Notes what a task that runs, or may run, would use and change, and finishes it if its outputs are known."""
@@ -225,7 +224,7 @@ class _Rehearsal:
             self._maybe[task] = None
         self._needed_files.update(self._absent_files_in(launch))
         self._may_change_data |= launch.kind in ("sql", "http")
-        for report in self._reuser.earlier_reports(launch):
+        if report := self._reuser.earlier_report(launch):
             self._may_change_data |= report.change is not None
             for path in (FileTarget.from_key(key).path for key in report.made):
                 if not is_inside(path, self._hasher.runs_folder):

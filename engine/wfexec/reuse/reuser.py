@@ -100,6 +100,7 @@ class Reuser:
         self._concurrent_jobs = ConcurrentJobs(earlier_runs, record.database.runs_folder, self._fingerprint_of)
         self._waiting: dict[int, _WaitingLaunch] = {}
         self._next_look = 0.0
+        self._reused_files: set[str] = set()
         if notes:  # the run is being resumed
             for launch, report in (self._own_results or RunResults.replayed(record)).side_effect_attempts:
                 self._change_rules.note(launch, report)
@@ -152,12 +153,13 @@ class Reuser:
         for_sites, inputs = self._play_back(launches)
         return for_sites, notes, inputs
 
-    def earlier_reports(self, launch: Launch) -> Iterator[Finished]:
-        """Yields a report of this task from each earlier run that has one, whatever its request was."""
+    def earlier_report(self, launch: Launch) -> Finished | None:
+        """Returns a report of this task from the most similar run that has one, whatever its request was."""
         for run in self._earlier_runs:
             result = run.by_title.get(launch.title or launch.task) or run.by_address.get(without_indices(launch.task))
             if result and isinstance(report := result.reports[-1], Finished):
-                yield report
+                return report
+        return None
 
     def _play_back(self, effects: list[Effect]) -> tuple[list[Effect], list[Input]]:
         """Returns the effects that are left for the sites, and the inputs that answer the others."""
@@ -222,6 +224,7 @@ class Reuser:
             self._change_rules.note_reused(decision.result, decision.source)
             decision.absent = _removed_temporary_files(decision.result.reports[-1], launch)
             self.absent_files |= decision.absent
+            self._reused_files.update(getattr(decision.result.reports[-1], "made", ()))
             self._playing[launch.key] = play_back(decision.result, decision.source, launch, self._hasher)
         elif not self._is_dry:
             self._remove_stale_side_files(launch)
@@ -356,7 +359,8 @@ class Reuser:
 
     def _remove_stale_side_files(self, launch: Launch) -> None:
         """Removes what the task once put beside an earlier output, such as an index, lest it be taken for new work."""
-        if not (folders := {os.path.dirname(path) for path in launch.made_earlier}):
+        folders = {os.path.dirname(path) for path in launch.made_earlier}
+        if not any(map(self._has_files_of_other_tasks, folders)):  # which spares the replay of every earlier run
             return
         for run in self._earlier_runs:
             for address, paths in run.side_files.items():
@@ -364,6 +368,15 @@ class Reuser:
                     for path in (path for path in paths if os.path.dirname(path) in folders):
                         with suppress(OSError):
                             os.unlink(path)
+
+    def _has_files_of_other_tasks(self, folder: str) -> bool:
+        """Tells whether a folder of an earlier run holds a file that no result reused so far has made."""
+        if is_inside(folder, str(self._record.folder)) or not is_inside(folder, self._runs_folder):
+            return False
+        try:
+            return not self._reused_files.issuperset(self._hasher.files_of(FileTarget(folder)))
+        except OSError:
+            return True
 
     def _keep_commits_together(self, decisions: list[ReuseDecision]) -> None:
         """Makes sure that the tasks which commit together are all reused, or all run again."""

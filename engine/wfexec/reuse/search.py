@@ -72,8 +72,12 @@ class ResultSearch:
             decision.occurrence = self._request_counts[path, key]
             self._request_counts[path, key] += 1
         occurrence = decision.occurrence
-        reason = None
-        for run in self._earlier_runs:
+        reason: Objection | None = None
+
+        def has_reason() -> bool:
+            return reason is not None
+
+        for run in self._earlier_runs.that_may_hold(key, has_reason):
             own = run.by_request.get((path, key))
             renamed = self._renamed(run).get(key, []) if follows_renaming and not own else []
             candidates = own[occurrence:] if own else renamed[self._reused_after_renaming[key] :]

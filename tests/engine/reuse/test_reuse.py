@@ -228,7 +228,7 @@ def test_why_follows_the_data_and_not_the_order_of_work(project):
     for line in (
         "answer = 12",
         "as `add` set it",
-        "parts[0]/d.y = 10",
+        "parts[=5]/d.y = 10",
         "by = 2 in place of 1",
         "base = 5  (an input of the run)",
     ):
