@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import math
 import os.path
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -117,7 +118,7 @@ def as_type(value: Value, expected: Type, folder: str) -> Value:
     elif base == "duration" and type(value) is Decimal:
         value = float(value)
     if base != "any" and type(value) not in _PYTHON_TYPES[base]:
-        raise BadValue(f"expected `{expected}`, but got {describe(value)}")
+        raise BadValue(f"expected `{expected}`, but got {describe(value)}{_conversion_hint(value, base)}")
     if expected.choices is not None and value not in expected.choices:
         raise BadValue(f"`{expected}` is one of {show(list(expected.choices))}, but got {describe(value)}")
     if base in PATHS:
@@ -125,6 +126,16 @@ def as_type(value: Value, expected: Type, folder: str) -> Value:
     if (item := expected.item) and not _need_no_conversion(value, item):
         return [as_type(element, item, folder) for element in value]
     return value
+
+
+def _conversion_hint(value: Value, base: str) -> str:
+    is_mistaken = (base == "text" and type(value) in (int, float)) or (base in ("int", "real") and is_numeral(value))
+    return f"; in an expression, `{base}(…)` converts it" if is_mistaken else ""
+
+
+def is_numeral(value: Value) -> bool:
+    """Tells whether a value is a text that spells a plain number, such as "12" or "-0.5"."""
+    return type(value) is str and len(value) < 100 and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", value) is not None
 
 
 def _as_path(text: str, base: str, folder: str) -> str:

@@ -118,7 +118,7 @@ def _format_event(event: Event) -> str:
         case "waits" if data["run"]:
             return f"waits for run {data['run']}, which is doing the same job"
         case "reuse":
-            return "reused" if "run" in data else f"runs again, as {data['why']}"
+            return "reused" if "run" in data else f"runs, as {data['why']}"
         case "stand-in":
             return f"a stand-in takes its place, for {format_duration(data['until'] - event.time)}"
         case "interrupted":

@@ -16,7 +16,9 @@ from wfsl.problems import short_path
 from wfsl.values import BadValue, Value, Values, size_of
 
 _TRUTHS = {"true": True, "false": False}
-_MISSING = ("", "NA", "N/A", "NaN", "nan")  # in a column of numbers or truth values
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null")  # in a column of numbers or truth values, in any letter case
+_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!)")
+_NO_NAME = re.compile(r"-*|\[.*\]|\(.*\)")
 _ZERO_FRACTION = re.compile(r"[.,]0+$")
 # These could be read as numbers, and are more likely codes: 007, 2E4 (a well of a plate), 1_2, +49, or a long id.
 _CODE = re.compile(r"0[0-9].*|[0-9]+E[0-9]+|.*_.*|\+.*|[0-9]{16,}")
@@ -27,7 +29,9 @@ def read_records(path: Path, field_names: Collection[str]) -> list[Values]:
     with refusals_about(f"`{short_path(path)}`"):
         table = DataTable(open_table(path, (), limits.VALUE_SIZE), (), has_other_columns=False)
         columns = table.all_columns()
+        _refuse_spreadsheet_errors(columns)
         _refuse_remarks(columns[0])
+        _refuse_units(columns)
         headings = [column.heading for column in columns]
         names = [_field_name(heading, headings, field_names) for heading in headings]
         values = [_values_of(column, table.notation(column)) for column in columns]
@@ -45,6 +49,24 @@ def _refuse_remarks(cells: Cells) -> None:
         raise cells.refusal(is_remark.index(True), "the row begins with `#`; remove the row, or that sign")
 
 
+def _refuse_spreadsheet_errors(columns: list[Cells]) -> None:
+    for cells in columns:
+        for row, text in enumerate(cells.texts):
+            if _SPREADSHEET_ERROR.fullmatch(text):
+                raise cells.refusal(row, "that is a spreadsheet's error; mend the formula, or empty the cell")
+
+
+def _refuse_units(columns: list[Cells]) -> None:
+    """Refuses a first row that names nothing and has words above numbers, as a row of units does."""
+    if not _NO_NAME.fullmatch(columns[0].texts[0]):
+        return
+    for cells in columns:
+        first, *others = cells.texts
+        numbers = [text for text in others if text.lower() not in _MISSING]
+        if first.lower() not in _MISSING and not is_number(first) and numbers and all(map(is_number, numbers)):
+            raise cells.refusal(0, "this looks like a row of units; remove the row")
+
+
 def _field_name(heading: str, headings: list[str], field_names: Collection[str]) -> str:
     alike = [name for name in field_names if normalised(name) == normalised(heading.removeprefix("#"))]
     is_alone = sum(normalised(other) == normalised(heading) for other in headings) == 1
@@ -53,7 +75,7 @@ def _field_name(heading: str, headings: list[str], field_names: Collection[str])
 
 def _values_of(cells: Cells, notation: NumberNotation) -> list[Value]:
     """Returns truth values or numbers if all the cells are such, and otherwise texts. An empty cell gives None."""
-    filled = {text for text in cells.texts if text not in _MISSING}
+    filled = {text for text in cells.texts if text.lower() not in _MISSING}
     if filled and all(text.lower() in _TRUTHS for text in filled):
         return [_TRUTHS.get(text.lower()) for text in cells.texts]
     if filled and all(_is_plain_number(text) for text in filled):

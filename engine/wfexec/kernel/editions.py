@@ -17,4 +17,6 @@ NORMAL_DURATIONS_ARE_CUT_OFF = 3
 CORES_TAKE_SLOTS = 4
 # From this edition on, the fault of a copy gives the name of its item, if that is a record, and not all its fields.
 RECORDS_GO_BY_NAME = 4
+# From this edition on, comparing a number with a text that spells it is a fault, and no longer finds them unequal.
+NUMERALS_ARE_NOT_COMPARED = 4
 LATEST = 4

@@ -50,6 +50,7 @@ def test_a_workbook_gives_the_same_rows(tmp_path):
         ("1_2 3", ["1_2", "3"]),
         ("1.2.3 2", ["1.2.3", "2"]),
         ("mean min", ["mean", "min"]),
+        ("n/a 3 #N/A", [None, 3, None]),
         ("NA NL", ["NA", "NL"]),
         ("2 2.0 NA -1e-3 0.5", [2, 2.0, None, -0.001, 0.5]),
     ],
@@ -68,12 +69,21 @@ def test_a_column_is_numbers_only_if_nothing_is_lost_by_that(tmp_path, cells, va
         ("a,b\nx,1\n#y,2\n", "begins with `#`"),
         ("a,b\nx,1\nTotal,1\n", "totals"),
         ("1,2\n3,4\n", "no header"),
+        ("a,b\n,mg\nx,1\n", "row of units"),
+        ("a,b\nx,#DIV/0!\ny,1\n", "spreadsheet's error"),
     ],
 )
 def test_a_doubtful_sheet_fails_the_run_with_its_cause(project, text, cause):
     project.write("s.csv", text)
     status = wfexec.run(project.flow(one_task('{ for each row in table("s.csv") }')))
     assert cause in status.fault.message and "s.csv" in status.fault.message
+
+
+@pytest.mark.parametrize("condition", ["r.chrom == 1", "r.chrom != 1.0", 'r.batch in ["1"]', "r.chrom not in [1, 2]"])
+def test_a_cell_is_not_passed_over_for_being_a_text_or_a_number(project, condition):
+    project.write("s.csv", "chrom,batch\n1,1\nX,2\n")
+    chosen = f'end(rows = [r for r in table("s.csv") if {condition}])'
+    assert "can never equal" in wfexec.run(project.flow(one_task("", "-> (rows: list)", chosen))).fault.message
 
 
 def test_a_run_keeps_the_rows_that_it_has_read(project):

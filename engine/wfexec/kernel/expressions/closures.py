@@ -1,6 +1,7 @@
 """Builds the closure that evaluates each kind of expression, from the closures of its parts."""
 
 from collections.abc import Callable
+from decimal import Decimal
 
 from wfexec.kernel import editions
 from wfexec.kernel.compiled import Assigned, Evaluator
@@ -11,11 +12,12 @@ from wfexec.kernel.recording.statistics import TIME_DIGITS, timing_key
 from wfexec.kernel.state.instances import Scope
 from wfsl import limits
 from wfsl.types import FILE, Type
-from wfsl.values import BadValue, Value, Values, as_type, describe, require_room, view_of
+from wfsl.values import BadValue, Value, Values, as_type, describe, is_numeral, require_room, view_of
 
 Arguments = list[tuple[Evaluator, Type]]
 Operator = Callable[[Value, Value], Value]
 _NUMBERS = ("real", "duration")
+_RESULT_IF_DIFFERENT = {"==": False, "!=": True, "in": False, "not in": True}
 _MOST_DRAWS = 1_000  # of a duration that keeps coming out negative, which is then an error
 
 # ---- Values and names
@@ -203,9 +205,42 @@ def chain(operands: list[Evaluator], signs: tuple[str, ...]) -> Evaluator:
     is_arithmetic = signs[0] in operators.ARITHMETIC
     table: dict[str, Operator] = operators.ARITHMETIC if is_arithmetic else operators.COMPARISONS
     steps = [(table[sign], operand) for sign, operand in zip(signs, operands[1:], strict=True)]
+    if len(steps) == 1 and signs[0] in _RESULT_IF_DIFFERENT:
+        return _equality(signs[0], *operands)
     if len(steps) == 1:
         return applied(table[signs[0]], *operands)
     return _calculation(operands[0], steps) if is_arithmetic else _comparisons(operands[0], steps)
+
+
+def _equality(sign: str, first: Evaluator, second: Evaluator) -> Evaluator:
+    holds = operators.COMPARISONS[sign]
+    result_if_different = _RESULT_IF_DIFFERENT[sign]
+    is_search = sign in ("in", "not in")
+
+    @inline
+    def evaluate(scope: Scope) -> Value:
+        left = first(scope)
+        right = second(scope)
+        result = holds(left, right)
+        if type(left) is not type(right) and result is result_if_different:
+            _refuse_numerals(scope, left, right if is_search and type(right) is list else [right])
+        return result
+
+    return evaluate
+
+
+@harmless
+def _refuse_numerals(scope: Scope, value: Value, others: list[Value]) -> None:
+    """Raises if `1` was compared with `"1"`. Whether a table's cell is the one or the other depends on its column."""
+    for other in others:
+        is_doubtful = type(other) is not type(value) and (_spells(value, other) or _spells(other, value))
+        if is_doubtful and scope.instance.kernel.edition >= editions.NUMERALS_ARE_NOT_COMPARED:
+            fix = "convert one of them with `text(…)` or `real(…)`"
+            raise BadValue(f"{describe(value)} is compared with {describe(other)}, which it can never equal; {fix}")
+
+
+def _spells(text: Value, number: Value) -> bool:
+    return type(number) in operators.NUMBER_TYPES and is_numeral(text) and Decimal(text) == operators.as_decimal(number)
 
 
 def _logic(operands: list[Evaluator], deciding: bool) -> Evaluator:
