@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPoint, QRect, Qt
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QGraphicsView, QToolButton
 
+from wfdesigner.canvas.nodes import NodeItem
 from wfdesigner.canvas.picker import PickerOption
 from wfdesigner.widgets.basic import Surface, hbox, small_button
 from wfdesigner.widgets.style import icon
 
 _GAP = 16
+_MARGIN = 4
 
 
 class ContextPad(Surface):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, view: QGraphicsView) -> None:
         super().__init__("floating")
-        self.setParent(parent)
+        self.setParent(view)
+        self._view = view
         self.buttons: list[QToolButton] = []
         self._options: Sequence[PickerOption] = ()
         self._row = hbox(self, margins=(3, 3, 3, 3), spacing=0)
@@ -39,10 +42,25 @@ class ContextPad(Surface):
         self.adjustSize()
 
     def move_beside(self, node: QRect | None) -> None:
-        """Moves above a node, or below it if there is no room. None hides the pad."""
-        parent = self.parentWidget()
-        self.setVisible(bool(node and self._options and parent and parent.rect().intersects(node)))
-        if node and parent:
-            top = node.top() - self.height() - _GAP
-            left = min(node.center().x() - self.width() // 2, parent.width() - self.width() - 4)
-            self.move(QPoint(max(4, left), top if top > 4 else node.bottom() + _GAP))
+        """Moves to the first place round a node at which it covers no other, or else the least. None hides the pad."""
+        self.setVisible(bool(node and self._options and self._view.rect().intersects(node)))
+        if node:
+            self.move(min(self._places_around(node), key=self._area_of_nodes_under).topLeft())
+
+    def _places_around(self, node: QRect) -> list[QRect]:
+        """Returns the places that are within the view, with the preferred ones first."""
+        room = self._view.rect().adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
+        centred = max(room.left(), min(node.center().x() - self.width() // 2, room.right() - self.width()))
+        level = node.center().y() - self.height() // 2
+        above = QPoint(centred, node.top() - self.height() - _GAP)
+        below = QPoint(centred, node.bottom() + _GAP)
+        right = QPoint(node.right() + _GAP, level)
+        left = QPoint(node.left() - self.width() - _GAP, level)
+        places = [QRect(corner, self.size()) for corner in (above, below, right, left)]
+        return [place for place in places if room.contains(place)] or [QRect(below, self.size())]
+
+    def _area_of_nodes_under(self, place: QRect) -> int:
+        nodes = (item for item in self._view.items(place) if isinstance(item, NodeItem))
+        boxes = (item.mapRectToScene(item.body) for item in nodes)
+        covered = (place & self._view.mapFromScene(box).boundingRect() for box in boxes)
+        return sum(part.width() * part.height() for part in covered)

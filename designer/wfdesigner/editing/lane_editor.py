@@ -101,6 +101,11 @@ class LaneEditor:
     def rename(self, key: str, label: str) -> None:
         """Labels a lane's resource. One that is named after its label is renamed too."""
         name = self._page.diagram.annotations[key].lane
+        for header in self._page.diagram.lanes:
+            if name and header.lane not in ("", name) and header.description.casefold() == label.casefold():
+                raise BadEdit(
+                    f"there is a lane “{header.description}” already; to join the two, drag the cards into it"
+                )
         own = {resource.name: resource for resource in self._page.workflow.resources} if self._page.workflow else {}
         holder = self._workflow if name in own else None
         if (resource := own.get(name) or self._page.parsed.program.resources.get(name)) is None:

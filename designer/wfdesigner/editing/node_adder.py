@@ -123,6 +123,10 @@ class NodeAdder:
 
     def _add_ending(self, kind: str, at: Point | None, after: str | None, arrow_style: ArrowStyle) -> None:
         """Adds `end`, `stop` or `fail`. If arrows reach one of that kind already, the new one gets a name."""
+        if after and arrow_style.stroke == "plain" and self._diagram.nodes[after].shape == "card":
+            arrow = self._only_plain_arrow(after)
+            if arrow and ending_of(arrow[1]) == kind:
+                raise BadEdit(f"this card already leads to `{kind}`; for another way to end, append a choice first")
         key = kind
         if any(arrow.target == kind for arrow in self._diagram.arrows) or (
             kind not in self._diagram.nodes and kind == "end"

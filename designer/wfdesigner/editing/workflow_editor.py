@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from wfdesigner.editing import palette_items, spacing
+from wfdesigner.editing import latest_deletion, palette_items, spacing
 from wfdesigner.editing.diagram_editor import DiagramEditor, DropTarget
 from wfdesigner.editing.graph_edits import GraphEdits
 from wfdesigner.editing.lane_editor import LaneEditor
@@ -13,7 +13,8 @@ from wfdesigner.editing.palette_items import PaletteItem
 from wfsl import Program
 from wfsl.diagram.geometry import Point, Size, around, hull
 from wfsl.diagram.graph import ArrowKey, Key
-from wfsl.edit import connecting, copying, declarations, labels, removing, user_input
+from wfsl.diagram.workflows import saved_positions
+from wfsl.edit import connecting, copying, declarations, labels, layout, removing, user_input
 from wfsl.edit.connecting import ArrowStyle
 from wfsl.edit.copying import Clipping
 from wfsl.edit.declaration_copying import needed_by
@@ -114,7 +115,12 @@ class WorkflowEditor(DiagramEditor):
             self.lanes.remove(transaction, self.document.selection)
             return []
 
+        tasks = frozenset(self.tasks)
+        before = self.document.text
         self.revise_layout(edit)
+        if not reconnects:
+            deletion = latest_deletion.Deletion(self.diagram.name, tasks, before, self.document.text)
+            latest_deletion.remember_deletion(self.document, deletion)
 
     def own_caption(self, key: Key) -> str | None:
         if task := self._task(key):
@@ -178,6 +184,7 @@ class WorkflowEditor(DiagramEditor):
     def copy(self) -> Clipping:
         workflow = self.page.workflow
         assert workflow
+        latest_deletion.remember_copy(self.document)
         names = self.tasks
         needed = needed_by(self.page.parsed.program, workflow, (task for task in workflow.tasks if task.name in names))
         needed = replace(needed, document=id(self.document))
@@ -193,12 +200,32 @@ class WorkflowEditor(DiagramEditor):
             self.layout.boxes.values(), spacing.on_grid(at), Size(whole.width, whole.height)
         )
         step = whole.centre.offset_to(position)
+        if (text := latest_deletion.text_before_cut(self.document, self.diagram.name, clipping)) is not None:
+            is_in_place = whole.left <= at.x <= whole.right and whole.top <= at.y <= whole.bottom
+            self._put_back(text, [*clipping.positions], Point(0, 0) if is_in_place else step)
+            return
         moved = replace(clipping, positions={name: centre.moved(step) for name, centre in clipping.positions.items()})
         if clipping.declarations.document != id(self.document):
             moved = replace(moved, declarations=replace(clipping.declarations, workflow=""))
         self.document.revise(
             lambda transaction: [*copying.paste(transaction, self.diagram.name, moved, self.layout.centres, position)]
         )
+
+    def _put_back(self, text: str, tasks: list[Key], step: Point) -> None:
+        """Restores the text from before a cut, and moves what comes back by a step.
+
+        Among lanes it stays where it was, since a card's height says who does the task.
+        """
+
+        def edit(transaction: EditTransaction) -> list[Key]:
+            transaction.replace_text(text)
+            saved = saved_positions(transaction.apply(), self.diagram.name)
+            if not self.diagram.lanes and saved.keys() >= set(tasks):
+                moved = {key: at.moved(step) for key, at in saved.items() if key not in self.diagram.nodes}
+                layout.place(transaction, self.diagram.name, saved | moved)
+            return tasks
+
+        self.document.revise(edit)
 
     def duplicate(self) -> None:
         self.paste(self.copy(), hull(self.boxes.values()).centre)

@@ -18,11 +18,12 @@ from wfdesigner.features.sites.site_form import site_form
 from wfdesigner.forms.context import FormContext
 from wfdesigner.forms.rows import Form, FormGroup, buttons, note
 from wfdesigner.inspector.annotation_forms import annotation_form, name_row
+from wfdesigner.inspector.ending_form import ending_form
 from wfdesigner.inspector.file_form import file_form
 from wfdesigner.inspector.rule_form import rule_form
 from wfdesigner.inspector.state_form import state_form, structure_form
 from wfdesigner.inspector.task_form import task_form
-from wfdesigner.inspector.workflow_form import inputs_group, outputs_group, workflow_form
+from wfdesigner.inspector.workflow_form import inputs_group, workflow_form
 from wfsl.edit.specs import node_of
 from wfsl.model.declarations import Task
 
@@ -104,12 +105,11 @@ def _in_workflow(
     description = f"{node.description}."
     if node.shape == "card":
         return _note_form(key.capitalize(), f"{description} Delete it, or add a task of this name.")
-    rows = [] if key == "start" else [name_row(context, editor, key, "Name", "How it ends, such as Admitted")]
-    if node.kind == "fail":
-        return Form("Fail", [FormGroup("", [*rows, note(f"{description} Click an arrow into it to give the reason.")])])
-    group = (inputs_group if key == "start" else outputs_group)(context, workflow)
-    groups = [FormGroup("", [*rows, note(description)]), group]
-    return Form(node.kind.capitalize(), groups, [node_of(workflow.at.statement)])
+    if key == "start":
+        groups = [FormGroup("", [note(description)]), inputs_group(context, workflow)]
+        return Form("Start", groups, [node_of(workflow.at.statement)])
+    name = name_row(context, editor, key, "Name", "How it ends, such as Admitted")
+    return ending_form(context, workflow, key, [name, note(description)])
 
 
 def _note_form(title: str, *notes: str) -> Form:

@@ -1,6 +1,7 @@
 """Makes the form of a rule, which any of the rule's arrows or gates opens."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -38,6 +39,7 @@ from wfsl.edit.user_input import BadEdit
 from wfsl.model.declarations import Workflow
 from wfsl.model.rules import ENDINGS, ending_key
 from wfsl.model.structures import EMITTED, ENOUGH
+from wfsl.problems import listing
 from wfsl.types import BOOL, DURATION, INT, TEXT, Type
 
 _JOINS = {"and": "All of these", "or": "Any of these", "some of": "All active branches", "of": "The first N of these"}
@@ -77,6 +79,18 @@ def _name_field(name: str, label: str, example: str, commit: Commit) -> FieldSpe
     )
 
 
+def _parts_lost(old: RuleSpec, new: RuleSpec) -> list[str]:
+    """Returns the text of each value, condition and name that a rule had, and for which it now has no field."""
+    kept = Counter(pair.name for target in new.targets for pair in target.arguments)
+    had = [pair for target in old.targets for pair in target.arguments]
+    gone = Counter(pair.name for pair in had) - kept
+    remaining = {str(pair) for target in new.targets for pair in target.arguments}
+    lost = [str(pair) for pair in had if pair.name in gone and str(pair) not in remaining]
+    lost += [f"while {old.only_while}"] if old.only_while and not new.only_while else []
+    lost += [unquoted(old.label)] if old.label and not new.label else []
+    return lost
+
+
 @dataclass(frozen=True, slots=True)
 class _RuleForm:
     context: FormContext
@@ -101,6 +115,16 @@ class _RuleForm:
     def put_branch(self, number: int, change: Callable[[BranchSpec], BranchSpec]) -> None:
         self.change(lambda rule: rule.with_branch(number, change(rule.branches[number])))
 
+    def change_and_warn(self, change: Callable[[RuleSpec], RuleSpec | None]) -> None:
+        """Makes a change that may leave no place for other parts of the rule, and says which of them go."""
+
+        def edit(transaction: EditTransaction) -> None:
+            if (changed := change(self.spec)) and (lost := _parts_lost(self.spec, changed)):
+                transaction.warnings.append(f"the rule has no place for {listing(lost)} now, and loses that")
+            self._change_in(transaction, change)
+
+        self.context.revise(edit)
+
     def put_verb(self, verb: str) -> None:
         def changed(rule: RuleSpec) -> RuleSpec:
             if verb in ("one", "some"):
@@ -117,7 +141,7 @@ class _RuleForm:
                 branch = replace(branch, targets=tuple(TargetSpec(target.name) for target in branch.targets))
             return replace(rule, verb=verb, choice="", label="", branches=(branch,))
 
-        self.change(changed)
+        self.change_and_warn(changed)
 
     # ---- The trigger
 
@@ -183,6 +207,8 @@ class _RuleForm:
             self.put_branch(number, lambda old: replace(old, delay=delay if value else "", time=value))
 
         rows = [one for position in range(len(branch.targets)) for one in self._target_rows(number, position)]
+        if len(branch.targets) > 1:
+            rows.append(note(f"The fields below hold for all {len(branch.targets)} of these arrows."))
         name = _name_field(
             "Name of the branch",
             branch.label,
@@ -267,11 +293,18 @@ class _RuleForm:
         def put(new: TargetSpec) -> None:
             self.change(lambda rule: with_target(rule, number, position, new))
 
+        def redirect(new: TargetSpec) -> None:
+            self.change_and_warn(lambda rule: with_target(rule, number, position, new))
+
         def put_key(key: str) -> None:
             new = TargetSpec.at_node(key)
             accepted = self._parameters_of(new.name)
-            given = (*target.arguments, *outputs_of_ending(self.workflow, key))
-            put(replace(new, arguments=tuple({pair.name: pair for pair in given if pair.name in accepted}.values())))
+            # A named ending's constants, such as its outcome, would be wrong at another ending.
+            left_behind = {pair.name for pair in outputs_of_ending(self.workflow, target.key)}
+            carried = (pair for pair in target.arguments if key == target.key or pair.name not in left_behind)
+            given = (*carried, *outputs_of_ending(self.workflow, key))
+            arguments = {pair.name: pair for pair in given if pair.name in accepted}
+            redirect(replace(new, arguments=tuple(arguments.values())))
 
         names = {name: name for name in self._names} | (self._endings if enables else {})
         fields = [choice("Target", target.key, names, put_key)]
@@ -279,7 +312,7 @@ class _RuleForm:
             arrivals = {"": "begins"} | {state: f"may be {state}" for state in states[1:]}
             arrivals |= {ENOUGH: "has had enough"} if self._marks_enough(target.name) else {}
             fields.append(
-                choice("Target state", target.state, arrivals, lambda state: put(TargetSpec(target.name, state)))
+                choice("Target state", target.state, arrivals, lambda state: redirect(TargetSpec(target.name, state)))
             )
         yield row("", *fields, at=self.workflow.rules[self.index].branches[number].targets[position].at)
         parameters = self._parameters_of(target.name) if enables and not target.state else {}

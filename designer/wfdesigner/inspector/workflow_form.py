@@ -8,14 +8,14 @@ from wfdesigner.features.simulation.forms.arrivals import first_arrival_rows
 from wfdesigner.features.simulation.forms.params import own_params, params_group
 from wfdesigner.features.simulation.forms.scenario import scenario_list
 from wfdesigner.features.task_grid.actions import open_task_grid
-from wfdesigner.forms.context import FormContext, given_by_arrows, with_hints, with_new
-from wfdesigner.forms.rows import FieldSpec, Form, FormGroup, FormRow, buttons, detail, row
+from wfdesigner.forms.context import FormContext, with_new
+from wfdesigner.forms.rows import FieldSpec, Form, FormGroup, FormRow, buttons, detail, note, row
 from wfdesigner.inspector.file_form import file_form
 from wfdesigner.inspector.policy_rows import policy_spans, remedy_rows
 from wfdesigner.inspector.resource_rows import queue_limit_field
 from wfdesigner.inspector.sharing_rows import own_resource_rows
-from wfsl.edit import declarations, labelling, renaming
-from wfsl.edit.specs import HeadSpec, NamedValueSpec, Pairs, ResourceSpec, node_of
+from wfsl.edit import declarations, endings, labelling, renaming
+from wfsl.edit.specs import HeadSpec, NamedValueSpec, Pairs, ResourceSpec, commas, node_of
 from wfsl.edit.transaction import EditTransaction
 from wfsl.model.declarations import Resource, Workflow
 from wfsl.model.policy_scope import standalone_target
@@ -88,25 +88,48 @@ def inputs_group(context: FormContext, workflow: Workflow) -> FormGroup:
 
 
 def outputs_group(context: FormContext, workflow: Workflow) -> FormGroup:
+    arrows = endings.arrows_into(workflow, endings.WITH_OUTPUTS)
+    rows = []
+    for output, (heading, default) in zip(workflow.outputs, output_rows(context, workflow), strict=True):
+        if captions := endings.captions_of(endings.giving(arrows, output.name)):
+            overridden = note(f"The default does not count where an arrow gives a value: at {commas(captions)}.")
+            rows += [heading, replace(default, label="Default"), overridden]
+        else:
+            rows += [heading, default]
+    return FormGroup("Outputs", [*rows, add_output_row(context, workflow)])
+
+
+def output_rows(context: FormContext, workflow: Workflow) -> list[tuple[FormRow, FormRow]]:
+    """Returns two rows for each output: its name and type, and the value that it has unless an arrow gives one."""
+
     def change(changed: Callable[[Pairs], Pairs]) -> None:
-        context.revise(
-            lambda r: declarations.change_head(
-                r, workflow.name, lambda head: replace(head, outputs=changed(head.outputs))
-            )
-        )
+        context.revise(lambda transaction: _change_outputs(transaction, workflow.name, changed))
 
     def rename(transaction: EditTransaction, old: str, new: str) -> str:
         return renaming.rename_output(transaction, transaction.workflow(workflow.name), old, new)
 
     types = [context.program.resolve(p.type) for p in workflow.outputs]
-    at_end = replace(context, before=["end", "stop"])
+    at_end = replace(context, before=endings.WITH_OUTPUTS)
     rows = at_end.parameters(
         "Output", HeadSpec.of(workflow).outputs, types, change, rename, lambda value_type: ("From", value_type)
     )
-    rows = with_hints(rows, given_by_arrows(workflow.rules, "end"))
-    return FormGroup(
-        "Outputs", [*rows, buttons({"Add an output": lambda: change(lambda now: with_new(now, "result"))})]
-    )
+    return list(zip(rows[::2], rows[1::2], strict=True))
+
+
+def add_output_row(context: FormContext, workflow: Workflow) -> FormRow:
+    def add(transaction: EditTransaction) -> None:
+        _change_outputs(transaction, workflow.name, lambda now: with_new(now, "result"))
+
+    return buttons({"Add an output": lambda: context.revise(add)})
+
+
+def _change_outputs(transaction: EditTransaction, workflow: str, changed: Callable[[Pairs], Pairs]) -> None:
+    before = transaction.workflow(workflow).outputs
+    declarations.change_head(transaction, workflow, lambda head: replace(head, outputs=changed(head.outputs)))
+    kept = {output.name for output in transaction.workflow(workflow).outputs}
+    for output in before:
+        if output.name not in kept:
+            endings.forget_output(transaction, workflow, output.name)
 
 
 def _variables(context: FormContext, workflow: Workflow) -> list[FormRow]:

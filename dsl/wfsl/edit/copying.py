@@ -8,8 +8,11 @@ from textwrap import dedent
 
 from wfsl import limits
 from wfsl.diagram.geometry import Point
+from wfsl.edit import policies
 from wfsl.edit.annotations import AnnotationSpec, copy_annotations
-from wfsl.edit.declaration_copying import CopiedDeclarations, bring_along
+from wfsl.edit.cut_scenario_lines import put_back
+from wfsl.edit.declaration_copying import CLIPBOARD_WORKFLOW, CopiedDeclarations, bring_along
+from wfsl.edit.endings import declare_outputs
 from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.pasted_names import bring_variables, unbind_unrelated_tasks, warn_of_other_modules
 from wfsl.edit.renaming import rename_task
@@ -84,6 +87,7 @@ def paste(
 
     Tasks that bring no position are put in a column that starts `at` a point.
     """
+    before = transaction.program
     scratch = EditTransaction(_read(clipping))
     assert scratch.program.main
     bring_along(transaction, workflow, scratch, clipping.declarations.imports)
@@ -103,6 +107,11 @@ def paste(
     for rule in flow.rules:
         editor.add_rule(RuleSpec.of(rule))
     editor.commit()
+    declare_outputs(transaction, workflow, flow.rules, clipping.declarations.outputs)
+    for name in names:
+        policies.give_lines(transaction, workflow, name, policies.lines_for_task(scratch.program, flow.name, name))
+    if clipping.declarations.workflow and clipping.declarations.file == str(before.path):
+        put_back(transaction, before, clipping.declarations.scenario_lines)
     if clipping.annotations:
         copy_annotations(transaction, workflow, scratch.program.layouts.get(flow.name), keeps_free_notes=False)
     return names
@@ -121,8 +130,8 @@ def _read(clipping: Clipping) -> Program:
         # An empty task stands for each one that was left behind, so that the reads of it can be found.
         stubs = [f"task {name}" for name in brought.tasks_left_behind]
         members = "\n".join([brought.variables, text, brought.own_resources, *stubs])
-        whole = f"workflow _Clipboard {{\n{members}\n}}\n{brought.text}"
-        whole += f"\nlayout _Clipboard {{\n{clipping.annotations}\n}}\n" if clipping.annotations else ""
+        whole = f"workflow {CLIPBOARD_WORKFLOW} {{\n{members}\n}}\n{brought.text}\n{brought.planners}"
+        whole += f"\nlayout {CLIPBOARD_WORKFLOW} {{\n{clipping.annotations}\n}}\n" if clipping.annotations else ""
         program = read_program(Path("clipboard"), lambda _: whole)
     if program.reading_problems or program.main is None or not program.main.tasks:
         cause = f": {program.reading_problems[0].message}" if program.reading_problems else ""

@@ -1,14 +1,15 @@
 """Copies the declarations that some tasks need, such as resources, params and workflows, and pastes them."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from wfsl.edit import declarations, params, renaming
+from wfsl.edit import declarations, params, policies, renaming
+from wfsl.edit.cut_scenario_lines import CutLine, lines_cut_with
 from wfsl.edit.references import Reference, ReferenceFinder, statements_of
 from wfsl.edit.rule_specs import RuleSpec
-from wfsl.edit.specs import ResourceSpec, node_of
+from wfsl.edit.specs import HeadSpec, PropertySpec, ResourceSpec, block_lines, node_of
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit, unused
 from wfsl.graphs import breadth_first
@@ -21,6 +22,7 @@ from wfsl.model.structures import Structure
 from wfsl.syntax.tree import LINE_END, Block, Statement, SyntaxNode
 
 _Needed = Resource | ModelParameter | TypeDeclaration | Structure | Task | Workflow
+CLIPBOARD_WORKFLOW = "_Clipboard"  # holds the copied tasks while they are read
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,9 @@ class CopiedDeclarations:
     file: str = ""  # from which they were copied
     workflow: str = ""
     document: int = 0  # tells apart the open texts that were never saved, which all have one path
+    planners: str = ""  # of the copied tasks
+    outputs: Mapping[str, str] = field(default_factory=dict)  # the type of each output of the copied workflow
+    scenario_lines: Sequence[CutLine] = ()  # those that go if the tasks are cut
 
 
 def needed_by(program: Program, workflow: Workflow, tasks: Iterable[Task]) -> CopiedDeclarations:
@@ -48,6 +53,8 @@ def needed_by(program: Program, workflow: Workflow, tasks: Iterable[Task]) -> Co
     first = _mentions_in(program, workflow, [*statements.values(), *rules, *variables])
     own = [resource for resource in workflow.resources if ("resource", resource.name) in first]
     first += _mentions_in(program, workflow, [resource.at.statement for resource in own])
+    policy = {name: policies.lines_for_task(program, workflow.name, name) for name in statements}
+    first += [key for lines in policy.values() for line in lines for key in _mentions_in_policy(program, line)]
     known = _declared(program)
     first = [key for key in first if key in known and key not in {("resource", resource.name) for resource in own}]
     keys = breadth_first(first, lambda key: _mentions(program, known[key], known))
@@ -69,7 +76,22 @@ def needed_by(program: Program, workflow: Workflow, tasks: Iterable[Task]) -> Co
         {task.name: task.at.statement.text for task in workflow.tasks if task.name in read},
         str(program.path),
         workflow.name,
+        planners="\n".join(_planner_text(name, lines) for name, lines in policy.items() if lines),
+        outputs={output.name: output.type for output in HeadSpec.of(workflow).outputs},
+        scenario_lines=lines_cut_with(program, workflow, statements.keys()),
     )
+
+
+def _planner_text(task: str, lines: policies.Lines) -> str:
+    return "\n".join(block_lines(f"planner for {CLIPBOARD_WORKFLOW}.{task}", lines, is_multiline=True))
+
+
+def _mentions_in_policy(program: Program, line: policies.RemedySpec | PropertySpec) -> list[tuple[str, str]]:
+    """Returns the tasks that a line of a planner runs, and the params that it reads."""
+    steps = line.steps if isinstance(line, policies.RemedySpec) else ()
+    keys = [("task", step.target) for step in steps if step.kind in ("run", "use")]
+    reads = ReferenceFinder(program, None).in_measure(line.at) if isinstance(line.at, SyntaxNode) else ()
+    return keys + [("param", read.subject) for read in reads if read.kind == "value"]
 
 
 def _values_behind(finder: ReferenceFinder, workflow: Workflow, references: list[Reference]) -> set[str]:

@@ -25,6 +25,7 @@ from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit, quoted, unused
 from wfsl.model.declarations import Declared, Task, TypeDeclaration
 from wfsl.model.scenarios import Scenario
+from wfsl.problems import listing
 from wfsl.syntax.formatter import INDENT
 from wfsl.syntax.tree import Statement, SyntaxNode
 
@@ -48,6 +49,8 @@ def add_shared_task(transaction: EditTransaction) -> str:
 
 def remove_shared_task(transaction: EditTransaction, name: str) -> None:
     """Removes a top-level task and its planner. Tasks that use it stay, and get an error."""
+    if policies.own_planner(transaction.program, [name]):
+        transaction.warnings.append(f"the remedies and checks in the planner for `{name}` are gone too")
     policies.put_planner(transaction, [name], ())
     _put(transaction, transaction.apply().tasks.values(), name, None)
 
@@ -162,10 +165,14 @@ def _forget_resource(transaction: EditTransaction, workflow: str | None, name: s
             raise BadEdit(f"`{reference.at.text}` in line {line} still reads `{name}`; change that first")
         if isinstance(statement.meaning, Task):
             tasks[statement] = TaskSpec.of(statement.meaning)
+    changed = []
     for statement, spec in tasks.items():
         properties = tuple(_without_alternative(line, name) for line in spec.properties)
         if properties != spec.properties:
             transaction.rewrite(statement, replace(spec, properties=properties).lines())
+            changed.append(spec.name)
+    if changed:
+        transaction.warnings.append(f"`{name}` is no longer an alternative for {listing(changed)}")
     transaction.apply()
 
 

@@ -37,6 +37,8 @@ def name_ending(editor: GraphEditor, key: str, name: str) -> str:
     def followed(line: Annotation) -> AnnotationSpec:
         return replace(AnnotationSpec.of(line), keys=tuple(new_key if old == key else old for old in line.keys))
 
+    if any(target.key == new_key for rule in editor.workflow.rules for target in rule.targets):
+        editor.transaction.warnings.append("another ending has that name, so the two are now one")
     for index, rule in editor.rules_about([key]).items():
         editor.set_rule(index, rule.with_targets(renamed))
     if at := editor.positions.get(key):

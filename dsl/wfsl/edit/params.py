@@ -7,6 +7,7 @@ from typing import Self
 from wfsl.edit.expression_text import as_operand
 from wfsl.edit.references import ReferenceFinder, statements_of
 from wfsl.edit.scenario_lines import SetSpec, SweepSpec
+from wfsl.edit.scenario_pruning import rewrite_and_warn
 from wfsl.edit.scenario_specs import ScenarioSpec
 from wfsl.edit.specs import node_of, text_of
 from wfsl.edit.transaction import EditTransaction
@@ -95,7 +96,7 @@ def remove_param(transaction: EditTransaction, name: str) -> None:
         settings = [line for line in spec.lines_of(SetSpec) if line.param == name]
         sweeps = [line for line in spec.lines_of(SweepSpec) if line.subject == name and name not in program.resources]
         if settings or sweeps:
-            transaction.rewrite(scenario.at.statement, spec.without(*settings, *sweeps).lines())
+            rewrite_and_warn(transaction, scenario, spec.without(*settings, *sweeps))
     statement = program.params[name].at.statement
     transaction.remove(statement, statement)
     transaction.apply()

@@ -130,12 +130,32 @@ def follow_tasks(transaction: EditTransaction, before: Program) -> None:
     program = transaction.apply()
     for planner in _own_planners(program):
         kept = [_subject_now(program, before, subject) for subject in planner.subjects]
+        for subject, now in zip(planner.subjects, kept, strict=True):
+            if not now:
+                transaction.warnings.append(f"the remedies and checks in the planner for `{subject}` are gone too")
         if not any(kept):
             transaction.remove(planner.at.statement, planner.at.statement)
         elif kept != [subject.at.text for subject in planner.subjects]:
             transaction.rewrite(
                 planner.at.statement, block_lines(f"planner for {commas(filter(None, kept))}", lines_of(planner), True)
             )
+
+
+def lines_for_task(program: Program, workflow: str, task: str) -> Lines:
+    """Returns the lines of the main file's planners that name a task, in the order of the file."""
+
+    def names_it(subject: PlannerSubject) -> bool:
+        return subject.name == task and (subject.workflow is None or str(subject) == f"{workflow}.{task}")
+
+    planners = (planner for planner in _own_planners(program) if any(map(names_it, planner.subjects)))
+    return tuple(line for planner in planners for line in lines_of(planner))
+
+
+def give_lines(transaction: EditTransaction, workflow: str, task: str, lines: Lines) -> None:
+    """Gives a task a planner with those of these lines that no planner gives it yet."""
+    known = set(map(str, lines_for_task(transaction.program, workflow, task)))
+    write_planner(transaction, None, f"{workflow}.{task}", tuple(line for line in lines if str(line) not in known))
+    transaction.apply()
 
 
 def mentions(

@@ -71,16 +71,22 @@ def _refuse_if_last_of_branch(editor: GraphEditor, task: str) -> None:
 
 
 def _warn_of_lost_conditions(editor: GraphEditor, rule: RuleSpec, remainder: RuleSpec | None, names: set[str]) -> None:
-    """Warns where other tasks run in more cases than before, because a condition has gone with a removed node."""
+    """Warns where cases take other ways than before, because a condition has gone with what was removed."""
     if remainder is None:
         return
     warnings = editor.transaction.warnings
     if rule.only_while and not remainder.only_while:
         warnings.append(f"the arrow to {_targets_of(remainder)} no longer holds only while `{rule.only_while}`")
+    if _has_else(rule) and remainder.branches and not _has_else(remainder):
+        warnings.append("the choice has lost its `else` branch, so a case that fits no other branch fails there")
     if rule.choice and any(branch.guard == "else" or rule.choice == "one" for branch in remainder.branches):
         for branch in rule.branches:
             if branch.guard != "else" and all(target.key in names for target in branch.targets):
                 warnings.append(f"the branch `{branch}` is gone too, so its cases are left to the other branches")
+
+
+def _has_else(rule: RuleSpec) -> bool:
+    return any(branch.guard == "else" for branch in rule.branches)
 
 
 def _targets_of(rule: RuleSpec) -> str:

@@ -1,4 +1,7 @@
-"""Removes the lines of scenarios that mention something which is gone, since one stale line would stop every run."""
+"""Removes the lines of scenarios that mention something which is gone, since one stale line would stop every run.
+
+The diagram shows none of these lines, so each removal comes with a warning.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +10,7 @@ from wfsl.edit.references import ReferenceFinder
 from wfsl.edit.scenario_lines import Assumption, CaseSourceSpec, MeasureSpec, PresentSpec, ScenarioTargetSpec
 from wfsl.edit.scenario_mentions import readings_of
 from wfsl.edit.scenario_specs import ScenarioSpec
-from wfsl.edit.specs import Pairs
+from wfsl.edit.specs import Pairs, commas
 from wfsl.edit.transaction import EditTransaction
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
@@ -28,7 +31,7 @@ def prune_resource(transaction: EditTransaction, name: str) -> None:
     for scenario in _own_scenarios(before):
         spec = ScenarioSpec.of(scenario)
         if gone := list(filter(is_about_it, spec.assumptions)):
-            transaction.rewrite(scenario.at.statement, spec.without(*gone).lines())
+            rewrite_and_warn(transaction, scenario, spec.without(*gone))
     prune_scenarios(transaction, before)
 
 
@@ -38,11 +41,46 @@ def prune_scenarios(transaction: EditTransaction, before: Program) -> None:
         program = transaction.apply()
         for scenario in _own_scenarios(program):
             old = before.scenarios.get(scenario.name)
-            if old and (lost := _known(before, old) - _known(program, scenario)):
+            if old and (lost := names_known(before, old) - names_known(program, scenario)):
                 spec = ScenarioSpec.of(scenario)
                 if (left := prune(spec, lost, ReferenceFinder(before, before.workflow_of(old)))) != spec:
-                    transaction.rewrite(scenario.at.statement, left.lines())
+                    rewrite_and_warn(transaction, scenario, left)
     transaction.apply()
+
+
+def rewrite_and_warn(transaction: EditTransaction, scenario: Scenario, left: ScenarioSpec) -> None:
+    """Rewrites a scenario as what is `left` of it, and warns of each part that it loses."""
+    transaction.rewrite(scenario.at.statement, left.lines())
+    spec = ScenarioSpec.of(scenario)
+    inputs = _inputs_given_by(spec) - _inputs_given_by(left)
+    losses = [f"its value for `{name}`" for name in sorted(inputs)]
+    for line in spec.assumptions:
+        if line in left.assumptions or (inputs and isinstance(line, CaseSourceSpec)):
+            continue
+        if isinstance(line, MeasureSpec) and replace(line, split="") in left.assumptions:
+            losses.append(f"the split of {described(line)}")
+        else:
+            losses.append(described(line))
+    # One edit prunes in several passes, and their losses read best as one sentence.
+    opening = f"the scenario `{scenario.name}` loses "
+    warnings = transaction.warnings
+    earlier = [warning.removeprefix(opening) for warning in warnings if warning.startswith(opening)]
+    warnings[:] = [warning for warning in warnings if not warning.startswith(opening)]
+    warnings.append(opening + commas([*earlier, *losses]))
+
+
+def described(line: Assumption) -> str:
+    """Returns the words by which a notice refers to a line of a scenario."""
+    if isinstance(line, MeasureSpec):
+        return f"the measure `{line.name}`"
+    if isinstance(line, ScenarioTargetSpec):
+        return f"the target `{line.figure} {line.comparison} {line.bound}`"
+    return f"the line `{line}`"
+
+
+def _inputs_given_by(spec: ScenarioSpec) -> set[str]:
+    given = (spec.arguments, *(line.arguments for line in spec.lines_of(CaseSourceSpec)))
+    return {pair.name for pairs in given for pair in pairs}
 
 
 def _without_readers(spec: ScenarioSpec, lost: set[tuple[str, str]], finder: ReferenceFinder) -> ScenarioSpec:
@@ -70,7 +108,7 @@ def _without_targets(spec: ScenarioSpec, lost: set[tuple[str, str]], _: Referenc
     )
 
 
-def _known(program: Program, scenario: Scenario) -> set[tuple[str, str]]:
+def names_known(program: Program, scenario: Scenario) -> set[tuple[str, str]]:
     """Returns the names that a scenario can refer to, each paired with the kind of reference."""
     known = {("measure", measure.name) for measure in program.scenario_in_full(scenario).measures}
     return known | set(_names_in(program, workflow) if (workflow := program.workflow_of(scenario)) else ())

@@ -158,6 +158,7 @@ def remove_site(transaction: EditTransaction, name: str) -> None:
             own = [offer.at for offer in group.offers if offer.member.name == name]
             text = replace(text, options=tuple(line for line in text.options if line.at not in own))
             transaction.rewrite(group.at.statement, text.lines())
+            transaction.warnings.append(f"the group `{group.name}` loses its member `{name}`")
     transaction.remove(gone.at.statement, gone.at.statement)
     transaction.apply()
 

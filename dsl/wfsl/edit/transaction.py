@@ -73,6 +73,10 @@ class EditTransaction:
         if text != syntax.text:
             self._splices.append(Splice(offset + syntax.start, offset + syntax.end, text))
 
+    def replace_text(self, text: str) -> None:
+        """Replaces the whole text of the file."""
+        self._splices.append(Splice(0, len(self.tree.text), text))
+
     def rewrite(self, statement: Statement, lines: Sequence[str]) -> None:
         start = self.start_of(statement)
         new_line = self._new_line(statement)
