@@ -8,17 +8,22 @@ if TYPE_CHECKING:
     from wfexec.cli.copy_outputs import save_outputs
     from wfexec.committed import committed_program
     from wfexec.datasets.data_table import headings_in
-    from wfexec.datasets.table_files import WORKBOOK_ENDINGS, sheets_of
+    from wfexec.datasets.table_files import WORKBOOK_ENDINGS, sheets_of, split_sheet
     from wfexec.history.event_text import EventFormatter, format_software, format_usage
     from wfexec.history.housekeeping import delete_runs, look_into_store, store_without_password, stored_run_of
     from wfexec.history.overview import Overview, RunSummary
     from wfexec.history.pauses import pause_after
     from wfexec.history.task_counts import TaskCounts
     from wfexec.inputs import parse_input, parse_items
-    from wfexec.operations.interpreters import environments_near
+    from wfexec.kernel.faults import FaultError
+    from wfexec.operations.interpreters import environments_near, find_interpreter
+    from wfexec.operations.python_source import module_beside
     from wfexec.operations.signatures import PythonSignature, functions_in, signature_of
+    from wfexec.reuse.prediction import Prediction
     from wfexec.run_reports.differences import SECTIONS, RunComparison, compare_runs
     from wfexec.run_reports.page import run_report
+    from wfexec.runtime.request import RunOptions, RunRequest
+    from wfexec.runtime.reusing import predict_reuse
     from wfexec.runtime.starting import meaning_of
     from wfexec.simulation.api import record_trace
     from wfexec.simulation.calendars import Week
@@ -51,6 +56,7 @@ if TYPE_CHECKING:
     from wfexec.sites.probing import Probe, probe_site
     from wfexec.spreadsheets import escape_cell
     from wfexec.store.cleaning import CleaningResult
+    from wfexec.store.run_repository import RunRepository
     from wfexec.task_paths import workflow_at
     from wfexec.writing.exports import save_export
     from wfexec.writing.named_files import tables_named_by

@@ -208,7 +208,12 @@ class EditActions(QObject):
                 menu.addMenu("Colour").addActions(colours)
             groups = [
                 [EditActions.rename, ViewActions.go_inside, DiagramActions.toggle_open],
-                [RunActions.try_selected_task, DebuggerActions.toggle_breakpoint],
+                [
+                    RunActions.try_selected_task,
+                    RunActions.run_up_to_here,
+                    RunActions.run_again,
+                    DebuggerActions.toggle_breakpoint,
+                ],
                 [
                     DiagramActions.connect_to,
                     DiagramActions.move_to_lane,

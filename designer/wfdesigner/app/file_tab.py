@@ -30,6 +30,7 @@ from wfdesigner.features.runs.launcher import RunLauncher
 from wfdesigner.features.runs.model.own_runs import OwnRuns
 from wfdesigner.features.runs.model.run_follower import RunFollower
 from wfdesigner.features.runs.model.run_list_watcher import RunListWatcher
+from wfdesigner.features.runs.option_actions import RunOptionActions
 from wfdesigner.features.runs.store_actions import StoreActions
 from wfdesigner.features.simulation.actions import SimulationActions
 from wfdesigner.features.simulation.model.simulator import Simulator
@@ -94,6 +95,7 @@ class FileTab(QWidget):
             self.commands,
             self,
         )
+        self.run_option_actions = RunOptionActions(self.document, self.run_list_watcher, self.commands, self)
         self.store_actions = StoreActions(
             self.follower, self.run_list_watcher, self.workspace.drawer.runs, self.notice, self.commands, self
         )

@@ -17,6 +17,7 @@ from wfdesigner.features.composition.actions import CompositionActions
 from wfdesigner.features.debugger.actions import DebuggerActions
 from wfdesigner.features.diff.actions import DiffActions
 from wfdesigner.features.runs.actions import RunActions
+from wfdesigner.features.runs.option_actions import RunOptionActions
 from wfdesigner.features.runs.result_actions import ResultActions
 from wfdesigner.features.runs.store_actions import StoreActions
 from wfdesigner.features.simulation.actions import SimulationActions
@@ -88,10 +89,11 @@ def create_menus(bar: QMenuBar, commands: Commands, run_on_menu: QMenu) -> list[
                 RunActions.run_with_reuse_and_other_inputs,
                 RunActions.run_with_stand_ins,
                 RunActions.stop,
-                RunActions.try_selected_task,
                 RunActions.resume,
             ],
+            [RunActions.try_selected_task, RunActions.run_up_to_here, RunActions.run_again],
             [run_on_menu, SiteActions.show_sites, RunActions.toggle_policy],
+            [RunOptionActions.choose_python, RunOptionActions.toggle_keep_going],
             [ResultActions.show_files, ResultActions.compare_runs],
             [StoreActions.save_outputs, StoreActions.delete_runs, StoreActions.choose_store],
         ],

@@ -13,7 +13,8 @@ from wfdesigner.document.document import Document
 from wfdesigner.document.site_list import SiteListModel
 from wfdesigner.features.runs.actions import RunActions
 from wfdesigner.features.runs.model.run_follower import RunFollower
-from wfdesigner.features.runs.status.reports import RUN_PHASES
+from wfdesigner.features.runs.option_actions import RunOptionActions
+from wfdesigner.features.runs.status.reports import RUN_PHASES, format_early_stop
 from wfdesigner.features.simulation.actions import SimulationActions
 from wfdesigner.features.simulation.model.simulator import Simulator
 from wfdesigner.features.simulation.progress_panel import ProgressPanel
@@ -57,7 +58,8 @@ class Toolbar(Surface):
             button_for(commands[RunActions.run_with_reuse], "secondary"),
             button_for(commands[RunActions.stop], "secondary"),
         )
-        for action in (commands[RunActions.resume], commands[RunActions.toggle_policy]):
+        for method in (RunActions.resume, RunActions.toggle_policy, RunOptionActions.choose_python):
+            action = commands[method]
             button = button_for(action, "secondary")
             row.addWidget(button)
             action.changed.connect(partial(_show_if_of_use, button, action))
@@ -66,8 +68,8 @@ class Toolbar(Surface):
         add_to(row, button_for(commands[SimulationActions.simulate], "secondary"), self.progress_panel)
         row.addSpacing(10)
         add_to(row, self.breadcrumbs, self.stand_in_warning, self.chip, self._gates, stretch=self.breadcrumbs)
-        for method in (EditActions.undo, EditActions.redo, ViewActions.find_task):
-            row.addWidget(button_for(commands[method]))
+        for tool in (EditActions.undo, EditActions.redo, ViewActions.find_task):
+            row.addWidget(button_for(commands[tool]))
         row.addWidget(segments_for(commands.all_of(ViewActions.show_view)))
         document.changed.connect(lambda: self._gates.setVisible(bool(document.page and not document.page.workflow)))
         follower.state_changed.connect(self._show_state)
@@ -82,6 +84,8 @@ class Toolbar(Surface):
         state = self._follower.state
         if self._follower.pause and state in ("running", "waiting", "interrupted"):
             self.chip.show_state("Paused", "asking")
+        elif (status := self._follower.status) and status.until and state == status.state:
+            self.chip.show_state(format_early_stop(status.until), "succeeded")
         else:
             self.chip.show_state((state or "").capitalize(), RUN_PHASES.get(state, "cancelled") if state else None)
         stand_in_info = self._follower.stand_in_info

@@ -10,11 +10,12 @@ from wfdesigner.app.library_panel import LibraryPanel
 from wfdesigner.app.outline_panel import OutlinePanel
 from wfdesigner.app.palette_panel import PalettePanel
 from wfdesigner.canvas.canvas import Canvas
-from wfdesigner.canvas.card_overlays import SiteBadge
+from wfdesigner.canvas.card_overlays import Forecast, SiteBadge
 from wfdesigner.canvas.export import CardOverlays
 from wfdesigner.commands import Commands
 from wfdesigner.document.document import Document
 from wfdesigner.features.composition.plan_preview_controller import PlanPreviewController
+from wfdesigner.features.runs.forecast.forecaster import Forecaster
 from wfdesigner.features.runs.model.overlay import RunOverlay
 from wfdesigner.features.runs.model.run_follower import RunFollower
 from wfdesigner.features.runs.model.run_list_watcher import RunListWatcher
@@ -53,6 +54,7 @@ class Workspace(QSplitter):
         self.view = "Canvas"
         self.progress: dict[str, TaskProgress] = {}  # by node
         self.site_badges: dict[str, SiteBadge] = {}
+        self.forecasts: dict[str, Forecast] = {}
         self.canvas = Canvas(document, theme)
         self.source = SourceEditor(document, theme)
         self.palette_panel = PalettePanel(document, self.canvas)
@@ -66,6 +68,8 @@ class Workspace(QSplitter):
         self.plan_preview_controller = PlanPreviewController(document, follower)
         self.overlay_controller = OverlayController(document, follower, simulator, self.canvas)
         self.counterexample_player = CounterexamplePlayer(document, theme)
+        self.forecaster = Forecaster(document, follower, run_list_watcher, self.canvas)
+        self.forecaster.changed.connect(self._show_forecasts)
         self.canvas.add_banner(self.banner)
         self.canvas.add_banner(self.counterexample_player)
         self.drawer.problems.counterexample_asked.connect(self.counterexample_player.play)
@@ -180,6 +184,17 @@ class Workspace(QSplitter):
             self.canvas.show_run(
                 self.progress, self._overlay.travelled(playhead.recording, played) if self._overlay else ()
             )
+        self._show_forecasts()
+
+    def _show_forecasts(self) -> None:
+        """Shades the stale cards, unless the canvas shows something other than the present state of a real run."""
+        page = self._document.page
+        is_replaying = self._follower.playhead.moment is not None
+        is_hidden = is_replaying or self.counterexample_player.flaw or self.overlay_controller.is_simulated
+        had_any = bool(self.forecasts)
+        self.forecasts = self.forecaster.forecasts_on(page) if page and not is_hidden else {}
+        if self.forecasts or had_any:
+            self.canvas.scene.show_forecasts(self.forecasts)
 
 
 def _row(*widgets: QWidget) -> QSplitter:

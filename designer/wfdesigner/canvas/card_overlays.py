@@ -1,6 +1,6 @@
 """A run or a simulation can show these values on a card."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from wfsl.problems import counted
 
@@ -47,6 +47,21 @@ class StandInBadge(NamedTuple):
     """Marks a card whose task a stand-in replaces in a real run."""
 
     text: str
+
+
+Verdict = Literal["would run", "may run", "unknown", "reused"]
+
+
+class Forecast(NamedTuple):
+    """Tells what Run with Reuse would do with a task, and why."""
+
+    verdict: Verdict
+    description: str
+    share: str = ""  # how many of its jobs would run, if not all would
+
+    @property
+    def is_stale(self) -> bool:
+        return self.verdict in ("would run", "may run")
 
 
 class SiteBadge(NamedTuple):

@@ -1,10 +1,12 @@
 """The legend explains the colours, lines and diamonds, and is painted by the same code as the canvas."""
 
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QStyleOptionGraphicsItem
 
 from wfdesigner.canvas import arrows
+from wfdesigner.canvas.card_overlays import Forecast, Verdict
+from wfdesigner.canvas.forecast_painting import paint_forecast_mark, paint_stripes, stale_colour
 from wfdesigner.canvas.nodes import GateItem
 from wfdesigner.canvas.scene import DiagramScene
 from wfdesigner.widgets.basic import Surface
@@ -33,7 +35,13 @@ _MARKS = {
     "moved": "Its work moved",
     "error": "Has a problem",
 }
-_ROW = 24
+_VERDICTS: dict[Verdict, str] = {
+    "would run": "Would run",
+    "may run": "May run",
+    "reused": "Would be reused",
+    "unknown": "Not known yet",
+}
+_ROW = 21
 _COLUMN = 168
 _PADDING = 12
 
@@ -42,7 +50,7 @@ class Legend(Surface):
     def __init__(self, scene: DiagramScene) -> None:
         super().__init__("floating")
         self._scene = scene
-        self.setFixedSize(2 * _COLUMN + 2 * _PADDING, 16 * _ROW + 2 * _PADDING)
+        self.setFixedSize(2 * _COLUMN + 2 * _PADDING, 19 * _ROW + 2 * _PADDING)
         self.setAccessibleName("Legend")
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -69,6 +77,9 @@ class Legend(Surface):
                 _MARKS, self._paint_entries(painter, 1, 9, "Cards", [*_MARKS.values()]), strict=True
             ):
                 draw_icon(painter, mark, position, 17, theme.quiet_text)
+            positions = self._paint_entries(painter, 0, 14, "Run with Reuse", [*_VERDICTS.values()])
+            for verdict, position in zip(_VERDICTS, positions, strict=True):
+                self._paint_verdict(painter, verdict, position)
 
     def _paint_entries(
         self, painter: QPainter, column: int, row: int, heading: str, meanings: list[str]
@@ -89,6 +100,16 @@ class Legend(Surface):
         painter.scale(0.52, 0.52)
         GateItem(node, around(Point(0, 0), GATE_SIZE), self._scene.theme).paint(painter, QStyleOptionGraphicsItem())
         painter.restore()
+
+    def _paint_verdict(self, painter: QPainter, verdict: Verdict, position: QPointF) -> None:
+        theme = self._scene.theme
+        forecast = Forecast(verdict, "")
+        if forecast.is_stale:
+            card = QPainterPath()
+            card.addRoundedRect(QRectF(position.x() - 18, position.y() - 9, 38, 18), 4, 4)
+            painter.strokePath(card, pen(stale_colour(theme), 1))
+            paint_stripes(painter, forecast, card, theme)
+        paint_forecast_mark(painter, verdict, QRectF(position.x() - 7.5, position.y() - 7.5, 15, 15), theme)
 
     def _paint_arrow(self, painter: QPainter, stroke: Stroke, position: QPointF) -> None:
         theme = self._scene.theme

@@ -4,7 +4,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QTransform
 from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidget
 
-from wfdesigner.canvas.card_overlays import Heat, SiteBadge, TaskOccupancy
+from wfdesigner.canvas.card_overlays import Forecast, Heat, SiteBadge, TaskOccupancy
+from wfdesigner.canvas.forecast_painting import paint_forecast_tag, paint_stripes, stale_colour
 from wfdesigner.canvas.simulation_painting import FOOTROOM, HEADROOM, Gauge, paint_gauge, paint_halo, tone_under
 from wfdesigner.canvas.site_badge import paint_site_badge
 from wfdesigner.document.diagnostics import format_problem
@@ -38,6 +39,8 @@ _OVERHANG = 14  # of badges and the ring of the selection
 class NodeItem(QGraphicsRectItem):
     """Paints a node around its origin. Its rectangle only bounds the painting, which saves a Python call each frame."""
 
+    has_stripes = True  # while it is stale
+
     def __init__(self, node: DiagramNode, box: Rect, theme: Theme) -> None:
         self.body = QRectF(-box.width / 2, -box.height / 2, box.width, box.height)
         super().__init__(self.body.adjusted(-_OVERHANG, -_OVERHANG, _OVERHANG, _OVERHANG))
@@ -48,6 +51,7 @@ class NodeItem(QGraphicsRectItem):
         self.progress: TaskProgress | None = None
         self.gauge: Gauge | None = None
         self.site_badge: SiteBadge | None = None
+        self.forecast: Forecast | None = None
         self.is_selected = False
         self.setPos(*box.centre)
         self.setZValue(2)
@@ -55,6 +59,9 @@ class NodeItem(QGraphicsRectItem):
 
     @property
     def tone(self) -> Tone:
+        # A success that no longer holds loses its green, while a failure or a question is still what matters most.
+        if self.forecast and self.forecast.is_stale and (not self.progress or self.progress.phase == "succeeded"):
+            return Tone(stale_colour(self.theme), self.theme.tone_of(self.node.kind, self.node.colour).fill)
         if self.progress:
             return self.theme.phases[self.progress.phase]
         return (self.gauge and tone_under(self.gauge, self.theme)) or self.theme.tone_of(
@@ -77,6 +84,11 @@ class NodeItem(QGraphicsRectItem):
 
     def show_site_badge(self, site_badge: SiteBadge | None) -> None:
         self.site_badge = site_badge
+        self._set_tip()
+        self.update()
+
+    def show_forecast(self, forecast: Forecast | None) -> None:
+        self.forecast = forecast
         self._set_tip()
         self.update()
 
@@ -116,6 +128,8 @@ class NodeItem(QGraphicsRectItem):
         painter.setPen(line_pen)
         painter.setBrush(QColor(self.tone.fill))
         painter.drawPath(self.outline())
+        if self.forecast and self.forecast.is_stale and self.has_stripes:
+            paint_stripes(painter, self.forecast, self.outline(), self.theme)
 
     def paint_change(self, painter: QPainter) -> None:
         """Paints the mark that tells an added, a removed and a changed node apart without their colours."""
@@ -156,6 +170,7 @@ class NodeItem(QGraphicsRectItem):
     def _set_tip(self) -> None:
         details = [self.gauge.description] if isinstance(self.gauge, Heat) else []
         details += [self.site_badge.description] if self.site_badge else []
+        details += [self.forecast.description] if self.forecast else []
         self.setToolTip(plain_tip("\n".join([self.node.description, *details, *map(format_problem, self.problems)])))
 
 
@@ -184,6 +199,9 @@ class CardItem(NodeItem):
         self._paint_marks(painter)
         if self.site_badge and zoom >= SMALL_PRINT_ZOOM:
             paint_site_badge(painter, self.site_badge, self.body, self.theme)
+        if self.forecast:
+            has_room = zoom >= SMALL_PRINT_ZOOM and not self.site_badge
+            paint_forecast_tag(painter, self.forecast, self.body, self.theme, has_room)
         if self.gauge:
             paint_gauge(painter, self.gauge, self.body, self.theme, zoom)
         if progress := self.progress:
@@ -238,6 +256,7 @@ class OpenCardItem(CardItem):
     """Paints a card whose workflow or states are drawn inside it, under a heading of one line."""
 
     inside_mark = "close inside"
+    has_stripes = False  # the cards inside have their own
 
     @property
     def tone(self) -> Tone:

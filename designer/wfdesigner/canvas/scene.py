@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QGraphicsScene
 
 from wfdesigner.canvas.annotations import FrameTitleItem, LaneHeaderItem, NoteItem, backdrop_of
 from wfdesigner.canvas.arrows import ArrowItems
-from wfdesigner.canvas.card_overlays import SiteBadge
+from wfdesigner.canvas.card_overlays import Forecast, SiteBadge
 from wfdesigner.canvas.nodes import CardItem, ChipItem, GateItem, NodeItem, OpenCardItem, PillItem
 from wfdesigner.canvas.simulation_painting import Gauge
 from wfdesigner.widgets.painting import rect_of
@@ -79,6 +79,13 @@ class DiagramScene(QGraphicsScene):
         for key, item in self.nodes.items():
             if (now := site_badges.get(key)) != item.site_badge:
                 item.show_site_badge(now)
+
+    def show_forecasts(self, forecasts: Mapping[str, Forecast]) -> None:
+        """Shows what Run with Reuse would do, which is given by the keys of the nodes."""
+        for key, item in self.nodes.items():
+            if (now := forecasts.get(key)) != item.forecast:
+                item.show_forecast(now)
+        self.restyled.emit()
 
     def show_problems(self, problems: Mapping[str, list[Problem]]) -> None:
         for key, item in self.nodes.items():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wfdesigner.document.document import Document
+from wfdesigner.document.sheet_headings import sheet_headings
 from wfdesigner.forms.rows import DURATIONS, Commit, FieldSpec, FormRow, detail, row
 from wfsl import Program
 from wfsl.diagram.graph import Key
@@ -15,7 +16,7 @@ from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.typed_durations import format_duration, lacks_unit, parse_duration
 from wfsl.edit.user_input import BadEdit
 from wfsl.edit.what_ifs import with_numbers
-from wfsl.model.declarations import Workflow
+from wfsl.model.declarations import Task, Workflow
 from wfsl.model.functions import FUNCTIONS
 from wfsl.model.rules import Rule
 from wfsl.types import ANY, FILE, PATHS, TEXTS, Type
@@ -30,6 +31,7 @@ class FormContext:
     workflow: Workflow | None
     before: Sequence[str] = ()  # the tasks whose predecessors' outputs are offered
     local: Sequence[str] = ()  # more names that expressions may use
+    repeated: Task | None = None  # the task whose `for each` item has fields to offer
 
     @property
     def folder(self) -> Path:
@@ -43,7 +45,13 @@ class FormContext:
         self.document.revise(run)
 
     def completions(self) -> list[str]:
-        return [*self.local, *completion.words_in(self.program, self.workflow)]
+        return [*self.local, *self.item_fields(), *completion.words_in(self.program, self.workflow)]
+
+    def item_fields(self) -> list[str]:
+        """Returns the columns of the item's sample sheet, or the fields of its grid, each as `item.field`."""
+        if self.repeated is None:
+            return []
+        return completion.item_fields(self.program, self.workflow, self.repeated, sheet_headings)
 
     def expression(
         self,
@@ -132,6 +140,7 @@ class FormContext:
         if value_type.choices:
             return [user_input.quoted(one) if isinstance(one, str) else str(one).lower() for one in value_type.choices]
         return [
+            *self.item_fields(),
             *completion.fitting(self.sources(), value_type),
             *(["true", "false"] if value_type.base == "bool" else []),
         ]

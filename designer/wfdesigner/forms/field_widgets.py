@@ -1,6 +1,5 @@
 """Defines a widget for each kind of field. Each shows the document's value, unless the user is changing it."""
 
-import os
 import re
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +9,6 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QPaintEvent, QTextCursor, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
-    QFileDialog,
     QLabel,
     QLineEdit,
     QPushButton,
@@ -39,6 +37,7 @@ from wfdesigner.widgets.basic import (
 )
 from wfdesigner.widgets.completion import Completion
 from wfdesigner.widgets.exact_text import ExactTextEdit
+from wfdesigner.widgets.path_dialogs import ask_for_paths
 from wfdesigner.widgets.style import code_font, icon
 from wfsl.edit.typed_durations import lacks_unit
 from wfsl.edit.user_input import quoted
@@ -48,7 +47,7 @@ _QUANTITY = re.compile(r"(\d[\d_]*(?:\.\d+)?)\s*([a-zA-Z%]+)")
 _NUMBER = re.compile(r"\d[\d_]*(?:\.\d+|,\d\d?)?")
 _USUAL_UNITS = ("min", "GB", "%")
 _MOST_SUGGESTIONS = 30
-_TABLES = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xlsb *.xls *.ods);;All files (*)"
+_UNQUOTED_PATHS = ("table", "environment", "interpreter")
 
 
 class LineWidget(QLineEdit):
@@ -113,8 +112,11 @@ class LineWidget(QLineEdit):
             menu.addAction(plain_caption(suggestion), partial(self._commit_value, suggestion))
         if not suggestions:
             menu.addAction("Nothing here fits yet").setEnabled(False)
-        if self.field.browses:
-            menu.addAction("Browse…", self._browse)
+        if self.field.browses == "environment":
+            menu.addAction("Browse for an Environment…", partial(self._browse, "environment"))
+            menu.addAction("Browse for an Interpreter…", partial(self._browse, "interpreter"))
+        elif self.field.browses:
+            menu.addAction("Browse…", partial(self._browse, self.field.browses))
         menu.setMinimumWidth(self.width())
         menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
 
@@ -163,26 +165,20 @@ class LineWidget(QLineEdit):
         self.cursorBackward(True, typed)
         self.insert(word)
 
-    def _browse(self) -> None:
-        folder = self._folder()
-        window = self.window()
-        if self.field.browses == "files":
-            chosen = QFileDialog.getOpenFileNames(window, "Choose files", str(folder))[0]
-        elif self.field.browses == "file":
-            chosen = [QFileDialog.getOpenFileName(window, "Choose a file", str(folder))[0]]
-        elif self.field.browses == "table":
-            chosen = [QFileDialog.getOpenFileName(window, "Choose a table", str(folder), _TABLES)[0]]
-        else:
-            chosen = [QFileDialog.getExistingDirectory(window, "Choose a folder", str(folder))]
-        if not (isValid(self) and self.isVisible()):  # a change on disk has taken this field away meanwhile
+    def _browse(self, kind: str) -> None:
+        paths = ask_for_paths(self.window(), kind, self._folder())
+        if not (paths and _is_still_shown(self)):
             return
-        paths = [
-            Path(os.path.relpath(one, folder) if Path(one).is_relative_to(folder) else one) for one in chosen if one
-        ]
-        if paths and self.field.browses == "table":
-            self._commit_value(paths[0].as_posix())
-        elif text := ", ".join(quoted(path.as_posix()) for path in paths):
-            self._commit_value(f"[{text}]" if self.field.browses == "files" else text)
+        if kind in _UNQUOTED_PATHS:
+            self._commit_value(paths[0])
+        else:
+            text = ", ".join(map(quoted, paths))
+            self._commit_value(f"[{text}]" if kind == "files" else text)
+
+
+def _is_still_shown(field: QWidget) -> bool:
+    """Tells whether a field has outlasted a dialog, during which a change on disk may have taken it away."""
+    return isValid(field) and field.isVisible()
 
 
 class QuantityWidget(QWidget):
@@ -349,7 +345,9 @@ class ButtonWidget(QPushButton):
         super().__init__(plain_caption(field.value or field.name))
         self.field = field
         self.setProperty("role", "link")
-        self.clicked.connect(lambda: commit(self.field, ""))
+        self._commit = commit
+        self._folder = folder
+        self.clicked.connect(self._act)
 
     def show_field(self, field: FieldSpec) -> None:
         self.field = field
@@ -361,6 +359,12 @@ class ButtonWidget(QPushButton):
             self.click()
         else:
             super().keyPressEvent(event)
+
+    def _act(self) -> None:
+        if not self.field.browses:
+            self._commit(self.field, "")
+        elif (paths := ask_for_paths(self.window(), self.field.browses, self._folder())) and _is_still_shown(self):
+            self._commit(self.field, paths[0])
 
 
 class NoteWidget(QLabel):

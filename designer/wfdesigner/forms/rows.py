@@ -25,7 +25,8 @@ class FieldSpec:
     suggestions: Callable[[], Sequence[str]] | None = None  # whole values, in a menu
     options: Mapping[str, str] = dataclasses.field(default_factory=dict)  # of a choice, with their captions
     units: tuple[str, ...] = ()
-    browses: str = ""  # for a `file`, `files`, a `folder`, or a `table` whose path is not quoted
+    # It browses for a `file`, `files` or a `folder`, or for a `table` or an `environment`, whose path is not quoted.
+    browses: str = ""
     stretch: int = 3
     make_preview: Callable[[], Preview] | None = None  # may be slow; it is made again when `value` changes
     leads_to: str = ""  # of a button: the name of the field that has the cursor afterwards

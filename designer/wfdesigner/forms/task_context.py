@@ -43,6 +43,7 @@ class TaskFormContext(FormContext):
             context.workflow,
             before=[task.name],
             local=local,
+            repeated=task,
             task=task,
             spec=TaskSpec.of(task),
             definition=definition,

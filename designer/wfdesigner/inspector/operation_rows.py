@@ -9,6 +9,7 @@ from wfdesigner.forms.context import required
 from wfdesigner.forms.duration_rows import duration_rows
 from wfdesigner.forms.rows import DURATIONS, SHARES, SIZES, FieldSpec, FormRow, choice, detail, note, row
 from wfdesigner.forms.task_context import TaskFormContext
+from wfdesigner.inspector.interpreter_rows import may_use_another_python
 from wfexec import internal_api
 from wfsl.edit import completion, declarations, user_input
 from wfsl.edit.specs import OPERATIONS, NamedValueSpec, PropertySpec, TaskSpec
@@ -166,6 +167,11 @@ def _where_files_are(context: TaskFormContext) -> str:
 
 
 def _function_problem(context: TaskFormContext, reference: str) -> list[FormRow]:
+    module = reference.partition(":")[0]
+    if all(map(str.isidentifier, module.split("."))) and may_use_another_python(context):
+        beside = internal_api.module_beside(module, context.folder)
+        if beside is None or beside.flaw:  # that interpreter may also know syntax that this one does not
+            return [note(f"the module `{module}` is left to the chosen Python, which loads it when the task runs")]
     try:
         internal_api.signature_of(reference, context.folder)
     except wfexec.Refusal as refusal:

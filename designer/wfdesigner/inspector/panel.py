@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QAbstractButton, QTabWidget, QWidget
 from wfdesigner.background import make_timer
 from wfdesigner.document.diagnostics import format_problem
 from wfdesigner.document.document import Document
+from wfdesigner.document.run_choices import RunChoices
 from wfdesigner.document.site_list import SiteListModel
 from wfdesigner.features.composition.step_suggester import StepSuggester
 from wfdesigner.features.runs.model.run_follower import RunFollower
@@ -55,6 +56,7 @@ class Inspector(QTabWidget):
         self.form.about_to_act.connect(self._refresh_if_due)
         self._scenario.changed.connect(self._change_scenario)
         self._site_list.opened_changed.connect(self._change_site)
+        RunChoices.of(document).changed.connect(self._timer.start)
         StepSuggester.of(document).changed.connect(self._change_suggestion)
         ConnectionTester.of(document).changed.connect(self._timer.start)
         document.revised.connect(lambda: None if follower.is_live else self.setCurrentIndex(0))

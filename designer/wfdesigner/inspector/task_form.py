@@ -22,9 +22,11 @@ from wfdesigner.forms.rows import (
     row,
 )
 from wfdesigner.forms.task_context import TaskFormContext
+from wfdesigner.inspector.interpreter_rows import interpreter_rows
 from wfdesigner.inspector.next_form import next_rows
 from wfdesigner.inspector.operation_rows import operation_rows, stand_in_rows
 from wfdesigner.inspector.policy_rows import check_rows, policy_spans, remedy_rows
+from wfdesigner.inspector.repeat_rows import repeat_rows
 from wfdesigner.inspector.resource_rows import resource_group
 from wfdesigner.inspector.work_rows import how_long_rows, who_rows
 from wfsl.edit import labelling, renaming, user_input
@@ -44,7 +46,7 @@ from wfsl.edit.specs import (
 from wfsl.edit.transaction import EditTransaction
 from wfsl.model.declarations import Task
 from wfsl.model.task_properties import Section
-from wfsl.types import LIST, PATHS, TEXT, Type
+from wfsl.types import PATHS, TEXT, Type
 
 _REST_OF_STAND_IN = ("gives", "fails", "emits", "burns", "holds")
 _Put = Callable[[NamedValueSpec | None], None]
@@ -85,7 +87,7 @@ def task_form(
         FormGroup("Outputs", _output_rows(context), is_open=does_work or bool(spec.outputs)),
         FormGroup("Stand-in", stand_in_rows(context, working), is_open=_has_more_than_a_time(spec)),
         resource_group(context),
-        section("Repeat", _repeat_rows(context)),
+        section("Repeat", repeat_rows(context)),
         section("If it fails", _failure_rows(context), bool(planner_spans)),
         section("Afterwards", _afterwards_rows(context)),
         FormGroup("States", _state_rows(context), is_open=bool(spec.structure)),
@@ -170,24 +172,6 @@ def _output_rows(context: TaskFormContext) -> list[FormRow]:
 
     rows = context.parameters("Output", context.spec.outputs, types, change, rename, file_name)
     return [*rows, buttons({"Add an output": lambda: change(lambda pairs: with_new(pairs, "result"))})]
-
-
-def _repeat_rows(context: TaskFormContext) -> list[FormRow]:
-    each = context.spec.find("for each")
-
-    def put_list(value: str) -> None:
-        context.put(each, replace(each or PropertySpec("for each", text="item"), value=value) if value else None)
-
-    items = context.expression(
-        "For each of", each.value if each else "", put_list, "no list: it runs once", value_type=LIST
-    )
-    rows = [row("For each of", items, at=each.at if each else None)]
-    if not each:
-        return context.section_rows("Repeat", {"for each": rows, "enough": [], "at least": []})
-    item = FieldSpec(
-        "line", "Item", each.text, lambda typed: context.put(each, replace(each, text=user_input.parse_name(typed)))
-    )
-    return context.section_rows("Repeat", {"for each": [*rows, row("Called", item)]})
 
 
 def _failure_rows(context: TaskFormContext) -> list[FormRow]:
@@ -326,6 +310,7 @@ def _site_rows(context: TaskFormContext) -> list[FormRow]:
     picked = choice("Site", site.text if site else "", {"": "The run's own"} | {name: name for name in sites}, put_site)
     own = {
         "on": [row("Site", picked)],
+        "interpreter": interpreter_rows(context),
         "env": [variable(*found) for found in context.items("env")],
         "header": [header(one) for one in context.spec.properties if one.word == "header"],
     }

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
 from wfdesigner.background import make_timer
 from wfdesigner.document.diagnostics import format_problem
 from wfdesigner.document.document import Document
+from wfdesigner.document.sheet_headings import sheet_headings
 from wfdesigner.document.source_map import statement_of
 from wfdesigner.source.highlighting import Highlighter
 from wfdesigner.widgets.basic import is_undo_or_redo, one_off_menu, plain_tip
@@ -205,7 +206,9 @@ class SourceEditor(ExactTextEdit):
         if (parsed := self._document.parsed) and (is_forced or is_typing or self.completion.is_open):
             program = self._document.page.parsed.program if self._document.page else parsed.program
             cursor_rect = self.cursorRect().translated(_GUTTER, 0)
-            self.completion.suggest(self._before_cursor(), lambda: names_in_source(program), cursor_rect, is_forced)
+            self.completion.suggest(
+                self._before_cursor(), lambda: names_in_source(program, sheet_headings), cursor_rect, is_forced
+            )
 
     def _before_cursor(self) -> str:
         cursor = self.textCursor()

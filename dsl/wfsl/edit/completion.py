@@ -1,13 +1,19 @@
 """Lists what could be written in an expression, for completion and for connecting an input."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
+from wfsl.edit.user_input import name_from
 from wfsl.graphs import ancestors
-from wfsl.model.declarations import Workflow
+from wfsl.model.declarations import Task, Workflow
+from wfsl.model.expressions import Call, Comprehension, Expression, ListOf, Literal, Name, RecordOf
 from wfsl.model.functions import FUNCTIONS
 from wfsl.model.program import Program
+from wfsl.syntax.lexicon import is_name
 from wfsl.syntax.parser import terminals
 from wfsl.types import ANY, BUILT_IN_TYPES, INT, Type, list_of
+
+HeadingsIn = Callable[[Path], Iterable[str]]  # reads a table, which only the engine can do
 
 
 def upstream_of(program: Program, workflow: Workflow, names: Iterable[str]) -> list[str]:
@@ -59,11 +65,46 @@ def words_in(program: Program, workflow: Workflow | None) -> list[str]:
     return [*sources, *tasks, *(f"{name}(" for name in FUNCTIONS), "here", "true", "false", "none"]
 
 
-def names_in_source(program: Program) -> list[str]:
+def sheet_named_by(items: Expression | None) -> str | None:
+    """Returns the path in `table("…")`, or None for any other expression."""
+    match items:
+        case Call(function="table", arguments=(Literal(value=str(path)),)):
+            return path
+    return None
+
+
+def item_fields(program: Program, workflow: Workflow | None, task: Task, headings_in: HeadingsIn) -> list[str]:
+    """Returns each `item.field` of a task that is repeated for the rows of a table, for a grid or for other records."""
+    if task.each is None:
+        return []
+    values = (*program.params.values(), *((*workflow.inputs, *workflow.variables) if workflow else ()))
+    defaults = {one.name: one.value for one in values}
+
+    def fields_of(items: Expression | None) -> Iterable[str]:
+        if path := sheet_named_by(items):
+            headings = headings_in(task.at.statement.path.parent / path)
+            return [heading if is_name(heading) else name_from(heading, "") for heading in headings]
+        match items:
+            case Name(name=name):
+                return fields_of(defaults.pop(name, None))  # it is taken out, since two defaults may name each other
+            case ListOf(items=(RecordOf(fields=fields), *_)) | Comprehension(item=RecordOf(fields=fields)):
+                return [field.name for field in fields]
+            case Comprehension(is_flattened=True):
+                return fields_of(items.item)
+            case Comprehension(item=Name(name=name)) if name == items.variable:
+                return fields_of(items.source)
+        return []
+
+    return [f"{task.each.name}.{field}" for field in dict.fromkeys(fields_of(task.each.value)) if field]
+
+
+def names_in_source(program: Program, headings_in: HeadingsIn = lambda _: ()) -> list[str]:
     """Returns every word that the source editor may complete, with the file's own names first."""
     workflows = program.workflows.values()
     own = [member.name for workflow in workflows for member in (*workflow.tasks, *workflow.resources)]
     own += [word for workflow in workflows for word in words_in(program, workflow)]
+    for workflow in workflows:
+        own += [word for task in workflow.tasks for word in item_fields(program, workflow, task, headings_in)]
     own += [
         *program.workflows,
         *program.tasks,

@@ -8,6 +8,7 @@ from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 
+from wfexec.dependencies.targets import FileTarget, is_inside
 from wfexec.errors import Refusal
 from wfexec.history.activations import activations_of, failures_of
 from wfexec.history.inbox import Inbox, Question, is_asked_by, question_named
@@ -24,6 +25,7 @@ from wfexec.runtime.detached import resume_detached
 from wfexec.store.replay import JournalReplay, stored_program
 from wfexec.store.stored_run import RunSetup, StoredRun
 from wfexec.task_paths import require_task
+from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
 from wfsl.problems import listing
 from wfsl.types import Type
@@ -65,6 +67,11 @@ class Run:
     @property
     def speed(self) -> float:
         return self._stand_in.speed
+
+    @property
+    def python(self) -> str:
+        """Returns the interpreter of the tasks and sites that name none, or empty text if that is the engine's own."""
+        return self._options.interpreter
 
     def program(self) -> Program:
         """Returns the program as it was when the run began."""
@@ -117,6 +124,30 @@ class Run:
         live = [activation for activation in deciding if activation.ended is None]
         state = (live or deciding[::-1])[0].state if deciding else None
         return TaskStatus(path, state, self._waits_of(path), working or parents)
+
+    def stopped_after(self) -> list[str]:
+        """Returns the tasks after which the run has stopped as it was told to. It is quicker than `status().until`."""
+        end = self._stored_run.latest_event(["end"])
+        return self._options.until_tasks if end and "is_partial" in end.data else []
+
+    def awaited_run(self, attempt: Attempt) -> str | None:
+        """Returns the id of the run for which this attempt waits, because that one is doing the same job."""
+        runs = [event.data["run"] for event in self._stored_run.events(kinds=["waits"]) if _is_about(event, attempt)]
+        return runs[-1] if runs and self.state() == "running" else None
+
+    def software(self, path: str, attempt: Attempt) -> dict[str, str]:
+        """Returns the interpreter and the versions of the packages that an attempt of this task has used."""
+        usages = self._stored_run.events(kinds=["usage"], task=without_indices(path))
+        return next((event.data["software"] for event in usages if _is_about(event, attempt)), {})
+
+    def used_paths(self) -> list[str]:
+        """Returns the files and folders outside the store that the run was given or has used, its code first."""
+        notes = [note.data for note in self._stored_run.events(kinds=["files"])]
+        code = (path for note in notes for parts in note.get("code", {}).values() for path in parts)
+        keys = (key for note in notes for key in (*note.get("inputs", ()), *note.get("used", ())))
+        paths = dict.fromkeys([*code, *(FileTarget.from_key(key).path for key in keys)])
+        store = str(self._stored_run.database.runs_folder)
+        return [path for path in paths if not is_inside(path, store)]
 
     def log_tail(self, attempt: Attempt, lines: int = 20) -> str:
         return end_of_log(Path(attempt.folder, LOG_NAME), lines)
@@ -265,3 +296,7 @@ class Run:
     @cached_property
     def _replay(self) -> JournalReplay:
         return JournalReplay(self._stored_run, self._program)
+
+
+def _is_about(event: Event, attempt: Attempt) -> bool:
+    return bool(event.data["key"] == attempt.key)

@@ -23,8 +23,10 @@ from wfdesigner.widgets.notice_bar import NoticeBar
 from wfdesigner.widgets.standard_dialogs import ask
 from wfsl.model.declarations import Task
 from wfsl.model.paths import abridged
+from wfsl.problems import listing
 
 _Role = QMessageBox.ButtonRole
+_MOST_NAMED_FAILURES = 3
 _ONLY_STAND_INS = (
     "These tasks say how long they take, but none calls a program, a service or a person, so a real run would pass "
     "straight through them. Simulate the workflow instead, to see its waits and queues?"
@@ -86,6 +88,17 @@ class RunActions(QObject):
         editor = current_editor(self._document)
         return bool(self._document.selected_key and isinstance(editor, WorkflowEditor) and editor.tasks)
 
+    def _selected_path(self) -> str | None:
+        """Returns the path in a run of the selected task. The steps of a plan's preview have none."""
+        page = self._document.page
+        key = self._document.selected_key
+        if not (page and page.workflow and not page.plan_preview and self._document.can_enter(key)):
+            return None
+        return "/".join([*page.diagram_path.tasks, str(key)])
+
+    def _can_start_at_selection(self) -> bool:
+        return self.can_start() and self._selected_path() is not None
+
     @command("&Run", "F5", enabled=can_start)
     def run(self) -> None:
         self.start(debug=False)
@@ -99,12 +112,12 @@ class RunActions(QObject):
     )
     def run_with_reuse(self) -> None:
         if self._may_launch():
-            self._launcher.launch(reuse=True, like=self._earlier_run(), asks=False)
+            self._launcher.launch(reuse=True, asks=False)
 
     @command("Run with Reuse and Other &Inputs…", "Shift+F7", enabled=can_start)
     def run_with_reuse_and_other_inputs(self) -> None:
         if self._may_launch():
-            self._launcher.launch(reuse=True, like=self._earlier_run())
+            self._launcher.launch(reuse=True)
 
     @command("Run with Sta&nd-ins…", "Ctrl+F6", enabled=can_start)
     def run_with_stand_ins(self) -> None:
@@ -126,6 +139,26 @@ class RunActions(QObject):
         key = self._document.selected_key
         if page and isinstance(key, str) and (definition := page.parsed.definition_at(page.diagram_path, key)):
             self.try_task(definition.layers[0])
+
+    @command(
+        "Run Up to Here",
+        "Ctrl+F7",
+        tip="Run only this task and those that lead to it, and reuse every result that still holds",
+        enabled=_can_start_at_selection,
+    )
+    def run_up_to_here(self) -> None:
+        if self._may_launch() and (path := self._selected_path()):
+            self._launcher.launch(reuse=True, asks=False, until=[path])
+
+    @command(
+        "Run A&gain",
+        "Ctrl+Shift+F7",
+        tip="Run this task even if its result still holds, and reuse the others as far as they do",
+        enabled=_can_start_at_selection,
+    )
+    def run_again(self) -> None:
+        if self._may_launch() and (path := self._selected_path()):
+            self._launcher.launch(reuse=True, asks=False, force=[path])
 
     @command(
         "Res&ume",
@@ -197,9 +230,6 @@ class RunActions(QObject):
             return True
         return self._ensure_saved("run it")
 
-    def _earlier_run(self) -> "wfexec.Run | None":
-        return self._follower.run or next((listed.run for listed in self._run_list_watcher.runs.values()), None)
-
     def _show_policy(self) -> None:
         action = self._commands[RunActions.toggle_policy]
         path = self._launcher.policy
@@ -230,7 +260,9 @@ class RunActions(QObject):
             return
         if path := status.fault.task:
             *outer, task = path.split("/")
-            message = f"`{abridged(path)}` failed. Mend the cause and Resume, or edit the workflow and Run with Reuse."
+            titles = status.failures or [self._follower.playhead.recording.failed_copies.get(path, path)]
+            failed = listing(map(abridged, titles), most=_MOST_NAMED_FAILURES)
+            message = f"{failed} failed. Mend the cause and Resume, or edit the workflow and Run with Reuse."
             show = partial(self._show_in_run, DiagramPath(run.workflow, tuple(outer)), task)
             self._notice.warn(message, ("Show Why", show))
         else:

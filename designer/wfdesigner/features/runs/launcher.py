@@ -1,6 +1,6 @@
 """Starts a run, or a trial of one task, after asking for its inputs. What runs is the text on show, saved or not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,11 +8,12 @@ from tempfile import TemporaryDirectory
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QVBoxLayout, QWidget
 
-import wfexec
 from wfdesigner.background import BackgroundRunner
 from wfdesigner.document.diagnostics import diagnose, format_problem
 from wfdesigner.document.document import Document
+from wfdesigner.document.run_choices import RunChoices
 from wfdesigner.document.site_list import SiteListModel
+from wfdesigner.features.runs.model.earlier_run import earlier_run, inputs_from
 from wfdesigner.features.runs.model.run_follower import RunFollower
 from wfdesigner.features.runs.model.run_list_watcher import RunListWatcher
 from wfdesigner.features.runs.stand_in_dialog import StandInDialog, StandInOptions
@@ -29,6 +30,7 @@ from wfresources.themes import Theme
 from wfsl import Program
 from wfsl.edit.single_task import single_task_program
 from wfsl.model.declarations import Task, Workflow
+from wfsl.model.sites import PROCESSES
 from wfsl.values import Values
 
 
@@ -68,20 +70,24 @@ class RunLauncher(QObject):
         self._use_policy(Path(chosen) if chosen else None)
 
     def launch(
-        self, reuse: bool = False, like: "wfexec.Run | None" = None, asks: bool = True, debug: bool = False
+        self,
+        reuse: bool = False,
+        asks: bool = True,
+        debug: bool = False,
+        until: Sequence[str] = (),
+        force: Sequence[str] = (),
     ) -> None:
-        """Starts a run, with the inputs of the earlier run `like` as proposals.
+        """Starts a run, which with `reuse` has the inputs of an earlier run as proposals.
 
         Unless `asks` is true, those inputs are used without asking if they still suit the workflow.
         """
         if not (prepared := self._prepare()):
             return
         program, workflow, start = prepared
-        start = partial(start, reuse=reuse, debug=debug)
-        if like and like.workflow == workflow.name:
-            inputs = program.run_inputs(workflow)
-            given = {one.name: like.inputs[one.name] for one in inputs if one.name in like.inputs}
-            if not asks and all(one.value or one.name in given for one in inputs):
+        start = partial(start, reuse=reuse, debug=debug, until=until, force=force)
+        if reuse and (like := earlier_run(self._follower, self._run_list_watcher, workflow.name)):
+            given = inputs_from(like, program, workflow)
+            if not asks and all(one.value or one.name in given for one in program.run_inputs(workflow)):
                 start(given)
                 return
             self._answers[workflow.name] = {key: entries_of(value) for key, value in given.items()}
@@ -130,6 +136,8 @@ class RunLauncher(QObject):
         start = partial(
             self._follower.start, program.path, parsed.text, name, store=store, policy=self.policy, site=site
         )
+        choices = RunChoices.of(self._document)
+        start = partial(start, python=choices.python, keep_going=choices.keeps_going)
         return program, program.workflows[name], start
 
     def _reset(self) -> None:
@@ -164,14 +172,24 @@ class RunLauncher(QObject):
             self.form.open()
 
     def _begin_trial(self, program: Program, workflow: Workflow, inputs: Values) -> None:
-        self.trial = TaskTrialDialog(program, workflow, inputs, self._appearance.theme, self._window)
+        python = self._python_for_trials()
+        self.trial = TaskTrialDialog(program, workflow, inputs, python, self._appearance.theme, self._window)
         self.trial.open()
+
+    def _python_for_trials(self) -> str:
+        """Returns the Python that a run would give a task. A trial stays on this computer wherever runs go."""
+        site_list = SiteListModel.of(self._document)
+        local = (site for site in site_list.program.members_of(site_list.destination) if site.kind == PROCESSES)
+        of_site: str | None = next((site.options.get("python") for site in local), None)
+        return of_site or RunChoices.of(self._document).python
 
 
 class TaskTrialDialog(QDialog):
     """Runs one task alone, in a temporary store that is deleted with the dialog."""
 
-    def __init__(self, program: Program, workflow: Workflow, inputs: Values, theme: Theme, parent: QWidget) -> None:
+    def __init__(
+        self, program: Program, workflow: Workflow, inputs: Values, python: str, theme: Theme, parent: QWidget
+    ) -> None:
         super().__init__(parent)
         self._task = workflow.tasks[0].name
         self._store = TemporaryDirectory(prefix="wfstudio-trial-", ignore_cleanup_errors=True)
@@ -191,7 +209,7 @@ class TaskTrialDialog(QDialog):
         self.follower.state_changed.connect(self._refresh)
         self.follower.failed.connect(self._fail)
         self.follower.start(
-            program.path, program.trees[program.path].text, workflow.name, inputs, Path(self._store.name)
+            program.path, program.trees[program.path].text, workflow.name, inputs, Path(self._store.name), python=python
         )
 
     def reject(self) -> None:

@@ -10,6 +10,7 @@ from wfdesigner.features.sites.sharing_rows import terms_rows
 from wfdesigner.features.sites.site_status import health_by
 from wfdesigner.features.sites.site_text import description_of, kinds
 from wfdesigner.forms.context import FormContext
+from wfdesigner.forms.interpreter_field import interpreter_field
 from wfdesigner.forms.rows import (
     DURATIONS,
     SIZES,
@@ -51,7 +52,7 @@ _LABELS = {
     "timeout": ("Time limit", "the default"),
     "setup": ("Before each job", "Shell lines, such as those that load modules."),
     "flags": ("More options for sbatch", ""),
-    "python": ("Python", "the same as here"),
+    "python": ("Python", "that of the run"),
     "latency": ("Wait for files", "1 min"),
     "poll": ("Check every", "10 s"),
     "slots": ("Slots", "the run's jobs"),
@@ -64,7 +65,7 @@ _ABOUT_SHARING = (
     "A site that does not answer within its patience counts as down."
 )
 _PATIENCE = {SLURM: "10 min", DASK: "20 s"}
-_SELDOM_NEEDED = ("python", "latency", "poll")
+_SELDOM_NEEDED = ("latency", "poll")
 _UNITS = {"duration": DURATIONS, "size": SIZES}
 _YES_OR_NO = {"": "Find out", "true": "Yes", "false": "No"}
 
@@ -197,6 +198,8 @@ class _SiteForm:
         elif word == "patience":
             hint = _PATIENCE.get(self.site.kind, hint)
         shown = unquoted(value) if old and len(old.values) == 1 and syntax.type == "text" else value
+        if word == "python":
+            return row(label, interpreter_field(label, shown, self.context.folder, commit, hint), at=at)
         return row(label, FieldSpec("line", label, shown, commit, hint, units=_UNITS.get(syntax.type, ())), at=at)
 
     def _list_option_group(self, word: str, syntax: OptionSyntax) -> FormGroup:

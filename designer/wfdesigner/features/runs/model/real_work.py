@@ -1,9 +1,15 @@
 """Tells a model that is made for simulating from a workflow that has something to run."""
 
 from wfsl import Program
-from wfsl.model.declarations import SITE_OPERATIONS
+from wfsl.model.declarations import SITE_OPERATIONS, Task
 
 _REAL_WORK = frozenset({*SITE_OPERATIONS, "human", "wait signal", "compose"})
+
+
+def has_real_work(program: Program, task: Task) -> bool:
+    """Tells whether a task calls a program, a service or a person, or has tasks inside that may."""
+    definition = program.define(task)
+    return bool(definition.workflow) or any(one.kind in _REAL_WORK for _, one in definition.operations.values())
 
 
 def has_only_stand_ins(program: Program, workflow: str) -> bool:

@@ -12,7 +12,8 @@ from wfdesigner.features.runs.model.output_readings import NumericOutput, Output
 from wfexec import internal_api
 
 _MOST_LANES = 8
-_SITE_FIELDS = {"attempt": ("site",), "site": ("site", "is_up", "reason"), "reuse": ("run",)}
+_MOST_COPIES_IN_ROWS = 12  # a task with more copies has one row of the timeline for all of them
+_SITE_FIELDS = {"attempt": ("site",), "site": ("site", "is_up", "reason"), "reuse": ("run",), "waits": ("run",)}
 _ENDS_OF_ATTEMPTS = {"fault": "failed", "lost": "cancelled", "question": "succeeded", "attempt": "succeeded"}
 
 
@@ -25,7 +26,8 @@ class EventLine(NamedTuple):
     activation: int | None
     note: str
     rule: tuple[Any, ...]  # its number and the branches taken; or its number, a gate's path, what it has and needs
-    site_data: tuple[Any, ...]  # an attempt's site; a site, whether it is up, and why not; or the run that is reused
+    site_data: tuple[Any, ...]  # an attempt's site; a site, whether it is up, and why not; or a run reused or awaited
+    title: str  # a copy's path with the name of its item, in the first line about that copy
 
 
 def event_line(event: "wfexec.Event", formatter: "internal_api.EventFormatter") -> tuple[Any, ...]:
@@ -44,7 +46,8 @@ def event_line(event: "wfexec.Event", formatter: "internal_api.EventFormatter") 
     )
     note = formatter.detail(event)[:300] if data and event.kind != "attempt" else ""
     note = _format_attempt(data) if event.kind == "attempt" else note
-    return event.time, event.kind, event.task, event.state, event.phase, event.activation, note, rule, site_data
+    title = data.get("title", data.get("path", "")) if event.kind in ("state", "whole") else ""
+    return event.time, event.kind, event.task, event.state, event.phase, event.activation, note, rule, site_data, title
 
 
 def _format_attempt(data: dict[str, Any]) -> str:
@@ -59,6 +62,7 @@ class TimelineLane:
     started: "array[float]" = field(default_factory=lambda: array("d"))
     ended: "array[float]" = field(default_factory=lambda: array("d"))
     phases: list[str] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)  # each is empty unless the bar is that of a copy
 
 
 class Recording:
@@ -69,6 +73,10 @@ class Recording:
         self.outages: dict[str, list[tuple[float, float]]] = {}  # by site
         self.plans: list[wfexec.Event] = []  # and switches
         self.series: dict[NumericOutput, OutputSeries] = {}
+        self.titles: dict[int | None, str] = {}  # of the copies, by activation
+        self.failed_copies: dict[str, str] = {}  # by task path, the title of the copy that failed last
+        self.awaited_runs: dict[int | None, tuple[str, str]] = {}  # by activation, its title and the run's id
+        self._copy_counts = Counter[str]()  # by task path
         self._enabled: dict[int, float] = {}
         self._working: dict[int, tuple[TimelineLane, int]] = {}
         self._attempting: dict[int, tuple[TimelineLane, int, str]] = {}
@@ -88,17 +96,28 @@ class Recording:
         return EventLine(*self.lines[index])
 
     def rows(self) -> list[tuple[str, str, list[TimelineLane]]]:
-        """Returns a timeline row for each task. Once work is spread, there is one for each of its sites instead."""
+        """Returns a timeline row for each task, or for each of its copies if they are few.
+
+        Once work is spread, there is one for each of the task's sites instead.
+        """
         rows = []
         for task, lanes in self.lanes.items():
             sites = self.attempts.get(task, {}) if self.is_spread else {}
             placed = [(task, site, there) for site, there in sites.items() if self._launched[task, site]]
-            rows += placed or [(task, "", lanes)]
+            has_few_copies = 0 < self._copy_counts[task] <= _MOST_COPIES_IN_ROWS
+            rows += placed or (_rows_of_copies(task, lanes) if has_few_copies else []) or [(task, "", lanes)]
         return rows
 
     def extend(self, lines: list[tuple[Any, ...]]) -> None:
         self.lines += lines
-        for time, kind, task, _, phase, activation, _, _, site_data in lines:
+        for time, kind, task, _, phase, activation, _, _, site_data, title in lines:
+            if title and activation not in self.titles:
+                self.titles[activation] = title
+                self._copy_counts[task] += kind == "state"
+            if kind == "state" and phase == "failed" and activation in self.titles:
+                self.failed_copies[task] = self.titles[activation]
+            if kind == "waits" or self.awaited_runs:
+                self._record_wait(kind, task, activation, site_data)
             if kind == "attempt" or activation in self._attempting:
                 self._record_attempt(time, kind, task, phase, activation, site_data)
             elif kind in ("site", "resume"):
@@ -124,7 +143,8 @@ class Recording:
                 del self._working[activation]
 
     def _start(self, task: str, activation: int, time: float) -> tuple[TimelineLane, int]:
-        found = _add_bar(self.lanes.setdefault(task, []), self._enabled.pop(activation, time), time)
+        enabled = self._enabled.pop(activation, time)
+        found = _add_bar(self.lanes.setdefault(task, []), enabled, time, self.titles.get(activation, ""))
         self._working[activation] = found
         return found
 
@@ -140,10 +160,19 @@ class Recording:
             own, at = self._working.get(activation, (None, 0))
             enabled = own.enabled[at] if own and own.started[at] == time else time
             lanes = self.attempts.setdefault(task, {}).setdefault(site_data[0], [])
-            self._attempting[activation] = *_add_bar(lanes, enabled, time), site_data[0]
+            self._attempting[activation] = (
+                *_add_bar(lanes, enabled, time, self.titles.get(activation, "")),
+                site_data[0],
+            )
             self._count(task, site_data[0], 1)
         elif kind == "reuse" and site_data:
             self._count(task, self._attempting[activation][2], -1)
+
+    def _record_wait(self, kind: str, task: str, activation: int, site_data: tuple[Any, ...]) -> None:
+        if kind == "waits" and site_data[0]:
+            self.awaited_runs[activation] = self.titles.get(activation, task), site_data[0]
+        elif kind in ("waits", "state", "lost", "fault"):
+            self.awaited_runs.pop(activation, None)
 
     def _count(self, task: str, site: str, change: int) -> None:
         self._launched[task, site] += change
@@ -161,7 +190,19 @@ class Recording:
             self.outages.setdefault(site_data[0], []).append((time, inf))
 
 
-def _add_bar(lanes: list[TimelineLane], enabled: float, time: float) -> tuple[TimelineLane, int]:
+def _rows_of_copies(task: str, lanes: list[TimelineLane]) -> list[tuple[str, str, list[TimelineLane]]]:
+    """Sorts the bars of a task's lanes into a row for each copy, in the order in which the copies started."""
+    bars = [(lane, index) for lane in lanes for index in range(len(lane.phases))]
+    copies: dict[str, list[TimelineLane]] = {}
+    for lane, index in sorted(bars, key=lambda bar: bar[0].started[bar[1]]):
+        title = lane.titles[index] or task
+        own, at = _add_bar(copies.setdefault(title, []), lane.enabled[index], lane.started[index], title)
+        own.ended[at] = lane.ended[index]
+        own.phases[at] = lane.phases[index]
+    return [(title, "", own_lanes) for title, own_lanes in copies.items()]
+
+
+def _add_bar(lanes: list[TimelineLane], enabled: float, time: float, title: str) -> tuple[TimelineLane, int]:
     lane = next((lane for lane in lanes if lane.ended[-1] <= time), None)
     if lane is None and len(lanes) < _MOST_LANES:
         lanes.append(TimelineLane())
@@ -170,4 +211,5 @@ def _add_bar(lanes: list[TimelineLane], enabled: float, time: float) -> tuple[Ti
     lane.started.append(time)
     lane.ended.append(inf)
     lane.phases.append("executing")
+    lane.titles.append(title)
     return lane, len(lane.phases) - 1

@@ -126,9 +126,14 @@ class RunFollower(QObject):
         speed: float = 1,
         site: str | None = None,
         debug: bool = False,
+        python: str = "",
+        keep_going: bool = False,
+        until: Sequence[str] = (),
+        force: Sequence[str] = (),
     ) -> None:
         _logger.info("Starting a run of %s in %s", workflow, path)
         submit = partial(wfexec.submit, workflow=workflow, text=text, store=store, policy=policy, reuse=reuse)
+        submit = partial(submit, python=python or None, keep_going=keep_going, until=until, force=force)
         self._begin("starting", partial(submit, path, inputs, stand_ins=stand_ins, speed=speed, site=site, debug=debug))
 
     def resume(self, policy: Path | None = None, recovery: str = "checkpoint", run: "wfexec.Run | None" = None) -> None:

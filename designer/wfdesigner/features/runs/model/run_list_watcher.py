@@ -21,11 +21,13 @@ class ListedRun(NamedTuple):
     questions: "tuple[wfexec.Question, ...]" = ()
     stand_in_info: StandInInfo | None = None
     is_paused: bool = False
+    stopped_after: tuple[str, ...] = ()  # the tasks up to which it was told to run, once it has got there
 
 
 class _RunListing(NamedTuple):
     runs: dict[str, ListedRun]
     notes: list[str]
+    python_of_latest_run: str
 
 
 class _RunListReader:
@@ -48,8 +50,14 @@ class _RunListReader:
             is_known = old and old.run.started == stored_run.started  # a run that is begun again keeps its id
             run = old.run if old and is_known else summary.open()
             stand_in_info = StandInInfo.of(summary.stand_in.paths, summary.stand_in.speed)
-            runs[run.id] = ListedRun(run, summary.state, summary.questions, stand_in_info, summary.is_paused)
-        return _RunListing(runs, self._overview.notes)
+            if old and is_known and old.state == summary.state:
+                stopped_after = old.stopped_after
+            else:
+                stopped_after = tuple(run.stopped_after()) if summary.state == "cancelled" else ()
+            runs[run.id] = ListedRun(
+                run, summary.state, summary.questions, stand_in_info, summary.is_paused, stopped_after
+            )
+        return _RunListing(runs, self._overview.notes, next((one.run.python for one in runs.values()), ""))
 
 
 class RunListWatcher(QObject):
@@ -61,6 +69,7 @@ class RunListWatcher(QObject):
         super().__init__(parent)
         self.runs: dict[str, ListedRun] = {}  # by id, the newest first
         self.message = ""  # why the runs cannot be read, or where else they may be
+        self.python_of_latest_run = ""
         self.file: Path | None = None
         self.store: str | None = None  # None for the store beside the file
         self._reader: _RunListReader | None = None
@@ -95,6 +104,7 @@ class RunListWatcher(QObject):
         self._reader = None
         self.runs = {}
         self.message = ""
+        self.python_of_latest_run = ""
         self._has_listed = False
         self.changed.emit()
 
@@ -114,6 +124,7 @@ class RunListWatcher(QObject):
         has_changed = runs != self.runs or message != self.message
         self.runs = runs
         self.message = message
+        self.python_of_latest_run = listing.python_of_latest_run
         self._has_listed = True
         if has_changed:
             self.changed.emit()

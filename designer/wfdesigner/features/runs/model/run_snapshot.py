@@ -24,7 +24,7 @@ class RunSnapshot:
 
     def add(self, lines: Iterable[tuple[Any, ...]]) -> None:
         events = []
-        for time, kind, task, state, phase, activation, _, rule, site_data in lines:
+        for time, kind, task, state, phase, activation, _, rule, site_data, _ in lines:
             self.loads.add(time, kind, task, phase, activation, site_data)
             if kind == "gate":
                 self.gates[task or ""].setdefault(activation, {})[RulePart(*rule[:2])] = rule[2:]

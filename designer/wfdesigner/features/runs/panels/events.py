@@ -19,11 +19,11 @@ _KINDS = {
     "All events": (),
     "States": ("state", "whole", "interrupted", "interruption ended"),
     "Rules and gates": ("rule", "gate", "delay"),
-    "Attempts": ("attempt", "stand-in", "settle", "lost", "adopt"),
+    "Attempts": ("attempt", "stand-in", "settle", "usage", "lost", "adopt"),
     "Stand-ins": ("stand-in",),
     "Streams": ("emit",),
-    "Recovery and reuse": ("resume", "again", "lost", "adopt", "reuse", "kept"),
-    "Files": ("files",),
+    "Recovery and reuse": ("resume", "again", "lost", "adopt", "reuse", "waits", "kept"),
+    "Files": ("files", "temporary"),
     "Faults and repairs": ("fault", "remedy", "step", "outcome", "monitor", "policy", "site"),
     "Plans and branches": ("plan", "switch"),
     "People and signals": ("question", "answer", "signal"),
@@ -119,14 +119,19 @@ class _EventTableModel(QAbstractTableModel):
             self.shown = []
             self.endResetModel()
         query, kinds, wanted = filter
+        titles = recording.titles
         new = [
             number
-            for number, (_, kind, task, state, phase, _, note, _, _) in enumerate(
+            for number, (_, kind, task, state, phase, activation, note, _, _, _) in enumerate(
                 recording.lines[self._seen :], self._seen
             )
             if (not kinds or kind in kinds)
             and wanted in (None, phase)
-            and (not query or query in f"{task or ''} {_CAPTIONS.get(kind) or state or kind} {note}".casefold())
+            and (
+                not query
+                or query
+                in f"{titles.get(activation, task or '')} {_CAPTIONS.get(kind) or state or kind} {note}".casefold()
+            )
         ]
         self._seen = len(recording.lines)
         if new:
@@ -147,7 +152,8 @@ class _EventTableModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.DisplayRole:
             line = self.line(index.row())
             what = line.state if line.phase and line.state else " ".join(filter(None, [line.kind, line.state]))
-            return (f"{line.time:,.3f} s", line.task or "", _CAPTIONS.get(line.kind, what), line.note)[index.column()]
+            task = self._recording.titles.get(line.activation, line.task or "")
+            return (f"{line.time:,.3f} s", task, _CAPTIONS.get(line.kind, what), line.note)[index.column()]
         if role == Qt.ItemDataRole.ForegroundRole and index.column() == 2 and (phase := self.line(index.row()).phase):
             return QColor(self.theme.phases[phase].line)
         return None

@@ -118,7 +118,9 @@ class ProvenanceTree(QTreeWidget):
         """Returns the row of one origin. A value of the run's own, such as an input, leads to the task that used it."""
         origin = self._origins[index]
         value = show(origin.value, _LONGEST_VALUE) if origin.has_value else ""
-        return _ProvenanceItem([origin.name, value, sentence(origin.story)], origin.task or user, origin.sources)
+        return _ProvenanceItem(
+            [origin.title or origin.name, value, sentence(origin.story)], origin.task or user, origin.sources
+        )
 
     def _choose(self, row: _ProvenanceItem) -> None:
         if row.is_more and not row.isHidden():

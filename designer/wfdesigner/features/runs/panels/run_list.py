@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QStandardItem, QStand
 from wfdesigner.commands import key_of
 from wfdesigner.features.runs.model.run_follower import RunFollower
 from wfdesigner.features.runs.model.run_list_watcher import ListedRun, RunListWatcher
-from wfdesigner.features.runs.status.reports import RUN_PHASES
+from wfdesigner.features.runs.status.reports import RUN_PHASES, format_early_stop
 from wfdesigner.widgets.basic import ReadOnlyTable, sentence
 from wfdesigner.widgets.style import icon
 from wfexec import internal_api
@@ -22,7 +22,7 @@ class RunListPanel(ReadOnlyTable):
 
     def __init__(self, run_list_watcher: RunListWatcher, follower: RunFollower, theme: Theme) -> None:
         self.rows = QStandardItemModel(0, 5)
-        super().__init__(self.rows, [130, 170, 170, 190, 0], "Runs")
+        super().__init__(self.rows, [190, 170, 170, 190, 0], "Runs")
         self._run_list_watcher = run_list_watcher
         self._follower = follower
         self.theme = theme
@@ -87,10 +87,11 @@ class RunListPanel(ReadOnlyTable):
 
     def _cells_of(self, listed: ListedRun) -> list[QStandardItem]:
         run = listed.run
-        phase = RUN_PHASES.get(listed.state, "cancelled")
+        phase = "succeeded" if listed.stopped_after else RUN_PHASES.get(listed.state, "cancelled")
         started = f"{datetime.fromtimestamp(run.started):%Y-%m-%d %H:%M:%S}"
         symbol, state = ("pause", "paused") if listed.is_paused else (phase, listed.state)
-        mark = QStandardItem(icon(symbol, self.theme.phases[phase].line), state.capitalize())
+        caption = format_early_stop(listed.stopped_after) if listed.stopped_after else state.capitalize()
+        mark = QStandardItem(icon(symbol, self.theme.phases[phase].line), caption)
         note = QStandardItem(listed.stand_in_info.description if listed.stand_in_info else "")
         if listed.stand_in_info:
             note.setIcon(icon("stand-in", self.theme.phases["failed"].line))

@@ -1,5 +1,6 @@
 """The Timeline tab is a Gantt chart of a run, with a row for each task and a bar for each activation.
 
+A task with few copies has a row for each, under its item's name. The bars of others are named under the pointer.
 Once work has gone to other sites, it has a row for each task and site, and a bar for each attempt.
 """
 
@@ -7,16 +8,18 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from time import time
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from wfdesigner.background import Throttle
 from wfdesigner.features.runs.model.recording import TimelineLane
 from wfdesigner.features.runs.model.run_follower import RunFollower
+from wfdesigner.widgets.basic import plain_tip
 from wfdesigner.widgets.painting import draw_icon, faded, pen
 from wfdesigner.widgets.style import font
 from wfresources.themes import Theme
+from wfsl.model.paths import without_indices
 from wfsl.syntax.literals import format_duration
 
 _NAMES = 180
@@ -27,6 +30,7 @@ _ROW = 24
 _STEPS = [size * unit for unit in (0.001, 0.01, 0.1) for size in (1, 2, 5)]
 _STEPS += [size * unit for unit in (1, 60) for size in (1, 2, 5, 10, 15, 30)]
 _STEPS += [hours * 3600 for hours in (1, 2, 6, 12, 24, 48, 168, 720, 8760)]
+_HOW_TO_USE = "Click to go to a moment. Ctrl+wheel zooms."
 _MOST_BARS_A_ROW = 250  # beyond it, neighbours are drawn as one
 
 
@@ -40,7 +44,7 @@ class Timeline(QAbstractScrollArea):
         self._theme = theme
         self._time_range: tuple[float, float] | None = None  # None shows the whole run
         self.setAccessibleName("Timeline")
-        self.setToolTip("Click to go to a moment. Ctrl+wheel zooms.")
+        self.setToolTip(_HOW_TO_USE)
         self._redrawing = Throttle(self, 100, self.viewport().update)
         follower.playhead.moved.connect(self._redrawing.request)
         follower.state_changed.connect(self._reset)
@@ -158,11 +162,28 @@ class Timeline(QAbstractScrollArea):
                 yield queued, left, right, "failed" if "failed" in lane.phases[index:after] else lane.phases[after - 1]
             index = after
 
+    def copy_at(self, pixel: QPoint) -> str:
+        """Returns the title of the copy whose bar is at this pixel of the viewport, or empty text."""
+        row, inside = divmod(pixel.y() - _AXIS, _ROW)
+        shown = self._playhead.recording.rows()[self.verticalScrollBar().value() :]
+        if not (0 <= row < len(shown) and (lanes := shown[row][2])):
+            return ""
+        if pixel.x() < self._left:  # the name there may be cut short
+            return shown[row][0]
+        lane = lanes[min(len(lanes) - 1, max(0, inside - 3) * len(lanes) // (_ROW - 6))]
+        index = bisect_right(lane.started, self._moment_at(pixel.x() + 1)) - 1
+        return lane.titles[index] if index >= 0 and lane.ended[index] >= self._moment_at(pixel.x() - 2) else ""
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            self.setToolTip(plain_tip(self.copy_at(event.pos())) or _HOW_TO_USE)
+        return super().viewportEvent(event)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         row = int(event.position().y() - _AXIS) // _ROW
         shown = self._playhead.recording.rows()[self.verticalScrollBar().value() :]
         if 0 <= row < len(shown):
-            self.chosen.emit(shown[row][0])
+            self.chosen.emit(without_indices(shown[row][0]))
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

@@ -52,7 +52,7 @@ class ReportView(QWidget):
         self._next = small_button("Next activation")
         self.body = ExactTextBrowser(openLinks=False)
         self.stand_in_warning = plain_label(role="stand-in warning", wraps=True)
-        self._answer = push_button("Answer…", lambda: self.answer_asked.emit(self.report.subtitle), "primary")
+        self._answer = push_button("Answer…", lambda: self.answer_asked.emit(self.report.path), "primary")
         self._trace = push_button("Where did this come from?", lambda: self.provenance_asked.emit(self.report.traced))
         self._arrange()
         self._previous.clicked.connect(lambda: self.stepped.emit(-1))
@@ -188,11 +188,9 @@ class StatusPanel(ReportView):
             )
             self._background.submit(work, self.show_report, self._fail)
         else:
-            self.show_report(
-                reports.run_report(
-                    program, run, follower.status, moment, program.trees[program.path].text != page.parsed.text
-                )
-            )
+            is_outdated = program.trees[program.path].text != page.parsed.text
+            recording = follower.playhead.recording
+            self.show_report(reports.run_report(program, run, follower.status, moment, is_outdated, recording))
 
     def _fail(self, error: Exception) -> None:
         self.show_report(StatusReport("", sections=(Section("In the run", text=str(error)),)))

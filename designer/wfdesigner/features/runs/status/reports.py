@@ -1,14 +1,16 @@
 """Describes, as plain values, the status of a workflow or a task in a run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import count
+from itertools import islice
 from pathlib import Path
 from time import time
 
 import wfexec
 from wfdesigner.document.parsed_document import DiagramPath, ParsedDocument
+from wfdesigner.features.runs.model.recording import Recording
+from wfdesigner.features.runs.status.attempt_sections import attempt_sections
 from wfdesigner.features.runs.status.reuse_sections import recovery_sections
 from wfdesigner.features.runs.status.routing_slips import slip_sections
 from wfdesigner.features.runs.status.sections import Section, SectionRow
@@ -16,9 +18,10 @@ from wfdesigner.widgets.basic import sentence
 from wfresources.themes import PHASES
 from wfsl import Program
 from wfsl.model.declarations import Parameter
-from wfsl.model.paths import abridged
+from wfsl.model.paths import abridged, parts_of, without_indices
 from wfsl.model.program import Definition
 from wfsl.model.structures import Structure
+from wfsl.problems import listing, shortened
 from wfsl.syntax.literals import format_duration
 from wfsl.values import Value, Values, show
 
@@ -32,6 +35,9 @@ RUN_PHASES = {
 }
 _MOST_REPAIRS = 20
 _LONGEST_VALUE = 600
+_LONGEST_NAME = 20
+_MOST_FAILURES = 50
+_MOST_WAITS = 20
 _MOST_FILES = 8
 _LOG_LINES = 200
 _LATEST_LINES = 14
@@ -49,10 +55,22 @@ class StatusReport:
     structure: Structure | None = None
     visited: tuple[str, ...] = ()
     traced: str | None = None  # the path by which its outputs can be traced; the run's is empty
+    path: str = ""  # of the activation, with the index of each copy where the subtitle has its item's name
+
+
+def format_early_stop(tasks: Sequence[str]) -> str:
+    """Returns the state of a run that has gone only as far as it was told to."""
+    more = f" and {len(tasks) - 1:,} more" if len(tasks) > 1 else ""
+    return f"Stopped after {shortened(parts_of(tasks[0])[-1], _LONGEST_NAME)}{more}"
 
 
 def run_report(
-    program: Program, run: "wfexec.Run", status: "wfexec.Status | None", moment: float | None, is_outdated: bool
+    program: Program,
+    run: "wfexec.Run",
+    status: "wfexec.Status | None",
+    moment: float | None,
+    is_outdated: bool,
+    recording: Recording,
 ) -> StatusReport:
     """Returns the report on a whole run. At a `moment` of a replay, the run's ending is left out."""
     workflow = program.workflows[run.workflow]
@@ -72,16 +90,23 @@ def run_report(
             else ""
         )
         ways = [*recovery_sections(status), _repaired(status.repairs), *_planned(status)]
-        sections[:0] = [_fault(status.fault), log, outputs, *ways, warnings, Section("", text=due)]
+        fault = _fault(status.fault, recording.failed_copies.get(status.fault.task or "", "") if status.fault else "")
+        causes = [_failures(status.failures)] if len(status.failures) > 1 else [fault, log]
+        sections[:0] = [*causes, _early_stop(status.until), outputs, *ways, warnings, Section("", text=due)]
+    elif moment is None:
+        waits = islice(recording.awaited_runs.values(), _MOST_WAITS)
+        rows = tuple(SectionRow(title, sentence(_format_awaited(other))) for title, other in waits)
+        sections.insert(0, Section("Waits for another run", rows))
     state = status.state if status else "running" if moment is None else "replaying"
     title = workflow.label or workflow.name
-    phase = RUN_PHASES.get(state, "cancelled")
+    until = status.until if status else []
+    phase = "succeeded" if until else RUN_PHASES.get(state, "cancelled")
     return StatusReport(
         title,
         f"Run {run.id}",
         tuple(sections),
         phase,
-        state.capitalize(),
+        format_early_stop(until) if until else state.capitalize(),
         traced="" if status and status.outputs else None,
     )
 
@@ -121,8 +146,12 @@ def task_report(
     shown = _most_relevant(activations, paused) if chosen is None else min(chosen, len(activations) - 1)
     activation = activations[shown]
     recovery = recovery_sections(ending, path) if ending and moment is None else []
+    is_trying = moment is None and activation.ended is None and activation.attempts
+    awaited = run.awaited_run(activation.attempts[-1]) if is_trying else None
+    is_own_fault = activation.fault and activation.fault.task == without_indices(activation.path)
     sections = (
-        _fault(activation.fault),
+        _fault(activation.fault, activation.title if is_own_fault else ""),
+        *([Section("Waits for another run", text=sentence(_format_awaited(awaited)))] if awaited else []),
         _waiting(run, path, activation, activations, reasons),
         *_activation_sections(program, run, definition, activation, until, recovery),
     )
@@ -133,7 +162,7 @@ def task_report(
     successes = [one for one in activations if one.path == activation.path and one.phase == "succeeded"]
     return StatusReport(
         title,
-        activation.path,
+        activation.title or activation.path,
         sections,
         activation.phase,
         state,
@@ -142,7 +171,28 @@ def task_report(
         definition.structure,
         visited,
         activation.path if successes and successes[-1] is activation else None,
+        activation.path,
     )
+
+
+def _format_awaited(run: str) -> str:
+    return f"run {run} is doing the same job, whose result may serve here too"
+
+
+def _early_stop(tasks: list[str]) -> Section:
+    text = f"it ran only up to {listing(tasks)}, as it was asked to. Run with Reuse goes on from there."
+    return Section("", text=sentence(text) if tasks else "")
+
+
+def _failures(failures: "dict[str, wfexec.Fault]") -> Section:
+    """Lists every failure of a run that kept going. A message leads to its log."""
+    rows = [
+        SectionRow(abridged(title), sentence(shortened(fault.message, 200)), Path(fault.log) if fault.log else None)
+        for title, fault in islice(failures.items(), _MOST_FAILURES)
+    ]
+    more = [SectionRow("", f"and {len(failures) - len(rows):,} more")] if len(failures) > len(rows) else []
+    summary = f"{len(failures):,} tasks failed. All that does not depend on them has run."
+    return Section("Failures", (*rows, *more), summary, is_alarm=True)
 
 
 def _waiting(
@@ -174,7 +224,7 @@ def _activation_sections(
         _values("Outputs", activation.outputs or {}, _file_names(program, definition.outputs)),
         *recovery,
         _times(activation, until),
-        Section("Attempts", tuple(map(_attempt, count(1), activation.attempts))),
+        *attempt_sections(run, activation),
     ]
     if activation.phase in ("failed", "executing"):
         sections.insert(0, Section("Log", text="\n".join(printed.splitlines()[-_LATEST_LINES:]), is_code=True))
@@ -218,13 +268,6 @@ def _as_of(activation: "wfexec.Activation", moment: float) -> "wfexec.Activation
     )
 
 
-def _attempt(number: int, attempt: "wfexec.Attempt") -> SectionRow:
-    folder = Path(attempt.folder)
-    return SectionRow(
-        f"{number} · {attempt.site}", *((folder.name, folder) if folder.is_dir() else ("left no files", None))
-    )
-
-
 def _most_relevant(activations: "list[wfexec.Activation]", paused: Collection[str]) -> int:
     """Returns the index of the activation to show first.
 
@@ -261,10 +304,14 @@ def _rows(name: str, value: Value, holds_files: bool) -> list[SectionRow]:
     return [SectionRow(name, value if is_short_text else show(value, _LONGEST_VALUE // 4))]
 
 
-def _fault(fault: "wfexec.Fault | None") -> Section:
+def _fault(fault: "wfexec.Fault | None", title: str = "") -> Section:
+    """Returns the section on a fault. `title` names the copy in which it began, if it began in one."""
     if fault is None:
         return Section("Fault")
-    rows = [SectionRow("Kind", fault.kind), *([SectionRow("Task", abridged(fault.task))] if fault.task else [])]
+    rows = [
+        SectionRow("Kind", fault.kind),
+        *([SectionRow("Task", abridged(title or fault.task))] if fault.task else []),
+    ]
     if fault.log:
         rows.append(SectionRow("Whole log", Path(fault.log).name, Path(fault.log)))
     return Section("Fault", tuple(rows), sentence(fault.message), is_alarm=True)

@@ -1,14 +1,16 @@
 """Makes the sections of a report on results that were reused from earlier runs, and on work that was done again."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import wfexec
 from wfdesigner.features.runs.status.sections import Section, SectionRow
 from wfdesigner.widgets.basic import sentence
 from wfsl.model.paths import without_indices
-from wfsl.problems import counted
+from wfsl.problems import counted, listing
 
 _MOST_ROWS = 20
+_MOST_COPIES = 5
 
 
 def recovery_sections(status: "wfexec.Status", task: str = "") -> list[Section]:
@@ -29,9 +31,15 @@ def recovery_sections(status: "wfexec.Status", task: str = "") -> list[Section]:
 
 def _repeats(repeats: "list[wfexec.Repeat]") -> list[SectionRow]:
     counts = Counter[tuple[str, str]]()
+    copies = defaultdict[tuple[str, str], list[str]](list)
     for repeat in repeats:
         counts[repeat.task, repeat.reason] += repeat.times
-    return [
-        SectionRow(task, sentence(why) + (f" ({count:,}×)" if count > 1 else ""))
-        for (task, why), count in counts.items()
-    ]
+        copies[repeat.task, repeat.reason] += repeat.copies
+    return [SectionRow(task, format_reason(why, count, copies[task, why])) for (task, why), count in counts.items()]
+
+
+def format_reason(why: str, times: int, copies: Sequence[str]) -> str:
+    """Says why a task's work is done again, and for which of its copies or how often."""
+    if copies:
+        return sentence(f"{why} ({listing(dict.fromkeys(copies), most=_MOST_COPIES).replace('`', '')})")
+    return sentence(why) + (f" ({times:,}×)" if times > 1 else "")
