@@ -34,6 +34,12 @@ def new_file_versions(ledger: FileLedger, report: Finished, launch: Launch, outp
     return used
 
 
+def paths_created_by(report: Finished, ledger: FileLedger) -> list[str]:
+    """Returns the paths outside the store that the attempt has created if they were absent, as `mkdir` does."""
+    targets = (FileTarget.from_key(key) for key, digest in report.made.items() if digest != MISSING)
+    return [path for path, aspect in targets if aspect == EXISTENCE and not is_inside(path, ledger.hasher.runs_folder)]
+
+
 def new_premises(ledger: FileLedger, report: Finished, launch: Launch, is_adopted: bool) -> dict[str, str]:
     """Returns the premises of an attempt that the ledger lacks, or has in another state.
 

@@ -20,7 +20,7 @@ from wfexec.dependencies.targets import NAMES, FileTarget, is_inside
 from wfexec.dependencies.tracker import damage_fault
 from wfexec.integrity.conflicts import faults_in_results
 from wfexec.integrity.copies import keep_copy
-from wfexec.integrity.file_versions import existences_contradicted_by, new_file_versions, new_premises
+from wfexec.integrity.file_versions import existences_contradicted_by, new_file_versions, new_premises, paths_created_by
 from wfexec.integrity.later_work import LaterWork
 from wfexec.integrity.ledger import FileLedger, Used, overlaps
 from wfexec.integrity.planned_uses import PlannedUses
@@ -119,6 +119,9 @@ class IntegrityGuard:
             self._add(Event(0, "files", data={"changed": report.changed}))
             pending["changed"] = report.changed
             report.changed = []
+        if type(report) is Finished and report.made and (created := paths_created_by(report, self.ledger)):
+            self._add(Event(0, "files", data={"created": created}))
+            pending["created"] = created
         if type(report) is Finished and (report.used_digests or report.made):
             scratch_files = self.ledger.scratch_files
             running = self._launches.values()

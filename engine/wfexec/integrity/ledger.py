@@ -63,6 +63,7 @@ class FileLedger:
         self.code: dict[str, Parts] = {}  # by its digest
         self.functions: dict[tuple[str, str], str] = {}  # the code digest of each function that has finished
         self.written: set[str] = set()  # the paths that the run has written, and the folders above them
+        self._created: set[str] = set()  # likewise for those of which it has only made sure, as with `touch`
         self.scratch_files = ScratchFiles()
         self.conflicts: list[Used] = []  # the conflicts for which the last engine stopped
 
@@ -81,6 +82,8 @@ class FileLedger:
         self.code |= data.get("code", {})
         for path in data.get("changed", ()):
             self._note_written(path)
+        for path in data.get("created", ()):
+            self._note_created(path)
         self.scratch_files.add(data)
         self.copies |= data.get("copies", {})
         if "watched" in data:
@@ -95,7 +98,8 @@ class FileLedger:
             for folder in parents_of(path):
                 self._paths_by_folder.setdefault(folder, set()).add(path)
         for key, digest in data.get("premises", {}).items():
-            if FileTarget.from_key(key).path not in self.written:
+            path = FileTarget.from_key(key).path
+            if path not in self.written and path not in self._created:
                 self.premises[key] = FileVersion(digest, task, since)
         self.cleared.update(data.get("cleared", ()))
         self.lasting_changes |= data.get("lasting", {})
@@ -207,6 +211,12 @@ class FileLedger:
 
     def _has_changed(self, key: str) -> bool:
         return self.hasher.digest(FileTarget.from_key(key)) not in (self.used[key].digest, MISSING)
+
+    def _note_created(self, path: str) -> None:
+        """Stops relying on the absence of a path that the run has created itself. Its content is still compared."""
+        for created in (path, *parents_of(path)):
+            self._created.add(created)
+            self.premises.pop(existence_key(created), None)
 
     def _note_written(self, path: str) -> None:
         """Stops comparing a path that the run has changed itself, and the folders around it."""

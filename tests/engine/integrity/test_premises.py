@@ -77,6 +77,16 @@ def test_a_file_that_later_work_does_without_is_a_change(project, reader, recove
     assert prices_after(flow, recovery) == prices
 
 
+@pytest.mark.parametrize("creation", ['touch "$here/mark"', 'mkdir -p "$here/mark/inner"'])
+def test_a_file_that_the_run_itself_creates_is_no_change(project, creation):
+    look = """-> (is_there: bool) { shell '[ -e "$here/mark" ] && echo true || echo false' }"""
+    text = f"""workflow W -> (seen: list) {{
+        task before {look}; task create {{ shell '{creation}' }}; task after {look}
+        start enables before; before enables create; create enables after
+        after enables end(seen = [before.is_there, after.is_there]) }}"""
+    assert wfexec.run(project.flow(text)).outputs == {"seen": [False, True]}
+
+
 @pytest.mark.long_after_first_case
 @pytest.mark.parametrize(("first", "second"), [(IF_THERE, CONSTANT), (CONSTANT, IF_THERE), (VARIABLE, CONSTANT)])
 def test_what_only_one_side_relies_on_stops_nothing(project, monkeypatch, first, second):
