@@ -183,6 +183,8 @@ def _requests_for_rows(without_inputs: RunRequest, shared: Values, table: Path) 
     rows = [request.setup.inputs for request in requests]
     for position in reversed(range(len(requests))):
         row_text = repr(requests[position].setup.inputs)
-        requests[position] = replace(requests[position], equal_rows_after=counts[row_text], table=rows)
+        request = requests[position]
+        options = replace(request.kernel_options, is_row=True)
+        requests[position] = replace(request, equal_rows_after=counts[row_text], table=rows, kernel_options=options)
         counts[row_text] += 1
     return requests

@@ -28,3 +28,12 @@ def test_the_only_current_results_go_only_when_their_run_is_named(project):
     assert result["removed"] == [old, early, latest, pretended]
     assert result["spared"].keys() == {done, further} and "task `a`" in result["spared"][further]
     assert project.json("clean", "flow.wfsl", done)["removed"] == [done]
+
+
+def test_each_row_of_cases_keeps_its_latest_results(project):
+    project.flow("workflow W(n: int = 0) -> (m: int) { start enables end(m = n) }")
+    for rows in ("n\n1\n2\n3\n", "n\n2\n4\n"):
+        project.wfexec("flow.wfsl", "--cases", project.write("cases.csv", rows))
+    project.wfexec("flow.wfsl")
+    project.wfexec("clean", "flow.wfsl", "--keep-latest", "1")
+    assert [run.status().outputs["m"] for run in wfexec.runs("flow.wfsl")] == [1, 3, 2, 4, 0]
