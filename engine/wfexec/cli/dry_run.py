@@ -3,7 +3,7 @@
 from wfexec.cli.dry_run_scripts import scripts_of
 from wfexec.cli.formatting import format_reuse
 from wfexec.cli.output import in_columns, indented
-from wfexec.history.reports import Reuse
+from wfexec.history.reports import Reuse, warnings_of_idle_forcing
 from wfexec.runtime.request import RunRequest
 from wfexec.store.run_repository import RunRepository
 from wfexec.task_paths import definitions_by_path, is_allowed
@@ -32,6 +32,10 @@ def preview(request: RunRequest, repository: RunRepository, has_tasks: bool) -> 
         lines.append(f"it would fail{f' in `{fault.task}`' if fault.task else ''}: {fault.message}")
     elif not (reuse.again or prediction.maybe):
         lines.append("nothing would run")
+    if not prediction.maybe:
+        warnings = warnings_of_idle_forcing(request.kernel_options.forced, prediction.decisions)
+        result["warnings"] += warnings
+        lines += (f"warning: {warning}" for warning in warnings)
     return result, lines
 
 

@@ -25,19 +25,23 @@ class DataTable:
 
     A data set, such as an export of arrivals, has other columns too. `columns` reads it, and skips what is not data.
     A table for `--cases` has none. `all_columns` reads it, and refuses what is doubtful, since each row starts work.
-    A sample sheet is read in the same way, but has no `names`, so any heading will do.
+    A sample sheet is read in the same way, but has no `names`, so any heading will do. Its `likely_names` only
+    show that a first row with numbers is a header.
     """
 
-    def __init__(self, source: Rows, names: Sequence[str], *, has_other_columns: bool) -> None:
+    def __init__(
+        self, source: Rows, names: Sequence[str], *, has_other_columns: bool, likely_names: Sequence[str] = ()
+    ) -> None:
         self._source = source
         self._names = names
         tops = {separator: list(islice(source.rows(separator), ROWS_SEARCHED)) for separator in source.separators}
         if not all(tops.values()):
             raise Refusal("it is empty; write a header, and rows under it")
         headers = {separator: _header(rows, names, has_other_columns) for separator, rows in tops.items()}
-        self.separator = max(tops, key=lambda separator: _fit(tops[separator], headers[separator], names))
+        is_sheet = not (names or has_other_columns)
+        self.separator = max(tops, key=lambda separator: _fit(tops[separator], headers[separator], names, is_sheet))
         self._header_line, self.headings = headers[self.separator]
-        if not count_known(self.headings, names) and any(map(is_value, self.headings)):
+        if not count_known(self.headings, [*names, *likely_names]) and any(map(is_value, self.headings)):
             raise Refusal("it has no header; add a first line that names the columns")
 
     @cached_property
@@ -108,10 +112,10 @@ class DataTable:
     def _rows_under_header(self) -> Iterator[Row]:
         return self._source.rows(self.separator, strict=True, after=self._header_line)
 
-    def _stray_cell(self, line: int) -> Refusal:
+    def _stray_cell(self, line: int, is_past_the_header: bool = True) -> Refusal:
         fix = (
             f"quote a cell that holds `{self.separator}`"
-            if self.separator
+            if self.separator and is_past_the_header
             else "give its column a heading, or empty it"
         )
         return Refusal(f"line {line} has a cell under no heading; {fix}")
@@ -121,7 +125,7 @@ class DataTable:
         width = max(positions) + 1
         for line, cells in self._rows_under_header():
             if any(cell for position, cell in enumerate(cells) if position not in positions):
-                raise self._stray_cell(line)
+                raise self._stray_cell(line, len(cells) > len(self.headings))
             if len(cells) < width:
                 fix = "add the cells that it lacks"
                 raise Refusal(f"line {line} has {counted(len(cells), 'cell')}, and the header has {width}; {fix}")
@@ -222,12 +226,16 @@ def _header(rows: list[Row], names: Sequence[str], has_other_columns: bool) -> R
     return rows[ranks.index(max(ranks))]
 
 
-def _fit(rows: list[Row], header: Row, names: Sequence[str]) -> tuple[int, bool, int, int]:
-    """Scores a separator by the names in its header, whether it makes a table, how few rows are ragged, and width."""
+def _fit(rows: list[Row], header: Row, names: Sequence[str], is_sheet: bool) -> tuple[int, ...]:
+    """Scores a separator by the names in its header, whether it makes a table, how few rows are ragged, and width.
+
+    In a sample sheet the earlier header goes before the wider, which may be a row with a list in one cell.
+    """
     line, headings = header
     widths = [len(cells) for at, cells in rows if at > line]
     is_table = len(headings) > 1 and max(widths, default=1) > 1 and not all(map(is_value, headings))
-    return count_known(headings, names), is_table, widths.count(len(headings)) - len(widths), len(headings)
+    ragged = len(widths) - widths.count(len(headings))
+    return count_known(headings, names), is_table, -ragged, -line if is_sheet else 0, len(headings)
 
 
 def _label(cells: list[str]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wfexec.datasets.cells import Cells, NumberCell
 from wfexec.datasets.data_table import DataTable
-from wfexec.datasets.numbers import NumberNotation, is_number
+from wfexec.datasets.numbers import is_number
 from wfexec.datasets.table_files import open_table
 from wfexec.datasets.table_rows import normalised
 from wfexec.errors import Refusal, refusals_about
@@ -19,6 +19,7 @@ _TRUTHS = {"true": True, "false": False}
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null")  # in a column of numbers or truth values, in any letter case
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!)")
 _NO_NAME = re.compile(r"-*|\[.*\]|\(.*\)")
+_PAIR = re.compile(r"[0-9]+,[0-9]+")
 _ZERO_FRACTION = re.compile(r"[.,]0+$")
 # These could be read as numbers, and are more likely codes: 007, 2E4 (a well of a plate), 1_2, +49, or a long id.
 _CODE = re.compile(r"0[0-9].*|[0-9]+E[0-9]+|.*_.*|\+.*|[0-9]{16,}")
@@ -27,14 +28,15 @@ _CODE = re.compile(r"0[0-9].*|[0-9]+E[0-9]+|.*_.*|\+.*|[0-9]{16,}")
 def read_records(path: Path, field_names: Collection[str]) -> list[Values]:
     """Returns a record for each row. A heading that is one of the `field_names` but for its spelling becomes that."""
     with refusals_about(f"`{short_path(path)}`"):
-        table = DataTable(open_table(path, (), limits.VALUE_SIZE), (), has_other_columns=False)
+        rows = open_table(path, (), limits.VALUE_SIZE)
+        table = DataTable(rows, (), has_other_columns=False, likely_names=list(field_names))
         columns = table.all_columns()
         _refuse_spreadsheet_errors(columns)
         _refuse_remarks(columns[0])
         _refuse_units(columns)
         headings = [column.heading for column in columns]
         names = [_field_name(heading, headings, field_names) for heading in headings]
-        values = [_values_of(column, table.notation(column)) for column in columns]
+        values = [_values_of(column, table) for column in columns]
         records = [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
         try:
             size_of(records)
@@ -73,17 +75,29 @@ def _field_name(heading: str, headings: list[str], field_names: Collection[str])
     return alike[0] if len(alike) == 1 and is_alone else str(heading)
 
 
-def _values_of(cells: Cells, notation: NumberNotation) -> list[Value]:
+def _values_of(cells: Cells, table: DataTable) -> list[Value]:
     """Returns truth values or numbers if all the cells are such, and otherwise texts. An empty cell gives None."""
     filled = {text for text in cells.texts if text.lower() not in _MISSING}
     if filled and all(text.lower() in _TRUTHS for text in filled):
         return [_TRUTHS.get(text.lower()) for text in cells.texts]
     if filled and all(_is_plain_number(text) for text in filled):
+        if table.separator != ";":
+            _refuse_pairs(cells)
+        notation = table.notation(cells)
         numbers = cells.read(lambda text: _number(notation.plain(text)) if text in filled else None)
         # Cells such as 1.1 and 1.10 are two names, while 2 and 2.0 are one number.
         if len(set(numbers) - {None}) >= len({_ZERO_FRACTION.sub("", text) for text in filled}):
             return numbers
     return [str(text) or None for text in cells.texts]
+
+
+def _refuse_pairs(cells: Cells) -> None:
+    """Refuses a cell such as `1,2`, which is as likely to list two lanes as to be a number."""
+    for row, text in enumerate(cells.texts):
+        if _PAIR.fullmatch(text):
+            as_list = text.replace(",", ", ")
+            fix = f"write `{as_list}` for a list, and a number with a decimal point and no comma"
+            raise cells.refusal(row, f"`{text}` could be a number or a list; {fix}")
 
 
 def _is_plain_number(text: str) -> bool:

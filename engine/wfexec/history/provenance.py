@@ -6,18 +6,21 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from itertools import islice
+from pathlib import Path
 
 from wfexec.dependencies.targets import is_inside, parents_of
 from wfexec.errors import Refusal
 from wfexec.history.activation_records import ActivationRecord, ActivationRecords
 from wfexec.history.event_text import format_software
+from wfexec.integrity.ledger import TABLE_READER
 from wfexec.kernel.messages import Phase
 from wfexec.store.stored_run import StoredRun
 from wfexec.task_paths import covers
 from wfsl.graphs import breadth_first
 from wfsl.model.paths import without_indices
-from wfsl.problems import did_you_mean, listing
+from wfsl.problems import did_you_mean, listing, short_path
 from wfsl.values import Value, Values, last_part, paths_in
 
 # It identifies one value: a kind, an activation (0 for the run), a name, and perhaps a position in a stream.
@@ -175,6 +178,13 @@ class Provenance:
             else activation.outputs
         )
 
+    @cached_property
+    def _story_of_constants(self) -> str:
+        """Says where a value with no sources is from. The journal does not tell the workflow's text from a table."""
+        reads = (note.data for note in self.stored_run.events(kinds=["files"]) if note.data.get("path") == TABLE_READER)
+        tables = [short_path(Path(path)) for read in reads for path in read["used"]]
+        return f"written in the workflow or in {listing(tables, most=3)}" if tables else "written in the workflow"
+
     def _origin(self, value_id: ValueId, sources: list[int]) -> Origin:
         kind, id, name = value_id[:3]
         values = self.values_around(value_id)
@@ -182,7 +192,7 @@ class Provenance:
         if kind == "input" and activation is self.run:
             story = "an input of the run"
         elif kind == "input":
-            story = "" if sources else "written in the workflow"
+            story = "" if sources else self._story_of_constants
         elif kind == "output":
             story = "; ".join(_remarks(activation, value_id) if activation.id else activation.kept)
             name = f"{activation.path}.{name}".removesuffix(".") if activation.id else name

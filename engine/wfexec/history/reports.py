@@ -8,6 +8,8 @@ from wfexec.history.pauses import Pause
 from wfexec.history.plans import Composed
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.messages import A_PERSON, ANOTHER_PLAN, Event
+from wfexec.task_paths import covers
+from wfsl.model.paths import without_indices
 from wfsl.problems import listing
 from wfsl.values import Values, show
 
@@ -72,6 +74,14 @@ class Reuse:
 
     def to_json(self) -> Values:
         return {"taken": self.taken, "again": [repeat.to_json() for repeat in self.again]}
+
+
+def warnings_of_idle_forcing(forced: Iterable[str], notes: Iterable[Event]) -> list[str]:
+    """Returns a warning for each forced copy that none of a run's `reuse` events is about."""
+    idle = [path for path in forced if path != without_indices(path)]
+    for note in notes if idle else ():
+        idle = [path for path in idle if not covers(path, note.data["path"], note.data.get("title", ""))]
+    return [f"nothing is forced by `{path}`, since the run does not come to a copy of that name" for path in idle]
 
 
 @dataclass(frozen=True, slots=True)

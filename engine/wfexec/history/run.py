@@ -15,7 +15,7 @@ from wfexec.history.inbox import Inbox, Question, is_asked_by, question_named
 from wfexec.history.pauses import PAUSE_EVENTS, Pause, pause_after
 from wfexec.history.plans import PLAN_EVENTS, composed_in
 from wfexec.history.provenance import Lineage, Provenance
-from wfexec.history.reports import Attempt, Repeat, Reuse, Status, TaskStatus
+from wfexec.history.reports import Attempt, Repeat, Reuse, Status, TaskStatus, warnings_of_idle_forcing
 from wfexec.history.routing_slips import repairs_in
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.messages import Continue, Event, PauseNow, SetBreakpoints, SetOptions, StandIn
@@ -23,7 +23,7 @@ from wfexec.operations.logs import LOG_NAME, end_of_log
 from wfexec.runtime import cancelling, external_inputs
 from wfexec.runtime.detached import resume_detached
 from wfexec.store.replay import JournalReplay, stored_program
-from wfexec.store.stored_run import RunSetup, StoredRun
+from wfexec.store.stored_run import ENDED, RunSetup, StoredRun
 from wfexec.task_paths import require_task
 from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
@@ -95,6 +95,8 @@ class Run:
         repairs = repairs_in((event for event in notes if event.kind == "outcome"), self.workflow)
         due = None if last.get("due") is None else self.started + last["due"]
         repeated, reuse = self._repeats_and_reuse()
+        if reuse and state in ENDED and self._options.forced:
+            warnings += warnings_of_idle_forcing(self._options.forced, self._stored_run.events(kinds=["reuse"]))
         return Status(
             run=self.id,
             state=state,

@@ -22,7 +22,7 @@ from wfexec.integrity.conflicts import faults_in_results
 from wfexec.integrity.copies import keep_copy
 from wfexec.integrity.file_versions import existences_contradicted_by, new_file_versions, new_premises, paths_created_by
 from wfexec.integrity.later_work import LaterWork
-from wfexec.integrity.ledger import FileLedger, Used, overlaps
+from wfexec.integrity.ledger import TABLE_READER, FileLedger, Used, overlaps
 from wfexec.integrity.planned_uses import PlannedUses
 from wfexec.integrity.premises import variable_in, variables_read_by
 from wfexec.integrity.shown_files import copy_shown_files, fault_beside_a_copy, path_for_tasks
@@ -313,7 +313,7 @@ class IntegrityGuard:
         digest = self.ledger.hasher.digest_path(path)
         if digest in (MISSING, UNKNOWN) or path in self.ledger.used or path in self.ledger.outputs:
             return []
-        return [self._add(Event(now, "files", data={"used": {path: digest}, "path": "table(…)"}))]
+        return [self._add(Event(now, "files", data={"used": {path: digest}, "path": TABLE_READER}))]
 
     def has_rewritten_table(self, table: str) -> bool:
         path = _file_of_table(table)

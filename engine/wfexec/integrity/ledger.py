@@ -23,6 +23,7 @@ from wfexec.store.stored_run import StoredRun
 from wfsl.problems import short_path
 from wfsl.values import Value, paths_in
 
+TABLE_READER = "table(…)"  # stands for a task, as the user of a sample sheet
 CodePart = tuple[str, str]  # a file, and a name in it
 Used = str | CodePart  # something that was used: the key of a file, a table or a premise, or a part of the code
 

@@ -44,7 +44,11 @@ def _candidates(items: list[Value]) -> list[list[str]]:
         return [[_name_of(item) for item in items]]
     fields = sorted(items[0], key=lambda field: field.lower() not in _NAMING_FIELDS)
     columns = {field: [item.get(field) for item in items] for field in fields}
-    worded = [column for column in columns.values() if all(type(value) is str for value in column)]
+    worded = [
+        column
+        for field, column in columns.items()
+        if field.lower() in _NAMING_FIELDS or all(type(value) is str for value in column)
+    ]
     varying = [field for field, column in columns.items() if column.count(column[0]) < len(column)] or fields
     # A point of a grid is told by several fields together.
     points = [

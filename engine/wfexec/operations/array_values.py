@@ -281,7 +281,10 @@ class _ArchiveReader:
             values = self.column(parts["data"])
             index = pandas.Index(values, dtype=values.dtype, tupleize_cols=False)
             if parts["frequency"]:
-                index = type(index)(index, freq=parts["frequency"])
+                try:
+                    index = type(index)(index, freq=parts["frequency"])
+                except ValueError:  # another version of pandas has written it, and has other names for some
+                    index = type(index)(index, freq="infer")
         index.names = self._to_python(parts["names"])
         return index
 

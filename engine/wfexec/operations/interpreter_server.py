@@ -80,6 +80,9 @@ class _ForwardingListener:
     def on_program_start(self, words: list[str], folder: str, variables: dict[str, str] | None) -> None:
         self._forward("on_program_start", words, folder, variables or dict(os.environ))
 
+    def on_thread_or_fork(self, is_thread: bool) -> None:
+        self._forward("on_thread_or_fork", is_thread)
+
     def on_forked_child(self) -> Callable[[str, str], None]:
         return sitecustomize.observe(self._log)
 

@@ -154,7 +154,7 @@ class ProgramProcess:
         env |= variables_for_children(log_of_program(launch), env)
         settings = {
             "WFEXEC_MEMORY": round(launch.memory),
-            "WFEXEC_CORES": launch.cores,
+            "WFEXEC_CORES": launch.cores or 1,
             "WFEXEC_RETRIES": launch.retries,
         }
         env |= {name: str(value) for name, value in settings.items() if value}

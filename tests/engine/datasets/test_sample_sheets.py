@@ -32,6 +32,19 @@ def test_a_sheet_gives_the_same_rows_however_it_was_saved(tmp_path, content):
     assert read_records(tmp_path / "s.csv", {"sample", "dose"}) == ROWS
 
 
+@pytest.mark.parametrize(
+    ("separator", "cell"), [("\t", "a.fq,b.fq"), (",", "x;y;z"), ("\t", "treated, 2h"), (";", "a|b|c")]
+)
+def test_a_list_in_a_cell_does_not_decide_the_separator(tmp_path, separator, cell):
+    (tmp_path / "s").write_text(f"sample{separator}parts\n" + "".join(f"{name}{separator}{cell}\n" for name in "ABC"))
+    assert read_records(tmp_path / "s", ()) == [{"sample": name, "parts": cell} for name in "ABC"]
+
+
+def test_a_header_may_hold_numbers_beside_a_name_that_the_workflow_uses(tmp_path):
+    (tmp_path / "s.csv").write_text("gene,0,24\nabc,1,2\n")
+    assert read_records(tmp_path / "s.csv", {"gene"}) == [{"gene": "abc", "0": 1, "24": 2}]
+
+
 def test_a_workbook_gives_the_same_rows(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "s.xlsx") as book:
         book.add_worksheet("Notes").write_row(0, 0, ["about", "this"])
@@ -69,6 +82,9 @@ def test_a_column_is_numbers_only_if_nothing_is_lost_by_that(tmp_path, cells, va
         ("a,b\nx,1\n#y,2\n", "begins with `#`"),
         ("a,b\nx,1\nTotal,1\n", "totals"),
         ("1,2\n3,4\n", "no header"),
+        ('a,b\nx,"1,2"\ny,1\n', "a number or a list"),
+        ("a\tb\nx\t64,128\n", "a number or a list"),
+        (",b,c\n0,x,y\n", "give its column a heading"),
         ("a,b\n,mg\nx,1\n", "row of units"),
         ("a,b\nx,#DIV/0!\ny,1\n", "spreadsheet's error"),
     ],
@@ -142,6 +158,7 @@ def test_a_loop_sees_only_the_loops_before_it():
         (["/data/a.fq", "/data/b.fq"], ["a.fq", "b.fq"]),
         (["/x/a.fq", "/y/a.fq"], ["0", "1"]),
         ([0, 1], ["0", "1"]),
+        ([{"sample": 7, "file": "a"}, {"sample": 8, "file": "b"}], ["=7", "=8"]),
         ([5, 0], ["=5", "=0"]),
         ([{"group": "x", "Sample": "A"}, {"group": "y", "Sample": "B"}], ["A", "B"]),
         ([{"sample": "A", "lane": 1}, {"sample": "A", "lane": 2}], ["lane=1", "lane=2"]),
@@ -157,6 +174,7 @@ def test_copies_go_by_name_in_progress_logs_and_faults(project):
     project.flow(one_task("""(name = row.sample) { for each row in table("s.csv"); shell '[ $name = A ]' }"""))
     printed = project.wfexec("flow.wfsl", code=1).stderr
     assert "t[A]: done" in printed and "(for the item B)" in printed
+    assert "in the workflow or in `s.csv`" in project.wfexec("why", "flow.wfsl", "t[A]").stdout
     log = project.wfexec("log", "flow.wfsl", "--task", "t[B]").stdout
     assert "t[B]" in log and "t[A]" not in log
     assert wfexec.open_run("flow.wfsl").task("t[1]").activations[0].title == "t[B]"

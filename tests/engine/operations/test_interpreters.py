@@ -71,9 +71,9 @@ STEPS = """
     def square(x):
         return x * x * int((HERE / "factor").read_text())
 
-    def in_pool():
-        import multiprocessing
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
+    def in_pool(kind):
+        from multiprocessing import get_context, pool as pools
+        with pools.ThreadPool(1) if kind == "threads" else get_context(kind).Pool(1) as pool:
             return sum(pool.map(square, [1, 2]))
 
     def lacking():
@@ -252,10 +252,11 @@ def test_reuse_sees_files_variables_code_packages_and_the_interpreter(project, e
     assert again("second") == (1103, ["its interpreter has changed from env to second"])
 
 
-def test_reuse_sees_what_a_pool_of_processes_reads(project, environment):
+@pytest.mark.parametrize("kind", ["fork", "spawn", "threads"])
+def test_reuse_sees_what_a_pool_reads(project, environment, kind):
     for factor in (1, 2):
         project.write("factor", str(factor))
-        task = '-> (x: int) { python "steps:in_pool" }'
+        task = f'(kind = "{kind}") -> (x: int) {{ python "steps:in_pool" }}'
         status = run(project, task, "-> (x: int)", "end(x = t.x)", python="env", reuse=True)
         assert status.outputs == {"x": 5 * factor}
 

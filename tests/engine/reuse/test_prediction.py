@@ -51,6 +51,8 @@ def test_a_forced_copy_runs_again_and_what_follows_only_if_its_result_differs(pr
     wfexec.run(pipeline)
     assert predicted(project, "--force", "map[B]")[1] == {"map": "it is forced to"}
     assert [repeat.copies for repeat in wfexec.run(pipeline, force=["map[B]"]).reuse.again] == [("map[B]",)]
+    for flags in ([], ["--dry-run"]):
+        assert "nothing is forced by `map[b]`" in project.json("flow.wfsl", "--force", "map[b]", *flags)["warnings"][0]
     assert "did you mean `map`" in project.wfexec("flow.wfsl", "--force", "mapp", code=2).stderr
 
 
