@@ -24,6 +24,7 @@ from wfexec.kernel.features import (
     router,
     signals,
     system_metrics,
+    temporary_files,
 )
 from wfexec.kernel.features.table import HOOKS
 from wfexec.kernel.launch import Launch
@@ -217,6 +218,10 @@ class Kernel:
     def costs(self) -> dict[str, float]:
         """The cost so far at each site."""
         return self._state.reported_costs
+
+    def files_read_only_by_launched_work(self) -> list[str]:
+        """Returns the temporary files that nothing will read but the attempts which have been launched."""
+        return list(temporary_files.read_only_by_launched_work(self._state))
 
     def has_transaction(self, key: int) -> bool:
         return key in self._state.transactions

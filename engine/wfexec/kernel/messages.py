@@ -60,6 +60,7 @@ class Footprint:
     )  # the digest of each file that it used, taken before the use
     made: dict[str, str] = field(default_factory=dict)  # the digest of each file that it wrote, taken at its end
     given: list[str] = field(default_factory=list)  # its input files, if they are identified by name and content
+    named_inputs: dict[str, str] = field(default_factory=dict)  # those whose paths it has written into its result
     variables: dict[str, str] = field(default_factory=dict)  # the digest of each environment variable that it read
     code: str = ""  # the digest of its Python code
     doubt: str = ""  # why a repeat may give another result, even if all this is unchanged

@@ -20,13 +20,13 @@ SCHEMAS = [
         "finished",
         messages.Finished,
         """stamps=used_digests made given variables code doubt changed details key outputs pledge=transaction_name
-        is_stream warnings change origin checkpoint is_reused software temporary seconds peak_memory""",
+        is_stream warnings change origin checkpoint is_reused software temporary seconds peak_memory named_inputs""",
     ),
     Schema(
         "faulted",
         messages.Faulted,
         """stamps=used_digests made given variables code doubt changed details key fault pledge=transaction_name
-        is_stranded software temporary seconds peak_memory""",
+        is_stranded software temporary seconds peak_memory named_inputs""",
     ),
     Schema("measured", messages.MetricRead, "key value"),
     Schema("devised", messages.PlanFound, "key plans lacks=no_plan_reasons down"),

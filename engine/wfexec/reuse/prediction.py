@@ -136,6 +136,8 @@ class _Rehearsal:
         maybe = self._maybe | {path: None for path in (*held_back, *later) if is_allowed(path, until)}
         fault = Fault.from_json(end.data["fault"]) if end and has_failed and is_certain else None
         absent = self._reuser.absent_files.keys()
+        if absent and not self._queued:
+            self._released_files.update(self._kernel.files_read_only_by_launched_work())
         unread = absent if end and end.state == "cancelled" else absent & self._released_files
         order = {path: place for place, (path, _) in enumerate(definitions_by_path(self._program, self._run.workflow))}
         in_order = sorted(maybe, key=lambda path: (order.get(path.partition("/")[0], 0), order.get(path, 0)))

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import wfexec
-from support import problems_of
+from support import eventually, problems_of
 
 CHAIN = """
     workflow W(word: text = "x") -> (text: text) {
@@ -102,3 +102,35 @@ def test_only_a_file_that_the_task_has_made_as_a_temporary_one_is_removed(projec
 def test_the_checker_wants_an_output_that_is_a_file():
     problems = problems_of("task a -> (n: int, f: file) { shell ''; temporary n, g }")
     assert [problem.code for problem in problems if problem.severity == "error"] == ["bad-property", "unknown-output"]
+
+
+@pytest.mark.parametrize("copies", ["{ for each f in map.sam; READ }", "{ for each i in range(len(names)); READ }"])
+def test_a_new_item_does_not_make_the_files_of_the_others_again(project, copies):
+    given = "(f: file = map.sam[i])" if "range" in copies else ""
+    project.flow(f"""workflow W(names: list[text]) -> (n: list[int]) {{
+        task map -> (sam: file = s + ".sam") {{ for each s in names; shell 'echo x > "$sam"'; temporary sam }}
+        task count{given} -> (n: int) {copies.replace("READ", '''shell 'grep -c . "$f"' ''')}
+        start enables map; map enables count; count enables end(n = count.n) }}""")
+    wfexec.run("flow.wfsl", {"names": ["A", "B"]})
+    status = wfexec.run("flow.wfsl", {"names": ["A", "B", "C"]}, reuse=True)
+    assert (status.outputs, status.reuse.taken) == ({"n": [1, 1, 1]}, {"map": 2, "count": 2})
+
+
+def test_a_file_stays_for_a_run_that_waits_for_its_reader(project):
+    project.flow(
+        """workflow W(waits: bool) -> (n: int) {
+        task a -> (raw: file) { shell 'echo 7 > "$raw"'; temporary raw }
+        task b(raw: file = a.raw) -> (n: int) { shell 'until [ -e "$here/../go" ]; do sleep 0.02; done; cat "$raw"' }
+        task ask { human "?" }; task c(raw: file = a.raw) -> (n: int) { shell 'cat "$raw"' }
+        start enables a; a enables b; b enables ask if waits; b enables end(n = b.n) if not waits
+        ask enables c; c enables end(n = c.n) }"""
+    )
+    first = wfexec.submit("flow.wfsl", {"waits": False})
+    eventually(lambda: first.task("b").state == "executing")
+    second = wfexec.submit("flow.wfsl", {"waits": True}, reuse=True)
+    eventually(lambda: any(event.kind == "waits" for event in second.events()))
+    (project.folder.parent / "go").touch()
+    assert first.result(timeout=30).outputs == {"n": 7}
+    eventually(lambda: second.state() == "waiting")
+    second.answer("ask")
+    assert wfexec.resume("flow.wfsl", second.id).outputs == {"n": 7}

@@ -6,6 +6,7 @@ unfinished work, or an output that a task or a rule which may still run mentions
 
 from collections.abc import Iterable, Iterator
 
+from wfexec.kernel.core.instances import instances_of
 from wfexec.kernel.core.tokens import tokens_in
 from wfexec.kernel.messages import Event, Finished
 from wfexec.kernel.state.activations import Activation
@@ -14,6 +15,8 @@ from wfexec.kernel.state.kernel_state import KernelState
 from wfsl.graphs import descendants
 from wfsl.model.task_graph import Node
 from wfsl.values import Value, Values, paths_in, plain, texts_in
+
+_WITH_ITEMS = ("", "items", "failed_items")  # the outputs of a `for each` task that hold its items
 
 
 def note(activation: Activation, report: Finished) -> None:
@@ -36,6 +39,18 @@ def release_unread(kernel: KernelState, instance: Instance) -> None:
         for maker in makers:
             files[maker] = _release_unless_in_use(kernel, files[maker], in_use)
         instance.temporary_files = {maker: paths for maker, paths in files.items() if paths}
+
+
+def read_only_by_launched_work(kernel: KernelState) -> Iterator[str]:
+    """Yields the files that are kept only because unfinished tasks could evaluate their inputs once more.
+
+    It is for a prediction, which has seen the launches of those tasks, and leaves some unfinished.
+    """
+    for instance in (instance for case in kernel.cases.values() for instance in instances_of(case)):
+        if instance.temporary_files and not (instance.composition or instance.actors or instance.fault):
+            in_use = _PathsInUse(kernel, _values_in_use(instance, is_all_launched=True))
+            finished = (paths for maker, paths in instance.temporary_files.items() if maker not in instance.live)
+            yield from (path for paths in finished for path in paths if path not in in_use)
 
 
 def pass_on(kernel: KernelState, instance: Instance, outputs: Values) -> None:
@@ -61,15 +76,18 @@ def _release_unless_in_use(kernel: KernelState, paths: list[str], in_use: "_Path
     return [path for path in paths if path in in_use]
 
 
-def _values_in_use(instance: Instance) -> Iterator[Value]:
+def _values_in_use(instance: Instance, is_all_launched: bool = False) -> Iterator[Value]:
     yield instance.values
     yield instance.results
     unfinished = [*instance.live.values(), *instance.failed]
     scopes: list[Scope] = [activation.scope for activation in unfinished]
+    nodes = _nodes_to_come(instance, unfinished, is_all_launched)
+    read = {one for node in nodes for one in instance.flow.outputs_read.get(node, ())}
     for activation in unfinished:
         yield activation.outputs
         if copies := activation.copies:
-            yield copies.items
+            if not is_all_launched or any((activation.task.name, name) in read for name in _WITH_ITEMS):
+                yield copies.items
             yield [copy.scope.local for copy in (*copies.live.values(), *copies.failed.values())]
             yield [list(passed.values()) for passed in copies.passed.values()]
     for delay in instance.delays.values():
@@ -81,20 +99,20 @@ def _values_in_use(instance: Instance) -> Iterator[Value]:
     tokens = [token for tree in trees for token in tokens_in(tree)]
     tokens += (token for leaves in instance.early.values() for early in leaves.values() for _, _, token in early)
     outputs_by_task += ({token.source: token.values} for token in tokens)
-    read = {one for node in _nodes_to_come(instance, unfinished) for one in instance.flow.outputs_read.get(node, ())}
     for task, name in read:
         for outputs in (by_task[task] for by_task in outputs_by_task if task in by_task):
             yield outputs.get(name) if name else outputs
 
 
-def _nodes_to_come(instance: Instance, unfinished: list[Activation]) -> list[Node]:
+def _nodes_to_come(instance: Instance, unfinished: list[Activation], is_all_launched: bool) -> list[Node]:
     """Returns the tasks and the rules that may still evaluate an expression, and "" for the workflow's outputs."""
-    starts: list[Node] = [activation.task.name for activation in unfinished]
+    working: list[Node] = [activation.task.name for activation in unfinished]
+    starts = [] if is_all_launched else list(working)
     starts += (target.task.name for delay in instance.delays.values() for target, _ in delay.calls if target.task)
     starts += (join.rule.index for join in instance.gates)
     starts += (task.name for task in instance.early)
     starts += (leaf.rule.index for leaf in instance.flow.signal_leaves)
-    return ["", *starts, *descendants(instance.flow.graph.enabling, starts)]
+    return ["", *starts, *descendants(instance.flow.graph.enabling, [*working, *starts])]
 
 
 class _PathsInUse:
