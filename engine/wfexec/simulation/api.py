@@ -15,8 +15,9 @@ from wfexec import system
 from wfexec.errors import Refusal
 from wfexec.simulation import jobs as work
 from wfexec.simulation.comparison import rows_of
+from wfexec.simulation.cost_spans import cost_warnings
 from wfexec.simulation.csv_files import join_parts, model_columns, require_replaceable
-from wfexec.simulation.experiment import Experiment, prepare, scenario_named
+from wfexec.simulation.experiment import Experiment, prepare
 from wfexec.simulation.process_pool import PoolJob, ProcessPool
 from wfexec.simulation.replication import Progress
 from wfexec.simulation.results import ScenarioResult, SimulationResults
@@ -27,7 +28,6 @@ from wfexec.simulation.sweeps import expected_trials
 from wfexec.simulation.tally import ReplicationTally
 from wfexec.simulation.trace import Trace
 from wfexec.simulation.warmup import with_warmup
-from wfexec.simulation.warnings import cost_warnings
 from wfexec.writing.guard import OverwriteGuard
 from wfsl.api import refuse_errors
 from wfsl.check.program import check_program
@@ -108,7 +108,7 @@ def against_baseline(simulation: Simulation, baseline: Simulation, name: str) ->
     first = next(iter(baseline.scenarios.values()))
     results = [replace(first, name=name, label=name), *simulation.scenarios.values()]
     for index, result in enumerate(results[1:], 1):
-        warnings = cost_warnings(scenario_named(simulation.program, result.name), [first, result])
+        warnings = cost_warnings([first, result])
         results[index] = replace(result, warnings=list(dict.fromkeys([*result.warnings, *warnings])))
     scenarios = {result.name: result for result in results}
     return Simulation(simulation.seed, scenarios, rows_of(results), simulation.program, {name: baseline.program})
@@ -167,8 +167,8 @@ def _results(
         tallies[index].append(tally)
     studies = [study(one, own, job_for, sensitivity) for one, own in zip(experiments, tallies, strict=True)]
     results = runner.finish(studies)
-    for (experiment, warnings), result in zip(warmups, results, strict=True):
-        result.warnings.extend([*warnings, *cost_warnings(experiment.scenario, [results[0], result])])
+    for (_, warnings), result in zip(warmups, results, strict=True):
+        result.warnings.extend([*warnings, *cost_warnings([results[0], result])])
     return results
 
 

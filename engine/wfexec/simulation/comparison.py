@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from wfexec.simulation.cost_spans import are_costs_comparable
 from wfexec.simulation.figures import Difference, Figure
 from wfexec.simulation.results import UNSERVED, ComparisonRow, ScenarioResult
 
@@ -19,6 +20,7 @@ def rows_of(results: Sequence[ScenarioResult]) -> list[ComparisonRow]:
     for result in results:
         for section, key, label, figure in _figures(result, has_unserved):
             is_alike = section != "Measures" or _has_same_measure(result, results[0], key.partition("[")[0])
+            is_alike &= key != "cost" or are_costs_comparable([results[0], result])
             # One row has one unit, so a measure that has become another kind of figure gets a row of its own.
             is_other_unit = key in rows and any(one.unit != figure.unit for one in rows[key].figures.values())
             row_key = f"{key} ({figure.unit})" if is_other_unit else key

@@ -128,6 +128,8 @@ class Bottleneck(_FieldsAsJson):
     unserved: Difference | None = None  # what it does to the share that give up or are turned away, if anything
     conclusion: str = ""  # a sentence
     unserved_changes: dict[str, Difference] = field(default_factory=dict)  # as `unserved`, for each that was tried
+    rivals: list[str] = field(default_factory=list)  # the other resources that are not clearly of less help
+    remark: str = ""  # the end of the conclusion, if most waiting needs several more units at once
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +137,8 @@ class Settling(_FieldsAsJson):
     """Whether a scenario's figures are those of its long run."""
 
     # `settled`; `terminating` if it has an end of its own and needs no steady state; `unsettled` if the run is too
-    # short to reach one or to have its share of breakdowns; or `overloaded` if work keeps piling up.
+    # short to reach one, to cover its timetable or to have its share of breakdowns; or `overloaded` if work keeps
+    # piling up.
     state: str = "settled"
     explanation: str = ""  # for the last two; it is also the first of the warnings
 
@@ -182,7 +185,7 @@ class TargetResult:
     text: str  # such as `cycle_time.p90 <= 4 h`
     figure: Figure
     verdict: str  # `met` or `missed` if the whole interval says so, and otherwise `unclear`
-    reason: str = ""  # why it does not count as met although its figure passes, such as `the system has not settled`
+    reason: str = ""  # why it is `unclear`, if more replications would not help, such as `the system has not settled`
 
     def to_json(self) -> Values:
         return {"target": self.text, **self.figure.to_json(), "verdict": self.verdict, "reason": self.reason}
@@ -271,6 +274,9 @@ class ScenarioResult(_FieldsAsJson):
     waiting_off_duty: float = 0.0  # the share of all waiting that is for a resource of which nobody is on duty
     # The share of the ended cases that gave up, were turned away or were sent home, and were not served elsewhere.
     unserved: Figure | None = None
+    served: Figure | None = None  # as `finished`, but without those that a rule led to an end unserved
+    # Whether the cost is that of a given number of cases, however long they take, as for a batch or a price per use.
+    is_cost_of_fixed_work: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -324,6 +330,8 @@ class SimulationResults:
     def in_words(self, target: TargetResult) -> str:
         key, comparison, bound = target.text.split(" ", 2)
         label = next((row.label for row in self.rows if row.key == key.removesuffix(".mean")), key)
+        if key == "finished" and any(one.served not in (None, one.finished) for one in self.scenarios.values()):
+            label = "Served and finished"
         return f"{label}: {_COMPARISONS[comparison]} {bound}"
 
     def to_json(self) -> Values:

@@ -48,7 +48,7 @@ def study(
     result.warnings.extend(precision_warnings(precision))
     if experiment.scenario.sweeps:
         count = _REPLICATIONS_FOR_A_VERDICT if needs_more else len(tallies)
-        sweep, warnings = yield from Sweep(replace(experiment, replications=count)).run()
+        sweep, warnings = yield from Sweep(replace(experiment, replications=count), result).run()
         result = replace(result, sweep=sweep, warnings=[*result.warnings, *warnings])
     if wants_sensitivity:
         result = replace(result, sensitivity=(yield from sensitivity_of(experiment, tallies, result)))

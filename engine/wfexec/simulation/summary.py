@@ -53,6 +53,7 @@ class ResultBuilder:
         resources = {name: self._resource(name) for name in experiment.program.resources if self._matters(name)}
         cost, cost_per_case = self._costs(resources)
         ended = [tally.cycle_time.count + tally.cases["measured failed"] for tally in tallies]
+        served = [tally.cycle_time.count - tally.cases["cut short"] for tally in tallies]
         off_duty = self._shares_of_waiting_off_duty()
         return ScenarioResult(
             name=experiment.name,
@@ -97,7 +98,13 @@ class ResultBuilder:
             is_warmup_automatic=experiment.is_warmup_automatic,
             unserved=_ratios("share", [tally.cases["unserved"] for tally in tallies], ended),
             waiting_off_duty=min(1.0, sum(off_duty.values())),
+            served=_ratios("share", served, ended),
+            is_cost_of_fixed_work=self._is_cost_of_fixed_work(),
         )
+
+    def _is_cost_of_fixed_work(self) -> bool:
+        is_paid_by_time = any(price.per for price in self._scenario.prices)
+        return self._experiment.length is None and not (self._scenario.arrivals and is_paid_by_time)
 
     def _costs(self, resources: dict[str, ResourceResult]) -> tuple[Figure | None, Figure | None]:
         """Returns the cost of a replication and the cost per case, or None for both if nothing has a price."""

@@ -7,12 +7,12 @@ from itertools import groupby, product
 
 from wfexec.kernel.expressions.operators import number
 from wfexec.simulation.calendars import spans_of
+from wfexec.simulation.cost_spans import are_costs_comparable, cost_warnings
 from wfexec.simulation.experiment import Experiment
-from wfexec.simulation.results import SweepResult, TargetResult
+from wfexec.simulation.results import ScenarioResult, SweepResult, TargetResult
 from wfexec.simulation.rounds import Rounds, together
 from wfexec.simulation.staffing_search import Point, StaffingSearch
 from wfexec.simulation.sweep_trials import Choice, Trial, label_of, run_trial
-from wfexec.simulation.warnings import cost_warnings
 from wfsl import limits
 from wfsl.model.expressions import Call, walk
 from wfsl.model.scenarios import ScenarioTarget, SweepDeclaration
@@ -33,7 +33,9 @@ def expected_trials(experiment: Experiment) -> int:
 class Sweep:
     """The sweeps of one scenario. A *setting* is a value for each swept param and for the demand."""
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: Experiment, as_written: ScenarioResult) -> None:
+        """`as_written` is the result of the scenario itself, which need not be among the trials."""
+        self._as_written = as_written
         self._experiment = experiment
         self._sweeps = sweeps = experiment.scenario.sweeps
         kinds = [experiment.program.swept_kind(sweep) for sweep in sweeps]
@@ -61,7 +63,7 @@ class Sweep:
         results = [trial.as_result() for trial in trials]
         conclusion = self._conclusion(trials, cheapest, winners, has_one_winner)
         chosen = next((result for trial, result in zip(trials, results, strict=True) if trial is cheapest), None)
-        warnings = cost_warnings(self._experiment.scenario, [trial.result for trial in trials])
+        warnings = cost_warnings([trial.result for trial in trials])
         return (
             SweepResult(results, chosen, conclusion, self._combinations, self._is_search),
             [f"in the sweep, {warning}" for warning in warnings],
@@ -180,6 +182,8 @@ class Sweep:
             sentences = [f"The {best} that meet {targets} are: {'; '.join(each)}.", "Fresh seeds confirm each."]
         else:
             sentences = [f"These meet {targets}: {self._ranges_that_meet(trials)}."]
+        if has_one_winner:
+            sentences += self._remarks_on_own_staffing(cheapest)
         if self._is_search:
             sentences.append(f"A search tried {len(trials):,} of the {self._combinations:,} combinations.")
         if not self._is_proven:
@@ -195,6 +199,20 @@ class Sweep:
                 if not winner or trial.rank < winner.rank
             ]
         return " ".join([*sentences, *_doubts(sorted(rivals, key=lambda trial: trial.rank))])
+
+    def _remarks_on_own_staffing(self, cheapest: Trial | None) -> list[str]:
+        """Says so if the scenario itself beats every trial, as its shifts can, which a sweep staffs evenly."""
+        own = self._as_written
+        if not own.is_stable or any(target.verdict != "met" for target in own.targets):
+            return []
+        if cheapest is None:
+            return [f"But the scenario as it is written does{f', at a cost of {own.cost}' if own.cost else ''}."]
+        if not (own.cost and cheapest.result.cost and are_costs_comparable([own, cheapest.result])):
+            return []
+        is_the_same = cheapest.experiment.week() == self._experiment.week() and len(self._settings) == 1
+        if is_the_same or cheapest.rank[0] <= (1 + _NOTABLE_DIFFERENCE_IN_COST) * (own.cost.mean or 0):
+            return []
+        return [f"But the scenario as it is written does so for less, at a cost of {own.cost}."]
 
     def _ranges_that_meet(self, trials: list[Trial]) -> str:
         """Names the trials that meet the targets. Neighbours along the last sweep are given as a range."""

@@ -1,19 +1,14 @@
 """Words the warnings that a reader needs before trusting a scenario's figures."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from wfexec.simulation.calendars import level_at
 from wfexec.simulation.experiment import Experiment
-from wfexec.simulation.results import ScenarioResult
 from wfexec.simulation.tally import ReplicationTally
-from wfsl.model.scenarios import Scenario
 from wfsl.model.weeks import DAY
 from wfsl.problems import counted, listing
-from wfsl.syntax.literals import format_duration
 
-_NOTABLE_EXTRA_TIME = 0.01
 _NOTABLE_SHARE_OF_WAITING = 0.1
 _NOTABLE_SHARE_INSIDE = 0.02
 
@@ -73,26 +68,3 @@ def _fault_warnings(tallies: Sequence[ReplicationTally]) -> Iterator[str]:
     for kind, message in later.items():
         if not any(kind in tally.faults for tally in tallies):
             yield f"cases failed after the end with `{kind}`, which the cycle time leaves out; the first: {message}"
-
-
-def cost_warnings(scenario: Scenario, compared: Sequence[ScenarioResult]) -> Iterator[str]:
-    """Warns if the compared costs cover different lengths of time.
-
-    A scenario that falls behind runs longer, and can seem dearer with fewer staff. For a batch, with no arrivals, that
-    is the true cost, so there is no warning.
-    """
-    spans = [costed_time(result) for result in compared if result.cost]
-    is_paid_by_time = scenario.arrivals and any(price.per for price in scenario.prices)
-    if is_paid_by_time and spans and max(spans) > (1 + _NOTABLE_EXTRA_TIME) * min(spans):
-        times = map(format_duration, (min(spans), max(spans)))
-        days = max(result.length for result in compared) / DAY
-        is_of_warmups = len({round(result.length - costed_time(result)) for result in compared}) > 1
-        fix = "`length` and `warmup`" if is_of_warmups else f"`length`, such as `length {math.ceil(days)} d`"
-        yield (
-            f"the costs are not comparable, since they are of different times, from {' to '.join(times)}; "
-            f"give all the same {fix}"
-        )
-
-
-def costed_time(result: ScenarioResult) -> float:
-    return result.length if result.is_warmup_automatic else result.length - result.warmup

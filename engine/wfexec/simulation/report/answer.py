@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from math import isclose
 
+from wfexec.simulation.cost_spans import costed_time
 from wfexec.simulation.figures import Difference, format_figure
 from wfexec.simulation.report.tables.comparison import Comparison, task_title
-from wfexec.simulation.results import UNSERVED, ComparisonRow, ScenarioResult, SimulationResults
+from wfexec.simulation.results import UNSERVED, Bottleneck, ComparisonRow, ScenarioResult, SimulationResults
 from wfexec.simulation.sensitivity import overload_remarks
-from wfexec.simulation.warnings import costed_time
 from wfsl.problems import counted
 
 SETTLING_WORDS = {
@@ -86,7 +85,17 @@ def describe_bottleneck(simulation: SimulationResults, result: ScenarioResult) -
     """Names the bottleneck and says what one more of it is worth. It is empty if the scenario has none."""
     if (found := result.bottleneck) is None:
         return ""
+    rivals = " or ".join(result.resources[name].label for name in found.rivals)
+    doubt = f"One more of {rivals} may help as much." if rivals else ""
+    remark = found.remark
+    for name, resource in result.resources.items():
+        remark = remark.replace(f"`{name}`", resource.label)
+    return " ".join(filter(None, [_gain_in_words(simulation, result, found), doubt, remark]))
+
+
+def _gain_in_words(simulation: SimulationResults, result: ScenarioResult, found: Bottleneck) -> str:
     resource = result.resources[found.resource].label
+    resource = f"Perhaps {resource}" if found.rivals else resource
     if found.gain is None:
         task = task_title(simulation, result.name, found.task)
         return f"{resource}, with {found.share_of_waiting:.0%} of all waiting, most at {task}."
@@ -132,9 +141,6 @@ def _sentences(simulation: SimulationResults, comparison: Comparison, result: Sc
         yield f"“{result.label}” {verdict}."
     changes = [(row, row.differences[result.name]) for row in simulation.headlines if result.name in row.differences]
     changes = [(row, change) for row, change in changes if row.key in ("cycle_time", UNSERVED, "cost")]
-    if (result.warmup or base.warmup) and not isclose(costed_time(result), costed_time(base), rel_tol=0.01):
-        # Costs of different spans say nothing about each other.
-        changes = [(row, change) for row, change in changes if row.key != "cost"]
     if result.cycle_time.mean.mean is None:
         yield f"{subject} has no finished case to measure."
     elif result is base or not changes or changes[0][1].ci95 is None:

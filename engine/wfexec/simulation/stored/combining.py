@@ -7,10 +7,10 @@ from typing import NamedTuple
 from wfexec.simulation import experiment
 from wfexec.simulation.api import Simulation
 from wfexec.simulation.comparison import rows_of
+from wfexec.simulation.cost_spans import cost_warnings
 from wfexec.simulation.results import ScenarioResult
 from wfexec.simulation.stored.fingerprints import Fingerprints
 from wfexec.simulation.stored.stored_result import StoredResult
-from wfexec.simulation.warnings import cost_warnings
 from wfsl.model.program import Program
 
 DEFAULT_SCENARIO = experiment.DEFAULT  # the name under which the result of a file without scenarios is stored
@@ -48,7 +48,7 @@ def separate_results(simulation: Simulation, fingerprints_before: Mapping[str, s
         before = fingerprints_before[name]
         fingerprint = before if before == after.of(name, simulation.seed) else ""
         # What is said of a comparison does not hold once the result stands beside another baseline.
-        of_comparison = _comparison_warnings(simulation.program, name, base, result)
+        of_comparison = list(cost_warnings([base, result]))
         alone = replace(result, warnings=[warning for warning in result.warnings if warning not in of_comparison])
         stored.append(StoredResult.of(alone, simulation.program, simulation.seed, fingerprint))
     return stored
@@ -61,16 +61,9 @@ def combine_results(shown: Sequence[ShownResult], program: Program) -> Simulatio
     """
     results = [_relabelled(one.stored.result, program) if one.is_fresh else _marked(one) for one in shown]
     other_programs = {one.name: one.stored.program for one in shown if not one.is_fresh}
-    for index, (one, result) in enumerate(zip(shown, results, strict=True)):
-        its_program = other_programs.get(one.name, program)
-        of_comparison = _comparison_warnings(its_program, one.stored.result.name, results[0], result)
-        results[index] = replace(result, warnings=[*result.warnings, *of_comparison])
+    results = [replace(one, warnings=[*one.warnings, *cost_warnings([results[0], one])]) for one in results]
     scenarios = {result.name: result for result in results}
     return Simulation(shown[-1].stored.seed, scenarios, rows_of(results), program, other_programs)
-
-
-def _comparison_warnings(program: Program, scenario: str, base: ScenarioResult, result: ScenarioResult) -> list[str]:
-    return list(cost_warnings(experiment.scenario_named(program, scenario), [base, result]))
 
 
 def _marked(shown: ShownResult) -> ScenarioResult:
