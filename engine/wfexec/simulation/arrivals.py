@@ -11,7 +11,7 @@ from wfexec.errors import Refusal
 from wfexec.kernel.expressions import coercions
 from wfexec.kernel.expressions.distributions import probability
 from wfexec.kernel.state.activations import NOTHING
-from wfexec.simulation.calendars import level_at, only_while, open_spans, rates_of, steps_of
+from wfexec.simulation.calendars import level_at, only_while, open_spans, rates_of, steps_of, streams_of_rates
 from wfexec.simulation.experiment import Experiment
 from wfexec.simulation.scenario_evaluator import ScenarioEvaluator
 from wfsl import limits
@@ -61,17 +61,15 @@ class ArrivalGenerator:
             yield self._with_inputs(repeat(0.0), (), "at once")
         for number, gaps in enumerate(line for line in lines if isinstance(line, ArrivalGaps)):
             yield self._with_inputs(self._after_gaps(gaps, f"gaps {number}"), gaps.arguments, f"gaps {number}")
-        by_arguments: dict[tuple[str, ...], list[ArrivalRate]] = {}
-        for rate in (line for line in lines if isinstance(line, ArrivalRate)):
-            by_arguments.setdefault(tuple(f"{one.name}={one.value.at.text}" for one in rate.arguments), []).append(rate)
-        all_rates = [rates_of(alike, self._evaluator, self._is_open) for alike in by_arguments.values()]
+        streams = streams_of_rates(self._scenario)
+        all_rates = [rates_of(alike, self._evaluator, self._is_open) for alike in streams]
         are_all_zero = all_rates and not any(rate for rates in all_rates for _, rate in rates)
         if are_all_zero and not self._scenario.present and all(isinstance(line, ArrivalRate) for line in lines):
             hours = " within its opening hours" if self._scenario.openings else ""
             raise Refusal(
                 f"no case ever arrives in `{self._experiment.name}`, since its rates are all 0{hours}; raise one"
             )
-        for number, (alike, rates) in enumerate(zip(by_arguments.values(), all_rates, strict=True)):
+        for number, (alike, rates) in enumerate(zip(streams, all_rates, strict=True)):
             yield self._with_inputs(self._at_rates(rates, f"rates {number}"), alike[0].arguments, f"rates {number}")
         for table in (line for line in lines if isinstance(line, ArrivalTable)):
             yield self._from_table(table)

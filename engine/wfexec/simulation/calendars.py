@@ -24,7 +24,7 @@ class Week:
     """A scenario's staffing and arrival rates, as step functions of the time since Monday 00:00."""
 
     on_duty: dict[str, Steps]  # by resource
-    arrivals: Steps  # cases an hour, from the lines that give a rate, before any `demand`
+    arrivals: list[Steps]  # cases an hour in each stream that has a rate, before any `demand`
     is_open: Steps  # 1 within the opening hours, and 0 outside them
 
 
@@ -40,8 +40,16 @@ def week_in(
     }
     on_duty |= {name: _with_more(on_duty[name], more) for name, more in (added or {}).items()}
     is_open = steps_of([line.window for line in scenario.openings] or [ALWAYS])
-    rates = rates_of([line for line in scenario.arrivals if isinstance(line, ArrivalRate)], evaluator, is_open)
+    rates = [rates_of(lines, evaluator, is_open) for lines in streams_of_rates(scenario)]
     return Week(on_duty, rates, is_open)
+
+
+def streams_of_rates(scenario: Scenario) -> list[list[ArrivalRate]]:
+    """Groups the lines that give a rate by the inputs that they give their cases."""
+    by_arguments: dict[tuple[str, ...], list[ArrivalRate]] = {}
+    for rate in (line for line in scenario.arrivals if isinstance(line, ArrivalRate)):
+        by_arguments.setdefault(tuple(f"{one.name}={one.value.at.text}" for one in rate.arguments), []).append(rate)
+    return list(by_arguments.values())
 
 
 def rates_of(lines: Iterable[ArrivalRate], evaluator: ScenarioEvaluator, is_open: Steps) -> Steps:

@@ -13,7 +13,8 @@ def cycle_of(experiment: Experiment) -> int | None:
     """Returns a day or a week if the arrivals, shifts and opening hours repeat so, and None if they never change."""
     week = experiment.week()
     appointments = [steps_of([line.window]) for line in experiment.scenario.arrivals if isinstance(line, ArrivalGaps)]
-    timetables = [week.arrivals, week.is_open, *week.on_duty.values(), *appointments]
+    # Each stream counts by itself, since the kinds of case can change while their total rate stays the same.
+    timetables = [*week.arrivals, week.is_open, *week.on_duty.values(), *appointments]
     changing = [steps for steps in timetables if len({level for _, level in steps}) > 1]
     if not changing:
         return None

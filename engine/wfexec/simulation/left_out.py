@@ -39,7 +39,6 @@ def left_out_of(
         return None
     is_upper_bound = target.comparison.startswith("<")
     cases = result.cases
-    finished_unserved = sum(tally.cases["cut short"] for tally in tallies)
     advice = "set it on a `measure` that is a condition, such as `started(…) <= 1 h`, which counts those as misses"
     if figure.unit == "share":
         is_finished = target.key == "finished"
@@ -49,9 +48,6 @@ def left_out_of(
         total = counted + cases.unfinished
         worst = (figure.mean * counted + (absent + cases.unfinished if is_upper_bound else 0)) / total
         missing = absent + cases.unfinished
-        if is_finished and not is_upper_bound:  # To be led to an end unserved is not what such a target asks for.
-            worst -= finished_unserved / total
-            missing += finished_unserved
         advice = "give every case a way to its end, and word the measure so that it holds for those that fare well"
         return LeftOut(missing / total, worst - figure.mean, advice) if missing else None
     cut_short = 0
@@ -67,7 +63,7 @@ def left_out_of(
         samples = [getattr(tally, subject) for tally in tallies]
         missing = cases.measured_failed + cases.unfinished
         # Those that went unserved and yet finished are in the figure, but with a time that is too short.
-        cut_short = finished_unserved
+        cut_short = sum(tally.cases["cut short"] for tally in tallies)
     if not missing + cut_short:
         return None
     worst = _worst_value(samples, figure.mean, part, missing, cut_short, is_upper_bound)

@@ -21,6 +21,7 @@ from wfexec.simulation.slow_resources import Shortfalls, shortfalls_in
 from wfexec.simulation.summary import ResultBuilder
 from wfexec.simulation.tally import ReplicationTally
 from wfexec.simulation.timeline import Window
+from wfexec.simulation.timetable_coverage import WholeCycles, over_whole_cycles, uncovered_timetable
 from wfsl.model.weeks import DAY
 
 _BUSY = 0.9  # above this utilisation, a queue changes so slowly that a run can look flat by chance
@@ -54,6 +55,8 @@ class SettlingVerdict:
     settling: Settling = field(default_factory=Settling)
     later: ScenarioResult | None = None  # the figures of later times, if the targets must hold for those too
     warning: str = ""  # of a scenario that has settled, but for its first day or week
+    covers_timetable: bool = True  # if not, its figures may be too bad as well as too good
+    whole_cycles: WholeCycles | None = None  # if the measured time ends within a day or a week of the timetable
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,10 +82,17 @@ class SettlingCheck:
         verdict = yield from self._verdict_on_levels(may_look_further)
         if verdict.settling.state == "overloaded":
             return verdict
+        if explanation := uncovered_timetable(self._experiment, self._tallies, self._result):
+            return SettlingVerdict(Settling("unsettled", explanation), covers_timetable=False)
         is_terminating = verdict.settling.state == "terminating"
         if explanation := misrepresented_breakdown(self._experiment, self._tallies, self._result, is_terminating):
             return SettlingVerdict(Settling("unsettled", explanation))
-        return verdict
+        if verdict.settling.state != "settled" or not may_look_further:
+            return verdict
+        whole_cycles = yield from over_whole_cycles(self._experiment, self._tallies, self._result)
+        if whole_cycles and (explanation := whole_cycles.distortion):
+            return SettlingVerdict(Settling("unsettled", explanation), whole_cycles=whole_cycles)
+        return replace(verdict, whole_cycles=whole_cycles)
 
     def _verdict_on_levels(self, may_look_further: bool) -> Rounds[SettlingVerdict]:
         if self._experiment.is_terminating or self._horizon <= self._result.warmup:
@@ -262,7 +272,8 @@ class SettlingCheck:
     def _first_cycle_warning(self, drift: Drift) -> str:
         name, warmup = ("day", "1 d") if self._cycle == DAY else ("week", "7 d")
         cause = f"the first {name} has no work left over from the {name} before"
-        return f"{cause}: {_in_words(drift)}; to leave it out, add `warmup {warmup}` and lengthen the `length`"
+        verb = "make it" if self._result.warmup else "add"
+        return f"{cause}: {_in_words(drift)}; to leave it out, {verb} `warmup {warmup}` and lengthen the `length`"
 
 
 def _drifts_to(later: Stretch, earlier: list[Stretch], shortfalls: Shortfalls) -> _Drifts:

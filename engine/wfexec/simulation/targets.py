@@ -8,11 +8,12 @@ from wfexec.errors import Refusal
 from wfexec.kernel.expressions.operators import number
 from wfexec.kernel.recording.statistics import TIME_DIGITS
 from wfexec.simulation.experiment import Experiment
-from wfexec.simulation.figures import Difference, Figure
+from wfexec.simulation.figures import Difference, Figure, format_figure
 from wfexec.simulation.left_out import left_out_of
 from wfexec.simulation.results import ScenarioResult, TargetResult
 from wfexec.simulation.settling import SettlingVerdict
 from wfexec.simulation.tally import ReplicationTally
+from wfexec.simulation.timetable_coverage import WholeCycles
 from wfsl.model.scenarios import ScenarioTarget
 from wfsl.problems import listing
 
@@ -25,7 +26,7 @@ def judged(
 ) -> ScenarioResult:
     """Returns a result with its settling and its targets, and the warnings about both."""
     result = replace(result, settling=verdict.settling, is_stable=verdict.settling.state in ("settled", "terminating"))
-    targets = [_judge(experiment, tallies, result, verdict.later, target) for target in experiment.scenario.goals]
+    targets = [_judge(experiment, tallies, result, verdict, target) for target in experiment.scenario.goals]
     first = [text for text in (verdict.settling.explanation, verdict.warning) if text]
     last = _warnings(targets) if result.is_stable else ()
     return replace(result, targets=targets, warnings=[*first, *result.warnings, *last])
@@ -35,7 +36,7 @@ def _judge(
     experiment: Experiment,
     tallies: Sequence[ReplicationTally],
     result: ScenarioResult,
-    later: ScenarioResult | None,
+    verdict: SettlingVerdict,
     target: ScenarioTarget,
 ) -> TargetResult:
     figure = figure_of(target, result)
@@ -49,21 +50,45 @@ def _judge(
     if figure.ci95 is None and figure.mean is not None and result.replications > 1:
         return TargetResult(text, figure, "unclear", "only one replication has a value for it; lengthen the `length`")
     ends = figure.ci95 or ([] if figure.mean is None else [figure.mean])
-    outcomes = set(map(holds, ends))
-    if outcomes == {False} and result.settling.state == "unsettled" and _may_be_met_later(experiment, target):
-        return TargetResult(text, figure, "unclear", "the system has not settled")
-    if outcomes != {True}:
-        return TargetResult(text, figure, "missed" if outcomes == {False} else "unclear")
+    if not ends:
+        return TargetResult(text, figure, "unclear")
+    if not verdict.covers_timetable and target.key != "cost":
+        return TargetResult(text, figure, "unclear", "some hours of the timetable are not measured")
+    passes = [holds(end) for end in ends]
+    shift, part_of_cycle = _shift_to_whole_cycles(target, figure, verdict.whole_cycles)
+    if not any(passes):
+        if result.settling.state == "unsettled" and _may_be_met_later(experiment, target):
+            return TargetResult(text, figure, "unclear", "the system has not settled")
+        if any(holds(end + shift) for end in ends):
+            return TargetResult(text, figure, "unclear", part_of_cycle)
+        return TargetResult(text, figure, "missed")
     if not result.is_stable:
-        return TargetResult(text, figure, "unclear", "the system has not settled")
-    if later and target.key != "cost" and _fails_later(then := figure_of(target, later), figure, holds):
-        return TargetResult(text, figure, "unclear", f"it comes to {then} if the run goes on; add a `warmup`")
+        return TargetResult(text, figure, "unclear", "the system has not settled" if all(passes) else "")
+    # An interval that straddles the bound gets a reason only if no narrower one could meet the target either.
+    enough = all if all(passes) else any
+    if not enough(holds(end + shift) for end in ends):
+        return TargetResult(text, figure, "unclear", part_of_cycle)
+    if verdict.later and target.key != "cost" and _fails_later(then := figure_of(target, verdict.later), figure, holds):
+        fix = "lengthen the `warmup` and the `length`" if result.warmup else "add a `warmup`"
+        return TargetResult(text, figure, "unclear", f"it comes to {then} if the run goes on; {fix}")
     left_out = left_out_of(target, figure, _task_path(target, result), result, tallies)
-    if left_out and not all(holds(end + left_out.shift) for end in ends):
+    if left_out and not enough(holds(end + shift + left_out.shift) for end in ends):
         who = "failed, gave up, were turned away, were sent home or never ended"
         reason = f"it leaves out the {left_out.share:.1%} of cases that {who}; {left_out.advice}"
         return TargetResult(text, figure, "unclear", reason)
-    return TargetResult(text, figure, "met")
+    return TargetResult(text, figure, "met" if all(passes) else "unclear")
+
+
+def _shift_to_whole_cycles(target: ScenarioTarget, figure: Figure, cycles: WholeCycles | None) -> tuple[float, str]:
+    """Returns how far a figure moves if whole days or weeks are measured, and a reason that says so."""
+    if not cycles or target.key == "cost" or figure.mean is None:
+        return 0.0, ""
+    measured = figure_of(target, cycles.measured).mean
+    whole = figure_of(target, cycles.whole).mean
+    if measured is None or whole is None:
+        return 0.0, ""
+    then = format_figure(figure.mean + whole - measured, figure.unit)
+    return whole - measured, f"it comes to about {then} over whole {cycles.name}s; {cycles.advice}"
 
 
 def _may_be_met_later(experiment: Experiment, target: ScenarioTarget) -> bool:
@@ -107,8 +132,10 @@ def figure_of(target: ScenarioTarget, result: ScenarioResult) -> Figure:
         return getattr(result.resources.get(subject), part, UNKNOWN)
     if part == "wait":
         return result.tasks[path].wait.mean if (path := _task_path(target, result)) else UNKNOWN
-    if subject in ("cost", "finished"):
-        return getattr(result, subject) or UNKNOWN
+    if subject == "cost":
+        return result.cost or UNKNOWN
+    if subject == "finished":
+        return result.served or result.finished
     summary = result.measures[subject].overall if subject in result.measures else getattr(result, subject)
     figure: Figure = getattr(summary, part or "mean")
     return figure

@@ -45,7 +45,7 @@ def test_an_overloaded_system_meets_no_target(simulate, lines):
     "text",
     [
         queue("arrivals [0, 0, 0, 10] per h; length 1 d; replications 20"),
-        queue("arrivals 4 per h from 08:00 to 16:00 on Mon to Fri; length 18 h; replications 20"),
+        queue("arrivals 4 per h from 08:00 to 16:00 on Mon to Fri; length 7 d; replications 20"),
         queue("arrivals 5.4 per h; length 20 d; warmup 5 d; replications 10"),
         queue("arrivals 5.7 per h; length 50 d; warmup 20 d; replications 5"),
         queue("arrivals 4 per h; shift r on Mon to Fri; length 28 d; warmup 7 d; replications 5"),

@@ -221,3 +221,34 @@ def test_a_change_that_overloads_the_system_is_named_and_gets_no_figure(simulate
     sensitivity = simulate(text, sensitivity=True).sensitivity
     assert [(one.name, one.lowered) for one in sensitivity.factors if one.overloading] == [("clerk", {})]
     assert "cannot keep up with “clerk” -1" in sensitivity.conclusion
+
+
+def one_task(resource, task, lines):
+    return f"""resource r {{ {resource} }}
+        workflow W {{ task t {{ needs r; {task} }}; start enables t; t or [t, failed] enables end }}
+        scenario s {{ {lines} }}"""
+
+
+def test_no_hope_is_held_out_for_a_staffing_that_loses_most_cases(simulate):
+    lines = "arrivals 60 per h; length 1 d; warmup 1 h; replications 5; target t.wait <= 61 s; sweep r from 1 to 2"
+    sweep = simulate(one_task("capacity 3", "patience 2 min; takes exponential(4 min)", lines)).sweep
+    (target,) = sweep.trials[0].targets
+    assert target.figure.ci95[0] < 61 < target.figure.ci95[1]
+    assert "leaves out" in target.reason
+    assert "More replications" not in sweep.conclusion
+
+
+def test_the_share_that_finish_is_without_those_who_are_turned_away(simulate):
+    lines = "arrivals every 1 h; length 40 h; closes; target finished >= 95%; sweep r from 1 to 4"
+    sweep = simulate(one_task("queue 0", "takes 210 min", lines)).sweep
+    assert [trial.targets[0].figure.mean for trial in sweep.trials] == [0.25, 0.5, 0.75, 1]
+    assert [trial.verdict for trial in sweep.trials] == ["missed", "missed", "missed", "met"]
+
+
+@pytest.mark.parametrize(("at_night", "is_cheaper"), [(1, True), (2, False)])
+def test_a_sweep_says_if_the_shifts_as_written_cost_less_than_its_winner(simulate, at_night, is_cheaper):
+    lines = f"""arrivals every 10 min from 08:00 to 19:00; length 4 d; cost r = 10 per h; target wait <= 1 min
+        shift 2 r from 08:00 to 20:00; shift {at_night} r from 20:00 to 08:00; sweep r from 1 to 3"""
+    sweep = simulate(one_task("capacity 1", "takes 15 min", lines)).sweep
+    assert sweep.cheapest.label == "2 r"
+    assert ("as it is written does so for less, at a cost of 1,440" in sweep.conclusion) == is_cheaper

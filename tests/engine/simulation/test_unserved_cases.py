@@ -122,7 +122,7 @@ def test_parallel_work_does_not_serve_those_who_gave_up(simulate):
     tasks = f"{STAY}; task draw {{ takes 5 min }}; task assay {{ needs spare; takes 1 min }}"
     rules = "start enables a, draw; draw enables assay; (a or [a, failed]) and assay enables end"
     result = simulate(model(WARD, tasks, rules, f"{at_minutes(0, 1, 2, 3)}; target finished >= 95%"))
-    assert (result.unserved.mean, result.targets[0].verdict) == (0.75, "unclear")
+    assert (result.unserved.mean, result.targets[0].figure.mean) == (0.75, 0.25)
 
 
 def test_callers_who_try_again_count_neither_against_a_target_nor_for_the_bottleneck(simulate):
