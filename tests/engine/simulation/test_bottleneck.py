@@ -1,8 +1,11 @@
 """Tests that the bottleneck is the resource of which one more helps most."""
 
+import numpy as np
 import pytest
 
 import wfexec
+from wfexec.simulation.gain_estimates import Control, GainEstimate
+from wfexec.simulation.report.answer import describe_bottleneck
 
 LINE = """resource clerk
 resource room { capacity 6 }
@@ -143,3 +146,65 @@ def test_to_turn_long_stays_away_is_no_gain(simulate, limit, tasks, admission):
     assert result.bottleneck.gain.mean > 0
     # By Erlang B at a load of 4.8, a fourth bed cuts the share of refusals from 51.5% to 38.2%.
     assert result.bottleneck.unserved_changes["bed"].mean == pytest.approx(0.1 * (0.382 - 0.515), abs=0.004)
+
+
+def stations(first, second, lines):
+    return f"""resource a {{ capacity {first[0]} }}; resource b {{ capacity {second[0]} }}
+        workflow W {{
+            task first {{ needs a; takes exponential({first[1]} min) }}
+            task second {{ needs b; takes exponential({second[1]} min) }}
+            start enables first; first enables second; second enables end
+        }}
+        scenario s {{ arrivals 6 per h; {lines} }}"""
+
+
+def erlang_c_wait(servers, minutes):
+    """Returns the mean wait in seconds, at six arrivals an hour."""
+    load = minutes / 10
+    refused = 1.0
+    for count in range(1, servers + 1):
+        refused = load * refused / (count + load * refused)
+    return refused / (1 - load / servers * (1 - refused)) * minutes * 60 / (servers - load)
+
+
+@pytest.mark.long_after_first_case
+@pytest.mark.parametrize("seed", [1, 3, 5])
+def test_the_gains_of_a_short_trial_are_those_of_the_whole_run(simulate, seed):
+    staffing = {"a": (1, 7), "b": (4, 32)}
+    found = simulate(stations(*staffing.values(), "length 30 d; warmup 2 d; replications 10"), seed=seed).bottleneck
+    for name, (servers, minutes) in staffing.items():
+        low, high = found.gains[name].ci95
+        assert low < erlang_c_wait(servers + 1, minutes) - erlang_c_wait(servers, minutes) < high
+    assert "b" in (found.resource, *found.rivals)
+
+
+def test_a_trial_that_missed_the_worst_congestion_still_has_an_honest_interval():
+    random = np.random.default_rng(0)
+    covered = 0
+    for _ in range(400):
+        waits = random.lognormal(0, 0.6, 80)
+        gains = 0.8 * waits[:8] + random.normal(0, 0.05, 8)
+        estimate = GainEstimate.fitted(gains, [Control(waits[:8], waits.reshape(10, 8).mean(1))])
+        covered += abs(estimate.mean - 0.8 * np.exp(0.6**2 / 2)) <= estimate.margin
+    assert covered >= 0.92 * 400
+
+
+@pytest.mark.parametrize("lines", ["length 5 d; warmup 1 d; replications 4", "length 1 d; closes"])
+def test_a_close_runner_up_is_named_wherever_the_bottleneck_is(project, lines):
+    found = wfexec.simulate(project.flow(stations((1, 7), (1, 7), lines)), jobs=1)
+    result = found.scenarios["s"]
+    assert {result.bottleneck.resource, *result.bottleneck.rivals} == {"a", "b"}
+    assert "may help as much" in result.bottleneck.conclusion
+    assert "may help as much" in describe_bottleneck(found, result)
+
+
+@pytest.mark.parametrize(("needs", "is_joint"), [("surgeon, theatre", True), ("2 porter", True), ("surgeon", False)])
+def test_waiting_that_no_single_unit_cures_is_pointed_out(simulate, needs, is_joint):
+    result = simulate(f"""resource surgeon; resource theatre; resource porter {{ capacity 2 }}; resource clerk
+        workflow W {{
+            task book {{ needs clerk; takes exponential(10 min) }}
+            task operate {{ needs {needs}; takes exponential(48 min) }}
+            start enables book; book enables operate; operate enables end
+        }}
+        scenario s {{ arrivals 1 per h; length 20 d; closes; replications 2 }}""")
+    assert ("needed at once" in result.bottleneck.conclusion) == is_joint

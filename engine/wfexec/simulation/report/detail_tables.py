@@ -41,7 +41,7 @@ def summary(simulation: SimulationResults) -> ResultTable:
     for name, result in simulation.scenarios.items():
         for target in result.targets:
             records[name][f"Target: {simulation.in_words(target)}"] = _VERDICT_WORDS[target.verdict]
-        records[name]["Bottleneck"] = result.resources[result.bottleneck.resource].label if result.bottleneck else None
+        records[name]["Bottleneck"] = _bottleneck_names(result)
         records[name]["Long run"] = SETTLING_WORDS[result.settling.state]
     return ResultTable.of("Main figures", list(records.values()), "Each difference is from the first scenario.")
 
@@ -121,6 +121,12 @@ def occupancy(results: Sequence[ScenarioResult]) -> ResultTable:
                 }
 
     return _table("Occupancy", results, records, "No more than this many were in use for each share of the time.")
+
+
+def _bottleneck_names(result: ScenarioResult) -> str | None:
+    if not (found := result.bottleneck):
+        return None
+    return " or ".join(result.resources[name].label for name in (found.resource, *found.rivals))
 
 
 def bottlenecks(results: Sequence[ScenarioResult]) -> ResultTable:
