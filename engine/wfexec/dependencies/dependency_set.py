@@ -16,6 +16,8 @@ from wfexec.dependencies.targets import (
     EXISTENCE,
     LINK,
     NAMES,
+    PROGRAM,
+    SIBLINGS,
     STATUS,
     Access,
     FileTarget,
@@ -56,6 +58,7 @@ class DependencySet:
     read_back: set[str] = field(default_factory=set)  # the files that it reads after it has written them itself
     removed: list[FileTarget] = field(default_factory=list)  # the folders and patterns whose files it deletes
     with_companions: set[str] = field(default_factory=set)  # the files beside which a program may look for others
+    folders_of_earlier_outputs: set[str] = field(default_factory=set)  # those of which it may have read any file
     variables: dict[str, str | None] = field(default_factory=dict)
     private_texts: set[str] = field(default_factory=set)  # words from variables and files, which may be secrets
     scanned: set[tuple[str, ...]] = field(
@@ -147,6 +150,19 @@ class DependencySet:
         self.with_companions.add(path)
         for companion in self.hasher.companions_of(path):
             self.add(FileTarget(companion), Access.UNKNOWN)
+
+    def add_siblings(self, paths: Iterable[str]) -> None:
+        """Adds the files beside these, for code that may derive their paths and open them unobserved."""
+        for folder in dict.fromkeys(os.path.dirname(path) for path in paths if os.path.isfile(path)):
+            if not self.is_output_of_a_run(folder):
+                self.variables[FileTarget(folder, SIBLINGS).key] = None
+            elif not self.is_own(folder):
+                self.folders_of_earlier_outputs.add(folder)
+
+    def add_program_lookup(self, name: str) -> None:
+        """Adds which program a name stands for, since installing one may change that."""
+        if name and name not in self.private_texts:
+            self.variables[FileTarget(name, PROGRAM).key] = None
 
     def add_listed_files(self) -> None:
         """Adds the files in each folder that was listed, for code that reads their sizes or times."""

@@ -87,6 +87,13 @@ class FileHasher:
             return {target.path: os.stat(target.path)} if os.path.exists(target.path) else {}
         return {path: status for path, status in self._entries_of(target).items() if not stat.S_ISDIR(status.st_mode)}
 
+    def names_in(self, folder: str) -> list[str]:
+        """Returns the sorted names in a folder, without those of the engine's own files."""
+        try:
+            return sorted(name for name in os.listdir(folder) if not self._is_ignored(folder, name))
+        except OSError:
+            return []
+
     def companions_of(self, path: str) -> list[str]:
         """Returns the files that a program may find from a file's name alone, such as `ref.fa.fai` beside `ref.fa`."""
         folder, name = os.path.split(path)
@@ -216,7 +223,7 @@ class FileHasher:
                 status = os.stat(path)
             except FileNotFoundError:  # a link that leads nowhere
                 continue
-            if skips_by_products and _is_by_product(path, status):
+            if skips_by_products and is_by_product(path, status):
                 continue
             if len(parts) <= 1:
                 yield path, status
@@ -230,7 +237,7 @@ class FileHasher:
         return is_of_attempt and bool(_ENGINE_FILES.fullmatch(name))
 
 
-def _is_by_product(path: str, status: os.stat_result) -> bool:
+def is_by_product(path: str, status: os.stat_result) -> bool:
     """Tells whether this is a workflow file, a log or results folder of `wfexec`, or an installed environment.
 
     These do not count when a script names a folder around them.

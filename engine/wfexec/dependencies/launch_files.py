@@ -35,8 +35,8 @@ def named_paths(launch: Launch) -> list[str]:
 def files_by_content(launch: Launch) -> list[str]:
     """Returns `named_paths`, with empty text in place of each file that is compared by its path.
 
-    The declared files, and the files that a task has made, are compared by name and content, since they may lie
-    elsewhere in another run.
+    The declared files, and the files that a task has made, are compared by place and content, since their whole paths
+    may differ in another run.
     """
     declared = set(declared_files(launch))
     runs_folder = runs_folder_of(launch)

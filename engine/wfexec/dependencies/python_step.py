@@ -14,6 +14,7 @@ from wfexec.dependencies.callers import Caller, Part
 from wfexec.dependencies.child_notes import variables_for_children
 from wfexec.dependencies.child_observer import sitecustomize
 from wfexec.dependencies.dependency_set import DependencySet
+from wfexec.dependencies.derived_paths import may_derive_paths
 from wfexec.dependencies.installed_code import is_users_file
 from wfexec.dependencies.known_programs import (
     CHANGES_A_DATABASE,
@@ -22,12 +23,13 @@ from wfexec.dependencies.known_programs import (
     TRANSPARENT_PACKAGES,
     UNOBSERVED_DRIVER,
 )
+from wfexec.dependencies.launch_files import named_paths
 from wfexec.dependencies.log_setup import log_setup_in
 from wfexec.dependencies.named_in_source import SourceReader, small_text
 from wfexec.dependencies.orm_calls import ORM_METHODS
 from wfexec.dependencies.python_code import WHOLE_MODULE, CodeDependencies, CodeReader
 from wfexec.dependencies.python_observer import PythonObserver
-from wfexec.dependencies.software import Package, packages_of
+from wfexec.dependencies.software import Package, has_native_code, is_among, packages_of
 from wfexec.dependencies.sqlite_files import is_sqlite_file, note_connection
 from wfexec.dependencies.targets import EXISTENCE, NAMES, Access, FileTarget
 from wfexec.dependencies.variables import ANY_ENDING, WORKING_FOLDER, value_of
@@ -344,10 +346,24 @@ class PythonStepListener:
         # C code and other processes open files unobserved, so the files that the source and the inputs name count.
         observed = set(self._dependencies.targets)
         self._add_files_named_by(code)
+        if may_derive_paths(statement for _, statement in code.statements) and self._may_open_files_in_c(unseen):
+            texts = (os.path.join(self._launch.here, text) for text in _texts_in(plain(self._launch.inputs)))
+            self._dependencies.add_siblings([*named_paths(self._launch), *texts])
         if self._is_alone and unseen <= _USE_A_DRIVER | _DRIVERS:  # these reach SQLite only through `sqlite3`
             for target in self._dependencies.targets.keys() - observed:
                 if not target.aspect and is_sqlite_file(target.path):
                     del self._dependencies.targets[target]
+
+    def _may_open_files_in_c(self, unseen: set[str]) -> bool:
+        """Tells whether these packages and functions, or the packages that they require, have compiled code."""
+        if unseen & (OPEN_FILES_UNSEEN | FETCH_URLS_UNSEEN):
+            return True
+        imported = unseen - _USE_A_DRIVER - _DRIVERS
+        if self._launch.interpreter:
+            packages = packages_of(self._process.loaded_modules(), sorted(imported))
+        else:
+            packages = _own_packages(frozenset(imported), len(sys.modules))
+        return any(has_native_code(package) and not is_among(package, TRANSPARENT_PACKAGES) for package in packages)
 
     def _add_files_named_by(self, code: CodeDependencies) -> None:
         folders = list(dict.fromkeys([self._launch.here, os.getcwd()]))

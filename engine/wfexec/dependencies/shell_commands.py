@@ -128,6 +128,9 @@ class CommandReader:
                     state.use(operands, Access.READ, known.aspect_tested_by(words))
             case "mkdir" | "touch":
                 state.use(operands, Access.WRITE, EXISTENCE)
+            case "which" | "type" | "hash":
+                self._look_for_programs(operands)
+                return [SOME_TEXT]
             case "eval":
                 return self.read_inline(_scripts_of_eval(arguments))
             case "trap":
@@ -148,6 +151,15 @@ class CommandReader:
             case _:
                 return self._run_program(name, program, arguments)
         return []
+
+    def _look_for_programs(self, names: Alternatives) -> None:
+        for name in names:
+            if "/" in name:
+                self._state.use([name], Access.READ, PERMISSIONS)
+            elif WILDCARD.search(name):
+                self._state.give_up(self._state.command)
+            else:
+                self._programs.look_up(name)
 
     def _scripts_named_by(self, words: Alternatives) -> list[str]:
         state = self._state

@@ -9,6 +9,7 @@ from itertools import pairwise, product
 
 from wfexec.dependencies import known_programs as known
 from wfexec.dependencies.dependency_set import LISTED_PATH, SOME_NAME, SOME_TEXT, WILDCARD
+from wfexec.dependencies.embedded_paths import use_embedded_paths
 from wfexec.dependencies.implied_files import (
     use_files_named_in_program,
     use_files_of_database_client,
@@ -17,7 +18,7 @@ from wfexec.dependencies.implied_files import (
 from wfexec.dependencies.named_in_source import small_text
 from wfexec.dependencies.shell_state import ShellState
 from wfexec.dependencies.shell_text import Alternatives, SeveralWords, firsts_of, operands_in, words_in
-from wfexec.dependencies.targets import STATUS, Access, FileTarget, absolute
+from wfexec.dependencies.targets import EXISTENCE, STATUS, Access, FileTarget, absolute
 
 _SHORT_OPTIONS = re.compile(r"-[^\s/.-]\w*")
 _SHELL_SCRIPT = re.compile(r"#!.*\b(?:ba|da|z|k)?sh\b")
@@ -84,6 +85,7 @@ class ProgramReader:
         for position, argument in enumerate(arguments, start=1):
             words = argument if _may_take_a_file(program, option, arguments) else []
             for word in words:
+                as_written = word
                 name, is_assigned, value = word.partition("=")
                 if is_assigned and "/" not in name and not self._state.exists(word):
                     option = name
@@ -96,7 +98,15 @@ class ProgramReader:
                     self._state.copied_from |= dict(zip(copies, paths, strict=False))
                 elif not (is_assigned and word.startswith(SOME_TEXT) and usual_access is Access.READ):
                     paths += self._use_as_given(word, _access_after(option, program, usual_access), program)
+                if program not in known.FILE_TOOLS and not known.URL.search(as_written):
+                    paths += self._use_embedded(as_written, word, _access_after(option, program, usual_access))
             option = argument[0] if argument and "=" not in argument[0] else ""
+        return paths
+
+    def _use_embedded(self, argument: str, plain_reading: str, access: Access) -> list[str]:
+        paths = use_embedded_paths(self._state, argument, plain_reading, access)
+        for path in paths if access is Access.UNKNOWN else ():
+            self._state.dependencies.add_companions(path)
         return paths
 
     def _files_attached_to(self, options: str) -> list[str]:
@@ -148,14 +158,29 @@ class ProgramReader:
     def _is_observed(self, program: str) -> bool:
         return program.startswith("python") and self._state.dependencies.deferred_scans is not None
 
+    def look_up(self, name: str) -> list[str]:
+        """Returns the programs that a name may stand for, and adds that no other has been installed under it."""
+        state = self._state
+        search_paths = state.variables.get("PATH") or [state.environment.get("PATH", os.defpath)]
+        is_standard = name in known.FILE_TOOLS or name in known.SHELLS
+        find = _program_path if is_standard else _current_program_path
+        paths = [path for search_path in search_paths if (path := find(name, search_path))]
+        if self._tracks_programs and not (is_standard and paths):
+            state.dependencies.add_program_lookup(name)
+            # The lookup covers only the engine's own search path.
+            inherited = os.environ.get("PATH", "").split(os.pathsep)
+            for folder in (folder for search_path in search_paths for folder in search_path.split(os.pathsep)):
+                if folder not in inherited and os.path.isabs(folder) and not WILDCARD.search(folder):
+                    state.dependencies.add(FileTarget(absolute(name, folder), EXISTENCE), Access.UNKNOWN)
+        return paths
+
     def use_executable(self, name: str, program: str, arguments: list[Alternatives]) -> None:
         """Adds the program's own file, and follows it if it is a script."""
         if "/" in name:
             places = self._state.files_named_by(name) or []
             paths = [self._state.copied_from.get(place, place) for place in places]
         else:
-            search_paths = self._state.variables.get("PATH") or [self._state.environment.get("PATH", os.defpath)]
-            paths = [path for search_path in search_paths if (path := _program_path(name, search_path))]
+            paths = self.look_up(name)
         is_well_known = program in known.ONLY_READ or program in known.SHELLS or known.INTERPRETER.fullmatch(program)
         for path in paths:
             is_installed = "/" not in name and path.startswith(("/usr/", "/bin/"))
@@ -283,9 +308,11 @@ def _access_after(option: str, program: str, usual_access: Access) -> Access:
     return Access.UPDATE if program == "mv" else usual_access
 
 
-@lru_cache(maxsize=256)
-def _program_path(name: str, search_path: str) -> str | None:
+def _current_program_path(name: str, search_path: str) -> str | None:
     return shutil.which(name, path=search_path)
+
+
+_program_path = lru_cache(maxsize=256)(_current_program_path)
 
 
 def _unpacked_files(words: list[str]) -> Alternatives:

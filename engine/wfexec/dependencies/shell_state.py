@@ -24,6 +24,7 @@ _MOST_VALUES = 200
 _MOST_MATCHES = 200  # the limit for the files of a pattern whose text is read
 _UPWARDS_FROM_ANYWHERE = re.compile(rf"[{SOME_TEXT}{LISTED_PATH}].*/\.\.(?:/|$)")
 _ABSOLUTE_PATH = re.compile(r"(?<![\w./])/[^\s\"',;:()<>|]+")
+_BETWEEN_URL_MARKS = re.compile(r"[^?#]+")
 _ADVICE = 'declare the file as an input, or name its folder in the script, as in "$here/data/$name"'
 
 
@@ -253,7 +254,8 @@ class ShellState:
 
     def use_paths_in(self, texts: Alternatives) -> list[str]:
         """Adds the existing files and folders whose absolute paths appear anywhere in these texts."""
-        named = (path for text in texts for path in (text, *_ABSOLUTE_PATH.findall(text)))
+        named = [path for text in texts for path in (text, *_ABSOLUTE_PATH.findall(text))]
+        named += [piece for path in named for piece in _BETWEEN_URL_MARKS.findall(path) if piece != path]
         return self.use([path for path in named if os.path.isabs(path) and os.path.exists(path)], Access.UNKNOWN)
 
     def _is_private(self, word: str) -> bool:

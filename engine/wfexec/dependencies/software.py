@@ -20,6 +20,7 @@ INTERPRETER = "interpreter"
 PYTHON = "python"
 OWN_VERSION = sys.version.split()[0]
 _METADATA_FOLDER = re.compile(r"(?P<name>[^-]+)-(?P<version>[^-]+)(-py[\d.]+)?\.(dist|egg)-info")
+_COMPILED_MODULE = re.compile(rb"\.(?:so|pyd|dylib|dll),")
 _REQUIREMENT = re.compile(rb"^Requires-Dist: *([\w.-]+)", re.MULTILINE)
 
 
@@ -67,6 +68,17 @@ def describe_lost_package(metadata_folder: str) -> str | None:
     new = _packages_in(folder).get(_normal_name(old["name"]))
     change = f"has changed from {old['version']} to {new.version}" if new else "is no longer installed"
     return f"the package {old['name']} {change}"
+
+
+@cache
+def has_native_code(package: Package) -> bool:
+    """Tells whether a package has compiled modules, or does not say which files it has."""
+    listing = _metadata_file(package, "RECORD")
+    return not listing or (bool(_COMPILED_MODULE.search(listing)) and b"__mypyc" not in listing)
+
+
+def is_among(package: Package, modules: frozenset[str]) -> bool:
+    return not modules.isdisjoint(_modules_of(package))
 
 
 def is_metadata_folder(path: str) -> bool:

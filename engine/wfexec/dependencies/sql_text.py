@@ -28,7 +28,13 @@ _REFRESHES = re.compile(r"\brefresh\s+materialized\s+view(?:\s+concurrently)?" +
 _RENAMES = re.compile(r"\balter\s+table(?:\s+if\s+exists)?" + _TABLE + r"\s+rename\s+to" + _TABLE)
 _MATERIALIZED_VIEW = re.compile(r"\bmaterialized\s+view\b")
 _REPLACES = re.compile(r"\bor\s+replace\b|\breplace\s+into\b")
-_ASSIGNMENTS = re.compile(r"\bupdate\b[^;]*?\bset\b([^;]*?)(?:\bwhere\b|;|$)")
+_ASSIGNMENTS = re.compile(r"\bupdate\b[^;]*?\bset\b([^;]*?)(?:\bwhere\b|\bwhen\s+(?:not\s+)?matched\b|;|$)")
+_TARGET_AND_ALIAS = re.compile(
+    r"\b(?:update(?:\s+or\s+\w+)?|into)(?:\s+only)?\s+(?!set\b)([\w.]+)(?:\s+as)?(?:\s+(\w+))?"
+)
+_QUALIFIED_COLUMN = re.compile(r"\b(\w+)\.\w+\b(?!\.)")
+_MERGES = re.compile(r"\bmerge\s+into" + _TABLE + r"([^;]*)")
+_MATCHES_BY_COLUMNS = re.compile(r"\bon[\s(]+[\w.]+\s*=\s*[a-z_:]")
 _SET_COLUMN = re.compile(r"(?:^|,)\s*(\w+)\s*=")
 _USED_COLUMN = re.compile(r"(?<![:\w.])(?:(?!excluded\.)\w+\.)?(\w+)")
 _REPLACES_A_SLICE = re.compile(
@@ -77,6 +83,7 @@ class SqlText:
         self.filled = self.updated.union(_INSERTS.findall(self.text), _COPIES.findall(self.text))
         adding = [statement for statement in self.text.split(";") if not _adds_only_missing_rows(statement)]
         self.added_to = set(_ADDS.findall(";".join(adding)))  # by an insert that would add its rows a second time
+        self.added_to |= {table for table, rest in _MERGES.findall(self.text) if not _is_stable_merge(rest)}
         self.emptied = set(_EMPTIES.findall(self.text))  # some or all rows are deleted
         self.cleared = set(_CLEARS.findall(self.text))  # all rows are deleted
         self.purged = set(_PURGES.findall(self.text))  # the rows below a limit are deleted
@@ -150,7 +157,7 @@ class SqlText:
             if _tables_read_by(statement) & old_tables and not _adds_only_missing_rows(statement):
                 return True
             if cleared.isdisjoint(_UPDATES.findall(statement)):
-                assignments += _ASSIGNMENTS.findall(statement)
+                assignments += (_without_others_columns(one, statement) for one in _ASSIGNMENTS.findall(statement))
             cleared.update(_CLEARS.findall(statement))
             created.update(_CREATES.findall(statement))
         assignments = [_SUBQUERY.sub("", assignment).partition(" from ")[0] for assignment in assignments]
@@ -221,6 +228,21 @@ def final_query_of(script: str, is_sqlite: bool) -> str:
 def _without_quotes(found: re.Match[str]) -> str:
     keyword, schema, table = found.groups()
     return f"{keyword} {f'{schema}.' if schema else ''}{table.replace(' ', '_')}"
+
+
+def _without_others_columns(assignments: str, statement: str) -> str:
+    """Removes the columns of the tables that a statement only reads, such as `s.price` in `set price = s.price`."""
+    targets = {name.rpartition(".")[2] for names in _TARGET_AND_ALIAS.findall(statement) for name in names}
+    if not targets:
+        return assignments
+    own = {*targets, "old", "new"}
+    return _QUALIFIED_COLUMN.sub(lambda found: found[0] if found[1] in own else "", assignments)
+
+
+def _is_stable_merge(clauses: str) -> bool:
+    """Tells whether a merge would find the rows that it has inserted, and leave them there, if it ran again."""
+    words = set(_WORD.findall(clauses))
+    return "insert" not in words or ("delete" not in words and bool(_MATCHES_BY_COLUMNS.search(clauses)))
 
 
 def _adds_only_missing_rows(statement: str) -> bool:

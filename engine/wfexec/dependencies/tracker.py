@@ -13,15 +13,17 @@ from wfexec import system
 from wfexec.dependencies.child_notes import FileAccessNote
 from wfexec.dependencies.companion_makers import has_made_before, note_as_maker
 from wfexec.dependencies.dependency_set import SOME_NAME, SOME_TEXT, DependencySet
+from wfexec.dependencies.derived_paths import source_may_derive_paths
 from wfexec.dependencies.digests import MISSING, MIXED, MOST_FILES, UNKNOWN, FileHasher, Files
 from wfexec.dependencies.installed_code import is_users_file
 from wfexec.dependencies.known_programs import FETCH_URLS_UNSEEN, TRANSPARENT_PACKAGES
 from wfexec.dependencies.launch_files import declared_files, files_by_content, named_paths, runs_folder_of
-from wfexec.dependencies.named_in_source import SourceReader, small_text
+from wfexec.dependencies.lookups import program_named, siblings_in, stored_form_of
+from wfexec.dependencies.named_in_source import SourceReader, is_script, small_text
 from wfexec.dependencies.python_code import searches_for_modules
 from wfexec.dependencies.sqlite_files import is_sqlite_file
-from wfexec.dependencies.targets import APPENDED, EVERYTHING, EXISTENCE, Access, FileTarget, is_inside
-from wfexec.dependencies.variables import is_tracked, stored_form
+from wfexec.dependencies.targets import APPENDED, EVERYTHING, EXISTENCE, PROGRAM, Access, FileTarget, is_inside
+from wfexec.dependencies.variables import is_lookup, is_tracked, stored_form
 from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
@@ -174,6 +176,10 @@ class AttemptTracker:
             )
             for path in {note.path for note in notes if note.action == "read"}:
                 reader.read_data_file(path)
+            sources = (small_text(note.path) or "" for note in notes if note.action == "run")
+            if any(map(source_may_derive_paths, [*sources, *dependencies.python_sources])):
+                given = (path for path in dependencies.given_to_programs if not is_script(path))
+                dependencies.add_siblings([*named_paths(self._launch), *sorted(given)])
         reader = SourceReader(dependencies, [self._launch.folder], lambda name: [])
         for path in sorted(dependencies.given_to_programs):
             if is_inside(path, self._launch.folder) and not path.endswith(".py"):
@@ -226,16 +232,37 @@ class AttemptTracker:
         for target, access in self.dependencies.targets.items():
             if access not in _ONLY_WRITTEN and not self._was_temporary(target.path):
                 self._finish_read(report, target, access, written)
+        for folder in sorted(self.dependencies.folders_of_earlier_outputs):
+            self._finish_earlier_outputs(report, folder)
         if self._launch.file_inputs or self._launch.untyped_inputs or self._launch.kind == "command":
             given = files_by_content(self._launch)
             report.given = given if any(given) else []
         salt = os.path.basename(os.path.dirname(self._launch.folder))
         for name, value in self.dependencies.variables.items():
-            if is_tracked(name):
+            if is_lookup(name):
+                report.variables[name] = self._look_up(FileTarget.from_key(name), report)
+            elif is_tracked(name):
                 report.variables[name] = stored_form(name, value, salt)
         if read_back := self.dependencies.read_back.intersection(report.made):
             report.details["read_back"] = sorted(read_back)
         report.doubt = self.dependencies.rerun_reason
+
+    def _finish_earlier_outputs(self, report: Finished | Faulted, folder: str) -> None:
+        """Adds the files of an earlier attempt's folder one by one, so that they are sought beside the next input."""
+        for path in (os.path.join(folder, name) for name in self._hasher.names_in(folder)):
+            is_unknown = os.path.isfile(path) and FileTarget(path) not in self.dependencies.targets
+            if is_unknown and (digest := self._hasher.digest_path(path)) != MISSING:  # it may have been temporary
+                report.used_digests[path] = digest
+
+    def _look_up(self, lookup: FileTarget, report: Finished | Faulted) -> str:
+        """Returns the stored form of what a lookup finds at the end of the attempt."""
+        if lookup.aspect == PROGRAM:
+            return program_named(lookup.path)
+        siblings = siblings_in(lookup.path, self._hasher)
+        for path in (os.path.join(lookup.path, one.name) for one in siblings if one.changed >= self.began):
+            if path not in report.made and path not in report.changed:
+                self.dependencies.add_rerun_reason(f"{FileTarget(path)}, which it may have read, changed while it ran")
+        return stored_form_of(siblings)
 
     def _settle_companion(self, companion: FileTarget) -> None:
         """Counts a file beside an input as written if it is new, or if the task has replaced its own earlier output."""

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import pbkdf2_hmac
 
+from wfexec.dependencies.targets import PROGRAM, SIBLINGS
+
 WORKING_FOLDER = "."  # stands for the working folder among the variables that a task has read
 LOCALE = "TZ, LANG or LC_ALL"  # stands for all the variables that set the time zone and the language
 ANY_ENDING = "*"  # after a name, it stands for all the variables that begin with that name
@@ -21,6 +23,11 @@ _UNTRACKED_PREFIXES = ("WFEXEC_", "SLURM_", "SSH_", "XDG_SESSION_", "PYTEST_")
 
 def is_tracked(name: str) -> bool:
     return name not in _UNTRACKED and not name.startswith(_UNTRACKED_PREFIXES)
+
+
+def is_lookup(name: str) -> bool:
+    """Tells whether a name among an attempt's variables is the key of a lookup, which only `lookups.py` compares."""
+    return name.endswith((PROGRAM, SIBLINGS))
 
 
 def locale_of(environment: Mapping[str, str]) -> str:
@@ -48,6 +55,8 @@ def variable_digest(value: str | None, salt: str) -> str:
 
 
 def is_unchanged(name: str, digest: str) -> bool:
+    if is_lookup(name):
+        return True
     if name == LOCALE:
         return locale_of(os.environ) == digest
     return variable_digest(value_of(name), digest.rpartition(":")[0]) == digest
