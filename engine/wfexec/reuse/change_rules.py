@@ -29,6 +29,7 @@ from wfexec.reuse.moved_rows import doubt_about_moved_rows, is_safe_after_a_new_
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of
 from wfexec.reuse.results import EarlierResult, RunResults, identity_of_change, is_idle, summary_of
+from wfexec.reuse.source_tables import SourceTables
 from wfsl.model.paths import without_indices
 from wfsl.sql import statements_in
 from wfsl.values import as_text
@@ -37,7 +38,8 @@ from wfsl.values import as_text
 class ChangeRules:
     """Keeps track of the changes that one run makes or reuses, and applies the rules to the next one."""
 
-    def __init__(self, earlier_runs: EarlierRuns, copies: OverlappingCopies) -> None:
+    def __init__(self, earlier_runs: EarlierRuns, copies: OverlappingCopies, sources: SourceTables) -> None:
+        self._sources = sources
         self._copies = copies
         self._earlier_runs = earlier_runs
         # By table, the attempts that have deleted from it or created it.
@@ -80,6 +82,7 @@ class ChangeRules:
         if change.may_reset:
             self._wipers.add(without_indices(launch.task))
         self._copies.note(launch, change)
+        self._sources.note(launch, report)
         if change.reset:
             self._resets[without_indices(launch.task), *change.reset, *change.databases] = change
         if ANY_TABLE in change.emptied:
@@ -150,6 +153,8 @@ class ChangeRules:
                 return f"`{other.task}` has deleted rows of the table {table}, which may include this task's rows"
         if table := self._table_that_lost_rows(result, run):
             return f"the table {table} has lost its latest rows outside any run, which may include this task's rows"
+        if why := self._sources.other_contents(launch, result, run):
+            return f"{why}, and running it again may change the same rows twice"
         return ""
 
     def reason_to_repeat(self, launch: Launch, result: EarlierResult, run: RunResults) -> str | None:
@@ -171,6 +176,7 @@ class ChangeRules:
             or undoing_by_another_task(result, run, self._earlier_runs)
             or alteration_of_rebuilt_table(result, run)
             or self._loss_of_repeatable_rows(result, result.change, run)
+            or self._other_contents_of_a_source(launch, result, result.change, run)
         )
 
     def undoing_by_this_run(self, launch: Launch, result: EarlierResult, change: Change) -> str | None:
@@ -240,6 +246,14 @@ class ChangeRules:
         if self._later_changer_of_source(result, run) or self._lacks_source(result, change, run):
             return None
         return "it is derived from data that may have changed, and is safe to repeat"
+
+    def _other_contents_of_a_source(
+        self, launch: Launch, result: EarlierResult, change: Change, run: RunResults
+    ) -> str | None:
+        """Applies if the change is safe to repeat. Otherwise `refusal_to_reuse` gives the same reason."""
+        if not change.is_repeatable or self._later_changer_of_source(result, run):
+            return None
+        return None if self._lacks_source(result, change, run) else self._sources.other_contents(launch, result, run)
 
     def _lacks_source(self, result: EarlierResult, change: Change, run: RunResults) -> bool:
         """Tells whether a later task cleared a table that the change reads, which this run has not filled again."""

@@ -151,6 +151,13 @@ class EarlierRuns:
         """Tells whether the current `--cases` table has a row with the inputs of that run."""
         return bool(self._table) and self._by_number[run.number].setup().inputs in self._table
 
+    def are_different_rows(self, one: RunResults, other: RunResults) -> bool:
+        """Tells whether two runs of this file have the inputs of different rows of the current `--cases` table."""
+        if not self._table or one.number not in self._by_number:
+            return False
+        inputs = [self._by_number[run.number].setup().inputs for run in (one, other)]
+        return inputs[0] != inputs[1] and all(row in self._table for row in inputs)
+
     def other_rows(self) -> Iterator[RunResults]:
         return (self._results_of(record) for record in self._searched if record.id in self._other_rows)
 

@@ -5,7 +5,6 @@ request, the failed attempts before the repair are kept too. Playing those back 
 repaired result without running them again.
 """
 
-import os
 from bisect import insort
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from typing import Self
 
 from wfexec.dependencies.changes import change_made_by, change_of_a_service
 from wfexec.dependencies.launch_files import named_paths, runs_folder_of
+from wfexec.dependencies.places import FilePlaces
 from wfexec.dependencies.python_code import Parts
 from wfexec.dependencies.sql_schema import IndirectWork
 from wfexec.dependencies.targets import APPENDED, is_inside, parents_of
@@ -97,6 +97,8 @@ class RunResults:
         self.overwritten: dict[tuple[str, str], list[object]] = {}  # by task path and by what it has set
         self.last_changes: dict[str, EarlierResult] = {}  # by task path
         self.requests: dict[tuple[str, str], EarlierResult] = {}  # the changes, by task path and by request
+        # The changes, by the key of their fingerprint without the places of files.
+        self.changes_from_equal_files: dict[str, list[EarlierResult]] = {}
         self.side_effect_attempts: list[
             tuple[Launch, Finished]
         ] = []  # the attempts that changed something, or were idle
@@ -106,7 +108,8 @@ class RunResults:
         self._activations: dict[int | None, _EarlierActivation] = {}
         self.input_files: dict[str, str] = {}
         self._shown_files: dict[int, dict[str, str]] = {}
-        self._fingerprinter = Fingerprinter()
+        self._places = places_of(record)
+        self._fingerprinter = Fingerprinter(self._places)
         self._launches: dict[int, Launch] = {}
         self._owners: dict[int, int | None] = {}  # the activation of each attempt
         self._questions: dict[int, EarlierResult] = {}
@@ -183,8 +186,10 @@ class RunResults:
         their order.
         """
         shown = self._shown_files.get(data["question"], {})
-        digests = dict(zip(dict.fromkeys(paths_in(data["inputs"])), shown.values(), strict=False))
-        fingerprint = fingerprint_of(["human", data["text"], data["outputs"]], data["inputs"], digests)
+        originals = dict(zip(dict.fromkeys(paths_in(data["inputs"])), shown, strict=False))
+        digests = {path: shown[original] for path, original in originals.items()}
+        places = {path: self._places.place_of(original) for path, original in originals.items()}
+        fingerprint = fingerprint_of(["human", data["text"], data["outputs"]], data["inputs"], digests, places)
         return replace(fingerprint, addressee=_addressee_of(self._program, self._workflow, data["path"]))
 
     def follow(self, message: Input, events: list[Event], effects: list[Effect]) -> None:
@@ -205,7 +210,8 @@ class RunResults:
     def _note(self, event: Event, message: Input) -> None:
         data = event.data
         if event.kind == "begin":
-            self.inputs = fingerprint_of("", data["inputs"], self.input_files)
+            places = {path: self._places.place_of(path) for path in self.input_files}
+            self.inputs = fingerprint_of("", data["inputs"], self.input_files, places)
         elif event.kind == "attempt":
             self._owners[data["key"]] = event.activation
             activation = self._activation(event.activation)
@@ -241,7 +247,7 @@ class RunResults:
             return
         for result in activation.reusable_results():
             self._keep(result)
-        outputs = with_paths_replaced(event.data.get("outputs", {}), os.path.basename)
+        outputs = with_paths_replaced(event.data.get("outputs", {}), self._places.place_of)
         self.succeeded.append((activation.address, digest([outputs, *map(summary_of, activation.results)])))
 
     def _keep_changes(self, activation: _EarlierActivation) -> None:
@@ -262,6 +268,8 @@ class RunResults:
         if change := result.change:
             self.requests[path, change.request] = result
             self.last_changes[path] = result
+            if result.fingerprint.places or result.fingerprint.output_places:
+                self.changes_from_equal_files.setdefault(result.fingerprint.key_without_places, []).append(result)
             if change.overwrites:
                 self.overwritten.setdefault((path, change.overwrites), []).append(summary_of(result))
         self.by_address.setdefault(result.address, result)
@@ -302,6 +310,10 @@ class RunResults:
 
     def _activation(self, number: int | None) -> _EarlierActivation:
         return self._activations.get(number) or self._activations.setdefault(number, _EarlierActivation())
+
+
+def places_of(record: StoredRun) -> FilePlaces:
+    return FilePlaces(str(record.file.parent), str(record.database.runs_folder))
 
 
 def _presumed_change(launch: Launch) -> Change | None:

@@ -28,8 +28,10 @@ from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of, play_back
-from wfexec.reuse.results import EarlierResult, RunResults
+from wfexec.reuse.repetitions import file_that_may_have_moved, is_harmless_to_repeat
+from wfexec.reuse.results import EarlierResult, RunResults, places_of
 from wfexec.reuse.search import ASKED_MORE_OFTEN, ResultSearch, ReuseDecision
+from wfexec.reuse.source_tables import SourceTables
 from wfexec.reuse.validity import (
     Objection,
     ObjectionCause,
@@ -84,8 +86,10 @@ class Reuser:
         self._runs_folder = str(record.database.runs_folder)
         self._hasher = FileHasher(self._runs_folder)
         self._validator = ReuseValidator(self._hasher)
-        self._fingerprinter = Fingerprinter()
-        self._change_rules = ChangeRules(earlier_runs, OverlappingCopies(self._hasher, record.setup().inputs))
+        self._places = places_of(record)
+        self._fingerprinter = Fingerprinter(self._places)
+        copies = OverlappingCopies(self._hasher, record.setup().inputs)
+        self._change_rules = ChangeRules(earlier_runs, copies, SourceTables(earlier_runs, self._places))
         self._task_exists = cache(self._has_task)
         asks_people = any(operation.kind == "human" for task in program.all_tasks for operation in task.operations)
         self._own_results = RunResults.replayed(record) if asks_people else None
@@ -115,6 +119,8 @@ class Reuser:
         """
         if isinstance(message, Finished) and (launch := self._running.pop(message.key, None)):
             self._change_rules.note(launch, message)
+            if not message.is_reused:
+                self._validator.forget_lookups()
         if self._own_results:
             self._own_results.take_notes(events)
             self._own_results.follow(message, events, effects)
@@ -234,7 +240,7 @@ class Reuser:
         return {path: self.absent_files.get(path) or self._hasher.digest_path(path) for path in paths}
 
     def _fingerprint_of(self, launch: Launch) -> Fingerprint:
-        return Fingerprinter().of_launch(launch, self._digests_of_inputs(launch))
+        return Fingerprinter(self._places).of_launch(launch, self._digests_of_inputs(launch))
 
     def _is_forced(self, launch: Launch) -> bool:
         return any(covers(path, launch.task, launch.title) for path in self._forced)
@@ -246,27 +252,32 @@ class Reuser:
         if self._forced and self._is_forced(launch):
             decision.objection = Objection("it is forced to")
             return decision
+        makers: list[RunResults] = []
         if unreadable := [path for path, digest in digests.items() if digest == UNKNOWN]:
             decision.objection = Objection(f"{FileTarget(unreadable[0])} cannot be read, or is too large to compare")
         elif launch.emitted:
             decision.objection = Objection("it has emitted values already")
         else:
-            makers = self._earlier_runs.include_runs_that_made(launch)
+            runs_that_made_it = self._earlier_runs.include_runs_that_made(launch)
             self._search.find(decision, partial(self._objection_to_attempt, launch, decision))
             if not decision.result and launch.retries and decision.objection is ASKED_MORE_OFTEN:
                 decision.objection = Objection("it is tried again after a fault")
             if not decision.result:
+                makers = list(runs_that_made_it)
                 self._note_repetition(launch, decision, makers)
+                self._note_equal_files(launch, decision, fingerprint, makers)
         # A database that a task has changed is recorded without a digest, since the task's own change alters that.
         databases = {path: "" for path in digests if is_sqlite_file(path)} if not decision.result else {}
         if databases and not launch.actor:
             fingerprint = self._fingerprinter.of_launch(launch, digests | databases)
             as_changed = ReuseDecision(launch.task, fingerprint, title=launch.title, occurrence=occurrence)
             self._search.find(as_changed, partial(self._objection_to_attempt, launch, as_changed))
-            return as_changed if as_changed.result else decision
+            if as_changed.result:
+                return as_changed
+            self._note_equal_files(launch, decision, fingerprint, makers)
         return decision
 
-    def _note_repetition(self, launch: Launch, decision: ReuseDecision, makers: Iterator[RunResults]) -> None:
+    def _note_repetition(self, launch: Launch, decision: ReuseDecision, makers: list[RunResults]) -> None:
         """Adds a warning or a refusal if the same change was made before, with other code or other declared outputs."""
         for run in makers:
             result = run.requests.get((without_indices(launch.task), request_of(launch)))
@@ -286,6 +297,27 @@ class Reuser:
                 decision.objection = Objection(why, ObjectionCause.CODE)
             return
 
+    def _note_equal_files(
+        self, launch: Launch, decision: ReuseDecision, fingerprint: Fingerprint, makers: list[RunResults]
+    ) -> None:
+        """Adds a warning or a refusal if the same change was made before from equal files in other folders."""
+        key = fingerprint.key_without_places if makers else ""
+        equals = [(result, run) for run in makers for result in run.changes_from_equal_files.get(key, ())]
+        if any(result.fingerprint.key == fingerprint.key for result, _ in equals):
+            return  # it has been made for these very files too, and the search has found why it must be made again
+        for result, run in equals:
+            if not result.change or is_harmless_to_repeat(result.change):
+                continue
+            done = f"it changed {result.change.subject} in run {origin_of(result, run.run)}"
+            decision.objection = Objection(f"{done} for an equal file in another folder, and does so for this one too")
+            if old := file_that_may_have_moved(result, launch, self._places, self._hasher):
+                objection = self._first_objection(launch, result, run)
+                if objection is None or objection.cause is not ObjectionCause.OTHER:
+                    decision.refusal = (
+                        f"{done} for {FileTarget(old)}, and the equal one that it is given now may be that one, moved"
+                    )
+                    return
+
     def _objection_to_attempt(
         self, launch: Launch, decision: ReuseDecision, result: EarlierResult, run: RunResults
     ) -> Objection | None:
@@ -304,6 +336,8 @@ class Reuser:
                 )
             elif objection.cause is ObjectionCause.OUTPUT:
                 decision.refusal = f"{why}, and making it again would change {subject} a second time"
+            elif objection.cause is ObjectionCause.SIBLINGS and not is_harmless_to_repeat(result.change):
+                decision.refusal = f"{why}, and running it again may make the same change to {subject} a second time"
             elif kept := _database_that_still_has(result.change):
                 decision.refusal = f"{why}, and running it again would add the same rows to {kept} a second time"
         return objection

@@ -12,13 +12,15 @@ from pathlib import Path
 from wfexec.dependencies import variables
 from wfexec.dependencies.digests import MISSING, MIXED, UNKNOWN, FileHasher
 from wfexec.dependencies.installed_code import is_users_file
-from wfexec.dependencies.launch_files import runs_folder_of
+from wfexec.dependencies.launch_files import named_paths, runs_folder_of
+from wfexec.dependencies.lookups import RepeatedLookups
 from wfexec.dependencies.python_code import WHOLE_MODULE, CodeReader, Parts
 from wfexec.dependencies.software import change_in_software, describe_lost_package, is_metadata_folder
-from wfexec.dependencies.targets import ANY_TABLE, FileTarget, is_inside, parents_of
+from wfexec.dependencies.targets import ANY_TABLE, PROGRAM, FileTarget, is_inside, parents_of
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
 from wfexec.reuse.playback import moved_files
+from wfexec.reuse.repetitions import is_harmless_to_repeat
 from wfexec.reuse.results import EarlierResult, RunResults
 from wfsl.model.paths import without_indices
 from wfsl.problems import short_path
@@ -30,6 +32,7 @@ class ObjectionCause(Enum):
     CODE = auto()
     SECRET = auto()
     OUTPUT = auto()
+    SIBLINGS = auto()  # a file that it may or may not have read
     OTHER = auto()
 
 
@@ -46,6 +49,7 @@ class ReuseValidator:
 
     def __init__(self, hasher: FileHasher) -> None:
         self._hasher = hasher
+        self._lookups = RepeatedLookups(hasher)
         self._code = CodeReader()
         # Another interpreter does not see the modules on the engine's own path, but for those of PYTHONPATH.
         self._code_of_others = CodeReader(os.environ.get("PYTHONPATH", "").split(os.pathsep))
@@ -84,11 +88,33 @@ class ReuseValidator:
             if name == variables.WORKING_FOLDER:
                 if digest != os.getcwd():
                     return Objection("it uses relative paths, and the current folder is a different one")
+            elif variables.is_lookup(name):
+                if objection := self._change_in_lookup(FileTarget.from_key(name), digest, report, launch):
+                    return objection
             elif not variables.is_unchanged(name, digest):
                 if name in launch.secrets:
                     return Objection(f"the secret {name} has changed", ObjectionCause.SECRET)
                 return Objection(f"the environment variable {name} has changed")
         return None
+
+    def forget_lookups(self) -> None:
+        """Is called when a task has really run, since that may have written files or installed a program."""
+        self._lookups.forget()
+
+    def _change_in_lookup(
+        self, lookup: FileTarget, stored: str, report: Finished | Faulted, launch: Launch
+    ) -> Objection | None:
+        if self._lookups.is_unchanged(lookup, stored):
+            return None
+        if lookup.aspect == PROGRAM:
+            state = "is no longer the same one" if stored else "has been installed"
+            return Objection(f"the program {lookup.path} {state}", ObjectionCause.CODE)
+        # Otherwise each file that arrives would make the loads of all those before it fail.
+        adds_something = isinstance(report, Finished) and report.change and not is_harmless_to_repeat(report.change)
+        if adds_something and self._lookups.has_only_gained_others(lookup.path, stored, named_paths(launch)):
+            return None
+        why = f"the files in {FileTarget(lookup.path)} have changed, and its code may read those beside its input"
+        return Objection(why, ObjectionCause.SIBLINGS)
 
     def damage_in(self, made: dict[str, str], runs_folder: str) -> Objection | None:
         """Returns an objection if a file that the attempt wrote or removed is not as the attempt left it."""

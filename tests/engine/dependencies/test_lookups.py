@@ -1,0 +1,162 @@
+"""Reuse notices the files beside an input, paths in a program's own syntax, and programs that have been installed."""
+
+import os
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from zipfile import ZipFile
+
+import pytest
+
+import wfexec
+
+INPUT = 'a: file = here + "/data/w_2013.csv"'
+COUNT = """import duckdb, pathlib, sys
+def count(a):
+    a = pathlib.Path(a)
+    return duckdb.read_csv(str({path})).count("*").fetchall()[0][0]
+if __name__ == "__main__":
+    print(count(sys.argv[1]))"""
+FUNCTION = 'python "steps:count"'
+SCRIPT = f"""shell '"{sys.executable}" "$here/steps.py" "$a"'"""
+
+
+def counting_flow(project, operation, steps="", inputs=""):
+    text = f"""workflow W() -> (n: int) {{
+        task count({inputs}) -> (n: int) {{ {operation} }}
+        start enables count; count enables end(n = count.n) }}"""
+    return project.flow(text, steps)
+
+
+def before_and_after(flow, change):
+    """Returns the results before and after a change, having checked that the task is reused without one."""
+    before = wfexec.run(flow).outputs["n"]
+    assert not wfexec.run(flow, reuse=True).reuse.again
+    change()
+    return before, wfexec.run(flow, reuse=True).outputs["n"]
+
+
+@pytest.mark.long_after_first_case
+@pytest.mark.parametrize(
+    ("operation", "path", "name"),
+    [
+        (FUNCTION, 'a.with_name(a.stem + "_flags.csv")', "w_2013_flags.csv"),
+        (FUNCTION, 'a.with_suffix(".tsv")', "w_2013.tsv"),
+        (FUNCTION, 'str(a).replace("2013", "2012")', "w_2012.csv"),
+        (FUNCTION, 'str(a)[:-5] + "2.csv"', "w_2012.csv"),
+        (FUNCTION, 'a.parent / f"w_{int(a.stem[2:]) - 1}.csv"', "w_2012.csv"),
+        (SCRIPT, "a.with_stem(a.stem[:2] + str(int(a.stem[2:]) - 1))", "w_2012.csv"),
+    ],
+)
+def test_a_library_in_c_may_read_any_file_beside_an_input(project, operation, path, name):
+    project.write("data/w_2013.csv", "n\n1\n")
+    project.write(f"data/{name}", "n\n1\n")
+    flow = counting_flow(project, operation, COUNT.format(path=path), INPUT)
+    assert before_and_after(flow, lambda: project.write(f"data/{name}", "n\n1\n2\n")) == (1, 2)
+
+
+def test_a_library_in_c_may_read_another_output_of_an_earlier_task(project):
+    flow = project.flow(
+        """workflow W(n: int) -> (n: int) {
+        task make(n = n) -> (a: file = "a.csv", b: file = "a_flags.csv") {
+            shell 'echo x > "$a"; (echo x; seq $n) > "$b"' }
+        task count(a: file = make.a) -> (n: int) { python "steps:count" }
+        start enables make; make enables count; count enables end(n = count.n) }""",
+        COUNT.format(path='a.with_name(a.stem + "_flags.csv")'),
+    )
+    runs = [wfexec.run(flow, {"n": n}, reuse=True) for n in (2, 3)]
+    assert [run.fault or run.outputs["n"] for run in runs] == [2, 3]
+
+
+@pytest.mark.long_after_first_case
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "import pandas, pathlib\ndef count(a): return len(pandas.read_csv(pathlib.Path(a).with_suffix('.csv')))",
+        COUNT.format(path="a if a.stem else None"),
+    ],
+    ids=["pandas", "the path as it is"],
+)
+def test_a_new_sample_leaves_the_others_alone(project, steps):
+    project.write("data/w_2013.csv", "n\n1\n")
+    wfexec.run(flow := counting_flow(project, FUNCTION, steps, INPUT))
+    project.write("data/w_2014.csv", "n\n1\n")
+    assert not wfexec.run(flow, reuse=True).reuse.again
+
+
+def test_a_load_is_neither_repeated_nor_skipped_after_a_file_beside_its_input_has_changed(project):
+    project.write("data/w_2013.csv", "n\n1\n")
+    project.write("data/w_2012.csv", "n\n1\n")
+    steps = f"""import duckdb, sqlite3
+def count(a):
+    n = duckdb.read_csv(a.replace("2013", "2012")).count("*").fetchall()[0][0]
+    with sqlite3.connect({str(project.folder / "d.db")!r}) as database:
+        database.execute("create table if not exists t (n)")
+        database.execute("insert into t values (?)", (n,))
+    return n"""
+    wfexec.run(flow := counting_flow(project, FUNCTION, steps, INPUT))
+    project.write("data/w_2014.csv", "n\n1\n")
+    status = wfexec.run(flow, reuse=True)
+    assert status.state == "done" and not status.reuse.again
+    project.write("data/w_2012.csv", "n\n1\n2\n")
+    assert "a second time" in wfexec.run(flow, reuse=True).fault.message
+
+
+@pytest.mark.skipif(not shutil.which("sqlite3"), reason="needs SQLite's shell")
+@pytest.mark.parametrize("uri", ["file:$here/d.db?mode=ro", "file:d.db?immutable=1", "file://$here/d%2Edb?mode=ro"])
+def test_a_database_is_found_in_a_uri(project, uri):
+    def execute(sql):
+        with closing(sqlite3.connect("d.db")) as database:
+            database.executescript(sql)
+
+    execute("create table t (n)")
+    flow = counting_flow(project, f"""shell 'cd "$here"; sqlite3 "{uri}" "select count(*) from t"'""")
+    assert before_and_after(flow, lambda: execute("insert into t values (1)")) == (0, 1)
+
+
+@pytest.mark.skipif(not shutil.which("unzip"), reason="needs unzip")
+@pytest.mark.parametrize("pattern", ["*.zip", "?.zip", "[ab].zip"])
+def test_a_quoted_pattern_stands_for_its_matches(project, pattern):
+    def pack(name):
+        with ZipFile(f"exports/{name}.zip", "w") as archive:
+            archive.writestr(name, "line\n")
+
+    (project.folder / "exports").mkdir()
+    pack("a")
+    flow = counting_flow(project, f"""shell 'unzip -p "$here/exports/{pattern}" | grep -c line'""")
+    assert before_and_after(flow, lambda: pack("b")) == (1, 2)
+
+
+@pytest.mark.parametrize("name", ["a.bam", "x.bai"])
+def test_each_file_in_a_compound_argument_counts(project, name):
+    project.write("a.bam", "1")
+    project.write("x.bai", "1")
+    flow = counting_flow(project, """shell 'printenv "$here/a.bam##idx##$here/x.bai" || echo 1'""")
+    wfexec.run(flow)
+    project.write(name, "2")
+    assert name in wfexec.run(flow, reuse=True).reuse.again[0].reason
+
+
+@pytest.mark.parametrize(
+    ("script", "is_on_path"),
+    [
+        ("if command -v mytool > /dev/null; then mytool; else echo 0; fi", True),
+        ("if which mytool > /dev/null; then echo 1; else echo 0; fi", False),
+        ("mytool 2> /dev/null || echo 0", True),
+        ('PATH="$here/bin:$PATH"; mytool 2> /dev/null || echo 0', None),
+    ],
+)
+def test_a_program_that_was_absent_has_been_installed(project, monkeypatch, script, is_on_path):
+    def extend_path():
+        monkeypatch.setenv("PATH", f"{project.folder / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+    def install():
+        project.write("bin/mytool", "#!/bin/sh\necho 1\n")
+        (project.folder / "bin/mytool").chmod(0o755)
+        if is_on_path is False:
+            extend_path()
+
+    if is_on_path:
+        extend_path()
+    assert before_and_after(counting_flow(project, f"shell '{script}'"), install) == (0, 1)
