@@ -34,5 +34,6 @@ class Environment:
             old.rmdir()
         metadata = self.packages / f"{name}-{version}.dist-info"
         metadata.mkdir()
-        (metadata / "METADATA").write_text(f"Name: {name}\n" + (f"Requires-Dist: {requires}\n" if requires else ""))
+        requirement = f"Requires-Dist: {requires}\n" if requires else ""
+        (metadata / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n{requirement}")
         (self.packages / f"{name}.py").write_text(source)

@@ -9,6 +9,7 @@ from itertools import permutations, product
 
 from wfexec.dependencies.dependency_set import SOME_NAME, SOME_TEXT, WILDCARD, DependencySet
 from wfexec.dependencies.digests import Signature, signature
+from wfexec.dependencies.installed_code import is_users_file
 from wfexec.dependencies.known_programs import UNOBSERVED_DRIVER
 from wfexec.dependencies.linked_files import is_too_large_to_search, names_in_binary_file
 from wfexec.dependencies.sample_sheets import cells_in_sample_sheet
@@ -415,5 +416,5 @@ class SourceReader:
             for length in range(1, len(parts) + 1):
                 stem = absolute(os.path.join(*levels_up, *parts[:length]), root)
                 for path in (f"{stem}.py", os.path.join(stem, "__init__.py"), os.path.join(stem, "__main__.py")):
-                    if os.path.isfile(path):
+                    if os.path.isfile(path) and is_users_file(path):  # an installed one counts by its version
                         self._add_file(path, root)

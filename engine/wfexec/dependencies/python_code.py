@@ -81,7 +81,7 @@ class CodeReader:
     def __init__(self, search_path: Iterable[str] | None = None) -> None:
         """The `search_path` is that of the interpreter which imports the modules, if that is not this one."""
         folders = sys.path if search_path is None else search_path
-        self._search_path = [folder for folder in folders if os.path.isabs(folder)]
+        self.search_path = [folder for folder in folders if os.path.isabs(folder)]
         self._modules: dict[str, ModuleParts] = {}
         self._codes: dict[tuple[str, str], CodeDependencies] = {}
 
@@ -130,7 +130,7 @@ class CodeReader:
     def _closure(self, module: str, name: str, here: str) -> CodeDependencies:
         """Collects the parts that a function refers to, directly or indirectly."""
         code = CodeDependencies()
-        roots = [here, *self._search_path]
+        roots = [here, *self.search_path]
         needs = [(path, name) for path in self._files_of(module, roots, code)]
         seen = set(needs)
 

@@ -42,6 +42,7 @@ _USE_A_DRIVER = {"sqlalchemy", "django", "peewee", "psycopg"}
 _WRITE_TO_A_DATABASE = {"commit", "begin", "to_sql", "executemany", "executescript", "save", "create", "insert"}
 _LOAD_A_TABLE = {"to_sql", "copy_from", "callproc"}
 _STARTS_PROCESSES = {"multiprocessing", "concurrent"}
+_ASK_FOR_PACKAGES = {"version", "metadata", "distribution", "distributions", "get_distribution", "working_set"}
 _VARIABLE_NAME = re.compile(r"[A-Z][A-Z\d_]+")
 _WRITING_MODE = re.compile(r"[bt]?[wax][bt+]*")
 _TIMES = {"st_mtime", "st_mtime_ns", "st_ctime", "st_ctime_ns"}
@@ -240,6 +241,10 @@ class PythonStepListener:
         if code.searches_for_modules:
             folders = (os.path.dirname(path) for path in code.parts if is_users_file(path))
             self._dependencies.add_findable_modules({self._launch.here, *folders})
+        if _asks_what_is_installed(code) and (self._launch.interpreter or not self._launch.is_remote):
+            for folder in filter(os.path.isdir, self.reader.search_path):
+                if folder.endswith("-packages"):  # the names of its metadata folders hold the versions
+                    self._dependencies.add(FileTarget(folder, NAMES), Access.READ)
         if code.reads_sizes:
             self._dependencies.add_listed_files()
             if code.words & _TIMES:
@@ -412,6 +417,11 @@ def _is_reading(call: ast.Call) -> bool:
 
 def _is_load(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "to_sql"
+
+
+def _asks_what_is_installed(code: CodeDependencies) -> bool:
+    has_means = not code.packages.isdisjoint(("importlib", "importlib_metadata", "pkg_resources"))
+    return has_means and not code.words.isdisjoint(_ASK_FOR_PACKAGES)
 
 
 def _shared_state_reason(code: CodeDependencies) -> str:

@@ -24,6 +24,7 @@ from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Change, Faulted, Finished, Reached
 from wfexec.operations.attempt_report import Report
 from wfexec.operations.environment import environment
+from wfexec.operations.named_inputs import inputs_named_in
 from wfexec.operations.output_files import await_own_writing, await_writers, seal
 from wfexec.operations.process_state import ProcessState, forget_changes_made_on_import
 from wfexec.operations.python import forget_functions
@@ -201,6 +202,8 @@ class TrackedAttempt:
             report.made |= self._made
             temporary = paths_in([report.outputs.get(name) for name in self._launch.temporary])
             report.temporary = [path for path in temporary if path in self._made]
+        if report.given and type(report) is Finished:
+            report.named_inputs = inputs_named_in(self._launch, report.made, report.outputs)
         if self._dependencies.side_effect and type(report) is Finished:
             report.change = self._describe_change(report)
         if statements := self._dependencies.statements:

@@ -26,6 +26,7 @@ from wfexec.reuse.change_rules import ChangeRules
 from wfexec.reuse.concurrent_jobs import ConcurrentJobs
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
+from wfexec.reuse.moved_inputs import tie_to_old_place
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of, play_back
 from wfexec.reuse.repetitions import file_that_may_have_moved, is_harmless_to_repeat
@@ -369,6 +370,7 @@ class Reuser:
         if removed := _removed_temporary_files(report, launch):
             made = {key: made[key] for key in made if not is_at_or_inside(FileTarget.from_key(key).path, removed)}
         objection = self._validator.damage_in(made, self._runs_folder)
+        objection = objection or tie_to_old_place(report, launch, self.absent_files)
         if not objection and (needed := next(filterfalse(self._can_do_without, removed), None)):
             why = f"its temporary output {os.path.basename(needed)} has been removed, and is needed again"
             return Objection(why, ObjectionCause.OUTPUT)

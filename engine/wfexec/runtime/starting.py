@@ -8,7 +8,6 @@ import time
 from dataclasses import replace
 from itertools import filterfalse
 
-from wfexec.dependencies.places import FilePlaces
 from wfexec.dependencies.targets import FileTarget
 from wfexec.errors import Refusal
 from wfexec.integrity.conflicts import require_undamaged
@@ -25,7 +24,7 @@ from wfsl.model.declarations import Declaration
 from wfsl.model.layouts import Layout
 from wfsl.model.program import Program, constant
 from wfsl.problems import InvalidWorkflow, listing
-from wfsl.values import Values, path_in, paths_in, plain, show, texts_in, with_paths_replaced
+from wfsl.values import Values, last_part, path_in, paths_in, plain, show, texts_in, with_paths_replaced
 
 _POLL = 0.1  # seconds
 
@@ -103,15 +102,14 @@ def _require_same(request: RunRequest, stored_run: StoredRun, key: str) -> None:
     ledger = FileLedger.of(stored_run)
     input_digests = ledger.inputs or {}
     named = set(paths_in(old_inputs))
-    places = FilePlaces(str(stored_run.file.parent), ledger.hasher.runs_folder)
     for name in new_inputs:
         old_paths = list(paths_in(old_inputs[name]))
         new_paths = list(paths_in(new_inputs[name]))
-        # A file that a task has made may come from another run now, if it has the same name and content.
+        # A file may be elsewhere now, if it has the same name and content.
         moved = {old: new for old, new in zip(old_paths, new_paths, strict=False) if old in input_digests}
         with_new_paths = with_paths_replaced(old_inputs[name], lambda path: moved.get(path, path))  # noqa: B023
         if plain(with_new_paths) != plain(new_inputs[name]) or any(
-            places.place_of(old) != places.place_of(new) for old, new in moved.items()
+            last_part(old) != last_part(new) for old, new in moved.items()
         ):
             raise Refusal(
                 f"{owner}, which has other inputs: its `{name}` is {show(old_inputs[name])}, "

@@ -306,7 +306,7 @@ def test_files_that_the_run_writes_itself_are_no_conflict(project):
 def test_a_key_compares_files_by_content(project):
     flow = project.flow(one_task("""(f = data) { shell 'cat "$f"' }""", "(data: file)"))
     first = wfexec.run(flow, {"data": project.write("a/k.txt", "1")}, key="k")
-    assert wfexec.run(flow, {"data": project.write("a/k.txt", "1")}, key="k").run == first.run
+    assert wfexec.run(flow, {"data": project.write("b/k.txt", "1")}, key="k").run == first.run
     with pytest.raises(wfexec.Refusal, match=r"k\.txt has changed"):
         wfexec.run(flow, {"data": project.write("a/k.txt", "2")}, key="k")
 

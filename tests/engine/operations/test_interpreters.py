@@ -271,6 +271,28 @@ def test_a_package_that_the_engines_own_python_loads_indirectly_counts_too(proje
         assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": version}
 
 
+def test_a_version_that_is_only_asked_for_counts_too(project, environment):
+    flow = one_task('-> (x: text) { python "steps:ask" }', "-> (x: text)", "end(x = t.x)")
+    project.flow(flow, "from importlib.metadata import version\ndef ask(): return version('lower')")
+    for version, taken in (("1.0", {}), (None, {"t": 1}), ("2.0", {})):
+        if version:
+            environment.install("lower", latest := version, "")
+        status = wfexec.run("flow.wfsl", python="env", reuse=True)
+        assert (status.outputs, status.reuse.taken) == ({"x": latest}, taken)
+
+
+def test_the_source_of_an_installed_module_that_a_step_starts_is_not_searched_for_files(project, environment):
+    environment.install("worker", "1.0", "import ctypes; MANUAL = 'https://example.org/manual'")
+    steps = """
+        import os, subprocess, sys
+        def start():
+            search_path = os.pathsep.join(folder for folder in sys.path if folder.endswith("-packages"))
+            subprocess.run([sys.executable, "-m", "worker"], env=os.environ | {"PYTHONPATH": search_path})
+    """
+    wfexec.run(flow := project.flow(one_task('{ python "steps:start" }'), steps), python="env")
+    assert wfexec.run(flow, python="env", reuse=True).reuse.taken == {"t": 1}
+
+
 def test_provenance_gives_the_interpreter_and_the_versions(project, environment):
     environment.install("upper", "3.1", "def value(): return 1")
     project.write("data", "1")

@@ -1,4 +1,4 @@
-"""Equal files in different folders are different files, for results, answers, side effects and keys."""
+"""Equal files in different folders are different files, for results, answers and side effects."""
 
 import shutil
 import sqlite3
@@ -83,10 +83,3 @@ def test_a_side_effect_is_not_repeated_for_a_file_that_has_moved(project, sheets
         project.write("acme/sheet.csv", "170\n")
     assert "moved" in wfexec.run(flow, {"f": project.folder / "done/sheet.csv"}, reuse=True).fault.message
     assert paid() == ["acme"]
-
-
-def test_a_key_is_for_one_folder(project, sheets):
-    first = wfexec.run(flow := project.flow(LABEL), sheets[0], key="k")
-    assert wfexec.run(flow, sheets[0], key="k").run == first.run
-    with pytest.raises(wfexec.Refusal, match="has other inputs"):
-        wfexec.run(flow, sheets[1], key="k")
