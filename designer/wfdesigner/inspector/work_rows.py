@@ -8,7 +8,7 @@ from wfdesigner.forms.task_context import TaskFormContext
 from wfdesigner.inspector.sharing_rows import own_resource_rows
 from wfsl.edit import declarations
 from wfsl.edit.specs import NamedValueSpec, PropertySpec, TaskSpec
-from wfsl.edit.staffing import Staffing, needs_of, refuse_needs_met_already, with_needs
+from wfsl.edit.staffing import Staffing, needs_of, refuse_needs_met_already, warn_of_holding, with_needs
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.typed_durations import format_duration
 from wfsl.problems import shortened
@@ -30,6 +30,8 @@ def who_rows(context: TaskFormContext) -> list[FormRow]:
         current.write(transaction)
         transaction.apply()
         declarations.change_task(transaction, context.workflow_name, context.task.name, lambda s: with_needs(s, new))
+        changed = declarations.task_named(transaction, context.workflow_name, context.task.name)
+        warn_of_holding(transaction, context.task, changed)
 
     def suggestions() -> list[str]:
         titles = {name: staffing.title_of(workflow, name) for name in staffing.resources_in(workflow)}

@@ -7,7 +7,7 @@ from wfsl.diagram.card_text import card, main_resource_inside
 from wfsl.edit.annotations import AnnotationSpec, put_annotation
 from wfsl.edit.declarations import change_task, task_named
 from wfsl.edit.specs import NamedValueSpec, PropertySpec, TaskSpec, claim_groups, claims_from
-from wfsl.edit.staffing import refuse_need_of_inner_tasks
+from wfsl.edit.staffing import refuse_need_of_inner_tasks, warn_of_holding
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit
 
@@ -36,6 +36,7 @@ def put_in_lane(transaction: EditTransaction, workflow: str, name: str, resource
     if now != resource:
         where = "the tasks inside it" if definition.workflow else "its form"
         raise BadEdit(f"`{name}` would still need `{now}`; change that in {where}")
+    warn_of_holding(transaction, task, task_named(transaction, workflow, name))
 
 
 def _needing(spec: TaskSpec, old: str, new: str) -> TaskSpec:

@@ -2,19 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 
+from wfsl.edit.resource_words import is_misspelling, is_related, other_numbers, spelling_key, without_article
 from wfsl.edit.specs import NamedValueSpec, Pairs, PropertySpec, ResourceSpec, TaskSpec, claims_from, format_claims
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.typed_durations import UNITS
 from wfsl.edit.user_input import BadEdit, name_from, parse_count, parse_expression, quoted, unused
 from wfsl.model.declarations import Resource, Task, Workflow
 from wfsl.model.program import Program
+from wfsl.problems import listing
 
-_SEPARATOR = re.compile(r"[,;+\n]|\sand\s")
+_COMMA = re.compile(r"[,;\n]")
+_AND = re.compile(r"(?<!\+)\+(?!\+)|(?:^|\s)and\s", re.IGNORECASE)
+_SEPARATOR = re.compile(f"{_COMMA.pattern}|{_AND.pattern}", re.IGNORECASE)
+_AND_OR_PART_OF_A_NAME = re.compile(r"&|\s(?:with|plus)\s", re.IGNORECASE)
 _OR = re.compile(r"\sor(?: else)?\s", re.IGNORECASE)
-_PLURAL_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("men", "man"), ("people", "person"), ("ves", "fe"))
 _NOBODY = ("n/a", "none", "nobody", "no one")
 _COUNT_AFTER = re.compile(r"(.+) [x×] ?([0-9]+)")
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -58,6 +62,26 @@ def refuse_need_of_inner_tasks(program: Program, task: Task, resource: str) -> N
         )
 
 
+def warn_of_holding(transaction: EditTransaction, old: Task, new: Task) -> None:
+    """Says so if a compound task has come to hold a resource, or has ceased to, since its steps do not show that."""
+    if transaction.program.define(new).workflow is None:
+        return
+    before = {claim.resource for claim in old.claims if claim.verb == "needs"}
+    after = {claim.resource for claim in new.claims if claim.verb == "needs"}
+    if gained := sorted(after - before):
+        transaction.warnings.append(
+            f"`{new.name}` now holds {listing(gained)} from its first step to its last, "
+            "and its steps still need their own resources"
+        )
+    if lost := sorted(before - after):
+        transaction.warnings.append(f"`{new.name}` no longer holds {listing(lost)}")
+
+
+def _is_counted(words: str) -> bool:
+    """Tells whether words begin as those for a whole resource do, with a number or an article."""
+    return words[:1].isdigit() or words.partition(" ")[0].lower() in _NUMBERS or without_article(words) != words
+
+
 def _alternatives_in(words: str) -> list[str]:
     choices = [choice.strip() for choice in _OR.split(" " + re.sub(r"(?i)^either ", "", words) + " ")]
     if not all(choices):
@@ -74,6 +98,7 @@ class Staffing:
         self._capacities: dict[tuple[str | None, str], str] = {}  # by the resource's workflow, if any, and its name
         self._names_by_words: dict[str | None, dict[str, str]] = {}  # for each workflow
         self._added_by_words: dict[str, str] = {}
+        self._remarks: list[str] = []
         own = (resource.name for workflow in program.workflows.values() for resource in workflow.resources)
         self._taken = {*program.resources, *own}
 
@@ -82,6 +107,15 @@ class Staffing:
 
     def resources_in(self, workflow: Workflow | None) -> dict[str, Resource]:
         return self._program.resources | {one.name: one for one in (workflow.resources if workflow else ())}
+
+    def resource_called(self, workflow: Workflow | None, words: str) -> str | None:
+        """Returns the resource that words name, with or without an article, in the singular or the plural."""
+        return self._find_any_number(workflow, words) or self._find_any_number(workflow, without_article(words))
+
+    def remarks_on_new(self, workflow: Workflow | None, words: str) -> list[str]:
+        """Returns a remark if words that declare a new resource may have been meant for one that the file has."""
+        related = self._titles_like(workflow, words, is_related)
+        return [f"`{words}` is a new resource, separate from {listing(related, most=4)}"] if related else []
 
     def title_of(self, workflow: Workflow | None, name: str) -> str:
         """Returns a resource's label if typing that gives this resource, and otherwise its name."""
@@ -113,10 +147,9 @@ class Staffing:
             return (NamedValueSpec(whole),)
         if typed.strip().lower() in _NOBODY:
             return ()
-        self._refuse_unclear_and(workflow, typed)
         groups = []
-        for part in filter(None, (" ".join(part.split()) for part in _SEPARATOR.split(typed))):
-            choices = [part] if self._find(workflow, part) else _alternatives_in(part)
+        for part in self._needed_together(workflow, typed):
+            choices = [part] if self._is_known(workflow, part) else _alternatives_in(part)
             groups.append([self._parse_claim(workflow, choice) for choice in choices])
         for claims in (*groups, [group[0] for group in groups if len(group) == 1]):
             if twice := [name for name, count in Counter(claim.name for claim in claims).items() if count > 1]:
@@ -148,21 +181,58 @@ class Staffing:
                 )
         if self._added:
             transaction.add_declaration([line for spec in self._added.values() for line in spec.lines()])
+        transaction.warnings += self._remarks
 
-    def _refuse_unclear_and(self, workflow: Workflow | None, typed: str) -> None:
+    def _needed_together(self, workflow: Workflow | None, typed: str) -> Iterator[str]:
+        """Yields the parts of a text between its commas and its words for "and". A known label is never split."""
+        for listed in (" ".join(part.split()) for part in _COMMA.split(typed)):
+            if self._is_known(workflow, listed):
+                yield listed
+                continue
+            if "and/or" in listed.lower():
+                raise BadEdit("write `or` if either will do, or `and` for both")
+            self._refuse_unclear_and(workflow, listed)
+            for part in filter(None, map(str.strip, _AND.split(listed))):
+                yield from self._split_at_ampersands(workflow, part)
+
+    def _refuse_unclear_and(self, workflow: Workflow | None, part: str) -> None:
         """Refuses words such as "Health and safety officer", which may name one new resource or two."""
-        for part in re.split(r"[,;+\n]", typed):
-            first, _, second = " ".join(part.split()).partition(" and ")
-            sides = (first, second)
-            is_known = any(self._find_any_number(workflow, one) for one in sides)
-            is_counted = any(one[:1].isdigit() or one.partition(" ")[0].lower() in _NUMBERS for one in sides)
-            is_plain = all(one.islower() and " " not in one for one in sides)
-            if second and not (is_known or is_counted or is_plain):
-                raise BadEdit(f"write `{first}, {second}` for two resources, or `{first} & {second}` for one")
+        sides = re.split(r"(?i) and ", part, maxsplit=1)
+        is_clear = any(self._is_known(workflow, side) or _is_counted(side) for side in sides)
+        is_plain = all(side.islower() and " " not in side for side in sides)
+        if len(sides) > 1 and not (is_clear or is_plain):
+            raise BadEdit(f"write `{', '.join(sides)}` for two resources, or `{' & '.join(sides)}` for one")
+
+    def _split_at_ampersands(self, workflow: Workflow | None, part: str) -> list[str]:
+        """Returns two resources for "doctor & nurse", and one for "R&D". Refuses words that may be either."""
+        sides = [side.strip() for side in _AND_OR_PART_OF_A_NAME.split(part)]
+        if len(sides) == 1 or not all(sides) or self._is_known(workflow, part):
+            return [part]
+        known = [any(self._is_known(workflow, choice) for choice in _OR.split(side)) for side in sides]
+        if all(is_known or _is_counted(side) for side, is_known in zip(sides, known, strict=True)):
+            return sides
+        if any(known) and not part.endswith(")"):
+            raise BadEdit(f"write `{', '.join(sides)}` for several resources, or `{part} (1)` for one new one")
+        return [part]
+
+    def _is_known(self, workflow: Workflow | None, part: str) -> bool:
+        """Tells whether words name one of the file's resources, with or without a count."""
+        first, _, rest = part.partition(" ")
+        found = _CLAIM.fullmatch(rest if first.lower() in _NUMBERS else part)
+        return any(self.resource_called(workflow, words) for words in (part, found["words"] if found else part))
+
+    def _titles_like(self, workflow: Workflow | None, words: str, is_like: Callable[[str, str], bool]) -> list[str]:
+        return [
+            self.title_of(workflow, name)
+            for name, resource in self.resources_in(workflow).items()
+            if is_like(words, name) or is_like(words, resource.label or name)
+        ]
 
     def _parse_claim(self, workflow: Workflow | None, part: str) -> NamedValueSpec:
         if name := self._find(workflow, part):
             return NamedValueSpec(name)
+        if not self._find_any_number(workflow, part.partition(" (")[0]):
+            part = without_article(part)
         if trailing := _COUNT_AFTER.fullmatch(part):
             part = f"{trailing[2]} x {trailing[1]}"
         first, _, rest = part.partition(" ")
@@ -179,7 +249,7 @@ class Staffing:
             words = f"{number} {words}"
             number = ""
         count = parse_count(number)
-        name = self._find_any_number(workflow, words) or self._add(workflow, words)
+        name = self.resource_called(workflow, words) or self._add(workflow, words, bool(found["capacity"]))
         if name in self._added and int(count or 1) > int(self._added[name].capacity):
             self._added[name] = replace(self._added[name], capacity=count)  # or the task could never start
         if found["capacity"] and found["capacity"] != self.capacity_of(workflow, name):
@@ -200,14 +270,17 @@ class Staffing:
             raise BadEdit(f"write `{number}-{words}` if that is its name, or `{number} x {words}` for {number} of them")
         return False
 
-    def _add(self, workflow: Workflow | None, words: str) -> str:
+    def _add(self, workflow: Workflow | None, words: str, has_capacity: bool) -> str:
         sides = [side.strip() for side in words.split("/")]
-        if len(sides) > 1 and any(self._find_any_number(workflow, side) for side in sides):
+        if len(sides) > 1 and any(self._is_known(workflow, side) for side in sides):
             raise BadEdit(f"write `{' or '.join(sides)}` if either will do, or `{', '.join(sides)}` for all of them")
+        if not has_capacity and (meant := self._titles_like(workflow, words, is_misspelling)):
+            raise BadEdit(f"there is no `{words}`; write `{meant[0]}` if you mean that, or `{words} (1)` for a new one")
+        self._remarks += self.remarks_on_new(workflow, words)
         name = unused(name_from(words, "resource"), self._taken)
         self._taken.add(name)
         self._added[name] = ResourceSpec(name, quoted(words) if words != name else "", "1")
-        self._added_by_words |= {name: name, words.casefold(): name}
+        self._added_by_words |= {name: name, words.casefold(): name, spelling_key(words): name}
         return name
 
     def _resource(self, workflow: Workflow | None, name: str) -> Resource | None:
@@ -223,16 +296,17 @@ class Staffing:
             resources = self.resources_in(workflow).values()
             names = {one.name.casefold().replace("_", " "): one.name for one in resources}
             labels = {" ".join(one.label.casefold().split()): one.name for one in resources if one.label}
-            self._names_by_words[key] = names | labels
+            exact = names | labels
+            loose = {spelling_key(without_article(title)): name for title, name in exact.items()}
+            self._names_by_words[key] = loose | {spelling_key(title): name for title, name in exact.items()} | exact
         folded = words.casefold()
         known = self._names_by_words[key]
-        return known.get(folded) or known.get(folded.replace("_", " ")) or self._added_by_words.get(folded)
+        forms = (folded, folded.replace("_", " "), spelling_key(words))
+        return next(filter(None, (known.get(form) or self._added_by_words.get(form) for form in forms if form)), None)
 
     def _find_any_number(self, workflow: Workflow | None, words: str) -> str | None:
         return self._find(workflow, words) or self._find_other_number(workflow, words)
 
     def _find_other_number(self, workflow: Workflow | None, words: str) -> str | None:
         """Finds `nurse` for "nurses", and `nurses` for "nurse"."""
-        pairs = (pair for endings in _PLURAL_ENDINGS for pair in (endings, endings[::-1]))
-        forms = (words.removesuffix(old) + new for old, new in pairs if words.endswith(old))
-        return next(filter(None, (self._find(workflow, form) for form in forms if len(form) > 2)), None)
+        return next(filter(None, (self._find(workflow, form) for form in other_numbers(words.rstrip(".")))), None)
