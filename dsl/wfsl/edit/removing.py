@@ -7,6 +7,7 @@ from dataclasses import replace
 from wfsl.diagram.graph import Diagram, Key, RulePart
 from wfsl.diagram.node_keys import is_gate_key
 from wfsl.edit.graph_editor import GraphEditor
+from wfsl.edit.rule_losses import lost_choice, lost_gates
 from wfsl.edit.rule_specs import SEVERAL, Path, RuleSpec, TargetSpec, TriggerSpec, joined, leaf
 from wfsl.edit.user_input import BadEdit
 from wfsl.problems import listing
@@ -19,9 +20,12 @@ def remove(editor: GraphEditor, diagram: Diagram, keys: Collection[Key]) -> None
     for key in keys:
         if origin := diagram.origins.get(key):
             parts[origin.rule].add(origin)
+    gates = [diagram.origins[key] for key in keys if isinstance(key, str) and key in diagram.origins]
     for index, rule in (editor.rules_about(names) | {i: editor.existing_rule(i) for i in parts}).items():
         if (remainder := _without(rule, names, parts[index])) != rule:
             editor.set_rule(index, remainder)
+            selected = {gate.path for gate in gates if gate.rule == index}
+            editor.transaction.warnings += lost_gates(rule, remainder, names, selected)
             _warn_of_lost_conditions(editor, rule, remainder, names)
     has_other_ending = any(node.kind in ("end", "stop") and key not in names for key, node in diagram.nodes.items())
     for name in names if has_other_ending else names - {"end"}:
@@ -112,6 +116,8 @@ def bypass(editor: GraphEditor, task: str) -> bool:
     for index, rule in editor.rules_about([task]).items():
         remainder = _without(rule, {task}, set())
         editor.set_rule(index, remainder)
+        if rule.choice and remainder is None:
+            editor.transaction.warnings.append(lost_choice(rule))
         _warn_of_lost_conditions(editor, rule, remainder, {task})
     editor.remove_task(task)
     return True
