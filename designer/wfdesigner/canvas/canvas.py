@@ -20,7 +20,7 @@ from wfdesigner.canvas.view import DiagramView, Viewpoint
 from wfdesigner.document.diagram_page import DiagramPage
 from wfdesigner.document.document import Document
 from wfdesigner.document.parsed_document import DiagramPath
-from wfdesigner.widgets.basic import Surface, button_for, plain_label, show_or_hide
+from wfdesigner.widgets.basic import Surface, button_for, plain_label, sentence, show_or_hide
 from wfdesigner.widgets.painting import ANY_PRINT_ZOOM
 from wfresources.themes import Theme
 from wfsl.diagram.graph import ArrowKey
@@ -202,6 +202,8 @@ class Canvas(QWidget):
             text = plan_preview.caption
         elif page and (workflow := page.workflow) and workflow.at.statement.path != self._document.path:
             text = f"This workflow is written in {workflow.at.statement.path.name}. Open that file to change it."
+        elif page and (remark := page.sharing_remark):
+            text = sentence(remark)
         elif page and workflow and not workflow.tasks:
             text = "Add your first step: drag a task from the palette onto the arrow, or click Start for its buttons."
         show_or_hide(self.hint, text)

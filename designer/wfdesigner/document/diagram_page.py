@@ -14,6 +14,7 @@ from wfsl.diagram.nesting import with_insides
 from wfsl.diagram.node_positions import is_arranged_manually
 from wfsl.diagram.structures import structure_diagram
 from wfsl.diagram.workflows import workflow_diagram
+from wfsl.edit.shared_steps import sharing_remark, tasks_that_run, tasks_with_states
 from wfsl.model.declarations import Task, Workflow
 from wfsl.model.program import Definition
 
@@ -44,6 +45,18 @@ class DiagramPage:
     def owner(self) -> Definition | None:
         """Returns the task whose inside is drawn, or None at the top level."""
         return self.parsed.definitions_along(self.diagram_path)[-1] if self.diagram_path.tasks else None
+
+    @property
+    def sharing_remark(self) -> str:
+        """Says which tasks an edit of this diagram changes, if they are several. An outer level may be the cause."""
+        program = self.parsed.program
+        remarks = []
+        if self.workflow is None and self.owner:
+            remarks.append(sharing_remark(tasks_with_states(program, self.owner.structure), "these states"))
+        outer = [one.workflow for one in self.parsed.definitions_along(self.diagram_path)]
+        for workflow in filter(None, [*reversed(outer), program.workflows.get(self.diagram_path.workflow)]):
+            remarks.append(sharing_remark(tasks_that_run(program, workflow), "these steps"))
+        return next(filter(None, remarks), "")
 
     @property
     def is_automatic(self) -> bool:

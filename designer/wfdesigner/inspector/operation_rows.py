@@ -10,6 +10,7 @@ from wfdesigner.forms.duration_rows import duration_rows
 from wfdesigner.forms.rows import DURATIONS, SHARES, SIZES, FieldSpec, FormRow, choice, detail, note, row
 from wfdesigner.forms.task_context import TaskFormContext
 from wfdesigner.inspector.interpreter_rows import may_use_another_python
+from wfdesigner.inspector.sharing_rows import shared_steps_rows
 from wfexec import internal_api
 from wfsl.edit import completion, declarations, user_input
 from wfsl.edit.specs import OPERATIONS, NamedValueSpec, PropertySpec, TaskSpec
@@ -50,7 +51,8 @@ def operation_rows(context: TaskFormContext, state: str, may_use: bool) -> list[
         "What it does" if may_use else "",
         choice("What it does", kind, options, lambda new: _change_kind(context, old, key, new)),
     )
-    return [head, *(_operation_detail_rows(context, old, key) if old else ())]
+    sharing = shared_steps_rows(context, context.workflow, context.task) if context.workflow and spec.uses else []
+    return [head, *sharing, *(_operation_detail_rows(context, old, key) if old else ())]
 
 
 def stand_in_rows(context: TaskFormContext, state: str) -> list[FormRow]:

@@ -1,10 +1,11 @@
-"""Makes the rows that point out a resource or a batch which each case has to itself, and that offer to share it."""
+"""Makes the rows that point out what is shared, or not shared, against expectation, and that offer to change it."""
 
 from dataclasses import replace
 
 from wfdesigner.forms.context import FormContext
 from wfdesigner.forms.rows import FormRow, detail, link, note
-from wfsl.edit import sharing
+from wfdesigner.widgets.basic import sentence
+from wfsl.edit import shared_steps, sharing
 from wfsl.edit.rule_specs import RuleSpec
 from wfsl.model.declarations import Resource, Task, Workflow
 
@@ -15,6 +16,22 @@ def own_resource_rows(context: FormContext, workflow: Workflow, resource: Resour
 
     remark = f"Each case has its own “{resource.label or resource.name}”, so no case waits for another."
     return [replace(note(remark), is_detail=True), detail("", link("Share it between all cases", share))]
+
+
+def shared_steps_rows(context: FormContext, workflow: Workflow, task: Task) -> list[FormRow]:
+    """Returns a remark and an offer for a compound task whose workflow other tasks run too."""
+    inner = context.program.define(task).workflow
+    users = shared_steps.tasks_that_run(context.program, inner) if inner else []
+    if not (remark := shared_steps.sharing_remark(users, "their steps")):
+        return []
+
+    def separate() -> None:
+        context.revise(lambda transaction: shared_steps.give_own_steps(transaction, workflow.name, [task.name]))
+
+    rows = [replace(note(sentence(remark)), is_detail=True)]
+    if shared_steps.can_copy_steps(context.program, workflow.name, task):
+        rows.append(detail("", link("Give this task its own copy", separate)))
+    return rows
 
 
 def own_batch_rows(context: FormContext, workflow: Workflow, rule_index: int) -> list[FormRow]:

@@ -17,6 +17,7 @@ from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.pasted_names import bring_variables, unbind_unrelated_tasks, warn_of_other_modules
 from wfsl.edit.renaming import rename_task
 from wfsl.edit.rule_specs import RuleSpec, TargetSpec
+from wfsl.edit.shared_steps import separate_copies
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit, quoted, unused
 from wfsl.loader.files import read_program
@@ -98,9 +99,15 @@ def paste(
     flow = scratch.workflow(scratch.program.main.name)
     taken = {*editor.tasks, *(task.name for task in flow.tasks)}
     names = []
+    copies = []  # of tasks that are still there, unlike those that were cut
+    homes = [before.workflows[name] for name in (workflow, clipping.declarations.workflow) if name in before.workflows]
+    originals = {(task.name, task.uses.name) for home in homes for task in home.tasks if task.uses}
+    uses = {task.name: task.uses.name for task in flow.tasks if task.uses}
     for row, old in enumerate(dict.fromkeys(task.name for task in flow.tasks if task.name not in left_behind)):
         names.append(rename_task(scratch, flow.name, old, unused(old, taken)) if old in editor.tasks else old)
         taken.add(names[-1])
+        if (old, uses.get(old)) in originals:
+            copies.append(names[-1])
         editor.positions[names[-1]] = clipping.positions.get(old, Point(at.x, at.y + row * _STEP))
     flow = scratch.workflow(flow.name)
     editor.added |= {task.name: lines_of(task.at.statement) for task in flow.tasks if task.name not in left_behind}
@@ -114,6 +121,7 @@ def paste(
         put_back(transaction, before, clipping.declarations.scenario_lines)
     if clipping.annotations:
         copy_annotations(transaction, workflow, scratch.program.layouts.get(flow.name), keeps_free_notes=False)
+    separate_copies(transaction, workflow, copies)
     return names
 
 

@@ -132,10 +132,10 @@ def bring_along(transaction: EditTransaction, workflow: str, scratch: EditTransa
     for key, one in _declared(pasted).items():
         is_there = key in known or (key[0] == "resource" and one.name in own - needed_outside)
         if not is_there and one is not pasted.main:
-            transaction.add_declaration(_lines_of(pasted, one))
+            transaction.add_declaration(lines_of_declaration(pasted, one))
             transaction.apply()
             if key[0] in ("task", "structure") and (layout := pasted.layouts.get(one.name)):
-                transaction.add_declaration(_lines_of(pasted, layout), is_layout=True)
+                transaction.add_declaration(lines_of_declaration(pasted, layout), is_layout=True)
                 transaction.apply()
     for resource in pasted.main.resources:
         if resource.name not in own and resource.name not in transaction.program.resources:
@@ -237,5 +237,5 @@ def _text_of(program: Program, declared: _Needed | Layout) -> str:
     return tree.text[tree.offsets[head] : tree.offsets[block.close] + 1]
 
 
-def _lines_of(program: Program, declared: _Needed | Layout) -> list[str]:
+def lines_of_declaration(program: Program, declared: _Needed | Layout) -> list[str]:
     return LINE_END.split(_text_of(program, declared))

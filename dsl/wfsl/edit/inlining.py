@@ -184,6 +184,11 @@ def _redirect(transaction: EditTransaction, outer: Workflow, task: Task, body: _
         values = body.outputs.get(reference.part, set()) - {""}
         if reference.kind == "output" and len(values) == 1:
             transaction.replace(reference.at, _as_operand(values.pop()))
+        elif reference.kind == "output" and len(values) > 1:
+            raise BadEdit(
+                f"`{reference.at.text}` gets different values at the ends of `{task.name}`, and no one step gives it; "
+                "leave it as a task, or give that output in one place"
+            )
         elif reference.detail or reference.kind == "history":
             raise BadEdit(
                 f"`{reference.at.text}` speaks of `{task.name}` as a whole, and would lose its meaning; change it first"

@@ -39,6 +39,12 @@ def rename_task(transaction: EditTransaction, workflow: str, old: str, typed: st
     for names in (node.tokens("NAME") for node in _nodes_in_scenarios_and_policies(program, "subject")):
         if list(map(identifier, names)) in ([workflow, old], ([old] if is_unique else [])):
             found.append(names[-1])
+        elif list(map(identifier, names)) == [old] and new != old:
+            transaction.warnings.append(f"the planner for `{old}` keeps that name, since other tasks have it too")
+    if new != old and scenario_mentions.is_timed_with_namesakes(program, flow, old):
+        transaction.warnings.append(
+            f"the measures and targets that time `{old}` now count only the other tasks of that name"
+        )
     _replace_all(transaction, [*found, *scenario_mentions.of_task(program, flow, old)], new)
     if gates:
         layout.place_gates(transaction, workflow, gates)

@@ -79,6 +79,18 @@ def timings_of(program: Program, workflow: Workflow, name: str) -> Iterator[Synt
             yield from (read.name for read in timed if read.at.statement is scenario.at.statement)
 
 
+def is_timed_with_namesakes(program: Program, workflow: Workflow, name: str) -> bool:
+    """Tells whether a scenario times a task by a name that other tasks of the case have too."""
+    for scenario in program.scenarios.values():
+        used = program.workflows_used_by(own) if (own := program.workflow_of(scenario)) else []
+        homes = [inner.name for inner in used if inner.task(name)]
+        if own and len(homes) > 1 and workflow.name in homes:
+            is_measured = any(read.kind == "timing" and read.subject == name for read in reads(program, own))
+            if is_measured or any(_in_targets(scenario, name, ("wait",))):
+                return True
+    return False
+
+
 def of_value(program: Program, workflow: Workflow, name: str) -> Iterator[Syntax]:
     for scenario in program.scenarios.values():
         if program.workflow_of(scenario) is workflow:

@@ -17,6 +17,7 @@ from wfdesigner.features.task_grid.pasting import plan_paste
 from wfdesigner.features.task_grid.spreadsheet_text import format_cells, parse_cells
 from wfdesigner.features.task_grid.task_table import HEADINGS, Column, RowChange, TaskTable
 from wfdesigner.widgets.basic import plain_tip
+from wfsl.edit.shared_steps import sharing_remark, tasks_that_run
 from wfsl.edit.staffing import Staffing
 from wfsl.edit.user_input import BadEdit
 from wfsl.problems import counted, listing
@@ -92,6 +93,9 @@ class TaskGridModel(QAbstractTableModel):
             if name in self.table.program.resources and self.table.program.resources[name].capacity != old.capacity
         }
         news.append(Staffing(self.table.program).overruled_by(resized))
+        rows = (table.rows[change.row] for change in changes if change.row is not None)
+        for name, workflow in {row.workflow.name: row.workflow for row in rows if row.workflow}.items():
+            news.append(sharing_remark(tasks_that_run(table.program, workflow), f"the steps of `{name}`"))
         self.told.emit(" ".join(filter(None, news)))
         return True
 

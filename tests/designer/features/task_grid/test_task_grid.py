@@ -249,3 +249,9 @@ def test_a_task_with_a_time_in_each_state_shows_them_all_and_takes_no_single_one
     assert column_of(dialog, Column.HOW_LONG) == ["3 min + 20 min"]
     paste(user, dialog, "1 h", column=Column.HOW_LONG)
     assert user.text == text
+
+
+def test_an_edit_of_shared_steps_names_the_tasks_that_share_them(user):
+    dialog = open_grid(user, FLOW + "workflow Day { task early = Clinic; task late = Clinic }\n")
+    paste(user, dialog, "a ward nurse", column=Column.WHO)
+    assert user.text.count("needs nurse") == 2 and "“early” and “late” share" in dialog.news.text()
