@@ -120,7 +120,7 @@ class MoveGesture:
         start: Point,
         zoom: float,
         seeks_arrow: bool,
-        lanes_under: Callable[[dict[str, Point]], Mapping[str, str]],
+        lanes_under: Callable[[dict[str, Point], Point], Mapping[str, str]],
         drop: Callable[[dict[str, Point], ArrowKey | None], object],
     ) -> None:
         self._scene = scene
@@ -158,7 +158,7 @@ class MoveGesture:
         self._feedback.show_guides(guides)
         self._feedback.show_target(self._arrow)
         if self._layout.areas:
-            lane = self._lanes_under(self._positions()).get(self._dragged_key)
+            lane = self._lanes_under(self._positions(), self._start).get(self._dragged_key)
             self._feedback.show_area(QRectF() if lane is None else rect_of(self._layout.areas[lane_key(lane)]))
 
     def finish(self) -> None:

@@ -158,6 +158,11 @@ class PointerHandler:
             document.select([*(document.selection if adds else ()), key])
         if (editor := current_editor(document)) is None:
             return None
+        if _is_on_inner_step(layout, key, at):
+            document.failed.emit(
+                f"to move a step of `{key}`, double-click it to go inside; to move the whole task, drag its heading"
+            )
+            return None
         if layout.diagram.node(key).shape == "header":
             return LaneGesture(
                 self._scene,
@@ -170,9 +175,18 @@ class PointerHandler:
 
         def drop(positions: dict[str, Point], arrow: ArrowKey | None) -> None:
             try_edit(
-                document, lambda editor: editor.insert(key, positions[key], arrow) if arrow else editor.drop(positions)
+                document,
+                lambda editor: editor.insert(key, positions[key], arrow) if arrow else editor.drop(positions, at),
             )
 
         seeks_arrow = len(keys) == 1 and editor.can_insert(key)
         lanes_under = LaneEditor(document, editor.page).lanes_under
         return MoveGesture(self._scene, layout, key, keys, at, self._view.zoom, seeks_arrow, lanes_under, drop)
+
+
+def _is_on_inner_step(layout: DiagramLayout, key: str, at: Point) -> bool:
+    """Tells whether a point is on something that is drawn inside an open task, and so is not meant for all of it."""
+    if (inside := layout.insides.get(key)) is None:
+        return False
+    offset = layout.offset_of_inside(key)
+    return spacing.node_near(inside, Point(at.x - offset.x, at.y - offset.y)) is not None

@@ -43,7 +43,7 @@ class DiagramScene(QGraphicsScene):
         self.layout: DiagramLayout | None = None
         self.nodes: dict[str, NodeItem] = {}
         self.arrows: dict[ArrowKey, ArrowItems] = {}
-        self._backdrop: list[QGraphicsItem] = []
+        self._backdrop: list[tuple[QGraphicsItem, tuple[str, ...], QPointF]] = []  # with its level and its place
         self.selection: set[Key] = set()
         self._is_on_screen = is_on_screen
         self.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)  # its upkeep costs more than it saves
@@ -108,6 +108,9 @@ class DiagramScene(QGraphicsScene):
         for key in arrows:
             for part in self.arrows[key].items:
                 part.setPos(by)
+        for part, tasks, home in self._backdrop:
+            if tasks and tasks[0] in nodes:
+                part.setPos(home + by)
 
     def _sync_items(self, layout: DiagramLayout | None) -> None:
         nodes: dict[str, DiagramNode] = {}
@@ -115,7 +118,7 @@ class DiagramScene(QGraphicsScene):
         depths: dict[str, float] = {}  # of the open cards
         arrows: dict[ArrowKey, Arrow] = {}
         routes: dict[ArrowKey, EdgeRoute] = {}
-        for item in self._backdrop:
+        for item, _, _ in self._backdrop:
             self.removeItem(item)
         self._backdrop = []
         for tasks, offset, level in layout.levels() if layout else ():
@@ -136,7 +139,7 @@ class DiagramScene(QGraphicsScene):
             depths |= {prefix + key: depth + 1 for key in level.insides}
             for item in backdrop_of(level, self.theme, depth):
                 item.setPos(*offset)
-                self._backdrop.append(item)
+                self._backdrop.append((item, tasks, QPointF(*offset)))
                 self._add(item)
         self._sync_nodes(nodes, boxes, depths)
         self._sync_arrows(arrows, routes)

@@ -110,8 +110,8 @@ class DiagramEditor(ABC):
     def move(self, positions: Mapping[str, Point]) -> None:
         self.revise_layout(lambda transaction, name: self.save_positions(transaction, name, positions))
 
-    def drop(self, positions: Mapping[str, Point]) -> None:
-        """Moves nodes that the user has dragged."""
+    def drop(self, positions: Mapping[str, Point], grip: Point) -> None:
+        """Moves nodes that the user has dragged. The `grip` is where the drag began."""
         self.move(positions)
 
     def save_positions(self, transaction: EditTransaction, name: str, positions: Mapping[str, Point]) -> None:

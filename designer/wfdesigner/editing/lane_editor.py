@@ -7,12 +7,12 @@ from wfdesigner.document.diagram_page import DiagramPage
 from wfdesigner.document.document import Document
 from wfdesigner.editing.annotation_editor import forget_positions
 from wfsl.diagram.annotations import lane_key
-from wfsl.diagram.geometry import Point
+from wfsl.diagram.geometry import Point, between
 from wfsl.diagram.graph import Key
-from wfsl.diagram.layout import HEADING_HEIGHT
 from wfsl.diagram.workflows import workflow_diagram
 from wfsl.edit import declarations, lanes, renaming, user_input
 from wfsl.edit.specs import ResourceSpec
+from wfsl.edit.staffing import Staffing
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit
 
@@ -62,15 +62,16 @@ class LaneEditor:
         if resources and self._order:
             lanes.set_lanes(transaction, self._workflow, self._order)
 
-    def lanes_under(self, positions: Mapping[str, Point]) -> dict[str, str]:
+    def lanes_under(self, positions: Mapping[str, Point], grip: Point) -> dict[str, str]:
         """Returns the new lane of each card that is dropped in another. Cards from several lanes stay in theirs."""
         nodes = self._page.diagram.nodes
         cards = {key: at for key, at in positions.items() if key in nodes and nodes[key].shape == "card"}
         if len({nodes[key].lane for key in cards}) != 1:
             return {}
         layout = self._page.layout
-        # An open card is held by its heading, which may be a whole lane away from its centre.
-        rises = {key: (layout.boxes[key].height - HEADING_HEIGHT) / 2 for key in layout.insides}
+        # An open card is so tall that it goes where the pointer does, which may be a whole lane from its centre.
+        held = (key for key in layout.insides if layout.boxes[key].overlaps(between(grip, grip)))
+        rises = {key: layout.boxes[key].centre.y - grip.y for key in held}
         under = {
             key: layout.lane_at(at.y - rises.get(key, 0)) for key, at in cards.items() if nodes[key].kind != "missing"
         }
@@ -101,8 +102,10 @@ class LaneEditor:
     def rename(self, key: str, label: str) -> None:
         """Labels a lane's resource. One that is named after its label is renamed too."""
         name = self._page.diagram.annotations[key].lane
+        meant = Staffing(self._page.parsed.program).resource_called(self._page.workflow, label)
         for header in self._page.diagram.lanes:
-            if name and header.lane not in ("", name) and header.description.casefold() == label.casefold():
+            is_meant = header.lane == meant or header.description.casefold() == label.casefold()
+            if name and header.lane not in ("", name) and is_meant:
                 raise BadEdit(
                     f"there is a lane “{header.description}” already; to join the two, drag the cards into it"
                 )
@@ -129,8 +132,10 @@ class LaneEditor:
 
     def _resource_called(self, transaction: EditTransaction, label: str) -> str:
         name = user_input.name_from(label, "resource")
-        for resource in (*transaction.workflow(self._workflow).resources, *transaction.program.resources.values()):
-            if resource.name in (label, name) or (resource.label or "").casefold() == label.casefold():
-                return resource.name
+        workflow = transaction.workflow(self._workflow)
+        staffing = Staffing(transaction.program)
+        if known := staffing.resource_called(workflow, label) or staffing.resource_called(workflow, name):
+            return known
+        transaction.warnings += staffing.remarks_on_new(workflow, label)
         spec = ResourceSpec(name, "" if label == name else user_input.quoted(label))
         return declarations.add_resource(transaction, None, spec)

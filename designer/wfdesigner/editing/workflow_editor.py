@@ -22,6 +22,7 @@ from wfsl.edit.extracting import extract, new_workflow_name
 from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.inlining import inline
 from wfsl.edit.renaming import rename_declaration, rename_task
+from wfsl.edit.shared_steps import tasks_that_run
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit
 from wfsl.graphs import ancestors, descendants, directed_graph
@@ -90,10 +91,10 @@ class WorkflowEditor(DiagramEditor):
     def insert(self, node: str, at: Point, arrow: ArrowKey) -> None:
         NodeAdder(self).insert(node, at, arrow)
 
-    def drop(self, positions: Mapping[str, Point]) -> None:
+    def drop(self, positions: Mapping[str, Point], grip: Point) -> None:
         def edit(transaction: EditTransaction, name: str) -> None:
             self.save_positions(transaction, name, positions)
-            self.lanes.put(transaction, self.lanes.lanes_under(positions))
+            self.lanes.put(transaction, self.lanes.lanes_under(positions, grip))
 
         self.revise_layout(edit)
 
@@ -112,6 +113,7 @@ class WorkflowEditor(DiagramEditor):
                 graph_editor = self._graph.editor(transaction)
                 (removing.remove_and_reconnect if reconnects else removing.remove)(graph_editor, self.diagram, keys)
                 graph_editor.commit()
+                self._warn_of_other_losses(transaction, keys)
             self.lanes.remove(transaction, self.document.selection)
             return []
 
@@ -121,6 +123,19 @@ class WorkflowEditor(DiagramEditor):
         if not reconnects:
             deletion = latest_deletion.Deletion(self.diagram.name, tasks, before, self.document.text)
             latest_deletion.remember_deletion(self.document, deletion)
+
+    def _warn_of_other_losses(self, transaction: EditTransaction, keys: list[Key]) -> None:
+        """Names the ends that went with their last arrow, and the open tasks, of which one step may have been meant."""
+        rules = transaction.workflow(self.diagram.name).rules
+        reached = {target.key for rule in rules for target in rule.targets}
+        for key in self.diagram.nodes:
+            if ending_of(key) and (label := key.partition(" ")[2]) and key not in reached and key not in keys:
+                transaction.warnings.append(f"the end `{label}` is gone too, since nothing leads to it")
+        for key in self.layout.insides:
+            if key in keys and self.diagram.nodes[key].inner:
+                transaction.warnings.append(
+                    f"all of `{key}` is gone (to delete one of its steps, undo, and double-click it to go inside)"
+                )
 
     def own_caption(self, key: Key) -> str | None:
         if task := self._task(key):
@@ -250,4 +265,8 @@ def _is_named_after_label(task: Task) -> bool:
 def _has_default_name(program: Program, name: str) -> bool:
     """Tells whether a subworkflow still has its default name, in which case it is renamed with its task."""
     workflow = program.workflows.get(name)
-    return bool(workflow and workflow.at.statement.path == program.path and re.fullmatch(r"Stage(_\d+)?", name))
+    if workflow is None or workflow.at.statement.path != program.path:
+        return False
+    copy = re.fullmatch(r"(.+)_\d+", name)
+    is_copy = bool(copy and copy[1] in program.workflows and len(tasks_that_run(program, workflow)) == 1)
+    return is_copy or bool(re.fullmatch(r"Stage(_\d+)?", name))

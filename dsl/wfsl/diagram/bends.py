@@ -47,7 +47,8 @@ def with_leg_moved(route: Route, source: Rect, target: Rect, leg: int, to: Point
         points[index] = Point(points[index].x, to.y) if is_level else Point(to.x, points[index].y)
     kept = points[0 if leg == 0 else 1 : None if leg == len(route) - 2 else -1]
     moved = bent_route(source, target, kept)
-    return moved[1:-1] if moved else ()
+    corners = moved[1:-1] if moved else ()
+    return corners if bent_route(source, target, corners) else ()
 
 
 def _ways_out(box: Rect, point: Point) -> Iterator[tuple[Point, ...]]:

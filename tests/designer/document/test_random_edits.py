@@ -116,7 +116,7 @@ class Editing(RuleBasedStateMachine):
 
     @rule(pick=picks, at=points)
     def drop(self, pick, at):
-        self.do(lambda editor: editor.drop({self.node(pick): at}))
+        self.do(lambda editor: editor.drop({self.node(pick): at}, editor.layout.centres[self.node(pick)]))
 
     @rule(pick=picks, bends=st.lists(points, max_size=2))
     def bend(self, pick, bends):
