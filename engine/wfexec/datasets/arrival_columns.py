@@ -22,6 +22,9 @@ def arrival_columns(table: DataTable, inputs: Collection[int]) -> Sequence[int]:
     `inputs` are the positions of the columns that feed inputs.
     """
     candidates = _candidates(table, inputs)
+    gaps = [at for at, heading in enumerate(table.headings) if headings.names_gap(heading)]
+    if gaps and not candidates:
+        return gaps[:1]  # Its refusal says what to do with gaps.
     if len(candidates) == 1:
         return candidates[0]
     if candidates:

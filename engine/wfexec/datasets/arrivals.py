@@ -15,7 +15,10 @@ from wfexec.datasets.counts import spread_counts
 from wfexec.datasets.data_table import DataTable, open_data_set
 from wfexec.datasets.dates import DAY
 from wfexec.datasets.event_logs import cases_of_log
+from wfexec.datasets.gap_columns import require_no_gap_heading, require_no_gaps
+from wfexec.datasets.half_days import require_clear_order
 from wfexec.datasets.other_columns import OtherColumns
+from wfexec.datasets.period_ends import with_period_ends
 from wfexec.datasets.row_times import RowTimes, read_times
 from wfexec.errors import Refusal
 from wfsl.types import Type
@@ -57,10 +60,13 @@ def read_arrivals(
         fed = {name: position for name in inputs if (position := table.find(name)) is not None}
         timed = [table.position(name) for name in columns] or arrival_columns(table, fed.values())
         kept = table.columns([*timed, *fed.values()])
+        for cells in kept[: len(timed)]:
+            require_no_gap_heading(cells)
         times = read_times(table, kept[: len(timed)], unit, order, notes)
+        require_clear_order(times)
         given = dict(zip(fed, kept[len(timed) :], strict=True))
         values = read_inputs(table, given, inputs, len(times.seconds), path.parent)
-        found = _arrivals(table, OtherColumns(table, timed, fed.values()), times, values, notes)
+        found = _arrivals(table, OtherColumns(table, timed, fed.values()), times, values, unit, order, notes)
     found.sort(key=attrgetter("time"))
     seconds = [arrival.time for arrival in found]
     if late := [one.line for one, (a, b) in zip(found, pairwise([0.0, *seconds]), strict=True) if b - a > _LONG_GAP]:
@@ -75,19 +81,27 @@ def read_arrivals(
 
 
 def _arrivals(
-    table: DataTable, others: OtherColumns, times: RowTimes, values: list[Values], notes: list[str]
+    table: DataTable,
+    others: OtherColumns,
+    times: RowTimes,
+    values: list[Values],
+    unit: float | None,
+    order: str | None,
+    notes: list[str],
 ) -> list[_Arrival]:
     """Returns the arrivals that the rows stand for, which depends on the kind of table."""
     lines = times.cells.lines
     seconds = times.seconds
     cases = cases_of_log(others, seconds, notes)
     if not cases and (counts := count_column(others, times)):
+        times = with_period_ends(table, others, times, unit, order)
         spread = spread_counts(counts, table.notation(counts), times, values, notes)
         return [_Arrival(time, lines[row], values[row]) for time, row in spread]
     if times.untimed_note:
         notes.append(times.untimed_note)
     if cases:
         return [_Arrival(seconds[rows[0]], lines[rows[0]], _earliest_values(rows, values)) for rows in cases]
+    require_no_gaps(times)
     if early := [line for line, (before, time) in zip(lines[1:], pairwise(seconds), strict=True) if time < before]:
         notes.append(f"the rows are out of order, first at line {early[0]}, and were sorted by time")
     return list(map(_Arrival, seconds, lines, values))

@@ -1,6 +1,7 @@
 """Turns a table of counts into arrivals, which are spread evenly over each period."""
 
 from wfexec.datasets.cells import Cells, quoted
+from wfexec.datasets.half_days import require_clear_periods
 from wfexec.datasets.numbers import NumberNotation, is_number
 from wfexec.datasets.periods import period_lengths
 from wfexec.datasets.row_times import RowTimes
@@ -19,6 +20,7 @@ def spread_counts(
     """Returns the time of each arrival, with the row that counts it. `inputs` are those that each row gives."""
     cells.require_no_errors()
     lengths = period_lengths(times, cells.heading)
+    require_clear_periods(times, lengths)
     counts = cells.read(lambda text: _count(text, notation))
     _require_one_row_each(cells, times, inputs)
     total = sum(counts)

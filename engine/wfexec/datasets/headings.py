@@ -45,6 +45,14 @@ _RESOURCES = _set_of("""
 """)
 _HOURS = _set_of("hour hr hourofday stunde heure hora uur")
 _PERIODS = _HOURS | _set_of("day weekday dayofweek date time week month period interval slot tag wochentag datum")
+_ENDS = _set_of("to till until end ends ending finish stop bis ende fin tot hasta")
+_LENGTHS = _set_of("length duration width minutes mins min hours dauer")
+_SPANS = _set_of("period interval slot bucket window")
+_SPAN_FILLERS = _SPANS | _set_of("time hour date datetime timestamp of at in")
+_GAP = re.compile(
+    r"inter ?arriv|zwischenankunft|\b(?:iat|tba|gaps?|headways?|between|delta)\b"
+    r"|\b(?:since|after|from) (?:the )?(?:last|prev|previous|prior|preceding)\b|\b(?:to|until|till) (?:the )?next\b"
+)
 _WEEKDAYS = _set_of("""
     mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday
     montag dienstag mittwoch donnerstag freitag samstag sonntag
@@ -126,7 +134,32 @@ def names_period(heading: str) -> bool:
 
 
 def names_end(heading: str) -> bool:
-    return bool({"end", "ending", "until", "bis"}.intersection(_words(heading)))
+    return bool({"end", "ending", "until", "bis"}.intersection(_words(heading))) or names_period_end(heading)
+
+
+def names_period_end(heading: str) -> bool:
+    """Tells whether the whole heading means the end of a period, as `To` does and `Time to answer` does not."""
+    words = set(_words(heading))
+    return bool(words & _ENDS) and words <= _ENDS | _SPAN_FILLERS
+
+
+def names_length(heading: str) -> bool:
+    words = set(_words(heading))
+    return bool(words & _LENGTHS) and words <= _LENGTHS | _SPAN_FILLERS
+
+
+def mentions_period(heading: str) -> bool:
+    return bool(_SPANS.intersection(_words(heading)))
+
+
+def names_gap(heading: str) -> bool:
+    """Tells whether a heading means the time between arrivals. A remark in brackets may be what says so."""
+    return bool(_GAP.search(" ".join(_WORD.findall(heading)).lower()))
+
+
+def names_arrival_time(heading: str) -> bool:
+    words = set(_words(heading))
+    return bool(words & {"arrival", "arrived", "arrives"}) and not words & _SPANS
 
 
 def names_weekday(heading: str) -> bool:

@@ -26,6 +26,7 @@ class RowTimes:
     seconds: list[float]  # from time 0, in the order of the rows
     lengths: list[float] | None  # of each row's period, if the cells are ranges such as 08:00-09:00
     is_dated: bool
+    has_clocks: bool  # the cells give times of day, and not only dates or offsets from time 0
     untimed_note: str = ""  # about dates with no time of day, which are as they should be in a table of daily counts
 
 
@@ -39,7 +40,9 @@ def read_times(
     dated = [cells for cells in columns if holds_dates(cells.texts[:_CELLS_JUDGED])]
     if len(columns) == 1 and (not dated or (unit and all(map(str.isdigit, columns[0].texts)))):
         cells, lengths = split_ranges(columns[0] if unit else _whole_hours_as_clocks(columns[0]))
-        return RowTimes(cells, _MONDAY, _offsets(cells, table.notation(cells), unit, notes), lengths, is_dated=False)
+        seconds = _offsets(cells, table.notation(cells), unit, notes)
+        has_clocks = bool(dates.split(cells.texts[0])[1]) and max(seconds) <= DAY
+        return RowTimes(cells, _MONDAY, seconds, lengths, is_dated=False, has_clocks=has_clocks)
     of_days = (dated or columns)[0]
     of_clocks = next((cells for cells in columns if cells is not of_days), None)
     return _dated_times(of_days, of_clocks, order, notes)
@@ -62,7 +65,8 @@ def _dated_times(of_days: Cells, of_clocks: Cells | None, order: str | None, not
     if days_later := days[times.index(min(times))] - first:  # another zone was still a day behind
         times = [time - days_later * DAY for time in times]
     first_day = date.fromordinal(first + days_later)
-    return RowTimes(cells, first_day, times, lengths, is_dated=True, untimed_note=_untimed_note(of_days, clocks))
+    note = _untimed_note(of_days, clocks)
+    return RowTimes(cells, first_day, times, lengths, is_dated=True, has_clocks=any(clocks.texts), untimed_note=note)
 
 
 def _untimed_note(of_days: Cells, clocks: Cells) -> str:

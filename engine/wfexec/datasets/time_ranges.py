@@ -25,6 +25,7 @@ def split_ranges(cells: Cells) -> tuple[Cells, list[float] | None]:
     lengths = [float((end - start) % DAY or DAY) for start, end in zip(starts, ends, strict=True)]
     signs = [
         not any(found[2] for found in ranges),  # a time with an offset usually has a date
+        any(len(found[5]) == 1 for found in ranges),  # an offset has two digits for its hours
         len(set(ends)) > _MOST_OFFSETS,
         all(start < (end or DAY) for start, end in zip(starts, ends, strict=True)),
     ]
