@@ -189,9 +189,11 @@ class ArrivalGenerator:
         kernel = self._evaluator.kernel
         random = kernel.random_stream("scenario/table").random
         offset = self._experiment.first_weekday * DAY
+        demand = self._experiment.demand
         for time, row in zip(table.times, table.inputs, strict=True):
             if level_at(self._is_open, time + offset):
-                for _ in range(int(self._experiment.demand + random())):
+                # A whole number draws nothing, so that a model without chance can be told from one with it.
+                for _ in range(int(demand + random() if demand % 1 else demand)):
                     kernel.now = time
                     yield time, draw_inputs() | row
 

@@ -51,6 +51,13 @@ class Figure:
             return replace(self, mean=value)
         return replace(self, mean=value, ci95=(self.ci95[0] + value - self.mean, self.ci95[1] + value - self.mean))
 
+    @property
+    def margin(self) -> float:
+        """How far the interval reaches from the mean. That of a share near 0 or 1 reaches this far on one side only."""
+        if self.mean is None or self.ci95 is None:
+            return 0.0
+        return max(self.ci95[1] - self.mean, self.mean - self.ci95[0])
+
     def __str__(self) -> str:
         """Formats the figure with its margin, as in `24.0 min ± 0.9`."""
         return self._format("")
@@ -65,7 +72,7 @@ class Figure:
     def _format(self, sign: str, size: float | None = None) -> str:
         if self.mean is None:
             return "–"
-        margin = self.ci95[1] - self.mean if self.ci95 else 0
+        margin = self.margin
         scale, suffix = scale_for(self.unit, max(abs(self.mean), margin) if size is None else size)
         decimals = _decimals(max(abs(self.mean), margin) / scale)
         text = f"{self.mean / scale:{sign}z,.{decimals}f}{suffix}"

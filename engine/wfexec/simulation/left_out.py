@@ -51,16 +51,14 @@ def left_out_of(
         advice = "give every case a way to its end, and word the measure so that it holds for those that fare well"
         return LeftOut(missing / total, worst - figure.mean, advice) if missing else None
     cut_short = 0
+    samples = samples_of(target, path, tallies)
     if path:
-        samples = [(path in tally.tasks and tally.tasks[path].wait) or NO_SAMPLE for tally in tallies]
         # Whoever is turned away and tries again has a wait in the end.
         turned_away = min(result.tasks[path].turned_away, sum(tally.cases["unserved"] for tally in tallies))
         missing = result.tasks[path].abandoned + turned_away + cases.unfinished
     elif subject in result.measures:
-        samples = [tally.measures[subject].overall for tally in tallies]
         missing = result.measures[subject].left_out + cases.unfinished
     else:
-        samples = [getattr(tally, subject) for tally in tallies]
         missing = cases.measured_failed + cases.unfinished
         # Those that went unserved and yet finished are in the figure, but with a time that is too short.
         cut_short = sum(tally.cases["cut short"] for tally in tallies)
@@ -69,6 +67,16 @@ def left_out_of(
     worst = _worst_value(samples, figure.mean, part, missing, cut_short, is_upper_bound)
     total = sum(sample.count for sample in samples) + missing
     return LeftOut((missing + cut_short) / total, worst - figure.mean, advice)
+
+
+def samples_of(target: ScenarioTarget, path: str | None, tallies: Sequence[ReplicationTally]) -> list[Sample]:
+    """Returns each replication's values of the time or the measure that a target is set on."""
+    subject = target.key.partition(".")[0]
+    if path:
+        return [(path in tally.tasks and tally.tasks[path].wait) or NO_SAMPLE for tally in tallies]
+    return [
+        tally.measures[subject].overall if subject in tally.measures else getattr(tally, subject) for tally in tallies
+    ]
 
 
 def _worst_value(

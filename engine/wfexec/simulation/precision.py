@@ -47,4 +47,4 @@ def precision_warnings(precision: Precision | None) -> list[str]:
 def _relative_margin(figure: Figure) -> float | None:
     if figure.mean is None or figure.ci95 is None:
         return None
-    return (figure.ci95[1] - figure.mean) / abs(figure.mean) if figure.mean else 0.0
+    return figure.margin / abs(figure.mean) if figure.mean else 0.0

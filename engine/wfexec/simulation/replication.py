@@ -8,6 +8,7 @@ from typing import Protocol
 
 from wfexec.errors import Refusal
 from wfexec.kernel.compile.traits import OutsideInfluences
+from wfexec.kernel.compiled import CompiledProgram
 from wfexec.kernel.expressions import coercions
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.kernel import new_kernel_state
@@ -82,6 +83,7 @@ class Replication:
         model = model_of(experiment.program, settings)
         self._experiment = experiment
         self._observer = observer
+        self._evaluator = evaluator
         self._reader = model.reader_of(experiment.workflow, scenario.measures)
         self._measures = [MeasureTally(measure) for measure in self._reader.measures]
         self._readings: list[list[Reading | None]] = []  # for the cases after the warm-up
@@ -130,6 +132,7 @@ class Replication:
         tally.cases["unfinished"] = sum(case.began >= tally.warmup for case in unfinished)
         if kernel.questions or any(case.waiters or case.listeners for case in unfinished):
             tally.warnings["some cases wait for a signal, or for the person whom a remedy asks, and none comes"] = None
+        tally.has_chance = any(_has_drawn(one, self._experiment.compiled) for one in (kernel, self._evaluator.kernel))
         tally.close()
         tally.measures = {measure.name: measure.result() for measure in self._measures}
         return tally
@@ -268,6 +271,13 @@ class Replication:
             self._tally = ReplicationTally(0.0, experiment.first_weekday, list(self.kernel.pools))
             warmup = format_duration(experiment.warmup)
             self._tally.warnings[f"every case arrives within the warm-up of {warmup}, so none was left out"] = None
+
+
+def _has_drawn(kernel: KernelState, compiled: CompiledProgram) -> bool:
+    """Tells whether any random number was drawn. A stream may be made and never used, as for a `demand` of 100%."""
+    untouched = new_kernel_state(compiled, kernel.seed)
+    streams = kernel.random_streams.items()
+    return any(stream.getstate() != untouched.random_stream(name).getstate() for name, stream in streams)
 
 
 @contextmanager

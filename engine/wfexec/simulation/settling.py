@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from statistics import median
 
+from wfexec.simulation.calendars import spans_of
 from wfexec.simulation.cycles import cycle_of, horizon_of
 from wfexec.simulation.drift import NOTABLE_DRIFT, Drift, Stretch, drifts_between, resource_drifts_between
 from wfexec.simulation.experiment import Experiment
@@ -22,7 +23,7 @@ from wfexec.simulation.summary import ResultBuilder
 from wfexec.simulation.tally import ReplicationTally
 from wfexec.simulation.timeline import Window
 from wfexec.simulation.timetable_coverage import WholeCycles, over_whole_cycles, uncovered_timetable
-from wfsl.model.weeks import DAY
+from wfsl.model.weeks import DAY, WEEK
 
 _BUSY = 0.9  # above this utilisation, a queue changes so slowly that a run can look flat by chance
 _NEARLY_SATURATED = 0.97
@@ -109,6 +110,8 @@ class SettlingCheck:
         least_work = _FEWEST_PILOTS * _SHORTEST_PILOT * work_of(self._tallies) / len(self._tallies)
         is_costly = least_work > max(_WORK_OF_A_SECOND_LOOK, _SHARE_OF_WORK * work_of(self._tallies))
         needs_pilots = has_slow_part and own.state == "settled"
+        # A busy resource and a noisy run can look like overload, which is not said of a trial without clear growth.
+        may_look_further |= can_tell and own.state == "overloaded" and not any(one.is_clear for one in drifts.overall)
         if not may_look_further or (can_tell and is_costly and not needs_pilots):
             return SettlingVerdict(own if can_tell else Settling())
         if can_tell and own.state == "unsettled" and self._is_filling_as_expected(drifts, shortfalls):
@@ -257,7 +260,7 @@ class SettlingCheck:
         longest = max(result.tasks, key=lambda path: result.tasks[path].queue.mean or 0, default=None)
         if longest and (result.tasks[longest].queue.mean or 0) >= 1 and drifts.overall:
             growth = drifts_between(*(self._stretch(tallies, one) for one in self._second_quarter_and_half(horizon)))
-            if _is_overloaded(result, longest, drifts, growth):
+            if _is_overloaded(result, longest, drifts, growth) and not self._empties_while_closed(tallies):
                 return Settling("overloaded", _overload_in_words(result, longest))
         if not clear and suspects:
             cause = f"`{suspects[0].resource}` fills too slowly, for its load and the time that it is held"
@@ -268,6 +271,15 @@ class SettlingCheck:
             fix = "look for cases that block one another, or for a batch that cannot fill"
             return Settling("overloaded", f"most cases get stuck for good, and pile up at `{longest}`; {fix}")
         return Settling("unsettled", f"the run is too short to settle: {_in_words(clear)}; {_FIX_FOR_A_SHORT_RUN}")
+
+    def _empties_while_closed(self, tallies: Sequence[ReplicationTally]) -> bool:
+        """Tells whether even the slowest cases are gone before the doors open again, so that no backlog can grow."""
+        hours = [span for span, _ in spans_of(self._experiment.week().is_open)]
+        if not hours or any(tally.cases["unfinished"] for tally in tallies):
+            return False
+        next_openings = [*(begin for begin, _ in hours[1:]), hours[0][0] + WEEK]
+        closed = max(opening - closing for (_, closing), opening in zip(hours, next_openings, strict=True))
+        return median(float(tally.cycle_time.points.max(initial=0)) for tally in tallies) < closed
 
     def _first_cycle_warning(self, drift: Drift) -> str:
         name, warmup = ("day", "1 d") if self._cycle == DAY else ("week", "7 d")

@@ -13,9 +13,10 @@ from wfexec.simulation.rounds import Rounds, replicated_if_possible, together, w
 from wfexec.simulation.sensitivity import sensitivity_of
 from wfexec.simulation.settling import SettlingCheck
 from wfexec.simulation.summary import ResultBuilder
+from wfexec.simulation.sweep_trials import Trial
 from wfexec.simulation.sweeps import Sweep
 from wfexec.simulation.tally import ReplicationTally
-from wfexec.simulation.targets import checked_against, judged
+from wfexec.simulation.targets import checked_against, checked_on_fresh_seeds, judged
 
 ReplicationJob = Callable[[Experiment, int], PoolJob[ReplicationTally]]
 _REPLICATIONS_FOR_A_VERDICT = 5
@@ -48,7 +49,10 @@ def study(
     result.warnings.extend(precision_warnings(precision))
     if experiment.scenario.sweeps:
         count = _REPLICATIONS_FOR_A_VERDICT if needs_more else len(tallies)
-        sweep, warnings = yield from Sweep(replace(experiment, replications=count), result).run()
+        as_written = Trial([], replace(experiment, replications=count), result, settling)
+        sweep, warnings = yield from Sweep(as_written).run()
+        if as_written.confirmation:
+            result = checked_on_fresh_seeds(result, as_written.confirmation)
         result = replace(result, sweep=sweep, warnings=[*result.warnings, *warnings])
     if wants_sensitivity:
         result = replace(result, sensitivity=(yield from sensitivity_of(experiment, tallies, result)))

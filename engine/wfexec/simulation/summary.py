@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +15,7 @@ from wfexec.simulation.figures import Figure, Unit
 from wfexec.simulation.resource_tally import ResourceTally
 from wfexec.simulation.results import (
     CaseCounts,
+    DistributionSummary,
     MeasureResult,
     Occupancy,
     ResourceResult,
@@ -21,7 +23,8 @@ from wfexec.simulation.results import (
     TaskResult,
     TimeSeries,
 )
-from wfexec.simulation.samples import NO_SAMPLE, histogram_of, summarise
+from wfexec.simulation.samples import NO_SAMPLE, Sample, histogram_of, summarise
+from wfexec.simulation.shares import ShareIntervals
 from wfexec.simulation.tally import ReplicationTally
 from wfexec.simulation.time_weighted import Array, TimeWeightedStatistic, padded_sum
 from wfsl.check.scenarios import type_of_measure
@@ -38,6 +41,7 @@ class ResultBuilder:
         self._experiment = experiment
         self._scenario = experiment.scenario
         self._tallies = tallies
+        self._shares = ShareIntervals(tallies)
         self._spans = [max(0.0, tally.end - tally.warmup) for tally in tallies]
         paths = {path for tally in tallies for path in tally.tasks}
         self._paths = _in_file_order(experiment.program, experiment.workflow, paths)
@@ -74,7 +78,7 @@ class ResultBuilder:
                 counts["unfinished"],
             ),
             faults=self._faults(),
-            finished=_ratios("share", [tally.cycle_time.count for tally in tallies], ended),
+            finished=self._share_of_ended([tally.cycle_time.count for tally in tallies], ended),
             population=_ratios("number", self._areas(lambda tally: tally.inside), self._spans),
             cycle_time=cycle_time,
             wait=summarise("duration", [tally.wait for tally in tallies]),
@@ -96,11 +100,25 @@ class ResultBuilder:
             ],
             seed=experiment.seed,
             is_warmup_automatic=experiment.is_warmup_automatic,
-            unserved=_ratios("share", [tally.cases["unserved"] for tally in tallies], ended),
+            unserved=self._share_of_ended([tally.cases["unserved"] for tally in tallies], ended),
             waiting_off_duty=min(1.0, sum(off_duty.values())),
-            served=_ratios("share", served, ended),
+            served=self._share_of_ended(served, ended),
             is_cost_of_fixed_work=self._is_cost_of_fixed_work(),
         )
+
+    def _share_of_ended(self, parts: list[int], ended: list[int]) -> Figure:
+        """Returns a share of the ended cases. Most models cannot lose any, so only a loss or a target raises doubt."""
+        has_target = any(target.key == "finished" for target in self._scenario.goals)
+        if has_target or 0 < sum(parts) < sum(ended):
+            return self._shares.of(parts, ended)
+        return _ratios("share", parts, ended)
+
+    def _summary_of_measure(self, unit: Unit, samples: list[Sample]) -> DistributionSummary:
+        summary = summarise(unit, samples)
+        if unit != "share":
+            return summary
+        hits = [round((one.mean or 0) * one.count) for one in samples]
+        return replace(summary, mean=self._shares.of(hits, [one.count for one in samples]))
 
     def _is_cost_of_fixed_work(self) -> bool:
         is_paid_by_time = any(price.per for price in self._scenario.prices)
@@ -224,10 +242,10 @@ class ResultBuilder:
         )
         return MeasureResult(
             measure.label or measure.name,
-            summarise(unit, [one.overall for one in own]),
+            self._summary_of_measure(unit, [one.overall for one in own]),
             0 if unit == "share" else sum(one.absent for one in own),
             measure.split.at.text if measure.split else None,
-            {name: summarise(unit, [one.groups.get(name, NO_SAMPLE) for one in own]) for name in names},
+            {name: self._summary_of_measure(unit, [one.groups.get(name, NO_SAMPLE) for one in own]) for name in names},
             " if ".join("".join(part.at.text.split()) for part in (measure.value, measure.condition) if part),
         )
 

@@ -9,7 +9,7 @@ from wfexec.kernel.expressions.operators import number
 from wfexec.simulation.calendars import spans_of
 from wfexec.simulation.cost_spans import are_costs_comparable, cost_warnings
 from wfexec.simulation.experiment import Experiment
-from wfexec.simulation.results import ScenarioResult, SweepResult, TargetResult
+from wfexec.simulation.results import SweepResult, TargetResult
 from wfexec.simulation.rounds import Rounds, together
 from wfexec.simulation.staffing_search import Point, StaffingSearch
 from wfexec.simulation.sweep_trials import Choice, Trial, label_of, run_trial
@@ -33,10 +33,10 @@ def expected_trials(experiment: Experiment) -> int:
 class Sweep:
     """The sweeps of one scenario. A *setting* is a value for each swept param and for the demand."""
 
-    def __init__(self, experiment: Experiment, as_written: ScenarioResult) -> None:
-        """`as_written` is the result of the scenario itself, which need not be among the trials."""
+    def __init__(self, as_written: Trial) -> None:
+        """`as_written` is the scenario itself, which need not be among the trials. It may get a confirmation."""
         self._as_written = as_written
-        self._experiment = experiment
+        self._experiment = experiment = as_written.experiment
         self._sweeps = sweeps = experiment.scenario.sweeps
         kinds = [experiment.program.swept_kind(sweep) for sweep in sweeps]
         self._resources = [sweep for sweep, kind in zip(sweeps, kinds, strict=True) if kind == "resource"]
@@ -60,6 +60,10 @@ class Sweep:
         has_one_winner = len(self._settings) == 1 and bool(self._resources)
         has_one_winner |= not self._sweeps_demand and _costs_differ(trials)
         cheapest = (yield from self._confirmed(trials)) if has_one_winner else None
+        # The scenario itself may have been as lucky as any trial, and may be the very one that fresh seeds rejected.
+        has_rejection = any(trial.confirmation and trial.verdict != "met" for trial in trials)
+        if has_rejection or (has_one_winner and self._remarks_on_own_staffing(cheapest)):
+            yield from self._confirmed([self._as_written])
         results = [trial.as_result() for trial in trials]
         conclusion = self._conclusion(trials, cheapest, winners, has_one_winner)
         chosen = next((result for trial, result in zip(trials, results, strict=True) if trial is cheapest), None)
@@ -202,8 +206,8 @@ class Sweep:
 
     def _remarks_on_own_staffing(self, cheapest: Trial | None) -> list[str]:
         """Says so if the scenario itself beats every trial, as its shifts can, which a sweep staffs evenly."""
-        own = self._as_written
-        if not own.is_stable or any(target.verdict != "met" for target in own.targets):
+        own = self._as_written.result
+        if self._as_written.verdict != "met":
             return []
         if cheapest is None:
             return [f"But the scenario as it is written does{f', at a cost of {own.cost}' if own.cost else ''}."]

@@ -49,6 +49,7 @@ class ReplicationTally:
         # them that a rule led to an end. `left unserved` is the part of `left` that was cut short.
         self.cases = Counter[str]()
         self.activations = 0  # of all cases up to the end, as a measure of the work that the replication took
+        self.has_chance = True  # False if it drew no random number, so that every replication is the same
         self.timeline = Timeline()
         self._taken_until = 0.0
         self.inside = self._new_statistic()

@@ -9,9 +9,10 @@ from wfexec.kernel.expressions.operators import number
 from wfexec.kernel.recording.statistics import TIME_DIGITS
 from wfexec.simulation.experiment import Experiment
 from wfexec.simulation.figures import Difference, Figure, format_figure
-from wfexec.simulation.left_out import left_out_of
+from wfexec.simulation.left_out import left_out_of, samples_of
 from wfexec.simulation.results import ScenarioResult, TargetResult
 from wfexec.simulation.settling import SettlingVerdict
+from wfexec.simulation.shares import ShareIntervals
 from wfexec.simulation.tally import ReplicationTally
 from wfexec.simulation.timetable_coverage import WholeCycles
 from wfsl.model.scenarios import ScenarioTarget
@@ -76,7 +77,22 @@ def _judge(
         who = "failed, gave up, were turned away, were sent home or never ended"
         reason = f"it leaves out the {left_out.share:.1%} of cases that {who}; {left_out.advice}"
         return TargetResult(text, figure, "unclear", reason)
-    return TargetResult(text, figure, "met" if all(passes) else "unclear")
+    is_met = all(passes) and _has_cases_enough(target, tallies, holds)
+    return TargetResult(text, figure, "met" if is_met else "unclear")
+
+
+def _has_cases_enough(
+    target: ScenarioTarget, tallies: Sequence[ReplicationTally], holds: Callable[[float], bool]
+) -> bool:
+    """Tells whether a percentile's target also holds as the share that it is, such as 95% within the bound."""
+    statistic = target.key.partition(".")[2]
+    if statistic not in ("p50", "p90", "p95"):
+        return True
+    rank = int(statistic[1:]) / 100
+    samples = samples_of(target, None, tallies)
+    within = [one.count * sum(map(holds, one.points.tolist())) / (len(one.points) or 1) for one in samples]
+    interval = ShareIntervals(tallies).allowing_for_few_misses(within, [one.count for one in samples])
+    return interval is None or interval[0] >= (rank if target.comparison.startswith("<") else 1 - rank)
 
 
 def _shift_to_whole_cycles(target: ScenarioTarget, figure: Figure, cycles: WholeCycles | None) -> tuple[float, str]:
@@ -111,6 +127,17 @@ def checked_against(result: ScenarioResult, several: ScenarioResult) -> Scenario
             targets.append(replace(own, verdict="unclear", reason=reason))
             warnings.append(f"the target for `{own.text.split()[0]}` is unclear, since {reason}")
     return replace(result, targets=targets, warnings=[*result.warnings, *warnings])
+
+
+def checked_on_fresh_seeds(result: ScenarioResult, confirmation: list[TargetResult]) -> ScenarioResult:
+    """Returns a result in which no target counts as met that fresh seeds did not confirm."""
+    targets = []
+    for own, fresh in zip(result.targets, confirmation, strict=True):
+        is_refuted = own.verdict == "met" and fresh.verdict != "met"
+        reason = f"fresh seeds give {fresh.figure}, which does not confirm it; add `replications`"
+        targets.append(replace(own, verdict="unclear", reason=reason) if is_refuted else own)
+    refuted = [new for new, own in zip(targets, result.targets, strict=True) if new is not own]
+    return replace(result, targets=targets, warnings=[*result.warnings, *_warnings(refuted)])
 
 
 def _fails_later(later: Figure, measured: Figure, holds: Callable[[float], bool]) -> bool:

@@ -50,7 +50,8 @@ def test_the_answer_does_not_praise_a_ward_for_turning_more_away(project):
 
 
 def test_a_case_that_takes_exactly_the_limit_is_in_time(simulate):
-    lines = "arrivals 9 per h; length 8 h; measure m = cycle_time <= 30 min and started(b) <= 10 min; target m >= 100%"
+    measure = "measure m = cycle_time <= 30 min and started(b) <= 10 min"
+    lines = f"arrivals every 401.3 s; length 8 h; {measure}; target m >= 100%"  # These gaps bring rounding errors.
     tasks = "task a { takes 10 min }; task b { takes 20 min }"
     result = simulate(model("", tasks, "start enables a; a enables b; b enables end", lines))
     assert result.targets[0].verdict == "met"

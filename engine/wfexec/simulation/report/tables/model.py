@@ -84,7 +84,7 @@ def format_cell(cell: Cell, size: float) -> str:
         return "–"
     scale, suffix = scale_for(cell.unit, size)
     mean = cell.mean / scale
-    margin = (cell.ci95[1] - cell.mean) / scale if cell.ci95 else 0
+    margin = cell.margin / scale
     margin = margin if margin > 1e-9 * abs(mean) else 0
     if isinstance(cell, Difference):
         suffix = suffix.replace("%", " points")
@@ -113,7 +113,7 @@ def mean_and_margin(figure: Figure | None, size: float) -> list[SheetCell]:
     if figure is None or figure.mean is None:
         return [None, None]
     scale, _ = scale_for(figure.unit, size)
-    margin = (figure.ci95[1] - figure.ci95[0]) / 2 if figure.ci95 else None
+    margin = figure.margin if figure.ci95 else None
     # Rounding takes away the noise of binary fractions, which a spreadsheet would show.
     return [None if number is None else round(number / scale, 6) + 0.0 for number in (figure.mean, margin)]
 
