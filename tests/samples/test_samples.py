@@ -105,7 +105,7 @@ def test_the_emergency_room_takes_a_patient_through_the_inbox(project):
 
 @pytest.mark.long
 def test_an_evening_doctor_clearly_shortens_the_wait_in_the_emergency_room():
-    text = EMERGENCY.read_text("utf-8").replace("length 15 d", "length 4 d")
+    text = EMERGENCY.read_text("utf-8").replace("length 15 d", "length 8 d")
     found = wfexec.simulate(EMERGENCY, ["today", "evening_doctor", "more_cubicles"], replications=5, text=text)
     assert [(one.cases.failed, one.warnings) for one in found.scenarios.values()] == [(0, [])] * 3
     assert next(row for row in found.rows if row.key == "wait").differences["evening_doctor"].verdict == "lower"

@@ -213,8 +213,9 @@ def _header(rows: list[Row], names: Sequence[str], has_other_columns: bool) -> R
     Where the table may have other columns, the names tell too little. Ties then go to a row with no numbers or dates,
     more cells than a title, and numbers or dates below it.
     """
-    if not (has_other_columns or names):  # a title fills one cell, and a remark begins with `# `
-        headers = (row for row in rows if sum(map(bool, row[1])) > 1 and not row[1][0].startswith("# "))
+    if not (has_other_columns or names):  # a title fills only its first cell, and a remark begins with `# `
+        # The header of a frame's index and one column fills only its last cell.
+        headers = (row for row in rows if any(row[1][1:]) and not row[1][0].startswith("# "))
         return next(headers, rows[0])
     if not has_other_columns:
         return max(rows, key=lambda row: count_known(row[1], names))

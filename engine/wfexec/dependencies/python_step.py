@@ -13,6 +13,7 @@ from typing import Protocol
 from wfexec.dependencies.callers import Caller, Part
 from wfexec.dependencies.child_notes import variables_for_children
 from wfexec.dependencies.child_observer import sitecustomize
+from wfexec.dependencies.child_variables import pass_to_children
 from wfexec.dependencies.dependency_set import DependencySet
 from wfexec.dependencies.derived_paths import may_derive_paths
 from wfexec.dependencies.installed_code import is_users_file
@@ -183,14 +184,10 @@ class PythonStepListener:
             self._ask_children_for_notes()
 
     def _ask_children_for_notes(self) -> None:
-        """Makes child processes log what they open.
-
-        It bypasses `os.environ`, so that the task sees no new variables.
-        """
+        """Makes child processes log what they open."""
         if self._is_alone and not self._launch.interpreter:  # another interpreter's process has asked them already
             self.log = os.path.join(os.path.dirname(self._launch.folder), f".observed-{_WORKER}")
-            for name, value in variables_for_children(self.log, os.environ).items():
-                os.putenv(name, value)
+            pass_to_children(variables_for_children(self.log, os.environ))
 
     def on_forked_child(self) -> Callable[[str, str], None] | None:
         return sitecustomize.observe(self.log) if self.log else None

@@ -21,6 +21,7 @@ from wfexec.dependencies.launch_files import declared_files, files_by_content, n
 from wfexec.dependencies.lookups import program_named, siblings_in, stored_form_of
 from wfexec.dependencies.named_in_source import SourceReader, is_script, small_text
 from wfexec.dependencies.python_code import searches_for_modules
+from wfexec.dependencies.side_files import paths_beside_inputs
 from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import APPENDED, EVERYTHING, EXISTENCE, PROGRAM, Access, FileTarget, is_inside
 from wfexec.dependencies.variables import is_lookup, is_tracked, stored_form
@@ -98,6 +99,7 @@ class AttemptTracker:
         self._digests: dict[FileTarget, str] = {}
         self._files: dict[FileTarget, Files] = {}
         self._backups: dict[str, bytes] = {}
+        self._paths_beside_inputs: set[str] = set()  # as they were before the attempt
         self._is_deferring = False
         self._has_ended = False
         self._current_note: FileAccessNote | None = None
@@ -113,6 +115,7 @@ class AttemptTracker:
         self._is_deferring = False
         for target, access in self.dependencies.targets.items():
             self._take_digest(target, access)
+        self._paths_beside_inputs = paths_beside_inputs(self._launch) if self._launch.made_earlier else set()
         bytes_left = _MOST_BACKED_UP
         for path, (expected, maker) in self._launch.made_earlier.items():
             target = FileTarget(path)
@@ -234,6 +237,9 @@ class AttemptTracker:
                 self._finish_read(report, target, access, written)
         for folder in sorted(self.dependencies.folders_of_earlier_outputs):
             self._finish_earlier_outputs(report, folder)
+        if self._paths_beside_inputs:
+            for path in sorted(paths_beside_inputs(self._launch) - self._paths_beside_inputs - report.made.keys()):
+                self._finish_written(report, FileTarget(path, EXISTENCE), Access.WRITE)
         if self._launch.file_inputs or self._launch.untyped_inputs or self._launch.kind == "command":
             given = files_by_content(self._launch)
             report.given = given if any(given) else []

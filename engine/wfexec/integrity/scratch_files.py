@@ -10,7 +10,8 @@ from itertools import takewhile
 
 from wfexec.dependencies.digests import MISSING, digest_of
 from wfexec.dependencies.launch_files import runs_folder_of
-from wfexec.dependencies.targets import EVERYTHING, EXISTENCE, FileTarget, is_inside
+from wfexec.dependencies.side_files import folders_of_earlier_outputs
+from wfexec.dependencies.targets import EVERYTHING, EXISTENCE, FileTarget, is_inside, parents_of
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Finished
@@ -37,7 +38,7 @@ class _Write:
 
 
 class ScratchFiles:
-    """Records which copies have replaced each file outside the store. All of it comes from the `files` events."""
+    """Records which copies have replaced each file outside their own folders, from the `files` events."""
 
     def __init__(self) -> None:
         self._writes: dict[str, list[_Write]] = {}  # by file, in the order of their reports
@@ -125,9 +126,12 @@ class ScratchFiles:
 
 
 def _writes_of(report: Finished, launch: Launch, changed: set[str], newest: int) -> Iterator[tuple[str, _Write]]:
+    runs_folder = runs_folder_of(launch)
+    shared_folders = folders_of_earlier_outputs(launch)
     for path, digest in report.made.items():
+        is_shared = not is_inside(path, runs_folder) or not shared_folders.isdisjoint(parents_of(path))
         is_replaced = path in changed or (report.is_reused and not FileTarget.from_key(path).aspect)
-        if is_replaced and digest != MISSING and not is_inside(path, runs_folder_of(launch)):
+        if is_replaced and digest != MISSING and is_shared:
             # A file that is made only if it is missing is a cache, which the copies mean to share.
             is_cache = FileTarget(path, EXISTENCE).key in report.used_digests
             request = "" if is_cache else digest_of(json_text([launch.text, launch.arguments, launch.inputs]))[:16]

@@ -49,7 +49,7 @@ def _candidates(items: list[Value]) -> list[list[str]]:
         for field, column in columns.items()
         if field.lower() in _NAMING_FIELDS or all(type(value) is str for value in column)
     ]
-    varying = [field for field, column in columns.items() if column.count(column[0]) < len(column)] or fields
+    varying = [field for field, column in columns.items() if len(set(map(repr, column))) > 1] or fields
     # A point of a grid is told by several fields together.
     points = [
         [", ".join(f"{field}={_name_of(item.get(field))}" for field in varying[:count]) for item in items]

@@ -23,6 +23,7 @@ from typing import IO, Any, cast
 from wfexec import system
 from wfexec.dependencies.callers import Caller
 from wfexec.dependencies.child_observer import sitecustomize
+from wfexec.dependencies.child_variables import pass_to_children
 from wfexec.dependencies.installed_code import is_users_file
 from wfexec.dependencies.python_observer import AccessListener, PythonObserver
 from wfexec.dependencies.targets import Access, FileTarget
@@ -157,8 +158,7 @@ class _Server:
 
     def _begin(self, log: str, variables_for_children: dict[str, str]) -> Values:
         self._log = log
-        for name, value in variables_for_children.items():
-            os.putenv(name, value)  # it bypasses `os.environ`, so that the task sees no new variables
+        pass_to_children(variables_for_children)
         # The worker would take the modules of this Python's standard library for the user's own.
         folders = (os.path.join(folder, "") for folder in sys.path)  # noqa: PTH118
         search_path = [folder[:-1] for folder in folders if is_users_file(folder) or "-packages" in folder]

@@ -1,11 +1,12 @@
 """Plays back an earlier attempt's reports, with the paths and digests of the current run."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 
 from wfexec.dependencies.digests import FileHasher
 from wfexec.dependencies.launch_files import files_by_content, runs_folder_of
-from wfexec.dependencies.targets import FileTarget, is_inside
+from wfexec.dependencies.targets import FileTarget, is_inside, parents_of
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished, Input, Reached
 from wfexec.reuse.results import EarlierResult, RunResults
@@ -25,7 +26,10 @@ def play_back(result: EarlierResult, run: RunResults, launch: Launch, hasher: Fi
         assert isinstance(report, Reached)
         outputs = with_paths_replaced(report.outputs, current_path)
         yield replace(report, key=launch.key, outputs=outputs, details=_details_of(outputs, last, launch, hasher))
-    used_digests = {current_path(key): digest for key, digest in last.used_digests.items()}
+    runs_folder = runs_folder_of(launch)
+    folders = {os.path.dirname(old): os.path.dirname(new) for old, new in moved.items() if old != new}
+    folders = {old: new for old, new in folders.items() if is_inside(old, runs_folder)}
+    used_digests = {moved.get(key) or _moved_along(key, folders): digest for key, digest in last.used_digests.items()}
     last = replace(
         last,
         key=launch.key,
@@ -45,6 +49,13 @@ def play_back(result: EarlierResult, run: RunResults, launch: Launch, hasher: Fi
     else:
         message = f"{last.fault.message} (reused from run {run.run}; without --reuse the attempt is made again)"
         yield replace(last, fault=replace(last.fault, message=message), details=code)
+
+
+def _moved_along(key: str, folders: dict[str, str]) -> str:
+    """Returns the key of what lies inside or beside an input, given the new place of each input's folder."""
+    path, aspect = FileTarget.from_key(key)
+    old = next(filter(folders.__contains__, (path, *parents_of(path))), None) if folders else None
+    return FileTarget(folders[old] + path.removeprefix(old), aspect).key if old else key
 
 
 def _details_of(outputs: Values, report: Finished | Faulted, launch: Launch, hasher: FileHasher) -> Values:

@@ -6,7 +6,7 @@ The kernel treats that result like any other, so the current checks and rules ap
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import filterfalse
@@ -33,6 +33,7 @@ from wfexec.reuse.repetitions import file_that_may_have_moved, is_harmless_to_re
 from wfexec.reuse.results import EarlierResult, RunResults, places_of
 from wfexec.reuse.search import ASKED_MORE_OFTEN, ResultSearch, ReuseDecision
 from wfexec.reuse.source_tables import SourceTables
+from wfexec.reuse.stale_side_files import StaleSideFiles
 from wfexec.reuse.validity import (
     Objection,
     ObjectionCause,
@@ -105,9 +106,11 @@ class Reuser:
         self._concurrent_jobs = ConcurrentJobs(earlier_runs, record.database.runs_folder, self._fingerprint_of)
         self._waiting: dict[int, _WaitingLaunch] = {}
         self._next_look = 0.0
-        self._reused_files: set[str] = set()
+        self._side_files = StaleSideFiles(earlier_runs, self._task_exists, str(record.folder))
         if notes:  # the run is being resumed
-            for launch, report in (self._own_results or RunResults.replayed(record)).side_effect_attempts:
+            own_results = self._own_results or RunResults.replayed(record)
+            self._side_files.note_made(key for keys in own_results.side_files.values() for key in keys)
+            for launch, report in own_results.side_effect_attempts:
                 self._change_rules.note(launch, report)
 
     def intercept(
@@ -120,6 +123,7 @@ class Reuser:
         """
         if isinstance(message, Finished) and (launch := self._running.pop(message.key, None)):
             self._change_rules.note(launch, message)
+            self._side_files.note_end(launch, message)
             if not message.is_reused:
                 self._validator.forget_lookups()
         if self._own_results:
@@ -224,6 +228,7 @@ class Reuser:
         elif not decision.refusal and decision.result and decision.source:
             decision.refusal = self._change_rules.refusal_to_reuse(launch, decision.result, decision.source)
         self._running[launch.key] = launch
+        self._side_files.note_start(launch, decision.result and decision.result.reports[-1])
         if decision.refusal:
             fault = Fault("rejected", f"{decision.refusal}; to run every task again, run without --reuse")
             self._playing[launch.key] = iter([Faulted(launch.key, fault)])
@@ -231,10 +236,9 @@ class Reuser:
             self._change_rules.note_reused(decision.result, decision.source)
             decision.absent = _removed_temporary_files(decision.result.reports[-1], launch)
             self.absent_files |= decision.absent
-            self._reused_files.update(getattr(decision.result.reports[-1], "made", ()))
             self._playing[launch.key] = play_back(decision.result, decision.source, launch, self._hasher)
         elif not self._is_dry:
-            self._remove_stale_side_files(launch)
+            self._side_files.remove_before(launch)
 
     def _digests_of_inputs(self, launch: Launch) -> dict[str, str]:
         paths = filter(None, files_by_content(launch))
@@ -352,6 +356,8 @@ class Reuser:
         for report in reports:
             if objection := self._validator.change_in(report, run, launch, self.absent_files):
                 return objection
+            if stale := self._side_files.read_by(report, launch, run):
+                return Objection(f"it may have read {os.path.basename(stale)}, which this run has not made")
         if result.change is None:
             why = next((report.doubt for report in reports if report.doubt), None)
         elif self._belongs_to_another_row(result, run):
@@ -392,27 +398,6 @@ class Reuser:
         request = without_indices(result.address), result.fingerprint.key
         taken = (other for row in self._earlier_runs.other_rows() for other in row.by_request.get(request, ()))
         return any(origin_of(other, "") == origin_of(result, run.run) for other in taken)
-
-    def _remove_stale_side_files(self, launch: Launch) -> None:
-        """Removes what the task once put beside an earlier output, such as an index, lest it be taken for new work."""
-        folders = {os.path.dirname(path) for path in launch.made_earlier}
-        if not any(map(self._has_files_of_other_tasks, folders)):  # which spares the replay of every earlier run
-            return
-        for run in self._earlier_runs:
-            for address, paths in run.side_files.items():
-                if address == launch.task or not self._task_exists(without_indices(address)):
-                    for path in (path for path in paths if os.path.dirname(path) in folders):
-                        with suppress(OSError):
-                            os.unlink(path)
-
-    def _has_files_of_other_tasks(self, folder: str) -> bool:
-        """Tells whether a folder of an earlier run holds a file that no result reused so far has made."""
-        if is_inside(folder, str(self._record.folder)) or not is_inside(folder, self._runs_folder):
-            return False
-        try:
-            return not self._reused_files.issuperset(self._hasher.files_of(FileTarget(folder)))
-        except OSError:
-            return True
 
     def _keep_commits_together(self, decisions: list[ReuseDecision]) -> None:
         """Makes sure that the tasks which commit together are all reused, or all run again."""

@@ -10,6 +10,7 @@ from zipfile import ZipFile
 import pytest
 
 import wfexec
+from support import one_task
 
 INPUT = 'a: file = here + "/data/w_2013.csv"'
 COUNT = """import duckdb, pathlib, sys
@@ -160,3 +161,17 @@ def test_a_program_that_was_absent_has_been_installed(project, monkeypatch, scri
     if is_on_path:
         extend_path()
     assert before_and_after(counting_flow(project, f"shell '{script}'"), install) == (0, 1)
+
+
+def test_a_file_that_only_the_workers_of_joblib_read_counts(project):
+    steps = """
+        from pathlib import Path
+        def read(name): return int((Path(__file__).parent / name[::-1]).read_text())
+        def total():
+            from joblib import Parallel, delayed
+            return sum(Parallel(n_jobs=2)(delayed(read)("rotcaf") for _ in range(2)))
+    """
+    project.flow(one_task('-> (x: int) { python "steps:total" }', "-> (x: int)", "end(x = t.x)"), steps)
+    for factor in (1, 2):
+        project.write("factor", str(factor))
+        assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": 2 * factor}

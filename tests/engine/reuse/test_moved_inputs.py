@@ -34,3 +34,42 @@ def test_a_list_of_paths_is_made_again_once_they_are_gone(project, listing, read
     project.wfexec("clean", "flow.wfsl", "--keep-latest", "1")
     status = wfexec.run("flow.wfsl", force=["read"])
     assert (status.fault, status.outputs) == (None, {"n": 7})
+
+
+LINES = """task make -> (data: file) { shell 'seq 4 > "$data"' }"""
+GATHER = """task gather(data: file = make.data) -> (all: text) { shell 'cat "$data".part* | xargs' }"""
+
+
+@pytest.mark.parametrize(
+    ("cutting", "first", "second", "expected"),
+    [
+        ("""shell 'split -l ${sizes[0]} "$data" "$data.part"'""", [1], [2], "1 2 3 4"),
+        ("""for each k in sizes; shell 'echo $k > "$data.part$k"'""", [1, 2], [1], "1"),
+    ],
+)
+def test_pieces_that_an_earlier_run_left_beside_an_output_are_not_gathered(project, cutting, first, second, expected):
+    given = "" if "for each" in cutting else ", sizes = sizes"
+    project.flow(f"""workflow W(sizes: list[int]) -> (all: text) {{ {LINES}; {GATHER}
+        task cut(data: file = make.data{given}) {{ {cutting} }}
+        start enables make; make enables cut; cut enables gather; gather enables end(all = gather.all) }}""")
+    wfexec.run("flow.wfsl", {"sizes": first})
+    assert wfexec.run("flow.wfsl", {"sizes": second}, reuse=True).outputs == {"all": expected}
+    assert wfexec.run("flow.wfsl", {"sizes": second}, reuse=True).reuse.again == []
+
+
+def test_copies_must_not_share_a_scratch_file_beside_an_output(project):
+    script = 'head -n $k "$data" > "$data.some"; touch "$here/$k"; until [ -e "$here/1" -a -e "$here/2" ]; do :; done'
+    project.flow(f"""workflow W {{ {LINES}
+        task cut(data: file = make.data) {{ for each k in [1, 2]; shell '{script}; cat "$data.some"' }}
+        start enables make; make enables cut; cut enables end }}""")
+    assert "also wrote" in wfexec.run("flow.wfsl", jobs=2).fault.message
+
+
+def test_a_reader_of_a_folder_is_reused_after_its_first_copy_is_cleaned_away(project):
+    project.flow("""workflow W { task make -> (d: folder) { shell 'mkdir "$d"; echo 1 > "$d/a"' }
+        task read(d: folder = make.d) { shell 'cat "$d/a"' }
+        start enables make; make enables read; read enables end }""")
+    wfexec.run("flow.wfsl")
+    wfexec.run("flow.wfsl", force=["make"])
+    project.wfexec("clean", "flow.wfsl", "--keep-latest", "1")
+    assert wfexec.run("flow.wfsl", reuse=True).reuse.again == []

@@ -1,0 +1,76 @@
+"""Finds and removes what an earlier run has left beside a reused output, and a fresh run would not have there."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from wfexec.dependencies.side_files import folders_of_earlier_outputs, paths_beside_inputs
+from wfexec.dependencies.targets import FileTarget, is_inside, parents_of
+from wfexec.kernel.launch import Launch
+from wfexec.kernel.messages import Faulted, Finished
+from wfexec.reuse.earlier_runs import EarlierRuns
+from wfexec.reuse.results import RunResults
+from wfsl.model.paths import without_indices
+
+
+class StaleSideFiles:
+    """A side file is one that a task puts beside another's output, such as an index or the pieces of a split."""
+
+    def __init__(self, earlier_runs: EarlierRuns, task_exists: Callable[[str], bool], own_folder: str) -> None:
+        self._earlier_runs = earlier_runs
+        self._task_exists = task_exists
+        self._own_folder = own_folder
+        self._current: set[str] = set()  # what this run has made or reused
+        self._unfinished = Counter[str]()  # the attempts of each task that this run has come to
+
+    def note_start(self, launch: Launch, reused: object = None) -> None:
+        self._unfinished[without_indices(launch.task)] += 1
+        if isinstance(reused, Finished | Faulted):
+            self.note_made(reused.made)
+
+    def note_end(self, launch: Launch, report: Finished | Faulted) -> None:
+        self._unfinished[without_indices(launch.task)] -= 1
+        self.note_made(report.made)
+
+    def read_by(self, report: Finished | Faulted, launch: Launch, run: RunResults) -> str | None:
+        """Returns a stale file that an earlier attempt may have found by a pattern or a list of its folder."""
+        if not run.side_files:
+            return None
+        searches = [target for target in map(FileTarget.from_key, report.used_digests) if target.aspect]
+        stale = self._left_by(run, launch, is_running_again=False) if searches else ()
+        return next((path for path in stale if any(_may_find(search, path) for search in searches)), None)
+
+    def remove_before(self, launch: Launch) -> None:
+        """Removes the stale files beside the inputs of a launch that is about to run."""
+        others = (
+            path for path in paths_beside_inputs(launch) - self._current if os.path.basename(path) != "attempt.log"
+        )
+        if all(is_inside(path, self._own_folder) for path in others):  # which spares the replay of every earlier run
+            return
+        for run in self._earlier_runs:
+            for path in self._left_by(run, launch, is_running_again=True):
+                with suppress(OSError):
+                    shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.unlink(path)
+
+    def _left_by(self, run: RunResults, launch: Launch, is_running_again: bool) -> Iterator[str]:
+        folders = folders_of_earlier_outputs(launch)
+        own_task = without_indices(launch.task)
+        for address, keys in run.side_files.items():
+            task = without_indices(address)
+            is_over = task != own_task and (self._unfinished.get(task) == 0 or not self._task_exists(task))
+            if is_over or (is_running_again and address == launch.task):
+                paths = (FileTarget.from_key(key).path for key in keys)
+                beside = (path for path in paths if not folders.isdisjoint(parents_of(path)))
+                yield from (path for path in beside if path not in self._current and os.path.lexists(path))
+
+    def note_made(self, keys: Iterable[str]) -> None:
+        for path in (FileTarget.from_key(key).path for key in keys):
+            while path not in self._current and path != os.path.dirname(path):
+                self._current.add(path)
+                path = os.path.dirname(path)
+
+
+def _may_find(search: FileTarget, path: str) -> bool:
+    return search.path == path or (is_inside(path, search.path) and (not search.is_pattern or search.matches(path)))
