@@ -152,20 +152,34 @@ def _in_rules(old: Workflow, new: Workflow) -> Iterator[Difference]:
     for rule in added:
         if partners := earlier[_subject_of(rule)]:
             was = partners.pop(0)
-            details = (
-                format_changes(was.at.statement, rule.at.statement) if rule.choice == was.choice is not None else []
-            )
-            if was.branches != rule.branches and Counter(was.branches) == Counter(rule.branches):
-                details = [*details, "its branches are tried in another order"]
+            details = _changes_of_choice(was, rule) if rule.choice == was.choice is not None else []
             yield Difference("changed", "rule", texts[rule], new.name, tuple(details or [f"it was `{texts[was]}`"]))
         else:
-            yield Difference("added", "rule", texts[rule], new.name)
+            moved = _choice_with_another_trigger(rule, removed) if rule.choice else None
+            details = _changes_of_choice(moved, rule) if moved and moved.branches != rule.branches else []
+            yield Difference("added", "rule", texts[rule], new.name, tuple(details))
     yield from (Difference("removed", "rule", texts[rule], new.name) for rules in earlier.values() for rule in rules)
     kept = set(dict(before)) & set(dict(after))
     old_order, new_order = (_by_trigger(rule for rule, _ in rules if rule in kept) for rules in (before, after))
     for task in (task for task in new_order if old_order[task] != new_order[task]):
         why = "work that is enabled at the same instant starts in this order"
         yield Difference("changed", "order", f"of the rules after {task}", new.name, (why,))
+
+
+def _changes_of_choice(old: Rule, new: Rule) -> list[str]:
+    details = format_changes(old.at.statement, new.at.statement)
+    is_reordered = old.branches != new.branches and Counter(old.branches) == Counter(new.branches)
+    return [*details, "its branches are tried in another order"] if is_reordered else details
+
+
+def _choice_with_another_trigger(choice: Rule, removed: list[Rule]) -> Rule | None:
+    """Returns the removed choice that is most like this one, by its label and then by its targets, if any is."""
+
+    def likeness(other: Rule) -> tuple[bool, int]:
+        shared = {target.name for target in choice.targets} & {target.name for target in other.targets}
+        return other.label is not None and other.label == choice.label, len(shared)
+
+    return max((rule for rule in removed if rule.choice and any(likeness(rule))), key=likeness, default=None)
 
 
 def _single_rules(workflow: Workflow) -> list[tuple[Rule, str]]:

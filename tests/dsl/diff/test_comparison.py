@@ -171,6 +171,14 @@ def test_the_list_says_that_branches_are_swapped():
     assert "its branches are tried in another order" in difference.details
 
 
+def test_the_branches_of_a_choice_are_compared_although_a_task_has_come_before_it():
+    text = "workflow W(k = 1) { task a; task b; a enables end; RULE enables one of { a if k > LIMIT; end else } }"
+    old = text.replace("RULE", "start").replace("LIMIT", "20")
+    new = text.replace("RULE", "start enables b; b").replace("LIMIT", "90")
+    details = [line for one in compare(program_of(old), program_of(new)).differences for line in one.details]
+    assert "a if k > 20 → a if k > 90" in details
+
+
 def test_of_two_branches_to_one_task_the_deleted_one_is_marked():
     text = 'workflow W(k = 1) { task a; a enables end; start enables one of { FIRST a if k == 2 as "Two"; end else } }'
     comparison = compare(*(program_of(text.replace("FIRST", first)) for first in ('a if k == 1 as "One";', "")))

@@ -36,15 +36,23 @@ class OverlayController(QObject):
 
     @property
     def caption(self) -> str:
-        """Returns the caption that keeps an exported picture from being taken for one of a real run."""
+        """Returns the caption that keeps an exported picture from being taken for one of a real run of this text."""
         simulator = self._simulator
         animation = self._simulator.animation
         if not (self.is_simulated and simulator.result):
-            return self._follower.stand_in_info.description if self._follower.stand_in_info else ""
+            return self._caption_of_run()
         trace_index = animation.trace_index if simulator.layer == "animation" else None
         what = format_trace_time(trace_index, animation.moment) if trace_index else "the mean wait for each visit"
         stale = " The workflow has been changed since." if simulator.is_stale else ""
         return f"Simulation of “{scenario_title(simulator.result)}”: {what}.{stale}"
+
+    def _caption_of_run(self) -> str:
+        follower = self._follower
+        page = self._document.page
+        sentences = [follower.stand_in_info.description] if follower.stand_in_info else []
+        if follower.program and page and follower.program.workflows != page.parsed.program.workflows:
+            sentences.append("The workflow has been changed since this run.")
+        return " ".join(sentences)
 
     def refresh(self) -> None:
         self._show(self._simulator.animation.moment)

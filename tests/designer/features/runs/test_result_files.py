@@ -80,3 +80,13 @@ def test_the_latest_runs_are_compared_and_one_is_exported_as_a_report(user, proj
     user.window.commands[ResultActions.export_report].trigger()
     user.until(report.exists)
     assert second.run in report.read_text()
+
+
+def test_the_picture_of_a_run_says_that_the_workflow_has_changed_since(user):
+    show(user, wfexec.run(user.open("workflow W { task a { wait 1 ms }; start enables a; a enables end }")))
+    workspace = user.window.tab.workspace
+    assert workspace.overlay_controller.caption == ""
+    user.click("a")
+    user.press("F2")
+    user.type("Send invoice")
+    user.until(lambda: workspace.overlay_controller.caption == "The workflow has been changed since this run.")
