@@ -20,6 +20,7 @@ _MISSING = ("", "na", "n/a", "#n/a", "nan", "null")  # in a column of numbers or
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!)")
 _NO_NAME = re.compile(r"-*|\[.*\]|\(.*\)")
 _PAIR = re.compile(r"[0-9]+,[0-9]+")
+_LAST_ZERO = re.compile(r"\.[0-9]*[1-9]0+$")  # which a name such as 1.10 would lose
 _ZERO_FRACTION = re.compile(r"[.,]0+$")
 # These could be read as numbers, and are more likely codes: 007, 2E4 (a well of a plate), 1_2, +49, or a long id.
 _CODE = re.compile(r"0[0-9].*|[0-9]+E[0-9]+|.*_.*|\+.*|[0-9]{16,}")
@@ -86,7 +87,9 @@ def _values_of(cells: Cells, table: DataTable) -> list[Value]:
         notation = table.notation(cells)
         numbers = cells.read(lambda text: _number(notation.plain(text)) if text in filled else None)
         # Cells such as 1.1 and 1.10 are two names, while 2 and 2.0 are one number.
-        if len(set(numbers) - {None}) >= len({_ZERO_FRACTION.sub("", text) for text in filled}):
+        are_distinct = len(set(numbers) - {None}) >= len({_ZERO_FRACTION.sub("", text) for text in filled})
+        are_names = cells.heading.lower() in ("name", "sample", "id") and any(map(_LAST_ZERO.search, filled))
+        if are_distinct and not are_names:
             return numbers
     return [str(text) or None for text in cells.texts]
 

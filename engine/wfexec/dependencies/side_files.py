@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from wfexec.dependencies.launch_files import runs_folder_of
 from wfexec.dependencies.targets import is_inside
@@ -15,8 +16,39 @@ def folders_of_earlier_outputs(launch: Launch) -> set[str]:
 
 
 def paths_beside_inputs(launch: Launch) -> set[str]:
-    paths: set[str] = set()
+    return {os.path.join(folder, name) for folder in folders_of_earlier_outputs(launch) for name in _names_in(folder)}
+
+
+def list_original_contents(launch: Launch) -> None:
+    """Lists what each input's folder holds, unless an earlier reader has. That is what its own attempt has left."""
     for folder in folders_of_earlier_outputs(launch):
-        with suppress(OSError):
-            paths.update(os.path.join(folder, name) for name in os.listdir(folder) if not name.startswith("."))
-    return paths
+        if not (contents := _contents_file_of(folder, launch)).exists():
+            names = _names_in(folder)
+            with suppress(OSError):  # a reader beside this one may have been quicker
+                contents.parent.mkdir(exist_ok=True)
+                with contents.open("xb") as file:
+                    file.write(os.fsencode("".join(f"{name}/" for name in names) + "/"))
+
+
+def added_since(folder: str, launch: Launch) -> list[str]:
+    """Returns what has been put into an output's folder since its own attempt, or nothing if that is not known."""
+    try:
+        listed = os.fsdecode(_contents_file_of(folder, launch).read_bytes())
+    except OSError:
+        return []
+    original = set(listed.split("/"))
+    is_whole = listed.endswith("//")
+    return [os.path.join(folder, name) for name in _names_in(folder) if is_whole and name not in original]
+
+
+def _contents_file_of(folder: str, launch: Launch) -> Path:
+    """Returns the list's place, which is in the folder of the run that made the output, and so is cleaned with it."""
+    run, *names = Path(folder).relative_to(runs_folder_of(launch)).parts
+    return Path(runs_folder_of(launch), run, ".contents", "+".join(names) or "+")
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return [name for name in os.listdir(folder) if not name.startswith(".")]
+    except OSError:
+        return []

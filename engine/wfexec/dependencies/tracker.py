@@ -21,7 +21,7 @@ from wfexec.dependencies.launch_files import declared_files, files_by_content, n
 from wfexec.dependencies.lookups import program_named, siblings_in, stored_form_of
 from wfexec.dependencies.named_in_source import SourceReader, is_script, small_text
 from wfexec.dependencies.python_code import searches_for_modules
-from wfexec.dependencies.side_files import paths_beside_inputs
+from wfexec.dependencies.side_files import list_original_contents, paths_beside_inputs
 from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import APPENDED, EVERYTHING, EXISTENCE, PROGRAM, Access, FileTarget, is_inside
 from wfexec.dependencies.variables import is_lookup, is_tracked, stored_form
@@ -110,6 +110,8 @@ class AttemptTracker:
 
     def begin(self, inherited: Mapping[str, str]) -> None:
         """Takes the first digests. Raises `FaultError` if an input that an earlier task made has been damaged."""
+        if self._launch.made_earlier:
+            list_original_contents(self._launch)
         self._is_deferring = True  # no digest is taken until it is known how each file is used
         add_known_dependencies(self._launch, self.dependencies, inherited)
         self._is_deferring = False

@@ -218,13 +218,17 @@ def _name_in_json(path: str) -> str:
 
 
 def _maker_of(file: str, activations: Iterable[ActivationRecord]) -> ValueId | None:
-    """Finds the output that made a file, which is the first to have contained its path."""
+    """Finds the output that made a file, which is the first to have contained its path without being given it."""
+    passed_on: ValueId | None = None
     succeeded = (activation for activation in activations if activation.id and activation.phase == Phase.SUCCEEDED)
     for activation in sorted(succeeded, key=lambda activation: (activation.ended, -activation.id)):
         for name, value in activation.outputs.items():
+            is_item = activation.copies is not None and name in ("items", "failed_items")
             if file in paths_in(value):
-                return "output", activation.id, name
-    return None
+                if not (is_item or file in paths_in(activation.inputs)):
+                    return "output", activation.id, name
+                passed_on = passed_on or ("output", activation.id, name)
+    return passed_on
 
 
 def _remarks(activation: ActivationRecord, value_id: ValueId) -> Iterator[str]:

@@ -228,8 +228,9 @@ class _Rehearsal:
         self._may_change_data |= launch.kind in ("sql", "http")
         if report := self._reuser.earlier_report(launch):
             self._may_change_data |= report.change is not None
+            beside_inputs = set(map(os.path.dirname, named_paths(launch)))
             for path in (FileTarget.from_key(key).path for key in report.made):
-                if not is_inside(path, self._hasher.runs_folder):
+                if not is_inside(path, self._hasher.runs_folder) or os.path.dirname(path) in beside_inputs:
                     self._written.add(path)
                     self._written_folders.update(parents_of(path))
         self._made_up[task] = None

@@ -16,7 +16,7 @@ from wfexec.dependencies.launch_files import named_paths, runs_folder_of
 from wfexec.dependencies.places import FilePlaces
 from wfexec.dependencies.python_code import Parts
 from wfexec.dependencies.sql_schema import IndirectWork
-from wfexec.dependencies.targets import APPENDED, is_inside, parents_of
+from wfexec.dependencies.targets import APPENDED, is_inside
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Answered, Change, Effect, Event, Faulted, Finished, Input, Phase, Reached
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter, digest, fingerprint_of
@@ -285,9 +285,8 @@ class RunResults:
         if report.change:
             self.changes.add(identity_of_change(report))
             self._with_changes[owner] = activation
-        own = {launch.folder, *paths_in(report.outputs)}
         in_store = (key for key in report.made if is_inside(key, runs_folder_of(launch)))
-        if side_files := [key for key in in_store if own.isdisjoint([key, *parents_of(key)])]:
+        if side_files := [key for key in in_store if not is_inside(key, launch.folder)]:
             self.side_files.setdefault(launch.task, []).extend(side_files)
         activation.results.append(self._result(launch, activation.reached, report))
         activation.is_unchecked = True

@@ -106,7 +106,9 @@ class Reuser:
         self._concurrent_jobs = ConcurrentJobs(earlier_runs, record.database.runs_folder, self._fingerprint_of)
         self._waiting: dict[int, _WaitingLaunch] = {}
         self._next_look = 0.0
-        self._side_files = StaleSideFiles(earlier_runs, self._task_exists, str(record.folder))
+        self._side_files = StaleSideFiles(
+            earlier_runs, self._task_exists, str(record.folder), is_first_engine=not notes
+        )
         if notes:  # the run is being resumed
             own_results = self._own_results or RunResults.replayed(record)
             self._side_files.note_made(key for keys in own_results.side_files.values() for key in keys)

@@ -6,22 +6,27 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from wfexec.dependencies.side_files import folders_of_earlier_outputs, paths_beside_inputs
+from wfexec.dependencies.side_files import added_since, folders_of_earlier_outputs
 from wfexec.dependencies.targets import FileTarget, is_inside, parents_of
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.results import RunResults
+from wfexec.reuse.validity import is_at_or_inside
 from wfsl.model.paths import without_indices
 
 
 class StaleSideFiles:
     """A side file is one that a task puts beside another's output, such as an index or the pieces of a split."""
 
-    def __init__(self, earlier_runs: EarlierRuns, task_exists: Callable[[str], bool], own_folder: str) -> None:
+    def __init__(
+        self, earlier_runs: EarlierRuns, task_exists: Callable[[str], bool], own_folder: str, is_first_engine: bool
+    ) -> None:
         self._earlier_runs = earlier_runs
         self._task_exists = task_exists
         self._own_folder = own_folder
+        self._is_first_engine = is_first_engine
+        self._folders_in_use: set[str] = set()  # those in which an attempt of this run may be writing
         self._current: set[str] = set()  # what this run has made or reused
         self._unfinished = Counter[str]()  # the attempts of each task that this run has come to
 
@@ -44,25 +49,32 @@ class StaleSideFiles:
 
     def remove_before(self, launch: Launch) -> None:
         """Removes the stale files beside the inputs of a launch that is about to run."""
-        others = (
-            path for path in paths_beside_inputs(launch) - self._current if os.path.basename(path) != "attempt.log"
-        )
-        if all(is_inside(path, self._own_folder) for path in others):  # which spares the replay of every earlier run
+        folders = {folder for folder in folders_of_earlier_outputs(launch) if not is_inside(folder, self._own_folder)}
+        added = {path for folder in folders for path in added_since(folder, launch)}
+        untouched = folders - self._folders_in_use
+        self._folders_in_use |= folders
+        if not (unknown := added - self._current):  # which spares the replay of every earlier run
             return
-        for run in self._earlier_runs:
-            for path in self._left_by(run, launch, is_running_again=True):
-                with suppress(OSError):
-                    shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.unlink(path)
+        stale = [path for run in self._earlier_runs for path in self._left_by(run, launch, is_running_again=True)]
+        # What no result accounts for is from an attempt that failed or was interrupted, unless one is still at work.
+        if untouched and self._is_first_engine and not self._earlier_runs.catch_up():
+            keys = (key for run in self._earlier_runs for keys in run.side_files.values() for key in keys)
+            paths = {FileTarget.from_key(key).path for key in keys}
+            unknown -= paths.union(*map(parents_of, paths))
+            stale += (path for path in unknown if os.path.dirname(path) in untouched)
+        for path in stale:
+            with suppress(OSError):
+                shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.unlink(path)
 
     def _left_by(self, run: RunResults, launch: Launch, is_running_again: bool) -> Iterator[str]:
-        folders = folders_of_earlier_outputs(launch)
+        added = {path for folder in folders_of_earlier_outputs(launch) for path in added_since(folder, launch)}
         own_task = without_indices(launch.task)
-        for address, keys in run.side_files.items():
+        for address, keys in run.side_files.items() if added else ():
             task = without_indices(address)
             is_over = task != own_task and (self._unfinished.get(task) == 0 or not self._task_exists(task))
             if is_over or (is_running_again and address == launch.task):
                 paths = (FileTarget.from_key(key).path for key in keys)
-                beside = (path for path in paths if not folders.isdisjoint(parents_of(path)))
+                beside = (path for path in paths if is_at_or_inside(path, added))
                 yield from (path for path in beside if path not in self._current and os.path.lexists(path))
 
     def note_made(self, keys: Iterable[str]) -> None:

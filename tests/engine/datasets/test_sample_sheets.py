@@ -45,6 +45,11 @@ def test_a_header_may_hold_numbers_beside_a_name_that_the_workflow_uses(tmp_path
     assert read_records(tmp_path / "s.csv", {"gene"}) == [{"gene": "abc", "0": 1, "24": 2}]
 
 
+def test_a_name_keeps_its_last_zero(tmp_path):
+    (tmp_path / "s.csv").write_text("sample,dose\n1.10,1.10\n1.20,1.20\n")
+    assert read_records(tmp_path / "s.csv", ())[0] == {"sample": "1.10", "dose": 1.1}
+
+
 def test_a_workbook_gives_the_same_rows(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "s.xlsx") as book:
         book.add_worksheet("Notes").write_row(0, 0, ["about", "this"])

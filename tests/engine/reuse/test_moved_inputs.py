@@ -73,3 +73,43 @@ def test_a_reader_of_a_folder_is_reused_after_its_first_copy_is_cleaned_away(pro
     wfexec.run("flow.wfsl", force=["make"])
     project.wfexec("clean", "flow.wfsl", "--keep-latest", "1")
     assert wfexec.run("flow.wfsl", reuse=True).reuse.again == []
+
+
+@pytest.mark.parametrize("ending", ["false", "kill -9 $PPID"])
+def test_pieces_that_an_unfinished_attempt_has_left_are_not_gathered(project, ending):
+    project.flow(f"""workflow W(n: int) -> (all: text) {{ {GATHER}
+        task make -> (data: file) {{ shell 'seq 4 > "$data"; echo 0 > "$data.part0"' }}
+        task cut(data: file = make.data, n = n) {{ shell 'split -l $n "$data" "$data.part"; [ $n = 2 ] || {ending}' }}
+        start enables make; make enables cut; cut enables gather; gather enables end(all = gather.all) }}""")
+    assert wfexec.run("flow.wfsl", {"n": 1}).state == "failed"
+    assert wfexec.run("flow.wfsl", {"n": 2}, reuse=True).outputs == {"all": "0 1 2 3 4"}
+
+
+def test_pieces_that_a_function_has_returned_are_not_found_by_its_next_call(project):
+    steps = """
+        from pathlib import Path
+        def cut(data, n):
+            for k in range(n): Path(f"{data}.part{k}").write_text(f"{k} ")
+            return sorted(Path(data).parent.glob("*.part*"))
+    """
+    text = f"""workflow W(n: int) -> (count: int) {{ {LINES}
+        task cut(data: file = make.data, n = n) -> (parts: list[file]) {{ python "steps:cut" }}
+        start enables make; make enables cut; cut enables end(count = len(cut.parts)) }}"""
+    wfexec.run(flow := project.flow(text, steps), {"n": 4})
+    assert wfexec.run(flow, {"n": 2}, reuse=True).outputs == {"count": 2}
+
+
+def test_a_dry_run_knows_that_a_new_index_may_affect_its_readers(project):
+    text = f"""workflow W {{ {LINES}; {GATHER}; task cut(data: file = make.data) {{ shell 'echo 1 > "$data.part"' }}
+        start enables make; make enables cut; cut enables gather; gather enables end }}"""
+    wfexec.run(project.flow(text))
+    project.flow(text.replace("echo 1", "echo 2"))
+    assert project.json("flow.wfsl", "--reuse", "--dry-run")["reuse"]["maybe"] == ["gather"]
+
+
+def test_a_reused_file_is_traced_to_its_maker_and_not_to_a_reader(project):
+    project.flow(f"""workflow W {{ {LINES}; task read {{ for each f in [make.data]; shell 'cat "$f"' }}
+        start enables make; make enables read; read enables end }}""")
+    wfexec.run("flow.wfsl")
+    run = wfexec.open_run("flow.wfsl", wfexec.run("flow.wfsl", reuse=True).run)
+    assert run.lineage(run.task("make").activations[0].outputs["data"]).origins[0].name == "make.data"
