@@ -19,6 +19,7 @@ from wfexec.store.portable_json import PortableJson
 from wfsl import tagged_json
 from wfsl.values import Values
 
+_OPENING_EVENTS = 20  # the first inputs are among these, so that no search for them reads a long journal
 ENDED = ("done", "failed", "cancelled")
 _PAGE = 5_000  # events
 _EVENTS = schema.events.c
@@ -84,7 +85,8 @@ class StoredRun:
     def first_inputs(self) -> list[Input]:
         """Returns the inputs that may give stand-ins, options and a policy, which come before all others."""
         first = self.pending_requests()[:3]  # read first, since an engine may move them to the events at any moment
-        return first + [wire.from_json(event.data) for event in self.event_page(0, 4, _EVENTS.kind == "input")]
+        opening = self.event_page(0, 4, _EVENTS.kind == "input", _EVENTS.seq <= _OPENING_EVENTS)
+        return first + [wire.from_json(event.data) for event in opening]
 
     def lock(self) -> Lock:
         return self.database.engine_lock(self.folder)

@@ -1,6 +1,7 @@
 """A run's numbers against their iterations."""
 
 import shutil
+from functools import partial
 
 import pytest
 
@@ -94,9 +95,9 @@ def test_the_levels_of_target_cascading_are_plotted_apart(user, project):
     tick(user, "system/children/optimise", "objective")
     rounds = list(range(1, status.outputs["rounds"] + 1))
     for name in ("objective", "inconsistency"):
-        (curve,) = drawn(user, "system/optimise", name).values()
+        (curve,) = user.until(partial(drawn, user, "system/optimise", name)).values()
         assert list(curve) == rounds and curve[rounds[-1]] == status.outputs[name]
-    children = drawn(user, "system/children/optimise", "objective")
+    children = user.until(partial(drawn, user, "system/children/optimise", "objective"))
     assert {title: list(curve) for title, curve in children.items()} == {"copy 0": rounds, "copy 1": rounds}
 
 
