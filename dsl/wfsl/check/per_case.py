@@ -26,7 +26,8 @@ def check_sharing(report: ProblemList, workflow: Workflow) -> None:
         for gate in _counting_gates(rule.trigger):
             if gate.count > 1 and _comes_once(program, workflow, gate):
                 message = f"`times` counts within one case, and `{gate.operands[0].at.text}` happens only once in each"
-                fix = f"for batches across cases, write `batch {gate.count} within 20 min` in `{rule.targets[0].name}`"
+                task = f"`{rule.targets[0].name}`" if rule.targets else "the task that follows"
+                fix = f"for batches across cases, write `batch {gate.count} within 20 min` in {task}"
                 report.warning(gate.at, "per-case-batch", message, fix)
 
 

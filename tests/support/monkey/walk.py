@@ -203,7 +203,12 @@ class Monkey:
         for tab in self.window.tabs.built:
             self.window.tabs.remove(tab)
         self.sample.write_bytes(text.encode() if text else self._original)
-        self.user.open(self.sample)
+        try:
+            self.user.open(self.sample)
+        except AssertionError as error:
+            document = self.user.document
+            state = f"{document.path} is open, with the page {document.page and document.page.diagram_path}"
+            raise AssertionError(self.report(f"the sample did not open again: {state}")) from error
         self.window.commands.all_of(ViewActions.show_view)[0].trigger()
         self.settle()
 
