@@ -68,13 +68,6 @@ def write_samples(folder: Path, count: int) -> None:
     (folder / "samples.csv").write_text("\n".join(["sample", *names, ""]))
 
 
-def write_outputs(folder: Path) -> None:
-    """Writes what Snakemake's first run would, which is very slow. It then has no metadata to read."""
-    for source, step, command in (("reads", "sorted", "sort"), ("sorted", "counts", "uniq -c")):
-        script = f'mkdir {step}; for path in {source}/*; do {command} "$path" > "{step}/${{path##*/}}"; done'
-        subprocess.run(["bash", "-ec", script], cwd=folder, check=True)
-
-
 def reruns(python: str, jobs: int) -> Iterator[Line]:
     with tempfile.TemporaryDirectory(prefix=".scratch-", dir=HERE) as scratch:
         ours = Path(scratch, "ours")
@@ -104,7 +97,8 @@ def reruns(python: str, jobs: int) -> Iterator[Line]:
             return Line(what, figures, f"{ratio:.2f}× (target {target:g}×)", ratio >= target)
 
         own(jobs)
-        write_outputs(theirs)
+        # Its scheduler goes through all the jobs for each that it starts, so with two cores this would take far longer.
+        timed([*snakemake, "--cores", "500", "--quiet", "all"], theirs, lambda printed: True)
         yield line("A rerun with nothing to do", in_turn(lambda: own(0), peer), TARGET)
         yield line("A dry run", in_turn(lambda: own(0, "--dry-run"), lambda: peer("--dry-run")), TARGET)
         for folder in (ours, theirs):

@@ -72,7 +72,7 @@ class JournalReplay:
         expected: deque[Event] = deque()
         for event in self._stored_run.events(after=self.last_seq, kinds=["input", *_VERIFIED_KINDS]):
             if event.kind != "input":
-                self._require_agreement(bool(expected) and _decision(expected.popleft()) == _decision(event), event)
+                self._require_agreement(bool(expected) and _is_same_decision(expected.popleft(), event), event)
                 self.last_seq = event.seq
                 continue
             self._require_agreement(not expected, event)
@@ -101,14 +101,15 @@ class JournalReplay:
             raise ReplayDivergence(f"{cause}; resume it with the release that began it, or with --recovery restart")
 
 
-def _decision(event: Event) -> tuple[object, ...]:
-    return (
-        event.kind,
-        event.task,
-        event.state,
-        event.activation,
-        [_without_paths(plain(event.data.get(name))) for name in _VERIFIED_FIELDS],
-    )
+def _is_same_decision(one: Event, other: Event) -> bool:
+    if (one.kind, one.task, one.state, one.activation) != (other.kind, other.task, other.state, other.activation):
+        return False
+    for name in _VERIFIED_FIELDS:
+        value = one.data.get(name)
+        other_value = other.data.get(name)
+        if value != other_value and _without_paths(plain(value)) != _without_paths(plain(other_value)):
+            return False
+    return True
 
 
 def _without_paths(value: Value) -> Value:

@@ -213,3 +213,9 @@ def test_cases_are_refused_if_what_they_keep_is_unknown_or_not_there(simulate, f
 )
 def test_a_gap_that_outlasts_the_closed_hours_does_not_begin_afresh(simulate, lines, count):
     assert simulate(plain(f"{lines}; length 140 d")).cases.arrived == count
+
+
+def test_a_count_within_one_case_is_reported_although_its_choice_has_no_branch_yet():
+    text = """workflow W { task a; start enables a; 3 times a enables one of {} }
+        scenario s for W { arrivals 2 per h; cases 9 }"""
+    assert "per-case-batch" in [problem.code for problem in problems_of(text)]
