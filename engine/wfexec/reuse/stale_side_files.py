@@ -1,10 +1,9 @@
 """Finds and removes what an earlier run has left beside a reused output, and a fresh run would not have there."""
 
 import os
-import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from pathlib import Path
 
 from wfexec.dependencies.side_files import added_since, folders_of_earlier_outputs
 from wfexec.dependencies.targets import FileTarget, is_inside, parents_of
@@ -13,6 +12,7 @@ from wfexec.kernel.messages import Faulted, Finished
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.results import RunResults
 from wfexec.reuse.validity import is_at_or_inside
+from wfexec.store.folders import remove_if_possible
 from wfsl.model.paths import without_indices
 
 
@@ -44,7 +44,7 @@ class StaleSideFiles:
         if not run.side_files:
             return None
         searches = [target for target in map(FileTarget.from_key, report.used_digests) if target.aspect]
-        stale = self._left_by(run, launch, is_running_again=False) if searches else ()
+        stale = self._left_by(run, launch, _added_beside_inputs(launch), is_running_again=False) if searches else ()
         return next((path for path in stale if any(_may_find(search, path) for search in searches)), None)
 
     def remove_before(self, launch: Launch) -> None:
@@ -55,7 +55,10 @@ class StaleSideFiles:
         self._folders_in_use |= folders
         if not (unknown := added - self._current):  # which spares the replay of every earlier run
             return
-        stale = [path for run in self._earlier_runs for path in self._left_by(run, launch, is_running_again=True)]
+        beside_all = _added_beside_inputs(launch)
+        stale = [
+            path for run in self._earlier_runs for path in self._left_by(run, launch, beside_all, is_running_again=True)
+        ]
         # What no result accounts for is from an attempt that failed or was interrupted, unless one is still at work.
         if untouched and self._is_first_engine and not self._earlier_runs.catch_up():
             keys = (key for run in self._earlier_runs for keys in run.side_files.values() for key in keys)
@@ -63,11 +66,9 @@ class StaleSideFiles:
             unknown -= paths.union(*map(parents_of, paths))
             stale += (path for path in unknown if os.path.dirname(path) in untouched)
         for path in stale:
-            with suppress(OSError):
-                shutil.rmtree(path) if os.path.isdir(path) and not os.path.islink(path) else os.unlink(path)
+            remove_if_possible(Path(path))
 
-    def _left_by(self, run: RunResults, launch: Launch, is_running_again: bool) -> Iterator[str]:
-        added = {path for folder in folders_of_earlier_outputs(launch) for path in added_since(folder, launch)}
+    def _left_by(self, run: RunResults, launch: Launch, added: set[str], is_running_again: bool) -> Iterator[str]:
         own_task = without_indices(launch.task)
         for address, keys in run.side_files.items() if added else ():
             task = without_indices(address)
@@ -82,6 +83,10 @@ class StaleSideFiles:
             while path not in self._current and path != os.path.dirname(path):
                 self._current.add(path)
                 path = os.path.dirname(path)
+
+
+def _added_beside_inputs(launch: Launch) -> set[str]:
+    return {path for folder in folders_of_earlier_outputs(launch) for path in added_since(folder, launch)}
 
 
 def _may_find(search: FileTarget, path: str) -> bool:

@@ -1,9 +1,7 @@
 """Removes the files of `temporary` outputs, once the kernel has found that nothing will read them."""
 
 import os
-import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from sqlalchemy import select
 from wfexec.integrity.ledger import FileLedger
 from wfexec.kernel.messages import Event
 from wfexec.store import schema
+from wfexec.store.folders import remove_if_possible
 from wfexec.store.run_repository import RunRepository
 from wfexec.store.stored_run import ENDED, StoredRun
 
@@ -45,8 +44,7 @@ class TemporaryFileRemover:
         for path in paths:
             is_in_store = path.is_relative_to(runs_folder) and path.relative_to(runs_folder).parts[2:]
             if is_in_store and spared_folders.isdisjoint(path.parents) and not self._is_linked_to(path):
-                with suppress(OSError):  # it may be gone already, and one that stays does no harm
-                    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+                remove_if_possible(path)
 
     def _files_taken_by_other_runs(self) -> set[Path] | None:
         """Returns the files that unfinished runs have reused, or None while one of them may take any at any moment."""

@@ -1,5 +1,6 @@
-"""Makes the folders and files of a store so that only their owner can read them."""
+"""Makes the folders and files of a store so that only their owner can read them, and removes them."""
 
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,3 +25,12 @@ def make_private_file(file: Path) -> None:
     """Makes an empty file, unless there is one. SQLite gives its journals the permissions of their database."""
     with suppress(FileExistsError):
         file.touch(_PRIVATE_FILE, exist_ok=False)
+
+
+def remove_if_possible(path: Path) -> None:
+    """Removes a file, a link or a whole folder. One that is gone already, or cannot be removed, is no error."""
+    with suppress(OSError):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
