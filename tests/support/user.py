@@ -19,7 +19,17 @@ from PySide6.QtWidgets import (
 from wfdesigner.app.main_window import MainWindow
 from wfsl.diagram.geometry import Point
 
-LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+LEFT = Qt.MouseButton.LeftButton
+RIGHT = Qt.MouseButton.RightButton
+PLAIN = Qt.KeyboardModifier.NoModifier
+
+
+def click_at(handle, pixel, button, modifiers):
+    if button == RIGHT:
+        # Qt gives the context menu to the widget that the pointer last moved over, and ignores a move of no distance.
+        QTest.mouseMove(handle, pixel + QPoint(1, 0))
+        QTest.mouseMove(handle, pixel)
+    QTest.mouseClick(handle, button, modifiers, pixel)
 
 
 class User:
@@ -146,7 +156,7 @@ class User:
     # ---- The mouse and the keyboard
 
     def click(self, where, modifiers=PLAIN, button=LEFT):
-        QTest.mouseClick(self.window.windowHandle(), button, modifiers, self.pixel_of(where))
+        click_at(self.window.windowHandle(), self.pixel_of(where), button, modifiers)
         self.pause()
 
     def double_click(self, where):

@@ -69,6 +69,14 @@ def test_the_canvas_menu_works_any_number_of_times(user, path):
     assert user.text.count("compute r") == 2
 
 
+def test_the_canvas_menu_opens_again_after_escape(user, path):
+    for _ in range(3):
+        user.click("job", button=RIGHT)
+        assert isinstance(QApplication.activePopupWidget(), QMenu)
+        user.press("Escape")
+        user.come_back()
+
+
 def test_a_menu_about_a_picture_goes_with_that_picture(user, path):
     user.click(next(key for key in user.document.page.layout.edge_routes if key[0] == "job"), button=RIGHT)
     assert isinstance(QApplication.activePopupWidget(), QMenu)

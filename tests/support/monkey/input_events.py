@@ -5,6 +5,8 @@ from PySide6.QtGui import QHelpEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QScrollArea
 
+from support.user import click_at
+
 LEFT, MIDDLE, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton, Qt.MouseButton.RightButton
 KEY_TEXTS = {"Space": " ", "Return": "\r", "Tab": "\t"}
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -27,8 +29,7 @@ def in_window(widget, point=None):
 
 
 def click(widget, point=None, button=LEFT, modifiers=PLAIN):
-    handle, at = in_window(widget, point)
-    QTest.mouseClick(handle, button, modifiers, at)
+    click_at(*in_window(widget, point), button, modifiers)
 
 
 def double_click(widget, point=None):
