@@ -11,7 +11,6 @@ from wfexec.cli.output import print_stderr
 from wfexec.errors import Refusal
 from wfexec.history.reports import Status
 from wfexec.history.run import Run
-from wfexec.integrity.ledger import FileLedger
 from wfexec.runtime.engine import Watcher
 from wfexec.runtime.request import RunRequest
 from wfexec.runtime.run_context import RunContext
@@ -133,7 +132,7 @@ class OutputDelivery:
         folder = self._folder_of(case)
         if status.state == "done":
             types = output_types(self._program, self._workflow)
-            return folder.deliver(stored_run, status, types, RunFiles(FileLedger.of(stored_run)))
+            return folder.deliver(stored_run, status, types, RunFiles.of_done_run(stored_run))
         count = folder.deliver_so_far(
             stored_run, status.state, status.pretence, EarlyResults(stored_run, self._program)
         )

@@ -114,6 +114,19 @@ class FileHasher:
         paths = (os.path.join(folder, other) for other in found if other != name)
         return [path for path in paths if os.path.isfile(path)]
 
+    def link(self, path: str, new_path: str) -> bool:
+        """Makes a hard link if the disk allows, and tells whether it has. A big file is not hashed again for that."""
+        try:
+            before = os.stat(path)
+            digest = self._stored_digest(before)
+            os.link(path, new_path)
+            after = os.stat(new_path)
+        except OSError:
+            return False
+        if digest and (after.st_size, after.st_mtime_ns) == (before.st_size, before.st_mtime_ns):
+            self._store_digest(after, digest)
+        return True
+
     def _digest_existing(self, target: FileTarget, status: os.stat_result) -> str:
         is_folder = stat.S_ISDIR(status.st_mode)
         if target.aspect == EXISTENCE:

@@ -1,6 +1,7 @@
 """Finds the files that an attempt puts beside the outputs of earlier tasks, however it writes them."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,7 +22,11 @@ def paths_beside_inputs(launch: Launch) -> set[str]:
 
 def list_original_contents(launch: Launch) -> None:
     """Lists what each input's folder holds, unless an earlier reader has. That is what its own attempt has left."""
-    for folder in folders_of_earlier_outputs(launch):
+    list_original_contents_of(folders_of_earlier_outputs(launch), launch)
+
+
+def list_original_contents_of(folders: Iterable[str], launch: Launch) -> None:
+    for folder in folders:
         if not (contents := _contents_file_of(folder, launch)).exists():
             names = _names_in(folder)
             with suppress(OSError):  # a reader beside this one may have been quicker

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Container
 from enum import Enum
 from typing import NamedTuple
 
@@ -105,6 +106,10 @@ def as_regex(pattern: str) -> str:
 
 def is_inside(path: str, folder: str) -> bool:
     return path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def is_at_or_inside(path: str, places: Container[str]) -> bool:
+    return any(place in places for place in (path, *parents_of(path)))
 
 
 def parents_of(path: str) -> list[str]:

@@ -1,31 +1,47 @@
-"""Objects to a result that is tied to where its inputs lay, although equal inputs would otherwise do."""
+"""Finds where the inputs of an earlier attempt, and the files beside them, lie for the launch that may reuse it."""
 
 import os
-from collections.abc import Container
+from collections.abc import Mapping
 
-from wfexec.dependencies.launch_files import runs_folder_of
-from wfexec.dependencies.targets import FileTarget, is_inside
+from wfexec.dependencies.launch_files import files_by_content, runs_folder_of
+from wfexec.dependencies.targets import FileTarget, is_inside, parents_of
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
-from wfexec.operations.named_inputs import spelling
-from wfexec.reuse.playback import moved_files
-from wfexec.reuse.validity import Objection, ObjectionCause, is_at_or_inside
 
 
-def tie_to_old_place(report: Finished | Faulted, launch: Launch, absent: Container[str]) -> Objection | None:
-    """Returns an objection if the attempt's work lies beside an input's old place, or names one that is gone.
+class MovedInputs:
+    def __init__(self, report: Finished | Faulted, launch: Launch) -> None:
+        self._launch = launch
+        pairs = zip(report.given, files_by_content(launch), strict=False)
+        self.files = {old: new for old, new in pairs if old and new}  # the new path of each input, by its old one
+        folders = ((os.path.dirname(old), os.path.dirname(new)) for old, new in self.files.items() if old != new)
+        self._folders = {old: new for old, new in folders if old != new}
+        self.store_folders = {old: new for old, new in self._folders.items() if is_inside(old, runs_folder_of(launch))}
 
-    The `absent` files are the removed temporary files that the run can do without.
-    """
-    for path, spelled in report.named_inputs.items():
-        if spelled != spelling(path) or not (os.path.exists(path) or is_at_or_inside(path, absent)):
-            why = f"its result holds a path of {os.path.basename(path)}, and that file is no longer there"
-            return Objection(why, ObjectionCause.OUTPUT)
-    for old, new in moved_files(report, launch).items():
-        old_folder = os.path.dirname(old)
-        if old_folder != os.path.dirname(new) and is_inside(old_folder, runs_folder_of(launch)):
-            for path in (FileTarget.from_key(key).path for key in report.made):
-                if is_inside(path, old_folder):
-                    why = f"it puts {os.path.basename(path)} beside {os.path.basename(new)}, which has been made again"
-                    return Objection(why, ObjectionCause.OUTPUT)
-    return None
+    def places_of(self, target: FileTarget) -> list[FileTarget]:
+        """Returns where to look for a target now. A file beside an input is sought beside the current input."""
+        path = moved_along(target.path, self._folders)
+        if path == target.path:
+            return [target]
+        beside_new = FileTarget(path, target.aspect)
+        return [beside_new] if is_inside(target.path, runs_folder_of(self._launch)) else [beside_new, target]
+
+    def linked_folders(self) -> dict[str, str]:
+        """Returns those of the `store_folders` that are this run's own, and hold links to the very same inputs."""
+        own_folder = os.path.dirname(self._launch.folder)
+        linked = {old: new for old, new in self.store_folders.items() if is_inside(new, own_folder)}
+        remade = {os.path.dirname(old) for old, new in self.files.items() if linked and not _is_as_old(old, new)}
+        return {old: new for old, new in linked.items() if old not in remade}
+
+
+def moved_along(path: str, folders: Mapping[str, str]) -> str:
+    """Returns the new place of a path, given the new places of some folders."""
+    old = next(filter(folders.__contains__, (path, *parents_of(path))), None) if folders else None
+    return folders[old] + path.removeprefix(old) if old else path
+
+
+def _is_as_old(one: str, other: str) -> bool:
+    try:
+        return os.stat(one).st_mtime_ns == os.stat(other).st_mtime_ns
+    except OSError:
+        return False

@@ -104,6 +104,7 @@ class RunResults:
         ] = []  # the attempts that changed something, or were idle
         self.changes: set[str] = set()  # the identity of each change
         self.side_files: dict[str, list[str]] = {}  # by address, the files put beside the outputs of other tasks
+        self.side_file_makers: dict[str, str] = {}  # the path of the task that put each of those there
         self.succeeded: list[tuple[str, str]] = []  # each address, with a digest of what was done there
         self._activations: dict[int | None, _EarlierActivation] = {}
         self.input_files: dict[str, str] = {}
@@ -288,6 +289,7 @@ class RunResults:
         in_store = (key for key in report.made if is_inside(key, runs_folder_of(launch)))
         if side_files := [key for key in in_store if not is_inside(key, launch.folder)]:
             self.side_files.setdefault(launch.task, []).extend(side_files)
+            self.side_file_makers |= dict.fromkeys(side_files, without_indices(launch.task))
         activation.results.append(self._result(launch, activation.reached, report))
         activation.is_unchecked = True
 

@@ -5,18 +5,20 @@ The kernel treats that result like any other, so the current checks and rules ap
 
 import os
 import time
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import filterfalse
+from pathlib import Path
 from typing import NamedTuple
 
 from wfexec.dependencies.changes import request_of
 from wfexec.dependencies.digests import MISSING, UNKNOWN, FileHasher
 from wfexec.dependencies.launch_files import files_by_content
 from wfexec.dependencies.sqlite_files import is_sqlite_file
-from wfexec.dependencies.targets import FileTarget, is_inside
+from wfexec.dependencies.targets import FileTarget, is_at_or_inside, is_inside
 from wfexec.errors import Refusal
 from wfexec.integrity.ledger import FileLedger
 from wfexec.kernel.faults import Fault
@@ -26,7 +28,7 @@ from wfexec.reuse.change_rules import ChangeRules
 from wfexec.reuse.concurrent_jobs import ConcurrentJobs
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
-from wfexec.reuse.moved_inputs import tie_to_old_place
+from wfexec.reuse.output_links import OutputLinker
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of, play_back
 from wfexec.reuse.repetitions import file_that_may_have_moved, is_harmless_to_repeat
@@ -40,8 +42,9 @@ from wfexec.reuse.validity import (
     ReuseValidator,
     change_before_answer,
     change_that_used_up,
-    is_at_or_inside,
+    tie_to_old_place,
 )
+from wfexec.store.folders import remove_if_possible
 from wfexec.store.stored_run import StoredRun
 from wfexec.task_paths import covers, require_task
 from wfsl.model.paths import without_indices
@@ -97,6 +100,8 @@ class Reuser:
         self._own_results = RunResults.replayed(record) if asks_people else None
         notes = list(record.events(kinds=["reuse"]))
         self._search = ResultSearch(earlier_runs, self._task_exists, notes)
+        self._is_resumed = not is_dry and record.latest_event(["resume"]) is not None
+        self._linker = OutputLinker(record, self._hasher)
         self._warned_tasks: set[str] = set()
         self._commits: dict[str, str] = {}  # by workflow instance, a two-phase task that was reused
         self._running: dict[int, Launch] = {}
@@ -229,6 +234,10 @@ class Reuser:
             decision.refusal = self._change_rules.refusal_to_run(launch)
         elif not decision.refusal and decision.result and decision.source:
             decision.refusal = self._change_rules.refusal_to_reuse(launch, decision.result, decision.source)
+        if self._is_resumed:  # the last engine may have made links here that it did not live to record
+            remove_if_possible(Path(launch.folder))
+        if decision.result and not decision.refusal:
+            self._take_files(launch, decision, decision.result)
         self._running[launch.key] = launch
         self._side_files.note_start(launch, decision.result and decision.result.reports[-1])
         if decision.refusal:
@@ -236,11 +245,19 @@ class Reuser:
             self._playing[launch.key] = iter([Faulted(launch.key, fault)])
         elif decision.result and decision.source:
             self._change_rules.note_reused(decision.result, decision.source)
-            decision.absent = _removed_temporary_files(decision.result.reports[-1], launch)
             self.absent_files |= decision.absent
-            self._playing[launch.key] = play_back(decision.result, decision.source, launch, self._hasher)
+            self._playing[launch.key] = play_back(
+                decision.result, decision.source, launch, decision.links, self._hasher
+            )
         elif not self._is_dry:
             self._side_files.remove_before(launch)
+
+    def _take_files(self, launch: Launch, decision: ReuseDecision, result: EarlierResult) -> None:
+        decision.absent = _removed_temporary_files(result.reports[-1], launch)
+        try:
+            decision.links = {} if self._is_dry else self._linker.link(result, launch, decision.absent)
+        except OSError as error:
+            decision.refusal = f"its earlier files cannot be taken over: {error}"
 
     def _digests_of_inputs(self, launch: Launch) -> dict[str, str]:
         paths = filter(None, files_by_content(launch))
@@ -356,7 +373,9 @@ class Reuser:
             report for report in (result.reports[-1], result.repaired_result) if isinstance(report, Finished | Faulted)
         ]
         for report in reports:
-            if objection := self._validator.change_in(report, run, launch, self.absent_files):
+            awaited = self._side_files.awaited_by(report, launch, run)
+            absent = ChainMap(self.absent_files, dict.fromkeys(awaited, "")) if awaited else self.absent_files
+            if objection := self._validator.change_in(report, run, launch, absent):
                 return objection
             if stale := self._side_files.read_by(report, launch, run):
                 return Objection(f"it may have read {os.path.basename(stale)}, which this run has not made")

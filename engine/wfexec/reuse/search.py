@@ -8,6 +8,7 @@ from functools import cache
 from wfexec.kernel.messages import Event
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.fingerprints import Fingerprint
+from wfexec.reuse.moved_inputs import moved_along
 from wfexec.reuse.results import EarlierResult, RunResults
 from wfexec.reuse.validity import Objection
 from wfsl.model.paths import without_indices
@@ -31,6 +32,7 @@ class ReuseDecision:
     title: str = ""  # as in `Launch`
     occurrence: int | None = None  # how many equal requests have come before it in this run
     absent: dict[str, str] = field(default_factory=dict)  # the digests of the result's removed temporary files
+    links: dict[str, str] = field(default_factory=dict)  # the new places of the result's files, if they have any
 
     def note(self) -> Values:
         """Returns the data of the `reuse` event that records this decision."""
@@ -39,7 +41,7 @@ class ReuseDecision:
         if not (self.result and self.source):
             return data | {"why": self.objection.why}
         values = [getattr(report, "outputs", None) or getattr(report, "values", None) for report in self.result.reports]
-        data |= {"run": self.source.run, "files": list(paths_in(values))}
+        data |= {"run": self.source.run, "files": [moved_along(path, self.links) for path in paths_in(values)]}
         data |= {"absent": self.absent} if self.absent else {}
         return data | {"setback": True} if self.result.repaired_result else data
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from wfexec.dependencies.side_files import added_since, folders_of_earlier_outputs
-from wfexec.dependencies.targets import FileTarget, is_inside, parents_of
+from wfexec.dependencies.targets import FileTarget, is_at_or_inside, is_inside, parents_of
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
 from wfexec.reuse.earlier_runs import EarlierRuns
+from wfexec.reuse.moved_inputs import MovedInputs, moved_along
 from wfexec.reuse.results import RunResults
-from wfexec.reuse.validity import is_at_or_inside
 from wfexec.store.folders import remove_if_possible
 from wfsl.model.paths import without_indices
 
@@ -47,6 +47,16 @@ class StaleSideFiles:
         stale = self._left_by(run, launch, _added_beside_inputs(launch), is_running_again=False) if searches else ()
         return next((path for path in stale if any(_may_find(search, path) for search in searches)), None)
 
+    def awaited_by(self, report: Finished | Faulted, launch: Launch, run: RunResults) -> set[str]:
+        """Returns the side files that an attempt saw, and that this run has yet to put beside its links to the inputs.
+
+        They are of tasks on other branches, so the attempt might see them again.
+        """
+        folders = MovedInputs(report, launch).linked_folders() if run.side_files else {}
+        used = (key for key in report.used_digests if folders and key in run.side_file_makers)
+        awaited = (key for key in used if not self._is_over(run.side_file_makers[key]))
+        return {moved_along(key, folders) for key in awaited}
+
     def remove_before(self, launch: Launch) -> None:
         """Removes the stale files beside the inputs of a launch that is about to run."""
         folders = {folder for folder in folders_of_earlier_outputs(launch) if not is_inside(folder, self._own_folder)}
@@ -72,11 +82,14 @@ class StaleSideFiles:
         own_task = without_indices(launch.task)
         for address, keys in run.side_files.items() if added else ():
             task = without_indices(address)
-            is_over = task != own_task and (self._unfinished.get(task) == 0 or not self._task_exists(task))
+            is_over = task != own_task and self._is_over(task)
             if is_over or (is_running_again and address == launch.task):
                 paths = (FileTarget.from_key(key).path for key in keys)
                 beside = (path for path in paths if is_at_or_inside(path, added))
                 yield from (path for path in beside if path not in self._current and os.path.lexists(path))
+
+    def _is_over(self, task: str) -> bool:
+        return self._unfinished.get(task) == 0 or not self._task_exists(task)
 
     def note_made(self, keys: Iterable[str]) -> None:
         for path in (FileTarget.from_key(key).path for key in keys):

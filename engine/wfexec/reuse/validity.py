@@ -12,14 +12,15 @@ from pathlib import Path
 from wfexec.dependencies import variables
 from wfexec.dependencies.digests import MISSING, MIXED, UNKNOWN, FileHasher
 from wfexec.dependencies.installed_code import is_users_file
-from wfexec.dependencies.launch_files import named_paths, runs_folder_of
+from wfexec.dependencies.launch_files import named_paths
 from wfexec.dependencies.lookups import RepeatedLookups
 from wfexec.dependencies.python_code import WHOLE_MODULE, CodeReader, Parts
 from wfexec.dependencies.software import change_in_software, describe_lost_package, is_metadata_folder
-from wfexec.dependencies.targets import ANY_TABLE, PROGRAM, FileTarget, is_inside, parents_of
+from wfexec.dependencies.targets import ANY_TABLE, PROGRAM, FileTarget, is_at_or_inside, is_inside
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
-from wfexec.reuse.playback import moved_files
+from wfexec.operations.named_inputs import spelling
+from wfexec.reuse.moved_inputs import MovedInputs
 from wfexec.reuse.repetitions import is_harmless_to_repeat
 from wfexec.reuse.results import EarlierResult, RunResults
 from wfsl.model.paths import without_indices
@@ -59,7 +60,7 @@ class ReuseValidator:
     ) -> Objection | None:
         """Returns an objection if the attempt's code, or a file that it used, has changed.
 
-        The `absent` files are the temporary outputs of reused tasks, and count as being what they were.
+        The `absent` files, such as the temporary outputs of reused tasks, count as being what they were.
         """
         if why := change_in_software(report.software, launch):
             return Objection(why, ObjectionCause.CODE)
@@ -69,14 +70,12 @@ class ReuseValidator:
                 return Objection(why, ObjectionCause.CODE)
         if launch.kind == "python" and (why := self._change_in_code(run.code.get(report.code), launch)):
             return Objection(why, ObjectionCause.CODE)
-        moved = moved_files(report, launch)
-        # A file beside an input is sought beside the current input.
-        folders = {os.path.dirname(old): os.path.dirname(new) for old, new in moved.items()}
+        moved = MovedInputs(report, launch)
         for key, digest in report.used_digests.items():
             if digest == MIXED:
                 return Objection(f"{FileTarget.from_key(key)} changed while it ran")
-            if key not in moved:
-                for target in _places_of(FileTarget.from_key(key), folders, runs_folder_of(launch)):
+            if key not in moved.files:
+                for target in moved.places_of(FileTarget.from_key(key)):
                     now = self._hasher.digest(target)
                     is_absent = now == MISSING and is_at_or_inside(target.path, absent)
                     if (now != digest and not is_absent) or (now == UNKNOWN and not report.doubt):
@@ -151,17 +150,23 @@ class ReuseValidator:
         return None
 
 
-def is_at_or_inside(path: str, places: Container[str]) -> bool:
-    return any(place in places for place in (path, *parents_of(path)))
+def tie_to_old_place(report: Finished | Faulted, launch: Launch, absent: Container[str]) -> Objection | None:
+    """Returns an objection if the attempt's work lies beside an input's old place, or names one that is gone.
 
-
-def _places_of(target: FileTarget, folders: dict[str, str], runs_folder: str) -> list[FileTarget]:
-    """Returns where to look for a target now, given the `folders` to which input files have moved."""
-    for old, new in folders.items():
-        if old != new and (target.path == old or is_inside(target.path, old)):
-            beside_new = FileTarget(new + target.path.removeprefix(old), target.aspect)
-            return [beside_new] if is_inside(old, runs_folder) else [beside_new, target]
-    return [target]
+    The `absent` files are the removed temporary files that the run can do without.
+    """
+    for path, spelled in report.named_inputs.items():
+        if spelled != spelling(path) or not (os.path.exists(path) or is_at_or_inside(path, absent)):
+            why = f"its result holds a path of {os.path.basename(path)}, and that file is no longer there"
+            return Objection(why, ObjectionCause.OUTPUT)
+    moved = MovedInputs(report, launch)
+    left_behind = moved.store_folders.keys() - moved.linked_folders().keys()
+    for old, new in moved.files.items() if left_behind else ():
+        made = (FileTarget.from_key(key).path for key in report.made if os.path.dirname(old) in left_behind)
+        if path := next((path for path in made if is_inside(path, os.path.dirname(old))), ""):
+            why = f"it puts {os.path.basename(path)} beside {os.path.basename(new)}, which has been made again"
+            return Objection(why, ObjectionCause.OUTPUT)
+    return None
 
 
 def _format_change(target: FileTarget, before: str, now: str) -> str:

@@ -12,6 +12,7 @@ from wfexec.errors import Refusal
 from wfexec.integrity.conflicts import conflict_error, keep_changes_event, resume_command
 from wfexec.integrity.guard import IntegrityGuard
 from wfexec.integrity.ledger import FileLedger
+from wfexec.integrity.shared_folders import require_own_folders
 from wfexec.kernel import editions
 from wfexec.kernel.compile.programs import compile_program
 from wfexec.kernel.kernel import Kernel
@@ -127,11 +128,14 @@ def _reopen(
     retries = retries or (state not in ENDED and kernel.can_retry)
     ledger = FileLedger.of(stored_run)
     now = RunClock(stored_run, kernel).now()
+    is_cancelled = any(isinstance(request, Cancel) for request in stored_run.pending_requests())
+    if not is_cancelled:
+        require_own_folders(stored_run, ledger, accepts_changes=recovery == "keep")
     kept = keep_changes_event(ledger, now) if recovery == "keep" else None
     if kept:
         ledger.add(kept)
     guard = IntegrityGuard(stored_run, ledger, kernel.attempts_in_flight, is_resumed=True)
-    if guard.changed_at_resume and not any(isinstance(request, Cancel) for request in stored_run.pending_requests()):
+    if guard.changed_at_resume and not is_cancelled:
         _refuse_mixed_versions(stored_run, guard, _next_launches(stored_run, program, retries, now))
     if state not in ENDED or (retries and kernel.can_retry):
         with closing(Journal(stored_run)) as journal:  # at once, so that whoever resumed it sees it running

@@ -1,5 +1,6 @@
 """Adds and finds the runs of one workflow file in one store."""
 
+import math
 import os
 import shutil
 import time
@@ -94,6 +95,15 @@ class RunRepository:
         if not runs and not os.path.isfile(self.file):  # noqa: PTH113
             read_text(self.file)  # raises an error that says why the file cannot be read
         return runs
+
+    def running(self) -> list[StoredRun]:
+        """Returns the file's runs that are stored as running, some of which may have lost their engines."""
+        return self._runs_where((_RUNS.file == self._name) & (_RUNS.state == "running"))
+
+    def first_start_after(self, moment: float) -> float:
+        """Returns when the first of the file's runs after that moment began, or infinity if none has."""
+        query = select(func.min(_RUNS.started)).where(_RUNS.file == self._name, _RUNS.started > moment)
+        return self.database.fetch_value(query) or math.inf
 
     def numbers(self) -> set[int]:
         """Returns the row numbers of the file's runs."""

@@ -156,6 +156,10 @@ class StoredRun:
     def latest_seq(self) -> int:
         return self.database.fetch_value(select(func.max(_EVENTS.seq)).where(_EVENTS.run == self.number)) or 0
 
+    def time_of_latest_event(self) -> float:
+        """Returns when the run last did anything, in seconds since 1970."""
+        return self.started + sum(event.time for event in self.event_page(self.latest_seq() - 1, 1))
+
     def final_state_counts(self) -> dict[str, dict[str, int]]:
         """Counts the activations of each task by their final state.
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from wfexec.dependencies.digests import FileHasher
 from wfexec.history.run import Run
-from wfexec.integrity.ledger import FileLedger
 from wfexec.operations.outgoing_values import with_big_values_read
 from wfexec.store.stored_run import StoredRun
 from wfexec.writing.early_results import EarlyResults
@@ -49,7 +48,7 @@ def result_tree(stored_run: StoredRun) -> ResultTree:
     program = run.program()
     outputs: Values = {}
     if status.state == "done":
-        files = RunFiles(FileLedger.of(stored_run))
+        files = RunFiles.of_done_run(stored_run)
         types = output_types(program, program.workflows[run.workflow])
         outputs = with_big_values_read(status.outputs)
         names = ResultNames({source: files.given_name(source) for source in files_in(outputs, types, files)}, files)

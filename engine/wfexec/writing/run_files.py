@@ -3,10 +3,12 @@
 # A run may have many thousands of results, and a `Path` for each would cost more than the work.
 # ruff: noqa: PTH110, PTH112, PTH113, PTH116, PTH117, PTH119, PTH120
 
+import math
 import os
 import re
 from bisect import bisect_left
 from functools import cached_property
+from typing import Self
 
 from wfexec.dependencies.digests import UNKNOWN
 from wfexec.dependencies.targets import FileTarget
@@ -14,6 +16,8 @@ from wfexec.dependencies.tracker import damage_fault
 from wfexec.errors import Refusal
 from wfexec.integrity.conflicts import faults_in_results
 from wfexec.integrity.ledger import FileLedger
+from wfexec.store.run_repository import RunRepository
+from wfexec.store.stored_run import StoredRun
 from wfsl.model.paths import without_indices
 from wfsl.values import last_part
 
@@ -32,7 +36,8 @@ _COMPANION_ENDINGS = (
 class RunFiles:
     """Answers questions about a run's files from its ledger, mostly without opening them."""
 
-    def __init__(self, ledger: FileLedger) -> None:
+    def __init__(self, ledger: FileLedger, next_run_began: float = math.inf) -> None:
+        self._next_run_began = next_run_began
         self.runs_folder = ledger.hasher.runs_folder
         # In a run that is not done, when each result passed its checks. A newer index may be a task's unfinished work.
         self.checked_at: dict[str, float] = {}
@@ -40,6 +45,11 @@ class RunFiles:
         # The store may be reached through a link, which a task may have resolved.
         self._store_prefixes = (self.runs_folder + os.sep, os.path.realpath(self.runs_folder) + os.sep)
         self._originals = {copy: original for original, copy in ledger.copies.items()}
+
+    @classmethod
+    def of_done_run(cls, stored_run: StoredRun) -> Self:
+        repository = RunRepository(stored_run.file, stored_run.database.location)
+        return cls(FileLedger.of(stored_run), repository.first_start_after(stored_run.time_of_latest_event()))
 
     def has_made(self, text: str) -> bool:
         """Tells whether a text is the path of something that the run has made, in the store or elsewhere."""
@@ -85,8 +95,10 @@ class RunFiles:
         if not self.path_in_store(path):
             return []
         indexes = [found for found in self._ledger.hasher.companions_of(path) if found.endswith(_COMPANION_ENDINGS)]
-        checked_at = self.checked_at.get(path)
-        return indexes if checked_at is None else [index for index in indexes if _is_older(index, checked_at)]
+        # A newer index is a later run's, unless its data file is new too because the whole store has been copied.
+        began = self._next_run_began
+        latest = self.checked_at.get(path) or (began if indexes and _is_older(path, began) else math.inf)
+        return [index for index in indexes if _is_older(index, latest)]
 
     def damage_refusal(self, path: str, digest_now: str) -> Refusal:
         return Refusal(damage_fault(path, self.maker_of(path) or "a task", digest_now).message)
