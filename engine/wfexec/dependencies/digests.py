@@ -175,7 +175,7 @@ class FileHasher:
             time.sleep(unsettled)
             unsettled = 0
         with opened(path) as file:
-            digest = file_digest(file, "sha256").hexdigest()[:32]
+            digest = (file_digest(file, "sha256") if is_big else sha256(file.read())).hexdigest()[:32]
             is_stable = unsettled <= 0 and signature(os.fstat(file.fileno())) == file_signature
         if is_stable:
             if len(self._digests) > _MOST_REMEMBERED:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Container
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 from wfsl.problems import short_path
@@ -112,13 +113,11 @@ def is_at_or_inside(path: str, places: Container[str]) -> bool:
     return any(place in places for place in (path, *parents_of(path)))
 
 
-def parents_of(path: str) -> list[str]:
+@lru_cache(maxsize=1_000)
+def parents_of(path: str) -> tuple[str, ...]:
     """Returns the folders above a path, the nearest first."""
-    parents = []
-    while (parent := os.path.dirname(path)) != path:
-        parents.append(parent)
-        path = parent
-    return parents
+    parent = os.path.dirname(path)
+    return () if parent == path else (parent, *parents_of(parent))
 
 
 def absolute(path: str, start: str) -> str:

@@ -7,6 +7,7 @@ object.
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import sha256
 
 from wfexec.dependencies.places import FilePlaces
@@ -15,7 +16,7 @@ from wfsl import tagged_json
 from wfsl.values import Value, Values, paths_in, with_paths_replaced
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Fingerprint:
     """The digests of one request. A result can be reused only for a request with the same `key`."""
 
@@ -23,12 +24,12 @@ class Fingerprint:
     inputs: dict[str, str]
     history: str = ""  # a digest of the earlier calls of a stateful task's object
     files: tuple[tuple[str, str, str], ...] = ()  # the input, the name and the digest of each file
-    call: str = ""  # the operation without its declared outputs
+    call: Value = ""  # the operation without its declared outputs
     addressee: tuple[str, ...] = ()  # for a question, the labels and resources that say who is to answer it
     places: tuple[str, ...] = ()  # the place of each of the `files`
     output_places: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def key(self) -> str:
         request = [self.operation, sorted(self.inputs.items()), self.history, self.files, *self.addressee]
         return digest([*request, *self.places, *self.output_places])
@@ -99,7 +100,7 @@ class Fingerprinter:
             inputs,
             history,
             _files_of(found, digests),
-            digest(call),
+            call,
             places=tuple(self._places.place_of(path) for _, path in found),
             output_places=tuple(map(self._places.place_of, launch.paths.values())),
         )

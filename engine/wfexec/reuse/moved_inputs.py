@@ -12,7 +12,7 @@ from wfexec.kernel.messages import Faulted, Finished
 class MovedInputs:
     def __init__(self, report: Finished | Faulted, launch: Launch) -> None:
         self._launch = launch
-        pairs = zip(report.given, files_by_content(launch), strict=False)
+        pairs = zip(report.given, files_by_content(launch), strict=False) if report.given else ()
         self.files = {old: new for old, new in pairs if old and new}  # the new path of each input, by its old one
         folders = ((os.path.dirname(old), os.path.dirname(new)) for old, new in self.files.items() if old != new)
         self._folders = {old: new for old, new in folders if old != new}

@@ -5,6 +5,7 @@ request, the failed attempts before the repair are kept too. Playing those back 
 repaired result without running them again.
 """
 
+import os
 from bisect import insort
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -16,7 +17,7 @@ from wfexec.dependencies.launch_files import named_paths, runs_folder_of
 from wfexec.dependencies.places import FilePlaces
 from wfexec.dependencies.python_code import Parts
 from wfexec.dependencies.sql_schema import IndirectWork
-from wfexec.dependencies.targets import APPENDED, is_inside
+from wfexec.dependencies.targets import APPENDED, is_inside, parents_of
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Answered, Change, Effect, Event, Faulted, Finished, Input, Phase, Reached
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter, digest, fingerprint_of
@@ -105,7 +106,9 @@ class RunResults:
         self.changes: set[str] = set()  # the identity of each change
         self.side_files: dict[str, list[str]] = {}  # by address, the files put beside the outputs of other tasks
         self.side_file_makers: dict[str, str] = {}  # the path of the task that put each of those there
-        self.succeeded: list[tuple[str, str]] = []  # each address, with a digest of what was done there
+        self.asks_people = asks_people(program)
+        # Each address, with a digest of what was done there. Only answers are judged by these.
+        self.succeeded: list[tuple[str, str]] = []
         self._activations: dict[int | None, _EarlierActivation] = {}
         self.input_files: dict[str, str] = {}
         self._shown_files: dict[int, dict[str, str]] = {}
@@ -248,8 +251,9 @@ class RunResults:
             return
         for result in activation.reusable_results():
             self._keep(result)
-        outputs = with_paths_replaced(event.data.get("outputs", {}), self._places.place_of)
-        self.succeeded.append((activation.address, digest([outputs, *map(summary_of, activation.results)])))
+        if self.asks_people:
+            outputs = with_paths_replaced(event.data.get("outputs", {}), self._places.place_of)
+            self.succeeded.append((activation.address, digest([outputs, *map(summary_of, activation.results)])))
 
     def _keep_changes(self, activation: _EarlierActivation) -> None:
         for result in (*activation.failed_attempts, *activation.results):
@@ -287,7 +291,8 @@ class RunResults:
             self.changes.add(identity_of_change(report))
             self._with_changes[owner] = activation
         in_store = (key for key in report.made if is_inside(key, runs_folder_of(launch)))
-        if side_files := [key for key in in_store if not is_inside(key, launch.folder)]:
+        own_outputs = _own_outputs(report) if report.is_reused else ()  # they lie in the folder of another run
+        if side_files := [key for key in in_store if not is_inside(key, launch.folder) and key not in own_outputs]:
             self.side_files.setdefault(launch.task, []).extend(side_files)
             self.side_file_makers |= dict.fromkeys(side_files, without_indices(launch.task))
         activation.results.append(self._result(launch, activation.reached, report))
@@ -313,8 +318,18 @@ class RunResults:
         return self._activations.get(number) or self._activations.setdefault(number, _EarlierActivation())
 
 
+def asks_people(program: Program) -> bool:
+    return any(operation.kind == "human" for task in program.all_tasks for operation in task.operations)
+
+
 def places_of(record: StoredRun) -> FilePlaces:
     return FilePlaces(str(record.file.parent), str(record.database.runs_folder))
+
+
+def _own_outputs(report: Finished) -> set[str]:
+    """Returns the files among the outputs, except those that lie beside an input."""
+    input_folders = set(map(os.path.dirname, report.given))
+    return {path for path in paths_in(report.outputs) if input_folders.isdisjoint(parents_of(path))}
 
 
 def _presumed_change(launch: Launch) -> Change | None:

@@ -32,7 +32,7 @@ from wfexec.reuse.output_links import OutputLinker
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of, play_back
 from wfexec.reuse.repetitions import file_that_may_have_moved, is_harmless_to_repeat
-from wfexec.reuse.results import EarlierResult, RunResults, places_of
+from wfexec.reuse.results import EarlierResult, RunResults, asks_people, places_of
 from wfexec.reuse.search import ASKED_MORE_OFTEN, ResultSearch, ReuseDecision
 from wfexec.reuse.source_tables import SourceTables
 from wfexec.reuse.stale_side_files import StaleSideFiles
@@ -96,8 +96,7 @@ class Reuser:
         copies = OverlappingCopies(self._hasher, record.setup().inputs)
         self._change_rules = ChangeRules(earlier_runs, copies, SourceTables(earlier_runs, self._places))
         self._task_exists = cache(self._has_task)
-        asks_people = any(operation.kind == "human" for task in program.all_tasks for operation in task.operations)
-        self._own_results = RunResults.replayed(record) if asks_people else None
+        self._own_results = RunResults.replayed(record) if asks_people(program) else None
         notes = list(record.events(kinds=["reuse"]))
         self._search = ResultSearch(earlier_runs, self._task_exists, notes)
         self._is_resumed = not is_dry and record.latest_event(["resume"]) is not None
