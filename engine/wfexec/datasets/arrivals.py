@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wfexec.datasets.arrival_columns import arrival_columns
-from wfexec.datasets.case_inputs import read_inputs
+from wfexec.datasets.case_inputs import input_column, read_inputs
 from wfexec.datasets.count_columns import count_column
 from wfexec.datasets.counts import spread_counts
 from wfexec.datasets.data_table import DataTable, open_data_set
@@ -17,9 +17,11 @@ from wfexec.datasets.dates import DAY
 from wfexec.datasets.event_logs import cases_of_log
 from wfexec.datasets.gap_columns import require_no_gap_heading, require_no_gaps
 from wfexec.datasets.half_days import require_clear_order
+from wfexec.datasets.heading_units import with_clocks_as_headed
 from wfexec.datasets.other_columns import OtherColumns
 from wfexec.datasets.period_ends import with_period_ends
 from wfexec.datasets.row_times import RowTimes, read_times
+from wfexec.datasets.time_parts import with_other_parts
 from wfexec.errors import Refusal
 from wfsl.types import Type
 from wfsl.values import Values
@@ -57,16 +59,19 @@ def read_arrivals(
     with open_data_set(path, columns) as table:
         if not table.preview:
             raise Refusal("it has a header and no rows; add some")
-        fed = {name: position for name in inputs if (position := table.find(name)) is not None}
+        fed = {name: position for name in inputs if (position := input_column(table, name, inputs[name])) is not None}
         timed = [table.position(name) for name in columns] or arrival_columns(table, fed.values())
         kept = table.columns([*timed, *fed.values()])
         for cells in kept[: len(timed)]:
             require_no_gap_heading(cells)
-        times = read_times(table, kept[: len(timed)], unit, order, notes)
+        others = OtherColumns(table, timed, fed.values())
+        of_times, parts = with_other_parts(list(map(with_clocks_as_headed, kept[: len(timed)])), others)
+        others.leave_out(parts)
+        times = read_times(table, of_times, unit, order, notes)
         require_clear_order(times)
         given = dict(zip(fed, kept[len(timed) :], strict=True))
         values = read_inputs(table, given, inputs, len(times.seconds), path.parent)
-        found = _arrivals(table, OtherColumns(table, timed, fed.values()), times, values, unit, order, notes)
+        found = _arrivals(table, others, times, values, unit, order, notes)
     found.sort(key=attrgetter("time"))
     seconds = [arrival.time for arrival in found]
     if late := [one.line for one, (a, b) in zip(found, pairwise([0.0, *seconds]), strict=True) if b - a > _LONG_GAP]:

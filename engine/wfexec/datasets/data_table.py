@@ -1,6 +1,7 @@
 """Finds the table in a CSV file or a workbook: its separator, its header, and the rows that hold data."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -18,6 +19,10 @@ from wfsl.problems import counted, did_you_mean, listing, short_path
 _PREVIEW_ROWS = 200
 _TOTALS = ("total", "totals", "total:", "grandtotal", "sum")
 _LABELS = {*_TOTALS, "grand total", "subtotal", "summe", "gesamt", "average", "mean", "median", "count", "min", "max"}
+_STATISTIC = re.compile(
+    r"(?:total|sum|average|avg|mean|median|mode|count|n(?![./])|min|max|minimum|maximum|range|var|variance|sd|s\.d|se|cv|iqr"
+    r"|std|stdev|stddev|st\.? ?dev|standard (?:deviation|error)|q[13]|p[0-9]{2}|[0-9]+(?:th|%) percentile)(?![\w-]).*"
+)
 
 
 class DataTable:
@@ -141,6 +146,7 @@ class DataTable:
         labelled: list[Row] = []  # which are data after all, if data follows
         labels_in_data: set[str] = set()
         above = [""] * width
+        follows_summary = False
         for row in self._rows_under_header():
             line, cells = row
             if len(cells) < width:
@@ -149,8 +155,10 @@ class DataTable:
                 raise self._stray_cell(line)
             if cells[first].lower() == first_heading and [normalised(cell) for cell in cells if cell] == header:
                 continue
-            if (label := _label(cells)) in _LABELS and label not in labels_in_data:
-                if not is_value(above[cells.index(next(filter(None, cells)))]) and label != "subtotal":
+            label = _label(cells)
+            follows_summary = label in _LABELS or _is_further_summary(cells, above, follows_summary)
+            if follows_summary and label not in labels_in_data:
+                if not _is_below_value(cells, above) and label != "subtotal":
                     labelled.append(row)
                 continue
             if labelled:
@@ -158,6 +166,7 @@ class DataTable:
                 yield from labelled
                 labelled = []
             above = cells
+            follows_summary = False
             yield row
 
 
@@ -237,6 +246,23 @@ def _fit(rows: list[Row], header: Row, names: Sequence[str], is_sheet: bool) -> 
     is_table = len(headings) > 1 and max(widths, default=1) > 1 and not all(map(is_value, headings))
     ragged = len(widths) - widths.count(len(headings))
     return count_known(headings, names), is_table, -ragged, -line if is_sheet else 0, len(headings)
+
+
+def _is_further_summary(cells: list[str], above: list[str], follows_summary: bool) -> bool:
+    """Tells whether a row has a label such as `N` or `SD`, in a place where that cannot be an ordinary cell."""
+    label = _label(cells)
+    if not names_statistic(label):
+        return False
+    return follows_summary or (not label[-1].isdigit() and _is_below_value(cells, above))  # `P90` may be an id.
+
+
+def _is_below_value(cells: list[str], above: list[str]) -> bool:
+    """Tells whether a row's first filled cell stands below a number, a date or a time."""
+    return is_value(above[cells.index(next(filter(None, cells)))])
+
+
+def names_statistic(text: str) -> bool:
+    return bool(_STATISTIC.fullmatch(text.lower()))
 
 
 def _label(cells: list[str]) -> str:

@@ -53,6 +53,7 @@ _GAP = re.compile(
     r"inter ?arriv|zwischenankunft|\b(?:iat|tba|gaps?|headways?|between|delta)\b"
     r"|\b(?:since|after|from) (?:the )?(?:last|prev|previous|prior|preceding)\b|\b(?:to|until|till) (?:the )?next\b"
 )
+_RUNNING_TOTAL = re.compile(r"(?<![a-z])(?:cum|cumul[a-z]*|kumul[a-z]*|running|so far|to date)(?![a-z])")
 _WEEKDAYS = _set_of("""
     mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday
     montag dienstag mittwoch donnerstag freitag samstag sonntag
@@ -155,6 +156,11 @@ def mentions_period(heading: str) -> bool:
 def names_gap(heading: str) -> bool:
     """Tells whether a heading means the time between arrivals. A remark in brackets may be what says so."""
     return bool(_GAP.search(" ".join(_WORD.findall(heading)).lower()))
+
+
+def names_running_total(heading: str) -> bool:
+    """Tells whether a heading means a sum of the rows so far. A remark in brackets may be what says so."""
+    return bool(_RUNNING_TOTAL.search(heading.lower()))
 
 
 def names_arrival_time(heading: str) -> bool:

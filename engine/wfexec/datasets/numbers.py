@@ -10,7 +10,7 @@ from wfexec.datasets.cells import Cells, NumberCell, quoted
 from wfsl.syntax.lexicon import SECONDS
 from wfsl.values import BadValue
 
-_SECONDS = {
+SECONDS_IN = {
     word: SECONDS[unit]
     for unit, words in {
         "ms": "ms msec millisecond milliseconds",
@@ -25,7 +25,7 @@ _DIGITS = r"(?:[0-9]++(?:[.,'’_\s][0-9]++)*+[.,]?|[.,][0-9]++)(?:[eE][-+]?[0-9
 _NUMBER = re.compile(rf"([-+−]?)({_DIGITS})\s*(%?)")
 _WHOLE = re.compile(r"[0-9]+(?:[.,'’_\s][0-9]{3})*(?:[.,]0+)?")
 _PLAIN = re.compile(r"[0-9]{1,15}(?:\.(?![0-9]{3}$)[0-9]+)?")  # the usual case, which has only one meaning
-_PART = re.compile(rf"({_DIGITS})\s*({'|'.join(_SECONDS)})(?![a-z])\.?[,\s]*")
+_PART = re.compile(rf"({_DIGITS})\s*({'|'.join(SECONDS_IN)})(?![a-z])\.?[,\s]*")
 _CLOCK = re.compile(r"([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?")
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _LEADING_DIGITS = re.compile(rf"[-+−]?({_DIGITS})\s*[a-zA-Z%]*")
@@ -112,7 +112,7 @@ class NumberNotation:
         if not (duration := _parts_and_clock(text)):
             raise BadValue(f"expected a number or a duration such as 12 min or 0:12:30, but got {quoted(text)}")
         parts, clock = duration
-        seconds = sum(float(self._plain_digits(digits)) * _SECONDS[unit] for digits, unit in parts) + clock
+        seconds = sum(float(self._plain_digits(digits)) * SECONDS_IN[unit] for digits, unit in parts) + clock
         return _finite(-seconds if text[0] in "-−" else seconds, text), True
 
     def quantities(self) -> tuple[list[float], bool]:

@@ -18,6 +18,10 @@ class OtherColumns:
         self.fed = set(fed)  # the positions of the columns that feed inputs
         self.tops = dict(zip(positions, table.unchecked_columns(positions, _ROWS_JUDGED), strict=True))
 
+    def leave_out(self, positions: Collection[int]) -> None:
+        """Forgets columns that have turned out to be parts of the times."""
+        self.tops = {at: top for at, top in self.tops.items() if at not in positions}
+
     def whole(self, position: int) -> Cells:
         if len(self.tops[position].texts) < _ROWS_JUDGED:
             return self.tops[position]

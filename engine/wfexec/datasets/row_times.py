@@ -8,13 +8,14 @@ from wfexec.datasets.arrival_columns import holds_dates
 from wfexec.datasets.cells import Cells, quoted
 from wfexec.datasets.data_table import DataTable
 from wfexec.datasets.dates import DAY
+from wfexec.datasets.heading_units import agreed_unit
 from wfexec.datasets.numbers import NumberNotation, has_unit, is_quantity
 from wfexec.datasets.time_ranges import split_ranges
 from wfexec.datasets.zones import on_one_clock
 from wfsl.problems import counted
 from wfsl.values import BadValue
 
-_MONDAY = date(2024, 1, 1)
+MONDAY = date(2024, 1, 1)
 _CELLS_JUDGED = 200
 _SERIAL_DATES = "if they are a spreadsheet's serial dates, such as 45321.35, format them as dates and save again"
 
@@ -42,7 +43,7 @@ def read_times(
         cells, lengths = split_ranges(columns[0] if unit else _whole_hours_as_clocks(columns[0]))
         seconds = _offsets(cells, table.notation(cells), unit, notes)
         has_clocks = bool(dates.split(cells.texts[0])[1]) and max(seconds) <= DAY
-        return RowTimes(cells, _MONDAY, seconds, lengths, is_dated=False, has_clocks=has_clocks)
+        return RowTimes(cells, MONDAY, seconds, lengths, is_dated=False, has_clocks=has_clocks)
     of_days = (dated or columns)[0]
     of_clocks = next((cells for cells in columns if cells is not of_days), None)
     return _dated_times(of_days, of_clocks, order, notes)
@@ -108,7 +109,7 @@ def _offsets(cells: Cells, notation: NumberNotation, unit: float | None, notes: 
     values, has_units = notation.durations()
     if has_units:
         return values
-    if unit is None:
+    if (unit := agreed_unit(cells.heading, unit)) is None:
         fix = f"add a unit to `arrivals`, such as `in min`; {_SERIAL_DATES}"
         raise cells.refusal(0, f"the times are bare numbers, such as {quoted(cells.texts[0])}; {fix}")
     return [value * unit for value in values]

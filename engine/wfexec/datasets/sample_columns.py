@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from wfexec.datasets.heading_units import agreed_unit, unit_of
 from wfexec.datasets.samples import read_column
 from wfexec.errors import Refusal, refusals_about
 from wfsl.model.declarations import Task
@@ -40,7 +41,8 @@ def _column(call: Call, must_be_duration: bool) -> list[Value]:
         raise Refusal(f"`{column.short_clock}` in `{file}` could be hours or minutes, given this unit; {fix}")
     if column.has_units or not (unit or must_be_duration):
         return list(column.values)
-    if not unit:
+    if not unit and not unit_of(column.heading):
         fix = f"say what 1 means, as in `{call.at.text[:-1]}, 1 min)`"
         raise Refusal(f"the column `{heading}` of `{file}` holds bare numbers; {fix}")
-    return [value * unit[0] for value in column.values]  # type: ignore[operator]
+    seconds = agreed_unit(column.heading, unit[0] if unit else None)  # type: ignore[arg-type]
+    return [value * (seconds or 0) for value in column.values]  # type: ignore[operator]

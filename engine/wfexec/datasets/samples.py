@@ -2,14 +2,22 @@
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
+from typing import TypeVar
 
 from wfexec.datasets.cells import Cells, quoted
-from wfexec.datasets.data_table import open_data_set
-from wfexec.datasets.numbers import is_quantity
+from wfexec.datasets.data_table import DataTable, names_statistic, open_data_set
+from wfexec.datasets.heading_units import with_clocks_as_headed
+from wfexec.datasets.numbers import SECONDS_IN, is_number, is_quantity, is_value
+from wfexec.datasets.sample_weights import may_name_weights, repeats_of
+from wfexec.datasets.table_rows import normalised
 from wfexec.errors import Refusal
 
+T = TypeVar("T")
+_MOST_SUMMARIES = 10
 _SHORT_CLOCK = re.compile("[0-9]+:[0-9]{2}")
 _FEWEST_SUMMED = 5  # among fewer, a value may well be the sum of the others by chance
 
@@ -19,35 +27,94 @@ class SampleColumn:
     values: list[float] | list[str]
     has_units: bool  # the cells carried their own units of time, so the values are seconds
     short_clock: str | None = field(default=None, compare=False)  # a cell such as 5:30, read as hours and minutes
+    heading: str = field(default="", compare=False)
 
 
 def read_column(path: Path, column: str, as_duration: bool) -> SampleColumn:
     """Reads a column of plain numbers, durations such as `12 min`, or h:mm:ss. h:mm is hours and minutes.
 
     A column of durations may be shorter than its neighbours, but has no gaps. Any other column may have gaps, which
-    are left out, and is text if most of its cells are words.
+    are left out, and is text if most of its cells are words. A value comes as often as a column of weights says.
     """
     with open_data_set(path, [column]) as table:
-        (cells,) = table.columns([table.position(column)])
+        position = table.position(column)
+        (cells,) = table.columns([position])
         cells = cells.without_empty_end() if as_duration else cells.filled()
         if not cells.texts:
             raise Refusal(f"the column `{cells.heading}` is empty; fill it, or name another")
         if "" in cells.texts:
             raise cells.refusal(cells.texts.index(""), "the duration is missing; fill it in, or remove the row")
+        others = _other_columns(table, position, cells)
         if not as_duration and sum(cells.read(is_quantity)) * 2 <= len(cells.texts):
-            return SampleColumn(cells.texts, has_units=False)
+            return SampleColumn(_repeated(cells.texts, repeats_of(table, cells, others)), has_units=False)
+        cells = _with_units_beside(with_clocks_as_headed(cells), others)
         notation = table.notation(cells)
         values, has_units = notation.durations() if as_duration else notation.quantities()
-        if as_duration:
-            _refuse_total(cells, values)
-        return SampleColumn(values, has_units, next(filter(_SHORT_CLOCK.fullmatch, cells.texts), None))
+        repeats = repeats_of(table, cells, others)
+        _refuse_summary(cells, values, others, may_be_unmarked=as_duration and not repeats)
+        short_clock = next(filter(_SHORT_CLOCK.fullmatch, cells.texts), None)
+        return SampleColumn(_repeated(values, repeats), has_units, short_clock, cells.heading)
 
 
-def _refuse_total(cells: Cells, values: list[float]) -> None:
-    """Refuses a last cell that is the sum of the others, which would be drawn as one very long duration."""
-    *others, last = values
-    if sum(map(bool, others)) >= _FEWEST_SUMMED and math.isclose(sum(others), last, rel_tol=1e-6):
-        reason = (
-            f"{quoted(cells.texts[-1])} is the sum of the cells above it; remove it if it is a total, or move it up"
+def _other_columns(table: DataTable, position: int, cells: Cells) -> list[Cells]:
+    """Returns the columns that could change what these cells mean, in the same rows.
+
+    Those are the first, which labels the rows, and those with a unit or a weight. An export may have many more.
+    """
+    positions = [
+        at
+        for at, heading in enumerate(table.headings)
+        if at != position and (at == 0 or _names_units(heading) or may_name_weights(heading))
+    ]
+    lines = set(cells.lines)
+    return [
+        Cells(
+            one.heading, cells.lines, [text for line, text in zip(one.lines, one.texts, strict=True) if line in lines]
         )
-        raise cells.refusal(-1, reason)
+        for one in (table.unchecked_columns(positions) if positions else ())
+    ]
+
+
+def _names_units(heading: str) -> bool:
+    return normalised(heading).removeprefix("time") in ("unit", "units", "uom")
+
+
+def _with_units_beside(cells: Cells, others: list[Cells]) -> Cells:
+    """Gives bare numbers the units of time that a column `Unit` holds."""
+    for units in others:
+        is_of_time = _names_units(units.heading) and any(
+            text.lower() in SECONDS_IN.keys() - {"m"} for text in units.texts
+        )
+        if is_of_time and all(map(is_number, cells.texts)):
+            texts = [f"{text} {unit}".strip() for text, unit in zip(cells.texts, units.texts, strict=True)]
+            return Cells(cells.heading, cells.lines, texts)
+    return cells
+
+
+def _repeated(values: list[T], repeats: list[int] | None) -> list[T]:
+    return [value for value, count in zip(values, repeats, strict=True) for _ in range(count)] if repeats else values
+
+
+def _refuse_summary(cells: Cells, values: list[float], others: list[Cells], may_be_unmarked: bool) -> None:
+    """Refuses a row that sums up those above it, which would be drawn as if it had been observed."""
+    rows = {len(values) - 1: False} if may_be_unmarked else {}
+    rows |= dict.fromkeys(_rows_set_apart(cells, others), True)
+    for row, is_set_apart in rows.items():
+        above = values[:row]
+        if sum(map(bool, above)) < (2 if is_set_apart else _FEWEST_SUMMED):
+            continue
+        is_sum = math.isclose(sum(above), values[row], rel_tol=1e-6)
+        is_mean = is_set_apart and values[row] not in above and math.isclose(fmean(above), values[row], rel_tol=1e-3)
+        if is_sum or is_mean:
+            found = f"{quoted(cells.texts[row])} is the {'sum' if is_sum else 'mean'} of the cells above it"
+            raise cells.refusal(row, f"{found}; remove it if it is a {'total' if is_sum else 'summary'}, or move it up")
+
+
+def _rows_set_apart(cells: Cells, others: list[Cells]) -> Iterator[int]:
+    """Yields those of the last rows that follow a gap, or that are the first to lack a label or to have a summary's."""
+    for row in range(max(2, len(cells.lines) - _MOST_SUMMARIES), len(cells.lines)):
+        labels = others[0].texts[row - 1 : row + 1] if others else ["", ""]
+        follows_gap = cells.lines[row] - cells.lines[row - 1] > cells.lines[1] - cells.lines[0]
+        is_relabelled = labels[0] and (not labels[1] or is_value(labels[0]) != is_value(labels[1]))
+        if follows_gap or is_relabelled or names_statistic(labels[1]):
+            yield row

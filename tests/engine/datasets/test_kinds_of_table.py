@@ -174,7 +174,7 @@ def test_counts_by_a_category_that_feeds_an_input(arrivals):
         ("Hour,Calls\n08:00,<5\n09:00,<5\n10:00,7\n", "line 2.*`<5`"),
         ("Hour,Calls,Emails\n08:00,12,1\n09:00,20,5\n", "`Calls` or `Emails` could count"),
         ("Hour,Mon,Tue\n08:00,12,1\n09:00,20,5\n", "`Mon` and `Tue` look like counts"),
-        ("Day,Hour,Count\nMon,08:00,1\nMon,09:00,5\nTue,08:00,3\nTue,09:00,4\n", "line 4, column `Count`: line 2"),
+        ("Site,Hour,Count\nA,08:00,1\nA,09:00,5\nB,08:00,3\nB,09:00,4\n", "line 4, column `Count`: line 2"),
         ("Weekday,Arrivals\nMon,12\nTue,20\n", "no column clearly says"),
         ("Time,Patients\n08:03,2\n08:10,1\n08:31,4\n09:00,1\n", "how long the periods of the counts in `Patients`"),
         ("Time,Calls\n08:00,2\n09:00,1\n10:00,4\n12:00,1\n14:00,1\n", "how long"),
