@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from wfexec.cli.output import in_columns, indented
 from wfexec.simulation.figures import Difference, Figure, format_column, format_figure
+from wfexec.simulation.report.answer import describe_costed_time
 from wfexec.simulation.report.cautions import merged_cautions
 from wfexec.simulation.results import MeasureResult, ScenarioResult, Sensitivity, SimulationResults, SweepResult
 from wfsl.problems import counted
@@ -49,8 +50,9 @@ def _format_answer(result: ScenarioResult) -> Iterator[str]:
     rows += [("sweep", result.sweep.conclusion)] if result.sweep else []
     rows += [("cycle time", f"{mean}; median {median}; 90th percentile {p90}"), ("waiting", wait)]
     if result.unserved and result.unserved.mean:
-        rows.append(("unserved", f"{result.unserved} gave up, were turned away or were sent home"))
-    rows += [("cost", f"{result.cost}; per case {result.cost_per_case}")] if result.cost else []
+        rows.append(("unserved", f"{result.unserved} baulked, gave up, were turned away or were sent home"))
+    if result.cost:
+        rows.append(("cost", f"{result.cost} in {describe_costed_time(result)}; per case {result.cost_per_case}"))
     for measure in result.measures.values():
         rows += _measure_rows(measure)
     rows += [(f"managers ({name})", f"{utilisation} in use") for name, utilisation in result.managers.items()]

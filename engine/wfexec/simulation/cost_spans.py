@@ -11,7 +11,7 @@ _NOTABLE_EXTRA = 0.01
 
 
 def costed_time(result: ScenarioResult) -> float:
-    return result.length if result.is_warmup_automatic else result.length - result.warmup
+    return result.length if result.is_warmup_costed or result.is_warmup_automatic else result.length - result.warmup
 
 
 def are_costs_comparable(compared: Sequence[ScenarioResult]) -> bool:

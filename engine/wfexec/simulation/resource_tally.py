@@ -37,6 +37,7 @@ class ResourceTally:
         self.blocked = new_statistic()  # the part of `in_use` that is occupied by cases whose work there is over
         self.down = new_statistic()  # the broken units that are on duty or on overtime, which are not in use
         self.uses = 0
+        self.all_uses = 0  # with those of the warm-up
         self.waiting_off_duty = 0.0  # the area of its queue while nobody is on duty or at work
         self._time_away = 0.0  # while nobody is on duty or at work
         self._taken_until = warmup
@@ -48,7 +49,9 @@ class ResourceTally:
         """Empties the log of a span of time into the sums. `came` and `went` are when the queue grew and shrank."""
         resized, capacities = emptied(log.capacities).reshape(-1, 2).T
         taken = emptied(log.taken)
-        self.uses += int((taken >= self._warmup).sum() - (emptied(log.taken_again) >= self._warmup).sum())
+        taken_again = emptied(log.taken_again)
+        self.uses += int((taken >= self._warmup).sum() - (taken_again >= self._warmup).sum())
+        self.all_uses += len(taken) - len(taken_again)
         on_duty = _Changes(self.on_duty.value, resized, np.diff(capacities, prepend=self.on_duty.value))
         in_use = _Changes.of_moves(self.in_use.value, taken, emptied(log.given_back))
         queue = _Changes.of_moves(self.queue.value, came, went)

@@ -277,6 +277,7 @@ class ScenarioResult(_FieldsAsJson):
     served: Figure | None = None  # as `finished`, but without those that a rule led to an end unserved
     # Whether the cost is that of a given number of cases, however long they take, as for a batch or a price per use.
     is_cost_of_fixed_work: bool = False
+    is_warmup_costed: bool = False  # A stored baseline may have left a fixed warm-up out of its costs.
 
 
 @dataclass(frozen=True, slots=True)

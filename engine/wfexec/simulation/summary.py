@@ -104,6 +104,7 @@ class ResultBuilder:
             waiting_off_duty=min(1.0, sum(off_duty.values())),
             served=self._share_of_ended(served, ended),
             is_cost_of_fixed_work=self._is_cost_of_fixed_work(),
+            is_warmup_costed=True,
         )
 
     def _share_of_ended(self, parts: list[int], ended: list[int]) -> Figure:
@@ -134,20 +135,18 @@ class ResultBuilder:
         return Figure.of("money", costs), _ratios("money", measured, served)
 
     def _cost_of(self, name: str, tally: ReplicationTally, covers_warmup: bool = False) -> float:
-        """Returns what a resource costs in one replication.
-
-        For the warm-up, the time on duty is known. Overtime and uses are taken to be as in the measured time.
-        """
+        """Returns what a resource costs in one replication."""
         if not (prices := self._prices.get(name)):
             return 0.0
         own = tally.resources[name]
-        on_duty = own.on_duty.by_hour(tally.end).sum()
-        scale = 1.0
-        if covers_warmup and tally.end > tally.warmup:
-            on_duty = own.on_duty.by_period(tally.end, own.on_duty.period_for(tally.end)).sum().round(3)
-            scale = tally.end / (tally.end - tally.warmup)
-        paid_time = on_duty + own.overtime.by_hour(tally.end).sum() * scale
-        return float(sum(price * (paid_time / per if per else own.uses * scale) for price, per in prices))
+        paid = own.on_duty, own.overtime
+        if covers_warmup and tally.warmup:
+            paid_time = sum(one.by_period(tally.end, one.period_for(tally.end)).sum().round(3) for one in paid)
+            uses = own.all_uses
+        else:
+            paid_time = sum(one.by_hour(tally.end).sum() for one in paid)
+            uses = own.uses
+        return float(sum(price * (paid_time / per if per else uses) for price, per in prices))
 
     @cached_property
     def _prices(self) -> dict[str, list[tuple[float, float | None]]]:
@@ -216,8 +215,8 @@ class ResultBuilder:
         )
         present = on_duty + overtime
         hours = np.sum([tally.clock.by_hour(tally.end) for tally in self._tallies], 0)
-        # Under `warmup auto`, costs are of the whole length, so that scenarios stay comparable.
-        costs = [self._cost_of(name, tally, self._experiment.is_warmup_automatic) for tally in self._tallies]
+        # Costs are of the whole length, so that a warm-up changes no verdict on them.
+        costs = [self._cost_of(name, tally, covers_warmup=True) for tally in self._tallies]
         return ResourceResult(
             _ratios("share", in_use.sum(1), present.sum(1)),
             _ratios("number", on_duty.sum(1), self._spans),
