@@ -160,6 +160,7 @@ class ArrivalGenerator:
         absence = evaluator.sampler(line.absence, f"{stream}/absent", probability) if line.absence else None
         random = evaluator.kernel.random_stream(f"scenario/{stream}/absent").random
         spans = open_spans(self._is_open, self._experiment.first_weekday)
+        first_day = self._experiment.first_weekday * DAY
         opens = closes = 0.0
         coming: list[float] = []
         absent_in_a_row = 0
@@ -172,7 +173,9 @@ class ArrivalGenerator:
             offset = lateness() if lateness else 0.0
             if offset < -_EARLIEST:
                 raise Refusal(f"`{line.at.text}` has a case come more than a day early; check its lateness")
-            absent_in_a_row = absent_in_a_row + 1 if absence and random() < absence() else 0
+            is_absent = absence and random() < absence()
+            is_locked_out = time + offset >= closes and not level_at(self._is_open, time + offset + first_day)
+            absent_in_a_row = absent_in_a_row + 1 if is_absent or is_locked_out else 0
             if not absent_in_a_row:
                 heappush(coming, max(opens, time + offset))  # Whoever is early waits for the door to open.
             if max(absent_in_a_row, len(coming)) > limits.CASES_INSIDE:

@@ -219,3 +219,9 @@ def test_a_count_within_one_case_is_reported_although_its_choice_has_no_branch_y
     text = """workflow W { task a; start enables a; 3 times a enables one of {} }
         scenario s for W { arrivals 2 per h; cases 9 }"""
     assert "per-case-batch" in [problem.code for problem in problems_of(text)]
+
+
+def test_whoever_is_so_late_that_the_door_has_closed_does_not_arrive(project):
+    lines = "arrivals every 30 min from 09:00 to 10:00 late 40 min; open from 09:00 to 10:00; length 2 d; closes"
+    text = model("", "task a { takes 1 min }", "start enables a; a enables end", lines)
+    assert arrival_minutes(project, text) == [580, 1440 + 580]
