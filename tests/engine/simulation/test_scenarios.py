@@ -170,7 +170,7 @@ def test_a_stream_is_simulated(simulate):
         ("takes uniform(-5 min, 5 min)", "cases 100", "`serve`.*negative"),
         ("takes none", "cases 1", "serve"),
         ('takes sample("times.csv", "bad", 1 min)', "cases 1", "`serve`.*negative"),
-        ('takes sample("times.csv", "minutes")', "cases 1", "`serve`.*bare numbers"),
+        ('takes sample("times.csv", "bare")', "cases 1", "`serve`.*bare numbers"),
         ('takes sample("times.csv", "minuets", 1 s)', "cases 1", "`serve`.*did you mean `minutes`"),
         ('takes sample("gone.csv", "minutes", 1 s)', "cases 1", "`serve`.*gone.csv"),
         ("", "arrivals every 1 min", "never end"),
@@ -182,7 +182,7 @@ def test_a_stream_is_simulated(simulate):
     ],
 )
 def test_a_mistake_in_the_model_is_refused_by_name(simulate, project, task, scenario, cause):
-    project.write("times.csv", "minutes,bad\n1,1\n2,-2\n")
+    project.write("times.csv", "minutes,bad,bare\n1,1,1\n2,-2,2\n")
     with pytest.raises((wfexec.Refusal, InvalidWorkflow), match=cause):
         simulate(desk(task, scenario))
 
