@@ -123,8 +123,8 @@ def _trial(experiment: Experiment | None, replications: int) -> Rounds[_Trial]:
     figures = {"cycle_time": result.cycle_time.mean, UNSERVED: result.unserved or UNKNOWN}
     figures |= {goal.key.removesuffix(".mean"): figure_of(goal, result) for goal in experiment.scenario.goals}
     figures |= {name: measure.overall.mean for name, measure in result.measures.items()}
-    verdict = yield from SettlingCheck(experiment, tallies, result).verdict(may_look_further=False)
-    return _Trial(figures, verdict.settling.state == "overloaded")
+    is_overloaded = yield from SettlingCheck(experiment, tallies, result).cannot_keep_up()
+    return _Trial(figures, is_overloaded)
 
 
 def overload_remarks(factors: list[SensitivityFactor]) -> list[str]:

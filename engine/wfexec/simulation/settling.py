@@ -26,6 +26,7 @@ from wfexec.simulation.timetable_coverage import WholeCycles, over_whole_cycles,
 from wfsl.model.weeks import DAY, WEEK
 
 _BUSY = 0.9  # above this utilisation, a queue changes so slowly that a run can look flat by chance
+_NEAR_THE_LIMIT = 0.93  # a short run that begins empty may show no more than this at a load of 100%
 _NEARLY_SATURATED = 0.97
 _SATURATED = 0.985
 _NEVER_IDLE = 0.999
@@ -94,6 +95,18 @@ class SettlingCheck:
         if whole_cycles and (explanation := whole_cycles.distortion):
             return SettlingVerdict(Settling("unsettled", explanation), whole_cycles=whole_cycles)
         return replace(verdict, whole_cycles=whole_cycles)
+
+    def cannot_keep_up(self) -> Rounds[bool]:
+        """Tells whether a trial's waits only show how long it ran, with no more work than that question needs.
+
+        At a load of just 100%, a queue grows so unevenly that the run alone often looks settled, or merely short.
+        """
+        is_near_limit = _highest_utilisation(self._result) >= _NEAR_THE_LIMIT
+        verdict = yield from self._verdict_on_levels(may_look_further=False)
+        if is_near_limit and verdict.settling.state not in ("overloaded", "terminating"):
+            further, _ = yield from self._look_further(_WORK_OF_A_SECOND_LOOK)
+            verdict = further or verdict
+        return verdict.settling.state == "overloaded"
 
     def _verdict_on_levels(self, may_look_further: bool) -> Rounds[SettlingVerdict]:
         if self._experiment.is_terminating or self._horizon <= self._result.warmup:

@@ -252,3 +252,12 @@ def test_a_sweep_says_if_the_shifts_as_written_cost_less_than_its_winner(simulat
     sweep = simulate(one_task("capacity 1", "takes 15 min", lines)).sweep
     assert sweep.cheapest.label == "2 r"
     assert ("as it is written does so for less, at a cost of 1,440" in sweep.conclusion) == is_cheaper
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_sensitivity_gives_no_figure_for_a_load_of_exactly_100_percent(simulate, seed):
+    text = """resource a { capacity 2 }
+        workflow W { task x { needs a; takes exponential(10 min) }; start enables x; x enables end }
+        scenario s { arrivals 6 per h; length 15 d; warmup 1 d; replications 8 }"""
+    factors = simulate(text, sensitivity=True, seed=seed).sensitivity.factors
+    assert [(one.name, one.overloading, one.lowered) for one in factors if one.overloading] == [("a", "-1", {})]
