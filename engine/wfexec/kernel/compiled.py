@@ -26,6 +26,7 @@ Evaluator = Callable[[Any], Value]  # a compiled expression, which takes a `Scop
 Reads = tuple[tuple[str, str, str], ...]  # what an expression reads: a kind, a name, and perhaps a field
 Assigned = list[tuple[str, Evaluator]]
 Claims = tuple[tuple[str, int], ...]  # an amount of each of some resources
+PASSED_OVER = -1  # stands among the indices of a rule's branches for taking none
 HISTORY = "@history"
 _KINDS_THAT_WAIT = ("wait", "wait signal", "human", "workflow", "compose")
 
@@ -218,6 +219,7 @@ class CompiledTask:
     is_looked_up: bool = True  # something asks for its live activations
     keeps_its_scope: bool = True  # it may evaluate an expression after it has been enabled
     may_be_interrupted: bool = True
+    baulking: Baulking | None = None  # if a case that fails here baulks
     holds_one_unit: bool = False  # whenever it holds anything, that is one unit of one pool
     works_only_once: bool = False  # it has a single operation and emits nothing, so it has no outputs before its result
     is_instant: bool = False  # it may end in the step in which it starts
@@ -239,6 +241,7 @@ class Leaf:
     task: CompiledTask | None = None
     states: frozenset[str] = frozenset()
     signal: Evaluator | None = None
+    senders: tuple[CompiledTask, ...] = ()  # the tasks that may send its signal, if some join looks ahead
     is_ordered: bool = False  # its tokens wait for those of older activations
     is_kept: bool = False  # under a `once`, so that its tokens are never spent
 
@@ -288,6 +291,14 @@ class CompiledBranch:
     at_time: Evaluator | None
 
 
+@dataclass(frozen=True, eq=False, slots=True)
+class Baulking:
+    """What a case does without if it turns away from a queue."""
+
+    avoided: frozenset[CompiledTask]
+    served_by: frozenset[CompiledTask]  # the tasks that serve it after all, if it gets a resource there
+
+
 @dataclass(eq=False, slots=True)
 class CompiledRule:
     """A rule, with its trigger as a tree of joins and leaves."""
@@ -305,7 +316,7 @@ class CompiledRule:
     # Traits
     steps: StepTable = GENERAL
     carries_values: bool = True  # its tokens may hold outputs
-    baulking: frozenset[int] = frozenset()  # the branches that end a case because of what was read of a queue
+    baulking: dict[int, Baulking] | None = None  # for the branches by which a case baulks, or for `PASSED_OVER`
 
 
 @dataclass(eq=False, slots=True)

@@ -19,4 +19,20 @@ CORES_TAKE_SLOTS = 4
 RECORDS_GO_BY_NAME = 4
 # From this edition on, comparing a number with a text that spells it is a fault, and no longer finds them unequal.
 NUMERALS_ARE_NOT_COMPARED = 4
-LATEST = 4
+# From this edition on, a new set-up takes the place of what was left of one that was interrupted.
+SETUPS_BEGIN_AFRESH = 5
+# From this edition on, a resumed run's clock goes through the time in which it had no engine. See features/absences.py.
+ABSENCES_ARE_RETRACED = 5
+# From this edition on, a task that is tried again obeys the rules that were aimed at it while it lay failed.
+RETRIES_OBEY_RULES = 5
+# From this edition on, a retry opens a rule with a `while` again only if that rule's delay was withdrawn.
+GUARDED_RULES_ACT_ONCE = 5
+# From this edition on, an activation that fails or is cancelled gives back what it `keeps`.
+ONLY_SUCCESS_KEEPS = 5
+# From this edition on, the count of an `enough` or an `at least` also holds for an empty list.
+EMPTY_LISTS_ARE_COUNTED = 5
+# From this edition on, a join that looks ahead also waits for what its workflow's own `send` can still bring.
+JOINS_AWAIT_SENDERS = 5
+# From this edition on, a task that takes no time and only decides a race still starts in a failing workflow.
+RACES_OUTLAST_FAILURES = 5
+LATEST = 5

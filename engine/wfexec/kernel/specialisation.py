@@ -176,7 +176,7 @@ class Specialisation:
             listeners=_NO_ITEMS,
         )
         _add_unless(bool(self._log.timed), case, timings=_NO_ITEMS)
-        may_leave = any(task.has_queue_rules or "patience" in task.settings for task in tasks)
+        may_leave = any(task.has_queue_rules or "patience" in task.settings or task.baulking for task in tasks)
         may_baulk = any(rule.baulking for flow in all_workflows(self._compiled) for rule in flow.rules)
         _add_unless(may_leave or may_baulk or self._compiled.has_cancelling, case, unserved_since=None)
         _add_unless(any(task.keeps for task in tasks), case, kept=())

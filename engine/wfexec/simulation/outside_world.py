@@ -14,6 +14,7 @@ from wfexec.kernel.features import breakdowns, interruptions, kept_resources, qu
 from wfexec.kernel.recording.statistics import PoolLog
 from wfexec.kernel.simulation_loop import OutsideEvent
 from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.state.queue_rules import BrokenUnit
 from wfexec.kernel.state.resources import Pool
 from wfexec.simulation.arrivals import Arrival, ArrivalGenerator
 from wfexec.simulation.calendars import changes_in, level_at, week_in
@@ -50,7 +51,6 @@ class OutsideWorld:
             limit = evaluator.value(written, f"queue/{name}", coercions.capacity) if written else None
             log = PoolLog(capacities=[0.0, capacity])
             kernel.pools[name] = Pool(name, capacity, capacity, queue_limit=limit, log=log, is_quiet=name in quiet)
-        self._broken: list[list[breakdowns.BrokenUnit]] = []  # for each unit, empty while it works
         self._changes = merge(self._timetable(), *self._breakdowns(), key=itemgetter(0))
         self.next_change = next(self._changes, _NO_CHANGE)
         self.arrived: list[float] = []  # the times, until the tally takes them
@@ -80,9 +80,7 @@ class OutsideWorld:
 
     def awaits_repair(self) -> bool:
         """Tells whether some work is paused by a breakdown, or lacks only units that are broken."""
-        if any(
-            member.interruption is paused for units in self._broken for unit in units for member, paused in unit.paused
-        ):
+        if any(pool.broken_at_work for pool in self._kernel.pools.values()):
             return True
         queues = (queue for pool in self._kernel.pools.values() if pool.down for queue in pool.queues)
         return any(all(pool.free + pool.down >= amount for pool, amount in queue.demands) for queue in queues)
@@ -160,8 +158,7 @@ class OutsideWorld:
         kernel = self._kernel
         pool = kernel.pools[outages.line.resource.name]
         random = self._evaluator.kernel.random_stream(f"scenario/{outages.stream}/{unit}").random
-        broken: list[breakdowns.BrokenUnit] = []
-        self._broken.append(broken)
+        broken: list[BrokenUnit] = []  # empty while it works
 
         def break_down() -> None:
             if max(unit, pool.down) < breakdowns.units_present(pool):

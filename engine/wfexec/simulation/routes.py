@@ -33,6 +33,8 @@ class RouteToTask:
 
     def was_not_meant_for(self, case: Case, has_failed: bool) -> bool:
         """Tells whether a case that has ended without the task would not have come to it even if all had gone well."""
+        if case.baulked and not case.baulked.avoided.isdisjoint(self._tasks):
+            return False
         if not (case.setbacks or has_failed):
             return True
         on_the_way = [(task, gave_up) for task, gave_up in case.setbacks if task in self._tasks]

@@ -22,7 +22,7 @@ class PeriodRecorder:
         time = entry.time
         match entry.event:
             case "set-up" if span in self._setup_left:
-                self._setup_left[span] += entry.data["takes"]
+                self._setup_left[span] = entry.data["takes"] or self._setup_left[span]
             case "set-up":
                 self._begin(span, "setting up", time, time + entry.data["takes"])
             case "interrupted":

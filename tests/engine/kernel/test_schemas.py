@@ -32,8 +32,8 @@ NOT_STORED = {
     "multi instance": {"names"},
     "activation": {"log", "enabled_at", "started_at"},
     "instance": {"logs", "names"},
-    "pool": {"log", "is_quiet", "down", "staying"},
-    "case": {"waited", "timings", "unserved_since", "unserved_at", "served_until", "setbacks", "choices"},
+    "pool": {"log", "is_quiet", "down", "broken_at_work", "staying"},
+    "case": {"waited", "timings", "unserved_since", "unserved_at", "baulked", "served_until", "setbacks", "choices"},
 }
 
 

@@ -5,6 +5,7 @@ They rely on stand-ins replacing all work that would leave the kernel, so they d
 
 from typing import NamedTuple
 
+from wfexec.kernel.compile.baulking import find_baulking
 from wfexec.kernel.compiled import (
     HISTORY,
     CompiledInput,
@@ -20,8 +21,6 @@ from wfexec.kernel.compiled import (
     reads_of,
 )
 from wfsl.graphs import breadth_first
-from wfsl.model.expressions import Call, Expression, walk
-from wfsl.model.functions import FUNCTIONS
 
 
 class OutsideInfluences(NamedTuple):
@@ -57,6 +56,7 @@ def find_traits(compiled: CompiledProgram, runs_ahead: bool, outside: OutsideInf
     compiled.has_ranks = any(task.escalations or task.settings.keys() & {"priority", "deadline"} for task in tasks)
     branches = (branch for flow in all_workflows(compiled) for rule in flow.rules for branch in rule.branches)
     compiled.has_cancelling = any(target.kind in ("cancel", "stop") for one in branches for target in one.targets)
+    find_baulking(compiled)
     for flow in compiled.flows.values():
         _find_workflow_traits(compiled, flow, runs_ahead, outside.has_managers)
 
@@ -70,7 +70,6 @@ def _find_workflow_traits(
     looked_up = guarded | _tasks_looked_up_by_rules(flow)
     for rule in flow.rules:
         rule.carries_values = _carries_values(rule)
-        rule.baulking = _baulking_in(rule)
     for task in flow.tasks.values():
         task.is_looked_up = compiled.has_joint_claims or flow.has_streams or task in looked_up
         task.holds_one_unit = _holds_one_unit(task)
@@ -79,21 +78,6 @@ def _find_workflow_traits(
         if runs_ahead and task.works_only_once and not flow.has_streams:
             _find_short_cuts(task, task in guarded, has_managers or policy.program.has_blocking)
             _drop_unread_values(compiled, flow, task)
-
-
-def _baulking_in(rule: CompiledRule) -> frozenset[int]:
-    """Returns each branch to an ending whose condition reads a resource, or that is the `else` of such conditions."""
-    branches = rule.source.branches if rule.source.choice else ()
-    reads = [any(map(_reads_a_resource, walk(one.condition) if one.condition else ())) for one in branches]
-    return frozenset(
-        index
-        for index, branch in enumerate(branches)
-        if all(target.is_ending for target in branch.targets) and (any(reads) if branch.is_else else reads[index])
-    )
-
-
-def _reads_a_resource(part: Expression) -> bool:
-    return isinstance(part, Call) and part.function in FUNCTIONS and FUNCTIONS[part.function].reads_resource
 
 
 def _find_short_cuts(task: CompiledTask, is_guarded: bool, starts_interact: bool) -> None:

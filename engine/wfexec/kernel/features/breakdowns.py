@@ -1,18 +1,11 @@
 """Takes one unit of a resource out of use, and brings it back. The work on that unit pauses meanwhile."""
 
-from typing import NamedTuple
-
 from wfexec.kernel.core import resources
 from wfexec.kernel.features import interruptions
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.kernel_state import KernelState
-from wfexec.kernel.state.queue_rules import Interruption
+from wfexec.kernel.state.queue_rules import BrokenUnit
 from wfexec.kernel.state.resources import Pool
-
-
-class BrokenUnit(NamedTuple):
-    pool: Pool
-    paused: list[tuple[Activation, Interruption]]  # the work that waits for it
 
 
 def units_present(pool: Pool) -> int:
@@ -27,10 +20,9 @@ def break_down(kernel: KernelState, pool: Pool, draw: float) -> BrokenUnit:
     holder = holders[position] if 0 <= position < len(holders) else None
     end = interruptions.end_of_work(holder) if holder else None
     pool.down += 1
-    is_at_work = holder is not None and bool(holder.interruption or (end is not None and end > kernel.now))
-    kernel.recorder.broke_down(kernel, pool, 1, is_at_work)
-    if holder and is_at_work:
-        return BrokenUnit(pool, _pause(kernel, pool, holder))
+    kernel.recorder.broke_down(kernel, pool, 1)
+    if holder and (holder.interruption or (end is not None and end > kernel.now)):
+        return _pause(kernel, pool, holder)
     if position >= 0 and end is None:
         interruptions.warn_of_unstoppable(kernel, pool, "break down")
     pool.free -= 1
@@ -38,7 +30,7 @@ def break_down(kernel: KernelState, pool: Pool, draw: float) -> BrokenUnit:
     return BrokenUnit(pool, [])
 
 
-def _pause(kernel: KernelState, pool: Pool, holder: Activation) -> list[tuple[Activation, Interruption]]:
+def _pause(kernel: KernelState, pool: Pool, holder: Activation) -> BrokenUnit:
     """Takes the unit from its holder without freeing it, so that it stays broken even if the holder is cancelled."""
     if not holder.interruption:
         interruptions.pause(kernel, holder, f"`{pool.name}` broke down")
@@ -48,28 +40,31 @@ def _pause(kernel: KernelState, pool: Pool, holder: Activation) -> list[tuple[Ac
     if not interruptions.units_held(holder, pool):
         del pool.holders[holder]
     kernel.recorder.given_back(kernel, pool, 1)
-    paused = [(member, member.interruption) for member in interruptions.team_of(holder) if member.interruption]
-    for _, interruption in paused:
-        interruption.broken_units += 1
-    return paused
+    unit = BrokenUnit(pool, interruptions.team_of(holder).copy())
+    for member in unit.paused:
+        assert member.interruption
+        member.interruption.broken_units += 1
+    pool.broken_at_work += (unit,)
+    kernel.recorder.paused_on(kernel, pool, 1)
+    return unit
 
 
 def repair(kernel: KernelState, unit: BrokenUnit) -> None:
     pool = unit.pool
     pool.down -= 1
-    kernel.recorder.broke_down(kernel, pool, -1, is_at_work=bool(unit.paused))
-    paused = [(member, interruption) for member, interruption in unit.paused if member.interruption is interruption]
-    if not paused:
+    kernel.recorder.broke_down(kernel, pool, -1)
+    if not unit.paused:
         pool.free += 1
         resources.mark_dirty(kernel, ((pool, 1),))
         return
-    holder = interruptions.team_of(paused[0][0])[0]
+    holder = interruptions.team_of(unit.paused[0])[0]
     others = tuple(held for held in holder.holds if held[0] is not pool)
     holder.holds = (*others, (pool, interruptions.units_held(holder, pool) + 1))
     pool.holders[holder] = None
     kernel.recorder.taken(kernel, pool, 1)
     kernel.recorder.taken_again(kernel, pool, 1)
-    for _, interruption in paused:
-        interruption.broken_units -= 1
-    if not paused[0][1].broken_units:
+    for member in unit.paused.copy():
+        interruptions.leave_broken_unit(kernel, member, unit)
+    assert holder.interruption
+    if not holder.interruption.broken_units:
         interruptions.resume_with(kernel, holder, ())

@@ -1,6 +1,7 @@
 """Stops work that is only a timer, such as a stand-in's, and lets it go on later with the time that it had left.
 
-Pre-emption and a handover send the work back to the queue. A breakdown leaves it where it is.
+Pre-emption and a handover send the work back to the queue. A breakdown leaves it where it is, until the
+repair or until one of those two takes it from there.
 """
 
 from dataclasses import replace
@@ -11,8 +12,8 @@ from wfexec.kernel.core.agenda import cancel_step, schedule_at, schedule_first, 
 from wfexec.kernel.faults import FaultError
 from wfexec.kernel.features import requests, setups
 from wfexec.kernel.state.activations import Activation
-from wfexec.kernel.state.kernel_state import KernelState
-from wfexec.kernel.state.queue_rules import Interruption
+from wfexec.kernel.state.kernel_state import KernelState, ScheduledStep
+from wfexec.kernel.state.queue_rules import BrokenUnit, Interruption
 from wfexec.kernel.state.resources import Demands, Pool, WaitQueue
 
 _ENDS_OF_WORK = (steps.STOOD_IN.name, steps.CONCLUDE.name)
@@ -63,9 +64,13 @@ def hand_over(kernel: KernelState, pool: Pool) -> None:
     if pool.free >= 0:
         return
     finishing, candidates = _interruptible(kernel, pool)
+    cause = f"a shift of `{pool.name}` ended"
     for holder in candidates:
         if pool.free + finishing < 0:
-            send_back_to_queue(kernel, holder, f"a shift of `{pool.name}` ended")
+            send_back_to_queue(kernel, holder, cause)
+    # Work that is paused on a broken unit holds none, and yet would keep that unit on overtime.
+    while pool.broken_at_work and len(pool.broken_at_work) > pool.free + finishing + pool.down:
+        send_back_to_queue(kernel, team_of(pool.broken_at_work[-1].paused[0])[0], cause)
     has_unstoppable = any(not holder.interruption and end_of_work(holder) is None for holder in pool.holders)
     if pool.free + finishing < 0 and (has_unstoppable or pool.kept):
         warn_of_unstoppable(kernel, pool, "hand over")
@@ -81,7 +86,8 @@ def warn_of_unstoppable(kernel: KernelState, pool: Pool, verb: str) -> None:
 def _interruptible(kernel: KernelState, pool: Pool) -> tuple[int, list[Activation]]:
     """Returns how many units come free in this instant, and the other holders that can be stopped.
 
-    Those come in the order in which they give way: the lowest priority first, and of equals the latest to be served.
+    Those come in the order in which they give way: the lowest priority first. Of equals, work that a breakdown has
+    paused comes first, since it loses least, and then the latest to be served.
     """
     finishing = 0
     candidates = []
@@ -89,9 +95,9 @@ def _interruptible(kernel: KernelState, pool: Pool) -> tuple[int, list[Activatio
         end = end_of_work(holder)
         if end is not None and end <= kernel.now:
             finishing += units_held(holder, pool)
-        elif end is not None and units_held(holder, pool):
+        elif (end is not None or holder.interruption) and units_held(holder, pool):
             candidates.append(holder)
-    return finishing, sorted(candidates, key=_priority_of)
+    return finishing, sorted(candidates, key=lambda holder: (_priority_of(holder), not holder.interruption))
 
 
 def _priority_of(holder: Activation) -> float:
@@ -113,14 +119,23 @@ def send_back_to_queue(kernel: KernelState, holder: Activation, cause: str) -> N
 
 
 def pause(kernel: KernelState, holder: Activation, cause: str, is_queued: bool = False) -> None:
+    """Stops the timers of a holder's work. If a breakdown has stopped them already, this takes the place of that."""
     for member in team_of(holder):
-        assert member.pending
-        timeout = replace(member.alarm) if member.alarm else None
-        member.interruption = Interruption(kernel.now, replace(member.pending), timeout, is_queued)
+        work, timeout, delay = member.pending, member.alarm, 0.0
+        if earlier := member.interruption:
+            work, timeout, delay = earlier.work, earlier.timeout, kernel.now - earlier.since
+            end(kernel, member)
+        assert work
+        timeout = _put_off(timeout, delay) if timeout else None
+        member.interruption = Interruption(kernel.now, _put_off(work, delay), timeout, is_queued)
         cancel_step(kernel, member.pending)
         cancel_step(kernel, member.alarm)
         member.pending = member.alarm = None
         kernel.recorder.interrupted(kernel, member, cause)
+
+
+def _put_off(timer: ScheduledStep, delay: float) -> ScheduledStep:
+    return replace(timer, time=None if timer.time is None else timer.time + delay)
 
 
 def resume_with(kernel: KernelState, holder: Activation, regained: Demands) -> None:
@@ -141,7 +156,10 @@ def resume_with(kernel: KernelState, holder: Activation, regained: Demands) -> N
         assert stopped and stopped.work.time is not None
         end(kernel, member)
         resumed_at = kernel.after(setup_time)
-        ends = resumed_at + (stopped.work.time - stopped.since)
+        time_left = stopped.work.time - stopped.since
+        if setup_time and member.time_after_setup is not None:  # What was left of an earlier set-up is void.
+            time_left = min(time_left, kernel.scaled(member.time_after_setup))
+        ends = resumed_at + time_left
         if stopped.work.subject is member:
             member.pending = schedule_timer_of(kernel, member, ends, stopped.work.step)
             kernel.recorder.stand_in_began(kernel, member, ends)
@@ -155,5 +173,20 @@ def resume_with(kernel: KernelState, holder: Activation, regained: Demands) -> N
 
 def end(kernel: KernelState, activation: Activation) -> None:
     """Ends an interruption, because the work goes on or is given up."""
+    assert activation.interruption
+    if activation.interruption.broken_units:
+        for unit in [unit for pool in kernel.pools.values() for unit in pool.broken_at_work]:
+            if activation in unit.paused:
+                leave_broken_unit(kernel, activation, unit)
     kernel.recorder.interruption_ended(kernel, activation)
     activation.interruption = None
+
+
+def leave_broken_unit(kernel: KernelState, activation: Activation, unit: BrokenUnit) -> None:
+    """Ends an activation's wait for the repair of one unit."""
+    assert activation.interruption
+    activation.interruption.broken_units -= 1
+    unit.paused.remove(activation)
+    if not unit.paused:
+        unit.pool.broken_at_work = tuple(other for other in unit.pool.broken_at_work if other is not unit)
+        kernel.recorder.paused_on(kernel, unit.pool, -1)

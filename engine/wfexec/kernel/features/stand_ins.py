@@ -67,7 +67,7 @@ def begin(kernel: KernelState, activation: Activation, stand_in: CompiledStandIn
 def _draw_duration(activation: Activation, stand_in: CompiledStandIn, scope: Scope) -> float:
     seconds: float = _value(stand_in.takes, scope) if activation.to_emit != 0 else 0
     if activation.task.setup:
-        seconds += setups.set_up(activation)
+        seconds += setups.set_up_for(activation, seconds)
     if activation.batch:
         batches.share_duration(activation, seconds)
     return seconds

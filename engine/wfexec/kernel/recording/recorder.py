@@ -42,6 +42,10 @@ class Recorder:
     ) -> None: ...
 
     @inline
+    def rule_passed_over(self, kernel: KernelState, instance: Instance, rule: CompiledRule) -> None:
+        """Records that the condition of a rule without a choice did not hold."""
+
+    @inline
     def gate_changed(self, instance: Instance, join: Join) -> None: ...
 
     def signal_sent(self, kernel: KernelState, name: str, fields: Values) -> None: ...
@@ -122,8 +126,11 @@ class Recorder:
     def blocked(self, kernel: KernelState, pool: Pool, change: int) -> None:
         """Records a change in the number of units that are occupied by cases whose work on them is over."""
 
-    def broke_down(self, kernel: KernelState, pool: Pool, change: int, is_at_work: bool) -> None:
+    def broke_down(self, kernel: KernelState, pool: Pool, change: int) -> None:
         """Records a change in the number of units that are broken."""
+
+    def paused_on(self, kernel: KernelState, pool: Pool, change: int) -> None:
+        """Records a change in the number of broken units on which work is paused."""
 
     # ---- Where values come from
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from wfexec.kernel.compiled import CompiledRule, CompiledTask
+from wfexec.kernel.compiled import PASSED_OVER, CompiledRule, CompiledTask
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.inlining import always_true, harmless, inline, pure
 from wfexec.kernel.messages import STAND_IN, Phase
 from wfexec.kernel.recording.recorder import Recorder
-from wfexec.kernel.recording.unserved_cases import note_leaving, note_service
+from wfexec.kernel.recording.unserved_cases import note_baulking, note_branches, note_leaving, note_service
 from wfexec.kernel.state.activations import NOTHING, Activation
 from wfexec.kernel.state.instances import Case, Instance
 from wfexec.kernel.state.kernel_state import KernelState
@@ -141,10 +141,15 @@ class SimulationLog(Recorder):
 
     @inline
     def rule_applied(self, kernel: KernelState, instance: Instance, rule: CompiledRule, branches: list[int]) -> None:
-        if rule.baulking and rule.baulking.issuperset(branches) and branches:
-            instance.case.unserved_since = kernel.now
+        if rule.baulking:
+            note_branches(instance.case, rule.baulking, branches, kernel.now)
         if self.notes_routes and len(rule.branches) > 1:
             instance.case.choices += ((instance.flow, rule, branches),)
+
+    @inline
+    def rule_passed_over(self, kernel: KernelState, instance: Instance, rule: CompiledRule) -> None:
+        if rule.baulking:
+            note_branches(instance.case, rule.baulking, [PASSED_OVER], kernel.now)
 
     # ---- Activations
 
@@ -201,6 +206,8 @@ class SimulationLog(Recorder):
         if self.notes_routes and phase != Phase.SUCCEEDED:
             gave_up = phase == Phase.FAILED and not activation.has_started
             activation.instance.case.setbacks += ((activation.task, gave_up),)
+        if activation.task.baulking and phase == Phase.FAILED:
+            note_baulking(activation.instance.case, activation.task.baulking, now)
         if log:
             if kernel.compiled.has_cancelling and activation.task.claims:
                 _note_end_of_claim(activation, log, now, phase)
@@ -340,11 +347,13 @@ class SimulationLog(Recorder):
         if pool.log:
             pool.log.blocked += (kernel.now, change)
 
-    def broke_down(self, kernel: KernelState, pool: Pool, change: int, is_at_work: bool) -> None:
+    def broke_down(self, kernel: KernelState, pool: Pool, change: int) -> None:
         if pool.log:
             pool.log.down += (kernel.now, change)
-            if is_at_work:
-                pool.log.down_at_work += (kernel.now, change)
+
+    def paused_on(self, kernel: KernelState, pool: Pool, change: int) -> None:
+        if pool.log:
+            pool.log.down_at_work += (kernel.now, change)
 
 
 @harmless

@@ -11,7 +11,7 @@ from wfexec.kernel.inlining import inline, inline_value
 from wfsl.values import Values
 
 if TYPE_CHECKING:
-    from wfexec.kernel.compiled import CompiledRule, CompiledTask, CompiledWorkflow, Join, Leaf
+    from wfexec.kernel.compiled import Baulking, CompiledRule, CompiledTask, CompiledWorkflow, Join, Leaf
     from wfexec.kernel.faults import Fault
     from wfexec.kernel.recording.statistics import TaskLog
     from wfexec.kernel.state.activations import Activation
@@ -46,6 +46,7 @@ class Case:
     timings: dict[str, float] = field(default_factory=dict)
     unserved_since: float | None = None  # when it gave up or was sent away, unless a resource has served it since
     unserved_at: Activation | None = None  # whose queue it then left
+    baulked: Baulking | None = None  # what it then turned away from
     served_until: float = 0.0  # when a resource last stopped working on it; kept only if rules can cancel
     # These two tell a measure why the case never came to a task.
     setbacks: tuple[tuple[CompiledTask, bool], ...] = ()  # what did not succeed, and whether it gave up queueing

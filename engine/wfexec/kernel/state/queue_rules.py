@@ -73,6 +73,14 @@ class Interruption:
     broken_units: int = 0  # how many repairs it waits for
 
 
+@dataclass(eq=False, slots=True)
+class BrokenUnit:
+    """One unit of a resource that has broken down in a simulation."""
+
+    pool: Pool
+    paused: list[Activation]  # the work that stays on it until its repair
+
+
 class QueueRuleFields:
     """An activation's fields for a task that has queue rules, or that can be interrupted."""
 
@@ -80,6 +88,7 @@ class QueueRuleFields:
     option: int = 0  # which of its task's options it was granted
     batch: Batch | None = None
     interruption: Interruption | None = None
+    time_after_setup: float | None = None  # what its stand-in takes besides a set-up
 
 
 @dataclass(eq=False, kw_only=True)

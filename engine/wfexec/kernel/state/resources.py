@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from wfexec.kernel.recording.statistics import PoolLog
     from wfexec.kernel.state.activations import Activation
     from wfexec.kernel.state.placement import PlacementRequest
-    from wfexec.kernel.state.queue_rules import UnitSetup
+    from wfexec.kernel.state.queue_rules import BrokenUnit, UnitSetup
 
 
 @dataclass(eq=False, slots=True)
@@ -31,6 +31,7 @@ class Pool:
     setups: list[UnitSetup] = field(default_factory=list)  # for the units that have been set up, the least recent first
     # In a simulation
     down: int = 0  # how many units have broken down; they are not free
+    broken_at_work: tuple[BrokenUnit, ...] = ()  # those of them on which work is paused
     staying: int = 0  # how much of its capacity is off duty, and stays on after closing time
     log: PoolLog | None = None
     is_quiet: bool = False  # every task that claims it starts quietly
