@@ -19,9 +19,11 @@ from wfdesigner.document.plan_preview import PlanPreview
 from wfdesigner.document.source_map import shown_at
 from wfdesigner.document.undo_history import UndoHistory, ViewState
 from wfsl import Program
+from wfsl.diagram.geometry import Point
 from wfsl.diagram.graph import Diagram, Key
 from wfsl.diagram.layout import DiagramLayout
 from wfsl.edit.layout_upkeep import follow_nodes
+from wfsl.edit.name_keeping import refuse_broken_policy, refuse_changed_meanings
 from wfsl.edit.policies import follow_tasks
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit
@@ -58,6 +60,7 @@ class Document(QObject):
         self.history = UndoHistory()
         self.pending = PendingTexts(self)
         self.shows_gates = False
+        self.policy: Program | None = None  # the separate policy file that runs would use
         self.policy_sites: Sequence[str] = ()  # which the text may name, though it does not declare them
         self._diagram_path: DiagramPath | None = None
         self._previewed: ParsedDocument | None = None
@@ -133,14 +136,23 @@ class Document(QObject):
             follow_tasks(transaction, self.parsed.program)
         if self.parsed.program.params:
             follow_numbers(transaction, self.parsed.program)
-        shown = {self.page.diagram.name: self.page.layout.centres} if self.page and self.is_drawn else {}
-        follow_nodes(transaction, self.parsed.program, shown)
+        follow_nodes(transaction, self.parsed.program, self._centres_on_show())
         program = transaction.apply()
+        refuse_changed_meanings(self.parsed.program, program)
+        if self.policy:
+            refuse_broken_policy(self.parsed.program, program, self.policy)
         if self._is_dry_run:
             raise _DryRunEnded(program.trees[program.path].text)
         self._commit(program, None if keys is None else ViewState(self._diagram_path, tuple(keys)))
         if transaction.warnings:
             self.failed.emit("; ".join(dict.fromkeys(transaction.warnings)))
+
+    def _centres_on_show(self) -> dict[str, dict[str, Point]]:
+        if self.page is None or not self.is_drawn:
+            return {}
+        layout = self.page.layout
+        notes = {key: layout.boxes[key].centre for key in self.page.diagram.notes}
+        return {self.page.diagram.name: layout.centres | notes}
 
     def text_after(self, commit: Callable[[], object]) -> str:
         """Returns the text that a field's commit would make, and changes nothing.

@@ -92,6 +92,7 @@ class SiteListModel(QObject):
         self._rebuild()
 
     def _rebuild(self) -> None:
+        self._document.policy = self._policy
         if (parsed := self._document.parsed) is None or parsed.is_broken:
             return
         own = parsed.program

@@ -109,7 +109,12 @@ class NodeAdder:
         pins = not self._reflows(at, onto)
         source = onto[0] if onto else after or self._neighbour(at, is_before=True)
         # Beside the only arrow, the choice would run in parallel with what follows.
-        onto = onto or self._only_plain_arrow(source) or self._only_delayed_arrow(source)
+        onto = (
+            onto
+            or self._only_plain_arrow(source)
+            or self._only_delayed_arrow(source)
+            or self._only_arrow_into_join(source)
+        )
 
         def edit(graph_editor: GraphEditor) -> None:
             position = self._position_for(graph_editor, spacing.GATE, at, source, onto, ArrowStyle()) if pins else None
@@ -192,6 +197,8 @@ class NodeAdder:
 
     def _arrow_to_end(self, source: str, may_have_clauses: bool) -> ArrowKey | None:
         """Returns a node's only way on if it leads to `end`, since what is appended goes before the end."""
+        if into_join := self._only_arrow_into_join(source):
+            return into_join if self._is_last_gate(into_join[1]) else None
         arrow = self._only_plain_arrow(source)
         if arrow is None and may_have_clauses and self._diagram.nodes[source].shape != "gate":
             ways = self._ways_on_from(source)
@@ -207,6 +214,24 @@ class NodeAdder:
         rule = RuleSpec.of(self._page.workflow.rules[origin.rule])
         is_only_named = rule.is_plain and rule.branches[0].label and not rule.trigger.state
         return leaving[0].key if is_only_named or not leaving[0].lines else None
+
+    def _only_arrow_into_join(self, source: str) -> ArrowKey | None:
+        """Returns a card's only way on if that is a plain arrow into a join."""
+        ways = self._ways_on_from(source)
+        if len(ways) != 1 or ways[0].lines or self._diagram.nodes[source].shape != "card":
+            return None
+        origin = self._diagram.origins[ways[0].key]
+        return ways[0].key if origin.branch is None and origin.path else None
+
+    def _is_last_gate(self, gate: str) -> bool:
+        """Tells whether a gate leads only to `end`, directly or through further joins."""
+        ways = self._ways_on_from(gate)
+        if len(ways) != 1:
+            return False
+        target = ways[0].target
+        return ending_of(target) == "end" or (
+            self._diagram.nodes[target].shape == "gate" and self._is_last_gate(target)
+        )
 
     def _only_delayed_arrow(self, source: str) -> ArrowKey | None:
         """Returns a node's only way on if that is an arrow with a delay and no condition."""

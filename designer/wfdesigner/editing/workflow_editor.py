@@ -206,7 +206,9 @@ class WorkflowEditor(DiagramEditor):
         positions = {name: self.layout.centres[name] for name in names}
         annotations = copying.copied_annotations(self.page.parsed.program, workflow, names)
         endings = {key for key in self.document.selection if isinstance(key, str) and ending_of(key)}
-        return Clipping(copying.copied(workflow, names, endings), positions, needed, annotations)
+        return Clipping(
+            copying.copied(workflow, names, endings, self.page.parsed.program), positions, needed, annotations
+        )
 
     def paste(self, clipping: Clipping, at: Point) -> None:
         """Pastes tasks in the same arrangement, at the nearest point that has room for them all."""

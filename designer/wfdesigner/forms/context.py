@@ -1,7 +1,7 @@
 """Gives every form the document, the scope of its expressions, and the fields that recur."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -129,6 +129,12 @@ class FormContext:
 
         return [one for index, found in enumerate(zip(pairs, types, strict=True)) for one in rows_of(index, *found)]
 
+    @property
+    def outer_names(self) -> set[str]:
+        """Returns the names of the params and of the workflow's values, which a new name should not hide."""
+        values = (*self.workflow.inputs, *self.workflow.variables) if self.workflow else ()
+        return {*self.program.params, *(value.name for value in values)}
+
     def sources(self) -> dict[str, Type]:
         if self.workflow is None:
             return {}
@@ -184,5 +190,5 @@ def required(text: str) -> str:
     return text
 
 
-def with_new(pairs: Pairs, stem: str, type: str = "text", taken: Sequence[str] = ()) -> Pairs:
+def with_new(pairs: Pairs, stem: str, type: str = "text", taken: Iterable[str] = ()) -> Pairs:
     return (*pairs, NamedValueSpec(user_input.unused(stem, {*taken, *(pair.name for pair in pairs)}), type=type))

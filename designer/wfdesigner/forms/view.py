@@ -201,6 +201,7 @@ class RowView(QWidget):
         self._form = form
         for editor in self._editors:
             editor.typed.connect(form.typed)
+            editor.typed.connect(self._forget_withdrawn_refusal)
         self.error = plain_label(role="error", wraps=True)
         self._remove_button = small_button("Remove") if row.remove else None
         self._row = row
@@ -305,6 +306,13 @@ class RowView(QWidget):
             self._refusal = str(refusal)
         self._show_error()
         return not self._refusal
+
+    def _forget_withdrawn_refusal(self) -> None:
+        """Takes away the message about a refused text once the fields show the document's values again."""
+        if self._refusal in self._refusals.values() and all(editor.pending is None for editor in self._editors):
+            self._refusal = ""
+            self._refusals.clear()
+            self._show_error()
 
     def _show_error(self) -> None:
         show_or_hide(self.error, sentence(self._refusal or self._problem))

@@ -9,8 +9,10 @@ from wfdesigner.forms.context import required
 from wfdesigner.forms.rows import FieldSpec, FormRow, buttons, link, note, row, word
 from wfdesigner.forms.table_fields import file_field
 from wfdesigner.forms.task_context import TaskFormContext
-from wfsl.edit import completion, user_input
+from wfsl.edit import completion, declarations, renaming, user_input
+from wfsl.edit.name_keeping import refuse_unfaithful_rename
 from wfsl.edit.specs import PropertySpec, TaskSpec, unquoted
+from wfsl.edit.transaction import EditTransaction
 from wfsl.problems import listing
 from wfsl.types import LIST
 
@@ -39,10 +41,7 @@ def repeat_rows(context: TaskFormContext) -> list[FormRow]:
         rows.append(_shortcut_row(context))
     if not each:
         return context.section_rows("Repeat", {"for each": rows, "enough": [], "at least": []})
-    item = FieldSpec(
-        "line", "Item", each.text, lambda typed: context.put(each, replace(each, text=user_input.parse_name(typed)))
-    )
-    rows.append(row("Called", item))
+    rows.append(row("Called", FieldSpec("line", "Item", each.text, partial(_rename_item, context))))
     if fields := context.item_fields():
         rows.append(note(f"each copy can use {listing(fields, most=_MOST_FIELDS)}"))
     elif sheet is not None:
@@ -55,13 +54,17 @@ def _without_item(context: TaskFormContext) -> TaskFormContext:
     return replace(context, repeated=None)
 
 
-def _with_items(spec: TaskSpec, items: str) -> TaskSpec:
+def _rename_item(context: TaskFormContext, typed: str) -> None:
+    context.revise(lambda transaction: renaming.rename_item(transaction, context.task_in(transaction), typed))
+
+
+def _with_items(spec: TaskSpec, items: str, item: str = "item") -> TaskSpec:
     each = spec.find("for each")
-    return spec.swapped(each, replace(each or PropertySpec("for each", text="item"), value=items) if items else None)
+    return spec.swapped(each, replace(each or PropertySpec("for each", text=item), value=items) if items else None)
 
 
 def _put_items(context: TaskFormContext, items: str) -> None:
-    context.change(lambda spec: _with_items(spec, items))
+    context.change(lambda spec: _with_items(spec, items, user_input.unused("item", context.outer_names)))
 
 
 def _put_sheet(context: TaskFormContext, quoted_path: str) -> None:
@@ -98,7 +101,16 @@ def _axis_row(context: TaskFormContext, axes: list[GridAxis], index: int) -> For
         name = user_input.parse_name(typed, {other.name for other in axes} - {axis.name})
         item = context.task.each.name if context.task.each else ""
         grid = grid_with(axis._replace(name=name))
-        context.change(lambda spec: _with_items(with_field_renamed(spec, item, axis.name, name), grid))
+
+        def change(spec: TaskSpec) -> TaskSpec:
+            return _with_items(with_field_renamed(spec, item, axis.name, name), grid)
+
+        def edit(transaction: EditTransaction) -> None:
+            before = transaction.program
+            declarations.change_task(transaction, context.workflow_name, context.task.name, change)
+            refuse_unfaithful_rename(before, transaction.program, {axis.name, name})
+
+        context.revise(edit)
 
     def put_values(typed: str) -> None:
         _put_items(context, grid_with(axis._replace(values=_parse_values(context, typed))))

@@ -129,7 +129,10 @@ def _input_rows(context: TaskFormContext) -> list[FormRow]:
     )
     rules = context.workflow.rules if context.workflow else ()
     rows = with_hints(rows, given_by_arrows(rules, context.task.name))
-    return [*rows, buttons({"Add an input": lambda: change(lambda pairs: with_new(pairs, "value"))})]
+    return [
+        *rows,
+        buttons({"Add an input": lambda: change(lambda pairs: with_new(pairs, "value", taken=context.outer_names))}),
+    ]
 
 
 def _argument_rows(context: TaskFormContext) -> list[FormRow]:
@@ -171,7 +174,10 @@ def _output_rows(context: TaskFormContext) -> list[FormRow]:
         return ("Named" if value_type.base in PATHS else ""), TEXT
 
     rows = context.parameters("Output", context.spec.outputs, types, change, rename, file_name)
-    return [*rows, buttons({"Add an output": lambda: change(lambda pairs: with_new(pairs, "result"))})]
+    return [
+        *rows,
+        buttons({"Add an output": lambda: change(lambda pairs: with_new(pairs, "result", taken=context.outer_names))}),
+    ]
 
 
 def _failure_rows(context: TaskFormContext) -> list[FormRow]:

@@ -123,6 +123,8 @@ class _PlacedLayout:
     def write_node(self, graph: pydot.Graph, node: DiagramNode) -> None:
         box = self.layout.boxes[node.key]
         fill, line, detail = self.appearance(node)
+        if node.detail not in detail:  # The remarks go on from the detail, and would mislead without it.
+            node = node._replace(remarks=())
         is_typeset = self.typeset and node.shape == "card"
         is_dashed = node.kind == "missing" or node.change == "removed"
         attributes = _attributes(

@@ -82,6 +82,12 @@ def add_choice(
         raise BadEdit("a choice follows a task, not another choice; put a task between them")
     trigger = _trigger_at(editor, source, ArrowStyle())
     branches = []
+    if takes_over and takes_over.branch is None and takes_over.path:
+        # A gate takes only states, so the branch reaches it through a task that does nothing.
+        gate = RulePart(takes_over.rule, takes_over.path[:-1])
+        step = _add_empty_task(editor, at, _position(editor, gate))
+        insert(editor, step, takes_over)
+        takes_over = RulePart(arrows_into(editor, step)[0][0], (), 0, 0)
     if takes_over:
         rule = editor.existing_rule(takes_over.rule)
         if takes_over.branch is None or not rule.is_plain:

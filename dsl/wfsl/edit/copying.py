@@ -40,9 +40,12 @@ class Clipping:
     annotations: str = ""  # the lines of the layout that are about these tasks alone
 
 
-def copied(workflow: Workflow, names: set[str], endings: Container[str] = ()) -> str:
-    """Returns the text of these tasks, and of the rules between them and to the `endings` with these keys."""
-    lines = [line for task in workflow.tasks if task.name in names for line in lines_of(task.at.statement)]
+def copied(workflow: Workflow, names: set[str], endings: Container[str] = (), program: Program | None = None) -> str:
+    """Returns the text of these tasks, and of the rules between them and to the `endings` with these keys.
+
+    The tasks' descriptions come along if the `program` is given.
+    """
+    lines = [line for task in workflow.tasks if task.name in names for line in _described(program, task.at.statement)]
     for rule in workflow.rules:
         whole = RuleSpec.of(rule)
         is_wanted = any(target.name in names or target.key in endings for target in whole.targets)
@@ -110,7 +113,9 @@ def paste(
             copies.append(names[-1])
         editor.positions[names[-1]] = clipping.positions.get(old, Point(at.x, at.y + row * _STEP))
     flow = scratch.workflow(flow.name)
-    editor.added |= {task.name: lines_of(task.at.statement) for task in flow.tasks if task.name not in left_behind}
+    editor.added |= {
+        task.name: _described(scratch.program, task.at.statement) for task in flow.tasks if task.name not in left_behind
+    }
     for rule in flow.rules:
         editor.add_rule(RuleSpec.of(rule))
     editor.commit()
@@ -145,6 +150,11 @@ def _read(clipping: Clipping) -> Program:
         cause = f": {program.reading_problems[0].message}" if program.reading_problems else ""
         raise BadEdit(f"the clipboard holds no tasks{cause}; copy some first")
     return program
+
+
+def _described(program: Program | None, statement: Statement) -> list[str]:
+    above = EditTransaction(program).description_of(statement) if program and statement.path == program.path else []
+    return [*above, *lines_of(statement)]
 
 
 def lines_of(statement: Statement) -> list[str]:

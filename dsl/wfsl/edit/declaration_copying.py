@@ -123,7 +123,11 @@ def bring_along(transaction: EditTransaction, workflow: str, scratch: EditTransa
     known = _declared(program)
     values = {value.name for flow in program.workflows.values() for value in (*flow.inputs, *flow.variables)}
     while clash := next(_clashes(known, values, scratch.program), None):
-        _rename(scratch, clash, values | {name for _, name in (*known, *_declared(scratch.program))})
+        names = set(_declared(scratch.program))
+        _rename(scratch, clash, values | {name for _, name in (*known, *names)})
+        for kind, new in _declared(scratch.program).keys() - names:
+            if kind == "param":
+                transaction.warnings.append(f"`{clash.name}` is taken here, so the pasted tasks bring it as `{new}`")
     pasted = scratch.program
     assert pasted.main
     own = {resource.name for resource in transaction.workflow(workflow).resources}

@@ -10,15 +10,18 @@ from wfsl.edit import layout, scenario_mentions
 from wfsl.edit.annotations import move_annotations
 from wfsl.edit.concurrency import Concurrency
 from wfsl.edit.graph_editor import GraphEditor
-from wfsl.edit.references import Reference, ReferenceFinder
+from wfsl.edit.references import Reference, ReferenceFinder, statements_of
 from wfsl.edit.rule_specs import RuleSpec, TargetSpec, TriggerSpec, joined, leaf, plain_rule
-from wfsl.edit.specs import HeadSpec, NamedValueSpec, Pairs, TaskSpec
+from wfsl.edit.specs import HeadSpec, NamedValueSpec, Pairs, TaskSpec, node_of
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit, name_from, title_from, unused
+from wfsl.loader.expressions import identifier
 from wfsl.model.declarations import Task, Workflow
 from wfsl.model.program import Program
+from wfsl.model.rules import ENDINGS
 from wfsl.problems import listing
 from wfsl.syntax.formatter import INDENT
+from wfsl.syntax.tree import SyntaxToken
 from wfsl.types import ANY, Type, list_of
 
 _END = TargetSpec("end")
@@ -156,7 +159,10 @@ class _RuleSplitter:
         ways = {tuple(filter(self._leads_out, branch.targets)) for rule in rules for branch in rule.branches} - {()}
         if len(ways) != 1 or any(rule.verb == "cancels" or not rule.trigger.tasks <= self._names for rule in rules):
             exits = listing(str(rule.trigger) for rule in rules)
-            raise BadEdit(f"the selection has several ways out: {exits}; also select the task where they meet")
+            advice = "also select the task where they meet"
+            if any(target.name in ENDINGS for way in ways for target in way):  # Nothing follows an end.
+                advice = "a compound task has only one, so select the tasks before the ways part, or those on one way"
+            raise BadEdit(f"the selection has several ways out: {exits}; {advice}")
         for count, index in enumerate(self._exits):
             self._editor.set_rule(index, None if count else plain_rule(leaf(self._task), *next(iter(ways))))
         closing = (rule.with_targets(lambda _, __, old: [_END if self._leads_out(old) else old]) for rule in rules)
@@ -201,6 +207,7 @@ def _pass_inputs(transaction: EditTransaction, before: Program, outer: Workflow,
     resources = {resource.name for resource in outer.resources}
     inputs: dict[str, NamedValueSpec] = {}
     concurrency = Concurrency(before, outer)
+    taken = {*before.params, *values, *_names_within(transaction.program.workflows[inner])}
     for read in ReferenceFinder(before, outer).in_workflow(transaction.program.workflows[inner]):
         is_outer = read.subject not in names
         if (read.kind == "value" and read.subject in values) or (read.kind == "output" and is_outer):
@@ -211,7 +218,10 @@ def _pass_inputs(transaction: EditTransaction, before: Program, outer: Workflow,
                     "begins; leave out the task that reads it"
                 )
             given = input_for(before, outer, read)
-            transaction.replace(read.at, inputs.setdefault(given.name, given).name)
+            if (source := f"{read.subject}.{read.part}") not in inputs:
+                inputs[source] = replace(given, name=unused(given.name, taken)) if read.kind == "output" else given
+                taken.add(inputs[source].name)
+            transaction.replace(read.at, inputs[source].name)
         elif (
             read.kind == "variable"
             or (read.kind == "history" and is_outer)
@@ -219,6 +229,12 @@ def _pass_inputs(transaction: EditTransaction, before: Program, outer: Workflow,
         ):
             raise BadEdit(f"`{read.at.text}` needs `{read.subject}`, which a subworkflow could not reach; select less")
     return tuple(inputs.values())
+
+
+def _names_within(workflow: Workflow) -> set[str]:
+    """Returns every name that a workflow's statements declare or use, any of which might hide a new input."""
+    parts = (part for statement in statements_of(workflow) for _, part in node_of(statement).walk())
+    return {identifier(part) for part in parts if isinstance(part, SyntaxToken) and part.type == "NAME"}
 
 
 def _is_read_on_entry(outer: Workflow, names: set[str], read: Reference) -> bool:

@@ -3,25 +3,41 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from wfsl.diagram.annotations import lines_by_key
 from wfsl.diagram.geometry import Point
 from wfsl.diagram.graph import Diagram
 from wfsl.diagram.node_keys import renamed_gates
 from wfsl.diagram.structures import structure_diagram
 from wfsl.diagram.workflows import workflow_diagram
 from wfsl.edit.annotations import AnnotationSpec, change_annotations
+from wfsl.edit.lanes import set_lanes
 from wfsl.edit.transaction import EditTransaction
-from wfsl.model.layouts import Annotation
+from wfsl.model.layouts import Annotation, Layout
 from wfsl.model.program import Program
 
 
 def follow_nodes(transaction: EditTransaction, before: Program, shown: Mapping[str, Mapping[str, Point]]) -> None:
-    """Updates the annotations after an edit. `shown` has the centres of the nodes as they were on show, by layout."""
+    """Updates the annotations after an edit. `shown` has the centres of the nodes and notes on show, by layout."""
     program = transaction.apply()
     for name, layout in program.layouts.items():
         if layout.annotations and layout.at.statement.path == program.path:
             old, new = (_diagram_of(version, name) for version in (before, program))
             if old and new:
-                change_annotations(transaction, name, _NodeChanges(old, new, shown.get(name, old.saved)).applied_to)
+                changes = _NodeChanges(old, new, shown.get(name, old.saved), before.layouts.get(name))
+                change_annotations(transaction, name, changes.applied_to)
+                _keep_lane_order(transaction, before, old, new)
+
+
+def _keep_lane_order(transaction: EditTransaction, before: Program, old: Diagram, new: Diagram) -> None:
+    """Writes out the order of the lanes if it would change unasked, since unlisted lanes follow the order of tasks."""
+    was, now = ([header.lane for header in diagram.lanes if header.lane] for diagram in (old, new))
+    kept = [lane for lane in was if lane in now]
+    if kept != [lane for lane in now if lane in was] and _listed(before, new) == _listed(transaction.program, new):
+        set_lanes(transaction, new.name, kept)
+
+
+def _listed(program: Program, diagram: Diagram) -> list[tuple[str, ...]]:
+    return [line.keys for line in program.layouts[diagram.name].lines_of("lanes")]
 
 
 def _diagram_of(program: Program, name: str) -> Diagram | None:
@@ -31,7 +47,8 @@ def _diagram_of(program: Program, name: str) -> Diagram | None:
 
 
 class _NodeChanges:
-    def __init__(self, old: Diagram, new: Diagram, shown: Mapping[str, Point]) -> None:
+    def __init__(self, old: Diagram, new: Diagram, shown: Mapping[str, Point], layout: Layout | None) -> None:
+        self._keys = {line.at.statement: key for key, line in lines_by_key(layout).items()}
         self._old = old
         self._new = new
         self._shown = shown
@@ -44,6 +61,9 @@ class _NodeChanges:
             return spec
         spec = replace(spec, keys=tuple(self._new_keys.get(key, key) for key in line.keys if key not in self._gone))
         if line.kind == "note" and not spec.keys:  # what the user wrote stays where it was
+            own = self._shown.get(self._keys.get(line.at.statement, ""))
+            if own and not line.points and line.keys[0] in self._old.saved:  # Automatic cards might come to cover it.
+                return replace(spec, points=(own,))
             anchor = self._shown.get(line.keys[0])
             return replace(spec, points=tuple(anchor.moved(Point(*at)) for at in line.points) if anchor else ())
         if line.kind == "bend":

@@ -15,17 +15,14 @@ _CLOSERS = ("RPAR", "RSQB", "RBRACE")
 _Part = TypeVar("_Part", bound=Syntax)
 
 
-def merged(old: Statement, new: Statement, new_line: str) -> str:
-    """Returns the text of the new statement, with the old one's spacing and comments wherever they still fit.
-
-    `new_line` is a line end with the statement's indentation. Comments that lose their place go above the statement.
-    """
+def merged(old: Statement, new: Statement) -> str:
+    """Returns the text of the new statement, with the old one's spacing and comments wherever they still fit."""
     assert old.node and new.node
     text = _merged(old.node, new.node)
     result = parse_statement(text, new.rule, new.path).node
     if result is None or _words(result) != _words(new.node):
         text = new.text
-    return "".join(comment + new_line for comment in comments_lost(old.text, text)) + text
+    return text
 
 
 def comments_lost(old: str, new: str) -> list[str]:

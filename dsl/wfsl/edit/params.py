@@ -4,19 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
+from wfsl.edit.bindings import PARAM, Binding, Meaning, readings_with
 from wfsl.edit.expression_text import as_operand
-from wfsl.edit.references import ReferenceFinder, statements_of
+from wfsl.edit.name_keeping import rename_everywhere
 from wfsl.edit.scenario_lines import SetSpec, SweepSpec
 from wfsl.edit.scenario_pruning import rewrite_and_warn
 from wfsl.edit.scenario_specs import ScenarioSpec
 from wfsl.edit.specs import node_of, text_of
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit, is_words, parse_label, parse_name, unused
-from wfsl.model.declarations import ModelParameter, Resource, Task
-from wfsl.model.expressions import Literal
-from wfsl.model.policies import Monitor, Planner
+from wfsl.model.declarations import ModelParameter
+from wfsl.model.expressions import Literal, names_in
 from wfsl.model.program import Program
-from wfsl.model.scenarios import Scenario
 from wfsl.syntax.tree import Syntax
 
 DEMAND = "demand"
@@ -73,21 +72,21 @@ def rename_param(transaction: EditTransaction, old: str, typed: str) -> None:
     """Renames a param. Typed words become its label, and the name is derived from them."""
     program = transaction.program
     new = parse_name(typed, _taken_names(program) - {old}, fallback="param")
-    found = [_param_named(program, old).at, *readings_of(program, old)]
+    found: list[Syntax] = [_param_named(program, old).at]
     for scenario in program.scenarios.values():
         found += [given.at for given in scenario.params if given.name == old]
         swept = (sweep.subject for sweep in scenario.sweeps if program.swept_kind(sweep) == "param")
         found += [subject.at for subject in swept if subject.name == old]
-    for syntax in found:
-        transaction.replace(syntax, new)
-    transaction.apply()
+    rename_everywhere(transaction, found, new)
     if is_words(typed):
         put_param(transaction, replace(ParamSpec.of(transaction.program.params[new]), label=parse_label(typed)))
 
 
 def remove_param(transaction: EditTransaction, name: str) -> None:
     """Removes a param with the lines that set or sweep it. Whatever read it gets its value instead."""
-    value = ParamSpec.of(_param_named(transaction.program, name)).value
+    param = _param_named(transaction.program, name)
+    value = ParamSpec.of(param).value
+    _refuse_if_value_would_differ(transaction.program, param)
     for syntax in readings_of(transaction.program, name):
         transaction.replace(syntax, as_operand(value))
     program = transaction.apply()
@@ -104,16 +103,25 @@ def remove_param(transaction: EditTransaction, name: str) -> None:
 
 def readings_of(program: Program, name: str) -> Iterator[Syntax]:
     """Yields where expressions read a param. An input or a variable of the same name hides it."""
-    outside = (ModelParameter, Resource, Task, Scenario, Planner, Monitor)
-    scopes = [
-        (ReferenceFinder(program, None), [one.at.statement for one in program.declarations if isinstance(one, outside)])
-    ]
-    for workflow in program.workflows.values():
-        if all(value.name != name for value in (*workflow.inputs, *workflow.variables)):
-            scopes.append((ReferenceFinder(program, workflow), statements_of(workflow)))
-    for finder, statements in scopes:
-        references = finder.mentioning(name, statements)
-        yield from (read.name for read in references if read.kind == "value" and read.subject == name)
+    yield from dict.fromkeys(use.token for use in _uses_of(program, name) if _is_param(use.meaning))
+
+
+def _uses_of(program: Program, name: str) -> list[Binding]:
+    return [use for reading in readings_with(program, [name]) for use in reading.bindings if use.name == name]
+
+
+def _is_param(meaning: Meaning | None) -> bool:
+    return meaning is not None and meaning.kind == PARAM
+
+
+def _refuse_if_value_would_differ(program: Program, param: ModelParameter) -> None:
+    """Refuses to write a param's value where the names in it mean something else, or the param's own sometimes does."""
+    reads = set(readings_of(program, param.name))
+    needed = sorted(names_in(param.value) & program.params.keys()) if param.value else []
+    for use in (use for use in _uses_of(program, param.name) if use.token in reads):
+        if hidden := [name for name in (param.name, *needed) if not _is_param(use.visible.get(name))]:
+            line = program.locate(use.token).line
+            raise BadEdit(f"line {line} reads `{param.name}`, and has another `{hidden[0]}`; change that line first")
 
 
 def _param_named(program: Program, name: str) -> ModelParameter:

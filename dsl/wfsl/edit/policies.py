@@ -1,16 +1,14 @@
 """Specs of planners and monitors, and the edits that change them."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from wfsl.edit.specs import Pairs, PropertySpec, block_lines, commas, is_multiline, node_of, pairs_in, text_of
 from wfsl.edit.transaction import EditTransaction
-from wfsl.loader.expressions import identifier
 from wfsl.model.policies import EVERY_TASK, Monitor, Planner, PlannerSubject
-from wfsl.model.policy_scope import PolicyTarget, targets_of
+from wfsl.model.policy_scope import targets_of
 from wfsl.model.program import Program
-from wfsl.syntax.tree import Syntax, SyntaxNode, SyntaxToken
+from wfsl.syntax.tree import Syntax, SyntaxNode
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,22 +154,6 @@ def give_lines(transaction: EditTransaction, workflow: str, task: str, lines: Li
     known = set(map(str, lines_for_task(transaction.program, workflow, task)))
     write_planner(transaction, None, f"{workflow}.{task}", tuple(line for line in lines if str(line) not in known))
     transaction.apply()
-
-
-def mentions(
-    program: Program, word: str, sees_it: Callable[[PolicyTarget], bool], kinds: tuple[str, ...]
-) -> Iterator[SyntaxToken]:
-    """Yields where planner lines of these kinds read or set a name, if all the planner's tasks pass `sees_it`."""
-    for planner in _own_planners(program):
-        targets = (target for subject in planner.subjects for target in targets_of(program, subject))
-        if word not in planner.at.statement.text or not all(map(sees_it, targets)):
-            continue
-        lines = [line for line in node_of(planner.at.statement).nodes() if line.kind in kinds]
-        for parent, node in (pair for line in lines for pair in line.walk()):
-            if isinstance(node, SyntaxNode):
-                is_set = node.kind == "assignment" and parent.kind == "step"
-                if (is_set or node.kind == "name") and identifier(node.first) == word:
-                    yield node.first
 
 
 def _own_planners(program: Program) -> list[Planner]:

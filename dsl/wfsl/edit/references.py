@@ -72,8 +72,8 @@ class ReferenceFinder:
     def in_workflow(self, workflow: Workflow) -> Iterator[Reference]:
         return (reference for statement in statements_of(workflow) for reference in self.within(statement))
 
-    def within(self, statement: Statement, sees_inputs: bool = False) -> Iterator[Reference]:
-        """Yields a statement's references. With `sees_inputs`, a task's reads of its own inputs count as values too."""
+    def within(self, statement: Statement) -> Iterator[Reference]:
+        """Yields a statement's references."""
         node = node_of(statement)
         task = statement.meaning
         if not isinstance(task, Task):
@@ -81,13 +81,12 @@ class ReferenceFinder:
             return
         definition = self._program.define(task)
         item = frozenset([task.each.name] if task.each else [])
-        inputs = item | {given.name for given in definition.inputs if not sees_inputs}
+        inputs = item | {given.name for given in definition.inputs}
         outputs = frozenset(output.name for output in definition.outputs)
         for part in node.nodes():
             for inner in part.nodes() if part.kind == "properties" else [part]:
                 if part.kind in ("inputs", "use"):
-                    if not (sees_inputs and self._tasks):
-                        yield from self._walk(inner, item)
+                    yield from self._walk(inner, item)
                 elif inner.kind == "each":
                     yield from self._walk(inner, inputs - item)
                 else:

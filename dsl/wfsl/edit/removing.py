@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from wfsl.diagram.graph import Diagram, Key, RulePart
 from wfsl.diagram.node_keys import is_gate_key
+from wfsl.edit.connecting import leads_to
 from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.rule_losses import lost_choice, lost_gates
 from wfsl.edit.rule_specs import SEVERAL, Path, RuleSpec, TargetSpec, TriggerSpec, joined, leaf
@@ -45,7 +46,7 @@ def remove_and_reconnect(editor: GraphEditor, diagram: Diagram, keys: Collection
     for task in tasks:
         _refuse_if_racing(editor, task)
         _refuse_if_last_of_branch(editor, task)
-        if not bypass(editor, task):
+        if not (bypass(editor, task) or _take_out_before_join(editor, task)):
             raise BadEdit(
                 f"`{task}` has conditions, delays or gates on both sides; delete it, and draw the arrow again"
             )
@@ -113,6 +114,34 @@ def bypass(editor: GraphEditor, task: str) -> bool:
     """Removes a task and merges the rules on its two sides. If they cannot merge, it only returns False."""
     if not _merge_rules_around(editor, task):
         return False
+    _drop(editor, task)
+    return True
+
+
+def _take_out_before_join(editor: GraphEditor, task: str) -> bool:
+    """Removes a task between a branch and a join, if the join can do without it. Otherwise it only returns False."""
+    rules = editor.rules_about([task])
+    before = {index: rule for index, rule in rules.items() if _starts(rule, task)}
+    after = [rule for rule in rules.values() if task in rule.trigger.tasks]
+    if len(after) != 1 or leaf(task) not in after[0].trigger.operands:
+        return False
+    join = after[0]
+    if join.trigger.kind == "or" and join.is_plain:
+        for index, rule in before.items():
+            editor.set_rule(index, rule.with_targets(lambda _, __, old: join.targets if old.name == task else [old]))
+    elif join.trigger.kind in ("and", "some of"):
+        # The join still waits for each branch that started the task, if that also starts another of its tasks.
+        others = join.trigger.tasks - {task}
+        ways = ({target.name for target in branch.targets} for rule in before.values() for branch in rule.branches)
+        if not all(any(leads_to(editor, name, others) for name in way - {task}) for way in ways if task in way):
+            return False
+    else:
+        return False
+    _drop(editor, task)
+    return True
+
+
+def _drop(editor: GraphEditor, task: str) -> None:
     for index, rule in editor.rules_about([task]).items():
         remainder = _without(rule, {task}, set())
         editor.set_rule(index, remainder)
@@ -120,7 +149,6 @@ def bypass(editor: GraphEditor, task: str) -> bool:
             editor.transaction.warnings.append(lost_choice(rule))
         _warn_of_lost_conditions(editor, rule, remainder, {task})
     editor.remove_task(task)
-    return True
 
 
 def _merge_rules_around(editor: GraphEditor, task: str) -> bool:

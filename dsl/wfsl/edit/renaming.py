@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from wfsl.diagram.workflows import saved_positions
-from wfsl.edit import layout, policies, scenario_mentions
+from wfsl.edit import layout, scenario_mentions
+from wfsl.edit.name_keeping import rename_everywhere
 from wfsl.edit.references import Reference, ReferenceFinder, resource_references, statements_of
 from wfsl.edit.scenarios import ancestors_of, scenario_named
 from wfsl.edit.specs import node_of
@@ -12,14 +13,13 @@ from wfsl.edit.user_input import BadEdit, parse_name
 from wfsl.loader.expressions import identifier
 from wfsl.model.declarations import Task, Workflow
 from wfsl.model.policies import Monitor, Planner
-from wfsl.model.policy_scope import PolicyTarget, steps_in
+from wfsl.model.policy_scope import targets_of
 from wfsl.model.program import Definition, Program
 from wfsl.model.scenarios import Scenario
 from wfsl.model.structures import Structure
 from wfsl.syntax.tree import Statement, Syntax, SyntaxNode, SyntaxToken
 from wfsl.types import BUILT_IN_TYPES
 
-_PLANNER_LINES = ("remedy", "check")
 _OF_TASKS = ("output", "history", "arrow", "argument")
 
 
@@ -27,6 +27,10 @@ def rename_task(transaction: EditTransaction, workflow: str, old: str, typed: st
     program = transaction.program
     flow = transaction.workflow(workflow)
     new = parse_name(typed, {task.name for task in flow.tasks} - {old})
+    namesakes = (one for planner in program.planners.get(new, ()) for one in planner.subjects if str(one) == new)
+    covered = [target.title for subject in namesakes for target in targets_of(program, subject)]
+    if covered and f"{workflow}.{old}" not in covered:
+        raise BadEdit(f"the planner for `{new}` would then apply to this task too; choose another name")
     gates = layout.gate_positions(transaction, workflow)
     found: list[Syntax] = [task.at for task in flow.tasks if task.name == old]
     found += [
@@ -45,7 +49,7 @@ def rename_task(transaction: EditTransaction, workflow: str, old: str, typed: st
         transaction.warnings.append(
             f"the measures and targets that time `{old}` now count only the other tasks of that name"
         )
-    _replace_all(transaction, [*found, *scenario_mentions.of_task(program, flow, old)], new)
+    rename_everywhere(transaction, [*found, *scenario_mentions.of_task(program, flow, old)], new)
     if gates:
         layout.place_gates(transaction, workflow, gates)
     transaction.apply()
@@ -65,7 +69,7 @@ def rename_declaration(transaction: EditTransaction, old: str, typed: str) -> st
     ]
     found += [mention.at for mention in mentions if mention.name == old and old in program.tasks]
     found += _declaration_in_scenarios_and_policies(program, old)
-    _replace_all(transaction, found, new)
+    rename_everywhere(transaction, found, new)
     return new
 
 
@@ -76,26 +80,12 @@ def rename_value(transaction: EditTransaction, workflow: str, old: str, typed: s
     values = (*flow.inputs, *flow.variables)
     new = parse_name(typed, {*(value.name for value in values), *program.params} - {old})
     found: list[Syntax] = [value.at for value in values if value.name == old]
-    reads = [
-        reference
-        for reference in _references(program, flow, old)
-        if reference.kind in ("value", "variable") and reference.subject == old
-    ]
-    for task in (read.at.statement.meaning for read in reads if _is_in_properties(read.at)):
-        if isinstance(task, Task) and new != old and any(given.name == new for given in program.define(task).inputs):
-            raise BadEdit(f"the input `{new}` of `{task.name}` would hide it; choose another name")
-    found += [read.name for read in reads]
     found += _arguments(program, old, lambda definition: definition.workflow is flow)
     for node in _nodes_in_scenarios_and_policies(program, "step"):
         if (arguments := node.node("arguments")) and workflow in map(identifier, node.tokens("NAME")):
             found += [given.first for given in arguments.nodes() if identifier(given.first) == old]
     found += [*scenario_mentions.of_value(program, flow, old), *_facts(program, flow, old)]
-
-    def means_it(target: PolicyTarget) -> bool:
-        is_own = any(given.name == old for given in target.definition.inputs)
-        return target.definition.workflow is flow if is_own else target.workflow is flow
-
-    _replace_all(transaction, [*found, *policies.mentions(program, old, means_it, _PLANNER_LINES)], new)
+    rename_everywhere(transaction, found, new)
     return new
 
 
@@ -108,7 +98,7 @@ def rename_monitor(transaction: EditTransaction, old: str, typed: str) -> str:
         if node.nodes()[:1] and node.nodes()[0].text == old
     ]
     alerts = (branch.monitor for task in program.all_tasks for branch in task.contingencies)
-    _replace_all(
+    rename_everywhere(
         transaction,
         [program.monitors[old].at, *reads, *(mention.at for mention in alerts if mention and mention.name == old)],
         new,
@@ -120,7 +110,7 @@ def rename_scenario(transaction: EditTransaction, old: str, typed: str) -> str:
     program = transaction.program
     new = parse_name(typed, program.scenarios.keys() - {old})
     likes = [variant.like.at for variant in program.scenarios.values() if variant.like and variant.like.name == old]
-    _replace_all(transaction, [scenario_named(program, old).at, *likes], new)
+    rename_everywhere(transaction, [scenario_named(program, old).at, *likes], new)
     return new
 
 
@@ -134,28 +124,28 @@ def rename_measure(transaction: EditTransaction, scenario: str, old: str, typed:
     new = parse_name(
         typed, {measure.name for variant in family for measure in program.scenario_in_full(variant).measures} - {old}
     )
-    _replace_all(transaction, [at for variant in family for at in scenario_mentions.of_measure(variant, old)], new)
+    rename_everywhere(transaction, [at for variant in family for at in scenario_mentions.of_measure(variant, old)], new)
     return new
 
 
 def rename_input(transaction: EditTransaction, task: Task, old: str, typed: str) -> str:
     program = transaction.program
     new = parse_name(typed, {given.name for given in task.inputs} - {old})
-    flow = next(flow for flow, one in _all_tasks(program) if one is task)
     found: list[Syntax] = [given.at for given in task.inputs if given.name == old]
     if task.each and task.each.name == old:
         raise BadEdit(f"`{old}` is the item of `for each`; stop repeating the task first")
-    own = ReferenceFinder(program, flow).within(task.at.statement, sees_inputs=True)
-    if any(read.subject == new for read in ReferenceFinder(program, flow).params_read(task.at.statement)):
-        raise BadEdit(f"`{task.name}` reads the param `{new}`, which this input would hide; choose another name")
-    found += [one.name for one in own if one.kind == "value" and one.subject == old]
     found += _arguments(program, old, lambda definition: definition.layers[-1] is task)
     found += _facts(program, task, old)
-    found += policies.mentions(program, old, lambda target: target.definition.layers[-1] is task, _PLANNER_LINES)
-    if flow is None:
-        steps = [step for step in steps_in(program) if step.target and step.target.name == task.name]
-        found += [given.at for step in steps for given in step.assignments if given.name == old]
-    _replace_all(transaction, found, new)
+    rename_everywhere(transaction, found, new)
+    return new
+
+
+def rename_item(transaction: EditTransaction, task: Task, typed: str) -> str:
+    """Renames the item of a task's `for each`. Under the name of an input that has no value, it feeds that."""
+    assert task.each
+    given = {one.name for one in task.inputs if one.value} | {one.name for one in task.arguments}
+    new = parse_name(typed, given - {task.each.name})
+    rename_everywhere(transaction, [task.each.at], new)
     return new
 
 
@@ -173,14 +163,9 @@ def rename_output(transaction: EditTransaction, owner: Task | Workflow, old: str
                 and (is_given or (reference.kind == "output" and reference.subject in users))
             ):
                 found.append(reference.detail)
-    for _, task in _all_tasks(program):
-        definition = program.define(task)
-        if definition.source is owner:
-            found += _own_outputs(task, definition, old)
     found += _facts(program, owner, old)
     found += scenario_mentions.of_output(program, owner, old) if isinstance(owner, Workflow) else ()
-    found += policies.mentions(program, old, lambda target: target.definition.source is owner, ("check",))
-    _replace_all(transaction, found, new)
+    rename_everywhere(transaction, found, new)
     return new
 
 
@@ -195,7 +180,9 @@ def rename_resource(transaction: EditTransaction, workflow: str | None, old: str
         flow = program.workflows.get(drawn.name)
         if (flow.name if flow and any(resource.name == old for resource in flow.resources) else None) == workflow:
             found += [lane.at for line in drawn.lines_of("lanes") for lane in line.names if lane.name == old]
-    _replace_all(transaction, [*found, *(scenario_mentions.of_resource(program, old) if workflow is None else ())], new)
+    rename_everywhere(
+        transaction, [*found, *(scenario_mentions.of_resource(program, old) if workflow is None else ())], new
+    )
     return new
 
 
@@ -211,7 +198,7 @@ def rename_type(transaction: EditTransaction, old: str, typed: str) -> str:
         for _, node in top.walk()
         if isinstance(node, SyntaxNode) and node.kind == "type_name"
     )
-    _replace_all(transaction, [program.types[old].at, *(name for name in names if identifier(name) == old)], new)
+    rename_everywhere(transaction, [program.types[old].at, *(name for name in names if identifier(name) == old)], new)
     return new
 
 
@@ -220,7 +207,7 @@ def rename_structure(transaction: EditTransaction, old: str, typed: str) -> str:
     new = parse_name(typed, {*program.structures, *program.layouts, *program.workflows} - {old})
     found = [task.structure.at for _, task in _all_tasks(program) if task.structure and task.structure.name == old]
     found += [program.layouts[old].at] if old in program.layouts else []
-    _replace_all(transaction, [*found, *filter(None, [program.structures[old].at])], new)
+    rename_everywhere(transaction, [*found, *filter(None, [program.structures[old].at])], new)
     return new
 
 
@@ -247,7 +234,7 @@ def rename_state(transaction: EditTransaction, structure: str, old: str, typed: 
         found += [
             node_of(line.at.statement).tokens("NAME")[0] for line in pauses if line.keys[0] in own and line.text == old
         ]
-    _replace_all(transaction, found, new)
+    rename_everywhere(transaction, found, new)
     for name, positions in gates.items():
         layout.place_gates(transaction, name, positions)
     transaction.apply()
@@ -266,12 +253,6 @@ def _state_in_rules(program: Program, flow: Workflow, structure: Structure, stat
     users = {task.name for task in flow.tasks if program.define(task).structure is structure}
     references = [found for found in _references(program, flow, state) if found.kind in ("arrow", "history")]
     return [found.detail for found in references if found.detail and found.part == state and found.subject in users]
-
-
-def _replace_all(transaction: EditTransaction, found: list[Syntax], new: str) -> None:
-    for syntax in dict.fromkeys(found):
-        transaction.replace(syntax, new)
-    transaction.apply()
 
 
 def _references(program: Program, flow: Workflow, word: str) -> Iterator[Reference]:
@@ -315,26 +296,3 @@ def _arguments(program: Program, name: str, is_user: Callable[[Definition], bool
 def _facts(program: Program, owner: Task | Workflow, name: str) -> list[Syntax]:
     users = (task for task in program.all_tasks if task.facts and program.define(task).source is owner)
     return [fact.at for task in users for fact in task.facts if fact.subject == name]
-
-
-def _own_outputs(task: Task, definition: Definition, name: str) -> Iterator[SyntaxToken]:
-    """Yields where a task's properties give or read its output.
-
-    Outside checks and `set`s, an input of the same name hides the output.
-    """
-    block = node_of(task.at.statement).node("properties")
-    is_hidden = any(given.name == name for given in definition.inputs)
-    for part in block.nodes() if block else ():
-        if part.kind == "temporary":
-            yield from (token for token in part.tokens("NAME") if identifier(token) == name)
-        is_work = part.kind in ("operation", "stand_in", "in_state")
-        for _, node in part.walk():
-            if isinstance(node, SyntaxNode) and node.first.type == "NAME" and identifier(node.first) == name:
-                is_read = part.kind in ("check", "set") or (is_work and not is_hidden)
-                if (node.kind == "assignment" and is_work) or (node.kind == "name" and is_read):
-                    yield node.first
-
-
-def _is_in_properties(syntax: Syntax) -> bool:
-    block = node_of(syntax.statement).node("properties")
-    return bool(block and block.start <= syntax.start)

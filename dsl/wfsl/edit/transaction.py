@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
-from wfsl.edit.merging import comments_lost, merged
+from wfsl.edit.merging import comments_in, comments_lost, merged
 from wfsl.edit.user_input import BadEdit
 from wfsl.loader.files import with_text
 from wfsl.model.declarations import Declared, FormatVersion, Import, Workflow
@@ -18,6 +19,7 @@ from wfsl.syntax.tree import LINE_END, Block, Statement, Syntax, SyntaxTree
 _REST_OF_LINE = re.compile(rf"[ \t;]*+(?:{lexicon.COMMENT})?(?=[\r\n]|\Z)")
 _SEPARATOR = re.compile(r"[ \t;]*")
 _MARGIN = re.compile(r"[ \t]*")
+_LINE_FOLLOWS = re.compile(r"(?:\r\n|\r|\n)[ \t]*[^\s}]")
 # The kinds of statement in a workflow, in the order in which new ones are put.
 _MEMBERS = ("variable", "resource", "task", "rule")
 
@@ -44,13 +46,24 @@ class EditTransaction:
                 assert splice.start >= position, "two replacements overlap"
                 pieces += text[position : splice.start], splice.text
                 position = splice.end
-            program = with_text(self.program, "".join(pieces) + text[position:])
+            ends = list(accumulate(map(len, pieces)))[1::2]
+            program = with_text(self.program, self._with_comments_set_apart("".join(pieces) + text[position:], ends))
             if len(program.reading_problems) > len(self.program.reading_problems):
                 known = {problem.message for problem in self.program.reading_problems}
                 raise BadEdit(min((problem.message for problem in program.reading_problems), key=known.__contains__))
             self.program = program
             self._splices = []
         return self.program
+
+    def _with_comments_set_apart(self, text: str, seams: list[int]) -> str:
+        """Adds a blank line wherever a replacement has left a comment above a line that it is not about.
+
+        A comment directly above a declaration is its description, which forms show and exports carry.
+        """
+        for seam in sorted(set(seams), reverse=True):
+            if _LINE_FOLLOWS.match(text, seam) and text[_start_of_line(text, seam) : seam].lstrip().startswith("#"):
+                text = text[:seam] + self.tree.line_end + text[seam:]
+        return text
 
     def workflow(self, name: str) -> Workflow:
         if name not in self.program.workflows:
@@ -83,7 +96,11 @@ class EditTransaction:
         new = parse_statement(self._joined(lines, new_line), statement.rule, statement.path)
         if new.error:
             raise BadEdit(new.error.message)
-        self._splices.append(Splice(start, start + len(statement.text), merged(statement, new, new_line)))
+        text = merged(statement, new)
+        if lost := comments_lost(statement.text, text):  # They go above the description, and are no part of it.
+            above = start - len(self._description_before(statement))
+            self._splices.append(Splice(above, above, self._set_apart(lost, new_line)))
+        self._splices.append(Splice(start, start + len(statement.text), text))
 
     def remove(self, first: Statement, last: Statement | None = None, moved: str = "") -> None:
         """Removes one statement, or all from `first` to `last`. Comments stay, unless they are in the `moved` text."""
@@ -101,7 +118,7 @@ class EditTransaction:
             self._splices.append(Splice(start, rest.end(), "".join(new_line + comment for comment in comments)))
         else:
             comments = comments_lost(text[start:end], moved)
-            self._splices.append(Splice(start, self._past_separator(end), "".join(c + new_line for c in comments)))
+            self._splices.append(Splice(start, self._past_separator(end), self._set_apart(comments, new_line)))
 
     def cut(self, statement: Statement) -> list[str]:
         """Removes a statement with the comments above it and beside it, and gives their lines."""
@@ -114,13 +131,33 @@ class EditTransaction:
             self.remove(statement, moved=statement.text)
             return lines
         lines[0] += rest[0]
-        start = self._end_of_line_before(line_start)
-        earlier = max((at + len(other.text) for other, at in self.tree.offsets.items() if at < start), default=0)
-        while (above := self._line_start(start)) > earlier and text[above:start].lstrip().startswith("#"):
-            lines.insert(0, text[above:start].lstrip())
-            start = self._end_of_line_before(above)
-        self._splices.append(Splice(start, rest.end(), ""))
-        return lines
+        above = self._line_start(start - len(self._description_before(statement)))
+        self._splices.append(Splice(self._end_of_line_before(above), rest.end(), ""))
+        return [*self.description_of(statement), *lines]
+
+    def description_of(self, statement: Statement) -> list[str]:
+        """Returns the lines of the comment that stands directly above a statement."""
+        return comments_in(self._description_before(statement))
+
+    def _description_before(self, statement: Statement) -> str:
+        """Returns the text from the start of a statement's description up to the statement."""
+        text = self.tree.text
+        first = start = self.start_of(statement)
+        line_start = self._line_start(start)
+        while line_start and not text[line_start:first].strip():
+            end = self._end_of_line_before(line_start)
+            line_start = self._line_start(end)
+            line = text[line_start:end].lstrip()
+            if not line.startswith("#") or self._is_in_statement(line_start):
+                break
+            first = end - len(line)
+        return text[first:start]
+
+    def _is_in_statement(self, position: int) -> bool:
+        return any(at < position < at + len(statement.text) for statement, at in self.tree.offsets.items())
+
+    def _set_apart(self, comments: list[str], new_line: str) -> str:
+        return new_line.join(comments) + self.tree.line_end + new_line if comments else ""
 
     def add_member(self, block: Block, kind: str, lines: Sequence[str]) -> None:
         """Adds a statement to a block, after the last of its kind. In a layout, that is at the end."""
@@ -185,8 +222,12 @@ class EditTransaction:
         return found.end() if found else position
 
     def _line_start(self, position: int) -> int:
-        after_feed = self.tree.text.rfind("\n", 0, position) + 1
-        return max(after_feed, self.tree.text.rfind("\r", after_feed, position) + 1)
+        return _start_of_line(self.tree.text, position)
 
     def _end_of_line_before(self, line_start: int) -> int:
         return line_start - (2 if self.tree.text[line_start - 2 : line_start] == "\r\n" else 1)
+
+
+def _start_of_line(text: str, position: int) -> int:
+    after_feed = text.rfind("\n", 0, position) + 1
+    return max(after_feed, text.rfind("\r", after_feed, position) + 1)

@@ -293,3 +293,10 @@ def test_a_branch_that_is_split_in_two_marks_its_choice():
     text = "workflow W(k = 1) { task a; task b; start enables one of { a, b if k > 0; end else } }"
     comparison = compare(program_of(text), program_of(text.replace("a, b if", "a if k > 0; b if")))
     assert [node.kind for node in diagram_of_changes(comparison, "W").nodes.values() if node.change] == ["choose one"]
+
+
+def test_a_marked_card_does_not_show_half_of_what_it_needs():
+    task = "task a { needs warehouse_workers or driver; takes triangular(1 d, 2 d, 3 d) }"
+    old = f"resource warehouse_workers\nresource driver\nworkflow W {{ {task} }}"
+    comparison = compare(program_of(old), program_of(old.replace(task, "")))
+    assert "\\nor driver" not in to_dot(arrange(diagram_of_changes(comparison, "W")), {})

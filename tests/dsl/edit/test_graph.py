@@ -170,7 +170,7 @@ def test_new_lines_take_the_files_indentation_and_line_ends(line_end):
 
 def test_a_removed_task_leaves_its_comments():
     text = "workflow W {\n    # above\n    task a {\n        wait 1 s  # inside\n    }  # beside\n    task b\n}\n"
-    expected = "workflow W {\n    # above\n    # inside\n    # beside\n    task b\n}\n"
+    expected = "workflow W {\n    # above\n    # inside\n    # beside\n\n    task b\n}\n"
     assert wired(text, lambda editor, diagram: removing.remove(editor, diagram, ["a"])) == expected
 
 

@@ -73,7 +73,7 @@ def test_a_change_to_a_task_touches_nothing_else(change, old, new):
 
 def test_comments_outlive_what_they_stood_beside():
     text = edited(TALL, lambda transaction: declarations.change_task(transaction, "W", "t", lambda task: TaskSpec("t")))
-    assert text == "workflow W {\n    # why a\n    # how it works\n    # slowly\n    task t\n}\n"
+    assert text == "workflow W {\n    # why a\n    # how it works\n    # slowly\n\n    task t\n}\n"
 
 
 def task_a(transaction):

@@ -1,7 +1,7 @@
 """Presents the tasks of a file as rows of text, and turns changed cells into one edit of the file."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -87,7 +87,7 @@ class TaskTable:
             ]
         return row.cells
 
-    def apply(self, transaction: EditTransaction, changes: Iterable[RowChange], unit: str, home: str | None) -> None:
+    def apply(self, transaction: EditTransaction, changes: Sequence[RowChange], unit: str, home: str | None) -> None:
         """Makes the changes. `unit` is that of times which have none, and new tasks go to the workflow `home`."""
         staffing = Staffing(self.program)
         added = []
@@ -101,8 +101,25 @@ class TaskTable:
                 transaction.rewrite(row.task.at.statement, spec.lines())
         staffing.write(transaction)
         transaction.apply()
+        self._remark_on_overruled_numbers(transaction, changes)
         if added and home:
             _append(transaction, home, added)
+
+    def _remark_on_overruled_numbers(self, transaction: EditTransaction, changes: Sequence[RowChange]) -> None:
+        """Names each resource whose old number was pasted in one row, while another row gave it a new one."""
+        staffing = Staffing(transaction.program)
+        for change in changes:
+            typed = change.cells.get(Column.HOW_MANY, "").strip()
+            if change.row is None or not typed or typed != self.cells_of(change.row)[Column.HOW_MANY]:
+                continue
+            row = self.rows[change.row]
+            workflow = transaction.program.workflows[row.workflow.name] if row.workflow else None
+            for item in needs_of(row.spec):
+                old = self._staffing.capacity_of(row.workflow, item.name)
+                if (new := staffing.capacity_of(workflow, item.name)) != old:
+                    transaction.warnings.append(
+                        f"the rows give `{item.name}` both {old} and {new}, and it now has {new}"
+                    )
 
     def _changed(self, change: RowChange, staffing: Staffing, unit: str, workflow: Workflow | None) -> TaskSpec:
         """Returns a row's task with the changed cells. A cell that says what it said before changes nothing."""

@@ -255,3 +255,9 @@ def test_an_edit_of_shared_steps_names_the_tasks_that_share_them(user):
     dialog = open_grid(user, FLOW + "workflow Day { task early = Clinic; task late = Clinic }\n")
     paste(user, dialog, "a ward nurse", column=Column.WHO)
     assert user.text.count("needs nurse") == 2 and "“early” and “late” share" in dialog.news.text()
+
+
+def test_a_paste_says_which_of_two_numbers_for_one_resource_it_took(user):
+    dialog = open_grid(user, FLOW.replace("task pay", "task pay { needs nurse }"))
+    paste(user, dialog, "4\n2", row=1, column=Column.HOW_MANY)
+    assert "capacity 4" in user.text and "both 2 and 4" in dialog.news.text()
