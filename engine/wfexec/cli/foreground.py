@@ -118,7 +118,8 @@ def _print_summary(run: Run, closing_line: str, is_quiet: bool, stored_run: Stor
     elif status.state == "waiting":
         print_stderr(*formatting.format_waiting_advice(file, status, run.questions(), store))
     elif status.state == "failed" and status.fault and status.fault.task:
-        print_stderr(f"  once the cause is fixed, `{resume_command}` tries it again")
+        if not list(stored_run.events(kinds=["end"]))[-1].data.get("is_final"):
+            print_stderr(f"  once the cause is fixed, `{resume_command}` tries it again")
         print_stderr("  after an edit of the workflow, run it with the same inputs and --reuse")
     elif status.state == "interrupted":
         print_stderr(f"  `{resume_command}` carries it on; `cancel` rolls back what it holds")

@@ -10,6 +10,7 @@ from wfexec.kernel.core import instances, lifecycle, scheduler
 from wfexec.kernel.core.agenda import next_timer
 from wfexec.kernel.faults import FaultError
 from wfexec.kernel.features import (
+    absences,
     answers,
     attempts,
     composition,
@@ -35,6 +36,7 @@ from wfexec.kernel.messages import (
     Cancel,
     Continue,
     Effect,
+    Elapsed,
     Event,
     Faulted,
     Finished,
@@ -146,6 +148,12 @@ class Kernel:
         return due + kernel.debugger.paused_time if kernel.debugger and due is not None else due
 
     @property
+    def next_timer_time(self) -> float | None:
+        """The time at which the earliest timer is due, or None if none is set or the run is paused."""
+        due = None if self._state.is_paused else next_timer(self._state)
+        return None if due is None else due + self.paused_time
+
+    @property
     def idle_until(self) -> float | None:
         """The time until which the run needs no process, unless an answer or a signal comes.
 
@@ -252,18 +260,28 @@ class Kernel:
         if type(message) is TableRead:  # it was read during the next step, so it must set nothing in motion
             kernel.tables[message.path] = message
             return [], []
-        debugger = kernel.debugger
-        kernel.now = max(kernel.now, debugging.before_step(kernel, debugger, now, message) if debugger else now)
-        # What has happened in an engine's absence comes before the timers that have come due since.
-        kernel.is_catching_up = type(message) in (Resumed, Lost) or (
-            kernel.is_catching_up and type(message) is not Tick
-        )
-        kernel.horizon = -1.0 if kernel.is_catching_up or type(message) in (UpdatePolicy, Cancel) else kernel.now
-        if (type(message) is Answered or type(message) is Signalled) and message.at is not None:
-            kernel.horizon = min(kernel.now, message.at - self.paused_time)
+        if kernel.is_catching_up or type(message) in (Resumed, Lost):
+            kernel.is_catching_up = type(message) is not Tick
+            absences.before_step(kernel, message)
+        happened_at = _time_of(message)
+        if kernel.serial_before_absence is None:
+            debugger = kernel.debugger
+            kernel.now = max(kernel.now, debugging.before_step(kernel, debugger, now, message) if debugger else now)
+        elif happened_at is not None:
+            kernel.now = max(kernel.now, min(now, happened_at))
+        if happened_at is not None:
+            kernel.horizon = min(kernel.now, happened_at - self.paused_time)
             scheduler.run(kernel)
+        elif type(message) in (Resumed, Lost, UpdatePolicy, Cancel):
+            kernel.horizon = -1.0
+        elif not kernel.is_catching_up:
+            kernel.horizon = kernel.now
+        elif kernel.edition < editions.ABSENCES_ARE_RETRACED:  # otherwise the last `Elapsed` still holds
+            kernel.horizon = -1.0
         _handle_input(kernel, message)
         scheduler.run(kernel)
+        if kernel.serial_before_absence is not None:
+            absences.after_step(kernel, kernel.serial_before_absence, now)
         if kernel.debugger:
             debugging.after_step(kernel, kernel.debugger, now)
         result = kernel.events, kernel.effects
@@ -295,6 +313,13 @@ def new_kernel_state(
         policies=[compiled.policy],
         flows=compiled.flows | compiled.policy.flows,
     )
+
+
+def _time_of(message: Input) -> float | None:
+    """Returns the run's time at which an input really happened, if it says so."""
+    if type(message) is Answered or type(message) is Signalled:
+        return message.at
+    return message.until if type(message) is Elapsed else None
 
 
 def _handle_input(kernel: KernelState, message: Input) -> None:

@@ -274,6 +274,13 @@ class Resumed:
 
 
 @dataclass(slots=True)
+class Elapsed:
+    """Reports that a new engine, in passing on what has happened in its absence, has come to this time of the run."""
+
+    until: float
+
+
+@dataclass(slots=True)
 class Cancel:
     """Cancels a case."""
 
@@ -317,7 +324,7 @@ Input = (
     (Started | Reached | Finished | Faulted | MetricRead | PlanFound | Lost | Health)  # from the sites
     | (Signalled | Answered | UpdatePolicy | Inject | StandIn | SetOptions | TableRead | Cancel)  # from outside
     | (SetBreakpoints | PauseNow | Continue | SkipAhead)  # for debugging
-    | (Begin | Resumed | Tick)
+    | (Begin | Resumed | Elapsed | Tick)
 )
 
 

@@ -23,7 +23,7 @@ from wfexec.kernel.state.transactions import PendingTransaction
 from wfsl.composition.plans import Goal, Plan, PlannedStep, Port, StepOutput
 from wfsl.types import Type
 
-VERSION = 2
+VERSION = 3
 
 CHANGING = [
     Schema("scheduled step", ScheduledStep, "step subject time"),
@@ -36,7 +36,7 @@ CHANGING = [
         edition now speed horizon is_catching_up expects_more serial case_count live_count cases last_failed questions
         pools queue_of_task dirty_pools reserving streams=random_streams fuel=expression_steps_left entries reviews
         agenda timers dead_timers events effects warnings_given debugger is_paused params batch_queues preempting
-        options tables memory_taken""",
+        options tables memory_taken serial_before_absence""",
     ),
     Schema("debugger", Debugger, "breakpoints is_stepping pause_count paused_time withheld_proceeds reason stops"),
     Schema("case", Case, "number began root main kept mailbox waiters listeners blocks"),
@@ -55,11 +55,12 @@ CHANGING = [
         """id task instance scope state outputs status is_covered=uses_stand_in has_started fault priority deadline
         rises=escalations rise=escalation_timer stage=next_stage queue ticket holds has_kept pending alarm child
         opened=opened_gates wanted=requested_state heading=entering_state performing=running_state delays
-        told=notified_leaves withdrawn signal taken=taken_signal question round sources slot attempt launch strandings
+        told=notified_leaves withdrawn withdrawn_rules missed_ending
+        signal taken=taken_signal question round sources slot attempt launch strandings
         transactions is_committing repair measured=metric_readings before=before_failure is_unformed=failed_in_setup
         resumes=resume_step emitted digest buffer outstanding to_emit is_unblocked is_stream call
         whole=for_each_parent index copies composition alerts plan_step request option batch
-        interruption""",
+        interruption time_after_setup""",
     ),
     Schema("pool", Pool, "name capacity free queues known_queues kept holders queue_limit waiting blocked setups"),
     Schema("wait queue", WaitQueue, "demands heap pool place request"),

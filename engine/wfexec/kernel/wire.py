@@ -42,6 +42,7 @@ SCHEMAS = [
     Schema("cancel", messages.Cancel, "case"),
     Schema("begin", messages.Begin, "workflow inputs edition"),
     Schema("resumed", messages.Resumed, "retries edition"),
+    Schema("elapsed", messages.Elapsed, "until"),
     Schema("breakpoints", messages.SetBreakpoints, "breakpoints steps"),
     Schema("break", messages.PauseNow, ""),
     Schema("continue", messages.Continue, "pause steps"),

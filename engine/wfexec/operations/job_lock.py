@@ -34,11 +34,15 @@ def needs_job_lock(launch: Launch) -> bool:
     return (launch.commits and launch.transaction_name == IN_WORKER) if launch.settles else launch.kind in PROGRAMS
 
 
+def lock_path(launch: Launch) -> Path:
+    return Path(launch.folder, f".claim-{launch.key}")
+
+
 class JobLock:
     def __init__(self, launch: Launch) -> None:
         Path(launch.folder).mkdir(exist_ok=True)
         self._folder = launch.folder
-        self._file = Path(launch.folder, f".claim-{launch.key}").open("a+b", buffering=0)  # noqa: SIM115
+        self._file = lock_path(launch).open("a+b", buffering=0)
 
     def close(self) -> None:
         self._file.close()

@@ -1,6 +1,7 @@
 """Passes the kernel's effects on to the sites, and collects the sites' news for the kernel."""
 
 import logging
+import math
 import shutil
 import time
 from collections.abc import Callable
@@ -27,6 +28,7 @@ from wfexec.kernel.messages import (
 )
 from wfexec.runtime.plan_worker import PlanWorker
 from wfexec.sites.exchange import Exchange, News
+from wfexec.sites.past_news import PastNews
 from wfexec.sites.registry import site_class_for
 from wfexec.sites.site import Host, Site
 from wfsl.model.program import Program
@@ -59,18 +61,22 @@ class Dispatcher:
     def running(self) -> list[int]:
         return list(self._running)
 
-    def adopt(self, launches: list[Launch]) -> list[Input]:
-        """Adopts a dead engine's attempts, and returns what is known of them at once."""
-        found: list[Input] = []
+    def adopt(self, launches: list[Launch]) -> list[PastNews]:
+        """Adopts a dead engine's attempts, and returns what is known of them at once. Undated news counts as oldest."""
+        found: list[PastNews] = []
         for name in dict.fromkeys(launch.site for launch in launches):
             of_site = [launch for launch in launches if launch.site == name]
             try:
                 site = self._site(name)
             except FaultError:
-                found += (Lost(launch.key) for launch in of_site)
+                found += (PastNews(Lost(launch.key), -math.inf) for launch in of_site)
             else:
                 self._running |= {launch.key: (launch, site) for launch in of_site}
-                found += map(self._track, site.attach(of_site))
+                found += (
+                    one if isinstance(one, PastNews) else PastNews(one, -math.inf) for one in site.attach(of_site)
+                )
+        for past in found:
+            self._track(past.news)
         return found
 
     def revise(self, program: Program) -> None:

@@ -18,6 +18,7 @@ from wfexec.kernel import editions, wire
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Effect, Event, Finished, Input, Lost, Resumed, StopAttempt, StoreCall, Tick
 from wfexec.operations.job_lock import needs_job_lock
+from wfexec.runtime.absence import Absence
 from wfexec.runtime.dispatch import Dispatcher
 from wfexec.runtime.held_reports import HeldReports
 from wfexec.runtime.policy import policy_update_for
@@ -79,6 +80,7 @@ class Engine:
         self._guard = context.guard
         self._conflicts: list[Used] = []
         self._held_reports: HeldReports | None = None  # only for a run that is being debugged
+        self._absence: Absence | None = None  # only while a resumed run catches up
         self._last_decision = time.monotonic()
         self._table_reader = TableReader(context.program_with_policy, self._is_table_current)
         self._kernel.read_tables_with(self._table_reader)
@@ -123,7 +125,7 @@ class Engine:
             _log.info("The engine has left run %s.", self.stored_run.id)
 
     def _drive(self, writer: RunWriter, watcher: Watcher) -> None:
-        inputs = [*self._adopt_attempts(), *writer.take_requests()]
+        inputs = self._take_over(writer) if self._kernel.has_begun else writer.take_requests()
         reuser = self._context.reuser
         if self._temporary_files:  # the last engine may have died before it had removed them
             self._temporary_files.remove(self.stored_run.events(kinds=["temporary"]))
@@ -171,10 +173,8 @@ class Engine:
                 Event(self._now(), "warning", data={"message": f"the run was stopped, since {cause}"}),
             ]
 
-    def _adopt_attempts(self) -> list[Input]:
-        """Returns the first inputs of a resumed run: its lost attempts, `Resumed`, and then the news of the others."""
-        if not self._kernel.has_begun:
-            return []
+    def _take_over(self, writer: RunWriter) -> list[Input]:
+        """Returns the first inputs of a resumed run, its lost attempts and `Resumed`, and prepares the rest."""
         ended = set[int]()
         if self._kernel.is_debugged:
             self._held_reports = HeldReports(self._kernel)
@@ -185,9 +185,15 @@ class Engine:
         )
         if adopted := self._dispatcher.running:
             self._pending_events.append(Event(self._now(), "adopt", data={"keys": adopted}))
-        lost = [outcome for outcome in found if type(outcome) is Lost]
-        resumed = Resumed(self._context.retries, editions.LATEST)
-        return [*lost, resumed, *(other for other in found if type(other) is not Lost)]
+        requests = writer.take_requests()
+        now = self._now()
+        origin = system.steady_time() - now
+        news: list[tuple[float, Input]] = [
+            (round(past.time - origin, 6), past.news) for past in found if type(past.news) is not Lost
+        ]
+        self._absence = Absence(self._kernel, news, requests, now)
+        lost = [past.news for past in found if type(past.news) is Lost]
+        return [*lost, Resumed(self._context.retries, editions.LATEST)]
 
     def _may_leave(self) -> bool:
         if self._held_reports and self._kernel.is_paused:
@@ -228,7 +234,8 @@ class Engine:
             events += reuse_events
             inputs += reused_reports
         for arrived in inputs:
-            is_held = self._held_reports and self._held_reports.holds(arrived, now, events)
+            came_at = self._absence.time if self._absence else now
+            is_held = self._held_reports and self._held_reports.holds(arrived, came_at, now, events)
             if not is_held and (message := self._guard.admit(arrived)) is not None:
                 if type(message) is Finished:
                     writer.note_report(message)
@@ -250,8 +257,11 @@ class Engine:
                 while reused and len(inputs) < _REUSES_AT_ONCE:
                     inputs.append(reused.popleft())
                 effects += new_effects
+                if self._absence:
+                    self._absence.note(new_effects)
             if self._kernel.is_catching_up and arrived is inputs[-1]:
-                inputs.append(Tick())
+                inputs.append(self._absence.next_input() if self._absence else Tick())
+        self._absence = None
         return events, effects
 
     def _await_debugged_inputs(self, held_reports: HeldReports) -> list[Input]:

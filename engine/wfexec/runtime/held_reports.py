@@ -71,7 +71,7 @@ class HeldReports:
         ended = self.ended_attempts
         self._held = [one for one in self._held if one.report.key in ended]
 
-    def holds(self, message: Input, now: float, events: list[Event]) -> bool:
+    def holds(self, message: Input, came_at: float, now: float, events: list[Event]) -> bool:
         """Holds a report if it has come early, adds its event to `events`, and tells whether it has done so."""
         if not isinstance(message, _Report):
             return False
@@ -87,7 +87,7 @@ class HeldReports:
         if not self._kernel.is_paused and lag >= self._kernel.paused_time and not self._has_report_of(message.key):
             self._pass_on(message)
             return False
-        self._held.append(held := _HeldReport(max(0.0, now - lag), message))
+        self._held.append(held := _HeldReport(max(0.0, came_at - lag), message))
         if held.outlives_engine:
             events.append(Event(now, "held", data={"due": held.due, "report": wire.to_json(message)}))
         return True

@@ -7,6 +7,7 @@ from typing import Protocol
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Health
 from wfexec.sites.exchange import Exchange, News
+from wfexec.sites.past_news import PastNews
 from wfsl.model.sites import SiteSpec
 
 
@@ -20,10 +21,11 @@ class Site(Protocol):
         transaction must go to the worker that holds it.
         """
 
-    def attach(self, launches: list[Launch]) -> list[News]:
+    def attach(self, launches: list[Launch]) -> list[News | PastNews]:
         """Adopts the attempts that a dead engine had launched, and returns what is known of them at once.
 
-        Each must end, now or later, in its report or else in a `Lost`. None may be started again.
+        Each must end, now or later, in its report or else in a `Lost`. None may be started again. News whose
+        time is known should be a `PastNews`, since any other counts as older than every timer.
         """
 
     def proceed(self, key: int) -> None:

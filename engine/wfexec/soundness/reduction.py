@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wfexec.kernel.compiled import CompiledRule, CompiledTask, CompiledWorkflow, Join, Leaf
+from wfexec.kernel.features.lookahead_joins import with_signals
 from wfexec.kernel.state.instances import Instance
 from wfexec.soundness.abstraction import Abstraction
 from wfexec.soundness.moves import Agent
@@ -275,6 +276,7 @@ def _upstream(flow: CompiledWorkflow, rule: CompiledRule) -> set[CompiledTask | 
     """Returns the tasks and rules from which a path leads to the rule. They include it only if it is on a cycle."""
     import networkx
 
-    graph = flow.graph.enabling
-    earlier = rule.named.union(*(networkx.ancestors(graph, name) for name in rule.named))
+    graph = with_signals(flow, flow.graph.enabling)
+    nearest = rule.named.union(sender.name for leaf in rule.leaves for sender in leaf.senders)
+    earlier = nearest.union(*(networkx.ancestors(graph, name) for name in nearest))
     return {flow.tasks[node] if isinstance(node, str) else flow.rules[node] for node in earlier}

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from wfexec.errors import Refusal
 from wfexec.kernel.compiled import CompiledRule, CompiledTask
+from wfexec.kernel.features.explanations import COULD_STILL_BRING
 from wfexec.soundness.abstraction import Abstraction
 from wfexec.soundness.counterexamples import CounterexampleStep, replay
 from wfexec.soundness.exploration import FINISHED, Exploration, SearchNode, Violation
@@ -24,6 +25,7 @@ from wfsl.values import Values
 _MOST_OF_A_KIND = 5
 _LINE = re.compile(r"\bline (\d+)")
 _ADVICE_BY_WAIT = {
+    COULD_STILL_BRING: None,  # the message itself says what to write
     "waits for the signal": "send the signal on every path, or give the wait a `timeout` and a rule for its failure",
     " free)": "release what is kept before asking for more, or raise the capacity",
 }

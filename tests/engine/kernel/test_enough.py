@@ -28,7 +28,7 @@ def flow(more, rules, items="[8, 3, 5, 4]"):
         ("enough 2", "[8, 3, 5, 4]", 4, [12, 6], {"done": 2, "cancelled": 2}),
         ("", "[8, 3]", 8, [2, 12], {"done": 2}),
         ("at least 0", "[8, 3]", 0, [], {"done": 2}),
-        ("at least 2", "[]", 0, [], {}),
+        ("at least 50%", "[]", 0, [], {}),
     ],
 )
 def test_rules_hear_once_that_there_are_enough(play, more, items, time, seen, endings):
@@ -119,3 +119,8 @@ def test_only_a_task_with_copies_has_enough_and_it_never_rests_there(rule, words
 def test_the_mark_follows_a_renamed_task():
     text = edited(flow("", f"{HEARD}; heard enables [t, enough]"), lambda edit: rename_task(edit, "W", "t", "bids"))
     assert (text.count("[bids, enough]"), problems_of(text)) == (2, [])
+
+
+@pytest.mark.parametrize("quorum", ["at least 2", "enough 2"])
+def test_an_empty_list_does_not_meet_a_count(play, quorum):
+    assert play(flow(quorum, HEARD, "[]")).fault["kind"] == "not_enough"

@@ -210,3 +210,14 @@ def test_the_loser_of_a_race_for_signals_that_have_both_come_leaves_its_own_for_
         again enables end(n = again.n)
     }""")
     assert run.outputs == {"n": 7} and run.endings("b") == {"cancelled": 1}
+
+
+@pytest.mark.parametrize("ending", ["failed", "cancelled"])
+def test_a_task_that_does_not_succeed_keeps_nothing(play, ending):
+    found = play(f"""resource bed
+    workflow W {{
+        task seat {{ keeps bed; wait 2 s }}
+        start enables seat; start enables [seat, {ending}] after 1 s
+        [seat, {ending}] enables seat; seat enables end
+    }}""")
+    assert found.times("seat", "done") == [3]

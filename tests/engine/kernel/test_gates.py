@@ -131,3 +131,32 @@ def test_a_straggler_does_not_start_a_cancelled_task_again(play, trigger):
 def test_after_a_cancel_the_next_round_opens_once_the_stragglers_have_come_or_cannot(play, more):
     found = play(RACE.format(trigger="1 of (a, b)", more=more))
     assert (found.times("first"), found.warnings) == ([1, 10], [])
+
+
+@pytest.mark.parametrize(
+    "sender", ['task s { send "x" }', "task s = Sends()", 'task s { send "x" + text(none ?? "") }']
+)
+@pytest.mark.parametrize("branch", ["h", 'signal "x"'])
+def test_some_of_waits_for_what_its_own_workflow_can_still_send(play, sender, branch):
+    found = play(f"""workflow W {{
+        {sender}; task a; task h; task j
+        start enables a; start enables s after 2 s; signal "x" enables h
+        some of (a, {branch}) enables j; j enables end
+    }}
+    workflow Sends {{ task inner {{ send "x" }}; start enables inner; inner enables end }}""")
+    assert found.times("j") == [2]
+
+
+def test_a_join_that_only_a_waiting_token_holds_back_says_what_to_write(play):
+    loop = """workflow W {{
+        task s; task c; task k; {}
+        start enables s; s enables c
+        j and c enables k
+        k enables one of {{ s if runs(k) < 3; end else }}
+    }}"""
+    choice = "task a; task b; {} enables some of {{ a if true; b if false }}; some of (a, b) enables {}"
+    message = play(loop.format("task j; " + choice.format("s", "j"))).fault["message"]
+    assert "a token that waits on line 4 could still bring" in message
+    assert "into a workflow of their own" in message
+    advised = loop.format("task j = Choice(); s enables j") + f"\nworkflow Choice {{ {choice.format('start', 'end')} }}"
+    assert play(advised).endings("k") == {"done": 3}

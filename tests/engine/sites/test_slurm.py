@@ -230,6 +230,26 @@ def test_a_stream_whose_engine_is_killed_goes_on_with_the_next(project):
     assert project.json("resume", "flow.wfsl")["outputs"] == {"seen": [0, 1, 2, 3]}
 
 
+def test_jobs_that_ended_without_an_engine_are_judged_by_when_they_ended(project):
+    text = """workflow W -> (r: text) {
+        task slow { shell 'PAUSE-slow'; on cluster }
+        task fast { shell 'PAUSE-fast'; on cluster }
+        start enables slow, fast; slow enables stop(r = "slow"); fast enables stop(r = "fast")
+    }
+    site cluster { slurm; poll 0.3 s }"""
+    for name in ("slow", "fast"):
+        text = text.replace(f"PAUSE-{name}", PAUSE.replace("open", name))
+    project.flow(text)
+    engine = project.start("flow.wfsl")
+    project.pids(2)
+    engine.kill()
+    engine.wait()
+    for name in ("fast", "slow"):
+        project.write(name, "")
+        eventually(lambda: list(project.folder.glob(f".wfexec/runs/*/*-{name}/.slurm-*/report")))  # noqa: B023
+    assert project.json("resume", "flow.wfsl")["outputs"] == {"r": "fast"}
+
+
 @pytest.mark.parametrize("comes", [True, False])
 def test_an_output_that_appears_late_is_waited_for(project, comes):
     """The engine is held while the job ends, and then finds only half of the file."""

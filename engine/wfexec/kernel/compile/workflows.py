@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from wfexec.kernel.compile.rules import add_rule
+from wfexec.kernel.compile.senders import link_senders
 from wfexec.kernel.compile.stand_ins import emit_once_by_default
 from wfexec.kernel.compile.tasks import compile_defaults, compile_task
 from wfexec.kernel.compiled import Assigned, CompiledWorkflow, Evaluator
@@ -34,6 +35,8 @@ def compile_workflow(program: Program, workflow: Workflow, is_simulated: bool = 
     }
     for rule in workflow.rules:
         add_rule(flow, names, rule)
+    if flow.lookahead_joins and flow.signal_leaves:
+        link_senders(program, workflow, flow)
     flow.graph = program.task_graph(workflow)
     if program.has_temporary_outputs and not is_simulated:
         flow.outputs_read = _outputs_read_in(program, workflow)

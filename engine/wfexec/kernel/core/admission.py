@@ -184,7 +184,8 @@ def seek_start(kernel: KernelState, activation: Activation, scope: Scope, is_las
     task = activation.task
     instance = activation.instance
     parent = activation.for_each_parent
-    if instance.fault or (parent and parent.fault and not (kernel.options and kernel.options.keeps_going)):
+    is_held = instance.fault and not kernel.hooks.only_decides_a_race(kernel, activation)
+    if is_held or (parent and parent.fault and not (kernel.options and kernel.options.keeps_going)):
         activation.set_status(ActivationStatus.HELD)
         return
     if task.gated and _is_behind_closed_gates(activation):

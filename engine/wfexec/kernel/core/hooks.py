@@ -20,7 +20,7 @@ from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.kernel.state.resources import Demands, WaitQueue
 from wfexec.kernel.state.streams import Credit
-from wfexec.kernel.state.tokens import Calls, Delay, TokenTree
+from wfexec.kernel.state.tokens import Calls, TokenTree
 from wfexec.kernel.steps import Step
 from wfsl.values import Value, Values
 
@@ -88,6 +88,7 @@ class Hooks:
     unblock_all: Callable[[KernelState, Case], None]
     # Resources that a case keeps
     hand_to_case: OnActivation
+    undo_keeping: OnActivation
     release_kept: Callable[[KernelState, Case, str, int | None], None]
     give_back_kept: Callable[[KernelState, Demands], None]
     # Joins that look ahead
@@ -97,6 +98,7 @@ class Hooks:
     break_standstill: Callable[[KernelState], bool]
     # Instances that have failed
     abort_unsettled: Callable[[KernelState, Instance], bool]
+    only_decides_a_race: Callable[[KernelState, Activation], bool]
     leave_unfinished: OnInstance
     wrap_for_its_planner: OnInstance
     withdraw_questions: Callable[[KernelState, Case], None]
@@ -109,7 +111,8 @@ class Hooks:
     pass_temporary_files_on: Callable[[KernelState, Instance, Values], None]
     # Delays and `while`
     begin_delay: Callable[[KernelState, CompiledRule, Scope, Calls, float, Activation | None], None]
-    drop_delays: Callable[[KernelState, dict[int, Delay]], None]
+    withdraw_delays: OnActivation
+    takes_back_withdrawal: Callable[[KernelState, Activation, CompiledRule], bool]
     in_guarding_state: Callable[[Instance, CompiledRule, TokenTree], Activation | None]
     rests_in_guarding_state: Callable[[Instance, CompiledRule], bool]
     drop_resting_guards: Callable[[KernelState, Instance, CompiledTask], None]

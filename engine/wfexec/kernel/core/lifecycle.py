@@ -26,7 +26,7 @@ def set_state(kernel: KernelState, activation: Activation, state: str) -> None:
     """Sets an activation's state, drops the delays that depended on its old one, and counts the entry."""
     activation.state = state
     if activation.delays:
-        kernel.hooks.drop_delays(kernel, activation.delays)
+        kernel.hooks.withdraw_delays(kernel, activation)
     if kernel.recorder.keeps_history_of(activation.task) and activation.for_each_parent is None:
         runs = activation.instance.runs
         key = (activation.task.name, state)
@@ -66,6 +66,8 @@ def end(kernel: KernelState, activation: Activation, state: str, is_last: bool =
     if task.blocks and state in task.states.success:
         kernel.hooks.block(kernel, activation)
     release(kernel, activation)
+    if task.keeps and state not in task.states.success:
+        kernel.hooks.undo_keeping(kernel, activation)
     while activation.transactions:
         kernel.hooks.abort_last(kernel, activation, None)
     instance.counts[activation.status] -= 1

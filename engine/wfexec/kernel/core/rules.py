@@ -60,7 +60,12 @@ def _tell_rules(kernel: KernelState, activation: Activation, state: str, values:
         if taken_back := joins.withdraw(instance, task, activation.id, openings):
             activation.withdrawn += tuple(taken_back)
     elif leaves and phase != Phase.SUCCEEDED:  # one that is tried again after a failure tells no rule twice
-        leaves = [leaf for leaf in leaves if leaf.rule.only_while or leaf not in activation.notified_leaves]
+        leaves = [
+            leaf
+            for leaf in leaves
+            if leaf not in activation.notified_leaves
+            or (leaf.rule.only_while and kernel.hooks.takes_back_withdrawal(kernel, activation, leaf.rule))
+        ]
         activation.notified_leaves += tuple(leaves)
     if phase == Phase.FAILED:
         instance.first_failure = instance.first_failure or activation.fault
@@ -163,6 +168,7 @@ def _try_rule(kernel: KernelState, instance: Instance, rule: CompiledRule, token
     scope = Scope(instance, NOTHING, rule, token_outputs, rounds, kernel.recorder.origins_of(tokens), credits)
     chosen = choose(kernel, rule, scope)
     if rule.source.choice is None and not chosen:
+        kernel.recorder.rule_passed_over(kernel, instance, rule)
         return False
     has_one_branch = rule.source.choice != "some"
     for branch in rule.branches:
@@ -326,7 +332,7 @@ def _carry_out(
         admission.enable(kernel, task, scope, arguments, is_last)
     elif target.kind == "cancel":
         kernel.hooks.cancel_task(kernel, instance, task, calls)
-    elif task in instance.live_by_task:
+    else:
         kernel.hooks.enable_state(kernel, instance, task, target)
 
 

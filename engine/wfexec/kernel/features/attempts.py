@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wfexec.kernel import steps
+from wfexec.kernel import editions, steps
 from wfexec.kernel.compiled import CompiledOperation
 from wfexec.kernel.core import lifecycle, resources
 from wfexec.kernel.core.agenda import cancel_step, schedule, schedule_at, schedule_first
@@ -147,7 +147,9 @@ def handle_started(kernel: KernelState, key: int) -> None:
     if attempt and (activation := attempt.activation) and not activation.alarm and attempt.launch.timeout is not None:
         timeout = attempt.launch.timeout
         # Real work is no quicker for a run's `speed`.
-        due = kernel.after(timeout) if attempt.launch.is_stand_in else kernel.now + timeout
+        seconds = kernel.scaled(timeout) if attempt.launch.is_stand_in else timeout
+        is_dated = kernel.is_catching_up and kernel.horizon >= 0 and kernel.edition >= editions.ABSENCES_ARE_RETRACED
+        due = (kernel.horizon if is_dated else kernel.now) + seconds
         activation.alarm = schedule_at(kernel, due, steps.TIME_OUT, (activation, timeout))
 
 

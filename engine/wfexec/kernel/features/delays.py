@@ -1,6 +1,6 @@
 """Handles rules that wait with `after` or `at`, and rules that hold only `while` a task is in some state."""
 
-from wfexec.kernel import steps
+from wfexec.kernel import editions, steps
 from wfexec.kernel.compiled import CompiledRule, CompiledTask
 from wfexec.kernel.core import rules
 from wfexec.kernel.core.agenda import cancel_step, schedule_at
@@ -55,6 +55,21 @@ def begin(
 def delay_over(kernel: KernelState, delay: Delay) -> None:
     drop_delay(kernel, delay)
     rules.carry_out_all(kernel, delay.scope, delay.calls)
+
+
+def withdraw(kernel: KernelState, activation: Activation) -> None:
+    """Drops the delays that lasted only while the activation was in the state that it has left."""
+    for delay in list((activation.delays or {}).values()):
+        if delay.rule not in activation.withdrawn_rules:
+            activation.withdrawn_rules += (delay.rule,)
+        drop_delay(kernel, delay)
+
+
+def takes_back_withdrawal(kernel: KernelState, activation: Activation, rule: CompiledRule) -> bool:
+    """Tells whether a retry opens a rule again, as it does once if the rule's delay was withdrawn before it acted."""
+    was_withdrawn = rule in activation.withdrawn_rules
+    activation.withdrawn_rules = tuple(other for other in activation.withdrawn_rules if other is not rule)
+    return was_withdrawn or kernel.edition < editions.GUARDED_RULES_ACT_ONCE
 
 
 def drop_delays(kernel: KernelState, delays: dict[int, Delay]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from wfexec.kernel.compiled import CompiledRule, CompiledTask, Join
 from wfexec.kernel.core import resources
 from wfexec.kernel.core.instances import instances_of, workers
-from wfexec.kernel.features import placement, requests
+from wfexec.kernel.features import lookahead_joins, placement, requests
 from wfexec.kernel.features.reservations import Precedence
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.instances import Case, Instance
@@ -16,6 +16,11 @@ from wfsl.problems import listing
 from wfsl.syntax.literals import format_duration
 
 _MOST_REASONS = 10
+COULD_STILL_BRING = "could still bring"  # marks a join that waits only because of the tokens at another gate
+ADVICE_FOR_HELD_JOIN = (
+    "move that join and the branches that it joins into a workflow of their own, "
+    "or test with `if runs(…) > 0` in place of the other gate's `and`"
+)
 
 
 def waits_of(case: Case, path: str) -> list[str]:
@@ -40,7 +45,8 @@ def waits_of(case: Case, path: str) -> list[str]:
 def why_stuck(instance: Instance) -> str:
     """Says in words why an instance can go no further."""
     reasons = [f"`{one.address}` waits for {why}" for one in workers(instance) if (why := _waits(one))]
-    reasons += [_half_open(instance, join, gate) for join, gate in instance.gates.items() if gate.inboxes]
+    half_open = [(join, gate) for join, gate in instance.gates.items() if gate.inboxes]
+    reasons += [_half_open(instance, join, gate) + _held_back_by(instance, join) for join, gate in half_open]
     if not reasons:
         endings = [
             rule
@@ -49,6 +55,7 @@ def why_stuck(instance: Instance) -> str:
         ]
         reasons = [f"`end` waits for {_rule_waits(instance, rule)}" for rule in endings]
     more = [f"and {len(reasons) - _MOST_REASONS} more"] if len(reasons) > _MOST_REASONS else []
+    more += [ADVICE_FOR_HELD_JOIN] if any(COULD_STILL_BRING in reason for reason in reasons) else []
     cause = instance.first_failure
     more += [f"before that, `{cause.task}` had failed: {cause.message}"] if cause else []
     return f"`{instance.flow.name}` can go no further: " + "; ".join(reasons[:_MOST_REASONS] + more)
@@ -142,6 +149,13 @@ def _half_open(instance: Instance, join: Join, gate: GateState) -> str:
     held = listing(join.texts[slot] for slot in sorted(gate.inboxes))
     line = instance.flow.line_of(join.rule.source)
     return f"the gate to {targets} on line {line} has {held} and lacks {_lacking(join, gate)}"
+
+
+def _held_back_by(instance: Instance, join: Join) -> str:
+    """Names the gates whose tokens keep a `some of` or an `up to` waiting, as the end of a sentence."""
+    others = lookahead_joins.gates_upstream(instance, join) if join.kind in ("some of", "up to") else []
+    lines = dict.fromkeys(f"line {instance.flow.line_of(other.rule.source)}" for other in others)
+    return f", which a token that waits on {' or '.join(lines)} {COULD_STILL_BRING}" if lines else ""
 
 
 def _lacking(join: Join, gate: GateState) -> str:

@@ -50,7 +50,8 @@ def _count_copies(kernel: KernelState, parent: Activation) -> MultiInstance:
     if kernel.live_count + len(items) > limits.LIVE_ACTIVATIONS:
         raise FaultError(admission.too_many_tasks())
     bound = task.settings.get("enough") or task.settings.get("at least")
-    needed = _needed_among(len(items), bound(parent.scope)) if bound and items else len(items)
+    is_counted = len(items) > 0 or kernel.edition >= editions.EMPTY_LISTS_ARE_COUNTED
+    needed = _needed_among(len(items), bound(parent.scope)) if bound and is_counted else len(items)
     return MultiInstance(items, needed, "enough" in task.settings)
 
 

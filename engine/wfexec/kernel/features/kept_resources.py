@@ -1,5 +1,6 @@
 """Tracks the resources that a case `keeps` beyond the task that took them, until they are released or the case ends."""
 
+from wfexec.kernel import editions
 from wfexec.kernel.core import resources
 from wfexec.kernel.inlining import inline
 from wfexec.kernel.state.activations import Activation
@@ -22,6 +23,16 @@ def hand_to_case(kernel: KernelState, activation: Activation) -> None:
         for held, count in activation.holds:
             holds += ((held, count - amount if held is pool else count),)
         activation.holds = holds
+
+
+def undo_keeping(kernel: KernelState, activation: Activation) -> None:
+    """Gives back what an activation has kept, since it has failed or been cancelled."""
+    case = activation.instance.case
+    task = activation.task
+    if activation.has_kept and case.number in kernel.cases and kernel.edition >= editions.ONLY_SUCCESS_KEEPS:
+        activation.has_kept = False
+        for name, amount in task.options[activation.option].keeps if len(task.options) > 1 else task.keeps:
+            release(kernel, case, name, amount)
 
 
 @inline

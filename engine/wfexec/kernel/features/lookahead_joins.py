@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
+from typing import TYPE_CHECKING
 
+from wfexec.kernel import editions
 from wfexec.kernel.compiled import CompiledRule, CompiledTask, CompiledWorkflow, Join, Leaf
 from wfexec.kernel.core import joins
 from wfexec.kernel.core.joins import Openings
@@ -11,7 +13,13 @@ from wfexec.kernel.core.tokens import rounds_of
 from wfexec.kernel.inlining import harmless, inline
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.tokens import GateState
-from wfsl.graphs import ancestors, breadth_first
+from wfsl.graphs import ancestors, breadth_first, directed_graph
+from wfsl.model.task_graph import Node
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
+
+_Upstream = tuple[dict[CompiledTask, set[str]], set[CompiledRule]]
 
 
 @inline
@@ -65,7 +73,7 @@ def can_still_come(instance: Instance, join: Join, slot: int, before_round: int 
     """
     return any(
         before_round is None or not rounds or rounds.get(join, 0) < before_round
-        for rounds in _work_upstream(instance, *_upstream(instance.flow, join, slot))
+        for rounds in _work_upstream(instance, *_upstream_in(instance, join, slot))
     )
 
 
@@ -86,15 +94,39 @@ def _work_upstream(
                     yield from map(rounds_of, inbox)
 
 
+def gates_upstream(instance: Instance, join: Join) -> list[Join]:
+    """Returns the other joins whose waiting tokens count as able to bring what this join lacks."""
+    inboxes = instance.gates[join].inboxes
+    slots = (slot for slot in range(len(join.feeds)) if join.kind == "up to" or slot not in inboxes)
+    rules = {rule for slot in slots for rule in _upstream_in(instance, join, slot)[1]}
+    return [other for other, gate in instance.gates.items() if other.rule in rules and gate.inboxes.keys() - other.kept]
+
+
+def _upstream_in(instance: Instance, join: Join, slot: int) -> _Upstream:
+    return _upstream(instance.flow, join, slot, instance.kernel.edition >= editions.JOINS_AWAIT_SENDERS)
+
+
 @lru_cache(maxsize=4096)
-def _upstream(flow: CompiledWorkflow, join: Join, slot: int) -> tuple[dict[CompiledTask, set[str]], set[CompiledRule]]:
+def _upstream(flow: CompiledWorkflow, join: Join, slot: int, follows_signals: bool) -> _Upstream:
     """Returns the states and the rules from which a path leads to the slot."""
     parts = breadth_first(join.feeds[slot], lambda part: chain(*part.feeds) if isinstance(part, Join) else ())
     leaves = [part for part in parts if isinstance(part, Leaf)]
-    earlier = ancestors(flow.graph.starting, [leaf.task.name for leaf in leaves if leaf.task], avoiding=join.rule.index)
-    rules = {flow.rules[node] for node in earlier if isinstance(node, int)}
+    graph = with_signals(flow, flow.graph.starting) if follows_signals else flow.graph.starting
+    senders = (sender for leaf in leaves for sender in leaf.senders if follows_signals)
+    nearest = [task.name for task in (*(leaf.task for leaf in leaves), *senders) if task]
+    rules = {flow.rules[node] for node in ancestors(graph, nearest, avoiding=join.rule.index) if isinstance(node, int)}
     states: dict[CompiledTask, set[str]] = {}
     for leaf in chain(leaves, *(rule.leaves for rule in rules)):
         if leaf.task:
             states.setdefault(leaf.task, set()).update(leaf.states)
+        for sender in leaf.senders if follows_signals else ():
+            states.setdefault(sender, set()).update(sender.states.success)
     return states, rules
+
+
+def with_signals(flow: CompiledWorkflow, graph: "DiGraph") -> "DiGraph":
+    """Returns one of a workflow's graphs, with an edge from each task that sends a signal to the rules that hear it."""
+    edges: list[tuple[Node, Node]] = [
+        (sender.name, leaf.rule.index) for leaf in flow.signal_leaves for sender in leaf.senders
+    ]
+    return directed_graph([*graph.edges, *edges]) if edges else graph

@@ -45,7 +45,7 @@ def next_poll_time(kernel: KernelState) -> float | None:
 
 def poll_if_due(kernel: KernelState) -> bool:
     """Schedules a poll of each monitor that is due, and tells whether there was any."""
-    if not kernel.cases:
+    if not kernel.cases or kernel.serial_before_absence is not None:  # a monitor can only read the present
         return False
     due = [name for name, state in kernel.monitor_states.items() if state.due is not None and state.due <= kernel.now]
     for name in due:

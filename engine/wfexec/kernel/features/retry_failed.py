@@ -1,9 +1,9 @@
 """Retries a failed case. What failed is tried as the same activation, so it keeps its place in every order."""
 
-from wfexec.kernel import steps
+from wfexec.kernel import editions, steps
 from wfexec.kernel.core import admission, joins, lifecycle, rules
 from wfexec.kernel.core.agenda import schedule, schedule_at, schedule_first
-from wfexec.kernel.features import kept_resources, monitors, signals, streams
+from wfexec.kernel.features import kept_resources, monitors, signals, steering, streams
 from wfexec.kernel.messages import MAIN, Event, Phase
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.for_each import MultiInstance
@@ -16,7 +16,7 @@ from wfsl.model.faults import IN_DOUBT
 def can_retry(case: Case) -> bool:
     """Tells whether a failed case can be retried.
 
-    It cannot if its own rules failed or stopped it: their tokens are spent, so a partial result could pass as complete.
+    It cannot if its own rules failed it: their tokens are spent, so a partial result could pass as complete.
     """
     main = case.main
     return main is not None and _is_retryable(main) and (main.parent is None or main.parent.child is main)
@@ -53,6 +53,11 @@ def retry_instance(kernel: KernelState, instance: Instance) -> None:
     stragglers = (one for one in instance.committing_copies if one.status != ActivationStatus.ENDED)
     for activation in sorted((*instance.activations(), *failed, *stragglers), key=lambda one: one.id):
         _resume_activation(kernel, activation)
+    for activation in failed:
+        ending = activation.missed_ending
+        activation.missed_ending = None
+        if ending and kernel.edition >= editions.RETRIES_OBEY_RULES:  # its work is only scheduled, so none of it begins
+            steering.end_in(kernel, activation, ending)
     if (composition := instance.composition) and (composed_task := instance.parent):
         composition.culprit = ""
         composition.reason = "the run was resumed"
@@ -62,7 +67,8 @@ def retry_instance(kernel: KernelState, instance: Instance) -> None:
 
 
 def _is_retryable(instance: Instance) -> bool:
-    return not (instance.cannot_retry or instance.is_stopping)
+    is_stopped_for_good = instance.is_stopping and instance.kernel.edition < editions.RETRIES_OBEY_RULES
+    return not (instance.cannot_retry or is_stopped_for_good)
 
 
 def _resume_activation(kernel: KernelState, activation: Activation) -> None:

@@ -19,7 +19,7 @@ from wfsl.model.structures import ENOUGH
 from wfsl.values import Values
 
 if TYPE_CHECKING:
-    from wfexec.kernel.compiled import CompiledOperation, CompiledStandIn, CompiledTask, Leaf
+    from wfexec.kernel.compiled import CompiledOperation, CompiledRule, CompiledStandIn, CompiledTask, Leaf
     from wfexec.kernel.faults import Fault
     from wfexec.kernel.recording.statistics import TaskLog
     from wfexec.kernel.state.instances import Instance, Scope
@@ -53,6 +53,8 @@ class StructureFields:
     delays: dict[int, Delay] | None = None  # the delays that last only `while` it is in this state
     notified_leaves: tuple[Leaf, ...] = ()  # the leaves that have had a token for one of its earlier states
     withdrawn: tuple[tuple[Leaf, Token], ...] = ()  # the tokens that its failure took back
+    withdrawn_rules: tuple[CompiledRule, ...] = ()  # those whose delays it has dropped by leaving a state
+    missed_ending: str | None = None  # the state in which a rule would have ended it, had it not failed already
 
 
 class WaitFields:

@@ -62,8 +62,9 @@ class KernelState(AttemptState, PlacementState, TransactionState, RepairState, C
     # Time
     now: float = 0.0
     speed: float = 1.0  # how many times faster the workflow's own durations pass
-    horizon: float = 0.0  # timers up to here are due; it is `now`, except for an answer that was given earlier
+    horizon: float = 0.0  # timers up to here are due; it is `now`, except for an input that happened earlier
     is_catching_up: bool = False  # a new engine is reporting what happened in its absence
+    serial_before_absence: int | None = None  # the `serial` at a resume, for as long as `now` is in the past
     expects_more: bool = False  # cases or staff are still to come, so a standstill proves nothing
     # Cases
     serial: int = 0  # the last id given out

@@ -16,6 +16,7 @@ from wfexec.sites.dask.connection import DaskConnection
 from wfexec.sites.dask.protocol import Message, MessageKind
 from wfexec.sites.dask.remote_calls import lost_report
 from wfexec.sites.exchange import News
+from wfexec.sites.past_news import PastNews
 from wfexec.sites.site import Host
 
 # In seconds:
@@ -59,7 +60,7 @@ class DaskSite:
         else:
             self._exchange.post(lost_report(launch) if launch.commits else Finished(launch.key, {}))
 
-    def attach(self, launches: list[Launch]) -> list[News]:
+    def attach(self, launches: list[Launch]) -> list[News | PastNews]:
         """Reports every attempt as lost, since Dask's workers stop whatever a dead engine has left."""
         return [Lost(launch.key) for launch in launches]
 

@@ -19,6 +19,7 @@ from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Lost, Started
 from wfexec.operations.folders import make_folder
 from wfexec.sites.exchange import News
+from wfexec.sites.past_news import PastNews, dated_outcome, dated_start
 from wfexec.sites.shared_files import LATENCY, fault_of_late_files, still_late
 from wfexec.sites.site import Host
 from wfexec.sites.slurm import job_states, pending_reasons
@@ -79,20 +80,20 @@ class SlurmSite:
         self._jobs[launch.key] = self._unsent[launch.key] = self._job_for(launch)
         self._send_next()
 
-    def attach(self, launches: list[Launch]) -> list[News]:
-        found: list[News] = []
+    def attach(self, launches: list[Launch]) -> list[News | PastNews]:
+        found: list[News | PastNews] = []
         for job in map(self._job_for, launches):
             key = job.launch.key
             job.is_adopted = True
             if job.folder.is_barred or not job.folder.path.exists():
                 found.append(Lost(key, is_unstarted=job.folder.bar()))
             elif (message := job.folder.read_report()) and not still_late(message.sizes):
-                found.append(message.news)
+                found += dated_outcome(job.launch, message.news, job.folder.report_file)
             else:
                 self._jobs[key] = self._watched[key] = job
                 # Slurm has answered an earlier engine, so it gets the full patience.
                 self._controller.has_answered = True
-                found += [Started(key)] if job.launch.is_timed and job.folder.is_claimed else []
+                found += dated_start(job.launch, job.folder.claim_file) if job.folder.is_claimed else []
         return found
 
     def proceed(self, key: int) -> None:

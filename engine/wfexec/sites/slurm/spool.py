@@ -61,6 +61,8 @@ class JobFolder:
         self.path = path
         self.script = path / "job.sh"
         self.log = path / "slurm.log"
+        self.claim_file = path / "claim"
+        self.report_file = path / "report"
 
     @classmethod
     def of(cls, folder: str, key: int) -> Self:
@@ -78,7 +80,7 @@ class JobFolder:
         """Claims the attempt. Only the first claim succeeds, so it starts once however often it was submitted."""
         make_folder(self.path, self.path.parent)
         try:
-            with (self.path / "claim").open("x") as file:
+            with self.claim_file.open("x") as file:
                 file.write(claimant)
         except FileExistsError:
             return False
@@ -90,17 +92,17 @@ class JobFolder:
 
     @property
     def is_barred(self) -> bool:
-        return self.is_claimed and (self.path / "claim").read_text() == _BARRED
+        return self.is_claimed and self.claim_file.read_text() == _BARRED
 
     @property
     def is_claimed(self) -> bool:
-        return (self.path / "claim").exists()
+        return self.claim_file.exists()
 
     def leave_report(self, message: JobMessage) -> None:
-        _write(self.path / "report", message.to_json())
+        _write(self.report_file, message.to_json())
 
     def read_report(self) -> JobMessage | None:
-        encoded = _read(self.path / "report")
+        encoded = _read(self.report_file)
         return JobMessage.from_json(encoded) if encoded else None
 
     def send_order(self, order: str, detail: object = None) -> None:

@@ -1,0 +1,88 @@
+"""A failed run that is tried again honours what its rules have done since the failure."""
+
+import pytest
+
+from wfexec.kernel.faults import Fault
+from wfexec.kernel.messages import Faulted, Finished, Resumed, Tick
+
+BROKEN = "task a { shell 'x' }"
+INNER = f"workflow Inner {{ {BROKEN}; start enables a; a enables end }}"
+
+
+def retried(play, body):
+    """Fails the first attempt, lets the run come to rest, and tries it again with attempts that succeed."""
+    found = play(f"workflow W -> (r: any) {{\n{body}\n}}\n{INNER}", is_stepped=True)
+    found.give(Faulted(1, Fault("exit", "broken")))
+    assert found.fault["kind"] == "exit"
+    assert found.kernel.can_retry
+    found.site = lambda effect: Finished(effect.key, {})
+    found.give(Resumed(retries=True), Tick())
+    return found
+
+
+def result(found):
+    return found.told("end")[-1]["outputs"]["r"]
+
+
+@pytest.mark.parametrize("rival", [BROKEN, "task a = Inner()", "task a { for each x in [1]; shell 'x' }"])
+@pytest.mark.parametrize("rule", ["b cancels a", "b enables [a, cancelled]"])
+def test_a_task_that_was_cancelled_after_it_failed_is_not_revived(play, rival, rule):
+    body = f"""{rival}; task b {{ wait 1 s }}; start enables a, b; {rule}
+        a enables end(r = "revived"); [a, cancelled] enables end(r = "cancelled")"""
+    found = retried(play, body)
+    assert (result(found), len(found.launches)) == ("cancelled", 1)
+
+
+def test_a_failure_that_waits_at_a_join_is_cancelled_too(play):
+    body = f"""{BROKEN}; task b {{ wait 1 s }}; task c {{ wait 2 s }}; start enables a, b, c; b cancels a
+        [a, failed] and c enables end(r = "handled") if runs(b) == 0
+        a enables end(r = "revived"); [a, cancelled] enables end(r = "cancelled")"""
+    assert result(retried(play, body)) == "cancelled"
+
+
+def test_a_veto_that_came_after_the_failure_holds(play):
+    body = """task pay is two_phase { shell 'x' }; task veto { wait 1 s }; start enables pay, veto
+        veto enables [pay, aborted]; pay enables end(r = "committed")
+        [pay, aborted] enables end(r = "aborted") if runs(veto) > 0"""
+    found = retried(play, body)
+    assert (result(found), len(found.launches)) == ("aborted", 1)
+
+
+def test_a_gate_that_opened_after_the_failure_is_open(play):
+    body = f"{BROKEN}; task b {{ wait 1 s }}; start enables a, b; b enables [a, done]; a enables end(r = 1)"
+    assert result(retried(play, body)) == 1
+
+
+def test_copies_that_a_rule_cut_short_after_the_failure_are_not_run(play):
+    body = """task a { for each x in [1]; shell 'x' }; task b { wait 1 s }; start enables a, b
+        b enables [a, enough]; a enables end(r = a.items)"""
+    assert result(retried(play, body)) == []
+
+
+def test_a_run_that_was_stopped_after_the_failure_ends_as_it_was_stopped(play):
+    found = retried(play, f'{BROKEN}; task b {{ wait 1 s }}; start enables a, b; b enables stop(r = "b")')
+    assert (result(found), len(found.launches)) == ("b", 1)
+
+
+def test_a_run_that_cannot_be_retried_does_not_offer_it(project):
+    body = "task a { shell 'exit 1' }; task b(x: real = 1 / runs(a)); start enables b; b enables a; a enables end"
+    project.flow(f"workflow W {{ {body} }}")
+    assert "tries it again" not in project.wfexec("flow.wfsl", code=1).stderr
+
+
+def test_a_deadline_that_passes_while_the_run_is_failing_is_missed(play):
+    body = f"""{BROKEN}; task work {{ wait 2 s }}; task late; start enables a, work; start enables late after 1 s
+        late cancels work; work cancels late; (work or late) and a enables end(r = [runs(work), runs(late)])"""
+    assert result(retried(play, body)) == [0, 1]
+
+
+@pytest.mark.parametrize(("fails_at", "rounds"), [(5, 1), (0, 0)])
+def test_a_rule_with_a_while_acts_at_most_once(play, fails_at, rounds):
+    body = f"""{BROKEN}; task n; start enables a; [a, executing] enables n after 1 s while [a, executing]
+        a enables end(r = runs(n))"""
+    found = play(f"workflow W -> (r: any) {{\n{body}\n}}", is_stepped=True)
+    found.step(Tick(), Faulted(1, Fault("exit", "broken")), now=fails_at)
+    assert len(found.times("n")) == rounds
+    found.give(Resumed(retries=True), Tick())
+    found.give(Finished(2, {}))
+    assert result(found) == 1
