@@ -9,10 +9,10 @@ from itertools import permutations, product
 
 from wfexec.dependencies.dependency_set import SOME_NAME, SOME_TEXT, WILDCARD, DependencySet
 from wfexec.dependencies.digests import Signature, signature
+from wfexec.dependencies.file_lists import cells_in_file_list
 from wfexec.dependencies.installed_code import is_users_file
 from wfexec.dependencies.known_programs import UNOBSERVED_DRIVER
 from wfexec.dependencies.linked_files import is_too_large_to_search, names_in_binary_file
-from wfexec.dependencies.sample_sheets import cells_in_sample_sheet
 from wfexec.dependencies.source_literals import otherwise_quoted_in, paths_inside, quoted_in, words_of_commands_in
 from wfexec.dependencies.sqlite_files import opened
 from wfexec.dependencies.targets import Access, FileTarget, absolute, is_inside
@@ -335,7 +335,7 @@ class SourceReader:
             holds_settings = len(text) <= _LARGEST_SETTINGS and name.lower().endswith(_SETTINGS_ENDINGS)
             if self._may_fetch and holds_settings and _SETTING_WITH_A_URL.search(text):
                 self._dependencies.note_url(name)
-        elif cells := cells_in_sample_sheet(path):
+        elif cells := cells_in_file_list(path):
             self._dependencies.scanned.add(key)
             self.read_data("\n".join(cells), folders)
             self._add_linked_files([cell for cell in cells[:_MOST_NAMES] if _FILE_ENDING.search(cell)], folders)

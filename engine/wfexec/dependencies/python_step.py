@@ -4,13 +4,12 @@ import ast
 import os
 import re
 import sys
-from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import dropwhile, filterfalse
 from typing import Protocol
 
-from wfexec.dependencies.callers import Caller, Part
+from wfexec.dependencies.cached_reads import caches_of, caches_used_by, clear_caches
+from wfexec.dependencies.callers import Caller
 from wfexec.dependencies.child_notes import variables_for_children
 from wfexec.dependencies.child_observer import sitecustomize
 from wfexec.dependencies.child_variables import pass_to_children
@@ -29,6 +28,7 @@ from wfexec.dependencies.log_setup import log_setup_in
 from wfexec.dependencies.named_in_source import SourceReader, small_text
 from wfexec.dependencies.orm_calls import ORM_METHODS
 from wfexec.dependencies.python_code import WHOLE_MODULE, CodeDependencies, CodeReader
+from wfexec.dependencies.python_literals import is_load, is_unused_constant, literals_in, literals_of
 from wfexec.dependencies.python_observer import PythonObserver
 from wfexec.dependencies.software import Package, has_native_code, is_among, packages_of
 from wfexec.dependencies.sqlite_files import is_sqlite_file, note_connection
@@ -45,24 +45,10 @@ _LOAD_A_TABLE = {"to_sql", "copy_from", "callproc"}
 _STARTS_PROCESSES = {"multiprocessing", "concurrent"}
 _ASK_FOR_PACKAGES = {"version", "metadata", "distribution", "distributions", "get_distribution", "working_set"}
 _VARIABLE_NAME = re.compile(r"[A-Z][A-Z\d_]+")
-_WRITING_MODE = re.compile(r"[bt]?[wax][bt+]*")
 _TIMES = {"st_mtime", "st_mtime_ns", "st_ctime", "st_ctime_ns"}
 _WORKER = os.urandom(6).hex()  # names the log; a process pool may outlive a task, so each worker has one log
 # The most files that caching code may have read, and the most items of an input that are searched for paths.
 _MOST_ITEMS = 200
-
-
-class CachedReads:
-    """Records what one part of the code has read in earlier tasks of this process, and may have cached."""
-
-    def __init__(self) -> None:
-        self.digests: dict[FileTarget, str] = {}
-        self.variables: dict[str, str | None] = {}
-        self.databases: set[str] = set()  # a connection that it caches sees their current content
-
-
-_reads_by_code: dict[Part, CachedReads] = {}
-_reads_by_variable: dict[Part, CachedReads] = {}  # by the variable of a module that holds the object
 
 
 @cache
@@ -87,8 +73,7 @@ class ObservedProcess(Protocol):
 
 
 def forget_cached_reads() -> None:
-    _reads_by_code.clear()
-    _reads_by_variable.clear()
+    clear_caches()
     _own_packages.cache_clear()
 
 
@@ -124,14 +109,14 @@ class PythonStepListener:
         self._dependencies.add(target, access)
         is_read = access in (Access.READ, Access.UNKNOWN) and target.path not in self.databases
         if is_read and target in self._dependencies.targets:
-            for reads in self._caches_of(caller):
+            for reads in caches_of(self._launch, caller):
                 if target not in reads.digests:
                     reads.digests[target] = self._dependencies.hasher.digest(target)
 
     def on_variable_read(self, name: str, value: str | None, caller: Caller) -> None:
         if name not in self._changed_variables and not self._copies_environment:
             self._dependencies.variables.setdefault(name, value)
-            for reads in self._caches_of(caller):
+            for reads in caches_of(self._launch, caller):
                 reads.variables.setdefault(name, value)
 
     def on_process_change(self, variable: str | None, value: str | None, caller: Caller) -> None:
@@ -176,7 +161,7 @@ class PythonStepListener:
         """Prepares for a call of this code. The `own_variables` are set for the task, and are not inherited."""
         self._changed_variables.update(own_variables)
         # Neither using a connection that was kept, nor starting a pool of new interpreters, has an audit event.
-        for reads in self._caches_used_by(code):
+        for reads in caches_used_by(self._launch, code):
             for path in reads.databases:
                 self.databases.append(path)
                 self._dependencies.add(FileTarget(path), Access.UNKNOWN)
@@ -214,7 +199,7 @@ class PythonStepListener:
         self.databases.append(path)
         # A connection that is stored in a variable concerns only the tasks that use that variable.
         owner = Caller(caching_variables=caller.caching_variables) if caller.caching_variables else caller
-        for reads in self._caches_of(owner):
+        for reads in caches_of(self._launch, owner):
             reads.databases.add(path)
 
     def on_unpickle(self, module: str) -> None:
@@ -252,7 +237,7 @@ class PythonStepListener:
         if self.databases and _only_queries(code, self._dependencies.sources + self._dependencies.python_sources):
             self.databases = []  # so any change to them was made by something else
         cached: dict[FileTarget, str] = {}
-        for reads in self._caches_used_by(code):
+        for reads in caches_used_by(self._launch, code):
             cached |= reads.digests
             self._dependencies.variables = reads.variables | self._dependencies.variables
         if len(cached) > _MOST_ITEMS and not self._launch.actor:
@@ -290,39 +275,23 @@ class PythonStepListener:
     def _add_sources(self, code: CodeDependencies) -> None:
         """Adds the texts in which the task's SQL may be, and what else shows how it changes tables."""
         nodes = [node for _, statement in code.statements for node in ast.walk(statement)]
-        loads = list(filter(_is_load, nodes))
+        loads = list(filter(is_load, nodes))
         # A load may name its table by a constant.
         constants = (node for node in nodes if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant))
         load_texts = map(ast.unparse, [*loads, *constants] if loads else [])
         methods = " ".join(f".{word}(" for word in sorted(code.words & ORM_METHODS))
         files = (target.path for target in self._dependencies.targets if not target.aspect)
         scripts = [path for path in files if path.lower().endswith((".sql", ".py"))]
-        for text in (*_literals_of(code), *load_texts, methods, *filter(None, map(small_text, scripts))):
+        for text in (*literals_of(code), *load_texts, methods, *filter(None, map(small_text, scripts))):
             self._dependencies.add_source(text, is_python=True)
         self._dependencies.may_hide_statements |= bool(UNOBSERVED_DRIVER.search(" ".join(code.packages)))
 
     def _add_named_variables(self, code: CodeDependencies) -> None:
         """Adds the variables that the code or the inputs name, since reads from a copy of `os.environ` are unseen."""
-        names = {*_literals_of(code), *_texts_in(plain(self._launch.inputs))} - self._changed_variables
+        names = {*literals_of(code), *_texts_in(plain(self._launch.inputs))} - self._changed_variables
         for name in filter(_VARIABLE_NAME.fullmatch, names):
             pattern = name + ANY_ENDING if name.endswith("_") else name
             self._dependencies.variables[pattern] = value_of(pattern)
-
-    def _caches_of(self, caller: Caller) -> list[CachedReads]:
-        parts = [*caller.caching_code, self._actor_part()] if self._launch.actor else caller.caching_code
-        of_objects = [_reads_by_variable.setdefault(part, CachedReads()) for part in caller.caching_variables]
-        return [_reads_by_code.setdefault(part, CachedReads()) for part in parts] + of_objects
-
-    def _caches_used_by(self, code: CodeDependencies) -> list[CachedReads]:
-        if not (_reads_by_code or _reads_by_variable):
-            return []
-        parts = [(path, name) for path, names in code.parts.items() for name in names]
-        of_objects = [_reads_by_variable.get(part) for part in parts if part[1] in code.words]
-        return list(filter(None, [*map(_reads_by_code.get, [*parts, self._actor_part()]), *of_objects]))
-
-    def _actor_part(self) -> Part:
-        """Returns the key under which the reads of a stateful task's object are remembered."""
-        return os.path.dirname(self._launch.folder), str(self._launch.actor)
 
     def _add_what_libraries_may_use(self, code: CodeDependencies) -> None:
         packages = code.packages
@@ -335,7 +304,7 @@ class PythonStepListener:
                 # Outside a transaction, the server cannot be asked whether a routine has written.
                 has_changed = not self._dependencies.changed_servers and any(map(_is_changing_statement, executed))
             else:
-                has_changed = bool(code.words & _LOAD_A_TABLE) or any(map(_is_changing_statement, _literals_of(code)))
+                has_changed = bool(code.words & _LOAD_A_TABLE) or any(map(_is_changing_statement, literals_of(code)))
             if has_changed:
                 self._dependencies.side_effect = "a database"
                 self._dependencies.may_change_any_server |= not (packages - {"psycopg"}).isdisjoint(_DRIVERS)
@@ -377,9 +346,9 @@ class PythonStepListener:
                 self._dependencies.add(FileTarget(target.path), Access.UNKNOWN)
         log_setup = log_setup_in([statement for _, statement in code.statements])
         for path, statement in code.statements:
-            literals = list(_literals_in(statement, ignored=log_setup))
+            literals = list(literals_in(statement, ignored=log_setup))
             reader.add_literals(literals, list(dict.fromkeys([os.path.dirname(path), *folders])))
-            if not _is_unused_constant(statement, code):
+            if not is_unused_constant(statement, code):
                 reader.add_urls(literals, "its code")
                 values = (os.environ.get(name, "") for name in self._dependencies.variables.keys() & literals)
                 reader.add_urls(values, "a variable that it reads")
@@ -390,30 +359,6 @@ class PythonStepListener:
             if not target.aspect and self._dependencies.targets[target] is not Access.WRITE:
                 self._dependencies.add_companions(target.path)
                 reader.read_data_file(target.path)
-
-
-def texts_used_by(code: CodeDependencies) -> list[str]:
-    """Returns the string literals that a call of the code can use, and the source of each load of a table."""
-    statements = [statement for _, statement in code.statements if not _is_unused_constant(statement, code)]
-    return [text for statement in statements for text in _literals_in(statement, with_loads=True)]
-
-
-def texts_read_by(code: CodeDependencies) -> set[str]:
-    """Returns the string literals that stand only in calls which plainly read a file, as in `read_csv("a.csv")`."""
-    calls = (node for _, statement in code.statements for node in ast.walk(statement) if isinstance(node, ast.Call))
-    in_reading = Counter(text for call in calls if _is_reading(call) for text in _literals_in(call))
-    return {text for text, count in Counter(_literals_of(code)).items() if in_reading[text] >= count}
-
-
-def _is_reading(call: ast.Call) -> bool:
-    name: str = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-    if name == "open":
-        return not any(map(_WRITING_MODE.fullmatch, _literals_in(call)))
-    return name.startswith(("read_", "load"))
-
-
-def _is_load(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "to_sql"
 
 
 def _asks_what_is_installed(code: CodeDependencies) -> bool:
@@ -433,12 +378,6 @@ def _shared_state_reason(code: CodeDependencies) -> str:
     return ""
 
 
-def _is_unused_constant(statement: ast.stmt, code: CodeDependencies) -> bool:
-    """Tells whether this is an assignment of the module that only other functions use."""
-    targets = statement.targets if isinstance(statement, ast.Assign) else []
-    return bool(targets) and all(isinstance(name, ast.Name) and name.id not in code.words for name in targets)
-
-
 def _is_changing_statement(literal: str) -> bool:
     """Tells whether a literal is SQL that changes a database.
 
@@ -452,47 +391,6 @@ def _only_queries(code: CodeDependencies, literals: list[str]) -> bool:
     if code.words & _WRITE_TO_A_DATABASE or any(map(CHANGES_A_DATABASE.search, literals)):
         return False
     return any(literal.lstrip().lower().startswith(("select", "with")) for literal in literals)
-
-
-def _literals_of(code: CodeDependencies) -> Iterator[str]:
-    return (text for _, statement in code.statements for text in _literals_in(statement))
-
-
-def _literals_in(node: ast.AST, with_loads: bool = False, ignored: Container[ast.AST] = ()) -> Iterator[str]:
-    """Yields the string literals in the code, and `with_loads` also the source of each call that loads a table.
-
-    Literals that are joined into a path yield that path, so that the folder at its start does not count as a whole.
-    """
-    if node in ignored:
-        return
-    parts = _parts_of_path(node)
-    if len(parts) > 1 and any(map(_is_text, parts)):
-        from_first_text = list(dropwhile(lambda part: not _is_text(part), parts))
-        yield "/".join(next(_literals_in(part)) if _is_text(part) else "{}" for part in from_first_text)
-        for part in filterfalse(_is_text, parts):
-            yield from _literals_in(part)
-    elif isinstance(node, ast.JoinedStr):
-        yield "".join(str(part.value) if isinstance(part, ast.Constant) else "{}" for part in node.values)
-    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-        yield node.value
-    else:
-        for child in ast.iter_child_nodes(node):
-            yield from _literals_in(child, with_loads, ignored)
-        if with_loads and _is_load(node):
-            yield ast.unparse(node)
-
-
-def _parts_of_path(node: ast.AST) -> list[ast.AST]:
-    match node:
-        case ast.BinOp(op=ast.Div()):
-            return [*_parts_of_path(node.left), node.right]
-        case ast.Call(func=ast.Attribute(attr="join", value=ast.Attribute(attr="path"))):
-            return list(node.args)
-    return [node]
-
-
-def _is_text(node: ast.AST) -> bool:
-    return isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
 def _texts_in(value: Value) -> Iterator[str]:

@@ -6,28 +6,22 @@ stops, and a person decides how to go on.
 """
 
 import os
-import time
 from collections import deque
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 from wfexec.dependencies.digests import MISSING, UNKNOWN
 from wfexec.dependencies.launch_files import named_paths
-from wfexec.dependencies.named_in_source import is_script
 from wfexec.dependencies.python_code import CodeReader, Parts
-from wfexec.dependencies.targets import NAMES, FileTarget, is_inside
+from wfexec.dependencies.targets import FileTarget, is_inside
 from wfexec.dependencies.tracker import damage_fault
+from wfexec.integrity.conflict_finder import ConflictFinder
 from wfexec.integrity.conflicts import faults_in_results
 from wfexec.integrity.copies import keep_copy
-from wfexec.integrity.file_versions import existences_contradicted_by, new_file_versions, new_premises, paths_created_by
-from wfexec.integrity.later_work import LaterWork
-from wfexec.integrity.ledger import TABLE_READER, FileLedger, Used, overlaps
-from wfexec.integrity.planned_uses import PlannedUses
-from wfexec.integrity.premises import variable_in, variables_read_by
+from wfexec.integrity.file_versions import new_file_versions, new_premises, paths_created_by
+from wfexec.integrity.ledger import TABLE_READER, FileLedger, Used
 from wfexec.integrity.shown_files import copy_shown_files, fault_beside_a_copy, path_for_tasks
 from wfexec.integrity.table_versions import lasting_change_by, new_table_versions
-from wfexec.integrity.tables import may_be_same_table, reloads_by
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import (
@@ -44,13 +38,10 @@ from wfexec.kernel.messages import (
     StopAttempt,
 )
 from wfexec.store.stored_run import StoredRun
-from wfsl.model.paths import without_indices
 from wfsl.problems import short_path
 from wfsl.values import Value, Values, paths_in, with_paths_replaced
 
 _WATCHED_EVENTS = frozenset(("begin", "question", "answer", "signal", "fault", "end"))
-_CHECK_INTERVAL = 0.5  # seconds between checks of the files that finished work has used
-_SHARE_OF_CHECKS = 0.02  # the most of the engine's time that those checks take, however many files there are
 
 
 class IntegrityGuard:
@@ -72,18 +63,8 @@ class IntegrityGuard:
         self._pending: Values = {}  # the data of the `files` event for the current report
         self._replaced_by_copies: set[str] = set()
         self._warnings: list[str] = []  # for the journal's next commit
-        self._code = CodeReader()
         self._reported_code: dict[str, Parts] = {}  # a worker reports the parts of its code only once
-        self._removed_at_resume = ledger.removed_files() if is_resumed else []
-        self.changed_at_resume = [*ledger.changed_files(), *ledger.changed_code(self._code)] if is_resumed else []
-        self.changed_at_resume += [*self._removed_at_resume, *ledger.changed_tables(ledger.tables)]
-        self.changed_at_resume += [*ledger.changed_variables(), *filter(ledger.is_gone, ledger.conflicts)]
-        self._changed_while_waiting = list(self.changed_at_resume)
-        self._later_uses: dict[str, list[tuple[Used, Launch]]] = {}  # by task path, the uses of those that may follow
-        self._changed: list[Used] = []
-        self._next_check = 0.0
-        self._changed_tables: list[str] = []  # checked apart from the files, since a short run need never ask
-        self._next_table_check = time.monotonic() + _CHECK_INTERVAL
+        self.finder = ConflictFinder(record, ledger, is_resumed, self.with_files)
 
     # ---- Reports, on their way to the kernel
 
@@ -94,19 +75,8 @@ class IntegrityGuard:
         if isinstance(message, Lost):
             self._forget(message.key)
         elif isinstance(message, Signalled) or (isinstance(message, Answered) and not message.origin):
-            self._note_changes_while_waiting()
+            self.finder.note_changes_while_waiting()
         return message
-
-    def _note_changes_while_waiting(self) -> None:
-        """Treats the end of a wait like a resume, since another run may have replaced what this one has written."""
-        ledger = self.ledger
-        self._changed = ledger.changed_files()
-        self._changed_tables = ledger.changed_tables(ledger.tables)
-        self.changed_at_resume = list(
-            dict.fromkeys([*self.changed_at_resume, *ledger.written.intersection(self._changed)])
-        )
-        self._changed_while_waiting = [*self.changed_at_resume, *self._changed, *self._changed_tables]
-        self._later_uses.clear()
 
     def _admit_report(self, report: Finished | Faulted | Reached, launch: Launch) -> Input | None:
         pending: Values = {}
@@ -125,13 +95,15 @@ class IntegrityGuard:
         if type(report) is Finished and (report.used_digests or report.made):
             scratch_files = self.ledger.scratch_files
             running = self._launches.values()
-            if fault := scratch_files.check(report, launch, pending, self._newest_attempt, running, self._leads_to):
+            if fault := scratch_files.check(
+                report, launch, pending, self._newest_attempt, running, self.finder.leads_to
+            ):
                 report = Faulted(report.key, fault, report.transaction_name)
         pending.pop("read_back", None)
         if type(report) is Finished and ("read" in pending or self._has_used_something(launch, report)):
             if fault := self._damage_in(report) or fault_beside_a_copy(report, pending.get("changed", []), self.ledger):
                 report = Faulted(report.key, fault, report.transaction_name)
-            elif conflicts := self._conflicts_in(report, launch):
+            elif conflicts := self.finder.conflicts_in(report, launch, pending, launch.key in self._adopted):
                 if self._deserves_another_attempt(launch, conflicts):
                     self._attempted_again.add(launch.task)
                     self._forget(report.key)
@@ -150,9 +122,6 @@ class IntegrityGuard:
         ):
             pending["launch"] = launch
         return report
-
-    def _leads_to(self, task: str, later: str) -> bool:
-        return any(sketch.task == without_indices(later) for sketch in self._later_work.after(task))
 
     def _deserves_another_attempt(self, launch: Launch, conflicts: list[Used]) -> bool:
         """Tells whether a program may be attempted once more, because the files that it read have changed back."""
@@ -195,51 +164,6 @@ class IntegrityGuard:
             if made and not is_own and made.digest not in (digest, UNKNOWN):
                 return damage_fault(path, made.task, digest)
         return None
-
-    def _conflicts_in(self, report: Finished, launch: Launch) -> list[Used]:
-        ledger = self.ledger
-        parts = self._pending.get("code", {}).get(report.code) or ledger.code.get(report.code, {})
-        versions: dict[Used, str] = {
-            (path, name): part_digest for path in parts for name, part_digest in parts[path].items()
-        }
-        versions |= {key: digest for key, digest in report.used_digests.items() if digest != MISSING}
-        differing = [
-            used for used, digest in versions.items() if used in ledger.used and ledger.used[used].digest != digest
-        ]
-        # A file, a pattern, a folder and a listing can cover the same files, and have digests that cannot be compared.
-        new_keys = (key for key in report.used_digests if key not in ledger.used)
-        differing += (other for key in new_keys for other in ledger.changed_around(key) if other not in report.made)
-        if self._removed_at_resume:
-            folders = [
-                one for one in map(FileTarget.from_key, report.used_digests) if one.is_pattern or one.aspect == NAMES
-            ]
-            files = (used for used in self._removed_at_resume if used in ledger.used)
-            unwritten = (used for used in files if used not in report.made and used not in report.changed)
-            differing += (used for used in unwritten if any(overlaps(used, ledger.used[used], one) for one in folders))
-        differing += existences_contradicted_by(report, ledger)
-        if launch.key not in self._adopted:
-            differing += (key for key in variables_read_by(report, launch) if key in self.changed_at_resume)
-        differing += ledger.changed_modules(of_functions=parts, of_programs=report.used_digests)
-        read = set(self._pending.get("read", ())) - reloads_by(report, launch).keys()
-        changed_tables = ledger.tables.intersection([*self.changed_at_resume, *self._changed_tables]) if read else ()
-        tables = (table for table in changed_tables if any(may_be_same_table(table, key) for key in read))
-        differing += (table for table in tables if not PlannedUses(launch, ledger, self._code).replaces(table))
-        return [used for used in dict.fromkeys(differing) if self._is_conflict(used, launch)]
-
-    def _is_conflict(self, used: Used, launch: Launch) -> bool:
-        """Tells whether a change is a conflict.
-
-        It is not if the run wrote the file itself, or if only one task reads it as data, since a task in a loop may
-        watch a file change.
-        """
-        if used in self.changed_at_resume or not isinstance(used, str):
-            return True
-        version = self.ledger.versions[used]
-        path = FileTarget.from_key(used).path
-        is_watching = version.task == launch.task and not version.is_shared and not is_script(path)
-        if used in self.ledger.tables:
-            return not is_watching and bool(self.ledger.changed_tables([used]))
-        return not is_watching and path not in self.ledger.written
 
     def _with_own_outputs(self, report: Finished | Reached, launch: Launch) -> Finished | Reached | Faulted:
         """Replaces each output that has an earlier output's path with a copy, so that each path has one content."""
@@ -300,7 +224,9 @@ class IntegrityGuard:
             if type(message) is Finished and launch.task not in withheld:
                 pending |= self._versions_in(message, launch)
                 changed_files = pending.get("changed", [])
-                pending |= new_table_versions(self.ledger, message, launch, read, changed_files, self.changed_at_resume)
+                pending |= new_table_versions(
+                    self.ledger, message, launch, read, changed_files, self.finder.changed_at_resume
+                )
                 if subject := lasting_change_by(self.ledger, message):
                     pending["lasting"] = {launch.task: subject}
             if pending:
@@ -365,7 +291,7 @@ class IntegrityGuard:
         known = (path for path in paths_in(outputs) if path in ledger.used or path in (ledger.inputs or ()))
         gone = (path for path in known if path not in ledger.written and not os.path.exists(path))
         faults += (Fault("output", f"its result {short_path(Path(path))} is gone") for path in gone)
-        for path in self._removed_at_resume:
+        for path in self.finder.removed_at_resume:
             if path in ledger.used and any(is_inside(path, folder) for folder in paths_in(outputs)):
                 faults.append(damage_fault(path, ledger.used[path].task, MISSING))
         if faults:
@@ -375,15 +301,7 @@ class IntegrityGuard:
 
     def _add(self, event: Event) -> Event:
         self.ledger.add(event)
-        # An adopted job may turn out to have read a variable that this engine has with another value.
-        variables = filter(variable_in, event.data.get("premises", ()))
-        if changed := list(filter(self.ledger.has_premise_changed, variables)):
-            self.changed_at_resume += changed
-            self._changed_while_waiting += changed
-            self._later_uses.clear()
-        if self.changed_at_resume:  # what the run has made anew is its own again
-            renewed = {*event.data.get("changed", ()), *event.data.get("reloaded", ())}
-            self.changed_at_resume = [used for used in self.changed_at_resume if used not in renewed]
+        self.finder.follow(event)
         return event
 
     # ---- Effects, on their way to the sites
@@ -395,7 +313,7 @@ class IntegrityGuard:
             if type(effect) is Launch and not effect.settles:
                 self._newest_attempt = effect.key
                 effect = self._launches[effect.key] = self.with_files(effect)
-                if self.ledger.versions and (conflicts := self.conflicts_with(effect)):
+                if self.ledger.versions and (conflicts := self.finder.conflicts_with(effect)):
                     self._held[effect.key] = effect, conflicts
                     continue
             elif type(effect) is Proceed:
@@ -430,46 +348,6 @@ class IntegrityGuard:
                 self._warnings.append(f"{use}, and not with {FileTarget(path)} as it is now")
         return with_paths_replaced(value, given.__getitem__)
 
-    def conflicts_with(self, launch: Launch) -> list[Used]:
-        began = time.monotonic()
-        if began >= self._next_check:
-            self._changed = self.ledger.changed_files()
-            self._next_check = began + max(_CHECK_INTERVAL, (time.monotonic() - began) / _SHARE_OF_CHECKS)
-        if self.ledger.tables and began >= self._next_table_check:
-            self._changed_tables = self.ledger.changed_tables(self.ledger.tables)
-            self._next_table_check = began + max(_CHECK_INTERVAL, (time.monotonic() - began) / _SHARE_OF_CHECKS)
-        changed = dict.fromkeys([*self.changed_at_resume, *self._changed, *self._changed_tables])
-        if not changed or launch.is_stand_in:
-            return []
-        uses = PlannedUses(launch, self.ledger, self._code)
-        found = [(used, launch) for used in changed if used in self.ledger.versions and uses.includes(used)]
-        if self._changed_while_waiting:
-            path = without_indices(launch.task)
-            if path not in self._later_uses:
-                self._later_uses[path] = self._uses_after(launch, uses)
-            found += (use for use in self._later_uses[path] if use[0] in changed and use[0] in self.ledger.versions)
-        return list(dict.fromkeys(used for used, user in found if self._is_conflict(used, user)))
-
-    def _uses_after(self, launch: Launch, own_uses: PlannedUses) -> list[tuple[Used, Launch]]:
-        """Returns each thing that changed while the run waited, with each task after this one that would use it.
-
-        The launch must not begin then, since what it does to a database or a service could not be taken back.
-        """
-        ledger = self.ledger
-        later = [self.with_files(sketch) for sketch in self._later_work.after(launch.task)]
-        uses = [PlannedUses(sketch, ledger, self._code) for sketch in later]
-        tasks = {without_indices(one.task) for one in (launch, *later)}
-        found: list[tuple[Used, Launch]] = []
-        for used in filter(ledger.versions.__contains__, dict.fromkeys(self._changed_while_waiting)):
-            is_made_again = used in ledger.written and without_indices(ledger.used[used].task) in tasks
-            if not (is_made_again or any(one.replaces(used) for one in (own_uses, *uses))):
-                found += ((used, sketch) for sketch, one in zip(later, uses, strict=True) if one.includes(used))
-        return found
-
-    @cached_property
-    def _later_work(self) -> LaterWork:
-        return LaterWork(self._record)
-
     # ---- Launches and reports that are held back
 
     @property
@@ -482,7 +360,7 @@ class IntegrityGuard:
         reports = list[Finished]()
         for key, (held, conflicts) in list(self._held.items()):
             remaining = filter(self.ledger.versions.__contains__, conflicts)
-            if not any(self._is_conflict(used, self._launches[key]) for used in remaining):
+            if not any(self.finder.is_conflict(used, self._launches[key]) for used in remaining):
                 del self._held[key]
                 if isinstance(held, Launch):
                     launches.append(held)

@@ -101,14 +101,14 @@ class PlannedUses:
     @cached_property
     def _endings_of_files_read(self) -> list[str]:
         """How the paths end of the files that a function is sure to read. The others are seen only when it runs."""
-        from wfexec.dependencies.python_step import texts_read_by
+        from wfexec.dependencies.python_literals import texts_read_by
 
         return [os.sep + os.path.normpath(text.removeprefix("{}").lstrip("/")) for text in texts_read_by(self._code)]
 
     @cached_property
     def _sources(self) -> list[str]:
         """The texts of the launch's program that may hold SQL or the name of a file."""
-        from wfexec.dependencies.python_step import texts_used_by
+        from wfexec.dependencies.python_literals import texts_used_by
 
         texts = texts_used_by(self._code)
         folders = {self._launch.here, *map(os.path.dirname, self._code.parts)}

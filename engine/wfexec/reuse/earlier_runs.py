@@ -10,10 +10,12 @@ from sqlalchemy import Row, Select, select
 from wfexec.dependencies.changes import request_of
 from wfexec.errors import Refusal
 from wfexec.kernel.launch import Launch
-from wfexec.reuse.results import RunResults
+from wfexec.reuse.playback import origin_of
+from wfexec.reuse.results import EarlierResult, RunResults
 from wfexec.store import schema
 from wfexec.store.file_names import file_named, stored_name
 from wfexec.store.stored_run import StoredRun
+from wfsl.model.paths import without_indices
 from wfsl.problems import InvalidWorkflow
 from wfsl.values import Values
 
@@ -157,6 +159,14 @@ class EarlierRuns:
             return False
         inputs = [self._by_number[run.number].setup().inputs for run in (one, other)]
         return inputs[0] != inputs[1] and all(row in self._table for row in inputs)
+
+    def belongs_to_another_row(self, result: EarlierResult, run: RunResults) -> bool:
+        """Tells whether a change or an answer belongs to another of several equal rows of `--cases`."""
+        if self.is_another_row(run):
+            return True
+        request = without_indices(result.address), result.fingerprint.key
+        taken = (other for row in self.other_rows() for other in row.by_request.get(request, ()))
+        return any(origin_of(other, "") == origin_of(result, run.run) for other in taken)
 
     def other_rows(self) -> Iterator[RunResults]:
         return (self._results_of(record) for record in self._searched if record.id in self._other_rows)

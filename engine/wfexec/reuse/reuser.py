@@ -3,27 +3,25 @@
 The kernel treats that result like any other, so the current checks and rules apply to it.
 """
 
-import os
 import time
-from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache, partial
-from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
-from wfexec.dependencies.changes import request_of
-from wfexec.dependencies.digests import MISSING, UNKNOWN, FileHasher
+from wfexec.dependencies.digests import UNKNOWN, FileHasher
 from wfexec.dependencies.launch_files import files_by_content
 from wfexec.dependencies.sqlite_files import is_sqlite_file
-from wfexec.dependencies.targets import FileTarget, is_at_or_inside, is_inside
+from wfexec.dependencies.targets import FileTarget
 from wfexec.errors import Refusal
 from wfexec.integrity.ledger import FileLedger
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.launch import Launch
-from wfexec.kernel.messages import Answered, Change, Effect, Event, Faulted, Finished, Input, Proceed, StopAttempt
+from wfexec.kernel.messages import Answered, Effect, Event, Faulted, Finished, Input, Proceed, StopAttempt
+from wfexec.reuse.answers import AnswerChecker
+from wfexec.reuse.attempts import AttemptChecker, removed_temporary_files
 from wfexec.reuse.change_rules import ChangeRules
 from wfexec.reuse.concurrent_jobs import ConcurrentJobs
 from wfexec.reuse.earlier_runs import EarlierRuns
@@ -31,27 +29,20 @@ from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
 from wfexec.reuse.output_links import OutputLinker
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of, play_back
-from wfexec.reuse.repetitions import file_that_may_have_moved, is_harmless_to_repeat
 from wfexec.reuse.results import EarlierResult, RunResults, asks_people, places_of
 from wfexec.reuse.search import ASKED_MORE_OFTEN, ResultSearch, ReuseDecision
 from wfexec.reuse.source_tables import SourceTables
 from wfexec.reuse.stale_side_files import StaleSideFiles
 from wfexec.reuse.validity import (
     Objection,
-    ObjectionCause,
-    ReuseValidator,
-    change_before_answer,
-    change_that_used_up,
-    tie_to_old_place,
 )
 from wfexec.store.folders import remove_if_possible
 from wfexec.store.stored_run import StoredRun
 from wfexec.task_paths import covers, require_task
 from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
-from wfsl.values import Values, paths_in
+from wfsl.values import Values
 
-_ANOTHER_ROW = Objection("the earlier result belongs to another row of the table")
 _LOOK_EVERY = 0.15  # seconds between looks at the runs that a launch is waiting for
 
 
@@ -79,45 +70,55 @@ class Reuser:
 
         `can_do_without` tells whether the run will have no need of a temporary file that has been removed.
         """
-        self._can_do_without = can_do_without
-        self._is_dry = is_dry
-        self._forced = record.options().forced
-        ledgers = {run.id: FileLedger.of(run) for run in redone}
-        self._reloaded_tables = {run: ledger.changed_tables(ledger.tables) for run, ledger in ledgers.items()}
-        self._lasting_changes = {task: what for one in ledgers.values() for task, what in one.lasting_changes.items()}
         self._record = record
         self._program = program
         self._earlier_runs = earlier_runs
-        self._runs_folder = str(record.database.runs_folder)
-        self._hasher = FileHasher(self._runs_folder)
-        self._validator = ReuseValidator(self._hasher)
+        self._is_dry = is_dry
+        self._is_resumed = not is_dry and record.latest_event(["resume"]) is not None
+        self._forced = record.options().forced
+        self._task_exists = cache(self._has_task)
+        self._hasher = FileHasher(str(record.database.runs_folder))
         self._places = places_of(record)
         self._fingerprinter = Fingerprinter(self._places)
-        copies = OverlappingCopies(self._hasher, record.setup().inputs)
-        self._change_rules = ChangeRules(earlier_runs, copies, SourceTables(earlier_runs, self._places))
-        self._task_exists = cache(self._has_task)
         self._own_results = RunResults.replayed(record) if asks_people(program) else None
         notes = list(record.events(kinds=["reuse"]))
+        ledgers = {run.id: FileLedger.of(run) for run in redone}
+        copies = OverlappingCopies(self._hasher, record.setup().inputs)
+
         self._search = ResultSearch(earlier_runs, self._task_exists, notes)
-        self._is_resumed = not is_dry and record.latest_event(["resume"]) is not None
+        self._change_rules = ChangeRules(earlier_runs, copies, SourceTables(earlier_runs, self._places))
+        self._side_files = StaleSideFiles(
+            earlier_runs, self._task_exists, str(record.folder), is_first_engine=not notes
+        )
+        self._attempts = AttemptChecker(
+            earlier_runs, self._change_rules, self._side_files, self._hasher, self._places, ledgers, can_do_without
+        )
         self._linker = OutputLinker(record, self._hasher)
+        self._concurrent_jobs = ConcurrentJobs(earlier_runs, record.database.runs_folder, self._fingerprint_of)
+
+        self._lasting_changes = {task: what for one in ledgers.values() for task, what in one.lasting_changes.items()}
         self._warned_tasks: set[str] = set()
         self._commits: dict[str, str] = {}  # by workflow instance, a two-phase task that was reused
         self._running: dict[int, Launch] = {}
         self._playing: dict[int, Iterator[Input]] = {}
-        # The digests of the removed temporary files of the results that have been reused.
-        self.absent_files = {path: digest for note in notes for path, digest in note.data.get("absent", {}).items()}
-        self._concurrent_jobs = ConcurrentJobs(earlier_runs, record.database.runs_folder, self._fingerprint_of)
         self._waiting: dict[int, _WaitingLaunch] = {}
         self._next_look = 0.0
-        self._side_files = StaleSideFiles(
-            earlier_runs, self._task_exists, str(record.folder), is_first_engine=not notes
-        )
-        if notes:  # the run is being resumed
-            own_results = self._own_results or RunResults.replayed(record)
-            self._side_files.note_made(key for keys in own_results.side_files.values() for key in keys)
-            for launch, report in own_results.side_effect_attempts:
-                self._change_rules.note(launch, report)
+        if notes:
+            self._recall_decisions(notes)
+
+    def _recall_decisions(self, notes: list[Event]) -> None:
+        """Takes in what the earlier engines of this run have reused and done."""
+        for note in notes:
+            self.absent_files.update(note.data.get("absent", {}))
+        own_results = self._own_results or RunResults.replayed(self._record)
+        self._side_files.note_made(key for keys in own_results.side_files.values() for key in keys)
+        for launch, report in own_results.side_effect_attempts:
+            self._change_rules.note(launch, report)
+
+    @property
+    def absent_files(self) -> dict[str, str]:
+        """The digests of the removed temporary files of the results that have been reused."""
+        return self._attempts.absent_files
 
     def intercept(
         self, message: Input, events: list[Event], effects: list[Effect]
@@ -131,7 +132,7 @@ class Reuser:
             self._change_rules.note(launch, message)
             self._side_files.note_end(launch, message)
             if not message.is_reused:
-                self._validator.forget_lookups()
+                self._attempts.forget_lookups()
         if self._own_results:
             self._own_results.take_notes(events)
             self._own_results.follow(message, events, effects)
@@ -197,8 +198,6 @@ class Reuser:
                     del self._playing[effect.key]
         return for_sites, inputs
 
-    # ---- Launches
-
     def _decide_launches(self, events: list[Event], effects: list[Effect]) -> list[Event]:
         launches = [
             effect for effect in effects if isinstance(effect, Launch) and not (effect.settles or effect.is_stand_in)
@@ -244,7 +243,7 @@ class Reuser:
             self._playing[launch.key] = iter([Faulted(launch.key, fault)])
         elif decision.result and decision.source:
             self._change_rules.note_reused(decision.result, decision.source)
-            self.absent_files |= decision.absent
+            self.absent_files.update(decision.absent)
             self._playing[launch.key] = play_back(
                 decision.result, decision.source, launch, decision.links, self._hasher
             )
@@ -252,7 +251,7 @@ class Reuser:
             self._side_files.remove_before(launch)
 
     def _take_files(self, launch: Launch, decision: ReuseDecision, result: EarlierResult) -> None:
-        decision.absent = _removed_temporary_files(result.reports[-1], launch)
+        decision.absent = removed_temporary_files(result.reports[-1], launch)
         try:
             decision.links = {} if self._is_dry else self._linker.link(result, launch, decision.absent)
         except OSError as error:
@@ -282,142 +281,23 @@ class Reuser:
             decision.objection = Objection("it has emitted values already")
         else:
             runs_that_made_it = self._earlier_runs.include_runs_that_made(launch)
-            self._search.find(decision, partial(self._objection_to_attempt, launch, decision))
+            self._search.find(decision, partial(self._attempts.objection_to, launch, decision))
             if not decision.result and launch.retries and decision.objection is ASKED_MORE_OFTEN:
                 decision.objection = Objection("it is tried again after a fault")
             if not decision.result:
                 makers = list(runs_that_made_it)
-                self._note_repetition(launch, decision, makers)
-                self._note_equal_files(launch, decision, fingerprint, makers)
+                self._attempts.note_repetition(launch, decision, makers)
+                self._attempts.note_equal_files(launch, decision, fingerprint, makers)
         # A database that a task has changed is recorded without a digest, since the task's own change alters that.
         databases = {path: "" for path in digests if is_sqlite_file(path)} if not decision.result else {}
         if databases and not launch.actor:
             fingerprint = self._fingerprinter.of_launch(launch, digests | databases)
             as_changed = ReuseDecision(launch.task, fingerprint, title=launch.title, occurrence=occurrence)
-            self._search.find(as_changed, partial(self._objection_to_attempt, launch, as_changed))
+            self._search.find(as_changed, partial(self._attempts.objection_to, launch, as_changed))
             if as_changed.result:
                 return as_changed
-            self._note_equal_files(launch, decision, fingerprint, makers)
+            self._attempts.note_equal_files(launch, decision, fingerprint, makers)
         return decision
-
-    def _note_repetition(self, launch: Launch, decision: ReuseDecision, makers: list[RunResults]) -> None:
-        """Adds a warning or a refusal if the same change was made before, with other code or other declared outputs."""
-        for run in makers:
-            result = run.requests.get((without_indices(launch.task), request_of(launch)))
-            if not (result and result.change) or result.change.overwrites:
-                continue
-            subject = result.change.subject
-            old = result.fingerprint
-            new = decision.fingerprint
-            only_outputs_differ = old.request == new.request and old.operation != new.operation
-            if only_outputs_differ and not self._change_rules.undoing_by_this_run(launch, result, result.change):
-                if launch.kind in ("sql", "http"):
-                    decision.refusal = (
-                        f"it declares other outputs, and getting them would change {subject} a second time"
-                    )
-            elif decision.objection.cause is ObjectionCause.CODE:
-                why = f"{decision.objection.why}, so it may change {subject} again, as it did in run {run.run}"
-                decision.objection = Objection(why, ObjectionCause.CODE)
-            return
-
-    def _note_equal_files(
-        self, launch: Launch, decision: ReuseDecision, fingerprint: Fingerprint, makers: list[RunResults]
-    ) -> None:
-        """Adds a warning or a refusal if the same change was made before from equal files in other folders."""
-        key = fingerprint.key_without_places if makers else ""
-        equals = [(result, run) for run in makers for result in run.changes_from_equal_files.get(key, ())]
-        if any(result.fingerprint.key == fingerprint.key for result, _ in equals):
-            return  # it has been made for these very files too, and the search has found why it must be made again
-        for result, run in equals:
-            if not result.change or is_harmless_to_repeat(result.change):
-                continue
-            done = f"it changed {result.change.subject} in run {origin_of(result, run.run)}"
-            decision.objection = Objection(f"{done} for an equal file in another folder, and does so for this one too")
-            if old := file_that_may_have_moved(result, launch, self._places, self._hasher):
-                objection = self._first_objection(launch, result, run)
-                if objection is None or objection.cause is not ObjectionCause.OTHER:
-                    decision.refusal = (
-                        f"{done} for {FileTarget(old)}, and the equal one that it is given now may be that one, moved"
-                    )
-                    return
-
-    def _objection_to_attempt(
-        self, launch: Launch, decision: ReuseDecision, result: EarlierResult, run: RunResults
-    ) -> Objection | None:
-        """Returns why a result cannot be reused.
-
-        It also sets the decision's refusal if running might repeat a change.
-        """
-        objection = self._first_objection(launch, result, run)
-        if objection and result.change:
-            why = objection.why
-            subject = result.change.subject
-            # A script's secret may be a new token for the same request, or the way to another service.
-            if objection.cause is ObjectionCause.SECRET and launch.kind not in ("sql", "http"):
-                decision.refusal = (
-                    f"{why}, so the engine cannot tell whether it has already made this change to {subject}"
-                )
-            elif objection.cause is ObjectionCause.OUTPUT:
-                decision.refusal = f"{why}, and making it again would change {subject} a second time"
-            elif objection.cause is ObjectionCause.SIBLINGS and not is_harmless_to_repeat(result.change):
-                decision.refusal = f"{why}, and running it again may make the same change to {subject} a second time"
-            elif kept := _database_that_still_has(result.change):
-                decision.refusal = f"{why}, and running it again would add the same rows to {kept} a second time"
-        return objection
-
-    def _first_objection(self, launch: Launch, result: EarlierResult, run: RunResults) -> Objection | None:
-        if not (run.is_tracked or result.change):
-            return Objection("its result is from an earlier release, which did not record all that it used")
-        reports = [
-            report for report in (result.reports[-1], result.repaired_result) if isinstance(report, Finished | Faulted)
-        ]
-        for report in reports:
-            awaited = self._side_files.awaited_by(report, launch, run)
-            absent = ChainMap(self.absent_files, dict.fromkeys(awaited, "")) if awaited else self.absent_files
-            if objection := self._validator.change_in(report, run, launch, absent):
-                return objection
-            if stale := self._side_files.read_by(report, launch, run):
-                return Objection(f"it may have read {os.path.basename(stale)}, which this run has not made")
-        if result.change is None:
-            why = next((report.doubt for report in reports if report.doubt), None)
-        elif self._belongs_to_another_row(result, run):
-            return _ANOTHER_ROW
-        else:
-            why = self._change_rules.reason_to_repeat(launch, result, run) or self._loss_to_a_reload(result.change, run)
-        if why:
-            return Objection(why)
-        for report in reports:
-            if objection := self._validator.change_in_variables(report, launch):
-                return objection
-        return self._objection_to_outputs(reports[-1], launch)
-
-    def _objection_to_outputs(self, report: Finished | Faulted, launch: Launch) -> Objection | None:
-        made = report.made
-        if removed := _removed_temporary_files(report, launch):
-            made = {key: made[key] for key in made if not is_at_or_inside(FileTarget.from_key(key).path, removed)}
-        objection = self._validator.damage_in(made, self._runs_folder)
-        objection = objection or tie_to_old_place(report, launch, self.absent_files)
-        if not objection and (needed := next(filterfalse(self._can_do_without, removed), None)):
-            why = f"its temporary output {os.path.basename(needed)} has been removed, and is needed again"
-            return Objection(why, ObjectionCause.OUTPUT)
-        return objection
-
-    def _loss_to_a_reload(self, change: Change, run: RunResults) -> str | None:
-        """Applies when a run is redone, and a table that its change had filled or cleared has been reloaded since."""
-        for table in map(FileTarget.from_key, self._reloaded_tables.get(run.run, ())):
-            # Rows that it has moved from there to another table must not be moved twice.
-            is_lost = table.table in change.filled or (table.table in change.cleared and change.is_repeatable)
-            if is_lost and table.path in (change.databases or [table.path]):
-                return f"{table} has been reloaded since it ran"
-        return None
-
-    def _belongs_to_another_row(self, result: EarlierResult, run: RunResults) -> bool:
-        """Tells whether a change or an answer belongs to another of several equal rows of `--cases`."""
-        if self._earlier_runs.is_another_row(run):
-            return True
-        request = without_indices(result.address), result.fingerprint.key
-        taken = (other for row in self._earlier_runs.other_rows() for other in row.by_request.get(request, ()))
-        return any(origin_of(other, "") == origin_of(result, run.run) for other in taken)
 
     def _keep_commits_together(self, decisions: list[ReuseDecision]) -> None:
         """Makes sure that the tasks which commit together are all reused, or all run again."""
@@ -446,32 +326,12 @@ class Reuser:
             done = f"`{task}` changed {change.subject} in run {origin_of(decision.result, decision.source.run)}"
             yield Event(time, "warning", data={"message": f"{done}, so the same change was not made again"})
 
-    # ---- Questions
-
     def _decide_question(self, data: Values) -> ReuseDecision:
         assert self._own_results
+        checker = AnswerChecker(self._earlier_runs, self._own_results, self._hasher, self._task_exists)
         decision = ReuseDecision(data["path"], self._own_results.fingerprint_of_question(data))
-        self._search.find(decision, self._objection_to_answer, follows_renaming=False)
+        self._search.find(decision, checker.objection_to, follows_renaming=False)
         return decision
-
-    def _objection_to_answer(self, answer: EarlierResult, run: RunResults) -> Objection | None:
-        assert self._own_results
-        if not run.is_tracked:
-            return Objection("its answer is from an earlier release, which did not record all the work before it")
-        if self._belongs_to_another_row(answer, run):
-            return _ANOTHER_ROW
-        for later in self._earlier_runs.latest_after(run):
-            if (without_indices(answer.address), answer.fingerprint.key) in later.declined:
-                return Objection(f"it was declined in run {later.run}")
-        for path, digest in run.answer_files.get(answer.order, {}).items():
-            if self._hasher.digest_path(path) != digest:
-                return Objection(f"{FileTarget(path)}, which was given as the answer, has changed")
-        for path, digest in run.watched_files.get(answer.order, {}).items():
-            if is_inside(path, self._runs_folder) and self._hasher.digest_path(path) not in (digest, MISSING):
-                return Objection(f"{FileTarget(path)} was edited after it was shown")
-        why = change_before_answer(answer, run, self._own_results, self._task_exists)
-        why = why or change_that_used_up(answer, [run, *self._earlier_runs.latest_after(run)])
-        return Objection(why) if why else None
 
     def _has_task(self, path: str) -> bool:
         try:
@@ -479,18 +339,3 @@ class Reuser:
         except Refusal:
             return False
         return True
-
-
-def _removed_temporary_files(report: Input, launch: Launch) -> dict[str, str]:
-    """Returns the digests of an earlier result's files that are gone, and whose outputs are still temporary."""
-    if not (launch.temporary and isinstance(report, Finished) and report.temporary):
-        return {}
-    declared = set(paths_in([report.outputs.get(name) for name in launch.temporary]))
-    return {path: report.made[path] for path in report.temporary if path in declared and not os.path.lexists(path)}
-
-
-def _database_that_still_has(change: Change) -> FileTarget | None:
-    """Returns an SQLite file to which a task has added rows, if another file that it added to has been removed."""
-    files = [path for path in change.databases if os.path.isabs(path)]
-    kept = [path for path in files if os.path.exists(path)]
-    return FileTarget(kept[0]) if 0 < len(kept) < len(files) and not change.is_repeatable else None

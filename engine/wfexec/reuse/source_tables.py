@@ -14,7 +14,7 @@ from wfexec.dependencies.launch_files import files_by_content
 from wfexec.dependencies.named_in_source import small_text
 from wfexec.dependencies.places import FilePlaces
 from wfexec.dependencies.python_code import CodeReader
-from wfexec.dependencies.python_step import texts_used_by
+from wfexec.dependencies.python_literals import texts_used_by
 from wfexec.dependencies.sql_text import SqlText
 from wfexec.dependencies.targets import ANY_TABLE
 from wfexec.kernel.launch import Launch

@@ -3,8 +3,7 @@ changed.
 """
 
 import os
-from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Container
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -16,14 +15,13 @@ from wfexec.dependencies.launch_files import named_paths
 from wfexec.dependencies.lookups import RepeatedLookups
 from wfexec.dependencies.python_code import WHOLE_MODULE, CodeReader, Parts
 from wfexec.dependencies.software import change_in_software, describe_lost_package, is_metadata_folder
-from wfexec.dependencies.targets import ANY_TABLE, PROGRAM, FileTarget, is_at_or_inside, is_inside
+from wfexec.dependencies.targets import PROGRAM, FileTarget, is_at_or_inside, is_inside
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
 from wfexec.operations.named_inputs import spelling
 from wfexec.reuse.moved_inputs import MovedInputs
 from wfexec.reuse.repetitions import is_harmless_to_repeat
-from wfexec.reuse.results import EarlierResult, RunResults
-from wfsl.model.paths import without_indices
+from wfexec.reuse.results import RunResults
 from wfsl.problems import short_path
 
 
@@ -43,6 +41,9 @@ class Objection:
 
     why: str
     cause: ObjectionCause = ObjectionCause.OTHER
+
+
+ANOTHER_ROW = Objection("the earlier result belongs to another row of the table")
 
 
 class ReuseValidator:
@@ -173,50 +174,3 @@ def _format_change(target: FileTarget, before: str, now: str) -> str:
     if MISSING in (before, now):
         return f"{target} {'has appeared' if before == MISSING else 'is gone'}"
     return f"{target} has changed"
-
-
-def change_before_answer(
-    answer: EarlierResult, old: RunResults, new: RunResults, exists: Callable[[str], bool]
-) -> str | None:
-    """Returns why an answer no longer holds. It holds only for the same inputs of the run, and after the same work."""
-    if not (old.inputs and new.inputs):
-        return "the run's inputs were not recorded"
-    if difference := new.inputs.difference_from(old.inputs):
-        return difference.replace("its input", "the run's input")
-    if old.variables != new.variables:
-        return "the workflow's variables have changed"
-    done_then: dict[str, list[str]] = {}
-    for address, digest in old.succeeded:
-        done_then.setdefault(address, []).append(digest)
-    counts = Counter[str]()
-    for address, digest in new.succeeded:
-        if done_then.get(address, [])[counts[address] : counts[address] + 1] != [digest]:
-            return f"`{address}`, which comes before it, has changed"
-        counts[address] += 1
-    # Work on another branch may simply not have ended yet.
-    is_alone = all(f"{answer.address}/".startswith(f"{address}/") for address in new.unfinished)
-    for address, count in Counter(address for address, _ in old.succeeded[: answer.earlier_work]).items():
-        if counts[address] < count and (is_alone or not exists(without_indices(address))):
-            return f"`{address}` came before it, and now does not"
-    return None
-
-
-def change_that_used_up(answer: EarlierResult, runs: list[RunResults]) -> str | None:
-    """Returns why an answer is spent, if in one of these runs it led to a change of the very rows that it picks.
-
-    Such a change is made again under `--reuse`, and any rows that it finds then are ones that nobody has approved.
-    """
-    request = without_indices(answer.address), answer.fingerprint.key
-    for run in (run for run in runs if request in run.by_request):
-        before = {address for address, _ in run.succeeded[: run.by_request[request][0].earlier_work]}
-        attempts = (attempt for attempt in run.side_effect_attempts if attempt[0].task not in before)
-        changes = [(launch, report.change) for launch, report in attempts if report.change]
-        filled = {table for _, change in changes for table in change.filled}
-        for launch, change in changes:
-            picked = change.tables.intersection(change.works_on if change.is_derived else ())
-            if not launch.inputs:  # a deletion that only makes room for a load does not count
-                picked |= set(change.emptied) - filled - {ANY_TABLE}
-            if picked := picked.difference(change.cleared):
-                done = f"`{launch.task}` changed rows of the table {min(picked)} after that answer"
-                return f"{done}, and may find other rows now"
-    return None

@@ -135,7 +135,7 @@ def _reopen(
     if kept:
         ledger.add(kept)
     guard = IntegrityGuard(stored_run, ledger, kernel.attempts_in_flight, is_resumed=True)
-    if guard.changed_at_resume and not is_cancelled:
+    if guard.finder.changed_at_resume and not is_cancelled:
         _refuse_mixed_versions(stored_run, guard, _next_launches(stored_run, program, retries, now))
     if state not in ENDED or (retries and kernel.can_retry):
         with closing(Journal(stored_run)) as journal:  # at once, so that whoever resumed it sees it running
@@ -191,8 +191,8 @@ def _next_launches(stored_run: StoredRun, program: Program, retries: bool, now: 
 
 def _refuse_mixed_versions(stored_run: StoredRun, guard: IntegrityGuard, launches: list[Launch]) -> None:
     """Raises `MixedVersions` if resuming would mix two versions of a file or of code."""
-    conflicts = [used for used in guard.ledger.conflicts if used in guard.changed_at_resume]
-    conflicts += (used for launch in launches for used in guard.conflicts_with(guard.with_files(launch)))
+    conflicts = [used for used in guard.ledger.conflicts if used in guard.finder.changed_at_resume]
+    conflicts += (used for launch in launches for used in guard.finder.conflicts_with(guard.with_files(launch)))
     if conflicts:
         raise conflict_error(stored_run, guard.ledger, list(dict.fromkeys(conflicts)))
 

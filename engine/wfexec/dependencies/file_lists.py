@@ -15,7 +15,7 @@ _GZIP_FORMAT = zlib.MAX_WBITS | 16
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
-def cells_in_sample_sheet(path: str) -> list[str]:
+def cells_in_file_list(path: str) -> list[str]:
     """Returns the text cells of a small workbook, or the lines of compressed or UTF-16 text. Other files have none."""
     try:
         status = os.stat(path)
