@@ -3,18 +3,20 @@
 import math
 import re
 from collections.abc import Collection
+from itertools import islice
 from pathlib import Path
 
 from wfexec.datasets.cells import Cells, NumberCell
 from wfexec.datasets.data_table import DataTable
 from wfexec.datasets.numbers import is_number
 from wfexec.datasets.table_files import open_table
-from wfexec.datasets.table_rows import normalised
+from wfexec.datasets.table_rows import ROWS_SEARCHED, Rows, count_known, normalised
 from wfexec.errors import Refusal, refusals_about
 from wfsl import limits
-from wfsl.problems import short_path
+from wfsl.problems import short_path, shortened
 from wfsl.values import BadValue, Value, Values, size_of
 
+_ADD_A_HEADER = "add a first line that names the columns"
 _TRUTHS = {"true": True, "false": False}
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null")  # in a column of numbers or truth values, in any letter case
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!)")
@@ -36,6 +38,9 @@ def read_records(path: Path, field_names: Collection[str]) -> list[Values]:
         _refuse_remarks(columns[0])
         _refuse_units(columns)
         headings = [column.heading for column in columns]
+        if not count_known(headings, list(field_names)):
+            _refuse_data_as_header(columns)
+            _refuse_one_column_with_commas(rows, table)
         names = [_field_name(heading, headings, field_names) for heading in headings]
         values = [_values_of(column, table) for column in columns]
         records = [dict(zip(names, row, strict=True)) for row in zip(*values, strict=True)]
@@ -44,6 +49,24 @@ def read_records(path: Path, field_names: Collection[str]) -> list[Values]:
         except BadValue as error:
             raise Refusal(str(error)) from None
         return records
+
+
+def _refuse_data_as_header(columns: list[Cells]) -> None:
+    """Refuses a heading that recurs in its own column, or that names a file as all the cells below it do."""
+    for cells in columns:
+        endings = {Path(text).suffix for text in (cells.heading, *cells.texts) if text}
+        if cells.heading in cells.texts or (len(endings) == 1 and "" not in endings):
+            raise Refusal(f"it has no header, since `{cells.heading}` is like the cells below it; {_ADD_A_HEADER}")
+
+
+def _refuse_one_column_with_commas(rows: Rows, table: DataTable) -> None:
+    """Refuses a single cell above lines such as `Smith, John`, since it may be their heading as well as a title."""
+    if table.separator != ",":
+        return
+    title, *lines = (" ".join(cells) for _, cells in islice(rows.rows("\t"), ROWS_SEARCHED))
+    if "," not in title and lines and all(", " in line for line in lines):
+        fix = "quote the cells that hold a comma, or remove the title"
+        raise Refusal(f"`{shortened(title, 40)}` could be a title or the heading of a single column; {fix}")
 
 
 def _refuse_remarks(cells: Cells) -> None:
