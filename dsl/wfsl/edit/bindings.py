@@ -24,6 +24,7 @@ PARAM = "the param"
 _INPUT = "the task's input"
 _OUTPUT = "the task's output"
 _ITEM = "the task's item"
+_WORD = re.compile(r"[A-Za-z_]\w*")
 _SHELL_VARIABLE = re.compile(r"(?<!\\)\$(?:\{[#!]?)?([A-Za-z_]\w*)")
 _SHELL_ARITHMETIC = re.compile(r"\(\(.*?\)\)", re.DOTALL)
 
@@ -59,7 +60,10 @@ def readings_with(program: Program, words: Collection[str]) -> Iterator[Reading]
     """Yields the readings of each statement that may contain one of these words."""
 
     def is_wanted(statement: Statement) -> bool:
-        return any(word in statement.text or not word.isascii() for word in words)
+        text = statement.text
+        if not text.isascii():  # Its accents may be encoded in another way than those of the words.
+            return True
+        return any(word in text for word in words) and any(word in words for word in _WORD.findall(text))
 
     top = _Scope(
         program,

@@ -82,7 +82,7 @@ class TaskGridModel(QAbstractTableModel):
         except BadEdit as refusal:
             self.refused.emit(f"{refusal}. Nothing was changed.")
             return False
-        news = [remark]
+        news = [remark, *dict.fromkeys(table.remarks_on_old_numbers(changes, self.table.program))]
         if added := len(self.table.rows) - len(table.rows):
             news.append(f"Added {counted(added, 'task')} to `{home}`.")
         if resources := [name for name in self.table.program.resources if name not in table.program.resources]:

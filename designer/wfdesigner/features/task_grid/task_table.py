@@ -1,7 +1,7 @@
 """Presents the tasks of a file as rows of text, and turns changed cells into one edit of the file."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -101,25 +101,22 @@ class TaskTable:
                 transaction.rewrite(row.task.at.statement, spec.lines())
         staffing.write(transaction)
         transaction.apply()
-        self._remark_on_overruled_numbers(transaction, changes)
         if added and home:
             _append(transaction, home, added)
 
-    def _remark_on_overruled_numbers(self, transaction: EditTransaction, changes: Sequence[RowChange]) -> None:
+    def remarks_on_old_numbers(self, changes: Sequence[RowChange], after: Program) -> Iterator[str]:
         """Names each resource whose old number was pasted in one row, while another row gave it a new one."""
-        staffing = Staffing(transaction.program)
+        staffing = Staffing(after)
         for change in changes:
             typed = change.cells.get(Column.HOW_MANY, "").strip()
             if change.row is None or not typed or typed != self.cells_of(change.row)[Column.HOW_MANY]:
                 continue
             row = self.rows[change.row]
-            workflow = transaction.program.workflows[row.workflow.name] if row.workflow else None
+            workflow = after.workflows[row.workflow.name] if row.workflow else None
             for item in needs_of(row.spec):
                 old = self._staffing.capacity_of(row.workflow, item.name)
                 if (new := staffing.capacity_of(workflow, item.name)) != old:
-                    transaction.warnings.append(
-                        f"the rows give `{item.name}` both {old} and {new}, and it now has {new}"
-                    )
+                    yield f"The rows give `{item.name}` both {old} and {new}, and it now has {new}."
 
     def _changed(self, change: RowChange, staffing: Staffing, unit: str, workflow: Workflow | None) -> TaskSpec:
         """Returns a row's task with the changed cells. A cell that says what it said before changes nothing."""
