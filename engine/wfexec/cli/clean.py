@@ -10,6 +10,7 @@ from wfexec.cli.output import print_json, print_stdout
 from wfexec.errors import Refusal, refusals_about
 from wfexec.history.current_results import holders_of_current_results
 from wfexec.inputs import parse_input
+from wfexec.reuse.change_records import holders_of_side_effects
 from wfexec.store import cleaning
 from wfexec.store.run_repository import RunRepository
 from wfexec.store.stored_run import ENDED, StoredRun
@@ -29,6 +30,12 @@ from wfsl.types import DURATION
     metavar="N",
     help="Remove all but the latest N runs, and those that have the only current results.",
 )
+@click.option(
+    "--forget-side-effects",
+    "forgets_side_effects",
+    is_flag=True,
+    help="Also remove the runs that have the only record of an insert or a POST.",
+)
 @click.option("--dry-run", "is_dry", is_flag=True, help="Show what would be removed, and remove nothing.")
 @store_option
 @json_option
@@ -37,6 +44,7 @@ def clean(
     run_id: str | None,
     age: str | None,
     latest_count: int | None,
+    forgets_side_effects: bool,
     is_dry: bool,
     store: str | None,
     as_json: bool,
@@ -57,11 +65,16 @@ def clean(
         left = repository.numbers()
         found = [stored for stored in wanted if stored.number in left]
         early = found[: max(0, len(found) - (latest_count or 0))]
-        chosen = [stored for stored in early if limit is None or _time_of_last_event(stored) <= limit]
+        chosen = [stored for stored in early if limit is None or stored.time_of_latest_event() <= limit]
         if latest_count is not None:
             reasons = holders_of_current_results(found)
             ended = (stored.id for stored in chosen if stored.id in reasons and stored.stored_state() in ENDED)
             current.update({run: f"{reasons[run]}; name the run to remove it" for run in ended})
+        chosen = [stored for stored in chosen if stored.id not in current]
+        if run_id is None and not forgets_side_effects:
+            leaving = [stored for stored in chosen if stored.stored_state() in ENDED]
+            reasons = holders_of_side_effects([stored for stored in found if stored not in leaving], leaving)
+            current.update({run: f"{why}; --forget-side-effects removes it" for run, why in reasons.items()})
         return [stored for stored in chosen if stored.id not in current]
 
     result = cleaning.CleaningResult([], {}, [], 0)
@@ -90,7 +103,3 @@ def _parse_age(age: str) -> float:
         if seconds < 0 or (seconds and not age.rstrip()[-1].isalpha()):
             raise Refusal(f"`{age}` could be misread; write an age with its unit, such as 30d or 12h")
     return seconds
-
-
-def _time_of_last_event(stored: StoredRun) -> float:
-    return stored.started + max((event.time for event in stored.event_page(stored.latest_seq() - 1, 1)), default=0)

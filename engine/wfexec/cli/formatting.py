@@ -159,7 +159,8 @@ def format_type(value_type: Type) -> str:
 
 def format_question(question: Question) -> list[str]:
     inputs = [f"{name} = {format_setting(name, value, _VALUE_WIDTH)}" for name, value in question.inputs.items()]
-    lines = format_fault(question.fault) if question.fault else [f"{question.task}: {question.text.strip()}"]
+    name = question.title or question.task
+    lines = format_fault(question.fault) if question.fault else [f"{name}: {question.text.strip()}"]
     return lines + indented(inputs)
 
 
@@ -174,7 +175,7 @@ def format_answer_commands(file: str, question: Question) -> list[str]:
 
 
 def format_waiting_advice(file: str, status: Status, questions: Sequence[Question], store: Sequence[str]) -> list[str]:
-    tasks = listing(dict.fromkeys(question.task for question in questions))
+    tasks = listing(dict.fromkeys(question.title or question.task for question in questions))
     lines = (
         [f"a person is needed for {tasks}; see: {format_command('inbox', file, *store)}"]
         if questions

@@ -184,7 +184,7 @@ def _requests_for_rows(without_inputs: RunRequest, shared: Values, table: Path) 
     for position in reversed(range(len(requests))):
         row_text = repr(requests[position].setup.inputs)
         request = requests[position]
-        options = replace(request.kernel_options, is_row=True)
+        options = replace(request.kernel_options, table_id=repr(request.asked_at))
         requests[position] = replace(request, equal_rows_after=counts[row_text], table=rows, kernel_options=options)
         counts[row_text] += 1
     return requests

@@ -10,7 +10,7 @@ from itertools import takewhile
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING
 
-from wfexec.dependencies.child_observer.sitecustomize import PATH_HELPERS
+from wfexec.dependencies.child_observer.sitecustomize import PATH_HELPERS, SOURCE_READERS
 from wfexec.dependencies.installed_code import is_users_file
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Part = tuple[str, str]  # a module's file, and a name at its top level
 # These modules read files for Python's own purposes: to import, to show a line of source, or to look for plug-ins.
-_MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "linecache", "tokenize", "inspect", "pkgutil", "wfexec.")
+_MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "pkgutil", *SOURCE_READERS, "wfexec.")
 _PATH_HELPERS = (*PATH_HELPERS, "collections.abc")
 _OBSERVERS = (__name__, "wfexec.dependencies.python_observer", "wfexec.dependencies.child_observer.wfexec_sql_observer")
 _NEVER_CACHING = (*_PATH_HELPERS, *_OBSERVERS)

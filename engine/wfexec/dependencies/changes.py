@@ -93,6 +93,12 @@ def _without_unseen_removals(sources: list[str], seen: list[str]) -> list[str]:
     return [_REMOVES_A_TABLE.sub("", source) for source in sources]
 
 
+def adds_rows(sources: list[str]) -> bool:
+    """Tells whether a program's SQL inserts rows into a table that it does not empty first."""
+    sql = SqlText(";\n".join(sources))
+    return bool(sql.added_to - sql.refilled)
+
+
 def only_sets_up_tables(change: Change, dependencies: DependencySet) -> bool:
     """Tells whether a program has looked which tables there are, and then done nothing but create some.
 

@@ -30,8 +30,12 @@ def names_in_binary_file(path: str) -> list[str]:
 
 def is_too_large_to_search(path: str) -> bool:
     """Tells whether this is a DuckDB database whose views may lie beyond the part that is searched."""
+    return os.path.isfile(path) and os.path.getsize(path) > MOST_SEARCHED and is_duckdb_file(path)
+
+
+def is_duckdb_file(path: str) -> bool:
     try:
-        return os.path.isfile(path) and os.path.getsize(path) > MOST_SEARCHED and _is_duckdb(_head_of(path))
+        return os.path.isfile(path) and _is_duckdb(_head_of(path))
     except (OSError, ValueError):
         return False
 

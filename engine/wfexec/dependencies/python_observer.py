@@ -126,6 +126,9 @@ class PythonObserver:
             "socket.connect": self._connect,
             "smtplib.send": lambda listener, *_: listener.on_connection("a mailbox"),
             "sqlite3.connect": self._open_database,
+            "duckdb.connect": lambda listener, caller, path: self._use(
+                listener, caller, path, Access.UNKNOWN, EXISTENCE
+            ),
             "pickle.find_class": lambda listener, _, module, name: listener.on_unpickle(module),
         }
         sys.addaudithook(self._on_audit_event)
@@ -138,6 +141,8 @@ class PythonObserver:
 
     def listen(self, listener: AccessListener | None, is_for_all_threads: bool) -> None:
         """Sets the listener for the whole process, or only for the current context. None stops the reports."""
+        if listener and (line_cache := sys.modules.get("linecache")):  # or a task would be given an earlier one's read
+            line_cache.clearcache()
         if is_for_all_threads:
             self._listener = listener
         else:

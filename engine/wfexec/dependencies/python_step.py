@@ -213,7 +213,7 @@ class PythonStepListener:
         if code.packages:
             self._add_what_libraries_may_use(code)
         may_change_data = self._dependencies.side_effect or "sqlite3" in code.packages or self.databases
-        if may_change_data or self._copies_environment or code.reads_sizes:
+        if may_change_data or "duckdb" in code.packages or self._copies_environment or code.reads_sizes:
             self._add_sources(code)
         if self._copies_environment:
             self._add_named_variables(code)

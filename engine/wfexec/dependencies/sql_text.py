@@ -13,6 +13,10 @@ _COPIES_A_FILE = re.compile(r"\bcopy\b[^;]*\bfrom\s+(?:program\s+)?'")
 _EMPTIES = re.compile(r"\b(?:drop\s+table(?:\s+if\s+exists)?|truncate(?:\s+table)?|delete\s+from)" + _TABLE)
 _CLEARS = re.compile(_EMPTIES.pattern + r"\b(?![^;]*\bwhere\b)")
 _PURGES = re.compile(_EMPTIES.pattern + r"\s+where\b[^;=>]*<=?[^;=>]*(?:;|$)")
+_CREATES_TEMPORARY = re.compile(r"\bcreate\s+temp(?:orary)?\s+table(?:\s+if\s+not\s+exists)?" + _TABLE)
+_CREATES_OR_REPLACES = re.compile(r"\bcreate\s+or\s+replace\s+table" + _TABLE)
+_DROPS = re.compile(r"\bdrop\s+table(?:\s+if\s+exists)?" + _TABLE)
+_IMPORTS = re.compile(r"\binsert\s+into" + _TABLE + r"\s*$")  # as `statements_of` writes a load from a file
 _CREATES = re.compile(r"\bcreate\s+table(?:\s+if\s+not\s+exists)?" + _TABLE)
 _COPIES = re.compile(_CREATES.pattern + r"\s+as\b")
 _UPDATES = re.compile(r"\bupdate(?=\s+\S+(?:\s+as)?(?:\s+\w+)?\s+set\b)" + _TABLE)
@@ -68,7 +72,7 @@ class SqlText:
     """The tables that a piece of SQL reads and changes.
 
     Table names are in lower case, with `_` for a space, and with their schema unless that is the default one. A
-    materialized view counts as a table, and renaming a table counts as moving its rows.
+    materialized view counts as a table, and renaming a table counts as moving its rows. Scratch tables are left out.
     """
 
     def __init__(self, text: str) -> None:
@@ -77,7 +81,8 @@ class SqlText:
             r"truncate \1; insert into \1 select from \1", _DEFAULT_SCHEMA.sub("", self._as_written.lower())
         )
         renamed = _RENAMES.sub(r"drop table \2; create table \2 as select from \1; drop table \1", refreshed)
-        self.text = _MATERIALIZED_VIEW.sub("table", renamed)
+        replaced = _CREATES_OR_REPLACES.sub(r"drop table \1; create table \1", renamed)
+        self.text = _MATERIALIZED_VIEW.sub("table", replaced)
         self.created = set(_CREATES.findall(self.text))
         self.updated = set(_UPDATES.findall(self.text))
         self.filled = self.updated.union(_INSERTS.findall(self.text), _COPIES.findall(self.text))
@@ -89,6 +94,11 @@ class SqlText:
         self.purged = set(_PURGES.findall(self.text))  # the rows below a limit are deleted
         self.read = _tables_read_by(self.text)
         self.calls = set(_CALL.findall(self.text))
+        if scratch := _scratch_tables_in(self.text):
+            for tables in (self.created, self.updated, self.filled, self.added_to):
+                tables -= scratch
+            for tables in (self.emptied, self.cleared, self.purged, self.read):
+                tables -= scratch
 
     @property
     def changed(self) -> set[str]:
@@ -223,6 +233,22 @@ def final_query_of(script: str, is_sqlite: bool) -> str:
     """Returns the last statement if that only reads, and otherwise empty text."""
     last = executed_part_of(script, is_sqlite).rpartition(";")[2].strip()
     return last if _QUERY.match(" ".join(last.lower().split())) else ""
+
+
+def _scratch_tables_in(text: str) -> set[str]:
+    """Returns the tables that exist only while the SQL runs, since it makes them and then drops them."""
+    scratch = set(_CREATES_TEMPORARY.findall(text))
+    if "drop" not in text:
+        return scratch
+    made = set[str]()
+    dropped = set[str]()
+    for statement in text.split(";"):
+        written = {*_CREATES.findall(statement), *_IMPORTS.findall(statement)}
+        made |= written if "if not exists" not in statement else set()
+        dropped -= written.union(_INSERTS.findall(statement))
+        dropped |= made.intersection(_DROPS.findall(statement))
+    # If they are all that it changes, the text may be a program's fragments in another order than they run in.
+    return scratch | dropped if set(_INSERTS.findall(text)).union(made) - dropped else scratch
 
 
 def _without_quotes(found: re.Match[str]) -> str:

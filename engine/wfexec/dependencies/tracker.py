@@ -18,6 +18,7 @@ from wfexec.dependencies.digests import MISSING, MIXED, MOST_FILES, UNKNOWN, Fil
 from wfexec.dependencies.installed_code import is_users_file
 from wfexec.dependencies.known_programs import FETCH_URLS_UNSEEN, TRANSPARENT_PACKAGES
 from wfexec.dependencies.launch_files import declared_files, files_by_content, named_paths, runs_folder_of
+from wfexec.dependencies.linked_files import is_duckdb_file
 from wfexec.dependencies.lookups import program_named, siblings_in, stored_form_of
 from wfexec.dependencies.named_in_source import SourceReader, is_script, small_text
 from wfexec.dependencies.python_code import searches_for_modules
@@ -225,6 +226,8 @@ class AttemptTracker:
         for path in self.dependencies.with_companions:
             for companion in map(FileTarget, self._hasher.companions_of(path)):
                 self._settle_companion(companion)
+        if self.dependencies.python_sources:
+            self.databases += self._duckdb_files_added_to()
         for target in map(FileTarget, self.databases):
             if os.path.realpath(target.path) in self.dependencies.replaced_databases and target in self._files:
                 self.dependencies.targets[target] = Access.WRITE
@@ -254,6 +257,17 @@ class AttemptTracker:
         if read_back := self.dependencies.read_back.intersection(report.made):
             report.details["read_back"] = sorted(read_back)
         report.doubt = self.dependencies.rerun_reason
+
+    def _duckdb_files_added_to(self) -> list[str]:
+        """Returns the DuckDB files that count as databases, since the code would add its rows to them a second time.
+
+        Any other is compared like an ordinary file, which notices more than can be known of its tables.
+        """
+        from wfexec.dependencies.changes import adds_rows
+
+        targets = self.dependencies.targets
+        files = [one.path for one in targets if targets[one] is Access.UNKNOWN and is_duckdb_file(one.key)]
+        return files if files and adds_rows(self.dependencies.python_sources) else []
 
     def _finish_earlier_outputs(self, report: Finished | Faulted, folder: str) -> None:
         """Adds the files of an earlier attempt's folder one by one, so that they are sought beside the next input."""
@@ -379,10 +393,15 @@ class AttemptTracker:
             )
         elif before == now and not (changed and access is Access.READ):
             return
+        elif target.is_pattern and changed and set(changed) <= set(self.databases):
+            del report.used_digests[target.key]  # which would differ after every change to the database
+            others = self._files_of(target).keys() - changed
+            report.used_digests |= {path: self._hasher.digest_path(path) for path in sorted(others)}
         elif target.path in self.databases or (
             access is Access.UNKNOWN and self.dependencies.side_effect == "a database"
         ):
-            self._finish_database(report, target, is_new=before == MISSING, has_changed_files=bool(changed))
+            is_new = self._digests.get(FileTarget(target.path, EXISTENCE), before) == MISSING
+            self._finish_database(report, target, is_new, has_changed_files=bool(changed))
         elif before == MISSING and (access is Access.UNKNOWN or now == "folder"):
             del report.used_digests[target.key]
             report.made |= {path: self._hasher.digest_path(path) for path in changed} or {target.key: now}

@@ -47,7 +47,7 @@ def holders_of_current_results(stored_runs: list[StoredRun]) -> dict[str, str]:
 
 
 def _subject_of(stored_run: StoredRun) -> _Subject:
-    row = repr(sorted(stored_run.setup().inputs.items())) if stored_run.options().is_row else ""
+    row = repr(sorted(stored_run.setup().inputs.items())) if stored_run.options().table_id else ""
     return _Subject(stored_run.workflow, row)
 
 

@@ -30,6 +30,7 @@ class Question:
     fault: Fault | None
     changeable: dict[str, Type]  # the inputs that a retry may change
     id: str  # unique among the questions of all runs
+    title: str = ""  # the task with the name of each copy's item, if that says more
 
     def to_json(self) -> Values:
         plain_fields = {
@@ -90,15 +91,18 @@ def question_named(questions: list[Question], wanted: str) -> Question:
         )
     for is_meant in (
         lambda candidate: wanted.removeprefix("#") == str(candidate.number),
-        lambda candidate: covers(wanted, candidate.task) and wanted.count("/") == candidate.task.count("/"),
-        lambda candidate: covers(wanted, candidate.task.rpartition("/")[2]),
+        lambda candidate: (
+            covers(wanted, candidate.task, candidate.title) and wanted.count("/") == candidate.task.count("/")
+        ),
+        lambda candidate: covers(wanted, candidate.task.rpartition("/")[2], candidate.title.rpartition("/")[2]),
     ):
         if len(found := [candidate for candidate in questions if is_meant(candidate)]) == 1:
             return found[0]
         if found:
             raise Refusal(_format_ambiguity(wanted, found))
-    tasks = list(dict.fromkeys(candidate.task for candidate in questions))
-    hint = did_you_mean(wanted, [*tasks, *map(without_indices, tasks)]) or (
+    tasks = list(dict.fromkeys(candidate.title or candidate.task for candidate in questions))
+    # Another copy's name may be spelled much alike, and would lead to the wrong question.
+    hint = did_you_mean(wanted, [] if "[" in wanted else list(map(without_indices, tasks))) or (
         f"the inbox has {listing(tasks)}" if tasks else "the inbox is empty"
     )
     raise Refusal(f"`{wanted}` is not waiting for an answer; {hint}")
@@ -107,7 +111,7 @@ def question_named(questions: list[Question], wanted: str) -> Question:
 def _format_ambiguity(wanted: str, found: list[Question]) -> str:
     if len(runs := dict.fromkeys(candidate.run for candidate in found)) > 1:
         return f"`{wanted}` waits in {len(runs)} runs; choose {listing(runs, 'or', most=5)} with --run"
-    if len(tasks := dict.fromkeys(candidate.task for candidate in found)) == len(found):
+    if len(tasks := dict.fromkeys(candidate.title or candidate.task for candidate in found)) == len(found):
         return f"`{wanted}` could mean {listing(tasks, 'or')}"
     numbers = listing((str(candidate.number) for candidate in found), "or")
     return f"`{wanted}` has {len(found)} questions; name one by its number, {numbers}"
@@ -127,6 +131,7 @@ def _question_from_event(stored_run: StoredRun, event: Event) -> Question:
         run=stored_run.id,
         number=data["question"],
         task=task,
+        title=data.get("title", ""),
         text=data["text"],
         asked=stored_run.started + event.time,
         inputs=data["inputs"],

@@ -245,7 +245,7 @@ class SetOptions:
     until_tasks: list[str] = field(default_factory=list)  # the paths from which `until` was worked out
     forced: list[str] = field(default_factory=list)  # the paths of the tasks whose results are not reused
     memory: int = 0  # the bytes that the attempts on this machine may ask for together, or 0 for any amount
-    is_row: bool = False  # the run is one row of a table of cases
+    table_id: str = ""  # shared by the runs that one command has started for the rows of a table of cases
 
 
 @dataclass(slots=True)

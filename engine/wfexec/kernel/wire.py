@@ -37,7 +37,7 @@ SCHEMAS = [
     Schema("amend", messages.UpdatePolicy, "path sources"),
     Schema("inject", messages.Inject, "task kind times share detail"),
     Schema("standin", messages.StandIn, "tasks paths speed samples has_loads"),
-    Schema("options", messages.SetOptions, "interpreter keeps_going until until_tasks forced memory is_row"),
+    Schema("options", messages.SetOptions, "interpreter keeps_going until until_tasks forced memory table_id"),
     Schema("table", messages.TableRead, "path rows problem"),
     Schema("cancel", messages.Cancel, "case"),
     Schema("begin", messages.Begin, "workflow inputs edition"),

@@ -5,7 +5,7 @@ report.
 """
 
 import json
-from contextlib import suppress
+from contextlib import closing, suppress
 from enum import Enum
 from pathlib import Path
 
@@ -32,6 +32,17 @@ def needs_job_lock(launch: Launch) -> bool:
     if launch.is_remote:
         return False
     return (launch.commits and launch.transaction_name == IN_WORKER) if launch.settles else launch.kind in PROGRAMS
+
+
+def orphan_status(launch: Launch) -> "Report | JobStatus":
+    """Returns the report or the status of a job whose engine has died, and leaves one that has not begun as it is."""
+    try:
+        if not lock_path(launch).stat().st_size:
+            return JobStatus.UNSTARTED
+        with closing(JobLock(launch)) as lock:
+            return lock.inspect()
+    except OSError:
+        return JobStatus.UNSTARTED
 
 
 def lock_path(launch: Launch) -> Path:

@@ -95,9 +95,9 @@ class AttemptChecker:
                     decision.refusal = (
                         f"it declares other outputs, and getting them would change {subject} a second time"
                     )
-            elif decision.objection.cause is ObjectionCause.CODE:
+            elif decision.objection.cause in (ObjectionCause.CODE, ObjectionCause.VARIABLE):
                 why = f"{decision.objection.why}, so it may change {subject} again, as it did in run {run.run}"
-                decision.objection = Objection(why, ObjectionCause.CODE)
+                decision.objection = Objection(why, decision.objection.cause)
             return
 
     def note_equal_files(

@@ -60,28 +60,27 @@ class EarlierRuns:
         record: StoredRun,
         likely: list[str],
         runs: list[StoredRun],
-        asked_at: float,
         table: Sequence[Values],
         follows_others: bool = True,
     ) -> None:
         """Prepares to search the `likely` runs for results, and all `runs` for changes.
 
-        A run that began after this one was `asked_at` is another row of the same `--cases` table, and so another
-        request. The `table` holds the inputs of all its rows.
+        If the run is one of `--cases`, the `table` holds the inputs of all the rows.
         """
         self._table = table
         self._record = record
-        self._by_number = {other.number: other for other in runs if other.number < record.number}
+        self._by_number = {other.number: other for other in runs if other.number != record.number}
         by_id = {other.id: other for other in self._by_number.values()}
-        self._searched = [by_id[run] for run in likely if run in by_id]
-        self._other_rows = {other.id for other in by_id.values() if other.started >= asked_at}
+        later = [other for other in runs if other.number > record.number]  # if this one is being resumed
+        self._searched = [by_id[run] for run in likely if run in by_id] + later[::-1][:_MOST_RUNS]
+        self._table_id_of = cache(lambda run: run.options().table_id)
         self._results: dict[StoredRun, RunResults] = {}
         self._requests_of = cache(self._requests_noted_by)
-        self._asked_at = asked_at
+        self._has_seen_changes: bool | None = None
         self._follows_others = follows_others
         self._newest_number = max((other.number for other in runs), default=0)
         # The numbers of the other runs that were going at the last look.
-        self._going = {other.number for other in self._searched if other.has_engine()}
+        self._going = {other.number for other in self._searched if other.stored_state() == "running"}
 
     def __bool__(self) -> bool:
         return bool(self._searched)
@@ -110,6 +109,7 @@ class EarlierRuns:
     def _results_of(self, record: StoredRun) -> RunResults:
         if record not in self._results:
             results = RunResults.replayed(record)
+            results.follow_orphans(has_engine=bool(results.jobs_in_flight) and record.has_engine())
             results.keep_unfinished_changes()
             self._results[record] = results
         return self._results[record]
@@ -133,21 +133,26 @@ class EarlierRuns:
                 self._search_too(record)
                 results = self._results_of(record)
                 results.catch_up()
+                results.follow_orphans(has_engine)
                 results.keep_unfinished_changes()
-                going |= {row.number: results} if has_engine else {}
+                going |= {row.number: results} if has_engine or results.jobs_in_flight else {}
             self._newest_number = max(self._newest_number, row.number)
         self._going = set(going)
+        self._has_seen_changes = self._has_seen_changes or None
         return list(going.values())
 
     def _search_too(self, record: StoredRun) -> None:
         self._by_number[record.number] = record
         if record not in self._searched:
             self._searched.append(record)
-        if record.started >= self._asked_at:
-            self._other_rows.add(record.id)
 
     def is_another_row(self, run: RunResults) -> bool:
-        return run.run in self._other_rows
+        """Tells whether that run is of the same `--cases` table as this one, and so is another request."""
+        return run.number in self._by_number and self._is_of_same_table(self._by_number[run.number])
+
+    def _is_of_same_table(self, other: StoredRun) -> bool:
+        own_table = self._table_id_of(self._record)
+        return bool(own_table) and self._table_id_of(other) == own_table
 
     def has_inputs_of_a_row(self, run: RunResults) -> bool:
         """Tells whether the current `--cases` table has a row with the inputs of that run."""
@@ -169,7 +174,7 @@ class EarlierRuns:
         return any(origin_of(other, "") == origin_of(result, run.run) for other in taken)
 
     def other_rows(self) -> Iterator[RunResults]:
-        return (self._results_of(record) for record in self._searched if record.id in self._other_rows)
+        return (self._results_of(record) for record in self._searched if self._is_of_same_table(record))
 
     def latest_after(self, run: RunResults) -> Iterator[RunResults]:
         """Yields the runs that came after that one, the latest first."""
@@ -186,23 +191,31 @@ class EarlierRuns:
 
         It does not yield the other rows of the current table.
         """
-        if not self._has_changes:
+        if not self._has_changes():
             return iter(())
         query = select(_CHANGES.run).where(_CHANGES.request == request_of(launch)).distinct()
         makers = [self._by_number[row.run] for row in self._rows(query) if row.run in self._by_number][:_MOST_RUNS]
         self._searched += [record for record in makers if record not in self._searched]
-        return (self._results_of(record) for record in makers if record.id not in self._other_rows)
+        for record in makers:
+            if record in self._results and self._results[record].unfinished:  # it may have been resumed meanwhile
+                self._results[record].catch_up()
+        return (self._results_of(record) for record in makers if not self._is_of_same_table(record))
+
+    def killed_run_with(self, launch: Launch) -> str | None:
+        """Returns a run whose engine was killed while a cluster had this job, which may have gone on by itself."""
+        killed = (run for run in self._results.values() if run.remote_orphans)
+        return next((run.run for run in killed if request_of(launch) in run.remote_orphans), None)
 
     def creator_of_database(self, path: str) -> StoredRun | None:
         """Returns the latest run that found this database file missing, and created it."""
         return self._creators_of_databases.get(path)
 
-    @cached_property
     def _has_changes(self) -> bool:
-        if not self._by_number:  # the store may not exist yet
-            return False
-        with self._record.database.transaction() as connection:
-            return connection.execute(select(_CHANGES.run).limit(1)).first() is not None
+        """Tells whether any run has recorded a change, as of the last look at the other runs."""
+        if self._has_seen_changes is None:
+            is_asked = bool(self._by_number)  # the store may not exist yet
+            self._has_seen_changes = is_asked and bool(self._rows(select(_CHANGES.run).limit(1)))
+        return self._has_seen_changes
 
     @cached_property
     def _changers_of_other_files(self) -> list[StoredRun]:

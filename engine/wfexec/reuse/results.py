@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import Self
 
-from wfexec.dependencies.changes import change_made_by, change_of_a_service
+from wfexec.dependencies.changes import change_made_by, change_of_a_service, request_of
 from wfexec.dependencies.launch_files import named_paths, runs_folder_of
 from wfexec.dependencies.places import FilePlaces
 from wfexec.dependencies.python_code import Parts
@@ -20,6 +20,7 @@ from wfexec.dependencies.sql_schema import IndirectWork
 from wfexec.dependencies.targets import APPENDED, is_inside, parents_of
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Answered, Change, Effect, Event, Faulted, Finished, Input, Phase, Reached
+from wfexec.operations.job_lock import JobStatus, needs_job_lock, orphan_status
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter, digest, fingerprint_of
 from wfexec.store.replay import JournalReplay, ReplayDivergence, stored_program
 from wfexec.store.stored_run import StoredRun
@@ -122,6 +123,8 @@ class RunResults:
         self._record = record
         self._replay: JournalReplay | None = JournalReplay(record, program, from_start=True)
         self._last_note = 0
+        self.remote_orphans: set[str] = set()  # the requests that were on a cluster when the engine was killed
+        self._working_orphans: set[int] | None = None  # the attempts that are still at work, if there is no engine
         self._waiting: set[int] = set()  # the attempts that only wait for the same job in another run
 
     @classmethod
@@ -157,7 +160,29 @@ class RunResults:
         """Returns the attempts that are at work. One that has reported a state may be waiting at a gate instead."""
         launches = self._replay.kernel.attempts_in_flight if self._replay else []
         working = (launch for launch in launches if launch.key in self._launches and launch.key not in self._waiting)
+        if self._working_orphans is not None:
+            return [launch for launch in working if launch.key in self._working_orphans]
         return [launch for launch in working if self._activation(self._owners[launch.key]).inputs is None]
+
+    def follow_orphans(self, has_engine: bool) -> None:
+        """Finds out what has become of the programs that have outlived the run's engine, and keeps their results."""
+        self._working_orphans = None
+        self.remote_orphans = set()
+        if has_engine:
+            return
+        remote = [launch for launch in self.jobs_in_flight if launch.is_remote]
+        if remote and self._record.stored_state() == "running":
+            self.remote_orphans = set(map(request_of, remote))
+        working = set[int]()
+        for launch in filter(needs_job_lock, self.jobs_in_flight):
+            status = orphan_status(launch)
+            if status is JobStatus.RUNNING:
+                working.add(launch.key)
+            elif isinstance(status, Finished):
+                activation = self._activation(self._owners[launch.key])
+                self._finish(self._launches.pop(launch.key), status)
+                self._keep(activation.results[-1])
+        self._working_orphans = working
 
     @property
     def unfinished(self) -> list[str]:

@@ -230,6 +230,10 @@ class Reuser:
         """Arranges for a launch to be refused, played back or run."""
         if not (decision.refusal or decision.result):
             decision.refusal = self._change_rules.refusal_to_run(launch)
+            if killed := self._earlier_runs.killed_run_with(launch):
+                decision.refusal = (
+                    f"run {killed} was killed, and its cluster may have done this job; resume or cancel it"
+                )
         elif not decision.refusal and decision.result and decision.source:
             decision.refusal = self._change_rules.refusal_to_reuse(launch, decision.result, decision.source)
         if self._is_resumed:  # the last engine may have made links here that it did not live to record

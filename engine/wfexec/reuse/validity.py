@@ -15,7 +15,7 @@ from wfexec.dependencies.launch_files import named_paths
 from wfexec.dependencies.lookups import RepeatedLookups
 from wfexec.dependencies.python_code import WHOLE_MODULE, CodeReader, Parts
 from wfexec.dependencies.software import change_in_software, describe_lost_package, is_metadata_folder
-from wfexec.dependencies.targets import PROGRAM, FileTarget, is_at_or_inside, is_inside
+from wfexec.dependencies.targets import PROGRAM, STATUS, FileTarget, is_at_or_inside, is_inside
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
 from wfexec.operations.named_inputs import spelling
@@ -30,6 +30,7 @@ class ObjectionCause(Enum):
 
     CODE = auto()
     SECRET = auto()
+    VARIABLE = auto()
     OUTPUT = auto()
     SIBLINGS = auto()  # a file that it may or may not have read
     OTHER = auto()
@@ -63,9 +64,10 @@ class ReuseValidator:
 
         The `absent` files, such as the temporary outputs of reused tasks, count as being what they were.
         """
-        if why := change_in_software(report.software, launch):
+        ignores_tools = _adds_something(report)
+        if not ignores_tools and (why := change_in_software(report.software, launch)):
             return Objection(why, ObjectionCause.CODE)
-        for key in report.used_digests if len(report.software) > 1 else ():
+        for key in report.used_digests if len(report.software) > 1 and not ignores_tools else ():
             path = FileTarget.from_key(key).path
             if is_metadata_folder(path) and not os.path.exists(path) and (why := describe_lost_package(path)):
                 return Objection(why, ObjectionCause.CODE)
@@ -75,7 +77,7 @@ class ReuseValidator:
         for key, digest in report.used_digests.items():
             if digest == MIXED:
                 return Objection(f"{FileTarget.from_key(key)} changed while it ran")
-            if key not in moved.files:
+            if key not in moved.files and not (ignores_tools and _is_tool(FileTarget.from_key(key))):
                 for target in moved.places_of(FileTarget.from_key(key)):
                     now = self._hasher.digest(target)
                     is_absent = now == MISSING and is_at_or_inside(target.path, absent)
@@ -85,6 +87,8 @@ class ReuseValidator:
 
     def change_in_variables(self, report: Finished | Faulted, launch: Launch) -> Objection | None:
         for name, digest in report.variables.items():
+            if _adds_something(report) and (name == variables.LOCALE or name.endswith(PROGRAM)):
+                continue
             if name == variables.WORKING_FOLDER:
                 if digest != os.getcwd():
                     return Objection("it uses relative paths, and the current folder is a different one")
@@ -94,7 +98,7 @@ class ReuseValidator:
             elif not variables.is_unchanged(name, digest):
                 if name in launch.secrets:
                     return Objection(f"the secret {name} has changed", ObjectionCause.SECRET)
-                return Objection(f"the environment variable {name} has changed")
+                return Objection(f"the environment variable {name} has changed", ObjectionCause.VARIABLE)
         return None
 
     def forget_lookups(self) -> None:
@@ -110,8 +114,7 @@ class ReuseValidator:
             state = "is no longer the same one" if stored else "has been installed"
             return Objection(f"the program {lookup.path} {state}", ObjectionCause.CODE)
         # Otherwise each file that arrives would make the loads of all those before it fail.
-        adds_something = isinstance(report, Finished) and report.change and not is_harmless_to_repeat(report.change)
-        if adds_something and self._lookups.has_only_gained_others(lookup.path, stored, named_paths(launch)):
+        if _adds_something(report) and self._lookups.has_only_gained_others(lookup.path, stored, named_paths(launch)):
             return None
         why = f"the files in {FileTarget(lookup.path)} have changed, and its code may read those beside its input"
         return Objection(why, ObjectionCause.SIBLINGS)
@@ -149,6 +152,22 @@ class ReuseValidator:
                 is_template = is_users_file(path) and not path.endswith(".py")
                 return f"{'' if is_template else 'its code in '}{short_path(Path(path))} has changed"
         return None
+
+
+def _adds_something(report: Finished | Faulted) -> bool:
+    """Tells whether an attempt has made a change that must not be made twice.
+
+    Its request is then the same after an upgrade of its tools, and with another language setting, as under cron.
+    """
+    return isinstance(report, Finished) and report.change is not None and not is_harmless_to_repeat(report.change)
+
+
+def _is_tool(target: FileTarget) -> bool:
+    """Tells whether a target stands for the version of an installed program, interpreter or package."""
+    path = target.path
+    if is_metadata_folder(path) or os.path.basename(path) == "pyvenv.cfg":
+        return True
+    return target.aspect == STATUS and (not is_users_file(path) or (os.path.isfile(path) and os.access(path, os.X_OK)))
 
 
 def tie_to_old_place(report: Finished | Faulted, launch: Launch, absent: Container[str]) -> Objection | None:

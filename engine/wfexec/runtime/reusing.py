@@ -36,14 +36,12 @@ def setup_for_reuse(request: RunRequest, repository: RunRepository) -> RunSetup:
     return replace(request.setup, seed=seed, reuses=[run.id for run in dict.fromkeys([*alike, *earlier])])
 
 
-def make_reuser(
-    stored_run: StoredRun, setup: RunSetup, program: Program, asked_at: float, table: Sequence[Values]
-) -> Reuser:
+def make_reuser(stored_run: StoredRun, setup: RunSetup, program: Program, table: Sequence[Values]) -> Reuser:
     runs = RunRepository(stored_run.file, stored_run.database.location).all()
     likely = setup.reuses or []
     is_redone = bool(likely) and all(run.startswith(f"{stored_run.id}.") for run in likely)
     redone = [run for run in runs if run.id in likely] if is_redone else []  # it then reuses only itself
-    earlier_runs = EarlierRuns(stored_run, likely, redone or runs, asked_at, table, follows_others=not is_redone)
+    earlier_runs = EarlierRuns(stored_run, likely, redone or runs, table, follows_others=not is_redone)
 
     def dry_reuser(run: StoredRun, can_do_without: Callable[[str], bool]) -> Reuser:
         return Reuser(run, program, earlier_runs, redone, can_do_without, is_dry=True)
@@ -63,7 +61,7 @@ def predict_reuse(request: RunRequest, repository: RunRepository) -> Prediction:
     inputs = [message for message in request.first_inputs if not isinstance(message, SetBreakpoints)]
     run = UnstoredRun(repository.database, repository.file, request.workflow.name, request.asked_at, setup, inputs)
     runs = repository.all()
-    earlier_runs = EarlierRuns(run, setup.reuses or [], runs, request.asked_at, request.table, follows_others=False)
+    earlier_runs = EarlierRuns(run, setup.reuses or [], runs, request.table, follows_others=False)
     return predict(
         run,
         request.program,

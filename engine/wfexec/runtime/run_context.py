@@ -80,7 +80,7 @@ def new_run(request: RunRequest, repository: RunRepository, replaces: StoredRun 
     files = program_with_policy.policy_files
     policy = PolicyFile(request.program, files[0], setup.site, stand_ins, policy_updates[0]) if files else None
     warnings = [Event(0.0, "warning", data={"message": problem.in_one_line()}) for problem in request.warnings]
-    reuser = _make_reuser(stored_run, setup, request.program, request.asked_at, request.table)
+    reuser = _make_reuser(stored_run, setup, request.program, request.table)
     guard = IntegrityGuard(stored_run, FileLedger(stored_run), [], is_resumed=False)
     return RunContext(
         stored_run, lock, new_kernel(compiled, stored_run, setup), program_with_policy, policy, reuser, guard, warnings
@@ -140,7 +140,7 @@ def _reopen(
     if state not in ENDED or (retries and kernel.can_retry):
         with closing(Journal(stored_run)) as journal:  # at once, so that whoever resumed it sees it running
             journal.commit([Event(now, "resume", state="running"), *filter(None, [kept])])
-    reuser = _make_reuser(stored_run, setup, program, stored_run.started)
+    reuser = _make_reuser(stored_run, setup, program)
     return RunContext(
         stored_run, lock, kernel, program_with_policy, policy, reuser, guard, [], retries, uses_checkpoints
     )
@@ -198,10 +198,10 @@ def _refuse_mixed_versions(stored_run: StoredRun, guard: IntegrityGuard, launche
 
 
 def _make_reuser(
-    stored_run: StoredRun, setup: RunSetup, program: Program, asked_at: float, table: Sequence[Values] = ()
+    stored_run: StoredRun, setup: RunSetup, program: Program, table: Sequence[Values] = ()
 ) -> "Reuser | None":
     if setup.reuses is None:
         return None
     from wfexec.runtime.reusing import make_reuser
 
-    return make_reuser(stored_run, setup, program, asked_at, table)
+    return make_reuser(stored_run, setup, program, table)

@@ -117,3 +117,13 @@ def test_a_kept_signal_is_reported_only_if_nothing_takes_it(early, left):
     play.give(*(Signalled("paid", {"amount": amount}) for amount in range(early)))
     assert play.outputs == {"paid": 0}
     assert [warning.partition("`paid` ")[2] for warning in play.warnings] == left
+
+
+def test_a_question_goes_by_the_name_of_its_row(project):
+    project.flow("""workflow W -> (said) { task ok -> (word: text) { for each row in ["a", "b"]; human "Pay?" }
+        start enables ok; ok enables end(said = ok.word) }""")
+    project.wfexec("flow.wfsl", code=3)
+    assert "`ok[a]` and `ok[b]`" in project.wfexec("answer", "flow.wfsl", "ok[c]", "word=c", code=2).stderr
+    for name in "ba":
+        project.wfexec("answer", "flow.wfsl", f"ok[{name}]", f"word={name}")
+    assert project.json("resume", "flow.wfsl")["outputs"] == {"said": ["a", "b"]}

@@ -175,3 +175,16 @@ def test_a_file_that_only_the_workers_of_joblib_read_counts(project):
     for factor in (1, 2):
         project.write("factor", str(factor))
         assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": 2 * factor}
+
+
+@pytest.mark.parametrize("operation", ['python "steps:first_line"', """shell 'python3 "$here/steps.py"'"""])
+def test_a_file_that_is_read_through_linecache_counts(project, operation):
+    steps = """
+        import linecache, pathlib
+        def first_line(): return int(linecache.getline(str(pathlib.Path(__file__).parent / "atad"[::-1]), 1))
+        if __name__ == "__main__": print(first_line())
+    """
+    project.flow(one_task(f"-> (x: int) {{ {operation} }}", "-> (x: int)", "end(x = t.x)"), steps)
+    for number in (1, 2):
+        project.write("data", f"{number}\n")
+        assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": number}

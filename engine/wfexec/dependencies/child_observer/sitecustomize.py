@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 LOG_VARIABLE = "WFEXEC_OBSERVED"
 _LIBRARY = os.path.dirname(os.__file__) + os.sep
-_MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "linecache", "tokenize", "pkgutil", "pkg_resources")
+# These read source through `linecache`, to show a line of it. A program may call `linecache` itself for its data.
+SOURCE_READERS = ("traceback", "warnings", "_py_warnings", "inspect", "bdb", "doctest")
+_MACHINERY = ("importlib", "_frozen_importlib", "zipimport", "pkgutil", "pkg_resources", *SOURCE_READERS)
 _ACTIONS = {"os.remove": "remove", "shutil.rmtree": "remove", "os.truncate": "write", "os.mkdir": "make folder"}
 PATH_HELPERS = ("os", "genericpath", "posixpath", "ntpath", "pathlib", "pathlib._local", "filecmp")
 # These functions of those modules give more than whether a file exists. The last three compare files.
@@ -55,6 +57,8 @@ class _ChildObserver:
             self._note_path("write", arguments[1])
         elif event == "sqlite3.connect":
             self._note_path("database", arguments[0])
+        elif event == "duckdb.connect":
+            self._note_path("look", arguments[0])
         elif event == "subprocess.Popen":
             words = arguments[1] if isinstance(arguments[1], (list, tuple)) else [arguments[1]]
             self.note("start", os.path.abspath(_text(arguments[2])), "\x1f".join(map(_text, words)))

@@ -35,6 +35,7 @@ _subclasses: dict[tuple[type, type], type] = {}
 def observe_drivers(report: Report) -> None:
     """Makes each driver report its statements, whether it has been imported already or is imported later."""
     wrappers = {"sqlite3.dbapi2": _wrap_sqlite, "psycopg": _wrap_psycopg, "psycopg2": _wrap_psycopg2}
+    wrappers["duckdb"] = _wrap_duckdb
     for name in wrappers.keys() & sys.modules.keys():
         wrappers.pop(name)(sys.modules[name], report)
     sys.meta_path.insert(0, _DriverFinder(wrappers, report))
@@ -153,6 +154,18 @@ def _wrap_sqlite(driver: Any, report: Report) -> None:
         return real_connect(*arguments, **options)
 
     driver.connect = sys.modules["sqlite3"].connect = connect  # type: ignore[attr-defined]
+
+
+def _wrap_duckdb(driver: Any, _: Report) -> None:
+    """Raises an audit event before a file is opened. The statements are not observed."""
+    real_connect = driver.connect
+
+    def connect(database: Any = ":memory:", *arguments: Any, **options: Any) -> Any:
+        if not str(database).startswith(":"):
+            sys.audit("duckdb.connect", database)
+        return real_connect(database, *arguments, **options)
+
+    driver.connect = connect
 
 
 def _wrap_psycopg(driver: Any, report: Report) -> None:

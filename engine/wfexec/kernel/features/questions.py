@@ -1,6 +1,7 @@
 """Puts a question to a person, and withdraws it."""
 
 from wfexec.kernel.core.validation import must_choose
+from wfexec.kernel.item_names import title_of
 from wfexec.kernel.messages import Phase
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.kernel_state import KernelState
@@ -25,6 +26,8 @@ def ask(kernel: KernelState, activation: Activation, text: str, details: Values 
     activation.set_status(ActivationStatus.LISTENING)
     data = {"question": number, "path": activation.address, "text": text, "inputs": activation.scope.local}
     data |= {"outputs": {name: output_type.to_json() for name, output_type in asked_for.items()}, "required": required}
+    if title := title_of(activation):
+        data["title"] = title
     activation.record("question", data | details, Phase.ASKING)
 
 

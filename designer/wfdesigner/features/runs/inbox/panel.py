@@ -130,7 +130,7 @@ class InboxPanel(QWidget):
             else []
         )
         label = along[-1].layers[0].label if len(along) == len(names) else None
-        _, bracket, index = question.task.rpartition("/")[2].partition("[")
+        _, bracket, index = (question.title or question.task).rpartition("/")[2].partition("[")
         title = f"{one_line(label)} {bracket}{index}".strip() if label else question.task
         return f"{title} (not a real run)" if self._run_list_watcher.runs[question.run].stand_in_info else title
 
