@@ -7,7 +7,7 @@ from wfdesigner.commands import Commands, command
 from wfdesigner.document.document import Document
 from wfdesigner.editing import palette_items
 from wfdesigner.editing.editor_choice import current_editor, try_edit, try_workflow_edit
-from wfdesigner.editing.opening import toggle_open
+from wfdesigner.editing.open_tasks import toggle_open
 from wfdesigner.editing.workflow_editor import WorkflowEditor
 from wfsl.diagram.graph import DiagramNode
 from wfsl.edit.connecting import ArrowStyle

@@ -24,7 +24,7 @@ from wfdesigner.editing import spacing
 from wfdesigner.editing.diagram_editor import DropTarget
 from wfdesigner.editing.editor_choice import current_editor, try_edit, try_workflow_edit
 from wfdesigner.editing.lane_editor import LaneEditor
-from wfdesigner.editing.opening import toggle_open
+from wfdesigner.editing.open_tasks import toggle_open
 from wfdesigner.editing.palette_items import PaletteItem
 from wfsl.diagram.geometry import Point, between
 from wfsl.diagram.graph import ArrowKey, Key

@@ -14,7 +14,7 @@ from wfsl import Program
 from wfsl.diagram.geometry import Point, Size, around, hull
 from wfsl.diagram.graph import ArrowKey, Key
 from wfsl.diagram.workflows import saved_positions
-from wfsl.edit import connecting, copying, declarations, labels, layout, removing, user_input
+from wfsl.edit import choice_names, connecting, copying, declarations, layout, removing, user_input
 from wfsl.edit.connecting import ArrowStyle
 from wfsl.edit.copying import Clipping
 from wfsl.edit.declaration_copying import needed_by
@@ -167,11 +167,11 @@ class WorkflowEditor(DiagramEditor):
 
     def _label(self, graph_editor: GraphEditor, key: Key, label: str) -> list[Key]:
         if (origin := self.diagram.origins.get(key)) is None:
-            return [labels.name_ending(graph_editor, str(key), label)]
+            return [choice_names.name_ending(graph_editor, str(key), label)]
         if origin.branch is None:
-            labels.name_choice(graph_editor, origin.rule, label)
+            choice_names.name_choice(graph_editor, origin.rule, label)
         else:
-            labels.name_branch(graph_editor, origin, label)
+            choice_names.name_branch(graph_editor, origin, label)
         return [key]
 
     def _rename_task(self, key: str, typed: str) -> None:

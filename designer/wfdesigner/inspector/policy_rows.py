@@ -10,7 +10,7 @@ from wfdesigner.forms.rows import DURATIONS, FieldSpec, FormRow, buttons, captio
 from wfdesigner.inspector.policy_step_rows import StepList
 from wfsl import Program
 from wfsl.check.policies import settable_in
-from wfsl.edit import labelling, policies, renaming, user_input
+from wfsl.edit import label_renaming, policies, renaming, user_input
 from wfsl.edit.policies import Lines, MonitorSpec, RemedySpec, Steps, StepSpec
 from wfsl.edit.specs import PropertySpec, commas, node_of, spliced
 from wfsl.edit.transaction import EditTransaction
@@ -95,7 +95,7 @@ def other_planner_rows(context: FormContext, planners: list[Planner]) -> list[Fo
             )
 
         def put_subjects(typed: str) -> None:
-            put(commas(labelling.names_meant(typed, context.program.all_tasks, context.program.workflows)), lines)
+            put(commas(label_renaming.names_meant(typed, context.program.all_tasks, context.program.workflows)), lines)
 
         names = FieldSpec("line", "For the tasks", subjects, put_subjects, completions=context.completions)
         policy_target = next(

@@ -9,7 +9,7 @@ from wfdesigner.forms.task_context import TaskFormContext
 from wfdesigner.inspector.operation_rows import operation_rows, stand_in_rows
 from wfdesigner.inspector.work_rows import how_long_rows
 from wfsl.diagram.structures import role_of
-from wfsl.edit import labelling, states
+from wfsl.edit import label_renaming, states
 from wfsl.edit.specs import node_of
 from wfsl.edit.states import StructureSpec
 from wfsl.edit.transaction import EditTransaction
@@ -73,7 +73,7 @@ def structure_form(context: FormContext, task: Definition) -> Form:
         context.revise(lambda transaction: states.write(transaction, replace(spec, label=label)))
 
     def rename(transaction: EditTransaction, typed: str) -> None:
-        labelling.name_structure(transaction, structure.name, typed)
+        label_renaming.name_structure(transaction, structure.name, typed)
 
     everywhere = (one for workflow in context.program.workflows.values() for one in workflow.tasks)
     users = [one.name for one in everywhere if context.program.define(one).structure is structure]

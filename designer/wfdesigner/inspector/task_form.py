@@ -29,7 +29,7 @@ from wfdesigner.inspector.policy_rows import check_rows, policy_spans, remedy_ro
 from wfdesigner.inspector.repeat_rows import repeat_rows
 from wfdesigner.inspector.resource_rows import resource_group
 from wfdesigner.inspector.work_rows import how_long_rows, who_rows
-from wfsl.edit import labelling, renaming, user_input
+from wfsl.edit import label_renaming, renaming, user_input
 from wfsl.edit.connecting import ArrowStyle
 from wfsl.edit.distributions import FIXED, DistributionSpec
 from wfsl.edit.specs import (
@@ -108,10 +108,10 @@ def _name_row(context: TaskFormContext, renamed: Commit) -> FormRow:
     def rename(typed: str) -> None:
         if (workflow := context.workflow_name) is None:
             context.revise(
-                lambda transaction: renamed(labelling.name_task(transaction, None, context.task.name, typed))
+                lambda transaction: renamed(label_renaming.name_task(transaction, None, context.task.name, typed))
             )
         else:
-            context.document.revise(lambda r: [labelling.name_task(r, workflow, context.task.name, typed)])
+            context.document.revise(lambda r: [label_renaming.name_task(r, workflow, context.task.name, typed)])
 
     return row("Name", FieldSpec("line", "Name", context.task.name, rename))
 

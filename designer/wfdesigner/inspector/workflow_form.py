@@ -14,7 +14,7 @@ from wfdesigner.inspector.file_form import file_form
 from wfdesigner.inspector.policy_rows import policy_spans, remedy_rows
 from wfdesigner.inspector.resource_rows import queue_limit_field
 from wfdesigner.inspector.sharing_rows import own_resource_rows
-from wfsl.edit import declarations, endings, labelling, renaming
+from wfsl.edit import declarations, endings, label_renaming, renaming
 from wfsl.edit.specs import HeadSpec, NamedValueSpec, Pairs, ResourceSpec, commas, node_of
 from wfsl.edit.transaction import EditTransaction
 from wfsl.model.declarations import Resource, Workflow
@@ -33,7 +33,7 @@ def workflow_form(context: FormContext, workflow: Workflow, open_shared: Callabl
         )
 
     naming = FieldSpec(
-        "line", "Name", name, lambda typed: context.revise(lambda r: labelling.name_workflow(r, name, typed))
+        "line", "Name", name, lambda typed: context.revise(lambda r: label_renaming.name_workflow(r, name, typed))
     )
     shared = [one for one in context.program.resources.values() if one.at.statement.path == context.program.path]
     policy_target = standalone_target(context.program, name)
@@ -161,7 +161,7 @@ def _resources(context: FormContext, workflow: str | None, resources: list[Resou
             context.revise(lambda transaction: declarations.put_resource(transaction, workflow, spec.name, new))
 
         def rename(typed: str) -> None:
-            context.revise(lambda transaction: labelling.name_resource(transaction, workflow, spec, typed))
+            context.revise(lambda transaction: label_renaming.name_resource(transaction, workflow, spec, typed))
 
         capacity = context.expression("Capacity", spec.capacity, lambda text: put(replace(spec, capacity=text)), "1")
         return [

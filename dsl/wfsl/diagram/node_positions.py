@@ -11,7 +11,7 @@ from statistics import median_low
 from wfsl.diagram.auto_layout import automatic_centres
 from wfsl.diagram.geometry import Point, Rect, Size, around, hull
 from wfsl.diagram.graph import Arrow, Diagram
-from wfsl.diagram.opening import pushed_apart
+from wfsl.diagram.room_for_open_tasks import pushed_apart
 
 _GAP = 44  # between a node and the neighbour that it is put beside
 _CLEARANCE = 20

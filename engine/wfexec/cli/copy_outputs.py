@@ -18,13 +18,13 @@ from wfexec.store.replay import stored_program
 from wfexec.store.run_repository import RunRepository
 from wfexec.store.stored_run import StoredRun
 from wfexec.writing.early_results import EarlyResults
-from wfexec.writing.filling import Filling
 from wfexec.writing.foreseen_results import foreseen_names
 from wfexec.writing.guard import OverwriteGuard
+from wfexec.writing.live_delivery import LiveDelivery
 from wfexec.writing.out_folder import OutFolder
+from wfexec.writing.recorded_files import RecordedFiles
 from wfexec.writing.result_files import output_types
 from wfexec.writing.result_names import INDEX
-from wfexec.writing.run_files import RunFiles
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
 from wfsl.problems import counted, short_path
@@ -85,7 +85,7 @@ class OutputDelivery:
         return cls(out, program, program.workflows[stored_run.workflow], guard, stored_run_id=stored_run.id)
 
     @contextmanager
-    def filling(self, context_or_run: RunContext | StoredRun, case: int = 1) -> Iterator[Watcher]:
+    def live(self, context_or_run: RunContext | StoredRun, case: int = 1) -> Iterator[Watcher]:
         """Delivers results while the engine runs, and gives the watcher to which that passes its events."""
         stored_run = _stored_run_of(context_or_run)
         if (folder := self._announced_folder(stored_run, case)) is None:
@@ -99,8 +99,8 @@ class OutputDelivery:
             return folder.deliver_so_far(stored_run, state, pretence, results)
 
         try:
-            with Filling(self._top.path, results, deliver_so_far, folder.results_before) as filling:
-                yield filling.watch
+            with LiveDelivery(self._top.path, results, deliver_so_far, folder.results_before) as live_delivery:
+                yield live_delivery.watch
         except Refusal:  # the engine has stopped early, so `deliver` will not be called
             with suppress(Refusal):
                 results = EarlyResults(stored_run, self._program)
@@ -132,7 +132,7 @@ class OutputDelivery:
         folder = self._folder_of(case)
         if status.state == "done":
             types = output_types(self._program, self._workflow)
-            return folder.deliver(stored_run, status, types, RunFiles.of_done_run(stored_run))
+            return folder.deliver(stored_run, status, types, RecordedFiles.of_done_run(stored_run))
         count = folder.deliver_so_far(
             stored_run, status.state, status.pretence, EarlyResults(stored_run, self._program)
         )

@@ -37,11 +37,11 @@ def run_in_foreground(
     context_or_run: RunContext | StoredRun,
     is_quiet: bool,
     stays: bool,
-    filling: AbstractContextManager[Watcher] | None = None,
+    live_delivery: AbstractContextManager[Watcher] | None = None,
 ) -> Status:
     """Runs the engine until it stops, prints a summary, and returns the status. A `StoredRun` is only summarised.
 
-    `filling` is entered while the engine runs, and gives a watcher that fills the `--out` folder.
+    `live_delivery` is entered while the engine runs, and gives a watcher that fills the `--out` folder.
     """
     if isinstance(context_or_run, StoredRun):
         return _print_summary(
@@ -56,7 +56,7 @@ def run_in_foreground(
     run = Run(engine.stored_run)
     began = system.steady_time()
     with (
-        filling or nullcontext() as fill,
+        live_delivery or nullcontext() as fill,
         _standard_output_redirected(),
         _showing_progress(f"run {run.id} of {run.workflow}", is_quiet) as progress,
     ):

@@ -75,7 +75,7 @@ def resume(
             status = replace(run.status(), state="running")
         else:
             context = starting.resume(stored_run, policy, recovery)
-            status = run_in_foreground(context, quiet, stays, delivery.filling(context) if delivery else None)
+            status = run_in_foreground(context, quiet, stays, delivery.live(context) if delivery else None)
     except NothingToResume as refusal:
         status = run.status()
         if not delivery:  # a delivery checks for itself; an edit of a big delivered file alters the stored one too

@@ -144,8 +144,8 @@ def run(
             lines = [status.run]
         else:
             context_or_run = starting.start(request, repository, waits=True)
-            filling = delivery.filling(context_or_run, number) if delivery else None
-            status = run_in_foreground(context_or_run, quiet, stays, filling)
+            live_delivery = delivery.live(context_or_run, number) if delivery else None
+            status = run_in_foreground(context_or_run, quiet, stays, live_delivery)
             delivered = delivery.deliver(context_or_run, status, number) if delivery else None
             result = formatting.result_as_json(status, delivered)
             lines = formatting.format_result(status, delivered)

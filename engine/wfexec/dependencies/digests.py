@@ -43,7 +43,7 @@ _IGNORED_FOLDERS = (".wfexec", ".git", "__pycache__")
 _ENGINE_FILES = re.compile(r"attempt\.log|\.inputs\.sh|\.states|\.entered|\.history|\.observed|\.(claim|slurm)-\d+")
 _START_OF_PROGRESS = re.compile(rb"^run \d{8}-\d{6}-\w+ of ", re.MULTILINE)  # as `wfexec` prints it
 # Files that programs find beside a data file by changing its ending: indexes, and the parts of a map or an image.
-_COMPANION_ENDINGS = (".bai", ".crai", ".dict", ".dbf", ".shx", ".prj", ".cpg", ".hdr", ".bim", ".fam")
+_SAME_STEM_ENDINGS = (".bai", ".crai", ".dict", ".dbf", ".shx", ".prj", ".cpg", ".hdr", ".bim", ".fam")
 
 Files = dict[str, os.stat_result]
 Signature = tuple[int, int, int, int]
@@ -109,7 +109,7 @@ class FileHasher:
         stem = os.path.splitext(name)[0] + "."
         same_stem = takewhile(lambda other: other.startswith(stem), islice(names, bisect_left(names, stem), None))
         found = (
-            other for other in same_stem if other.startswith(name + ".") or other[len(stem) - 1 :] in _COMPANION_ENDINGS
+            other for other in same_stem if other.startswith(name + ".") or other[len(stem) - 1 :] in _SAME_STEM_ENDINGS
         )
         paths = (os.path.join(folder, other) for other in found if other != name)
         return [path for path in paths if os.path.isfile(path)]

@@ -59,7 +59,7 @@ class Launch:
     settles: int = 0  # the key of the attempt that left the transaction pending
     transaction_name: str = ""
     commits: bool = False
-    insists: bool = False  # a commit that fails will be tried again
+    will_retry: bool = False  # a commit that fails will be tried again
 
     @property
     def is_timed(self) -> bool:

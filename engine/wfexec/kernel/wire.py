@@ -54,7 +54,7 @@ SCHEMAS = [
         """key task site kind text here folder inputs outputs arguments paths env headers secrets earlier_outputs
         is_partial timeout is_stand_in memory cores retries carry earlier_folders identity has_states prepares
         file_inputs untyped_inputs real_inputs made_earlier emitted digest is_remote actor calls saves history settles
-        pledge=transaction_name commits insists title interpreter temporary""",
+        pledge=transaction_name commits insists=will_retry title interpreter temporary""",
     ),
     Schema("proceed", messages.Proceed, "key"),
     Schema("measure", messages.ReadMetric, "key gauge=metric path"),

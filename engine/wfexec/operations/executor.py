@@ -35,7 +35,7 @@ _SHORTEST_REPORTED = 0.01  # seconds; the time and the memory of a quicker attem
 class OpenTransaction(Protocol):
     """A pending transaction that this process holds. Each method may raise `FaultError`, and may then be retried."""
 
-    def commit(self, insists: bool) -> None: ...
+    def commit(self, will_retry: bool) -> None: ...
 
     def abort(self) -> None: ...
 
@@ -274,7 +274,7 @@ class AttemptExecutor:
             )
         else:
             try:
-                self._transaction.commit(launch.insists)
+                self._transaction.commit(launch.will_retry)
             except FaultError as error:
                 if error.fault.kind == IN_DOUBT:
                     self.abort_transaction()

@@ -65,14 +65,14 @@ class CommitHooks:
     def has_commit_hooks(self) -> bool:
         return bool(self._task.commit_hooks)
 
-    def commit(self, insists: bool) -> None:
+    def commit(self, will_retry: bool) -> None:
         hooks = self._task.commit_hooks
         has_begun = False
         while hooks:
             try:
                 self._guarded(hooks[0])
             except FaultError as error:
-                if insists or not has_begun:
+                if will_retry or not has_begun:
                     raise
                 self._task.abort_hooks.clear()
                 raise FaultError(

@@ -258,9 +258,9 @@ class _RemoteHooks:
         self._process = process
         self.has_commit_hooks = has_commit_hooks
 
-    def commit(self, insists: bool) -> None:
+    def commit(self, will_retry: bool) -> None:
         try:
-            self._process.request("commit", insists)
+            self._process.request("commit", will_retry)
         except FaultError as error:
             if error.fault.kind != "lost":
                 raise

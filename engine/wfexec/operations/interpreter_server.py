@@ -215,9 +215,9 @@ class _Server:
             "settings_files": self._observer.settings_files(),
         }
 
-    def _commit(self, insists: bool) -> None:
+    def _commit(self, will_retry: bool) -> None:
         assert self._caller.hooks
-        self._caller.hooks.commit(insists)
+        self._caller.hooks.commit(will_retry)
         self._caller.hooks = None
 
     def _abort(self) -> None:

@@ -128,7 +128,7 @@ class SqlTransaction:
             )
         self.abort()  # this closes the connection, which no longer has the transaction
 
-    def commit(self, insists: bool) -> None:
+    def commit(self, will_retry: bool) -> None:
         if self._connection.closed:
             raise FaultError(Fault(IN_DOUBT, "the database refused to commit, and the transaction is gone"))
         try:

@@ -24,7 +24,7 @@ from wfexec.reuse.changes_since import (
     undoing_by_another_task,
 )
 from wfexec.reuse.earlier_runs import EarlierRuns
-from wfexec.reuse.idle_deletions import earlier_deletion, would_have_deleted
+from wfexec.reuse.empty_deletions import earlier_deletion, would_have_deleted
 from wfexec.reuse.moved_rows import doubt_about_moved_rows, is_safe_after_a_new_load
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of

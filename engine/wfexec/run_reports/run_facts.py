@@ -11,8 +11,8 @@ from wfexec.history.run import Run
 from wfexec.integrity.ledger import FileLedger, Used
 from wfexec.kernel.messages import Event, Phase
 from wfexec.store.stored_run import StoredRun
+from wfexec.writing.recorded_files import RecordedFiles
 from wfexec.writing.result_tree import result_tree
-from wfexec.writing.run_files import RunFiles
 from wfsl.problems import short_path
 from wfsl.values import Value, Values, plain, with_paths_replaced
 
@@ -50,7 +50,7 @@ class RunFacts:
         self.inputs: Values = self.run.inputs
         self.software: dict[str, set[str]] = {}  # the versions of each interpreter and package that a step has used
         self.seconds = 0.0  # until its latest event
-        self._files = RunFiles(self.ledger)
+        self._files = RecordedFiles(self.ledger)
         self._work: dict[int | None, Work] = {}
         for event in stored_run.events(kinds=["begin", "state", "reuse", "usage", "pause", "end"]):
             self._add(event)

@@ -19,8 +19,8 @@ from wfexec.kernel.state.resources import Pool
 from wfexec.simulation.arrivals import Arrival, ArrivalGenerator
 from wfexec.simulation.calendars import changes_in, level_at, week_in
 from wfexec.simulation.experiment import Experiment
-from wfexec.simulation.kept_on_the_way import KeptClaim, kept_before
 from wfexec.simulation.outages import Outages, outages_of
+from wfexec.simulation.resources_kept_at_start import KeptClaim, kept_before
 from wfexec.simulation.scenario_evaluator import ScenarioEvaluator
 from wfsl import limits
 from wfsl.model.weeks import DAY

@@ -12,10 +12,10 @@ from hashlib import file_digest
 from pathlib import Path
 
 from wfexec.errors import Refusal
+from wfexec.writing.file_signatures import signature_text
 from wfexec.writing.guard import OverwriteGuard
 from wfexec.writing.receipt import FOLDER, Contents, Receipt, folders_above
 from wfexec.writing.result_names import RESERVED
-from wfexec.writing.signatures import signature_text
 from wfsl.problems import short_path
 
 SHORT_DIGEST = 32  # the digits of a SHA-256 that the journal keeps

@@ -8,9 +8,9 @@ from wfexec.integrity.ledger import FileLedger
 from wfexec.kernel.messages import Event, Phase
 from wfexec.store.stored_run import StoredRun
 from wfexec.writing.foreseen_results import ForeseenResult, certain_results
+from wfexec.writing.recorded_files import RecordedFiles
 from wfexec.writing.result_files import files_in
 from wfexec.writing.result_names import numbered
-from wfexec.writing.run_files import RunFiles
 from wfsl.model.program import Program
 
 _INDEX_OF_COPY = re.compile(r"\[(\d+)\]")
@@ -22,7 +22,7 @@ class EarlyResults:
     def __init__(self, stored_run: StoredRun, program: Program) -> None:
         self._started = stored_run.started
         self._ledger = FileLedger(stored_run)
-        self.files = RunFiles(self._ledger)
+        self.files = RecordedFiles(self._ledger)
         self._certain: dict[str, list[ForeseenResult]] = {}  # by task path
         for result in certain_results(program, program.workflows[stored_run.workflow]):
             self._certain.setdefault(result.task, []).append(result)

@@ -16,9 +16,9 @@ from wfexec.writing.early_results import EarlyResults
 from wfexec.writing.guard import OverwriteGuard
 from wfexec.writing.notices import INCOMPLETE, mark_complete, mark_incomplete, require_own_notice
 from wfexec.writing.receipt import RECEIPT, Receipt
+from wfexec.writing.recorded_files import RecordedFiles
 from wfexec.writing.result_files import OutputTypes, files_in, with_files_replaced
 from wfexec.writing.result_names import INDEX, LOCK, NOTICE, STAGING, ResultNames
-from wfexec.writing.run_files import RunFiles
 from wfexec.writing.staging import Staging
 from wfexec.writing.tree_update import TreeUpdate
 from wfsl.problems import describe_file_error, short_path
@@ -93,7 +93,7 @@ class OutFolder:
             self._remove_cases(earlier.receipt)
             TreeUpdate(self.path, earlier, self._staging).apply(Receipt(workflow=stored_run.workflow, cases=cases))
 
-    def deliver(self, stored_run: StoredRun, status: Status, types: OutputTypes, files: RunFiles) -> Values:
+    def deliver(self, stored_run: StoredRun, status: Status, types: OutputTypes, files: RecordedFiles) -> Values:
         """Delivers the results of a run that is done, and returns its outputs with their paths in this folder."""
         outputs = with_big_values_read(status.outputs)
         sources = files_in(outputs, types, files)
@@ -158,7 +158,7 @@ class OutFolder:
         self._remove_cases(earlier.receipt)
         update.apply(receipt)
 
-    def _receipt(self, stored_run: StoredRun, state: str, names: ResultNames, files: RunFiles) -> Receipt:
+    def _receipt(self, stored_run: StoredRun, state: str, names: ResultNames, files: RecordedFiles) -> Receipt:
         database = stored_run.database
         store = database.store_arguments[-1] if database.store_arguments else ""  # it has no password
         return Receipt(

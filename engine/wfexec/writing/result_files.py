@@ -7,7 +7,7 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 
-from wfexec.writing.run_files import RunFiles
+from wfexec.writing.recorded_files import RecordedFiles
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
 from wfsl.types import ANY, PATHS, Type
@@ -20,14 +20,16 @@ def output_types(program: Program, workflow: Workflow) -> OutputTypes:
     return {output.name: program.resolve(output.type) for output in workflow.outputs}
 
 
-def files_in(outputs: Values, types: OutputTypes, files: RunFiles) -> list[str]:
+def files_in(outputs: Values, types: OutputTypes, files: RecordedFiles) -> list[str]:
     """Returns the files and folders among the outputs, each once, in the order in which they occur."""
     found: dict[str, str] = {}
     with_files_replaced(outputs, types, files, lambda path: found.setdefault(path, path))
     return list(found)
 
 
-def with_files_replaced(outputs: Values, types: OutputTypes, files: RunFiles, replace: Callable[[str], str]) -> Values:
+def with_files_replaced(
+    outputs: Values, types: OutputTypes, files: RecordedFiles, replace: Callable[[str], str]
+) -> Values:
     """Returns the outputs with each of their files passed through `replace`.
 
     Where no type says what is a file, as in a record, any path to something that the run has made counts as one.

@@ -10,7 +10,7 @@ from itertools import count
 from wfexec.dependencies.targets import parents_of
 from wfexec.writing.notices import INCOMPLETE
 from wfexec.writing.receipt import RECEIPT
-from wfexec.writing.run_files import RunFiles
+from wfexec.writing.recorded_files import RecordedFiles
 
 INDEX = "outputs.json"
 NOTICE = "NOT-A-REAL-RUN.txt"
@@ -26,7 +26,7 @@ class ResultNames:
     """Names a run's results and the index files beside them. `wanted` has each result's own name, by its source."""
 
     def __init__(
-        self, wanted: Mapping[str, str], files: RunFiles, has_room: RoomCheck = lambda *question: True
+        self, wanted: Mapping[str, str], files: RecordedFiles, has_room: RoomCheck = lambda *question: True
     ) -> None:
         self.sources: dict[str, str] = {}  # by name
         self.companions: dict[str, str] = {}  # by the name of an index file, the name of its data file

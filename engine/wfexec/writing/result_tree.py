@@ -9,9 +9,9 @@ from wfexec.history.run import Run
 from wfexec.operations.outgoing_values import with_big_values_read
 from wfexec.store.stored_run import StoredRun
 from wfexec.writing.early_results import EarlyResults
+from wfexec.writing.recorded_files import RecordedFiles
 from wfexec.writing.result_files import files_in, output_types, walk_result, with_files_replaced
 from wfexec.writing.result_names import ResultNames
-from wfexec.writing.run_files import RunFiles
 from wfsl.problems import counted
 from wfsl.syntax.literals import format_size
 from wfsl.values import Values
@@ -48,7 +48,7 @@ def result_tree(stored_run: StoredRun) -> ResultTree:
     program = run.program()
     outputs: Values = {}
     if status.state == "done":
-        files = RunFiles.of_done_run(stored_run)
+        files = RecordedFiles.of_done_run(stored_run)
         types = output_types(program, program.workflows[run.workflow])
         outputs = with_big_values_read(status.outputs)
         names = ResultNames({source: files.given_name(source) for source in files_in(outputs, types, files)}, files)
@@ -69,7 +69,7 @@ def format_file_size(size: int | None) -> str:
     return counted(size, "byte") if size < _KILOBYTE else format_size(size)
 
 
-def _files_of(name: str, names: ResultNames, files: RunFiles) -> list[TreeFile]:
+def _files_of(name: str, names: ResultNames, files: RecordedFiles) -> list[TreeFile]:
     source = names.sources[name]
     task = files.maker_of(source)
     # An input may be a folder as large as the whole project, and `--out` leaves such a one where it is.

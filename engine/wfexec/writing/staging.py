@@ -19,8 +19,8 @@ from wfexec import system
 from wfexec.dependencies.digests import signature
 from wfexec.dependencies.sqlite_files import copy_file, has_write_ahead_log, is_sqlite_file
 from wfexec.writing.earlier_results import SHORT_DIGEST, KnownFile, sha256_of
-from wfexec.writing.run_files import RunFiles
-from wfexec.writing.signatures import LinkingHasher, await_settling, is_same_version
+from wfexec.writing.file_signatures import LinkingHasher, await_settling, is_same_version
+from wfexec.writing.recorded_files import RecordedFiles
 
 BIG_FILE = 10_000_000  # bytes; people edit smaller files, and an edit of a hard link costs the stored result
 
@@ -56,7 +56,7 @@ class Staging:
         return KnownFile(path, sha256(content).hexdigest(), os.stat(path))
 
     def add_result(
-        self, source: str, status: os.stat_result, files: RunFiles, delivered_inodes: Collection[int]
+        self, source: str, status: os.stat_result, files: RecordedFiles, delivered_inodes: Collection[int]
     ) -> KnownFile:
         """Prepares a result's file in the cheapest way that is safe. It refuses one that has been damaged."""
         digest = files.digest_of(source)
@@ -147,7 +147,7 @@ def can_stand_for(file: KnownFile, digest: str, source_status: os.stat_result) -
     return not is_linked_elsewhere and not (file.status.st_mode ^ source_status.st_mode) & stat.S_IXUSR
 
 
-def _lies_in_store(source: str, files: RunFiles) -> bool:
+def _lies_in_store(source: str, files: RecordedFiles) -> bool:
     """Tells whether no symbolic link leads from this path to another file, such as one of the user's inputs."""
     return files.path_in_store(os.path.realpath(source)) == files.path_in_store(source)
 

@@ -14,11 +14,11 @@ from wfexec.dependencies.digests import MISSING
 from wfexec.dependencies.sqlite_files import has_write_ahead_log
 from wfexec.errors import Refusal
 from wfexec.writing.earlier_results import EarlierResults, KnownFile
+from wfexec.writing.file_signatures import is_same_version, lasting_signature
 from wfexec.writing.receipt import FOLDER, Contents, Receipt, folders_above
+from wfexec.writing.recorded_files import RecordedFiles
 from wfexec.writing.result_files import walk_result
 from wfexec.writing.result_names import INDEX
-from wfexec.writing.run_files import RunFiles
-from wfexec.writing.signatures import is_same_version, lasting_signature
 from wfexec.writing.staging import Staging, can_stand_for
 from wfsl.problems import short_path
 
@@ -46,7 +46,7 @@ class TreeUpdate:
         """Tells whether anything is to be added or removed."""
         return self.brings_news or len(self._in_place) < len(self._earlier.files)
 
-    def add_result(self, name: str, source: str, files: RunFiles) -> None:
+    def add_result(self, name: str, source: str, files: RecordedFiles) -> None:
         """Prepares a file or a folder. It refuses one that is damaged, and then adds nothing of it."""
         if files.digest_of(source) and not os.path.exists(source):
             raise files.damage_refusal(source, MISSING)
@@ -101,7 +101,7 @@ class TreeUpdate:
             self._in_place[name] = self._staging.move(self._staged[name], path)
         self._write(receipt)
 
-    def _prepared(self, name: str, source: str, status: os.stat_result, files: RunFiles) -> KnownFile:
+    def _prepared(self, name: str, source: str, status: os.stat_result, files: RecordedFiles) -> KnownFile:
         """Returns the file that is in place already, if it is right, or else a new one in the staging folder."""
         earlier = self._earlier.files.get(name)
         digest = files.digest_of(source)

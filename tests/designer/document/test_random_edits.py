@@ -15,7 +15,7 @@ from wfdesigner.document.document import Document
 from wfdesigner.document.parsed_document import ParsedDocument
 from wfdesigner.editing.diagram_editor import DropTarget
 from wfdesigner.editing.editor_choice import current_editor
-from wfdesigner.editing.opening import toggle_open
+from wfdesigner.editing.open_tasks import toggle_open
 from wfdesigner.editing.workflow_editor import WorkflowEditor
 from wfdesigner.inspector.form_choice import form_for
 from wfresources.themes import LIGHT

@@ -9,7 +9,7 @@ from wfsl.diagram.geometry import Point
 from wfsl.edit import copying, declarations, params, removing
 from wfsl.edit.extracting import extract
 from wfsl.edit.inlining import inline
-from wfsl.formats.bpmn.activities import comment_above
+from wfsl.formats.bpmn.export_tasks import comment_above
 
 TEXT = """# About p.
 param p = 1

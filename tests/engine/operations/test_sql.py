@@ -22,7 +22,7 @@ def has_changed(project, url, script):
     folder = str(project.folder)
     transaction = SqlTransaction(Launch(1, "t", "local", "sql", script, folder, folder, {}, {}, [url]))
     transaction.execute()
-    transaction.commit(insists=False)
+    transaction.commit(will_retry=False)
     return transaction.has_changed
 
 

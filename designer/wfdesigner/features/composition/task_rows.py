@@ -7,7 +7,7 @@ from wfdesigner.document.site_list import SiteListModel
 from wfdesigner.forms.context import required
 from wfdesigner.forms.rows import FieldSpec, FormRow, buttons, choice, detail, note, row
 from wfdesigner.forms.task_context import TaskFormContext
-from wfsl.edit import labelling, user_input
+from wfsl.edit import label_renaming, user_input
 from wfsl.edit.specs import NamedValueSpec, PropertySpec, commas
 from wfsl.model.declarations import Contingency
 
@@ -69,7 +69,7 @@ def _branch(context: TaskFormContext, line: PropertySpec, branch: Contingency) -
         context.put(line, replace(line, value=" ".join(filter(None, rest))))
 
     def put_without(typed: str) -> None:
-        parts = labelling.names_meant(typed, context.program.tasks.values(), known)
+        parts = label_renaming.names_meant(typed, context.program.tasks.values(), known)
         # Known names may also stand side by side with only spaces between them.
         names = [name for part in parts for name in (part.split() if set(part.split()) <= set(known) else [part])]
         put(without=commas(map(user_input.parse_name, names)))

@@ -1,6 +1,6 @@
 """Exports the ways out of a task that rules can name: its success, failure, start and cancellation."""
 
-from wfsl.formats.bpmn.activities import make_activity, message_for, timer_for
+from wfsl.formats.bpmn.export_tasks import make_activity, message_for, timer_for
 from wfsl.formats.bpmn.idioms import compared_with, operation_of
 from wfsl.formats.bpmn.losses import Losses
 from wfsl.formats.bpmn.model import (

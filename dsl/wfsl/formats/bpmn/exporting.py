@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from wfsl.formats.bpmn.activities import comment_above, message_for
+from wfsl.formats.bpmn.export_tasks import comment_above, message_for
 from wfsl.formats.bpmn.idioms import date_of, is_collaboration
+from wfsl.formats.bpmn.import_workflows import BEGUN_BY
 from wfsl.formats.bpmn.losses import Losses
 from wfsl.formats.bpmn.model import (
     CALL,
@@ -18,7 +19,6 @@ from wfsl.formats.bpmn.model import (
     MessageFlow,
     Process,
 )
-from wfsl.formats.bpmn.rules import BEGUN_BY
 from wfsl.formats.bpmn.sequence_flows import Entry, FlowBuilder
 from wfsl.formats.bpmn.writing import write_xml
 from wfsl.formats.result import LeftOut

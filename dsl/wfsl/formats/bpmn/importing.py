@@ -6,6 +6,8 @@ from wfsl.diagram.workflows import workflow_diagram
 from wfsl.edit.user_input import quoted
 from wfsl.formats.bpmn.expanding import expand
 from wfsl.formats.bpmn.faults import ErrorEvents
+from wfsl.formats.bpmn.import_tasks import ImportContext, comments
+from wfsl.formats.bpmn.import_workflows import WorkflowText, write_workflow
 from wfsl.formats.bpmn.messages import assign_signals
 from wfsl.formats.bpmn.model import START, BpmnModel
 from wfsl.formats.bpmn.naming import UniqueNames
@@ -13,8 +15,6 @@ from wfsl.formats.bpmn.pools import collaboration, needs_collaboration
 from wfsl.formats.bpmn.positions import layout_lines
 from wfsl.formats.bpmn.pruning import prune
 from wfsl.formats.bpmn.reading import read_model
-from wfsl.formats.bpmn.rules import WorkflowText, write_workflow
-from wfsl.formats.bpmn.tasks import ImportContext, comments
 from wfsl.formats.result import Imported, with_heading
 from wfsl.formats.xml_tree import XmlElement
 from wfsl.loader.files import read_program

@@ -2,11 +2,11 @@
 
 from wfsl.diagram.geometry import Point
 from wfsl.edit.user_input import quoted
+from wfsl.formats.bpmn.import_tasks import ImportContext
+from wfsl.formats.bpmn.import_workflows import BEGUN_BY, WorkflowText
 from wfsl.formats.bpmn.model import START, FlowNode, Process
 from wfsl.formats.bpmn.naming import UniqueNames
 from wfsl.formats.bpmn.questions import options_of
-from wfsl.formats.bpmn.rules import BEGUN_BY, WorkflowText
-from wfsl.formats.bpmn.tasks import ImportContext
 
 _ROW = 100
 

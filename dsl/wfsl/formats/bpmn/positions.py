@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from wfsl.diagram.geometry import Point
 from wfsl.diagram.graph import Diagram
 from wfsl.edit.user_input import quoted
-from wfsl.formats.bpmn.rules import WorkflowText
+from wfsl.formats.bpmn.import_workflows import WorkflowText
 from wfsl.syntax.lexicon import is_name
 
 _ALIGNED = 14  # nodes that the author put no further apart share a row or a column

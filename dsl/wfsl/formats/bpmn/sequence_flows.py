@@ -6,8 +6,9 @@ from wfsl.diagram.graph import RulePart
 from wfsl.diagram.node_keys import gate_keys
 from wfsl.diagram.workflows import saved_positions
 from wfsl.formats.bpmn import idioms
-from wfsl.formats.bpmn.activities import message_for, node_for, timer_for
 from wfsl.formats.bpmn.exits import TaskExits
+from wfsl.formats.bpmn.export_tasks import message_for, node_for, timer_for
+from wfsl.formats.bpmn.import_workflows import BEGUN_BY, OUTCOME
 from wfsl.formats.bpmn.losses import Losses
 from wfsl.formats.bpmn.model import (
     BOUNDARY,
@@ -24,7 +25,6 @@ from wfsl.formats.bpmn.model import (
     Process,
     connect,
 )
-from wfsl.formats.bpmn.rules import BEGUN_BY, OUTCOME
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program, constant
 from wfsl.model.rules import Branch, Gate, InState, Rule, Signal, Start, Target, Trigger

@@ -156,7 +156,7 @@ def _wrap_sqlite(driver: Any, report: Report) -> None:
     driver.connect = sys.modules["sqlite3"].connect = connect  # type: ignore[attr-defined]
 
 
-def _wrap_duckdb(driver: Any, _: Report) -> None:
+def _wrap_duckdb(driver: Any, report: Report) -> None:
     """Raises an audit event before a file is opened. The statements are not observed."""
     real_connect = driver.connect
 

@@ -116,7 +116,7 @@ def settle(kernel: KernelState, transaction: PendingTransaction) -> None:
         settles=original.key,
         transaction_name=transaction.name,
         commits=bool(transaction.commits),
-        insists=bool(transaction.activation and must_commit(transaction.activation)),
+        will_retry=bool(transaction.activation and must_commit(transaction.activation)),
         timeout=None,
         memory=0,
     )

@@ -8,7 +8,7 @@ from wfdesigner.features.simulation.forms.context import ScenarioFormContext
 from wfdesigner.forms.condition_rows import condition_rows
 from wfdesigner.forms.context import required
 from wfdesigner.forms.rows import DURATIONS, FieldSpec, FormRow, buttons, choice, detail
-from wfsl.edit import labelling, scenarios, user_input
+from wfsl.edit import label_renaming, scenarios, user_input
 from wfsl.edit.scenario_lines import MeasureSpec
 from wfsl.edit.specs import unquoted
 from wfsl.edit.transaction import EditTransaction
@@ -71,14 +71,16 @@ def _rows_of(context: ScenarioFormContext, line: MeasureSpec) -> list[FormRow]:
         )
 
     def rename(typed: str) -> None:
-        context.revise(lambda transaction: labelling.name_measure(transaction, context.spec.name, line.name, typed))
+        context.revise(
+            lambda transaction: label_renaming.name_measure(transaction, context.spec.name, line.name, typed)
+        )
 
     def put_kind(new: str) -> None:
         def edit(transaction: EditTransaction) -> None:
             scenarios.put_scenario(transaction, context.spec.swapped(line, replace(line, value=format_measure(new))))
             transaction.apply()
             if (name := _name_for(context, line, new)) != line.name:
-                labelling.name_measure(transaction, context.spec.name, line.name, name)
+                label_renaming.name_measure(transaction, context.spec.name, line.name, name)
 
         context.revise(edit)
 

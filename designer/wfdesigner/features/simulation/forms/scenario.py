@@ -11,14 +11,14 @@ from wfdesigner.features.simulation.forms.extent import extent_rows
 from wfdesigner.features.simulation.forms.kinds import kind_rows
 from wfdesigner.features.simulation.forms.measures import measure_rows
 from wfdesigner.features.simulation.forms.open_scenario import OpenScenario
-from wfdesigner.features.simulation.forms.opening import opening_rows, present_rows
+from wfdesigner.features.simulation.forms.opening_hours import opening_rows, present_rows
 from wfdesigner.features.simulation.forms.staffing import staffing_groups
 from wfdesigner.features.simulation.forms.targets import target_rows
 from wfdesigner.features.simulation.forms.what_ifs import change_rows, sweep_rows
 from wfdesigner.forms.context import FormContext
 from wfdesigner.forms.rows import DURATIONS, FieldSpec, Form, FormGroup, FormRow, buttons, choice, link, note, row
 from wfsl.diagram.text_metrics import one_line
-from wfsl.edit import labelling, scenarios
+from wfsl.edit import label_renaming, scenarios
 from wfsl.edit.scenario_lines import ManagersSpec, MeasureSpec, OpeningSpec, PresentSpec, ScenarioTargetSpec, SweepSpec
 from wfsl.edit.specs import node_of
 from wfsl.model.declarations import Workflow
@@ -65,7 +65,7 @@ def _head_rows(context: ScenarioFormContext) -> list[FormRow]:
     program = context.program
 
     def rename(typed: str) -> None:
-        context.revise(lambda transaction: labelling.name_scenario(transaction, spec.name, typed))
+        context.revise(lambda transaction: label_renaming.name_scenario(transaction, spec.name, typed))
 
     def base_on(name: str) -> None:
         context.write(

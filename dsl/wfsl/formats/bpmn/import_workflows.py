@@ -9,6 +9,7 @@ from wfsl.diagram.geometry import Point
 from wfsl.edit.user_input import quoted
 from wfsl.formats.bpmn.faults import UNNAMED, is_fault, kind_of
 from wfsl.formats.bpmn.gateways import GatewayFolder, TokenDestinations, can_end, is_task
+from wfsl.formats.bpmn.import_tasks import ImportContext, comments, label_for, task_lines
 from wfsl.formats.bpmn.model import (
     END,
     INCLUSIVE,
@@ -22,7 +23,6 @@ from wfsl.formats.bpmn.model import (
 )
 from wfsl.formats.bpmn.naming import UniqueNames
 from wfsl.formats.bpmn.questions import options_of, question_for, wording_of
-from wfsl.formats.bpmn.tasks import ImportContext, comments, label_for, task_lines
 from wfsl.formats.result import LeftOut, excerpt
 
 BEGUN_BY = "begun_by"

@@ -3,7 +3,7 @@
 from wfdesigner.document.diagram_page import DiagramPage
 from wfdesigner.document.document import Document
 from wfsl.diagram.nesting import MOST_INNER_NODES, open_tasks, with_insides
-from wfsl.diagram.opening import pulled_together
+from wfsl.diagram.room_for_open_tasks import pulled_together
 from wfsl.diagram.workflows import workflow_diagram
 from wfsl.edit import layout
 from wfsl.edit.annotations import AnnotationSpec, put_annotation

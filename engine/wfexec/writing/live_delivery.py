@@ -17,7 +17,7 @@ _SHORTEST_PAUSE = 0.2  # seconds between two deliveries
 _PAUSE_FOR_EACH_RESULT = 0.001  # seconds; each delivery looks at the whole tree, which must not slow the engine down
 
 
-class Filling:
+class LiveDelivery:
     """Calls `deliver` whenever new results have come. That returns how many results the folder holds."""
 
     def __init__(self, folder: Path, results: EarlyResults, deliver: Callable[[], int], results_before: int) -> None:

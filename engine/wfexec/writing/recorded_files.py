@@ -18,22 +18,16 @@ from wfexec.integrity.conflicts import faults_in_results
 from wfexec.integrity.ledger import FileLedger
 from wfexec.store.run_repository import RunRepository
 from wfexec.store.stored_run import StoredRun
+from wfexec.writing.index_files import indexes_beside
 from wfsl.model.paths import without_indices
 from wfsl.values import last_part
 
 _ATTEMPT_FOLDER = re.compile(r"\d+-[^-]+")
 _SENT_FILES = "0-sent"
 _SHOWN_FILES = "shown"
-# Programs find these from the name of a data file, which is of little use without them.
-_COMPANION_ENDINGS = (
-    *(".bai", ".crai", ".csi", ".tbi", ".fai", ".gzi", ".idx", ".dict"),  # indexes of sequences and variants
-    *(".amb", ".ann", ".bwt", ".pac", ".sa"),  # bwa's index
-    *(".bim", ".fam"),  # PLINK's tables
-    *(".dbf", ".shx", ".prj", ".cpg", ".hdr", ".ovr", ".aux.xml"),  # the parts of a map or an image
-)
 
 
-class RunFiles:
+class RecordedFiles:
     """Answers questions about a run's files from its ledger, mostly without opening them."""
 
     def __init__(self, ledger: FileLedger, next_run_began: float = math.inf) -> None:
@@ -94,7 +88,7 @@ class RunFiles:
         """Returns the index files that lie beside a file in the store, such as `a.bam.bai` beside `a.bam`."""
         if not self.path_in_store(path):
             return []
-        indexes = [found for found in self._ledger.hasher.companions_of(path) if found.endswith(_COMPANION_ENDINGS)]
+        indexes = indexes_beside(path, self._ledger.hasher)
         # A newer index is a later run's, unless its data file is new too because the whole store has been copied.
         began = self._next_run_began
         latest = self.checked_at.get(path) or (began if indexes and _is_older(path, began) else math.inf)
