@@ -35,4 +35,7 @@ EMPTY_LISTS_ARE_COUNTED = 5
 JOINS_AWAIT_SENDERS = 5
 # From this edition on, a task that takes no time and only decides a race still starts in a failing workflow.
 RACES_OUTLAST_FAILURES = 5
+# From this edition on, what was kept inside a compound task or by the copies of a `for each` is given back if that does
+# not succeed. So that the right units remain, a `releases` gives back those that were kept nearest to it.
+KEEPING_IS_NESTED = 5
 LATEST = 5

@@ -23,7 +23,7 @@ from wfexec.kernel.state.transactions import PendingTransaction
 from wfsl.composition.plans import Goal, Plan, PlannedStep, Port, StepOutput
 from wfsl.types import Type
 
-VERSION = 3
+VERSION = 4
 
 CHANGING = [
     Schema("scheduled step", ScheduledStep, "step subject time"),

@@ -118,7 +118,7 @@ class OutsideWorld:
                     "let the rest be present at the task that keeps it"
                 )
             kept_resources.take_kept(kernel, (free[0],))
-            instance.case.kept += (free[0],)
+            instance.case.kept += ((*free[0], None),)
 
     # ---- Shifts and opening hours
 

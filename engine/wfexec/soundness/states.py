@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 
 from wfexec.kernel.compiled import CompiledRule, CompiledTask, Join
 from wfexec.kernel.core.instances import instances_of, workers
-from wfexec.kernel.state.activations import Activation
+from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.kernel.state.tokens import JoinedTokens, TokenTree
@@ -37,7 +37,7 @@ def fingerprint(kernel: KernelState) -> Hashable:
     keys = _StateKeyBuilder(kernel)
     mail = sorted((name, len(kept)) for name, kept in case.mailbox.items() if kept)
     waiters = sorted((name, *map(keys.name, waiting.values())) for name, waiting in case.waiters.items())
-    kept = tuple((pool.name, amount) for pool, amount in case.kept)
+    kept = tuple((pool.name, amount, keys.keeper(keeper)) for pool, amount, keeper in case.kept)
     queued = sorted(
         (activation for activation in keys.workers if activation.queue), key=lambda activation: activation.id
     )
@@ -67,6 +67,11 @@ class _StateKeyBuilder:
     def name(self, activation: Activation) -> tuple[str, int]:
         return activation.address, self._ranks.get(activation.id, -1)
 
+    def keeper(self, activation: Activation | None) -> Hashable:
+        """Returns the key of a task that has kept units: the live activations whose failure would give them back."""
+        around = activation.outwards() if activation else ()
+        return tuple(self.name(outer) for outer in around if outer.status != ActivationStatus.ENDED)
+
     def instance(self, instance: Instance) -> Hashable:
         tasks = frozenset((task, *map(self._activation, live.values())) for task, live in instance.live_by_task.items())
         delays = Counter(
@@ -84,7 +89,8 @@ class _StateKeyBuilder:
             for leaf, waiting in by_leaf.items()
         )
         resting = frozenset((task, state) for task, state in instance.latest.items() if task.has_resting_guard)
-        flags = instance.results is not None, instance.fault is not None, instance.is_stopping, instance.is_closed
+        outputs = None if instance.results is None else frozenset(instance.results)
+        flags = outputs, instance.fault and instance.fault.kind, instance.is_stopping, instance.is_closed
         gates = frozenset(self._gates(instance))
         return tasks, frozenset(delays.items()), gates, early, resting, flags, frozenset(instance.values)
 

@@ -160,3 +160,21 @@ def test_a_join_that_only_a_waiting_token_holds_back_says_what_to_write(play):
     assert "into a workflow of their own" in message
     advised = loop.format("task j = Choice(); s enables j") + f"\nworkflow Choice {{ {choice.format('start', 'end')} }}"
     assert play(advised).endings("k") == {"done": 3}
+
+
+@pytest.mark.parametrize(("paid_after", "expected"), [("invoice", [1]), ("invoice and ship", [1, 4])])
+def test_a_token_that_follows_from_an_opening_is_not_its_straggler(play, paid_after, expected):
+    found = play(f"""workflow W {{
+        task deposit {{ wait 1 s }}; task invoice {{ wait 3 s }}; task ship {{ wait 1 s }}; task paid {{ wait 1 s }}
+        start enables deposit, invoice; 1 of (deposit, paid) enables ship; {paid_after} enables paid; paid enables end
+    }}""")
+    assert found.times("ship") == expected
+
+
+def test_a_race_in_a_loop_starts_afresh_although_older_work_leads_into_the_next_round(play):
+    found = play("""workflow W {
+        task a { wait 1 + 9 * runs(won) }; task b { wait 2 s }; task slow { wait 5 s }; task won
+        start enables a, b, slow; a cancels b; b cancels a; 1 of (a, b) enables won
+        won and slow enables one of { a, b, slow if runs(won) < 2; end else }
+    }""")
+    assert (found.times("won"), found.ending.state) == ([1, 7], "done")

@@ -30,7 +30,7 @@ NOT_STORED = {
         "table_reader",
     },
     "multi instance": {"names"},
-    "activation": {"log", "enabled_at", "started_at"},
+    "activation": {"log", "enabled_at", "started_at", "is_set_aside"},
     "instance": {"logs", "names"},
     "pool": {"log", "is_quiet", "down", "broken_at_work", "staying"},
     "case": {"waited", "timings", "unserved_since", "unserved_at", "baulked", "served_until", "setbacks", "choices"},

@@ -187,9 +187,11 @@ def seek_start(kernel: KernelState, activation: Activation, scope: Scope, is_las
     is_held = instance.fault and not kernel.hooks.only_decides_a_race(kernel, activation)
     if is_held or (parent and parent.fault and not (kernel.options and kernel.options.keeps_going)):
         activation.set_status(ActivationStatus.HELD)
+        kernel.recorder.set_aside(kernel, activation)
         return
     if task.gated and _is_behind_closed_gates(activation):
         activation.set_status(ActivationStatus.AT_GATE)
+        kernel.recorder.set_aside(kernel, activation)
         return
     patience = task.settings["patience"](scope) if "patience" in task.settings else None
     if "limit" in task.settings and task not in instance.pools:
@@ -357,6 +359,7 @@ def reacquire_resources(kernel: KernelState, activation: Activation, then: steps
 def restart(kernel: KernelState, activation: Activation) -> None:
     """Lets an activation that has not started queue again, or queue for the first time once its gate has opened."""
     activation.set_status(ActivationStatus.QUEUED)
+    kernel.recorder.queued_again(kernel, activation)
     try:
         seek_start(kernel, activation, activation.scope)
     except FaultError as error:

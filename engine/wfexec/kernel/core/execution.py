@@ -315,7 +315,7 @@ def _prepare_success(kernel: KernelState, activation: Activation) -> None:
     if activation.call:
         kernel.hooks.count_call(kernel, activation)
     for name, count in task.releases:
-        kernel.hooks.release_kept(kernel, activation.instance.case, name, count)
+        kernel.hooks.release_kept(kernel, activation, name, count)
 
 
 @inline

@@ -18,7 +18,7 @@ from wfexec.kernel.faults import Fault
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState
-from wfexec.kernel.state.resources import Demands, WaitQueue
+from wfexec.kernel.state.resources import WaitQueue
 from wfexec.kernel.state.streams import Credit
 from wfexec.kernel.state.tokens import Calls, TokenTree
 from wfexec.kernel.steps import Step
@@ -89,8 +89,11 @@ class Hooks:
     # Resources that a case keeps
     hand_to_case: OnActivation
     undo_keeping: OnActivation
-    release_kept: Callable[[KernelState, Case, str, int | None], None]
-    give_back_kept: Callable[[KernelState, Demands], None]
+    undo_keeping_inside: Callable[[KernelState, Instance], object]
+    undo_keeping_of_copies: Callable[[KernelState, Activation], None]
+    undo_keeping_of_failure: Callable[[KernelState, Activation, str], None]
+    release_kept: Callable[[KernelState, Activation, str, int | None], None]
+    give_back_kept: Callable[[KernelState, Case], None]
     # Joins that look ahead
     reconsider_joins: Callable[[Instance], list[tuple[CompiledRule, TokenTree]] | None]
     # Standstills

@@ -308,7 +308,7 @@ def end_case(kernel: KernelState, case: Case, state: str, outputs: Values, sourc
     if kernel.monitor_states:
         kernel.hooks.stop_monitors(kernel, case)
     if case.kept:
-        kernel.hooks.give_back_kept(kernel, case.kept)
+        kernel.hooks.give_back_kept(kernel, case)
     if case.blocks:
         kernel.hooks.unblock_all(kernel, case)
     del kernel.cases[case.number]

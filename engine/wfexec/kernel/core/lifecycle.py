@@ -68,6 +68,8 @@ def end(kernel: KernelState, activation: Activation, state: str, is_last: bool =
     release(kernel, activation)
     if task.keeps and state not in task.states.success:
         kernel.hooks.undo_keeping(kernel, activation)
+    if activation.child and state in task.states.failure and instance.case.kept:
+        kernel.hooks.undo_keeping_of_failure(kernel, activation, state)
     while activation.transactions:
         kernel.hooks.abort_last(kernel, activation, None)
     instance.counts[activation.status] -= 1
@@ -203,7 +205,14 @@ def is_committed(activation: Activation) -> bool:
 def cancel(kernel: KernelState, activation: Activation) -> None:
     if not is_committed(activation):
         end(kernel, activation, CANCELLED)
-        cancel_inside(kernel, activation)
+        discard(kernel, activation)
+
+
+def discard(kernel: KernelState, activation: Activation) -> None:
+    """Clears up after an activation that has not succeeded, once it is certain never to be tried again."""
+    cancel_inside(kernel, activation)
+    if activation.copies and activation.instance.case.kept:
+        kernel.hooks.undo_keeping_of_copies(kernel, activation)
 
 
 def cancel_inside(kernel: KernelState, activation: Activation) -> None:
@@ -215,6 +224,8 @@ def cancel_inside(kernel: KernelState, activation: Activation) -> None:
             close(kernel, child)
             inner = [*child.activations(), *child.failed]
             outer.child = None
+            if child.case.kept:
+                kernel.hooks.undo_keeping_inside(kernel, child)
         elif copies := outer.copies:
             inner = [*copies.live.values(), *copies.failed.values()]
         for nested in inner:
@@ -239,6 +250,7 @@ def hold(kernel: KernelState, activation: Activation) -> None:
             release(kernel, waiting)
             waiting.next_stage = 0
             waiting.set_status(ActivationStatus.HELD)
+            kernel.recorder.set_aside(kernel, waiting)
 
 
 def fail_instance(kernel: KernelState, instance: Instance, fault: Fault, can_resume: bool = False) -> None:

@@ -284,7 +284,7 @@ def _release_tokens(kernel: KernelState, tokens: TokenTree, is_applied: bool) ->
     for token in tokens_in(tokens):
         if (failure := token.failure) and is_applied:
             failure.claims = -1
-            lifecycle.cancel_inside(kernel, failure.activation)
+            lifecycle.discard(kernel, failure.activation)
         elif failure:
             failure.claims -= 1
             if failure.claims == 0:

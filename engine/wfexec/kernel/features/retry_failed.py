@@ -26,7 +26,7 @@ def retry_case(kernel: KernelState) -> None:
     if (case := kernel.last_failed) and case.root and can_retry(case):
         kernel.cases[case.number] = case
         kernel.last_failed = None
-        kept_resources.take_kept(kernel, case.kept)
+        kept_resources.take_kept(kernel, kept_resources.units_kept(case))
         retry_instance(kernel, case.root)
         monitors.start(kernel)
 

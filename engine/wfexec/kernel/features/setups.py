@@ -1,6 +1,7 @@
 """Works out the time to change a unit of a resource over from one kind of work to another."""
 
 from wfexec.kernel import editions
+from wfexec.kernel.features import kept_resources
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.queue_rules import Batch, UnitSetup
 from wfexec.kernel.state.resources import Pool
@@ -54,6 +55,6 @@ def _pools_of(user: Activation | Batch) -> list[Pool]:
         return _pools_of(user.members[0]) if user.members else []
     case = user.instance.case
     is_inside = case.number in user.instance.kernel.cases
-    kept = case.kept if user.has_kept and is_inside else ()
+    kept = kept_resources.units_kept(case) if user.has_kept and is_inside else ()
     blocked = [held for block in case.blocks if block.activation is user for held in block.holds]
     return [pool for pool, amount in (*user.holds, *kept, *blocked) if amount]

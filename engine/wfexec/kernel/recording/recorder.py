@@ -89,6 +89,12 @@ class Recorder:
     def held_back(self, activation: Activation, blocking: Activation) -> None:
         """Records that the case waits for an activation where it was, on the resources of an earlier one."""
 
+    def set_aside(self, kernel: KernelState, activation: Activation) -> None:
+        """Records that a failure or a closed gate keeps an activation from starting, so that it is in no queue."""
+
+    def queued_again(self, kernel: KernelState, activation: Activation) -> None:
+        """Records that an activation which has not started seeks its start again."""
+
     def withdrawn(self, kernel: KernelState, activation: Activation) -> None:
         """Records that an activation's instance has failed, so that it will never start if it has not yet."""
 

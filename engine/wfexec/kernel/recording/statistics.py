@@ -116,6 +116,8 @@ class SimulationLog(Recorder):
             self.on_ending(case, outputs, fault)
         if self.trace is None:
             case.root = case.main = None  # break the cycle, so that the case is freed without the garbage collector
+            if case.kept:
+                case.kept = ()
 
     @inline
     def instance_opened(self, instance: Instance, parent: Activation | None) -> None:
@@ -277,10 +279,21 @@ class SimulationLog(Recorder):
             after = activation.started_at - activation.enabled_at
             activation.log.waited_again += (activation.enabled_at, before, after)
 
-    def withdrawn(self, kernel: KernelState, activation: Activation) -> None:
-        if activation.log and activation.started_at is None:
+    def set_aside(self, kernel: KernelState, activation: Activation) -> None:
+        if activation.log and activation.started_at is None and not activation.is_set_aside:
+            activation.is_set_aside = True
             activation.log.withdrawn.append(kernel.now)
             self._add_wait(activation.instance.case, activation, kernel.now - activation.enabled_at)
+
+    def queued_again(self, kernel: KernelState, activation: Activation) -> None:
+        if activation.log and activation.is_set_aside:
+            activation.is_set_aside = False
+            activation.enabled_at = kernel.now
+            activation.log.joined.append(kernel.now)
+
+    def withdrawn(self, kernel: KernelState, activation: Activation) -> None:
+        if activation.log and activation.started_at is None:
+            self.set_aside(kernel, activation)
             activation.log = None
 
     @inline
@@ -362,7 +375,7 @@ def _note_end_of_claim(activation: Activation, log: TaskLog, now: float, phase: 
     case = activation.instance.case
     if activation.started_at is not None:
         case.served_until = now
-    elif phase == Phase.CANCELLED and case.served_until <= activation.enabled_at < now:
+    elif phase == Phase.CANCELLED and not activation.is_set_aside and case.served_until <= activation.enabled_at < now:
         note_leaving(activation, now)
         log.incidents.append((now, "abandoned"))
 

@@ -116,6 +116,7 @@ class Activation(
     log: TaskLog | None = None
     enabled_at: float = 0.0
     started_at: float | None = None
+    is_set_aside: bool = False  # a failure or a closed gate keeps it out of every queue
 
     @inline
     def set_status(self, status: ActivationStatus) -> None:
@@ -177,10 +178,10 @@ class Activation(
 
     def common_level_with(self, other: Activation) -> tuple[Activation, Activation] | None:
         """Returns the two activations that are or hold this one and the other, in the innermost instance of both."""
-        others = {outer.instance: outer for outer in other._outwards()}
-        return next(((own, others[own.instance]) for own in self._outwards() if own.instance in others), None)
+        others = {outer.instance: outer for outer in other.outwards()}
+        return next(((own, others[own.instance]) for own in self.outwards() if own.instance in others), None)
 
-    def _outwards(self) -> list[Activation]:
+    def outwards(self) -> list[Activation]:
         """Returns this activation, and then each compound one that it lies inside."""
         chain = [self]
         while parent := chain[-1].instance.parent:

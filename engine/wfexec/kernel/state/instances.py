@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from wfexec.kernel.state.tokens import Delay, GateState, Token
     from wfexec.kernel.steps import Step
 
+# The activation is the one that took the units. There is none if a simulated case took them before time 0.
+KeptUnits = tuple["Pool", int, "Activation | None"]
+
 
 @inline
 @dataclass(eq=False, slots=True)
@@ -34,7 +37,7 @@ class Case:
     root: Instance | None = None
     # the top-level workflow's instance; it is `root` unless a wrapper has been put around it
     main: Instance | None = None
-    kept: tuple[tuple[Pool, int], ...] = ()  # the resources that it `keeps`
+    kept: tuple[KeptUnits, ...] = ()  # the resources that it `keeps`, oldest first
     blocks: tuple[Block, ...] = ()
     # Signals
     mailbox: dict[str, deque[Values]] = field(default_factory=dict)  # the signals that nothing has taken yet
