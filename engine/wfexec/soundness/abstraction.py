@@ -27,6 +27,7 @@ from wfsl.model.program import Definition, Program, constant
 from wfsl.model.rules import InState, Rule, Signal, leaves
 from wfsl.model.structures import ENOUGH
 from wfsl.model.task_properties import SETTINGS, TASK_PROPERTIES
+from wfsl.types import ANY
 from wfsl.values import Value
 
 _NO_TASK_POLICY = TaskPolicy([], {}, {}, frozenset(), frozenset())
@@ -70,6 +71,7 @@ class Abstraction:
         self._awaited = awaited.union(*map(_signals_in_triggers, program.workflows_used_by(workflow)))
         self.outside_signals = (self._awaited - self._sent) | _sent_by_the_policy(program)
         self._scarce = _scarce_resources(program, workflow, definitions)
+        self._withheld = self._withheld_resources(workflow, definitions)
         if self._sent and self._awaited and any(name.startswith("=") for name in self._sent | self._awaited):
             self.doubts.append("it computes the names of signals as it runs")
         for resource in _resources_around(program, workflow):
@@ -94,7 +96,7 @@ class Abstraction:
         declared = self.program.workflows[flow.name]
         flow.inputs = []
         flow.variables = {}
-        flow.outputs = []
+        flow.outputs = [replace(output, type=ANY) for output in flow.outputs if output.value is None]
         flow.queue_limits = {}
         flow.resources = [(resource.name, _fixed(_capacity(resource.capacity))) for resource in declared.resources]
         for task in flow.tasks.values():
@@ -116,7 +118,7 @@ class Abstraction:
             self.owners.setdefault(flow, []).append(task)
             if flow not in self.flows:
                 self.flows.append(flow)
-        if task.each and interacts:
+        if task.each and (interacts or self._copies_may_block(task)):
             self.doubts.append(f"the number of copies of `{task.policy_target.title}` affects other tasks")
         task.operations = dict(self._operations(task, interacts))
         task.settings = _settings(task, interacts)
@@ -135,6 +137,22 @@ class Abstraction:
         task.working_state = ""
         task.starts_externally = task.is_stateful = False
         self._strip_claims(task)
+
+    def _copies_may_block(self, task: CompiledTask) -> bool:
+        """Tells whether the copies of a `for each` could get stuck, or free a task, where a single one would not."""
+        claims = (claim for layer in task.policy_target.definition.layers for claim in layer.claims)
+        return any(claim.resource in self._withheld for claim in claims) or (
+            "limit" in task.settings and _waits_midway(task)
+        )
+
+    def _withheld_resources(self, workflow: Workflow, definitions: list[Definition]) -> set[str]:
+        """Returns the resources whose return can depend on another task. Any other holder ends by itself."""
+        flows = (self.compiled.flows[flow.name] for flow in self.program.workflows_used_by(workflow))
+        gated = [task.policy_target.definition for flow in flows for task in flow.tasks.values() if _waits_midway(task)]
+        holders = [*gated, *filter(self._interacts, definitions)]
+        claims = [claim for definition in definitions for layer in definition.layers for claim in layer.claims]
+        withheld = {claim.resource for claim in claims if claim.verb != "needs"}
+        return withheld | {claim.resource for holder in holders for layer in holder.layers for claim in layer.claims}
 
     def _strip_claims(self, task: CompiledTask) -> None:
         """Keeps only the claims on scarce resources. An option that has none of those is always open."""
@@ -221,7 +239,8 @@ def _script_conditions(rule: CompiledRule, conditions: ScriptedConditions) -> No
         branch.after = _fixed(1.0) if branch.after or branch.at_time else None
         branch.at_time = None
         for target in branch.targets:
-            target.arguments = []
+            # An ending keeps the names of its outputs, so that the kernel notices one that no path has set.
+            target.arguments = [(name, _fixed(0)) for name, _ in target.arguments if target.kind in ("end", "stop")]
             target.reads = {}
 
 
@@ -259,6 +278,15 @@ def _scarce_resources(program: Program, workflow: Workflow, definitions: list[De
             if waits or is_too_much or claim.verb != "needs" or definition.layers[0].name in observed:
                 scarce.add(claim.resource)
     return scarce
+
+
+def _waits_midway(task: CompiledTask) -> bool:
+    """Tells whether a task has a gate that it can reach after its start, while it holds its resources."""
+    return any(
+        not task.gated.isdisjoint(onward)
+        for state, onward in task.states.onward.items()
+        if state != task.states.initial
+    )
 
 
 def _resources_around(program: Program, workflow: Workflow) -> list[Resource]:

@@ -6,6 +6,7 @@ from heapq import heappop, heappush
 from itertools import count
 
 from wfexec.kernel import snapshot
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.messages import Event, Phase
 from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.soundness import moves
@@ -18,6 +19,8 @@ from wfsl.graphs import breadth_first
 FINISHED = "finished"
 STUCK = "stuck"
 GROWING = "growing"
+# With no data, only the rules can cause these faults.
+_FLAWS_BY_FAULT = {"output": "missing-output", "not_enough": "not-enough"}
 _GROWTH_REPEATS = 3  # how often a sequence of moves that added tokens must do so again to count as unbounded
 
 
@@ -42,7 +45,7 @@ class SearchNode:
 
 @dataclass(frozen=True, slots=True)
 class Violation:
-    kind: str  # deadlock, leftover or unbounded
+    kind: str  # deadlock, leftover, unbounded, or a value of `_FLAWS_BY_FAULT`
     task: str | None  # the path of the compound task in which it happens
     detail: str | Place
     node: SearchNode
@@ -163,6 +166,8 @@ class Exploration:
                 violations = self._note(moves.make(self._abstraction, kernel, move, possible[move]))
             else:
                 break
+        if (fault := _fault_of_case(kernel)) and fault.kind in _FLAWS_BY_FAULT:
+            violations.append((_FLAWS_BY_FAULT[fault.kind], fault.task, _message_of(fault)))
         node = new = SearchNode(parent, tuple(way), parent.length + len(way))
         self.violations += (Violation(*violation, node) for violation in violations)
         if is_stuck:
@@ -252,6 +257,17 @@ class Exploration:
                 self._follow(node, agent, moves_in(self._abstraction, node.kernel))
                 return True
         return False
+
+
+def _fault_of_case(kernel: KernelState) -> Fault | None:
+    case = kernel.cases.get(0) or kernel.last_failed
+    return case.root.fault if case and case.root else None
+
+
+def _message_of(fault: Fault) -> str:
+    if fault.kind == "not_enough":  # The kernel's message counts the search's copies, which are not the real ones.
+        return f"a rule can end `{fault.task}` before as many copies have succeeded as its `at least` asks for"
+    return fault.message.replace(" ended without ", " can end without ")
 
 
 def _has_ended(kernel: KernelState) -> bool:

@@ -21,7 +21,8 @@ from wfexec.soundness.moves import Agent
 from wfsl.graphs import depth_first
 from wfsl.model.structures import EMITTED
 
-_Part = CompiledTask | CompiledRule | str  # a part of the workflow: a task, a rule's gates, or a signal's name
+# A part of the workflow is a task, a rule's gates, a workflow's outputs, or a signal's name.
+_Part = CompiledTask | CompiledRule | CompiledWorkflow | str
 
 
 @dataclass(slots=True)
@@ -242,6 +243,10 @@ class _EffectTracer:
         if rule.only_while:
             self._touch(rule.only_while[0], disturbs=True)
         for target in (target for branch in rule.branches for target in branch.targets):
+            if target.kind == "end" and target.arguments:
+                self._touch(flow)
+            elif target.kind == "stop" and {output.name for output in flow.outputs} - dict(target.arguments).keys():
+                self._touch(flow, disturbs=True)  # it may come before the `end` that gives what it lacks
             if target.task is None and target.kind != "end":
                 self._then(self._may_abort, flow)
             elif target.task and target.kind == "task":

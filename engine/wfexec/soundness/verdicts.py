@@ -33,6 +33,8 @@ _ADVICE = {
     "deadlock": "after a choice, join with `or` or `some of`; and write conditions that exclude each other as `one of`",
     "leftover": "join with `or` or `some of` where some branches bring no token, or clear the gate with `cancels`",
     "endless-loop": "give the loop a branch that leaves it",
+    "missing-output": "give the output a value at every `end` and `stop`, or give it a default",
+    "not-enough": "add a rule for the task's failure, or let the rule wait for its `enough`",
     "unbounded": "make the loop wait for the tasks that it starts",
 }
 
@@ -97,7 +99,7 @@ class WorkflowAnalysis:
         shortest: dict[tuple[str, object], Violation] = {}
         for violation in sorted(self.exploration.violations, key=lambda found: found.node.length):
             shortest.setdefault((violation.kind, self._place_of(violation)), violation)
-        for kind in ("deadlock", "leftover", "unbounded"):
+        for kind in ("deadlock", "leftover", "unbounded", "missing-output", "not-enough"):
             yield from map(
                 self._flaw_for, [found for found in shortest.values() if found.kind == kind][:_MOST_OF_A_KIND]
             )

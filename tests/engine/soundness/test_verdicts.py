@@ -194,3 +194,57 @@ def test_priorities_order_the_queues_as_in_a_run(first, second, expected):
     for order in ("a, b", "b, a"):
         found = codes(f"start enables {order}; a and b enables end", "resource bed", **tasks)
         assert [code for code in found if code != "dead-task"] == expected
+
+
+COPIES = "for each i in [1, 2, 3]"
+COMMITS = "start enables a; [a, prepared] enables [a, committed]; a enables end"
+
+
+@pytest.mark.parametrize(
+    ("rules", "tasks"),
+    [
+        ("start enables a; a enables end", {"a": f"{{ {COPIES}; keeps seat }}"}),
+        ("start enables a; a enables end", {"a": "= V"}),
+        ("start enables a; a enables b; b enables end", {"a": "{ keeps seat }", "b": f"{{ {COPIES}; releases seat }}"}),
+        (COMMITS, {"a": f"is two_phase {{ {COPIES}; needs seat }}"}),
+        (COMMITS, {"a": f"is two_phase {{ {COPIES}; limit 2 }}"}),
+    ],
+)
+def test_copies_that_can_block_leave_it_undecided(rules, tasks):
+    inner = f"workflow V {{ task k {{ {COPIES}; keeps seat }}; start enables k; k enables end }}"
+    more = "resource seat { capacity 2 }\n" + (inner if "= V" in tasks.values() else "")
+    assert verdict(rules, more, **tasks).is_sound is None
+
+
+@pytest.mark.parametrize("task", [f"{{ {COPIES}; needs seat; limit 2 }}", f"= V {{ {COPIES}; needs seat }}"])
+def test_copies_that_end_by_themselves_are_sound(task):
+    assert verdict("start enables a; a enables end", "resource seat; workflow V { start enables end }", a=task).is_sound
+
+
+@pytest.mark.parametrize(
+    ("output", "rules", "expected"),
+    [
+        ("v: int", "a enables one of { end(v = 1) if x; b else }; b enables end", ["missing-output"]),
+        ("v: int", "a enables b; a enables end(v = 1) if x; b enables end", ["missing-output"]),
+        ("v: int", "start enables b; a enables end(v = 1); b enables stop", ["missing-output"]),
+        ("v: int", "a enables b, end(v = 1); b enables end", []),
+        ("v: int", "a enables one of { end(v = 1) if x; b else }; b enables fail", []),
+        ("v: int = 0", "a enables one of { end(v = 1) if x; b else }; b enables end", []),
+    ],
+)
+def test_every_ending_must_have_its_outputs(output, rules, expected):
+    text = f"workflow W(x: bool = true) -> ({output}) {{ task a; task b; start enables a; {rules} }}"
+    assert [flaw.problem.code for flaw in wfexec.check_soundness(program_of(text)).flaws] == expected
+
+
+@pytest.mark.parametrize(("ending", "expected"), [("a", ["not-enough"]), ("a or [a, failed]", [])])
+def test_a_rule_that_ends_copies_too_soon_needs_a_rule_for_the_failure(ending, expected):
+    rules = f"start enables a, b; b enables [a, enough]; {ending} enables end"
+    assert codes(rules, a=f"{{ {COPIES}; at least 2 }}") == expected
+
+
+def test_what_a_cancelled_inner_workflow_has_kept_is_free_again():
+    more = """resource bed
+    workflow V { task k { keeps bed }; task r { releases bed }; start enables k; k enables r; r enables end }"""
+    rules = "start enables a, b; b cancels a; a or [a, cancelled] enables c; c enables end"
+    assert codes(rules, more, a="= V", c="{ needs bed }") == []
