@@ -6,9 +6,9 @@ from wfsl.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from wfexec.cli.copy_outputs import save_outputs
-    from wfexec.committed import committed_program
     from wfexec.datasets.data_table import headings_in
     from wfexec.datasets.table_files import WORKBOOK_ENDINGS, sheets_of, split_sheet
+    from wfexec.git_versions import committed_program
     from wfexec.history.event_text import EventFormatter, format_software, format_usage
     from wfexec.history.housekeeping import delete_runs, look_into_store, store_without_password, stored_run_of
     from wfexec.history.overview import Overview, RunSummary

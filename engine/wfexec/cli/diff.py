@@ -8,8 +8,8 @@ import click
 
 from wfexec.cli.options import json_option, store_option
 from wfexec.cli.output import ExitCode, in_columns, indented, print_json, print_stdout
-from wfexec.committed import committed_program
 from wfexec.errors import Refusal
+from wfexec.git_versions import committed_program
 from wfsl.diff.comparison import Comparison, compare
 from wfsl.loader.files import read_program
 from wfsl.problems import listing

@@ -88,7 +88,7 @@ def _showing_progress(title: str, is_quiet: bool) -> Iterator[ProgressDisplay]:
     if is_quiet:
         yield ProgressDisplay()
     elif sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-        from wfexec.cli.table import LiveTable
+        from wfexec.cli.progress_table import LiveTable
 
         with LiveTable(title) as table:
             yield table

@@ -15,7 +15,6 @@ from wfexec.kernel.features import (
     attempts,
     composition,
     debugging,
-    explanations,
     failover,
     lost_attempts,
     monitors,
@@ -24,6 +23,7 @@ from wfexec.kernel.features import (
     retry_failed,
     router,
     signals,
+    stuck_messages,
     system_metrics,
     temporary_files,
 )
@@ -252,7 +252,7 @@ class Kernel:
     def waits_of(self, path: str) -> list[str]:
         """Says in words what the task at this path is waiting for."""
         cases = self._state.cases.values() or filter(None, [self._state.last_failed])
-        return [reason for case in cases for reason in explanations.waits_of(case, path)]
+        return [reason for case in cases for reason in stuck_messages.waits_of(case, path)]
 
     def step(self, now: float, message: Input) -> tuple[list[Event], list[Effect]]:
         """Handles one input, takes the steps that are then due, and returns their events and effects."""

@@ -28,7 +28,7 @@ from wfexec.kernel.messages import (
 )
 from wfexec.runtime.plan_worker import PlanWorker
 from wfexec.sites.exchange import Exchange, News
-from wfexec.sites.past_news import PastNews
+from wfexec.sites.job_end_times import PastNews
 from wfexec.sites.registry import site_class_for
 from wfexec.sites.site import Host, Site
 from wfsl.model.program import Program

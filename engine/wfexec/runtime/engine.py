@@ -18,9 +18,9 @@ from wfexec.kernel import editions, wire
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Effect, Event, Finished, Input, Lost, Resumed, StopAttempt, StoreCall, Tick
 from wfexec.operations.job_lock import needs_job_lock
-from wfexec.runtime.absence import Absence
 from wfexec.runtime.dispatch import Dispatcher
 from wfexec.runtime.held_reports import HeldReports
+from wfexec.runtime.missed_inputs import Absence
 from wfexec.runtime.policy import policy_update_for
 from wfexec.runtime.run_context import RunContext
 from wfexec.runtime.run_writer import RunWriter

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from wfexec.kernel.launch import Launch
     from wfexec.kernel.messages import Faulted, Finished, Lost, Reached, Started
     from wfexec.sites.exchange import Exchange, News
-    from wfexec.sites.past_news import PastNews
+    from wfexec.sites.job_end_times import PastNews
     from wfexec.sites.processes import Processes
     from wfexec.sites.site import Condition, Host, Site
     from wfsl.model.sites import SiteSpec

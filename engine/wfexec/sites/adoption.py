@@ -8,7 +8,7 @@ from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Lost
 from wfexec.operations.job_lock import PROGRAMS, JobLock, JobStatus, lock_path, needs_job_lock
 from wfexec.sites.exchange import Exchange, News
-from wfexec.sites.past_news import PastNews, dated_outcome, dated_start
+from wfexec.sites.job_end_times import PastNews, dated_outcome, dated_start
 
 _POLL = 0.05  # seconds
 

@@ -7,7 +7,7 @@ from typing import Protocol
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Health
 from wfexec.sites.exchange import Exchange, News
-from wfexec.sites.past_news import PastNews
+from wfexec.sites.job_end_times import PastNews
 from wfsl.model.sites import SiteSpec
 
 

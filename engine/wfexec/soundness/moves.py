@@ -9,7 +9,7 @@ from wfexec.kernel.compiled import CompiledRule, CompiledTask, Join, Leaf
 from wfexec.kernel.core import instances, lifecycle, scheduler
 from wfexec.kernel.core.agenda import cancel_step, schedule
 from wfexec.kernel.faults import Fault
-from wfexec.kernel.features import explanations, progress_reports, signals, standstills
+from wfexec.kernel.features import progress_reports, signals, standstills, stuck_messages
 from wfexec.kernel.features.streams import downstream_of
 from wfexec.kernel.kernel import new_kernel_state
 from wfexec.kernel.messages import Event
@@ -125,7 +125,7 @@ def give_up(abstraction: Abstraction, kernel: KernelState) -> list[Event]:
         innermost = [
             instance for instance in open_instances(kernel) if not instance.counts[ActivationStatus.WORKING]
         ] or open_instances(kernel)
-        lifecycle.fail_instance(kernel, innermost[-1], Fault("stuck", explanations.why_stuck(innermost[-1])))
+        lifecycle.fail_instance(kernel, innermost[-1], Fault("stuck", stuck_messages.why_stuck(innermost[-1])))
     return _run_until_idle(kernel)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from wfexec.errors import Refusal
 from wfexec.kernel.compiled import CompiledRule, CompiledTask
-from wfexec.kernel.features.explanations import COULD_STILL_BRING
+from wfexec.kernel.features.stuck_messages import COULD_STILL_BRING
 from wfexec.soundness.abstraction import Abstraction
 from wfexec.soundness.counterexamples import CounterexampleStep, replay
 from wfexec.soundness.exploration import FINISHED, Exploration, SearchNode, Violation

@@ -8,7 +8,7 @@ from weakref import WeakSet
 
 from sqlalchemy import create_engine, event, make_url
 
-_CONNECT_TIMEOUT = 10  # seconds; `leases.TAKEOVER_DELAY` allows for it
+_CONNECT_TIMEOUT = 10  # seconds; `postgres_lease.TAKEOVER_DELAY` allows for it
 # With these, the server drops the lock of a vanished machine within a minute, and never that of an idle engine.
 _KEEP_ALIVE = (
     "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3 -c synchronous_commit=on"

@@ -4,7 +4,7 @@ import pytest
 
 from wfexec.kernel import editions
 from wfexec.kernel.messages import Finished, Resumed, Signalled, Started, Tick
-from wfexec.runtime.absence import Absence
+from wfexec.runtime.missed_inputs import Absence
 
 
 class CurrentKernel:

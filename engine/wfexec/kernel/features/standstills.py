@@ -4,7 +4,7 @@ from wfexec.kernel.compiled import Join, Leaf
 from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.instances import instances_of
 from wfexec.kernel.faults import Fault
-from wfexec.kernel.features import batches, explanations, streams
+from wfexec.kernel.features import batches, streams, stuck_messages
 from wfexec.kernel.state.activations import ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState
@@ -14,7 +14,7 @@ def fail_if_stuck(kernel: KernelState, instance: Instance) -> bool:
     """Fails an instance that has nothing left to do, unless a signal or a generator can move it on."""
     if awaits_signal(instance) or streams.unblock(kernel, instance):
         return False
-    lifecycle.fail_instance(kernel, instance, Fault("stuck", explanations.why_stuck(instance)))
+    lifecycle.fail_instance(kernel, instance, Fault("stuck", stuck_messages.why_stuck(instance)))
     return True
 
 
@@ -37,7 +37,7 @@ def break_standstill(kernel: KernelState) -> bool:
                 lifecycle.fail_instance(kernel, instance, Fault("stuck", message), can_resume=True)
                 return True
         if innermost and not any(map(awaits_signal, innermost)):
-            lifecycle.fail_instance(kernel, innermost[0], Fault("stuck", explanations.why_stuck(innermost[0])))
+            lifecycle.fail_instance(kernel, innermost[0], Fault("stuck", stuck_messages.why_stuck(innermost[0])))
             return True
     return False
 

@@ -8,7 +8,6 @@ from wfexec.kernel.features import (
     blocking,
     composition,  # noqa: F401
     delays,
-    explanations,
     failed_instances,
     for_each,
     injections,
@@ -31,6 +30,7 @@ from wfexec.kernel.features import (
     standstills,
     steering,
     streams,
+    stuck_messages,
     subtasks,  # noqa: F401
     temporary_files,
     transactions,
@@ -120,6 +120,6 @@ HOOKS = Hooks(
     enable_state=steering.enable_state,
     cancel_task=steering.cancel,
     stop_instance=steering.stop,
-    leftovers=explanations.leftovers,
+    leftovers=stuck_messages.leftovers,
     warn_of_untaken_signals=signals.warn_of_untaken,
 )

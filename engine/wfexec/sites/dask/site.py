@@ -16,7 +16,7 @@ from wfexec.sites.dask.connection import DaskConnection
 from wfexec.sites.dask.protocol import Message, MessageKind
 from wfexec.sites.dask.remote_calls import lost_report
 from wfexec.sites.exchange import News
-from wfexec.sites.past_news import PastNews
+from wfexec.sites.job_end_times import PastNews
 from wfexec.sites.site import Host
 
 # In seconds:

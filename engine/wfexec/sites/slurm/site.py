@@ -19,7 +19,7 @@ from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Lost, Started
 from wfexec.operations.folders import make_folder
 from wfexec.sites.exchange import News
-from wfexec.sites.past_news import PastNews, dated_outcome, dated_start
+from wfexec.sites.job_end_times import PastNews, dated_outcome, dated_start
 from wfexec.sites.shared_files import LATENCY, fault_of_late_files, still_late
 from wfexec.sites.site import Host
 from wfexec.sites.slurm import job_states, pending_reasons
