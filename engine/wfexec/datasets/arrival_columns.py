@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import product
+from itertools import pairwise, product
 
-from wfexec.datasets import dates, headings
+from wfexec.datasets import dates, headings, subjects
 from wfexec.datasets.data_table import DataTable
 from wfexec.datasets.numbers import has_unit, is_quantity
 from wfexec.datasets.table_rows import normalised
@@ -21,26 +21,51 @@ def arrival_columns(table: DataTable, inputs: Collection[int]) -> Sequence[int]:
 
     `inputs` are the positions of the columns that feed inputs.
     """
-    candidates = _candidates(table, inputs)
+    kinds = _kinds(table, inputs)
+    readings = _readings(table, kinds, inputs)
     gaps = [at for at, heading in enumerate(table.headings) if headings.names_gap(heading)]
-    if gaps and not candidates:
+    if gaps and not readings:
         return gaps[:1]  # Its refusal says what to do with gaps.
-    if len(candidates) == 1:
-        return candidates[0]
-    if candidates:
-        ways = ["at " + ", ".join(f'"{table.headings[at]}"' for at in candidate) for candidate in candidates]
-        raise Refusal(f"several columns could say when cases arrive; add {listing(ways, 'or')} to `arrivals`")
-    fix = f'add `at "HEADING"` to `arrivals`, with one of {listing(filter(None, table.headings), "or")}'
-    raise Refusal(f"no column clearly says when cases arrive; {fix}")
+    ruled_out = {at for at in kinds if subjects.rules_out_arrival(table.headings[at])}
+    possible = [reading for reading in readings if not ruled_out.intersection(reading)]
+    if all(ruled_out.issuperset(reading) for reading in readings):
+        fix = f'add `at "HEADING"` to `arrivals`, with one of {listing(filter(None, table.headings), "or")}'
+        raise Refusal(f"no column clearly says when cases arrive; {fix}")
+    left_over = {at for reading in readings for at in reading}.difference(ruled_out, *possible)
+    is_only_date = len(readings) > 1 and any([kinds[at] for at in reading] == ["date"] for reading in possible)
+    if len(possible) == 1 and not (left_over or is_only_date) and _go_together(table, possible[0]):
+        if rivals := _rivals(table, kinds, possible[0], inputs):
+            raise _doubt(table, [*possible, *rivals])
+        return possible[0]
+    joined = [reading for reading in readings if _go_together(table, reading)]
+    alone = sorted({at for reading in readings for at in reading}.difference(*joined))
+    doubtful = [reading for reading in readings if set(reading) <= set(alone)]
+    raise _doubt(table, [*joined, *([at] for at in alone), *doubtful])
 
 
-def _candidates(table: DataTable, inputs: Collection[int]) -> list[list[int]]:
+def _doubt(table: DataTable, readings: list[list[int]]) -> Refusal:
+    named = [[table.headings[at] for at in reading] for reading in readings]
+    for heading in (heading for reading in named for heading in reading):
+        if table.headings.count(heading) > 1:
+            fix = "if these are tables side by side, put their rows under one header; otherwise rename one"
+            return Refusal(f"it has the column `{heading}` twice; {fix}")
+    ways = ["at " + ", ".join(f'"{heading}"' for heading in reading) for reading in named]
+    return Refusal(f"several columns could say when cases arrive; add {listing(ways, 'or')} to `arrivals`")
+
+
+def _kinds(table: DataTable, inputs: Collection[int]) -> dict[int, str]:
+    """Returns what each column holds, by its position. Counts are left out."""
     kinds = {at: _kind([cells[at] for cells in table.preview]) for at, heading in enumerate(table.headings) if heading}
     counts = [at for at in kinds if kinds[at] == "number" and headings.names_count(table.headings[at])]
     counts = [at for at in counts if at not in inputs]
     has_periods = any(kinds[at] == "date" or headings.names_period(table.headings[at]) for at in kinds)
     if counts and (has_periods or "clock" in kinds.values()):
-        kinds = {at: _kind_beside_counts(table, at, kind) for at, kind in kinds.items() if at not in counts}
+        return {at: _kind_beside_counts(table, at, kind) for at, kind in kinds.items() if at not in counts}
+    return kinds
+
+
+def _readings(table: DataTable, kinds: dict[int, str], inputs: Collection[int]) -> list[list[int]]:
+    """Returns the columns, and the pairs of a date and a time of day, whose cells could be the times of arrival."""
 
     def holding(*wanted: str) -> list[int]:
         return [at for at, kind in kinds.items() if kind in wanted]
@@ -52,6 +77,35 @@ def _candidates(table: DataTable, inputs: Collection[int]) -> list[list[int]]:
     doubtful = [at for at in kinds if at not in inputs and all(dates.loose_clock(row[at]) for row in table.preview)]
     singles = [[at] for at in sorted({*named, *with_units, *holding("date")})]
     return singles + list(map(list, product(holding("date"), doubtful)))
+
+
+def _go_together(table: DataTable, reading: list[int]) -> bool:
+    """Tells whether both the headings and the cells show a date and a time to be those of one event."""
+    if len(reading) == 1:
+        return True
+    day, clock = reading
+    if not subjects.are_about_one_event(table.headings[day], table.headings[clock]):
+        return False
+    clocks = [cells[clock].zfill(8 if cells[clock].count(":") == 2 else 5) for cells in table.preview]
+    goes_up_and_down = len({before < after for before, after in pairwise(clocks) if before != after}) > 1
+    is_like_durations = goes_up_and_down and 2 * sum(text.startswith("00:") for text in clocks) > len(clocks)
+    return subjects.names_entry(table.headings[clock]) or not is_like_durations
+
+
+def _rivals(table: DataTable, kinds: dict[int, str], reading: list[int], inputs: Collection[int]) -> list[list[int]]:
+    """Returns the other columns that are headed as the arrival, beside a reading such as `Discharged` that is not."""
+    if any(headings.names_arrival_time(table.headings[at]) for at in reading):
+        return []
+    is_entry = any(subjects.names_entry(table.headings[at]) for at in reading)
+    is_plain = all(subjects.is_plain(table.headings[at]) for at in reading)
+
+    def is_rival(heading: str, kind: str) -> bool:
+        if headings.names_arrival_time(heading):
+            return kind in ("date", "clock") or (kind != "text" and subjects.names_entry(heading))
+        is_likelier = subjects.names_entry(heading) or (subjects.is_plain(heading) and not is_plain)
+        return kind in ("date", "clock") and is_likelier and not is_entry
+
+    return [[at] for at in kinds if at not in (*reading, *inputs) and is_rival(table.headings[at], kinds[at])]
 
 
 def _kind_beside_counts(table: DataTable, position: int, kind: str) -> str:

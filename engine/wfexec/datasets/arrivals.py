@@ -1,6 +1,6 @@
 """Reads when each case arrives, and with what inputs, from a list of arrivals, an event log or a table of counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
@@ -18,10 +18,12 @@ from wfexec.datasets.event_logs import cases_of_log
 from wfexec.datasets.gap_columns import require_no_gap_heading, require_no_gaps
 from wfexec.datasets.half_days import require_clear_order
 from wfexec.datasets.heading_units import with_clocks_as_headed
+from wfexec.datasets.midnights import require_no_dates_beside, require_one_day
 from wfexec.datasets.other_columns import OtherColumns
 from wfexec.datasets.period_ends import with_period_ends
 from wfexec.datasets.row_times import RowTimes, read_times
 from wfexec.datasets.time_parts import with_other_parts
+from wfexec.datasets.unfed_inputs import note_of_unfed, notes_of_empty_cells, require_no_near_headings
 from wfexec.errors import Refusal
 from wfsl.types import Type
 from wfsl.values import Values
@@ -46,12 +48,18 @@ class _Arrival(NamedTuple):
 
 
 def read_arrivals(
-    path: Path, columns: Sequence[str], inputs: Mapping[str, Type], unit: float | None, order: str | None
+    path: Path,
+    columns: Sequence[str],
+    inputs: Mapping[str, Type],
+    unit: float | None,
+    order: str | None,
+    defaulted: Collection[str] = (),
 ) -> Arrivals:
     """Reads a table of arrivals. `columns` name the time, or the date and the time of day, or are empty.
 
     `unit` is the seconds in a bare number, and `order` says whether the `day` or the `month` comes first. With dates,
     time 0 is the midnight before the earliest, on that arrival's clock. Without dates it is a Monday's.
+    `defaulted` are the inputs that take their defaults unless the table gives them.
     """
     if len(columns) > 2:
         raise Refusal("`at` takes one column, or a column of dates and a column of times")
@@ -67,11 +75,18 @@ def read_arrivals(
         others = OtherColumns(table, timed, fed.values())
         of_times, parts = with_other_parts(list(map(with_clocks_as_headed, kept[: len(timed)])), others)
         others.leave_out(parts)
+        unfed = {name: inputs[name] for name in defaulted if name not in fed}
+        unused = [top.heading for at, top in others.tops.items() if at not in others.fed]
+        require_no_near_headings(unfed, unused)
         times = read_times(table, of_times, unit, order, notes)
         require_clear_order(times)
         given = dict(zip(fed, kept[len(timed) :], strict=True))
         values = read_inputs(table, given, inputs, len(times.seconds), path.parent)
         found = _arrivals(table, others, times, values, unit, order, notes)
+    if unfed and unused:
+        notes.append(note_of_unfed(unfed))
+    with_defaults = [name for name in defaulted if name in fed]
+    notes += notes_of_empty_cells(with_defaults, [one.line for one in found], [one.inputs for one in found])
     found.sort(key=attrgetter("time"))
     seconds = [arrival.time for arrival in found]
     if late := [one.line for one, (a, b) in zip(found, pairwise([0.0, *seconds]), strict=True) if b - a > _LONG_GAP]:
@@ -105,8 +120,11 @@ def _arrivals(
     if times.untimed_note:
         notes.append(times.untimed_note)
     if cases:
+        require_one_day(times, is_log=True)
         return [_Arrival(seconds[rows[0]], lines[rows[0]], _earliest_values(rows, values)) for rows in cases]
     require_no_gaps(times)
+    require_no_dates_beside(times, others)
+    require_one_day(times, is_log=False)
     if early := [line for line, (before, time) in zip(lines[1:], pairwise(seconds), strict=True) if time < before]:
         notes.append(f"the rows are out of order, first at line {early[0]}, and were sorted by time")
     return list(map(_Arrival, seconds, lines, values))

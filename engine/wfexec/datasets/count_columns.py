@@ -51,6 +51,9 @@ def _doubt(names: list[str]) -> Refusal:
     found = f"{listing(names, 'or')} could count the arrivals of each period"
     if len(names) == 1:
         return Refusal(f"{found}; if it does, rename it to `Arrivals`; {_AS_LIST.format('it')}")
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        return Refusal(f"it has the column `{twice}` twice; add them up in one column `Arrivals`, or remove one")
     fix = "rename the one that does to `Arrivals`, or add their sum under that heading"
     return Refusal(f"{found}; {fix}; {_AS_LIST.format('each of them')}")
 

@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 
 
-def _set_of(text: str) -> frozenset[str]:
+def set_of(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -12,49 +12,49 @@ XES_CASE = "case:concept:name"
 _WORD = re.compile(r"[A-Z]+(?![a-zà-ÿ])|[^\W\d_][a-zß-ÿ]*|[^\W\d_]+|[0-9]+|#")
 _BRACKETS = re.compile(r"(?<=\S)\s*[(\[].*")
 _ID_ENDING = re.compile(r"s?(?:id|uuid|guid|identifier|no|nr|num|number|nummer|ref|reference|key|#)$")
-_ID_WORDS = _set_of("id uuid guid identifier no nr num number nummer ref reference key # name of")
-_CASES = _set_of("case trace fall instance processinstance procinst")
-_JOBS = _set_of("""
+_ID_WORDS = set_of("id uuid guid identifier no nr num number nummer ref reference key # name of")
+_CASES = set_of("case trace fall instance processinstance procinst")
+_JOBS = set_of("""
     order workorder purchaseorder salesorder ticket visit encounter episode admission attendance appointment booking
     incident request claim application call job issue invoice loan shipment parcel session transaction
     auftrag bestellung vorgang antrag dossier commande pedido caso
 """)
-_PEOPLE = _set_of("patient person subject mrn nhs patienten paciente")
-_CUSTOMERS = _set_of("customer client user caller visitor kunde kunden")
-_ACTIVITIES = _set_of("""
+_PEOPLE = set_of("patient person subject mrn nhs patienten paciente")
+_CUSTOMERS = set_of("customer client user caller visitor kunde kunden")
+_ACTIVITIES = set_of("""
     activity event task step action stage operation transition milestone concept
     aktivität aktivitaet tätigkeit ereignis schritt activiteit activité étape actividad
 """)
-_ACTIVITY_FILLERS = _set_of("name type label description code id process lifecycle")
-_COUNTS = _set_of("""
+_ACTIVITY_FILLERS = set_of("name type label description code id process lifecycle")
+_COUNTS = set_of("""
     arrivals count counts n anzahl aantal frequency freq calls patients cases orders tickets visits visitors customers
     clients requests jobs admissions attendances presentations contacts emails chats people persons walkins
     ankünfte anrufe patienten fälle kunden besucher aufträge appels llamadas
 """)
-_AMOUNTS = _set_of("number num no nr # total volume")
-_COUNTED = _set_of("arrival call patient case order ticket visit visitor customer request")
-_COUNT_FILLERS = _set_of("of per hour day the der new offered incoming received arrived arriving hourly daily")
-_ATTRIBUTES = _set_of("""
+_AMOUNTS = set_of("number num no nr # total volume")
+_COUNTED = set_of("arrival call patient case order ticket visit visitor customer request")
+_COUNT_FILLERS = set_of("of per hour day the der new offered incoming received arrived arriving hourly daily")
+_ATTRIBUTES = set_of("""
     age alter acuity priority prio severity triage esi level category class type code id index room bed floor zip
     postcode weight height size score price cost duration minutes min mins seconds sec secs year month week weekday
     hour time uhrzeit staff agents doctors nurses temperature
 """)
-_RESOURCES = _set_of("""
+_RESOURCES = set_of("""
     doctor nurse staff agent clerk employee worker operator resource provider room bed ward desk counter machine
     station department team site store branch clinic queue product type category priority
 """)
-_HOURS = _set_of("hour hr hourofday stunde heure hora uur")
-_PERIODS = _HOURS | _set_of("day weekday dayofweek date time week month period interval slot tag wochentag datum")
-_ENDS = _set_of("to till until end ends ending finish stop bis ende fin tot hasta")
-_LENGTHS = _set_of("length duration width minutes mins min hours dauer")
-_SPANS = _set_of("period interval slot bucket window")
-_SPAN_FILLERS = _SPANS | _set_of("time hour date datetime timestamp of at in")
+_HOURS = set_of("hour hr hourofday stunde heure hora uur")
+_PERIODS = _HOURS | set_of("day weekday dayofweek date time week month period interval slot tag wochentag datum")
+_ENDS = set_of("to till until end ends ending finish stop bis ende fin tot hasta")
+_LENGTHS = set_of("length duration width minutes mins min hours dauer")
+_SPANS = set_of("period interval slot bucket window")
+_SPAN_FILLERS = _SPANS | set_of("time hour date datetime timestamp of at in")
 _GAP = re.compile(
     r"inter ?arriv|zwischenankunft|\b(?:iat|tba|gaps?|headways?|between|delta)\b"
     r"|\b(?:since|after|from) (?:the )?(?:last|prev|previous|prior|preceding)\b|\b(?:to|until|till) (?:the )?next\b"
 )
 _RUNNING_TOTAL = re.compile(r"(?<![a-z])(?:cum|cumul[a-z]*|kumul[a-z]*|running|so far|to date)(?![a-z])")
-_WEEKDAYS = _set_of("""
+_WEEKDAYS = set_of("""
     mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday
     montag dienstag mittwoch donnerstag freitag samstag sonntag
 """)
@@ -71,8 +71,8 @@ class IdKind(IntEnum):
 
 def id_kind(heading: str) -> IdKind | None:
     """Returns what a heading such as `Order no.` identifies, or nothing if it is not known as a heading of ids."""
-    words = _words(heading)
-    if words == _words(XES_CASE):
+    words = words_of(heading)
+    if words == words_of(XES_CASE):
         return IdKind.CASE
     if words[:1] == ["case"] and ":" in heading and not _ID_WORDS.issuperset(words[1:]):  # an attribute in XES
         return None
@@ -84,73 +84,73 @@ def id_kind(heading: str) -> IdKind | None:
 
 
 def ends_like_id(heading: str) -> bool:
-    words = _words(heading)
+    words = words_of(heading)
     return bool(words) and (words[-1] in _ID_WORDS - {"name"} or words[-1].endswith("nummer"))
 
 
 def names_customer(heading: str) -> bool:
-    return bool(_CUSTOMERS.intersection(_words(heading)))
+    return bool(_CUSTOMERS.intersection(words_of(heading)))
 
 
 def names_resource(heading: str) -> bool:
-    return bool(_RESOURCES.intersection(_words(heading)))
+    return bool(_RESOURCES.intersection(words_of(heading)))
 
 
 def names_activity(heading: str) -> bool:
-    words = _words(heading)
+    words = words_of(heading)
     return "".join(word for word in words if word not in _ACTIVITY_FILLERS) in _ACTIVITIES
 
 
 def names_count(heading: str) -> bool:
     """Tells whether the whole heading means a number of arrivals, as `Calls` does and `Missed calls` does not."""
-    words = set(_words(heading))
+    words = set(words_of(heading))
     if not words <= _COUNTS | _AMOUNTS | _COUNTED | _COUNT_FILLERS:
         return False
     return bool(words & _COUNTS or (words & _COUNTED and words & {"volume", "total"} and "order" not in words))
 
 
 def mentions_count(heading: str) -> bool:
-    return bool((_COUNTS | {"rate", "average", "avg", "mean", "forecast"}).intersection(_words(heading)))
+    return bool((_COUNTS | {"rate", "average", "avg", "mean", "forecast"}).intersection(words_of(heading)))
 
 
 def names_arrivals(heading: str) -> bool:
-    return names_count(heading) and any(word.startswith("arriv") for word in _words(heading))
+    return names_count(heading) and any(word.startswith("arriv") for word in words_of(heading))
 
 
 def mentions_arrivals(heading: str) -> bool:
-    return "arrivals" in _words(heading)
+    return "arrivals" in words_of(heading)
 
 
 def names_attribute(heading: str) -> bool:
-    words = _words(heading)
+    words = words_of(heading)
     return bool(words) and words[-1] in _ATTRIBUTES and not mentions_count(heading)
 
 
 def names_hour(heading: str) -> bool:
-    return "".join(word for word in _words(heading) if word not in ("arrival", "start", "starting")) in _HOURS
+    return "".join(word for word in words_of(heading) if word not in ("arrival", "start", "starting")) in _HOURS
 
 
 def names_period(heading: str) -> bool:
-    return names_hour(heading) or "".join(_words(heading)) in _PERIODS
+    return names_hour(heading) or "".join(words_of(heading)) in _PERIODS
 
 
 def names_end(heading: str) -> bool:
-    return bool({"end", "ending", "until", "bis"}.intersection(_words(heading))) or names_period_end(heading)
+    return bool({"end", "ending", "until", "bis"}.intersection(words_of(heading))) or names_period_end(heading)
 
 
 def names_period_end(heading: str) -> bool:
     """Tells whether the whole heading means the end of a period, as `To` does and `Time to answer` does not."""
-    words = set(_words(heading))
+    words = set(words_of(heading))
     return bool(words & _ENDS) and words <= _ENDS | _SPAN_FILLERS
 
 
 def names_length(heading: str) -> bool:
-    words = set(_words(heading))
+    words = set(words_of(heading))
     return bool(words & _LENGTHS) and words <= _LENGTHS | _SPAN_FILLERS
 
 
 def mentions_period(heading: str) -> bool:
-    return bool(_SPANS.intersection(_words(heading)))
+    return bool(_SPANS.intersection(words_of(heading)))
 
 
 def names_gap(heading: str) -> bool:
@@ -164,14 +164,14 @@ def names_running_total(heading: str) -> bool:
 
 
 def names_arrival_time(heading: str) -> bool:
-    words = set(_words(heading))
+    words = set(words_of(heading))
     return bool(words & {"arrival", "arrived", "arrives"}) and not words & _SPANS
 
 
 def names_weekday(heading: str) -> bool:
-    return "".join(_words(heading)) in _WEEKDAYS
+    return "".join(words_of(heading)) in _WEEKDAYS
 
 
-def _words(heading: str) -> list[str]:
+def words_of(heading: str) -> list[str]:
     """Splits a heading at spaces, signs and capitals, and leaves out a remark in brackets."""
     return [word.lower() for word in _WORD.findall(_BRACKETS.sub("", heading))]

@@ -10,14 +10,15 @@ from typing import TypeVar
 
 from wfexec.datasets.cells import Cells, quoted
 from wfexec.datasets.data_table import DataTable, names_statistic, open_data_set
-from wfexec.datasets.heading_units import with_clocks_as_headed
+from wfexec.datasets.heading_units import unit_of, with_clocks_as_headed
+from wfexec.datasets.headings import id_kind, words_of
 from wfexec.datasets.numbers import SECONDS_IN, is_number, is_quantity, is_value
 from wfexec.datasets.sample_weights import may_name_weights, repeats_of
-from wfexec.datasets.table_rows import normalised
 from wfexec.errors import Refusal
 
 T = TypeVar("T")
 _MOST_SUMMARIES = 10
+_LONGEST_FREQUENCY_TABLE = 5_000  # of those that are known by their cells alone
 _SHORT_CLOCK = re.compile("[0-9]+:[0-9]{2}")
 _FEWEST_SUMMED = 5  # among fewer, a value may well be the sum of the others by chance
 
@@ -44,51 +45,69 @@ def read_column(path: Path, column: str, as_duration: bool) -> SampleColumn:
             raise Refusal(f"the column `{cells.heading}` is empty; fill it, or name another")
         if "" in cells.texts:
             raise cells.refusal(cells.texts.index(""), "the duration is missing; fill it in, or remove the row")
-        others = _other_columns(table, position, cells)
+        by_position = _other_columns(table, position, cells)
+        others = list(by_position.values())
         if not as_duration and sum(cells.read(is_quantity)) * 2 <= len(cells.texts):
-            return SampleColumn(_repeated(cells.texts, repeats_of(table, cells, others)), has_units=False)
+            repeats = repeats_of(table, position, cells.texts, by_position)
+            return SampleColumn(_repeated(cells.texts, repeats), has_units=False)
         cells = _with_units_beside(with_clocks_as_headed(cells), others)
         notation = table.notation(cells)
         values, has_units = notation.durations() if as_duration else notation.quantities()
-        repeats = repeats_of(table, cells, others)
+        repeats = repeats_of(table, position, values, by_position)
         _refuse_summary(cells, values, others, may_be_unmarked=as_duration and not repeats)
         short_clock = next(filter(_SHORT_CLOCK.fullmatch, cells.texts), None)
         return SampleColumn(_repeated(values, repeats), has_units, short_clock, cells.heading)
 
 
-def _other_columns(table: DataTable, position: int, cells: Cells) -> list[Cells]:
-    """Returns the columns that could change what these cells mean, in the same rows.
+def _other_columns(table: DataTable, position: int, cells: Cells) -> dict[int, Cells]:
+    """Returns the columns that could change what these cells mean, in the same rows and by their positions.
 
-    Those are the first, which labels the rows, and those with a unit or a weight. An export may have many more.
+    In a long export, those are only the first, which labels the rows, and those headed as ids, units or weights.
     """
+    is_short = len(cells.texts) <= _LONGEST_FREQUENCY_TABLE
     positions = [
         at
         for at, heading in enumerate(table.headings)
-        if at != position and (at == 0 or _names_units(heading) or may_name_weights(heading))
+        if at != position and (at == 0 or (heading and is_short) or _may_matter(heading, cells.heading))
     ]
     lines = set(cells.lines)
-    return [
-        Cells(
+    return {
+        at: Cells(
             one.heading, cells.lines, [text for line, text in zip(one.lines, one.texts, strict=True) if line in lines]
         )
-        for one in (table.unchecked_columns(positions) if positions else ())
-    ]
+        for at, one in zip(positions, table.unchecked_columns(positions) if positions else (), strict=True)
+    }
 
 
-def _names_units(heading: str) -> bool:
-    return normalised(heading).removeprefix("time") in ("unit", "units", "uom")
+def _may_matter(heading: str, sampled: str) -> bool:
+    return _names_units(heading, sampled) or may_name_weights(heading) or id_kind(heading) is not None
+
+
+def _names_units(heading: str, sampled: str) -> bool:
+    """Tells whether a heading is one such as `Unit`, or such as `Wait unit` for the column `Wait`."""
+    words = set(words_of(heading)) - {"time", "of", "measure", *words_of(sampled)}
+    return len(words) == 1 and words <= {"unit", "units", "uom", "timeunit"}
 
 
 def _with_units_beside(cells: Cells, others: list[Cells]) -> Cells:
     """Gives bare numbers the units of time that a column `Unit` holds."""
-    for units in others:
-        is_of_time = _names_units(units.heading) and any(
-            text.lower() in SECONDS_IN.keys() - {"m"} for text in units.texts
-        )
-        if is_of_time and all(map(is_number, cells.texts)):
-            texts = [f"{text} {unit}".strip() for text, unit in zip(cells.texts, units.texts, strict=True)]
-            return Cells(cells.heading, cells.lines, texts)
-    return cells
+    found = [
+        units
+        for units in others
+        if _names_units(units.heading, cells.heading)
+        and any(text.lower() in SECONDS_IN.keys() - {"m"} for text in units.texts)
+    ]
+    if not found or not all(map(is_number, cells.texts)):
+        return cells
+    units = found[0]
+    if any(other.texts != units.texts for other in found):
+        fix = f"head each with the name of its column, as in `{cells.heading} unit`"
+        raise Refusal(f"several columns could give the unit of `{cells.heading}`; {fix}")
+    if (own := unit_of(cells.heading)) and any(SECONDS_IN.get(text.lower()) != own for text in units.texts):
+        fix = f"take the unit out of that heading, or rename `{units.heading}` if it is about something else"
+        raise Refusal(f"`{units.heading}` contradicts the unit in the heading `{cells.heading}`; {fix}")
+    texts = [f"{text} {unit}".strip() for text, unit in zip(cells.texts, units.texts, strict=True)]
+    return Cells(cells.heading, cells.lines, texts)
 
 
 def _repeated(values: list[T], repeats: list[int] | None) -> list[T]:

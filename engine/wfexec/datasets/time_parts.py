@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from itertools import pairwise
 
-from wfexec.datasets import dates, headings
+from wfexec.datasets import dates, headings, subjects
 from wfexec.datasets.arrival_columns import holds_dates
 from wfexec.datasets.cells import Cells, quoted
 from wfexec.datasets.other_columns import OtherColumns
@@ -13,6 +13,7 @@ from wfexec.datasets.row_times import MONDAY
 from wfexec.datasets.table_rows import normalised
 from wfexec.datasets.time_ranges import is_range
 from wfexec.errors import Refusal
+from wfsl.problems import listing
 
 _HALF_DAY = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -49,30 +50,69 @@ def with_other_parts(timed: list[Cells], others: OtherColumns) -> tuple[list[Cel
 
     A column that seems to be a part of the time, and cannot be joined to it, is refused.
     """
-    parts = {part: at for at, top in others.tops.items() if (part := _part_in(top))}
-    columns = {part: others.whole(at) for part, at in parts.items()}
     is_dated = any(holds_dates(cells.texts[:1]) for cells in timed)
+    wanted = {"zone"}
+    if headings.names_hour(timed[-1].heading):
+        wanted.add("minute")
+    if any(_lacks_half_day(text) for cells in timed for text in cells.texts):
+        wanted.add("half day")
+    if not is_dated:
+        wanted.update(_PARTS_OF_A_DATE)
+    parts = _positions_of_parts(timed, others, wanted)
+    columns = {part: others.whole(at) for part, at in parts.items()}
     used = []
+    of_date = []  # parts of the date, whether or not it has needed them
     if "zone" in columns and _varies(columns["zone"]):
         fix = "write each offset after its time, as in 08:05+01:00, and remove that column"
         raise Refusal(f"the times are in several zones, as `{columns['zone'].heading}` shows; {fix}")
-    if "minute" in columns and headings.names_hour(timed[-1].heading):
+    if "minute" in columns:
         timed = [*timed[:-1], _with_minutes(timed[-1], columns["minute"])]
         used.append("minute")
     if "half day" in columns:
         timed = [_with_half_days(cells, columns["half day"]) for cells in timed]
         used.append("half day")
     calendar = {part: cells for part, cells in columns.items() if part in _PARTS_OF_A_DATE}
-    if not is_dated and any(map(_varies, calendar.values())):
+    if any(map(_varies, calendar.values())):
         if _holds_times_of_day(timed[0]):
             timed = [_dates_from(calendar), *timed]
-            used += calendar
+            of_date = [at for at, top in others.tops.items() if _part_in(top, timed) in _PARTS_OF_A_DATE]
         else:
             _require_running_on(timed[0], calendar.values())
-    return timed, [parts[part] for part in used]
+    return timed, [*(parts[part] for part in used), *of_date]
 
 
-def _part_in(top: Cells) -> str | None:
+def _positions_of_parts(timed: list[Cells], others: OtherColumns, wanted: Collection[str]) -> dict[str, int]:
+    """Returns the one column for each part, and refuses a part that could as well belong to another time."""
+    found: dict[str, list[int]] = {}
+    for at, top in others.tops.items():
+        if (part := _part_in(top, timed)) and part in wanted:
+            found.setdefault(part, []).append(at)
+    has_dates = any(holds_dates(others.tops[at].texts[:1]) for at in found.get("day", ()))
+    positions = {}
+    for part, candidates in found.items():
+        tops = {at: others.tops[at] for at in candidates}
+        if has_dates and part in _PARTS_OF_A_DATE:  # A whole date settles its other parts.
+            tops = {at: top for at, top in tops.items() if holds_dates(top.texts[:1])}
+        if part == "weekday" and "day" not in found and not any(map(_varies, tops.values())):
+            continue
+        is_known_by_cells = part in ("half day", "weekday")
+        own = [at for at, top in tops.items() if not is_known_by_cells or _is_about(top, timed)]
+        if len({tuple(tops[at].texts) for at in own}) == 1:
+            positions[part] = own[0]
+        elif tops:
+            names = listing((tops[at].heading for at in own or tops), "or")
+            heading = "AM/PM" if part == "half day" else part.capitalize()
+            fix = f"keep only a column that does, under the heading `{heading}`"
+            raise Refusal(f"{names} may or may not belong to the times in `{timed[-1].heading}`; {fix}")
+    return positions
+
+
+def _is_about(part: Cells, timed: list[Cells]) -> bool:
+    headed_alike = (subjects.are_about_one_event(part.heading, cells.heading) for cells in timed)
+    return subjects.is_plain(part.heading) or any(headed_alike)
+
+
+def _part_in(top: Cells, timed: list[Cells]) -> str | None:
     texts = top.filled().texts
     if not texts:
         return None
@@ -80,6 +120,8 @@ def _part_in(top: Cells) -> str | None:
         return "half day"
     if all(_weekday_of(text) is not None for text in texts):
         return "weekday"
+    if holds_dates(texts[:1]) and _is_about(top, timed):
+        return "day"
     part = _PARTS.get(normalised(top.heading).removeprefix("arrival").rstrip(".#"))
     return None if part == "zone" and not all(map(_ZONE.fullmatch, texts)) else part
 
@@ -106,11 +148,20 @@ def _with_minutes(hours: Cells, minutes: Cells) -> Cells:
     return Cells(hours.heading, hours.lines, texts)
 
 
+def _clock_in(text: str) -> str:
+    return text if dates.is_whole_hour(text) else dates.split(text)[1]
+
+
+def _lacks_half_day(text: str) -> bool:
+    clock = _clock_in(text)
+    return bool(clock) and "m" not in clock.lower() and 1 <= int(clock.partition(":")[0]) <= 12
+
+
 def _with_half_days(cells: Cells, marks: Cells) -> Cells:
     texts = []
     for row, (text, mark) in enumerate(zip(cells.texts, marks.texts, strict=True)):
-        clock = text if dates.is_whole_hour(text) else dates.split(text)[1]
-        if not clock or "m" in clock.lower() or not 1 <= int(clock.partition(":")[0]) <= 12:
+        clock = _clock_in(text)
+        if not _lacks_half_day(text):
             texts.append(text)
         elif _HALF_DAY.fullmatch(mark):
             texts.append(text.replace(clock, f"{clock} {mark}"))

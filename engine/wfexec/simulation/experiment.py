@@ -227,8 +227,12 @@ def _uses(program: Program, scenario: Scenario, workflow: Workflow) -> list[Use]
 
 def _replay(program: Program, scenario: Scenario, workflow: Workflow) -> Arrivals | None:
     line = next((line for line in scenario.arrivals if isinstance(line, ArrivalTable)), None)
+    if line is None:
+        return None
     inputs = types_of(program, workflow.inputs)
-    return read_arrivals(line.file, line.columns, inputs, line.unit, line.order) if line else None
+    given = {argument.name for argument in (*scenario.arguments, *line.arguments)}
+    defaulted = [one.name for one in workflow.inputs if one.value is not None and one.name not in given]
+    return read_arrivals(line.file, line.columns, inputs, line.unit, line.order, defaulted)
 
 
 def _require_valid(experiment: Experiment, scenario: Scenario, workflow: Workflow) -> None:
