@@ -23,7 +23,6 @@ from wfsl.diagram.geometry import Point
 from wfsl.diagram.graph import Key
 from wfsl.edit.copying import Clipping
 from wfsl.edit.declaration_copying import CopiedDeclarations
-from wfsl.model.rules import ending_of
 
 _DETAILS = "application/x-wfstudio-tasks"  # what copied tasks bring along besides their text
 
@@ -94,16 +93,8 @@ class EditActions(QObject):
 
     @command("Cu&t", "Ctrl+X", enabled=_has_tasks)
     def cut(self) -> None:
-        if try_workflow_edit(self._document, _copy) and (page := self._document.page):
-            frames = page.diagram.frames
-            selection = [*self._document.selection]
-            selection += [
-                member for key in selection if key in frames for member in frames[key] if not ending_of(member)
-            ]
-            cards = {key for key in selection if key in page.diagram.nodes and page.diagram.nodes[key].shape == "card"}
-            tied = [key for key, note in page.diagram.notes.items() if note.anchor in cards and key not in selection]
-            self._document.select([*selection, *tied])  # they are on the clipboard, and would otherwise stay behind
-            self.delete()
+        if try_workflow_edit(self._document, _copy):
+            try_workflow_edit(self._document, WorkflowEditor.cut)
 
     @command("&Copy", "Ctrl+C", enabled=_has_tasks)
     def copy(self) -> None:

@@ -23,6 +23,7 @@ from wfsl.diagram.geometry import Point
 from wfsl.diagram.graph import Diagram, Key
 from wfsl.diagram.layout import DiagramLayout
 from wfsl.edit.layout_upkeep import follow_nodes
+from wfsl.edit.lost_details import warn_of_lost_details
 from wfsl.edit.name_keeping import refuse_broken_policy, refuse_changed_meanings
 from wfsl.edit.policies import follow_tasks
 from wfsl.edit.transaction import EditTransaction
@@ -137,6 +138,7 @@ class Document(QObject):
         if self.parsed.program.params:
             follow_numbers(transaction, self.parsed.program)
         follow_nodes(transaction, self.parsed.program, self._centres_on_show())
+        warn_of_lost_details(transaction, self.parsed.program)
         program = transaction.apply()
         refuse_changed_meanings(self.parsed.program, program)
         if self.policy:

@@ -62,6 +62,14 @@ class LaneEditor:
         if resources and self._order:
             lanes.set_lanes(transaction, self._workflow, self._order)
 
+    def is_torn(self, positions: Mapping[str, Point]) -> bool:
+        """Tells whether cards from several lanes are dropped together, and not all of them in their own."""
+        nodes = self._page.diagram.nodes
+        own = {key: nodes[key].lane for key in positions if key in nodes and nodes[key].shape == "card"}
+        under = {key: self._page.layout.lane_at(positions[key].y) for key in own}
+        has_left = any(header is None or header.lane != own[key] for key, header in under.items())
+        return bool(self._order) and len(set(own.values())) > 1 and has_left
+
     def lanes_under(self, positions: Mapping[str, Point], grip: Point) -> dict[str, str]:
         """Returns the new lane of each card that is dropped in another. Cards from several lanes stay in theirs."""
         nodes = self._page.diagram.nodes

@@ -35,4 +35,4 @@ def text_before_cut(document: Document, workflow: str, clipping: Clipping) -> st
     if deletion is None or deletion.text_after != document.text or clipping.declarations.document != id(document):
         return None
     is_same = deletion.workflow == workflow == clipping.declarations.workflow
-    return deletion.text_before if is_same and deletion.tasks == clipping.positions.keys() else None
+    return deletion.text_before if is_same and deletion.tasks == set(clipping.tasks) else None

@@ -1,7 +1,7 @@
 """Makes the edits on a workflow's diagram."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from wfdesigner.editing import latest_deletion, palette_items, spacing
@@ -15,18 +15,22 @@ from wfsl.diagram.geometry import Point, Size, around, hull
 from wfsl.diagram.graph import ArrowKey, Key
 from wfsl.diagram.workflows import saved_positions
 from wfsl.edit import choice_names, connecting, copying, declarations, layout, removing, user_input
+from wfsl.edit.annotations import AnnotationSpec, change_annotations
 from wfsl.edit.connecting import ArrowStyle
+from wfsl.edit.copied_annotations import copied_annotations
 from wfsl.edit.copying import Clipping
 from wfsl.edit.declaration_copying import needed_by
 from wfsl.edit.extracting import extract, new_workflow_name
 from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.inlining import inline
+from wfsl.edit.lost_details import warn_of
 from wfsl.edit.renaming import rename_declaration, rename_task
 from wfsl.edit.shared_steps import tasks_that_run
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit
 from wfsl.graphs import ancestors, descendants, directed_graph
 from wfsl.model.declarations import Task
+from wfsl.model.layouts import Annotation
 from wfsl.model.rules import ENDINGS, ending_of
 from wfsl.syntax import lexicon
 
@@ -93,6 +97,14 @@ class WorkflowEditor(DiagramEditor):
 
     def drop(self, positions: Mapping[str, Point], grip: Point) -> None:
         def edit(transaction: EditTransaction, name: str) -> None:
+            if self.lanes.is_torn(positions):
+                across = {key: Point(at.x, self.layout.boxes[key].centre.y) for key, at in positions.items()}
+                self.save_positions(transaction, name, across)
+                transaction.warnings.append(
+                    "these cards are in different lanes, and each stays in its own; "
+                    "to change their resource, drag the cards of one lane at a time"
+                )
+                return
             self.save_positions(transaction, name, positions)
             self.lanes.put(transaction, self.lanes.lanes_under(positions, grip))
 
@@ -105,15 +117,34 @@ class WorkflowEditor(DiagramEditor):
         )
 
     def delete(self, reconnects: bool = False) -> None:
+        self._delete(reconnects)
+
+    def cut(self) -> None:
+        """Deletes the selection, which has just been copied, with the notes that are on the clipboard."""
+        selection = [*self.document.selection]
+        frames = self.diagram.frames
+        selection += [member for key in selection if key in frames for member in frames[key] if not ending_of(member)]
+        copied = self._copied_nodes().keys()
+        going = {key for key in copied if key in selection or not ending_of(key)}
+        tied = [key for key, note in self.diagram.notes.items() if note.anchor in going]
+        self.document.select([*selection, *tied])
+        framing = [key for key, members in frames.items() if not copied.isdisjoint(members)]
+        arrows = [arrow.key for arrow in self.diagram.arrows if arrow.source in copied and arrow.target in copied]
+        self._delete(reconnects=False, copied=[*copied, *framing, *arrows])
+
+    def _delete(self, reconnects: bool, copied: Collection[Key] = ()) -> None:
         keys = [key for key in self.document.selection if key not in self.diagram.annotations]
 
         def edit(transaction: EditTransaction, name: str) -> list[Key]:
+            transaction.keep_details(except_of=[*copied, *(self.diagram.annotations.keys() & self.document.selection)])
             self.delete_annotations(transaction, name)
             if keys:
                 graph_editor = self._graph.editor(transaction)
                 (removing.remove_and_reconnect if reconnects else removing.remove)(graph_editor, self.diagram, keys)
                 graph_editor.commit()
                 self._warn_of_other_losses(transaction, keys)
+            if copied:
+                self._warn_of_uncopied(transaction, keys, copied)
             self.lanes.remove(transaction, self.document.selection)
             return []
 
@@ -123,6 +154,17 @@ class WorkflowEditor(DiagramEditor):
         if not reconnects:
             deletion = latest_deletion.Deletion(self.diagram.name, tasks, before, self.document.text)
             latest_deletion.remember_deletion(self.document, deletion)
+
+    def _warn_of_uncopied(self, transaction: EditTransaction, keys: list[Key], copied: Collection[Key]) -> None:
+        """Names what a cut takes from the selection although the clipboard holds it only with the task before it."""
+        nodes = (node for key, node in self.diagram.nodes.items() if key in keys and key not in copied)
+        named = (node for node in nodes if node.key not in ("start", "end") and (node.caption or node.shape == "pill"))
+        titles = [f"`{node.title}`" for node in named]
+        for arrow in self.diagram.arrows:
+            is_lost = arrow.source in keys and arrow.target in keys and arrow.key not in copied
+            if is_lost and self.diagram.origins[arrow.key].branch is not None and (name := self.own_caption(arrow.key)):
+                titles.append(f"the arrow `{name}`")
+        warn_of(transaction, titles, "not on the clipboard, which holds only what follows from a cut task")
 
     def _warn_of_other_losses(self, transaction: EditTransaction, keys: list[Key]) -> None:
         """Names the ends that went with their last arrow, and the open tasks, of which one step may have been meant."""
@@ -203,12 +245,20 @@ class WorkflowEditor(DiagramEditor):
         names = self.tasks
         needed = needed_by(self.page.parsed.program, workflow, (task for task in workflow.tasks if task.name in names))
         needed = replace(needed, document=id(self.document))
-        positions = {name: self.layout.centres[name] for name in names}
-        annotations = copying.copied_annotations(self.page.parsed.program, workflow, names)
-        endings = {key for key in self.document.selection if isinstance(key, str) and ending_of(key)}
-        return Clipping(
-            copying.copied(workflow, names, endings, self.page.parsed.program), positions, needed, annotations
-        )
+        program = self.page.parsed.program
+        keys = self._copied_nodes()
+        positions = {new: self.layout.centres[old] for old, new in keys.items() if old in self.layout.centres}
+        notes = {key: box.centre for key, box in self.boxes.items() if key in self.diagram.notes}
+        annotations = copied_annotations(workflow, program.layouts.get(workflow.name), keys, notes)
+        return Clipping(copying.copied(workflow, names, self._endings, program), positions, needed, annotations)
+
+    @property
+    def _endings(self) -> set[str]:
+        return {key for key in self.document.selection if isinstance(key, str) and ending_of(key)}
+
+    def _copied_nodes(self) -> dict[str, str]:
+        assert self.page.workflow
+        return copying.copied_nodes(self.page.workflow, self.tasks, self._endings)
 
     def paste(self, clipping: Clipping, at: Point) -> None:
         """Pastes tasks in the same arrangement, at the nearest point that has room for them all."""
@@ -219,9 +269,9 @@ class WorkflowEditor(DiagramEditor):
         step = whole.centre.offset_to(position)
         if (text := latest_deletion.text_before_cut(self.document, self.diagram.name, clipping)) is not None:
             is_in_place = whole.left <= at.x <= whole.right and whole.top <= at.y <= whole.bottom
-            self._put_back(text, [*clipping.positions], Point(0, 0) if is_in_place else step)
+            self._put_back(text, [*clipping.tasks], Point(0, 0) if is_in_place else step)
             return
-        moved = replace(clipping, positions={name: centre.moved(step) for name, centre in clipping.positions.items()})
+        moved = replace(clipping, step=step)
         if clipping.declarations.document != id(self.document):
             moved = replace(moved, declarations=replace(clipping.declarations, workflow=""))
         self.document.revise(
@@ -240,6 +290,12 @@ class WorkflowEditor(DiagramEditor):
             if not self.diagram.lanes and saved.keys() >= set(tasks):
                 moved = {key: at.moved(step) for key, at in saved.items() if key not in self.diagram.nodes}
                 layout.place(transaction, self.diagram.name, saved | moved)
+
+                def followed(line: Annotation) -> AnnotationSpec:
+                    spec = AnnotationSpec.of(line)
+                    return (line.kind == "bend" and spec.carried({key: key for key in moved}, step)) or spec
+
+                change_annotations(transaction, self.diagram.name, followed)
             return tasks
 
         self.document.revise(edit)

@@ -29,7 +29,8 @@ from wfdesigner.inspector.sharing_rows import own_batch_rows
 from wfsl.diagram.graph import RulePart
 from wfsl.edit import completion, user_input
 from wfsl.edit.conditions import PLACEHOLDERS
-from wfsl.edit.connecting import outputs_of_ending, with_target
+from wfsl.edit.connecting import with_target
+from wfsl.edit.ending_values import constants_of_ending, values_at_ending
 from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.guards import remaining_share, with_guard
 from wfsl.edit.rule_specs import SEVERAL, BranchSpec, Path, RuleSpec, TargetSpec, TriggerSpec, leaf
@@ -117,13 +118,13 @@ class _RuleForm:
 
     def change_and_warn(self, change: Callable[[RuleSpec], RuleSpec | None]) -> None:
         """Makes a change that may leave no place for other parts of the rule, and says which of them go."""
+        self.context.revise(lambda transaction: self._change_and_warn_in(transaction, change))
 
-        def edit(transaction: EditTransaction) -> None:
-            if (changed := change(self.spec)) and (lost := _parts_lost(self.spec, changed)):
-                transaction.warnings.append(f"the rule has no place for {listing(lost)} now, and loses that")
-            self._change_in(transaction, change)
-
-        self.context.revise(edit)
+    def _change_and_warn_in(self, transaction: EditTransaction, change: Callable[[RuleSpec], RuleSpec | None]) -> None:
+        if (changed := change(self.spec)) and (lost := _parts_lost(self.spec, changed)):
+            transaction.warnings.append(f"the rule has no place for {listing(lost)} now, and loses that")
+        transaction.keep_details()
+        self._change_in(transaction, change)
 
     def put_verb(self, verb: str) -> None:
         def changed(rule: RuleSpec) -> RuleSpec:
@@ -296,15 +297,20 @@ class _RuleForm:
         def redirect(new: TargetSpec) -> None:
             self.change_and_warn(lambda rule: with_target(rule, number, position, new))
 
-        def put_key(key: str) -> None:
-            new = TargetSpec.at_node(key)
-            accepted = self._parameters_of(new.name)
+        def lead_to(key: str, transaction: EditTransaction) -> None:
+            node = TargetSpec.at_node(key)
+            accepted = self._parameters_of(node.name)
             # A named ending's constants, such as its outcome, would be wrong at another ending.
-            left_behind = {pair.name for pair in outputs_of_ending(self.workflow, target.key)}
-            carried = (pair for pair in target.arguments if key == target.key or pair.name not in left_behind)
-            given = (*carried, *outputs_of_ending(self.workflow, key))
+            left_behind = constants_of_ending(self.workflow, target.key)
+            carried = (pair for pair in target.arguments if pair.name not in left_behind)
+            given = (*carried, *values_at_ending(transaction, self.workflow, key, self.spec.trigger))
             arguments = {pair.name: pair for pair in given if pair.name in accepted}
-            redirect(replace(new, arguments=tuple(arguments.values())))
+            new = replace(node, arguments=tuple(arguments.values()))
+            self._change_and_warn_in(transaction, lambda rule: with_target(rule, number, position, new))
+
+        def put_key(key: str) -> None:
+            if key != target.key:
+                self.context.revise(partial(lead_to, key))
 
         names = {name: name for name in self._names} | (self._endings if enables else {})
         fields = [choice("Target", target.key, names, put_key)]

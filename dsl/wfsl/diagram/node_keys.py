@@ -1,8 +1,9 @@
 """Names the gates and signals of a workflow, so that a `layout` can place them."""
 
-from collections import Counter
-from collections.abc import Iterator
-from difflib import get_close_matches
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
+from difflib import SequenceMatcher
+from itertools import product
 from zlib import crc32
 
 from wfsl.diagram import text_metrics
@@ -37,17 +38,46 @@ def is_gate_key(key: str) -> bool:
     return not (key.isidentifier() or ending_of(key))
 
 
-def renamed_gates(old: Diagram, new: Diagram) -> dict[str, str]:
-    """Maps the old key of each gate whose rule has changed to its new key."""
-    appeared = [key for key in new.nodes if is_gate_key(key) and key not in old.nodes]
-    renamed = {}
-    for key in [key for key in old.nodes if is_gate_key(key) and key not in new.nodes]:
-        is_choice = old.nodes[key].kind.startswith("choose")
-        alike = [other for other in appeared if new.nodes[other].kind.startswith("choose") == is_choice]
-        for match in get_close_matches(key, alike, n=1, cutoff=0):
-            renamed[key] = match
-            appeared.remove(match)
+def renamed_gates(old: Diagram, new: Diagram, ignored: Container[str] = ()) -> dict[str, str]:
+    """Maps the old key of each gate whose rule has changed to its new key, apart from the `ignored` keys.
+
+    A gate is known again by its name and its neighbours. One that has neither in common is another gate.
+    """
+    gone = [key for key in old.nodes if is_gate_key(key) and key not in ignored and not _stays(key, old, new)]
+    come = [key for key in new.nodes if is_gate_key(key) and key not in ignored and not _stays(key, old, new)]
+    if not (gone and come):
+        return {}
+    old_neighbours = _neighbours(old)
+    new_neighbours = _neighbours(new)
+    ranked = []
+    for was, now in product(gone, come):
+        before = old.nodes[was]
+        after = new.nodes[now]
+        is_namesake = bool(before.caption) and before.caption == after.caption
+        shared = len(old_neighbours[was] & new_neighbours[now])
+        if (is_namesake or shared) and before.kind.startswith("choose") == after.kind.startswith("choose"):
+            ranked.append(
+                (is_namesake, before.kind == after.kind, shared, SequenceMatcher(None, was, now).ratio(), was, now)
+            )
+    renamed: dict[str, str] = {}
+    for *_, was, now in sorted(ranked, reverse=True):
+        if was not in renamed and now not in renamed.values():
+            renamed[was] = now
     return renamed
+
+
+def _stays(key: str, old: Diagram, new: Diagram) -> bool:
+    """Tells whether a key means the same gate in both diagrams. Gates that read alike are numbered, and may swap."""
+    twin = f"{key.partition(' #')[0]} #2"
+    return key in old.nodes and key in new.nodes and twin not in old.nodes and twin not in new.nodes
+
+
+def _neighbours(diagram: Diagram) -> dict[str, set[tuple[str, str]]]:
+    found: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    for arrow in diagram.arrows:
+        found[arrow.source].add(("to", arrow.target))
+        found[arrow.target].add(("from", arrow.source))
+    return found
 
 
 def _drawn_parts(trigger: Trigger, path: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], Trigger]]:

@@ -1,15 +1,14 @@
 """Adds, changes and removes a layout's annotations: lanes, notes, frames, colours, bends and breakpoints."""
 
-from collections.abc import Callable, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Self
 
-from wfsl.diagram.workflows import workflow_diagram
+from wfsl.diagram.geometry import Point
 from wfsl.edit.layout import add_lines, format_key
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import quoted
-from wfsl.model.layouts import Annotation, Layout
-from wfsl.model.rules import ENDINGS
+from wfsl.model.layouts import Annotation
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +25,20 @@ class AnnotationSpec:
     @classmethod
     def of(cls, line: Annotation) -> Self:
         return cls(line.kind, line.keys, line.text, line.points, line.colour, line.twin)
+
+    def carried(self, keys: Mapping[str, str], step: Point | None) -> Self | None:
+        """Returns the annotation for the nodes that `keys` map to, or None if it has no place among them.
+
+        They have moved by a `step`, which is None if they are arranged anew. A frame does without the other nodes.
+        """
+        new = tuple(dict.fromkeys(keys[key] for key in self.keys if key in keys))
+        if self.kind == "frame":
+            return replace(self, keys=new) if new else None
+        if self.kind == "lanes" or not keys.keys() >= set(self.keys) or (self.kind == "bend" and step is None):
+            return None
+        is_absolute = self.kind == "bend" or not self.keys
+        moved = tuple(step.moved(Point(*at)) for at in self.points) if step else ()
+        return replace(self, keys=tuple(keys[key] for key in self.keys), points=moved if is_absolute else self.points)
 
     def __str__(self) -> str:
         nodes = ", ".join(map(format_key, self.keys))
@@ -90,32 +103,13 @@ def put_annotation(
         add_annotation(transaction, name, new)
 
 
-def move_annotations(transaction: EditTransaction, source: str, target: str, nodes: Set[str]) -> None:
-    """Moves to another layout the annotations that are only about these nodes."""
-
-    def belongs(line: Annotation) -> bool:
-        return bool(line.keys) and nodes >= set(line.keys) and line.kind != "lanes"
-
+def add_missing(transaction: EditTransaction, name: str, specs: Iterable[AnnotationSpec]) -> None:
+    """Adds those of the annotations that a layout does not have already."""
     transaction.apply()
-    moved = [AnnotationSpec.of(line) for line in annotations_of(transaction, source) if belongs(line)]
-    put_annotation(transaction, source, belongs, None)
-    for spec in moved:
-        add_annotation(transaction, target, spec)
-
-
-def copy_annotations(
-    transaction: EditTransaction, workflow: str, source: Layout | None, keeps_free_notes: bool
-) -> None:
-    """Copies from another layout what it says about nodes that this workflow has now. Bends stay behind."""
-    program = transaction.apply()
-    nodes = workflow_diagram(program, program.workflows[workflow]).nodes.keys() - {"start", *ENDINGS}
-    for line in source.annotations if source else ():
-        spec = AnnotationSpec.of(line)
-        if spec.kind not in ("lanes", "bend") and spec.keys and nodes >= set(spec.keys):
-            if spec not in map(AnnotationSpec.of, annotations_of(transaction, workflow)):
-                add_annotation(transaction, workflow, spec)
-        elif spec.kind == "note" and keeps_free_notes:
-            add_annotation(transaction, workflow, AnnotationSpec("note", text=spec.text, colour=spec.colour))
+    present = set(map(AnnotationSpec.of, annotations_of(transaction, name)))
+    if lines := [str(spec) for spec in specs if spec not in present]:
+        add_lines(transaction, name, "annotation", lines)
+        transaction.apply()
 
 
 def set_breakpoint(transaction: EditTransaction, workflow: str, task: str, state: str | None, is_set: bool) -> None:

@@ -5,13 +5,12 @@ from math import inf
 
 from wfsl.diagram.geometry import Point
 from wfsl.diagram.graph import RulePart
+from wfsl.edit.ending_values import values_at_ending
 from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.rule_specs import SEVERAL, BranchSpec, RuleSpec, TargetSpec, TriggerSpec, joined, leaf, plain_rule
-from wfsl.edit.specs import NamedValueSpec, Pairs, TaskSpec, unquoted
+from wfsl.edit.specs import NamedValueSpec, TaskSpec, unquoted
 from wfsl.edit.user_input import BadEdit, quoted
 from wfsl.graphs import descendants
-from wfsl.model.declarations import Workflow
-from wfsl.model.expressions import Literal
 from wfsl.model.rules import ENDINGS, ending_of
 
 End = str | RulePart  # a task or a terminal by its name, or a gate or a signal by its place in a rule
@@ -40,6 +39,7 @@ def connect(editor: GraphEditor, source: End, target: End, style: ArrowStyle = A
         raise BadEdit("only a task can be cancelled; end the arrow at one")
     if isinstance(source, RulePart) and style.stroke in ("failure", "cancel") and source.path is None:
         raise BadEdit("a choice has only plain and delayed branches; pick one of those pens under the palette")
+    editor.transaction.keep_details()
     joins = style.join != "any" and isinstance(target, str) and style.stroke != "cancel"
     if (joins or isinstance(target, RulePart)) and (style.stroke == "delay" or _is_choice(source)):
         # A gate takes only states, so a branch or a delay reaches it through a task that does nothing.
@@ -80,6 +80,7 @@ def add_choice(
         raise BadEdit(f"nothing comes after `{source}`; put the choice after a task")
     if _is_choice(source):
         raise BadEdit("a choice follows a task, not another choice; put a task between them")
+    editor.transaction.keep_details()
     trigger = _trigger_at(editor, source, ArrowStyle())
     branches = []
     if takes_over and takes_over.branch is None and takes_over.path:
@@ -113,6 +114,7 @@ def add_signal(editor: GraphEditor, target: str, at: Point | None) -> None:
 def insert(editor: GraphEditor, task: str, arrow: RulePart) -> None:
     """Puts a task between the two ends of an arrow."""
     editor.keeps_reads = True
+    editor.transaction.keep_details()
     rule = editor.existing_rule(arrow.rule)
     if arrow.branch is None:
         before = rule.trigger.at(arrow.path or ())
@@ -178,7 +180,8 @@ def without_target(rule: RuleSpec, branch: int, target: int) -> RuleSpec | None:
 
 
 def _connect_to_target(editor: GraphEditor, source: End, target: str, style: ArrowStyle) -> None:
-    spec = replace(TargetSpec.at_node(target), arguments=outputs_of_ending(editor.workflow, target))
+    values = values_at_ending(editor.transaction, editor.workflow, target, _trigger_at(editor, source, style))
+    spec = replace(TargetSpec.at_node(target), arguments=values)
     branch = BranchSpec((spec,))
     if style.stroke == "delay":
         branch = replace(branch, delay="after", time=_FIRST_DELAY)
@@ -195,13 +198,6 @@ def _connect_to_target(editor: GraphEditor, source: End, target: str, style: Arr
     alike = (r for r in editor.rules_about([target]).values() if r.is_plain and r.trigger == new.trigger)
     if not (new.is_plain and any(old.key == target and not old.state for rule in alike for old in rule.targets)):
         editor.add_rule(new)
-
-
-def outputs_of_ending(workflow: Workflow, key: str) -> Pairs:
-    """Returns the constants that every arrow into a named ending gives, since they belong to that ending."""
-    targets = [target for rule in workflow.rules for target in rule.targets if target.key == key and target.label]
-    shared = (one for first in targets[:1] for one in first.arguments if all(one in t.arguments for t in targets))
-    return tuple(NamedValueSpec(one.name, one.value.at.text) for one in shared if isinstance(one.value, Literal))
 
 
 def _with_new_branch(rule: RuleSpec, branch: BranchSpec) -> RuleSpec:
@@ -246,7 +242,10 @@ def _join(editor: GraphEditor, target: str, trigger: TriggerSpec, kind: str, sou
         is_failure = any(p.state and p.state == _failure_of(editor, p.name) for _, p in rule.trigger.parts())
         if is_failure or (leads_to(editor, target, rule.trigger.tasks) and not ending_of(target)):
             continue
-        arguments |= {pair.name: pair for pair in rule.branches[branch_index].targets[target_index].arguments}
+        for pair in rule.branches[branch_index].targets[target_index].arguments:
+            if (other := arguments.get(pair.name, pair)) != pair:
+                editor.transaction.warnings.append(f"the joined arrows give `{pair}`, so `{other}` is gone")
+            arguments[pair.name] = pair
         if rule.is_plain:
             triggers.append(rule.trigger)
             names.append(unquoted(rule.branches[0].label))

@@ -1,17 +1,19 @@
 """Copies tasks as the text that declares them, and pastes such text."""
 
 import re
-from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import dedent
 
 from wfsl import limits
 from wfsl.diagram.geometry import Point
-from wfsl.edit import policies
-from wfsl.edit.annotations import AnnotationSpec, copy_annotations
+from wfsl.diagram.node_keys import gate_keys
+from wfsl.diagram.workflows import workflow_diagram
+from wfsl.edit import layout, policies
+from wfsl.edit.copied_annotations import paste_annotations
 from wfsl.edit.cut_scenario_lines import put_back
-from wfsl.edit.declaration_copying import CLIPBOARD_WORKFLOW, CopiedDeclarations, bring_along
+from wfsl.edit.declaration_copying import CLIPBOARD_WORKFLOW, CopiedDeclarations, bring_along, description_of
 from wfsl.edit.endings import declare_outputs
 from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.pasted_names import bring_variables, unbind_unrelated_tasks, warn_of_other_modules
@@ -23,7 +25,8 @@ from wfsl.edit.user_input import BadEdit, quoted, unused
 from wfsl.loader.files import read_program
 from wfsl.model.declarations import Workflow
 from wfsl.model.program import Program
-from wfsl.model.rules import ENDINGS
+from wfsl.model.rules import ENDINGS, Rule, ending_of
+from wfsl.syntax.formatter import INDENT
 from wfsl.syntax.tree import LINE_END, Statement
 
 _STEP = 100  # between pasted cards that bring no position
@@ -35,9 +38,14 @@ class Clipping:
     """Tasks on the clipboard. Text from another program has no positions and brings no declarations."""
 
     text: str
-    positions: Mapping[str, Point]  # by the tasks' names
+    positions: Mapping[str, Point]  # of the tasks, and of the gates and endings that come with them
     declarations: CopiedDeclarations = CopiedDeclarations()  # noqa: RUF009
-    annotations: str = ""  # the lines of the layout that are about these tasks alone
+    annotations: str = ""  # the lines of the layout that are about what was copied
+    step: Point = Point(0, 0)  # noqa: RUF009  # how far from where it was copied it is pasted
+
+    @property
+    def tasks(self) -> list[str]:
+        return [key for key in self.positions if key.isidentifier() and not ending_of(key)]
 
 
 def copied(workflow: Workflow, names: set[str], endings: Container[str] = (), program: Program | None = None) -> str:
@@ -46,14 +54,32 @@ def copied(workflow: Workflow, names: set[str], endings: Container[str] = (), pr
     The tasks' descriptions come along if the `program` is given.
     """
     lines = [line for task in workflow.tasks if task.name in names for line in _described(program, task.at.statement)]
-    for rule in workflow.rules:
+    for _, rule, part in _copied_rules(workflow, names, endings):
+        statement = rule.at.statement
+        is_whole = part == RuleSpec.of(rule)
+        lines += [*_description(program, statement), *(lines_of(statement) if is_whole else part.lines())]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def copied_nodes(workflow: Workflow, names: set[str], endings: Container[str]) -> dict[str, str]:
+    """Maps each task, gate and ending that `copied` takes to the key that it has on the clipboard."""
+    rules = list(_copied_rules(workflow, names, endings))
+    old = gate_keys(workflow)
+    new = gate_keys(replace(workflow, rules=tuple(rule for _, rule, _ in rules)))
+    gates = {old[origin._replace(rule=rules[origin.rule][0])]: key for origin, key in new.items()}
+    reached = [one.key for _, rule, part in rules for one in part.targets if one in RuleSpec.of(rule).targets]
+    return {key: key for key in (*sorted(names), *reached)} | gates
+
+
+def _copied_rules(workflow: Workflow, names: set[str], endings: Container[str]) -> Iterator[tuple[int, Rule, RuleSpec]]:
+    """Yields each rule that is copied, with its index and the part of it that is."""
+    for index, rule in enumerate(workflow.rules):
         whole = RuleSpec.of(rule)
         is_wanted = any(target.name in names or target.key in endings for target in whole.targets)
         if is_wanted and whole.trigger.tasks <= names:
             part = _part_of(whole, names, endings)
             if part and (part.only_while is None or part.only_while.name in names):
-                lines += lines_of(rule.at.statement) if part == whole else part.lines()
-    return "".join(f"{line}\n" for line in lines)
+                yield index, rule, part
 
 
 def _part_of(rule: RuleSpec, names: set[str], endings: Container[str]) -> RuleSpec | None:
@@ -73,13 +99,6 @@ def _part_of(rule: RuleSpec, names: set[str], endings: Container[str]) -> RuleSp
     return rule.with_targets(kept)
 
 
-def copied_annotations(program: Program, workflow: Workflow, names: set[str]) -> str:
-    """Returns the notes, frames, colours and breakpoints of these tasks."""
-    layout = program.layouts.get(workflow.name)
-    lines = (line for line in (layout.annotations if layout else ()) if line.kind not in ("lanes", "bend"))
-    return "\n".join(str(AnnotationSpec.of(line)) for line in lines if line.keys and names >= set(line.keys))
-
-
 def paste(
     transaction: EditTransaction,
     workflow: str,
@@ -94,6 +113,9 @@ def paste(
     before = transaction.program
     scratch = EditTransaction(_read(clipping))
     assert scratch.program.main
+    copied_gates = gate_keys(scratch.program.main)
+    copied_layout = scratch.program.layouts.get(scratch.program.main.name)
+    present = workflow_diagram(before, transaction.workflow(workflow)).nodes
     bring_along(transaction, workflow, scratch, clipping.declarations.imports)
     bring_variables(transaction, workflow, scratch, clipping.declarations)
     left_behind = unbind_unrelated_tasks(transaction, workflow, scratch, clipping.declarations)
@@ -101,31 +123,41 @@ def paste(
     editor = GraphEditor(transaction, workflow, shown)
     flow = scratch.workflow(scratch.program.main.name)
     taken = {*editor.tasks, *(task.name for task in flow.tasks)}
-    names = []
+    keys = {}  # the new key of each node that the paste adds
     copies = []  # of tasks that are still there, unlike those that were cut
     homes = [before.workflows[name] for name in (workflow, clipping.declarations.workflow) if name in before.workflows]
     originals = {(task.name, task.uses.name) for home in homes for task in home.tasks if task.uses}
     uses = {task.name: task.uses.name for task in flow.tasks if task.uses}
     for row, old in enumerate(dict.fromkeys(task.name for task in flow.tasks if task.name not in left_behind)):
-        names.append(rename_task(scratch, flow.name, old, unused(old, taken)) if old in editor.tasks else old)
-        taken.add(names[-1])
+        new = keys[old] = rename_task(scratch, flow.name, old, unused(old, taken)) if old in editor.tasks else old
+        taken.add(new)
         if (old, uses.get(old)) in originals:
-            copies.append(names[-1])
-        editor.positions[names[-1]] = clipping.positions.get(old, Point(at.x, at.y + row * _STEP))
+            copies.append(new)
+        at_hand = clipping.positions.get(old)
+        editor.positions[new] = at_hand.moved(clipping.step) if at_hand else Point(at.x, at.y + row * _STEP)
+    names = list(keys.values())
     flow = scratch.workflow(flow.name)
     editor.added |= {
         task.name: _described(scratch.program, task.at.statement) for task in flow.tasks if task.name not in left_behind
     }
-    for rule in flow.rules:
-        editor.add_rule(RuleSpec.of(rule))
     editor.commit()
-    declare_outputs(transaction, workflow, flow.rules, clipping.declarations.outputs)
+    if lines := [line for rule in flow.rules for line in _described(scratch.program, rule.at.statement)]:
+        transaction.add_member(transaction.block_of(transaction.workflow(workflow)), "rule", lines)
+    gates = gate_keys(transaction.apply().workflows[workflow])
+    first_rule = len(editor.workflow.rules)
+    keys |= {key: gates[origin._replace(rule=first_rule + origin.rule)] for origin, key in copied_gates.items()}
+    reached = [target.key for rule in flow.rules for target in rule.targets if target.name in ENDINGS]
+    keys |= {key: key for key in reached if key not in present}
+    places = {keys[key]: at.moved(clipping.step) for key, at in clipping.positions.items() if key in keys}
+    layout.place(transaction, workflow, places)
+    transaction.apply()
+    declare_outputs(transaction, workflow, flow.rules, clipping.declarations)
     for name in names:
         policies.give_lines(transaction, workflow, name, policies.lines_for_task(scratch.program, flow.name, name))
     if clipping.declarations.workflow and clipping.declarations.file == str(before.path):
         put_back(transaction, before, clipping.declarations.scenario_lines)
-    if clipping.annotations:
-        copy_annotations(transaction, workflow, scratch.program.layouts.get(flow.name), keeps_free_notes=False)
+    if copied_layout:
+        paste_annotations(transaction, workflow, copied_layout, keys, clipping.step if clipping.positions else None)
     separate_copies(transaction, workflow, copies)
     return names
 
@@ -153,8 +185,11 @@ def _read(clipping: Clipping) -> Program:
 
 
 def _described(program: Program | None, statement: Statement) -> list[str]:
-    above = EditTransaction(program).description_of(statement) if program and statement.path == program.path else []
-    return [*above, *lines_of(statement)]
+    return [*_description(program, statement), *lines_of(statement)]
+
+
+def _description(program: Program | None, statement: Statement) -> list[str]:
+    return description_of(program, statement) if program else []
 
 
 def lines_of(statement: Statement) -> list[str]:
@@ -162,4 +197,8 @@ def lines_of(statement: Statement) -> list[str]:
     first, *rest = LINE_END.split(statement.text)
     if "'''" in statement.text or '"""' in statement.text:
         return ["\n".join([first, *rest])]
-    return [first, *(dedent("\n".join(rest)).split("\n") if rest else ())]
+    if not rest:
+        return [first]
+    # Only a closing bracket on a line of its own shows the margin of the first line.
+    margin = "" if rest[-1].lstrip().startswith(("}", ")", "]")) else INDENT
+    return [first, *(line and margin + line for line in dedent("\n".join(rest)).split("\n"))]

@@ -38,6 +38,7 @@ class CopiedDeclarations:
     document: int = 0  # tells apart the open texts that were never saved, which all have one path
     planners: str = ""  # of the copied tasks
     outputs: Mapping[str, str] = field(default_factory=dict)  # the type of each output of the copied workflow
+    defaults: Mapping[str, str] = field(default_factory=dict)  # of those outputs
     scenario_lines: Sequence[CutLine] = ()  # those that go if the tasks are cut
 
 
@@ -71,13 +72,14 @@ def needed_by(program: Program, workflow: Workflow, tasks: Iterable[Task]) -> Co
         "\n".join(_text_of(program, one) for one in (*local, *layouts)),
         "\n".join(_as_member(program, resource) for resource in own),
         tuple(dict.fromkeys(str(_statement_of(one).path) for one in found if one not in local)),
-        "\n".join(statement.text for statement in variables),
+        "\n".join(line for one in variables for line in (*description_of(program, one), one.text)),
         tuple(given.name for given in workflow.inputs if given.name in values),
         {task.name: task.at.statement.text for task in workflow.tasks if task.name in read},
         str(program.path),
         workflow.name,
         planners="\n".join(_planner_text(name, lines) for name, lines in policy.items() if lines),
         outputs={output.name: output.type for output in HeadSpec.of(workflow).outputs},
+        defaults={output.name: output.value for output in HeadSpec.of(workflow).outputs if output.value},
         scenario_lines=lines_cut_with(program, workflow, statements.keys()),
     )
 
@@ -125,9 +127,8 @@ def bring_along(transaction: EditTransaction, workflow: str, scratch: EditTransa
     while clash := next(_clashes(known, values, scratch.program), None):
         names = set(_declared(scratch.program))
         _rename(scratch, clash, values | {name for _, name in (*known, *names)})
-        for kind, new in _declared(scratch.program).keys() - names:
-            if kind == "param":
-                transaction.warnings.append(f"`{clash.name}` is taken here, so the pasted tasks bring it as `{new}`")
+        for _, new in _declared(scratch.program).keys() - names:
+            transaction.warnings.append(f"`{clash.name}` is taken here, so the pasted tasks bring it as `{new}`")
     pasted = scratch.program
     assert pasted.main
     own = {resource.name for resource in transaction.workflow(workflow).resources}
@@ -236,9 +237,13 @@ def _text_of(program: Program, declared: _Needed | Layout) -> str:
     head = _statement_of(declared)
     tree = program.trees[head.path]
     block = next((part for part in tree.parts if isinstance(part, Block) and part.head is head), None)
-    if block is None or block.close is None:
-        return head.text
-    return tree.text[tree.offsets[head] : tree.offsets[block.close] + 1]
+    text = tree.text[tree.offsets[head] : tree.offsets[block.close] + 1] if block and block.close else head.text
+    return "\n".join([*description_of(program, head), text])
+
+
+def description_of(program: Program, statement: Statement) -> list[str]:
+    """Returns the comment above a statement, unless that is in an imported file."""
+    return EditTransaction(program).description_of(statement) if statement.path == program.path else []
 
 
 def lines_of_declaration(program: Program, declared: _Needed | Layout) -> list[str]:

@@ -1,15 +1,20 @@
 """Reads and changes the values that arrows give to a workflow's endings."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
+from wfsl.edit.declaration_copying import CopiedDeclarations
 from wfsl.edit.declarations import change_head
 from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.rule_specs import RuleSpec, TargetSpec
-from wfsl.edit.specs import NamedValueSpec, assigned, spliced
+from wfsl.edit.specs import HeadSpec, NamedValueSpec, assigned, spliced
 from wfsl.edit.transaction import EditTransaction
+from wfsl.loader.files import read_program
 from wfsl.model.declarations import Workflow
+from wfsl.model.expressions import names_in
 from wfsl.model.rules import Rule
 from wfsl.problems import listing
 
@@ -71,14 +76,36 @@ def forget_output(transaction: EditTransaction, workflow: str, name: str) -> Non
 
 
 def declare_outputs(
-    transaction: EditTransaction, workflow: str, pasted: Iterable[Rule], types: Mapping[str, str]
+    transaction: EditTransaction, workflow: str, pasted: Iterable[Rule], copied: CopiedDeclarations
 ) -> None:
-    """Adds the outputs that pasted rules give and the workflow lacks. `types` are those that they had when copied."""
-    targets = (target for rule in pasted for target in rule.targets if target.name in WITH_OUTPUTS)
-    given = {argument.name for target in targets for argument in target.arguments}
-    given -= {output.name for output in transaction.workflow(workflow).outputs}
-    if added := [NamedValueSpec(name, type=types[name]) for name in types if name in given]:
+    """Adds the outputs that pasted rules give and the workflow lacks, and warns where their defaults cannot come."""
+    ends = [target for rule in pasted for target in rule.targets if target.name in WITH_OUTPUTS]
+    given = Counter(argument.name for target in ends for argument in target.arguments)
+    own = {output.name: output for output in HeadSpec.of(transaction.workflow(workflow)).outputs}
+    added = []
+    for name, type_name in copied.outputs.items():
+        default = copied.defaults.get(name, "")
+        if name in own and default not in ("", own[name].value) and given[name] < len(ends):
+            here = f"is `{own[name].value}`" if own[name].value else "is missing"
+            transaction.warnings.append(
+                f"a pasted end leaves `{name}` to its default, which was `{default}` and {here} here"
+            )
+        elif name not in own and given[name]:
+            is_constant = _is_constant(default)
+            added.append(NamedValueSpec(name, default if is_constant else "", type_name))
+            if not is_constant:
+                transaction.warnings.append(
+                    f"the default `{name} = {default}` is left behind, as it reads other values"
+                )
+    if added:
         change_head(transaction, workflow, lambda head: replace(head, outputs=(*head.outputs, *added)))
         what = "a new output" if len(added) == 1 else "new outputs"
         names = listing([output.name for output in added])
         transaction.warnings.append(f"the pasted ends bring {names} as {what} of this workflow")
+
+
+def _is_constant(default: str) -> bool:
+    """Tells whether a default reads no name, and so means the same in any workflow."""
+    text = f"workflow W -> ({NamedValueSpec('output', default)}) {{}}"
+    flow = read_program(Path("clipboard"), lambda _: text).main
+    return flow is not None and not any(output.value and names_in(output.value) for output in flow.outputs)

@@ -5,9 +5,10 @@ from dataclasses import replace
 from statistics import mean
 
 from wfsl.diagram.geometry import Point
-from wfsl.diagram.node_keys import gate_keys
+from wfsl.diagram.node_keys import is_gate_key, renamed_gates
+from wfsl.diagram.workflows import workflow_diagram
 from wfsl.edit import layout, scenario_mentions
-from wfsl.edit.annotations import move_annotations
+from wfsl.edit.annotations import AnnotationSpec, add_missing, annotations_of, change_annotations
 from wfsl.edit.concurrency import Concurrency
 from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.references import Reference, ReferenceFinder, statements_of
@@ -17,8 +18,9 @@ from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit, name_from, title_from, unused
 from wfsl.loader.expressions import identifier
 from wfsl.model.declarations import Task, Workflow
+from wfsl.model.layouts import Annotation
 from wfsl.model.program import Program
-from wfsl.model.rules import ENDINGS
+from wfsl.model.rules import ENDINGS, ending_of
 from wfsl.problems import listing
 from wfsl.syntax.formatter import INDENT
 from wfsl.syntax.tree import SyntaxToken
@@ -32,6 +34,7 @@ def extract(
 ) -> str:
     """Extracts tasks that have one way in and one way out, and returns the name of the new compound task."""
     program = transaction.program
+    transaction.keep_details()
     editor = GraphEditor(transaction, workflow, shown)
     if not (names := names & editor.tasks.keys()):
         raise BadEdit("select the tasks to extract first")
@@ -46,15 +49,46 @@ def extract(
     transaction.add_declaration(
         [f"workflow {inner} {{", *(line and INDENT + line for line in [*tasks, "", *rules]), "}"]
     )
-    transaction.apply()
-    program = transaction.apply()
-    gates = set(gate_keys(program.workflows[inner]).values()) - set(gate_keys(program.workflows[workflow]).values())
-    layout.place(
-        transaction, inner, positions | {key: shown[key] for key in sorted(gates) if positions and key in shown}
-    )
-    move_annotations(transaction, workflow, inner, names | gates)
+    moved = _moved_nodes(program, transaction.apply(), workflow, inner) | {name: name for name in names}
+    program = transaction.program
+    others = {moved[key]: shown[key] for key in sorted(moved.keys() - names) if positions and key in shown}
+    layout.place(transaction, inner, positions | others)
+    _move_annotations(transaction, workflow, inner, moved, task)
     _pass_values(transaction, program, editor.workflow, names, task, inner)
     return task
+
+
+def _moved_nodes(before: Program, after: Program, workflow: str, inner: str) -> dict[str, str]:
+    """Maps each gate and each `fail` that has moved into the new workflow to its key there."""
+    old = workflow_diagram(before, before.workflows[workflow])
+    outside = workflow_diagram(after, after.workflows[workflow])
+    inside = workflow_diagram(after, after.workflows[inner])
+    reached = {arrow.target for arrow in outside.arrows}
+    same = {key for key in inside.nodes if is_gate_key(key) or ending_of(key) == "fail"} & old.nodes.keys()
+    same -= {key for key in outside.nodes if is_gate_key(key) or key in reached}
+    staying = {*outside.nodes, *renamed_gates(old, outside, ignored=same)}
+    return {key: key for key in same} | renamed_gates(old, inside, ignored=same | staying)
+
+
+def _move_annotations(
+    transaction: EditTransaction, workflow: str, inner: str, moved: Mapping[str, str], task: str
+) -> None:
+    """Moves the annotations that are only about moved nodes. In any other frame, the compound task stands for them."""
+
+    def moves(line: Annotation) -> bool:
+        return bool(line.keys) and moved.keys() >= set(line.keys) and line.kind != "lanes"
+
+    def left(line: Annotation) -> AnnotationSpec | None:
+        spec = AnnotationSpec.of(line)
+        if line.kind == "frame" and not moves(line):
+            return replace(spec, keys=tuple(dict.fromkeys(task if key in moved else key for key in line.keys)))
+        return None if moves(line) else spec
+
+    transaction.apply()
+    lines = filter(moves, annotations_of(transaction, workflow))
+    carried = [AnnotationSpec.of(line).carried(moved, Point(0, 0)) for line in lines]
+    change_annotations(transaction, workflow, left)
+    add_missing(transaction, inner, filter(None, carried))
 
 
 def new_workflow_name(program: Program, label: str) -> str:

@@ -12,9 +12,10 @@ from textwrap import dedent
 from wfsl.diagram.columns import in_flow_order
 from wfsl.diagram.geometry import Point
 from wfsl.diagram.layout import arrange
+from wfsl.diagram.node_keys import is_gate_key, renamed_gates
 from wfsl.diagram.workflows import workflow_diagram
 from wfsl.edit import layout, renaming, scenario_mentions
-from wfsl.edit.annotations import AnnotationSpec, change_annotations, copy_annotations
+from wfsl.edit.annotations import AnnotationSpec, add_missing, change_annotations
 from wfsl.edit.connecting import arrows_into, without_target
 from wfsl.edit.graph_editor import GraphEditor
 from wfsl.edit.inlining_limits import refuse_changing_arguments, refuse_shared_rounds
@@ -29,6 +30,7 @@ from wfsl.edit.user_input import BadEdit, unused
 from wfsl.model.declarations import Task, Workflow
 from wfsl.model.layouts import Annotation
 from wfsl.model.program import Program
+from wfsl.model.rules import ending_of
 from wfsl.syntax.tree import LINE_END
 
 _TERMINAL_GAP = 170  # from `start` to a card right after it, and from a last card to `end`
@@ -48,6 +50,7 @@ def inline(transaction: EditTransaction, workflow: str, name: str, shown: Mappin
         raise BadEdit(f"`{task.uses.name}` uses itself, so inlining it would never end; leave it as a task")
     refuse_shared_rounds(program, outer, task.name, program.workflows[task.uses.name])
     refuse_changing_arguments(program, outer, task)
+    transaction.keep_details(except_of=[name])
     body = _InlinedBody(program, outer, task, task.uses.name)
     is_last_use = sum(bool(other.uses and other.uses.name == task.uses.name) for other in program.all_tasks) == 1
     _redirect(transaction, outer, task, body)
@@ -59,16 +62,37 @@ def inline(transaction: EditTransaction, workflow: str, name: str, shown: Mappin
     transaction.add_member(transaction.block_of(transaction.workflow(workflow)), "task", body.lines)
     transaction.apply()
     editor = GraphEditor(transaction, workflow, shown)
-    _make_room(editor, name, body)
+    shift = _make_room(editor, name, body)
     _join_endings(editor, body.last)
     for step in (name, body.last):
         bypass(editor, step)
     editor.commit()
-    _keep_annotations(transaction, workflow, name, body)
+    keys = _new_keys(program, transaction.program, workflow, body)
+    if shift:
+        others = {new: body.positions[old].moved(shift) for old, new in keys.items() if new not in editor.positions}
+        layout.place(transaction, workflow, others)
+    _keep_annotations(transaction, workflow, name, body, keys, shift)
     return [member.name for member in transaction.workflow(workflow).tasks if member.name in body.names]
 
 
-def _keep_annotations(transaction: EditTransaction, workflow: str, task: str, body: "_InlinedBody") -> None:
+def _new_keys(before: Program, after: Program, workflow: str, body: "_InlinedBody") -> dict[str, str]:
+    """Maps each node of the inner workflow that is now a node of the outer one, and was none before, to its key."""
+    old = workflow_diagram(before, before.workflows[workflow])
+    new = workflow_diagram(after, after.workflows[workflow])
+    others = {key for key in body.diagram.nodes if is_gate_key(key) or ending_of(key) == "fail"}
+    same = body.names | ((others & new.nodes.keys()) - old.nodes.keys())
+    taken = {*same, *old.nodes, *renamed_gates(old, new, ignored=same).values()}
+    return {key: key for key in sorted(same)} | renamed_gates(body.diagram, new, ignored=taken)
+
+
+def _keep_annotations(
+    transaction: EditTransaction,
+    workflow: str,
+    task: str,
+    body: "_InlinedBody",
+    keys: Mapping[str, str],
+    shift: Point | None,
+) -> None:
     """Passes what the outer layout says of the compound task on to its steps, and copies the inner layout's lines."""
 
     def passed_on(line: Annotation) -> AnnotationSpec:
@@ -79,7 +103,13 @@ def _keep_annotations(transaction: EditTransaction, workflow: str, task: str, bo
         return replace(spec, keys=tuple(new for key in line.keys for new in (heirs if key == task else [key])))
 
     change_annotations(transaction, workflow, passed_on)
-    copy_annotations(transaction, workflow, body.layout, keeps_free_notes=True)
+    carried = []
+    for line in body.layout.annotations if body.layout else ():
+        # A free note's place may be taken here, so it gets a new one, as does a note whose node is gone.
+        is_free = line.kind == "note" and not keys.keys() & line.keys
+        free = AnnotationSpec("note", text=line.text, colour=line.colour)
+        carried.append(free if is_free else AnnotationSpec.of(line).carried(keys, shift))
+    add_missing(transaction, workflow, filter(None, carried))
 
 
 class _InlinedBody:
@@ -93,9 +123,9 @@ class _InlinedBody:
         flow = self._scratch.workflow(inner)
         self.names = {member.name for member in flow.tasks}
         self.last = unused(f"{task.name}_done", {*self.names, *(member.name for member in outer.tasks)})
-        diagram = workflow_diagram(self._scratch.program, flow)
-        self.positions = arrange(diagram).centres
-        self.order = [key for key in in_flow_order(diagram) if key in self.names]
+        self.diagram = workflow_diagram(self._scratch.program, flow)
+        self.positions = arrange(self.diagram).centres
+        self.order = [key for key in in_flow_order(self.diagram) if key in self.names]
         self.layout = self._scratch.program.layouts.get(inner)
         self._substitute(_arguments(outer, task, HeadSpec.of(flow)))
         self.outputs = self._outputs()
@@ -200,18 +230,18 @@ def _redirect(transaction: EditTransaction, outer: Workflow, task: Task, body: _
     transaction.apply()
 
 
-def _make_room(editor: GraphEditor, name: str, body: _InlinedBody) -> None:
+def _make_room(editor: GraphEditor, name: str, body: _InlinedBody) -> Point | None:
+    """Places the steps where the task stood, and returns how far they have moved. An automatic layout needs neither."""
     if (origin := editor.positions.get(name)) is None:
-        return
+        return None
     left = body.positions["start"].x + _TERMINAL_GAP
     width = max(0, max(at.x for at in body.positions.values()) - _TERMINAL_GAP - left)
     editor.make_room(origin.x + 1, width)
-    level = body.positions["start"].y
+    shift = Point(left, body.positions["start"].y).offset_to(origin)
     for inner in sorted(body.names):
-        editor.positions[inner] = Point(
-            origin.x + body.positions[inner].x - left, origin.y + body.positions[inner].y - level
-        )
+        editor.positions[inner] = body.positions[inner].moved(shift)
     del editor.positions[name]
+    return shift
 
 
 def _join_endings(editor: GraphEditor, last: str) -> None:

@@ -53,7 +53,7 @@ class _NodeChanges:
         self._new = new
         self._shown = shown
         self._new_keys = renamed_gates(old, new)
-        self._gone = old.nodes.keys() - new.nodes.keys() - self._new_keys.keys()
+        self._gone = old.nodes.keys() - (new.nodes.keys() - set(self._new_keys.values())) - self._new_keys.keys()
 
     def applied_to(self, line: Annotation) -> AnnotationSpec | None:
         spec = AnnotationSpec.of(line)

@@ -5,7 +5,7 @@ In each function, the main workflow of `scratch` holds the pasted tasks.
 
 from pathlib import Path
 
-from wfsl.edit.declaration_copying import CopiedDeclarations
+from wfsl.edit.declaration_copying import CopiedDeclarations, description_of
 from wfsl.edit.renaming import rename_task, rename_value
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import unused
@@ -37,7 +37,10 @@ def bring_variables(
             rename_value(scratch, pasted.name, variable.name, unused(variable.name, taken))
             variable = _pasted(scratch).variables[index]
         block = transaction.block_of(transaction.workflow(workflow))
-        transaction.add_member(block, "variable", LINE_END.split(variable.at.statement.text))
+        statement = variable.at.statement
+        transaction.add_member(
+            block, "variable", [*description_of(scratch.program, statement), *LINE_END.split(statement.text)]
+        )
         transaction.apply()
         added.append(variable.name)
     if shared:

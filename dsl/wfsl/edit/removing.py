@@ -17,6 +17,8 @@ from wfsl.problems import listing
 def remove(editor: GraphEditor, diagram: Diagram, keys: Collection[Key]) -> None:
     """Removes nodes and arrows. `start` always stays, and so does `end` while the workflow has no other ending."""
     names = {key for key in keys if isinstance(key, str) and key in diagram.nodes and not is_gate_key(key)} - {"start"}
+    arrows = (arrow.key for arrow in diagram.arrows if arrow.source in keys or arrow.target in keys)
+    editor.transaction.keep_details(except_of=[*keys, *arrows])
     parts: dict[int, set[RulePart]] = defaultdict(set)
     for key in keys:
         if origin := diagram.origins.get(key):
@@ -36,6 +38,9 @@ def remove(editor: GraphEditor, diagram: Diagram, keys: Collection[Key]) -> None
 def remove_and_reconnect(editor: GraphEditor, diagram: Diagram, keys: Collection[Key]) -> None:
     """Removes nodes, and connects what came before each of them to what came after it."""
     editor.keeps_reads = True
+    editor.transaction.keep_details(
+        except_of=[key for key in keys if key in diagram.origins or editor.has_task(str(key))]
+    )
     gates = sorted((diagram.origins[k] for k in keys if isinstance(k, str) and k in diagram.origins), key=_inner_first)
     # The ways of such a choice may come together once the tasks on them are gone.
     forks = [gate for gate in gates if gate.path is None and _has_several_ways(editor.existing_rule(gate.rule))]
@@ -157,16 +162,35 @@ def _merge_rules_around(editor: GraphEditor, task: str) -> bool:
     before = {index: rule for index, rule in rules.items() if _starts(rule, task)}
     after = {index: rule for index, rule in rules.items() if any(part == done for _, part in rule.trigger.parts())}
     if all(rule.is_plain and rule.trigger == done for rule in after.values()):
-        following = [target for rule in after.values() for target in rule.targets if target.name != task]
         for index, rule in before.items():
-            editor.set_rule(index, rule.with_targets(lambda _, __, old: following if old.name == task else [old]))
+            _lead_past(editor, index, rule, task, list(after.values()))
     elif not all(rule.is_plain for rule in before.values()):
         return False
     elif before:
         earlier = joined("or", *(rule.trigger for rule in before.values()))
         for index, rule in after.items():
-            editor.set_rule(index, rule.with_trigger(rule.trigger.mapped(lambda _, p: earlier if p == done else p)))
+            takes_name = len(before) == 1 and rule.trigger == done and not (rule.choice or rule.branches[0].label)
+            named = _named_as(rule, *before.values()) if takes_name else rule
+            editor.set_rule(index, named.with_trigger(rule.trigger.mapped(lambda _, p: earlier if p == done else p)))
     return True
+
+
+def _lead_past(editor: GraphEditor, index: int, rule: RuleSpec, task: str, after: list[RuleSpec]) -> None:
+    """Leads a rule to what follows a task. If its arrow has no name, it takes those of the arrows `after` the task."""
+    is_nameless = not (rule.choice or rule.branches[0].label)
+    if is_nameless and len(rule.targets) == len(after) == 1:
+        rule = _named_as(rule, after[0])
+    elif is_nameless and rule.is_plain and rule.trigger.kind == "leaf":
+        # A name belongs to all the arrows of its rule, so a named arrow keeps a rule of its own.
+        for named in (one for one in after if one.branches[0].label):
+            editor.add_rule(replace(named, trigger=rule.trigger))
+        after = [one for one in after if not one.branches[0].label]
+    following = [target for one in after for target in one.targets if target.name != task]
+    editor.set_rule(index, rule.with_targets(lambda _, __, old: following if old.name == task else [old]))
+
+
+def _named_as(rule: RuleSpec, other: RuleSpec) -> RuleSpec:
+    return rule.with_branch(0, replace(rule.branches[0], label=other.branches[0].label))
 
 
 def _starts(rule: RuleSpec, task: str) -> bool:

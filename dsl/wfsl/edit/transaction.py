@@ -1,9 +1,10 @@
 """Collects replacements in a file's text, and reads the program that results."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
+from wfsl.diagram.graph import Key
 from wfsl.edit.merging import comments_in, comments_lost, merged
 from wfsl.edit.user_input import BadEdit
 from wfsl.loader.files import with_text
@@ -30,7 +31,15 @@ class EditTransaction:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.warnings: list[str] = []  # about what the edit changes that the diagram does not make plain
+        self.meant_removals: set[Key] | None = None  # None unless the edit is structural
         self._splices: list[Splice] = []
+
+    def keep_details(self, except_of: Iterable[Key] = ()) -> None:
+        """Marks the edit as structural, so that a notice names any name or annotation that it drops.
+
+        Those of the nodes and arrows that it is meant to remove are excepted.
+        """
+        self.meant_removals = {*(self.meant_removals or ()), *except_of}
 
     @property
     def tree(self) -> SyntaxTree:

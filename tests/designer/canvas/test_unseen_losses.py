@@ -3,6 +3,8 @@
 import pytest
 from PySide6.QtCore import Qt
 
+from wfsl.diagram.geometry import Point
+
 CLINIC = """resource nurse
 resource doctor
 
@@ -142,3 +144,55 @@ def test_two_lanes_cannot_have_one_heading(user):
     user.press("F2", "Ctrl+A")
     user.type("Doctor")
     assert user.text.startswith(CLINIC) and "“Doctor” already" in user.notice
+
+
+INCIDENT = """workflow Incident(cost: real = 40) -> (outcome: text = "open", billed: real = 0, due: real = cost) {
+    task log -> (fee: real) { compute fee = cost * 2 }
+    task repair -> (parts: real) { takes 1 h
+        compute parts = 1 }
+    task close
+    start enables log
+    # Only the large ones are repaired.
+    log enables one of { repair if cost > 100; close else }
+    repair enables end "Billed" (outcome = "billed", billed = log.fee, due = repair.parts)
+}
+"""
+
+
+def test_an_arrow_to_a_named_end_gives_its_values_or_says_why_not(user):
+    user.open(INCIDENT)
+    user.connect("close", "end Billed")
+    user.press("Return")
+    assert 'close enables end "Billed" (outcome = "billed", billed = log.fee)' in user.text
+    assert "due = repair.parts" in user.notice
+
+
+def test_a_paste_keeps_defaults_comments_and_indents(user):
+    user.open(INCIDENT)
+    user.click("log")
+    user.press("Ctrl+A", "Ctrl+C")
+    user.open("workflow Other {\n    start enables end\n}\n")
+    user.click("start")
+    user.press("Ctrl+V")
+    assert '(outcome: text = "open", billed: real = 0, due: real)' in user.text
+    assert "due = cost" in user.notice
+    assert "    # Only the large ones are repaired.\n    log enables" in user.text
+    assert "{ takes 1 h\n        compute parts = 1 }" in user.text
+
+
+def test_inlining_keeps_the_names_of_the_arrows_in_and_out(user):
+    user.open("""workflow W { task prep = Prep; task leave; start enables prep; prep enables leave as "Ready" }
+workflow Prep { task letter; start enables letter as "Begin"; letter enables end }""")
+    user.click("prep")
+    user.press("Ctrl+Shift+G")
+    assert 'start enables letter as "Begin"' in user.text
+    assert 'letter enables leave as "Ready"' in user.text
+
+
+def test_cards_from_two_lanes_keep_their_heights_and_a_notice_says_why(user):
+    user.open(CLINIC + "layout Clinic { lanes }")
+    heights = [user.box(key).centre.y for key in ("triage", "treat")]
+    user.document.select(["triage", "treat"])
+    user.drag("triage", Point(user.box("triage").centre.x + 40, heights[1]))
+    assert [user.box(key).centre.y for key in ("triage", "treat")] == heights
+    assert "different lanes" in user.notice
