@@ -240,4 +240,7 @@ def _describe_overwriting(change: Change, launch: Launch, sql: SqlText, appends:
     change.overwrites = digest_of([launch.arguments if is_sql else "", selected_by])
     selects_by_content = is_sql and sql.sets_columns and bool(sql.conditions) and not names
     follows_from_rows = bool(sql.read) or sql.copies_a_file or selects_by_content
-    change.is_derived = change.is_repeatable and (is_sql or bool(sql.refilled)) and follows_from_rows
+    reads_other_tables = bool(sql.read - sql.changed)
+    change.is_derived = (
+        change.is_repeatable and (is_sql or bool(sql.refilled) or reads_other_tables) and follows_from_rows
+    )

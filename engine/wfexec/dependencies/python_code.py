@@ -113,9 +113,6 @@ class CodeReader:
                 self._modules[path] = ModuleParts(source)
                 self._codes.clear()
 
-    def has_changed(self, path: str) -> bool:
-        return self.module_at(path).source != _source_of(path)
-
     def digest_of_part(self, path: str, name: str) -> str | None:
         """Returns the digest of one part of a module, or None if there is no such part."""
         if not os.path.isfile(path):

@@ -14,16 +14,19 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from contextvars import ContextVar
 from functools import wraps
 from importlib import invalidate_caches
-from importlib.util import cache_from_source
-from types import CodeType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import TYPE_CHECKING, Any, Protocol
 
 from wfexec.dependencies.callers import Caller, find_caching_variables, find_caller
-from wfexec.dependencies.child_observer.sitecustomize import STATUS_FUNCTIONS
+from wfexec.dependencies.child_observer.sitecustomize import (
+    STATUS_FUNCTIONS,
+    distrust_old_bytecode,
+    reader_of_variable,
+    was_handed_the_environment,
+)
 from wfexec.dependencies.child_observer.wfexec_sql_observer import observe_drivers
 from wfexec.dependencies.installed_code import is_users_file
 from wfexec.dependencies.targets import EXISTENCE, LINK, NAMES, PERMISSIONS, STATUS, Access, FileTarget, absolute
@@ -134,6 +137,7 @@ class PythonObserver:
         sys.addaudithook(self._on_audit_event)
         self._wrap_status_and_variables()
         self._wrap_links()
+        distrust_old_bytecode()
         self._wrap_sending(socket.socket, "send", "sendall")
         observe_drivers(self._on_statement)
         if hasattr(os, "register_at_fork"):
@@ -166,11 +170,6 @@ class PythonObserver:
             path = vars(module).get("__file__") if isinstance(module, ModuleType) else None
             if path in self.imported:
                 del sys.modules[name]
-                if self.code and self.code.has_changed(
-                    str(path)
-                ):  # Python would trust stale bytecode from the same second
-                    with suppress(OSError):
-                        os.unlink(cache_from_source(str(path)))
         invalidate_caches()
         self.code = new_code
         self.imported = set()
@@ -310,7 +309,7 @@ class PythonObserver:
 
         @wraps(real_lookup)
         def lookup(environment: Any, name: Any) -> Any:
-            self._report(self._read_variable, name)
+            self._report(self._read_variable, name, reader_of_variable(sys._getframe(1)))
             if name == "PGCONNECT_TIMEOUT":  # psycopg reads it whenever it connects
                 self._report(lambda listener, _: listener.on_connection(""))
             return real_lookup(environment, name)
@@ -376,8 +375,8 @@ class PythonObserver:
         access = Access.READ if caller.is_users_code else Access.UNKNOWN
         self._use(listener, caller, path, access, STATUS if wants_status else EXISTENCE)
 
-    def _read_variable(self, listener: AccessListener, caller: Caller, name: Any) -> None:
-        if caller.is_users_code and isinstance(name, str):
+    def _read_variable(self, listener: AccessListener, caller: Caller, name: Any, reader: FrameType | None) -> None:
+        if isinstance(name, str) and (caller.is_users_code or (reader and was_handed_the_environment(reader))):
             listener.on_variable_read(name, os.environ.get(name), caller)
 
     def _wrap_ssl(self) -> None:

@@ -200,6 +200,8 @@ class AttemptTracker:
             reader.read_command([[word] for word in note.detail.split("\x1f")])
         elif note.action == "sql":
             dependencies.add_statement(note.detail, note.path)
+        elif note.action == "variable":
+            dependencies.variables.setdefault(note.detail, environment.get(note.detail))
         elif note.action == "connect":
             dependencies.note_service_query()
         elif (use := note.use) and not (note.action in ("package", "seek installed") and self._launch.is_remote):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Container, Iterator
 
 from wfexec.dependencies.digests import MISSING, UNKNOWN
+from wfexec.dependencies.side_files import folders_of_earlier_outputs
 from wfexec.dependencies.targets import APPENDED, EXISTENCE, FileTarget, is_inside
 from wfexec.integrity.ledger import FileLedger
 from wfexec.integrity.premises import (
@@ -32,6 +33,14 @@ def new_file_versions(ledger: FileLedger, report: Finished, launch: Launch, outp
         else:
             used[key] = digest
     return used
+
+
+def side_files_of(report: Finished, launch: Launch) -> dict[str, str]:
+    """Returns the digests of the files that an attempt has put beside the outputs of earlier tasks."""
+    folders = folders_of_earlier_outputs(launch)
+    return {
+        path: digest for path, digest in report.made.items() if os.path.dirname(path) in folders and digest != MISSING
+    }
 
 
 def paths_created_by(report: Finished, ledger: FileLedger) -> list[str]:

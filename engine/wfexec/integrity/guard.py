@@ -18,7 +18,7 @@ from wfexec.dependencies.tracker import damage_fault
 from wfexec.integrity.conflict_finder import ConflictFinder
 from wfexec.integrity.conflicts import faults_in_results
 from wfexec.integrity.copies import keep_copy
-from wfexec.integrity.file_versions import new_file_versions, new_premises, paths_created_by
+from wfexec.integrity.file_versions import new_file_versions, new_premises, paths_created_by, side_files_of
 from wfexec.integrity.ledger import TABLE_READER, FileLedger, Used
 from wfexec.integrity.shown_files import copy_shown_files, fault_beside_a_copy, path_for_tasks
 from wfexec.integrity.table_versions import lasting_change_by, new_table_versions
@@ -61,6 +61,7 @@ class IntegrityGuard:
         self._finished_at: dict[str, int] = {}  # by output, the newest attempt that had begun when it was reported
         self._newest_attempt = 0
         self._pending: Values = {}  # the data of the `files` event for the current report
+        self._databases: set[str] = set()  # the files whose digests at the end tell a later run what it may skip
         self._replaced_by_copies: set[str] = set()
         self._warnings: list[str] = []  # for the journal's next commit
         self._reported_code: dict[str, Parts] = {}  # a worker reports the parts of its code only once
@@ -214,6 +215,8 @@ class IntegrityGuard:
                 withheld.append(event.data.get("path"))
             elif event.kind == "end":
                 self._check_end(event)
+                if self._databases:
+                    event.data["databases"] = {path: self.ledger.hasher.digest_path(path) for path in self._databases}
             elif data := self._files_in(event, message):
                 notes.append(self._add(Event(now, "files", event.task, activation=event.activation, data=data)))
         if self._pending:
@@ -227,6 +230,8 @@ class IntegrityGuard:
                 pending |= new_table_versions(
                     self.ledger, message, launch, read, changed_files, self.finder.changed_at_resume
                 )
+                if message.change and message.change.is_repeatable:
+                    self._databases.update(filter(os.path.isabs, message.change.databases))
                 if subject := lasting_change_by(self.ledger, message):
                     pending["lasting"] = {launch.task: subject}
             if pending:
@@ -250,6 +255,8 @@ class IntegrityGuard:
         data: Values = {}
         if used := new_file_versions(self.ledger, report, launch, self._pending.get("outputs", ())):
             data["used"] = used
+        if launch.made_earlier and (side_files := side_files_of(report, launch)):
+            data["beside"] = side_files
         if premises := new_premises(self.ledger, report, launch, is_adopted=launch.key in self._adopted):
             data["premises"] = premises
         if self._is_new_code(launch, report):

@@ -50,6 +50,7 @@ class FileLedger:
         self.hasher = FileHasher(str(record.database.runs_folder))
         self.inputs: dict[str, str] | None = None  # the digests of the run's input files, when it began
         self.outputs: dict[str, FileVersion] = {}
+        self.side_files: dict[str, str] = {}  # the digests of the files that tasks have put beside others' outputs
         self.used: dict[Used, FileVersion] = {}
         self.tables: set[str] = set()  # the keys of the tables among them
         self.premises: dict[Used, FileVersion] = {}  # whether files were there, and the values of variables
@@ -87,6 +88,7 @@ class FileLedger:
             self._note_created(path)
         self.scratch_files.add(data)
         self.copies |= data.get("copies", {})
+        self.side_files |= data.get("beside", {})
         if "watched" in data:
             self._files_of_question[data["question"]] = list(data["watched"])
             self._as_shown = data["watched"] | self._as_shown

@@ -228,8 +228,7 @@ class _Server:
 
 
 def main() -> None:
-    # Bytecode is trusted by a time in whole seconds, which would hide a quick edit of a task's module.
-    sys.dont_write_bytecode = True
+    sys.dont_write_bytecode = True  # a task leaves nothing in the user's folders unasked
     faulthandler.enable(2, all_threads=False)
     for stream in (sys.stdout, sys.stderr):
         cast(io.TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -38,7 +38,11 @@ from wfsl.values import as_text
 class ChangeRules:
     """Keeps track of the changes that one run makes or reuses, and applies the rules to the next one."""
 
-    def __init__(self, earlier_runs: EarlierRuns, copies: OverlappingCopies, sources: SourceTables) -> None:
+    def __init__(
+        self, earlier_runs: EarlierRuns, copies: OverlappingCopies, sources: SourceTables, altered_databases: set[str]
+    ) -> None:
+        """The `altered_databases` are those that something else has changed since the last run."""
+        self._altered_databases = altered_databases
         self._sources = sources
         self._copies = copies
         self._earlier_runs = earlier_runs
@@ -69,6 +73,7 @@ class ChangeRules:
             self._idle.setdefault(_copy_of(launch), {})[launch.task] = launch
         if report.is_reused:
             return
+        self._copies.note_work(launch)
         for key in (*report.made, *(change.new_databases if change else ())):
             if not FileTarget.from_key(key).aspect:
                 self._replacers[key] = launch.task
@@ -177,6 +182,7 @@ class ChangeRules:
             or alteration_of_rebuilt_table(result, run)
             or self._loss_of_repeatable_rows(result, result.change, run)
             or self._other_contents_of_a_source(launch, result, result.change, run)
+            or self._alteration_of_database(result, result.change, run)
         )
 
     def undoing_by_this_run(self, launch: Launch, result: EarlierResult, change: Change) -> str | None:
@@ -254,6 +260,18 @@ class ChangeRules:
         if not change.is_repeatable or self._later_changer_of_source(result, run):
             return None
         return None if self._lacks_source(result, change, run) else self._sources.other_contents(launch, result, run)
+
+    def _alteration_of_database(self, result: EarlierResult, change: Change, run: RunResults) -> str | None:
+        """Applies to an idempotent change, unless a later task has moved its rows or changed those that it backs up."""
+        altered = self._altered_databases.intersection(change.databases) if change.is_repeatable else ()
+        if not altered or self._later_changer_of_source(result, run) or self._lacks_source(result, change, run):
+            return None
+        if any(
+            not later.is_repeatable and set(change.filled) & set(later.cleared)
+            for _, later in later_changes(result, run)
+        ):
+            return None
+        return f"{FileTarget(min(altered))} has been changed since the last run, and the task is safe to repeat"
 
     def _lacks_source(self, result: EarlierResult, change: Change, run: RunResults) -> bool:
         """Tells whether a later task cleared a table that the change reads, which this run has not filled again."""

@@ -30,8 +30,7 @@ def is_undone_by(earlier: Change, later: Change) -> bool:
         return True  # a table that is rebuilt must reach the later tasks as it was built
     if adjusts_what_is_reset(later, earlier):
         return True  # otherwise the later task, if it ran again, would adjust values that are adjusted already
-    only_sets = earlier.is_repeatable and not earlier.emptied
-    return only_sets and bool(later.overwrites) and bool(filled & later.tables)
+    return earlier.is_repeatable and bool(later.overwrites) and bool(filled & later.tables)
 
 
 def adjusts_what_is_reset(adjusting: Change, resetting: Change) -> bool:
@@ -88,7 +87,8 @@ def alteration_of_rebuilt_table(result: EarlierResult, run: RunResults) -> str |
 def table_that_lost_rows(result: EarlierResult, run: RunResults, earlier_runs: EarlierRuns) -> str | None:
     """Returns a table of an SQLite file that has lost the last row that the task left, though no run deleted any.
 
-    That is the sign of a file that was restored from a backup. Archiving older rows does not give it.
+    That is the sign of a file that was restored from a backup. Archiving older rows does not give it. For a change that
+    is safe to repeat, it does not matter who has deleted the row.
     """
     change = result.change
     assert change
@@ -96,8 +96,8 @@ def table_that_lost_rows(result: EarlierResult, run: RunResults, earlier_runs: E
         return None
     now = last_row_numbers(change.databases[0], change.last_rows)
     lost = {table for table, last in change.last_rows.items() if now.get(table, 0) < last}
-    if not lost:
-        return None
+    if not lost or change.is_repeatable:
+        return min(lost, default=None)
     reports = [report for _, report in run.side_effect_attempts]
     reports += (report for _, _, report in _changes_after(run, change, earlier_runs))
     deletions = (other.change for other in reports if other.change and other.change.may_share_a_database(change))

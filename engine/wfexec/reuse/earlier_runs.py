@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Row, Select, select
 
 from wfexec.dependencies.changes import request_of
+from wfexec.dependencies.digests import UNKNOWN, FileHasher
 from wfexec.errors import Refusal
 from wfexec.kernel.launch import Launch
 from wfexec.reuse.playback import origin_of
@@ -200,6 +202,13 @@ class EarlierRuns:
             if record in self._results and self._results[record].unfinished:  # it may have been resumed meanwhile
                 self._results[record].catch_up()
         return (self._results_of(record) for record in makers if not self._is_of_same_table(record))
+
+    def databases_changed_since(self, hasher: FileHasher) -> set[str]:
+        """Returns the SQLite files that are no longer as the last run to end has left them."""
+        ends = ((run, run.latest_event(["end"])) for run in self._searched) if self._has_changes() else ()
+        left = sorted(((run.started + end.time, end.data) for run, end in ends if end), key=itemgetter(0))
+        digests = {path: digest for _, data in left for path, digest in data.get("databases", {}).items()}
+        return {path for path, digest in digests.items() if digest == UNKNOWN or hasher.digest_path(path) != digest}
 
     def killed_run_with(self, launch: Launch) -> str | None:
         """Returns a run whose engine was killed while a cluster had this job, which may have gone on by itself."""

@@ -18,12 +18,13 @@ from wfexec.dependencies.places import FilePlaces
 from wfexec.dependencies.python_code import Parts
 from wfexec.dependencies.sql_schema import IndirectWork
 from wfexec.dependencies.targets import APPENDED, is_inside, parents_of
+from wfexec.integrity.ledger import TABLE_READER
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Answered, Change, Effect, Event, Faulted, Finished, Input, Phase, Reached
 from wfexec.operations.job_lock import JobStatus, needs_job_lock, orphan_status
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter, digest, fingerprint_of
 from wfexec.store.replay import JournalReplay, ReplayDivergence, stored_program
-from wfexec.store.stored_run import StoredRun
+from wfexec.store.stored_run import RunSetup, StoredRun
 from wfexec.task_paths import workflow_at
 from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
@@ -111,6 +112,7 @@ class RunResults:
         # Each address, with a digest of what was done there. Only answers are judged by these.
         self.succeeded: list[tuple[str, str]] = []
         self._activations: dict[int | None, _EarlierActivation] = {}
+        self.sheets: dict[str, str] = {}  # the digests of the files that `table(…)` has read
         self.input_files: dict[str, str] = {}
         self._shown_files: dict[int, dict[str, str]] = {}
         self._places = places_of(record)
@@ -184,6 +186,9 @@ class RunResults:
                 self._keep(activation.results[-1])
         self._working_orphans = working
 
+    def setup(self) -> RunSetup:
+        return self._record.setup()
+
     @property
     def unfinished(self) -> list[str]:
         """Returns the addresses of the activations that have begun and not ended."""
@@ -202,6 +207,8 @@ class RunResults:
             if "inputs" in data:
                 self.is_tracked = True
                 self.input_files = data["inputs"]
+            elif data.get("path") == TABLE_READER:
+                self.sheets |= data["used"]
             elif "question" in data:
                 self._shown_files[data["question"]] = data["shown"]
                 self.watched_files[data["question"]] = data.get("watched", {})

@@ -83,10 +83,13 @@ class Reuser:
         self._own_results = RunResults.replayed(record) if asks_people(program) else None
         notes = list(record.events(kinds=["reuse"]))
         ledgers = {run.id: FileLedger.of(run) for run in redone}
-        copies = OverlappingCopies(self._hasher, record.setup().inputs)
+        copies = OverlappingCopies(self._hasher, record.setup())
+        altered_databases = earlier_runs.databases_changed_since(self._hasher)
 
         self._search = ResultSearch(earlier_runs, self._task_exists, notes)
-        self._change_rules = ChangeRules(earlier_runs, copies, SourceTables(earlier_runs, self._places))
+        self._change_rules = ChangeRules(
+            earlier_runs, copies, SourceTables(earlier_runs, self._places), altered_databases
+        )
         self._side_files = StaleSideFiles(
             earlier_runs, self._task_exists, str(record.folder), is_first_engine=not notes
         )

@@ -10,6 +10,7 @@ from wfexec.integrity.ledger import format_used
 from wfexec.kernel.messages import Phase
 from wfexec.run_reports.run_facts import RunFacts, TaskTotals, Work
 from wfexec.store.stored_run import StoredRun
+from wfexec.writing.index_files import is_index
 from wfexec.writing.result_tree import format_file_size
 from wfsl.diff.comparison import Change, compare
 from wfsl.problems import listing
@@ -165,9 +166,15 @@ def _digests_of(run: RunFacts) -> dict[str, str]:
     """Returns each result's digest as it was made. Only a file that has none, such as an index, is read."""
     hasher = FileHasher(run.tree.runs_folder)
     read = {path: version.digest for path, version in run.ledger.used.items()} | (run.ledger.inputs or {})
-    return {
-        file.name: file.digest or read.get(file.source) or hasher.digest_path(file.source) for file in run.tree.files
-    }
+    files = run.tree.files
+    digests = {file.name: file.digest or read.get(file.source) or hasher.digest_path(file.source) for file in files}
+    names = {file.source: file.name for file in files}
+    # A later run may have replaced an index, which the tree then lacks.
+    for path, digest in run.ledger.side_files.items():
+        data_file, dot, ending = path.rpartition(".")
+        if data_file in names and is_index(path):
+            digests[names[data_file] + dot + ending] = digest
+    return digests
 
 
 def _changes(old: Mapping[_Key, object], new: Mapping[_Key, object]) -> Iterator[tuple[_Key, Change]]:

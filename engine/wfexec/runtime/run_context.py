@@ -3,7 +3,7 @@
 import math
 import os
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from wfexec.errors import Refusal
 from wfexec.integrity.conflicts import conflict_error, keep_changes_event, resume_command
 from wfexec.integrity.guard import IntegrityGuard
-from wfexec.integrity.ledger import FileLedger
+from wfexec.integrity.ledger import TABLE_READER, FileLedger, format_used
 from wfexec.integrity.shared_folders import require_own_folders
 from wfexec.kernel import editions
 from wfexec.kernel.compile.programs import compile_program
@@ -141,9 +141,18 @@ def _reopen(
         with closing(Journal(stored_run)) as journal:  # at once, so that whoever resumed it sees it running
             journal.commit([Event(now, "resume", state="running"), *filter(None, [kept])])
     reuser = _make_reuser(stored_run, setup, program)
+    warnings = [Event(now, "warning", data={"message": message}) for message in _notes_on_changed_tables(guard)]
     return RunContext(
-        stored_run, lock, kernel, program_with_policy, policy, reuser, guard, [], retries, uses_checkpoints
+        stored_run, lock, kernel, program_with_policy, policy, reuser, guard, warnings, retries, uses_checkpoints
     )
+
+
+def _notes_on_changed_tables(guard: IntegrityGuard) -> Iterator[str]:
+    """Yields a warning for each file that has been edited since `table(…)` read it."""
+    for used in guard.finder.changed_at_resume:
+        if (version := guard.ledger.used.get(used)) and version.task == TABLE_READER:
+            advice = "to use the new ones, run the workflow with the same inputs and --reuse"
+            yield f"{format_used(used)} has changed, and this run keeps the rows that it has read; {advice}"
 
 
 def _require_resumable(stored_run: StoredRun, kernel: Kernel, state: str, retries: bool) -> None:

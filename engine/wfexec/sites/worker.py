@@ -128,8 +128,7 @@ class Worker:
 def main() -> None:
     sys.path[:] = sys.argv[1:]
     sys.argv[1:] = []
-    # Bytecode is trusted by a time in whole seconds, which would hide a quick edit of a task's module.
-    sys.dont_write_bytecode = True
+    sys.dont_write_bytecode = True  # a task leaves nothing in the user's folders unasked
     faulthandler.enable(2, all_threads=False)
     # Unbuffered, because Python cannot exit while a thread waits on a buffered file.
     orders = os.fdopen(os.dup(0), "rb", buffering=0)

@@ -12,4 +12,8 @@ _INDEX_ENDINGS = (
 
 
 def indexes_beside(path: str, hasher: FileHasher) -> list[str]:
-    return [found for found in hasher.companions_of(path) if found.endswith(_INDEX_ENDINGS)]
+    return list(filter(is_index, hasher.companions_of(path)))
+
+
+def is_index(path: str) -> bool:
+    return path.endswith(_INDEX_ENDINGS)

@@ -92,7 +92,11 @@ class RecordedFiles:
         # A newer index is a later run's, unless its data file is new too because the whole store has been copied.
         began = self._next_run_began
         latest = self.checked_at.get(path) or (began if indexes and _is_older(path, began) else math.inf)
-        return [index for index in indexes if _is_older(index, latest)]
+        return [index for index in indexes if self._is_own(index, latest)]
+
+    def _is_own(self, index: str, latest: float) -> bool:
+        digest = self._ledger.side_files.get(index)
+        return self._ledger.hasher.digest_path(index) == digest if digest else _is_older(index, latest)
 
     def damage_refusal(self, path: str, digest_now: str) -> Refusal:
         return Refusal(damage_fault(path, self.maker_of(path) or "a task", digest_now).message)

@@ -4,6 +4,7 @@
 # ruff: noqa: PTH122
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 
@@ -12,6 +13,7 @@ from wfexec.writing.notices import INCOMPLETE
 from wfexec.writing.receipt import RECEIPT
 from wfexec.writing.recorded_files import RecordedFiles
 
+_ENDINGS = re.compile(r"(?<=.)(?:\.(?:[^\W\d]\w*|7z))+$")  # as in `.vcf.gz`; the dot of `C0.5` begins none
 INDEX = "outputs.json"
 NOTICE = "NOT-A-REAL-RUN.txt"
 LOCK = ".wfexec-delivery.lock"
@@ -107,5 +109,6 @@ class ResultNames:
 def numbered(name: str, number: int) -> str:
     """Returns the name of the result that is the `number`th to want this one, such as `A/sorted-2.bam`."""
     folder, slash, own_name = name.rpartition("/")
-    stem, dot, endings = own_name.partition(".")
-    return f"{folder}{slash}{stem}-{number}{dot}{endings}" if number > 1 else name
+    endings = _ENDINGS.search(own_name)
+    stem = own_name[: endings.start()] if endings else own_name
+    return f"{folder}{slash}{stem}-{number}{own_name.removeprefix(stem)}" if number > 1 else name

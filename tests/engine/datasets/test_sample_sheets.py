@@ -187,3 +187,10 @@ def test_copies_go_by_name_in_progress_logs_and_faults(project):
     log = project.wfexec("log", "flow.wfsl", "--task", "t[B]").stdout
     assert "t[B]" in log and "t[A]" not in log
     assert wfexec.open_run("flow.wfsl").task("t[1]").activations[0].title == "t[B]"
+
+
+def test_resuming_says_that_the_run_keeps_the_rows_of_an_edited_sheet(project):
+    project.write("s.csv", "path\nmisspelt\n")
+    wfexec.run(project.flow(one_task("""(path = row.path) { for each row in table("s.csv"); shell 'ls "$path"' }""")))
+    project.write("s.csv", "path\n.\n")
+    assert "s.csv has changed, and this run keeps the rows" in " ".join(wfexec.resume("flow.wfsl").warnings)

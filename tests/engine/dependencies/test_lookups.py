@@ -1,6 +1,7 @@
 """Reuse notices the files beside an input, paths in a program's own syntax, and programs that have been installed."""
 
 import os
+import py_compile
 import shutil
 import sqlite3
 import sys
@@ -188,3 +189,42 @@ def test_a_file_that_is_read_through_linecache_counts(project, operation):
     for number in (1, 2):
         project.write("data", f"{number}\n")
         assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": number}
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        'string.Template("$ALPHA").substitute(os.environ)',
+        'futures.ThreadPoolExecutor(1).submit(os.getenv, "ALPHA").result()',
+        "futures.ProcessPoolExecutor(1).submit(plain).result()",
+        'futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")).submit(plain).result()',
+    ],
+)
+@pytest.mark.parametrize("operation", ['python "steps:read"', """shell 'python3 "$here/main.py"'"""])
+def test_a_variable_that_a_pool_or_a_library_reads_for_the_task_counts(project, monkeypatch, reading, operation):
+    steps = f"""
+        import multiprocessing, os, string
+        from concurrent import futures
+        def plain(): return os.environ["ALPHA"]
+        def read(): return int({reading})
+    """
+    project.write("main.py", "import steps\nif __name__ == '__main__': print(steps.read())\n")
+    project.flow(one_task(f"-> (x: int) {{ {operation} }}", "-> (x: int)", "end(x = t.x)"), steps)
+    for number in (1, 2):
+        monkeypatch.setenv("ALPHA", str(number))
+        assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": number}
+    monkeypatch.setenv("UNRELATED", "1")
+    assert wfexec.run("flow.wfsl", reuse=True).reuse.again == []
+
+
+@pytest.mark.parametrize("operation", ['python "steps:read"', f"""shell '{sys.executable} "$here/steps.py"'"""])
+def test_bytecode_from_before_a_quick_edit_is_not_run(project, operation):
+    steps = "import helper\ndef read(): return helper.V\nif __name__ == '__main__': print(read())\n"
+    project.flow(one_task(f"-> (x: int) {{ {operation} }}", "-> (x: int)", "end(x = t.x)"), steps)
+    helper = project.folder / "helper.py"
+    for number in (1, 2):
+        helper.write_text(f"V = {number}")
+        os.utime(helper, (10**9, 10**9))
+        if number == 1:
+            py_compile.compile(helper)
+    assert wfexec.run("flow.wfsl").outputs == {"x": 2}

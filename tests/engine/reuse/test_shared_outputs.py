@@ -83,3 +83,13 @@ def test_an_older_run_is_not_delivered_with_the_index_of_a_later_one(project):
     project.wfexec("resume", "flow.wfsl", older, "--out", "again")
     found = {path.parts[-3]: path.read_text() for path in project.folder.glob("*/a/data.bai")}
     assert found == {"first": "1\n", "second": "2\n"}
+
+
+def test_runs_are_compared_by_the_indexes_that_they_made(project):
+    project.flow(pipeline("task between { shell 'true' }"))
+    options = [{"inputs": {"k": 1}}, {"inputs": {"k": 1}, "force": ["index"]}, {"inputs": {"k": 2}, "reuse": True}]
+    first, same, other = (wfexec.run("flow.wfsl", **one).run for one in options)
+    assert "data.bai" not in project.wfexec("diff", "flow.wfsl", first, same).stdout
+    assert "changed result a/data.bai" in " ".join(
+        project.wfexec("diff", "flow.wfsl", same, other, code=1).stdout.split()
+    )

@@ -12,6 +12,8 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
 
 LOG_VARIABLE = "WFEXEC_OBSERVED"
 _LIBRARY = os.path.dirname(os.__file__) + os.sep
@@ -22,6 +24,7 @@ _ACTIONS = {"os.remove": "remove", "shutil.rmtree": "remove", "os.truncate": "wr
 PATH_HELPERS = ("os", "genericpath", "posixpath", "ntpath", "pathlib", "pathlib._local", "filecmp")
 # These functions of those modules give more than whether a file exists. The last three compare files.
 STATUS_FUNCTIONS = ("stat", "lstat", "getsize", "getmtime", "getctime", "cmp", "cmpfiles", "__getattr__")
+_LOOKUP_HELPERS = ("os", "collections", "collections.abc", "_collections_abc", "posixpath", "ntpath")
 _real_stat = getattr(os.stat, "__wrapped__", os.stat)
 _real_lstat = getattr(os.lstat, "__wrapped__", os.lstat)
 _real_access = getattr(os.access, "__wrapped__", os.access)
@@ -94,6 +97,17 @@ class _ChildObserver:
         if dir_fd is None:
             self._note_path("follow", path)
         return _real_readlink(path, dir_fd=dir_fd)
+
+    def wrap_variable_lookup(self, real_lookup: Callable[[Any, str], str]) -> Callable[[Any, str], str]:
+        def lookup(environment: Any, name: str) -> str:
+            reader = reader_of_variable(sys._getframe(1))
+            if reader and isinstance(name, str):
+                is_users_code = not _is_library(file := reader.f_code.co_filename) and not file.startswith("<frozen")
+                if is_users_code or (was_handed_the_environment(reader) and not _is_machinery()):
+                    self.note("variable", "", name)
+            return real_lookup(environment, name)
+
+        return lookup
 
     def _opened(self, path: object, flags: object) -> None:
         if not isinstance(flags, int) or path == self._log:
@@ -176,6 +190,36 @@ def _function_called_by_user(wrapped: str) -> str:
     return function if is_users_code else ""
 
 
+def reader_of_variable(frame: FrameType | None) -> FrameType | None:
+    """Returns the first frame from this one outwards that does more than pass the lookup of a variable on."""
+    while frame and frame.f_globals.get("__name__") in _LOOKUP_HELPERS:
+        frame = frame.f_back
+    return frame
+
+
+def was_handed_the_environment(reader: FrameType) -> bool:
+    """Tells whether a library reads a variable for its caller, as `string.Template` does, and not for itself."""
+    names_it = any("environ" in name or name == "getenv" for name in reader.f_code.co_names)
+    return not names_it and reader.f_globals.get("__name__") != "subprocess"
+
+
+def distrust_old_bytecode() -> None:
+    """Makes Python compile a user's module afresh if that has been touched since its bytecode was written.
+
+    Python compares only the size and a time in whole seconds, which would hide a quick edit.
+    """
+    loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
+    real_get_data = loader.get_data
+
+    def get_data(self: Any, path: str) -> Any:
+        is_users_bytecode = str(path).endswith(".pyc") and not _is_library(self.path)
+        if is_users_bytecode and _real_stat(self.path).st_ctime_ns >= _real_stat(path).st_mtime_ns:
+            raise OSError("the bytecode may be stale")
+        return real_get_data(self, path)
+
+    loader.get_data = get_data
+
+
 def _is_machinery() -> bool:
     """Tells whether the caller is Python itself, or an installed package that is being imported."""
     frame = sys._getframe(1).f_back
@@ -202,7 +246,23 @@ def observe(log: str) -> Callable[[str, str], None]:
     os.lstat = observer.lstat  # type: ignore[assignment]
     os.access = observer.access  # type: ignore[assignment]
     os.readlink = observer.readlink  # type: ignore[assignment]
+    environment_type: Any = type(os.environ)
+    environment_type.__getitem__ = observer.wrap_variable_lookup(environment_type.__getitem__)
     return observer.note_statement
+
+
+class _EngineFinder:
+    """Lets a pool's process in the user's own interpreter import `wfexec`, as the task's own process can."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in ("wfexec", "wfsl") or "WFEXEC_LANGUAGE_FOLDER" not in os.environ:
+            return None
+        from importlib.util import spec_from_file_location
+
+        engine = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+        folder = engine if name == "wfexec" else os.environ["WFEXEC_LANGUAGE_FOLDER"]
+        return spec_from_file_location(name, os.path.join(folder, "__init__.py"), submodule_search_locations=[folder])
 
 
 def _start_in_child() -> None:
@@ -217,6 +277,8 @@ def _start_in_child() -> None:
             raise
         sys.modules[__name__] = ours
     if LOG_VARIABLE in os.environ:
+        distrust_old_bytecode()
+        sys.meta_path.append(_EngineFinder)
         sql_observer.observe_drivers(observe(os.environ[LOG_VARIABLE]))
 
 
