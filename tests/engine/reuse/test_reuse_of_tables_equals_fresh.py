@@ -29,6 +29,14 @@ def upsert(table):
     write(table, f"insert or replace into {table} values (?, ?)")
 def append(table):
     write(table, f"insert into {table} values (?, ?)")
+def replace_slice(table):
+    write(table, f"delete from {table} where id between 'a' and 'c'", f"insert or replace into {table} values (?, ?)")
+def stage(table):
+    with sqlite3.connect(HERE / "d.db") as database:
+        database.execute("create temp table staged (id, v int)")
+        database.executemany("insert into staged values (?, ?)", csv.reader(open(HERE / f"{table}.csv")))
+        database.execute(f"delete from {table}")
+        database.execute(f"insert into {table} select * from staged")
 def run(statement):
     with sqlite3.connect(HERE / "d.db") as database:
         database.execute(statement)
@@ -43,7 +51,12 @@ CHANGES = (
     "insert or ignore into {a} select * from {b}",
     "update {a} set v = v + (select count(*) from {b})",
     "delete from total; insert into total select '{a}', sum(v) * {n} from {a}",
+    "update {a} set v = {n} where v > {n}",
+    "insert or replace into total select '{a}', count(*) from {a} where v > {n}",
+    "delete from {a} where id not in (select id from {b} where v > {n})",
+    "insert into {a} values ('a', {n}) on conflict (id) do update set v = excluded.v",
 )
+EDITS_BY_HAND = ("delete from t", "update u set v = 9 where id = 'a'", "insert or replace into t values ('y', 7)")
 
 
 def sql(statement):
@@ -58,14 +71,18 @@ class Pipeline:
         self.loads = self._loads()
         self.changes = [self._change() for _ in range(random.randrange(3))]
         self._history = []
+        self.edit_by_hand = None
 
     def edit(self):
         random = self._random
         before = dict(self.files), self.loads, list(self.changes)
         place = random.randrange(len(self.changes) + 1)
-        match random.choice(["file", "add", "replace", "remove", "swap", "revert", "revert", "nothing"]):
+        self.edit_by_hand = None
+        match random.choice(["file", "by hand", "add", "replace", "remove", "swap", "revert", "revert", "nothing"]):
             case "file":
                 self.files[random.choice(TABLES)] = self._rows()
+            case "by hand":
+                self.edit_by_hand = random.choice(EDITS_BY_HAND)
             case "add":
                 self.changes.insert(place, self._change())
             case "replace":
@@ -92,7 +109,7 @@ class Pipeline:
         return "".join(f"{key},{self._random.randrange(1, 9)}\n" for key in "abc")
 
     def _loads(self):
-        function = self._random.choice(["rebuild", "recreate", "append", "upsert"])
+        function = self._random.choice(["rebuild", "recreate", "append", "upsert", "replace_slice", "stage"])
         clearing = [(f"clear_{table}", sql(f"delete from {table}")) for table in TABLES if function == "append"]
         if self._random.random() < 0.5:
             return [*clearing, ("load", f'{{ for each table in ["t", "u"]; limit 1; python "steps:{function}" }}')]
@@ -118,6 +135,9 @@ def rows_after(project, folder, pipeline, reuse):
     with closing(sqlite3.connect(f"{folder}/d.db")) as database:
         for table in (*TABLES, "total"):
             database.execute(f"create table if not exists {table} (id primary key, v int)")
+        if pipeline.edit_by_hand:
+            database.execute(pipeline.edit_by_hand)
+            database.commit()
         status = wfexec.run(flow, reuse=reuse)
         if status.state != "done":
             assert "run without --reuse" in status.fault.message
