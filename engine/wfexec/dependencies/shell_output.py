@@ -62,7 +62,7 @@ def printed_by(state: ShellState, program: str, arguments: list[Alternatives]) -
         case "basename":
             return _printed_by_basename([argument for argument in arguments if argument != ["--"]])
         case "realpath" | "readlink" if program == "realpath" or words != operands:
-            return [_resolved(word, folder) for word, folder in product(operands, state.folders)]
+            return [_resolved(word, folder, state.may_make_links) for word, folder in product(operands, state.folders)]
         case "ls":
             return _printed_by_ls(state, operands)
         case "find":
@@ -142,7 +142,9 @@ def _parents_of(word: str) -> Alternatives:
     return edited(word.rstrip("/"), "%", "/*") if "/" in word.strip("/") else [os.path.dirname(word.rstrip("/")) or "."]
 
 
-def _resolved(word: str, folder: str) -> str:
+def _resolved(word: str, folder: str, may_make_links: bool) -> str:
+    if may_make_links and not os.path.exists(os.path.join(folder, word)):
+        return SOME_TEXT
     if word.startswith((SOME_TEXT, LISTED_PATH)):
         return word
     return SOME_TEXT if folder == SOME_TEXT else os.path.realpath(os.path.join(folder, word))

@@ -34,6 +34,7 @@ _SEQUENCES = (
 _BRANCHES = ("elif_clause", "else_clause", "case_item")
 _WORDS = (*EXPANSIONS, "string", "translated_string", "concatenation", "word", "regex", "extglob_pattern")
 _CONSTANTS = ("comment", "number", "raw_string", "ansi_c_string", "test_operator", "brace_expression")
+_MAKES_A_LINK = re.compile(r"\bln\s|\bcp\s+(?:-\w*s|--symbolic)")
 
 
 class ScriptReader:
@@ -62,6 +63,7 @@ class ScriptReader:
         root, is_trusted = parsed(script)
         if not is_trusted:
             self._state.dependencies.add_rerun_reason("one of its scripts could not be parsed; simplify its syntax")
+        self._state.may_make_links |= bool(_MAKES_A_LINK.search(script))
         with self._traps_at_end():
             printed = self._visit(root)
         if not self._state.depth:

@@ -41,6 +41,7 @@ class ShellState:
         self.folders = [folder]
         self.exported: set[str] = set()
         self.exports_all = False
+        self.may_make_links = False
         self.shares_functions = False  # it exports or prints functions, so that other programs may call them
         self.written_texts: dict[str, Alternatives] = {}  # what the script writes to each file, as far as is known
         self.copied_from: dict[str, str] = {}  # the original of each file that the script copies or moves

@@ -47,7 +47,10 @@ def _nodes_of(root: Node) -> Iterator[Node]:
 
 
 def _with_signs_mended(source: bytes, root: Node) -> bytes:
-    """Rewrites each `$` that the parser misreads: the second variable in `$a/$b/c` gets braces, and `$"a"` is `"a"`."""
+    """Rewrites each `$` that the parser misreads.
+
+    The second variable in `$a/$b/c` gets braces, `$"a"` is `"a"`, and the sign in `s/a$/b/` is escaped.
+    """
     signs = (node for node in _nodes_of(root) if node.type == "$" and text_of(node).strip() == "$")
     for sign in sorted(signs, key=lambda node: -node.end_byte):
         start = sign.end_byte - 1
@@ -57,6 +60,8 @@ def _with_signs_mended(source: bytes, root: Node) -> bytes:
             source = source[:start] + b"${" + found[1] + b"}" + source[found.end() :]
         elif source.startswith(b'$"', start) and not (sign.parent and sign.parent.type in _QUOTING):
             source = source[:start] + source[start + 1 :]
+        elif source.startswith(b"$/", start) and not (sign.parent and sign.parent.type in ("string", "heredoc_body")):
+            source = source[:start] + b"\\" + source[start:]
     return source
 
 

@@ -5,7 +5,7 @@ import re
 import stat
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from wfexec.dependencies.companion_makers import has_made_before, note_as_maker
 from wfexec.dependencies.dependency_set import SOME_NAME, SOME_TEXT, DependencySet
 from wfexec.dependencies.derived_paths import source_may_derive_paths
 from wfexec.dependencies.digests import MISSING, MIXED, MOST_FILES, UNKNOWN, FileHasher, Files
+from wfexec.dependencies.file_writers import WriteClaims
 from wfexec.dependencies.installed_code import is_users_file
 from wfexec.dependencies.known_programs import FETCH_URLS_UNSEEN, TRANSPARENT_PACKAGES
 from wfexec.dependencies.launch_files import declared_files, files_by_content, named_paths, runs_folder_of
@@ -101,6 +102,7 @@ class AttemptTracker:
         self._files: dict[FileTarget, Files] = {}
         self._backups: dict[str, bytes] = {}
         self._paths_beside_inputs: set[str] = set()  # as they were before the attempt
+        self._claims = WriteClaims(launch)
         self._is_deferring = False
         self._has_ended = False
         self._current_note: FileAccessNote | None = None
@@ -260,6 +262,20 @@ class AttemptTracker:
             report.details["read_back"] = sorted(read_back)
         report.doubt = self.dependencies.rerun_reason
 
+    def clash_with_another_run(self, report: Finished | Faulted, outputs: Container[str]) -> Fault | None:
+        """Returns a fault if the attempt may have got another run's content, in an output or in a scratch file.
+
+        Any other file that both have written is reported as being of no known version. Call this after `finish`.
+        """
+        fault = None
+        for path, run in self._claims.release().items():
+            if path in outputs or path in self.dependencies.read_back:
+                cause = f"run {run} wrote {FileTarget(path)} at the same time"
+                fault = Fault("output", f"{cause}; write to the path of a `file` output, or run one after the other")
+            elif path in report.made:
+                report.made[path] = MIXED
+        return fault
+
     def _duckdb_files_added_to(self) -> list[str]:
         """Returns the DuckDB files that count as databases, since the code would add its rows to them a second time.
 
@@ -317,10 +333,17 @@ class AttemptTracker:
             self.dependencies.own_folders.append(target.path)
         if not target.aspect.startswith(":"):
             self._files[target] = self._files_of(target)
+        is_written = access is Access.WRITE and not target.aspect and not self._is_cache(target.path)
+        if is_written and not is_inside(target.path, self._hasher.runs_folder):
+            self._claims.claim(target.path)
         if access not in _ONLY_WRITTEN:
             self._digests[target] = self._hasher.digest(target)
         if self._has_ended:
             self._correct_late_digest(target, access)
+
+    def _is_cache(self, path: str) -> bool:
+        """Tells whether a file is written only if it is missing, as one is that runs mean to share."""
+        return FileTarget(path, EXISTENCE) in self.dependencies.targets
 
     def _correct_late_digest(self, target: FileTarget, access: Access) -> None:
         """Corrects a digest that was taken only after the attempt, from other signs of what changed meanwhile."""

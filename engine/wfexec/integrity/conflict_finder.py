@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 
-from wfexec.dependencies.digests import MISSING
+from wfexec.dependencies.digests import MISSING, MIXED
+from wfexec.dependencies.file_writers import last_writer_of
 from wfexec.dependencies.named_in_source import is_script
 from wfexec.dependencies.python_code import CodeReader
 from wfexec.dependencies.targets import NAMES, FileTarget
@@ -151,7 +152,10 @@ class ConflictFinder:
         is_watching = version.task == launch.task and not version.is_shared and not is_script(path)
         if used in self._ledger.tables:
             return not is_watching and bool(self._ledger.changed_tables([used]))
-        return not is_watching and path not in self._ledger.written
+        if path not in self._ledger.written:
+            return not is_watching
+        writer = last_writer_of(path, self._ledger.hasher.runs_folder)
+        return version.digest == MIXED or (writer is not None and writer.run != self._record.folder.name)
 
     def leads_to(self, task: str, later: str) -> bool:
         return any(sketch.task == without_indices(later) for sketch in self._later_work.after(task))

@@ -101,7 +101,8 @@ def _module_problems(step: PythonStep, module: python_source.PythonSource) -> It
         names, required = python_source.parameters_of(function)
         for name in step.keywords:
             if name not in names and function.args.kwarg is None:
-                yield "python-signature", f"the function `{step.name}` takes no `{name}`", did_you_mean(name, names)
+                fix = did_you_mean(name, names) or "add that parameter; the item of a `for each` is an input too"
+                yield "python-signature", f"the function `{step.name}` takes no `{name}`", fix
         if lacking := [name for name in required if name not in (*step.keywords, *step.paths)]:
             message = f"the function `{step.name}` needs {listing(lacking)}, which the task does not give"
             yield "python-signature", message, "add it to the task's inputs, or give it a default"

@@ -202,6 +202,8 @@ class TrackedAttempt:
             report.made |= self._made
             temporary = paths_in([report.outputs.get(name) for name in self._launch.temporary])
             report.temporary = [path for path in temporary if path in self._made]
+        if (clash := self._tracker.clash_with_another_run(report, self._made)) and type(report) is Finished:
+            return Faulted(report.key, clash, report.transaction_name)
         if report.given and type(report) is Finished:
             report.named_inputs = inputs_named_in(self._launch, report.made, report.outputs)
         if self._dependencies.side_effect and type(report) is Finished:

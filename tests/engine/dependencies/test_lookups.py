@@ -228,3 +228,25 @@ def test_bytecode_from_before_a_quick_edit_is_not_run(project, operation):
         if number == 1:
             py_compile.compile(helper)
     assert wfexec.run("flow.wfsl").outputs == {"x": 2}
+
+
+def test_a_file_beside_the_target_of_a_link_that_the_script_makes_counts(project):
+    script = 'ln -s "$here/g.bed" .; p=$(realpath g.bed); cat "${p%.bed}.fam"'
+    project.flow(one_task(f"-> (x: int) {{ shell '{script}' }}", "-> (x: int)", "end(x = t.x)"))
+    project.write("g.bed", "")
+    for number in (1, 2):
+        project.write("g.fam", str(number))
+        assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": number}
+
+
+def test_a_script_with_an_unquoted_end_of_line_for_sed_is_reused(project):
+    wfexec.run(project.flow(one_task("{ shell 'echo g.bed | sed s/.bed$/.fam/' }")))
+    assert wfexec.run("flow.wfsl", reuse=True).reuse.again == []
+
+
+def test_a_single_module_that_is_installed_counts_for_a_program(project):
+    script = f'PYTHONPATH="$PYTHONPATH:$here/lib/site-packages" {sys.executable} -c "import lab; print(lab.K)"'
+    project.flow(one_task(f"-> (x: int) {{ shell '{script}' }}", "-> (x: int)", "end(x = t.x)"))
+    for number in (1, 22):
+        project.write("lib/site-packages/lab.py", f"K = {number}")
+        assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": number}

@@ -136,7 +136,7 @@ class _ChildObserver:
 
     def _executed(self, path: str) -> None:
         folder, name = os.path.split(path)
-        if name == "__init__.py" and os.path.dirname(folder).endswith("-packages"):
+        if (os.path.dirname(folder) if name == "__init__.py" else folder).endswith("-packages"):
             self.note("package", path)
         elif not path.startswith("<") and not _is_library(path):
             self.note("run", _file_or_its_archive(os.path.abspath(path)))
