@@ -90,7 +90,7 @@ class Run:
         last = next(
             (event.data for event in reversed(notes) if event.kind in ("pause", "end") and event.state == state), {}
         )
-        warnings = list(dict.fromkeys(event.data["message"] for event in notes if event.kind == "warning"))
+        warnings = _standing_warnings(notes, state)
         fault = Fault.from_json(last["fault"]) if "fault" in last else None
         repairs = repairs_in((event for event in notes if event.kind == "outcome"), self.workflow)
         due = None if last.get("due") is None else self.started + last["due"]
@@ -298,6 +298,19 @@ class Run:
     @cached_property
     def _replay(self) -> JournalReplay:
         return JournalReplay(self._stored_run, self._program)
+
+
+def _standing_warnings(notes: list[Event], state: str) -> list[str]:
+    """Returns the messages of the warnings, without those that were true only of a failure that has been retried."""
+    ends = [position for position, event in enumerate(notes) if event.kind == "end"]
+    retried_ends = ends[:-1] if state == "failed" else ends
+    last_retried = max(retried_ends, default=-1)
+    standing = (
+        event.data["message"]
+        for position, event in enumerate(notes)
+        if event.kind == "warning" and not (position < last_retried and "until_retry" in event.data)
+    )
+    return list(dict.fromkeys(standing))
 
 
 def _is_about(event: Event, attempt: Attempt) -> bool:

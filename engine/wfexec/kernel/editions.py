@@ -33,8 +33,10 @@ ONLY_SUCCESS_KEEPS = 5
 EMPTY_LISTS_ARE_COUNTED = 5
 # From this edition on, a join that looks ahead also waits for what its workflow's own `send` can still bring.
 JOINS_AWAIT_SENDERS = 5
-# From this edition on, a task that takes no time and only decides a race still starts in a failing workflow.
-RACES_OUTLAST_FAILURES = 5
+# From this edition on, a failure holds back only the tasks that do work. See features/failing_work.py.
+FAILURES_HOLD_ONLY_WORK = 5
+# From this edition on, `runs` counts an activation that is tried again once in each state, and no longer as failed.
+RETRIES_COUNT_ONCE = 5
 # From this edition on, what was kept inside a compound task or by the copies of a `for each` is given back if that does
 # not succeed. So that the right units remain, a `releases` gives back those that were kept nearest to it.
 KEEPING_IS_NESTED = 5

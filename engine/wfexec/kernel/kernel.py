@@ -260,6 +260,7 @@ class Kernel:
         if type(message) is TableRead:  # it was read during the next step, so it must set nothing in motion
             kernel.tables[message.path] = message
             return [], []
+        has_caught_up = kernel.is_catching_up and type(message) is Tick
         if kernel.is_catching_up or type(message) in (Resumed, Lost):
             kernel.is_catching_up = type(message) is not Tick
             absences.before_step(kernel, message)
@@ -278,6 +279,8 @@ class Kernel:
             kernel.horizon = kernel.now
         elif kernel.edition < editions.ABSENCES_ARE_RETRACED:  # otherwise the last `Elapsed` still holds
             kernel.horizon = -1.0
+        if has_caught_up:
+            retry_failed.retry_reopened(kernel)
         _handle_input(kernel, message)
         scheduler.run(kernel)
         if kernel.serial_before_absence is not None:

@@ -46,7 +46,8 @@ CHANGING = [
         """kernel flow case parent values counts depth live live_by_task pools last=last_outputs latest runs gates
         early delays results fault first_failure failed stragglers=committing_copies is_broken=cannot_retry
         is_stopping is_closed is_under_review outermost recursive=recursive_count returns_to repair_depth subtask site
-        origins plan_step composition signals paused actors last_by set_by temporary_files work_at_last_look""",
+        origins plan_step composition signals paused actors last_by set_by temporary_files work_at_last_look
+        awaits_retry""",
     ),
     Schema("scope", Scope, "instance local rule seen=token_outputs rounds origins credits"),
     Schema(
@@ -55,7 +56,8 @@ CHANGING = [
         """id task instance scope state outputs status is_covered=uses_stand_in has_started fault priority deadline
         rises=escalations rise=escalation_timer stage=next_stage queue ticket holds has_kept pending alarm child
         opened=opened_gates wanted=requested_state heading=entering_state performing=running_state delays
-        told=notified_leaves withdrawn withdrawn_rules missed_ending
+        told=notified_leaves withdrawn withdrawn_rules missed_ending counted_states repeated_states
+        began_after_failure suspended
         signal taken=taken_signal question round sources slot attempt launch strandings
         transactions is_committing repair measured=metric_readings before=before_failure is_unformed=failed_in_setup
         resumes=resume_step emitted digest buffer outstanding to_emit is_unblocked is_stream call

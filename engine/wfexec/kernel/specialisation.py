@@ -190,6 +190,7 @@ class Specialisation:
         instance = _facts(Instance, flow=flow, composition=None, returns_to=None, actors=_NO_ITEMS)
         instance.attributes |= {"kernel": self.kernel, "case": self._case}
         _add_unless(flow.name in self._inner_flows, instance, parent=None)
+        _add_unless(flow.name in self._inner_flows, instance, awaits_retry=False)
         _add_unless(flow.may_recur, instance, outermost=None)
         _add_unless(may_stop, instance, is_stopping=False)
         _add_unless(bool(flow.signal_leaves), instance, signals=None)

@@ -86,3 +86,29 @@ def test_a_rule_with_a_while_acts_at_most_once(play, fails_at, rounds):
     found.give(Resumed(retries=True), Tick())
     found.give(Finished(2, {}))
     assert result(found) == 1
+
+
+@pytest.mark.parametrize("task", [BROKEN, "task a = Inner()", "task a is two_phase { shell 'x' }"])
+def test_runs_counts_an_activation_that_is_tried_again_once(play, task):
+    body = f"{task}; start enables a; a enables end(r = [runs(a, initial), runs(a, executing), runs(a)])"
+    assert result(retried(play, body)) == [1, 1, 1]
+
+
+def test_a_loop_of_waits_does_not_keep_a_failure_from_being_reported(play):
+    idle = 'workflow Idle { task w { wait signal "go" }; start enables w; w enables end }'
+    body = f"""{BROKEN}; task tick {{ wait 1 s }}; task idle = Idle(); task go {{ send "go" }}
+        start enables a, tick, idle; tick enables tick; a cancels tick; a enables go; idle enables end"""
+    found = play(f"workflow W {{\n{body}\n}}\n{idle}", is_stepped=True)
+    found.give(Faulted(1, Fault("exit", "broken")), until=100)
+    assert (found.fault["kind"], found.ending.time) == ("exit", 1)
+
+
+def test_a_signal_that_is_taken_after_the_retry_is_not_reported_as_left(project):
+    project.flow("""workflow W {
+        task tell { send "item" }; task t { shell 'test -e "$here/mended"' }; task take { wait signal "item" }
+        start enables tell; tell enables t; t enables take; take enables end }""")
+    warnings = ["the run failed before anything took the signal `item`"]
+    assert project.json("flow.wfsl", code=1)["warnings"] == warnings
+    assert project.json("resume", "flow.wfsl", code=1)["warnings"] == warnings
+    project.write("mended", "")
+    assert project.json("resume", "flow.wfsl")["warnings"] == []

@@ -184,7 +184,7 @@ def seek_start(kernel: KernelState, activation: Activation, scope: Scope, is_las
     task = activation.task
     instance = activation.instance
     parent = activation.for_each_parent
-    is_held = instance.fault and not kernel.hooks.only_decides_a_race(kernel, activation)
+    is_held = (instance.fault or instance.awaits_retry) and not kernel.hooks.lets_start(kernel, activation)
     if is_held or (parent and parent.fault and not (kernel.options and kernel.options.keeps_going)):
         activation.set_status(ActivationStatus.HELD)
         kernel.recorder.set_aside(kernel, activation)

@@ -101,7 +101,10 @@ class Hooks:
     break_standstill: Callable[[KernelState], bool]
     # Instances that have failed
     abort_unsettled: Callable[[KernelState, Instance], bool]
-    only_decides_a_race: Callable[[KernelState, Activation], bool]
+    lets_start: Callable[[KernelState, Activation], bool]
+    only_waits: Callable[[KernelState, Instance], bool]
+    drop_spent_failure: OnInstance
+    reopen_inside: Callable[[KernelState, Activation], None]
     leave_unfinished: OnInstance
     wrap_for_its_planner: OnInstance
     withdraw_questions: Callable[[KernelState, Case], None]

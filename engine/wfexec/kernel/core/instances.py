@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from wfexec.kernel import steps
+from wfexec.kernel import editions, steps
 from wfexec.kernel.compiled import CompiledTask, CompiledWorkflow, Leaf
 from wfexec.kernel.core import admission, lifecycle, rules
 from wfexec.kernel.core.agenda import schedule
@@ -181,11 +181,11 @@ def review(kernel: KernelState, instance: Instance) -> None:
     instance.is_under_review = False
     if instance.is_closed:
         return
-    # After a failure nothing is known to be out of reach, since it may be tried again.
     may_look_ahead = (
         instance.flow.lookahead_joins
         and instance.gates
-        and not (instance.is_stopping or instance.fault or instance.failed)
+        and not instance.is_stopping
+        and (not (instance.fault or instance.failed) or _may_go_on_after_failure(kernel, instance))
     )
     openings = kernel.hooks.reconsider_joins(instance) if may_look_ahead else None
     if openings is not None:
@@ -197,14 +197,21 @@ def review(kernel: KernelState, instance: Instance) -> None:
         kernel.hooks.release_unread_files(kernel, instance)
 
 
+def _may_go_on_after_failure(kernel: KernelState, instance: Instance) -> bool:
+    return kernel.edition >= editions.FAILURES_HOLD_ONLY_WORK and not instance.cannot_retry
+
+
 @inline
 def _is_at_rest(kernel: KernelState, instance: Instance) -> bool:
     """Tells whether nothing more will happen in an instance. One that rests short of its end is failed as stuck."""
     counts = instance.counts
-    if counts[ActivationStatus.WORKING]:
+    if instance.awaits_retry and (instance.fault or counts[ActivationStatus.HELD]):
+        kernel.hooks.drop_spent_failure(kernel, instance)
         return False
     if instance.fault:
-        return True
+        return not counts[ActivationStatus.WORKING] or kernel.hooks.only_waits(kernel, instance)
+    if counts[ActivationStatus.WORKING]:
+        return False
     if kernel.options and instance.failed and (fault := instance.failed[0].fault):
         return _fail_after_keeping_going(kernel, instance, fault)
     if instance.composition and instance.results is None:
@@ -324,6 +331,9 @@ def cancel_case(kernel: KernelState, case: Case) -> None:
         lifecycle.close(kernel, root)
         for activation in root.activations():
             lifecycle.cancel(kernel, activation)
+        for activation in workers(root, *root.failed):
+            if activation.child and activation.child.awaits_retry:
+                lifecycle.cancel_inside(kernel, activation)
     end_case(kernel, case, "cancelled", NOTHING, NOTHING)
 
 

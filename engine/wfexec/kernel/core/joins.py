@@ -11,7 +11,7 @@ from wfexec.kernel.core.tokens import credits_of, rounds_of, tokens_in
 from wfexec.kernel.inlining import harmless, inline
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.tokens import GateState, JoinedTokens, Token, TokenTree
-from wfsl.model.structures import EMITTED
+from wfsl.model.structures import CANCELLED, EMITTED
 
 Openings = list[tuple[CompiledRule, TokenTree]]
 
@@ -123,7 +123,8 @@ def _discard(instance: Instance, *trees: TokenTree) -> None:
 @harmless
 def _must_wait(instance: Instance, leaf: Leaf, token: Token) -> bool:
     """Tells whether an older activation of the same task may still send a token to this leaf."""
-    if any(one.task is leaf.task and one.id < token.activation for one in instance.failed):  # it may be tried again
+    retriable = (one for one in instance.failed if one.state != CANCELLED)
+    if any(one.task is leaf.task and one.id < token.activation for one in retriable):
         return True
     for older in instance.live_by_task.get(leaf.task, {}).values():  # type: ignore[arg-type]
         if older.id >= token.activation:

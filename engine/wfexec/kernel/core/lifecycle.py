@@ -28,9 +28,20 @@ def set_state(kernel: KernelState, activation: Activation, state: str) -> None:
     if activation.delays:
         kernel.hooks.withdraw_delays(kernel, activation)
     if kernel.recorder.keeps_history_of(activation.task) and activation.for_each_parent is None:
-        runs = activation.instance.runs
-        key = (activation.task.name, state)
-        runs[key] = runs.get(key, 0) + 1
+        if not activation.task.working_state:
+            activation.counted_states += (state,)
+        if activation.repeated_states and state in activation.repeated_states:
+            _note_repeat(activation, state)
+        else:
+            runs = activation.instance.runs
+            key = (activation.task.name, state)
+            runs[key] = runs.get(key, 0) + 1
+
+
+def _note_repeat(activation: Activation, state: str) -> None:
+    repeated = list(activation.repeated_states)
+    repeated.remove(state)
+    activation.repeated_states = tuple(repeated)
 
 
 @inline
@@ -74,7 +85,7 @@ def end(kernel: KernelState, activation: Activation, state: str, is_last: bool =
         kernel.hooks.abort_last(kernel, activation, None)
     instance.counts[activation.status] -= 1
     activation.status = ActivationStatus.ENDED
-    needs_review = not instance.counts[ActivationStatus.WORKING]
+    needs_review = not instance.counts[ActivationStatus.WORKING] or instance.fault is not None
     _remove_from_live(kernel, activation, state)
     kernel.recorder.ended(kernel, activation, state)
     set_state(kernel, activation, state)
@@ -242,10 +253,10 @@ def cancel_inside(kernel: KernelState, activation: Activation) -> None:
             outer_ones.append(nested)
 
 
-def hold(kernel: KernelState, activation: Activation) -> None:
+def hold(kernel: KernelState, activation: Activation, only_work: bool = False) -> None:
     """Keeps a queued activation, or the queued copies of a `for each`, from starting."""
     for waiting in activation.copies.live.values() if activation.copies else (activation,):
-        if waiting.status == ActivationStatus.QUEUED:
+        if waiting.status == ActivationStatus.QUEUED and not (only_work and kernel.hooks.lets_start(kernel, waiting)):
             interrupt(kernel, waiting)
             release(kernel, waiting)
             waiting.next_stage = 0
@@ -254,14 +265,17 @@ def hold(kernel: KernelState, activation: Activation) -> None:
 
 
 def fail_instance(kernel: KernelState, instance: Instance, fault: Fault, can_resume: bool = False) -> None:
-    """Marks an instance as failing: nothing new starts in it, and it will end with its first fault."""
+    """Marks an instance as failing: no new work starts in it, and it will end with its first fault."""
+    if instance.awaits_retry and instance.fault and not (can_resume or instance.cannot_retry):
+        instance.fault = fault  # the earlier fault has been reported, and this one outlasts the retry
     instance.cannot_retry |= not can_resume
     if instance.fault is None:
         parent = instance.parent
         fault = (instance.failed and instance.failed[0].fault) or fault  # the run may have kept going after that one
         instance.fault = fault if fault.task or not parent else fault.of_task(parent.path or None)
+        instance.awaits_retry = False
         for activation in instance.activations():
-            hold(kernel, activation)
+            hold(kernel, activation, only_work=True)
         instance.request_review()
 
 

@@ -93,7 +93,7 @@ def begin(kernel: KernelState, instance: Instance) -> None:
 def review_unless_busy(kernel: KernelState, instance: Instance) -> None:
     counts = instance.counts
     is_busy = kernel.runs_ahead and (counts[ActivationStatus.WORKING] or counts[ActivationStatus.QUEUED])
-    if not is_busy or kernel.entries or (instance.flow.lookahead_joins and instance.gates):
+    if not is_busy or instance.fault or kernel.entries or (instance.flow.lookahead_joins and instance.gates):
         instance.request_review()
 
 
@@ -303,6 +303,8 @@ def _fail_unhandled(kernel: KernelState, activation: Activation) -> None:
             activation.instance.request_review()
         else:
             lifecycle.fail_instance(kernel, activation.instance, activation.fault, can_resume)
+            if (activation.child or activation.copies) and not activation.instance.cannot_retry:
+                kernel.hooks.reopen_inside(kernel, activation)
 
 
 # ---- Targets

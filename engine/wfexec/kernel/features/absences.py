@@ -19,7 +19,8 @@ from wfexec.kernel.state.kernel_state import KernelState, ScheduledStep
 def before_step(kernel: KernelState, message: Input) -> None:
     """Leaves the clock where the last engine left it if this input resumes a run, until the catching up is over."""
     if type(message) is Resumed:
-        goes_on = bool(kernel.cases) and not kernel.debugger  # a failed or paused run would have stood still anyway
+        has_case = bool(kernel.cases) or (message.retries and kernel.last_failed is not None)
+        goes_on = has_case and not kernel.debugger  # a paused run would have stood still anyway
         is_in_past = goes_on and message.edition >= editions.ABSENCES_ARE_RETRACED
         kernel.serial_before_absence = kernel.serial if is_in_past else None
     elif not kernel.is_catching_up:

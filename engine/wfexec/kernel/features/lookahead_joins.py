@@ -14,6 +14,7 @@ from wfexec.kernel.inlining import harmless, inline
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.tokens import GateState
 from wfsl.graphs import ancestors, breadth_first, directed_graph
+from wfsl.model.structures import CANCELLED
 from wfsl.model.task_graph import Node
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def _reconsider(instance: Instance, join: Join, gate: GateState) -> Openings | N
             return None
         joins.open_join(instance, join, gate, [0] * len(gate.inboxes[0]), openings)
     else:
-        has_other_work = instance.live or instance.delays or len(instance.gates) > 1
+        has_other_work = instance.live or instance.failed or instance.delays or len(instance.gates) > 1
         if has_other_work and _awaits_a_branch(instance, join, gate):
             return None
         joins.open_join(instance, join, gate, sorted(gate.inboxes), openings)
@@ -84,6 +85,9 @@ def _work_upstream(
         for activation in instance.live_by_task[task].values():
             if activation.may_enter(states[task]):
                 yield activation.scope.rounds
+    for failed in instance.failed:
+        if failed.task in states and failed.state != CANCELLED:  # it may be tried again
+            yield failed.scope.rounds
     for delay in instance.delays.values():
         if any(target.kind == "task" and target.task in states for target, _ in delay.calls):
             yield delay.scope.rounds

@@ -2,8 +2,10 @@
 
 from wfexec.kernel import editions, steps
 from wfexec.kernel.core import admission, joins, lifecycle, rules
-from wfexec.kernel.core.agenda import schedule, schedule_at, schedule_first
-from wfexec.kernel.features import kept_resources, monitors, signals, steering, streams
+from wfexec.kernel.core.agenda import schedule, schedule_first
+from wfexec.kernel.core.instances import workers
+from wfexec.kernel.features import kept_resources, monitors, steering, streams, suspensions
+from wfexec.kernel.features.failing_work import needs_resources
 from wfexec.kernel.messages import MAIN, Event, Phase
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.for_each import MultiInstance
@@ -11,6 +13,7 @@ from wfexec.kernel.state.instances import Case, Instance
 from wfexec.kernel.state.kernel_state import KernelState, ScheduledStep
 from wfexec.kernel.state.repairs import RepairProgress
 from wfsl.model.faults import IN_DOUBT
+from wfsl.model.structures import CANCELLED
 
 
 def can_retry(case: Case) -> bool:
@@ -23,12 +26,24 @@ def can_retry(case: Case) -> bool:
 
 
 def retry_case(kernel: KernelState) -> None:
+    """Reopens the failed case. If the run is retracing its absence, the retry itself waits for the present."""
     if (case := kernel.last_failed) and case.root and can_retry(case):
         kernel.cases[case.number] = case
         kernel.last_failed = None
         kept_resources.take_kept(kernel, kept_resources.units_kept(case))
-        retry_instance(kernel, case.root)
-        monitors.start(kernel)
+        if kernel.serial_before_absence is None:
+            retry_instance(kernel, case.root)
+            monitors.start(kernel)
+        else:
+            suspensions.reopen(kernel, case.root)
+
+
+def retry_reopened(kernel: KernelState) -> None:
+    """Retries the cases that were reopened, now that the run has caught up with the present."""
+    for case in list(kernel.cases.values()):
+        if case.root and case.root.awaits_retry:
+            retry_instance(kernel, case.root)
+            monitors.start(kernel)
 
 
 @steps.RETRY_INSTANCE.define
@@ -37,19 +52,61 @@ def retry_inside(kernel: KernelState, compound: Activation) -> None:
     retry_instance(kernel, compound.child)
 
 
-def retry_instance(kernel: KernelState, instance: Instance) -> None:
-    """Reopens a failed instance, and resumes its delays and all its unfinished activations."""
-    failed = instance.failed
+def retry_instance(kernel: KernelState, failed: Instance) -> None:
+    """Resumes all that is unfinished in a failed instance, and in the workflows that were suspended with it."""
+    if failed.is_closed and kernel.edition >= editions.FAILURES_HOLD_ONLY_WORK:
+        suspensions.reopen(kernel, failed)
+    elif failed.is_closed:
+        suspensions.open_rules(kernel, failed)
+    found = [failed]
+    for instance in found:
+        was_reopened = instance.awaits_retry
+        instance.awaits_retry = False
+        working = (one for one in workers(instance) if one.status == ActivationStatus.WORKING)
+        found += (one.child for one in working if one.child and one.child.awaits_retry and not one.child.is_closed)
+        if was_reopened and instance.cannot_retry:  # its own rules have failed it meanwhile
+            instance.request_review()
+        else:
+            _resume_instance(kernel, instance)
+
+
+def drop_spent_failure(kernel: KernelState, instance: Instance) -> None:
+    """Takes up the compound task around a reopened instance, once rules have cancelled all that had failed in it.
+
+    Nothing is left to try again there, so the instance can come to its end at the time when it would have.
+    """
+    compound = instance.parent
+    is_spent = all(one.state == CANCELLED for one in instance.failed) and not instance.counts[ActivationStatus.HELD]
+    if compound is None or not is_spent or instance.cannot_retry or kernel.recorder.is_simulated:
+        return
+    task = compound.task
+    outer = compound.instance
+    is_plain = task.working_state and not (compound.entering_state or needs_resources(task) or "limit" in task.settings)
+    if compound in outer.failed and is_plain:
+        _forget_failure(kernel, instance)
+        outer.failed = tuple(one for one in outer.failed if one is not compound)
+        _make_live_again(kernel, compound)
+        _forget_repairs(compound)
+        compound.began_after_failure = True
+        compound.set_status(ActivationStatus.WORKING)
+        _enter_again(kernel, compound)
+        instance.request_review()
+        outer.request_review()
+
+
+def _forget_failure(kernel: KernelState, instance: Instance) -> None:
+    for activation in instance.failed:
+        if activation.state == CANCELLED and not kernel.recorder.is_simulated:  # only the journal has yet to hear of it
+            _note_retry(kernel, activation)
+            kernel.recorder.ended(kernel, activation, CANCELLED)
     instance.failed = ()
-    if instance.outermost and instance.is_closed:
-        instance.outermost.recursive_count += 1
-    instance.is_closed = False
     instance.fault = None
     instance.first_failure = None
-    signals.listen(kernel, instance)
-    for delay in instance.delays.values():
-        assert delay.timer and delay.timer.time is not None
-        delay.timer = schedule_at(kernel, delay.timer.time, steps.DELAY_OVER, delay)
+
+
+def _resume_instance(kernel: KernelState, instance: Instance) -> None:
+    failed = [one for one in instance.failed if one.state != CANCELLED]
+    _forget_failure(kernel, instance)
     stragglers = (one for one in instance.committing_copies if one.status != ActivationStatus.ENDED)
     for activation in sorted((*instance.activations(), *failed, *stragglers), key=lambda one: one.id):
         _resume_activation(kernel, activation)
@@ -73,8 +130,11 @@ def _is_retryable(instance: Instance) -> bool:
 
 def _resume_activation(kernel: KernelState, activation: Activation) -> None:
     has_ended = activation.status == ActivationStatus.ENDED
+    activation.began_after_failure = False
     if has_ended:
         _make_live_again(kernel, activation)
+    elif _is_going_on(kernel, activation):
+        return
     if copies := activation.copies:
         _resume_copies(kernel, activation, copies, has_ended)
     elif has_ended:
@@ -95,6 +155,14 @@ def _resume_activation(kernel: KernelState, activation: Activation) -> None:
         )
 
 
+def _is_going_on(kernel: KernelState, activation: Activation) -> bool:
+    """Tells whether an activation is under way already, since it does no work or has no copies to run."""
+    if kernel.edition < editions.FAILURES_HOLD_ONLY_WORK:
+        return False
+    is_awaiting_signal = activation.signal is not None or bool(activation.pending and activation.pending.subject)
+    return is_awaiting_signal or activation.status in (ActivationStatus.QUEUED, ActivationStatus.AT_GATE)
+
+
 def _is_in_doubt(activation: Activation, repair: RepairProgress) -> bool:
     """Tells whether an activation has stalled in its commit, or a person was being asked about that."""
     if activation.status == ActivationStatus.LISTENING:
@@ -112,14 +180,22 @@ def _make_live_again(kernel: KernelState, activation: Activation) -> None:
         live = instance.live_by_task.get(task, {}) | {activation.id: activation}
         instance.live_by_task[task] = dict(sorted(live.items()))
         streams.hold(activation.scope.credits)
-    if task.name and not activation.copies:
+    _note_retry(kernel, activation)
+    assert activation.before_failure
+    if kernel.edition >= editions.RETRIES_COUNT_ONCE:
+        steering.uncount_failure(activation)
+        activation.counted_states = activation.counted_states[:-1]
+        activation.repeated_states = tuple(dict.fromkeys((*activation.counted_states, activation.before_failure[0])))
+    activation.state, activation.outputs = activation.before_failure
+    activation.fault = activation.requested_state = activation.resume_step = None
+
+
+def _note_retry(kernel: KernelState, activation: Activation) -> None:
+    if activation.task.name and not activation.copies:
         data = {"path": activation.address}
         kernel.events.append(
             Event(kernel.now, "again", activation.path, activation.state, Phase.QUEUED, activation.id, data)
         )
-    assert activation.before_failure
-    activation.state, activation.outputs = activation.before_failure
-    activation.fault = activation.requested_state = activation.resume_step = None
 
 
 def _resume_copies(kernel: KernelState, parent: Activation, copies: MultiInstance, has_ended: bool) -> None:
@@ -152,7 +228,7 @@ def _try_again(kernel: KernelState, activation: Activation) -> None:
     _forget_repairs(activation)
     if activation.child is None:  # its own check refused what its steps had made
         activation.composition = None
-    elif not _is_retryable(activation.child):
+    elif not (_is_retryable(activation.child) or activation.child.awaits_retry):
         if composition := activation.composition:
             composition.without = ()
             composition.triggered_branches = ()

@@ -89,10 +89,13 @@ def warn_of_untaken(kernel: KernelState, case: Case, state: str) -> None:
     for name, kept in case.mailbox.items():
         if not kept or name in branch_signals(kernel):
             continue
-        for fields in list(kept)[:_MOST_WARNINGS]:
-            kernel.warn_once(f"the run {ending} before anything took {_in_words(name, fields)}")
+        untaken = (_in_words(name, fields) for fields in list(kept)[:_MOST_WARNINGS])
+        messages = [f"the run {ending} before anything took {signal}" for signal in dict.fromkeys(untaken)]
         if len(kept) > 1:
-            kernel.warn_once(f"{len(kept)} signals `{name}` were left in all")
+            messages.append(f"{len(kept)} signals `{name}` were left in all")
+        for message in messages:
+            data = {"message": message, "until_retry": True} if state == "failed" else {"message": message}
+            kernel.events.append(Event(kernel.now, "warning", data=data))
 
 
 def warn_of_late(kernel: KernelState, signal: Signalled) -> None:

@@ -4,7 +4,7 @@ from wfexec.kernel.compiled import Join, Leaf
 from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.instances import instances_of
 from wfexec.kernel.faults import Fault
-from wfexec.kernel.features import batches, streams, stuck_messages
+from wfexec.kernel.features import batches, failing_work, streams, stuck_messages
 from wfexec.kernel.state.activations import ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState
@@ -26,9 +26,11 @@ def break_standstill(kernel: KernelState) -> bool:
     if kernel.batch_queues and batches.start_incomplete(kernel):
         return True
     for case in kernel.cases.values():
-        innermost = [
-            one for one in instances_of(case) if not one.is_closed and not one.counts[ActivationStatus.WORKING]
-        ]
+        going = [one for one in instances_of(case) if not (one.is_closed or _awaits_retry(one))]
+        if failing := next((one for one in going if one.fault and failing_work.only_waits(kernel, one)), None):
+            failing.request_review()
+            return True
+        innermost = [one for one in going if not one.counts[ActivationStatus.WORKING]]
         if any(streams.unblock(kernel, instance) for instance in innermost):
             return True
         for instance in innermost:
@@ -57,6 +59,11 @@ def awaits_signal(instance: Instance) -> bool:
         (leaf.rule.source.verb == "enables" or instance.live) and any(map(could_open, leaf.rule.roots))
         for leaf in instance.flow.signal_leaves
     )
+
+
+def _awaits_retry(instance: Instance) -> bool:
+    outer_ones = instance.parent.outwards() if instance.parent else ()
+    return instance.awaits_retry or any(one.instance.awaits_retry for one in outer_ones)
 
 
 def _failure_above(instance: Instance) -> Fault | None:

@@ -1,7 +1,8 @@
 """Carries out the rules that act on work under way: they cancel a task, move it to a state, or stop the instance.
 
 A failure that no rule has handled may be tried again as the same activation. So these rules reach such an activation
-too. It keeps the gates that they open, and the first ending that they give it takes effect at the retry.
+too. It keeps the gates that they open, and the first ending that they give it holds. The rules hear of a
+cancellation at once, and of any other ending at the retry.
 """
 
 from wfexec.kernel import editions, steps
@@ -10,8 +11,8 @@ from wfexec.kernel.core import admission, joins, lifecycle
 from wfexec.kernel.core.agenda import schedule
 from wfexec.kernel.core.tokens import tokens_in
 from wfexec.kernel.faults import Fault
-from wfexec.kernel.features import delays, for_each
-from wfexec.kernel.state.activations import Activation, ActivationStatus
+from wfexec.kernel.features import delays, for_each, suspensions
+from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.kernel.state.tokens import Calls
@@ -42,7 +43,8 @@ def end_in(kernel: KernelState, activation: Activation, state: str) -> None:
     if lifecycle.is_committed(activation):
         return
     if activation.status == ActivationStatus.ENDED:
-        activation.missed_ending = activation.missed_ending or state
+        if not activation.missed_ending:
+            _end_failed(kernel, activation, state)
     elif state == CANCELLED:
         lifecycle.cancel(kernel, activation)
     elif activation.entering_state in failure_states or (state == ENOUGH and activation.copies and activation.fault):
@@ -52,6 +54,29 @@ def end_in(kernel: KernelState, activation: Activation, state: str) -> None:
         lifecycle.cancel_inside(kernel, activation)
     else:
         for_each.end_with_enough(kernel, activation)
+
+
+def _end_failed(kernel: KernelState, failed: Activation, state: str) -> None:
+    """Notes the ending of a failed activation. The rules hear of a cancellation at once, since that needs no retry."""
+    instance = failed.instance
+    failed.missed_ending = state
+    suspensions.suspend_inside(kernel, failed)
+    may_go_on = instance.fault and not instance.cannot_retry and kernel.edition >= editions.FAILURES_HOLD_ONLY_WORK
+    if state == CANCELLED and may_go_on and failed in instance.failed:
+        uncount_failure(failed)
+        failed.outputs = NOTHING
+        if failed.task in instance.latest:
+            instance.latest[failed.task] = CANCELLED
+        lifecycle.set_state(kernel, failed, CANCELLED)
+        lifecycle.announce_state(kernel, failed, CANCELLED)
+        lifecycle.discard(kernel, failed)
+
+
+def uncount_failure(failed: Activation) -> None:
+    """Takes a failure out of what `runs` counts, since its activation will end in another way."""
+    key = (failed.task.name, failed.state)
+    if failed.for_each_parent is None and key in failed.instance.runs:
+        failed.instance.runs[key] -= 1
 
 
 def _unhandled_failures(instance: Instance, task: CompiledTask) -> list[Activation]:

@@ -9,6 +9,7 @@ from wfexec.kernel.features import (
     composition,  # noqa: F401
     delays,
     failed_instances,
+    failing_work,
     for_each,
     injections,
     interruptions,
@@ -23,7 +24,7 @@ from wfexec.kernel.features import (
     queue_rules,
     requests,
     reservations,
-    retry_failed,  # noqa: F401
+    retry_failed,
     router,
     signals,
     stand_ins,
@@ -32,6 +33,7 @@ from wfexec.kernel.features import (
     streams,
     stuck_messages,
     subtasks,  # noqa: F401
+    suspensions,
     temporary_files,
     transactions,
 )
@@ -102,8 +104,11 @@ HOOKS = Hooks(
     fail_if_stuck=standstills.fail_if_stuck,
     break_standstill=standstills.break_standstill,
     abort_unsettled=failed_instances.abort_unsettled,
-    only_decides_a_race=failed_instances.only_decides_a_race,
-    leave_unfinished=failed_instances.leave_unfinished,
+    lets_start=failing_work.lets_start,
+    only_waits=failing_work.only_waits,
+    leave_unfinished=suspensions.leave_unfinished,
+    drop_spent_failure=retry_failed.drop_spent_failure,
+    reopen_inside=suspensions.reopen_inside,
     wrap_for_its_planner=failed_instances.wrap_for_its_planner,
     withdraw_questions=failed_instances.withdraw_questions,
     is_left_out=partial_runs.is_left_out,

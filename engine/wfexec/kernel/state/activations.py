@@ -55,6 +55,8 @@ class StructureFields:
     withdrawn: tuple[tuple[Leaf, Token], ...] = ()  # the tokens that its failure took back
     withdrawn_rules: tuple[CompiledRule, ...] = ()  # those whose delays it has dropped by leaving a state
     missed_ending: str | None = None  # the state in which a rule would have ended it, had it not failed already
+    counted_states: tuple[str, ...] = ()  # those of its entries that `runs` has counted, unless its task is plain
+    repeated_states: tuple[str, ...] = ()  # those that it entered before a retry, and has not entered again yet
 
 
 class WaitFields:
@@ -63,6 +65,13 @@ class WaitFields:
     signal: str | None = None
     taken_signal: tuple[str, Values] | None = None  # a signal and its fields, until they have become its result
     question: int | None = None
+
+
+class FailingFields:
+    """An activation's fields for the time between a failure in its instance and the retry."""
+
+    began_after_failure: bool = False  # it does no work, and its instance ends without waiting for it
+    suspended: tuple[ScheduledStep | None, ScheduledStep | None] | None = None  # its `pending` and its `alarm`
 
 
 class JournalFields:
@@ -77,6 +86,7 @@ class JournalFields:
 class Activation(
     StructureFields,
     WaitFields,
+    FailingFields,
     JournalFields,
     AttemptFields,
     TransactionFields,
@@ -124,7 +134,7 @@ class Activation(
         counts[self.status] -= 1
         counts[status] += 1
         self.status = status
-        if status > ActivationStatus.QUEUED and not counts[ActivationStatus.WORKING]:
+        if status > ActivationStatus.QUEUED and (not counts[ActivationStatus.WORKING] or self.instance.fault):
             self.instance.request_review()
 
     @property

@@ -87,6 +87,7 @@ class Instance:
     failed: tuple[Activation, ...] = ()  # the activations whose failure no rule has handled
     committing_copies: tuple[Activation, ...] = ()  # copies that were committing when their `for each` was cancelled
     cannot_retry: bool = False  # the failure cannot be retried, as when its own rules caused it
+    awaits_retry: bool = False  # it has been reopened after a failure, and starts no work until it is retried
     is_stopping: bool = False
     is_closed: bool = False
     is_under_review: bool = False
