@@ -36,11 +36,20 @@ def arrival_columns(table: DataTable, inputs: Collection[int]) -> Sequence[int]:
     if len(possible) == 1 and not (left_over or is_only_date) and _go_together(table, possible[0]):
         if rivals := _rivals(table, kinds, possible[0], inputs):
             raise _doubt(table, [*possible, *rivals])
+        _require_no_exits(table, possible[0])
         return possible[0]
     joined = [reading for reading in readings if _go_together(table, reading)]
     alone = sorted({at for reading in readings for at in reading}.difference(*joined))
     doubtful = [reading for reading in readings if set(reading) <= set(alone)]
     raise _doubt(table, [*joined, *([at] for at in alone), *doubtful])
+
+
+def _require_no_exits(table: DataTable, reading: list[int]) -> None:
+    named = [table.headings[at] for at in reading]
+    if exits := [one for one in named if subjects.names_exit(one) and not headings.names_arrival_time(one)]:
+        way = ", ".join(f'"{heading}"' for heading in named)
+        fix = f"add a column `Arrival time`, or add `at {way}` to `arrivals` if cases do arrive then"
+        raise Refusal(f"`{exits[0]}` seems to say when cases leave; {fix}")
 
 
 def _doubt(table: DataTable, readings: list[list[int]]) -> Refusal:

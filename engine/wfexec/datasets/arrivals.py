@@ -22,6 +22,7 @@ from wfexec.datasets.midnights import require_no_dates_beside, require_one_day
 from wfexec.datasets.other_columns import OtherColumns
 from wfexec.datasets.period_ends import with_period_ends
 from wfexec.datasets.row_times import RowTimes, read_times
+from wfexec.datasets.step_columns import require_no_steps
 from wfexec.datasets.time_parts import with_other_parts
 from wfexec.datasets.unfed_inputs import note_of_unfed, notes_of_empty_cells, require_no_near_headings
 from wfexec.errors import Refusal
@@ -122,6 +123,7 @@ def _arrivals(
     if cases:
         require_one_day(times, is_log=True)
         return [_Arrival(seconds[rows[0]], lines[rows[0]], _earliest_values(rows, values)) for rows in cases]
+    require_no_steps(others, seconds)
     require_no_gaps(times)
     require_no_dates_beside(times, others)
     require_one_day(times, is_log=False)

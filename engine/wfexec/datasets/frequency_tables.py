@@ -1,5 +1,6 @@
 """Tells from its cells whether a table of samples lists observations, or each value once as a frequency table does."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby, pairwise
@@ -8,8 +9,11 @@ from wfexec.datasets import headings
 from wfexec.datasets.arrival_columns import holds_dates
 from wfexec.datasets.cells import Cells
 from wfexec.datasets.numbers import is_value
+from wfexec.errors import Refusal
 
 _FEWEST_RANKED = 3
+_PERCENTILE = re.compile(r"[pq] ?([0-9]+(?:\.[0-9]+)?)|([0-9]+)(?:st|th)(?: percentile)?")
+_USUAL_PERCENTILES = {*map(str, range(0, 101, 5)), "01", "05", "1", "2.5", "97.5", "98", "99", "99.5", "99.9"}
 
 
 def is_tabulated(values: Sequence[float | str], others: Sequence[Cells]) -> bool:
@@ -27,6 +31,27 @@ def is_tabulated(values: Sequence[float | str], others: Sequence[Cells]) -> bool
         if all(map(_is_each_once_in_order, rows_by_label.values())):
             return True
     return False
+
+
+def names_each_row(columns: Sequence[Sequence[str]]) -> bool:
+    """Tells whether words set each row apart, alone or together, as the products of a mix do."""
+    names = [texts for texts in columns if texts[0] and not is_value(texts[0]) and not holds_dates(texts[:1])]
+    return bool(names) and len(set(zip(*names, strict=True))) == len(names[0])
+
+
+def require_no_percentiles(labels: Cells, sampled: str) -> None:
+    """Refuses a table whose rows are points of a distribution, which are not equally likely."""
+    are_distinct = 1 < len(labels.texts) == len(set(labels.texts))
+    is_headed = bool({"percentile", "percentiles", "quantile"}.intersection(headings.words_of(labels.heading)))
+    points = [found[1] or found[2] for text in labels.texts if (found := _PERCENTILE.fullmatch(text.lower()))]
+    # Products and patients are numbered `P1`, `P2` and so on, and never only by such round numbers.
+    are_labelled = (
+        len(points) > 1 and all(point in _USUAL_PERCENTILES for point in points) and max(map(float, points)) > 50
+    )
+    if are_distinct and ((is_headed and len(labels.heading.split()) == 1) or are_labelled):
+        doubt = f"`{labels.heading}` shows the values of `{sampled}` to be percentiles, which are not equally likely"
+        fix = "give each value the share of cases that it stands for under `Probability`, in place of that column"
+        raise Refusal(f"{doubt}; sample the observations themselves, or {fix}")
 
 
 def is_ranked(cells: Cells) -> bool:

@@ -10,7 +10,13 @@ from collections.abc import Mapping, Sequence
 from wfexec.datasets import headings
 from wfexec.datasets.cells import Cells
 from wfexec.datasets.data_table import DataTable
-from wfexec.datasets.frequency_tables import is_ranked, is_tabulated, names_observations
+from wfexec.datasets.frequency_tables import (
+    is_ranked,
+    is_tabulated,
+    names_each_row,
+    names_observations,
+    require_no_percentiles,
+)
 from wfexec.datasets.heading_units import unit_of
 from wfexec.datasets.numbers import has_unit, is_quantity
 from wfexec.errors import Refusal
@@ -24,6 +30,8 @@ _SHARES = re.compile(
 _TALLIES = re.compile(r"observations|occurrences|tally|times observed|number")
 _AMOUNTS = re.compile(r"(?:number|no\.?) of .*|volume|quantity|qty|demand|total")
 _HERTZ = re.compile(r"\b[kmg]?hz\b")
+_RATE = re.compile(r"\b(?:per|a|each|pro|par)\b|/")
+_LONGEST_SHORT_TABLE = 100
 _MOST_DRAWN_FROM = 100_000
 _ROUNDING = 0.02  # of shares that were printed with few digits
 _APART = "if these are tables side by side, give each a file or a sheet of its own"
@@ -54,6 +62,8 @@ def repeats_of(
     }
     rest = {at: other for at, other in numeric.items() if at not in found and not _numbers_rows(other, at < position)}
     if not found:
+        for other in others.values():
+            require_no_percentiles(other, heading)
         varying = [other for other in rest.values() if _could_be_weights(other)]
         if ids:  # Numbers are then facts about each case, unless both their heading and the order say otherwise.
             doubtful = [other.heading for other in varying if is_in_order and _names_tally(other.heading)]
@@ -62,6 +72,10 @@ def repeats_of(
             doubtful = [one.heading for one in varying if _may_weigh(table, one, heading, is_in_order, is_each_once)]
         if doubtful:
             raise _doubt(doubtful, heading)
+        if doubtful := _weighing_by_shape(values, list(others.values()), varying):
+            raise _doubt(doubtful, heading)
+        return None
+    if all(set(weights) == {1} for weights in found.values()):  # This is how a table says that its rows are alike.
         return None
     at, weights = next(iter(found.items()))
     if ids and not _are_shares(weights):
@@ -124,6 +138,39 @@ def _may_weigh(table: DataTable, cells: Cells, sampled: str, is_in_order: bool, 
     )
 
 
+def _weighing_by_shape(values: Sequence[float | str], others: list[Cells], varying: list[Cells]) -> list[str]:
+    """Returns the headings of the numbers that may be weights because the table has one row for each kind of thing.
+
+    No list of headings could hold every word for an amount, so a heading can only speak against that.
+    """
+    ids = [other for other in others if names_observations(other)]
+    if any(headings.id_kind(one.heading) != headings.IdKind.UNKNOWN for one in ids):  # Cases and dates are no kinds.
+        return []
+    words = [value for value in values if isinstance(value, str)]
+    is_named = names_each_row([*([words] if words else []), *(other.texts for other in others)])
+    is_short = len(values) <= _LONGEST_SHORT_TABLE
+    amounts = [one.heading for one in varying if not unit_of(one.heading) and not _HERTZ.search(one.heading.lower())]
+    if is_named and is_short and not ids:
+        return amounts
+    if ids:  # A bare `ID` numbers a list of products as readily as one of observations.
+        is_listed = is_named and is_short
+    else:
+        codes = next((other.heading for other in others if _holds_codes(other)), None) if len(amounts) > 1 else None
+        is_each_once = len(set(values)) == len(values) and all(map(_holds_numbers, others))
+        is_listed = is_named or (is_short and (codes is not None or is_each_once))
+    return [one for one in amounts if is_listed and (_RATE.search(one.lower()) or not headings.names_attribute(one))]
+
+
+def _holds_codes(cells: Cells) -> bool:
+    """Tells whether numbers of one length set each row apart, as those of parts do."""
+    is_each_once = len(set(cells.texts)) == len(cells.texts)
+    return (
+        is_each_once
+        and all(map(str.isdecimal, cells.texts))
+        and len(set(map(len, cells.texts))) == 1 < len(cells.texts[0])
+    )
+
+
 def _numbers_rows(cells: Cells, is_in_front: bool) -> bool:
     is_serial = any(
         cells.texts == [str(number - numbers[0] + 1) for number in numbers]
@@ -135,7 +182,7 @@ def _numbers_rows(cells: Cells, is_in_front: bool) -> bool:
 def _doubt(names: list[str], sampled: str) -> Refusal:
     doubt = f"{listing(names, 'or')} could say how often each value of `{sampled}` occurs"
     as_weights = "if so, give each row's own count or share under the heading `Frequency`"
-    as_list = "remove that column" if any(map(_names_tally, names)) else "add a column `ID` that numbers the rows"
+    as_list = "remove that column, or add a column `Frequency` with 1 in every row"
     return Refusal(f"{doubt}; {as_weights}; if each row counts once, {as_list}")
 
 

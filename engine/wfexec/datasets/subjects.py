@@ -13,6 +13,7 @@ _NO_ARRIVALS = set_of("""
     birth dob born birthday birthdate geburtsdatum due deadline expiry
     duration dauer processing wait waiting talk hold handle handling wrap aht acw asa los stay elapsed
 """)
+_LEAVING = ("depar", "disch", "exit", "leav", "left", "finis", "compl", "close", "resol", "entla")
 _STEM = 5  # letters, which `Arrived` and `Arrival` share
 
 
@@ -32,6 +33,12 @@ def names_entry(heading: str) -> bool:
     """Tells whether the whole heading is about coming in, as `Admitted` and `Time in` are, and `Time in ED` is not."""
     subject = _subject(heading)
     return bool(subject) and subject <= {*_ARRIVING, *_ENTERING, "in"}
+
+
+def names_exit(text: str) -> bool:
+    """Tells whether a heading or a cell is about going out, as `Departure time` and `check-out` are."""
+    words = words_of(text)
+    return any(word in ("out", "checkout", "logout") or word.startswith(_LEAVING) for word in words)
 
 
 def rules_out_arrival(heading: str) -> bool:

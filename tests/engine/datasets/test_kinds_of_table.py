@@ -99,7 +99,7 @@ def test_the_ways_on_from_a_doubtful_id(arrivals):
 
 
 @pytest.mark.parametrize("rows", [12, 40, 400])
-@pytest.mark.parametrize("header", ["type,doctor_id,age", "task,room no,items", "status,acuity,total", "Customer,x,y"])
+@pytest.mark.parametrize("header", ["type,doctor_id,age", "test,room no,items", "status,acuity,total", "Customer,x,y"])
 def test_a_list_with_categories_has_an_arrival_in_each_row(arrivals, header, rows):
     random = Random(rows)
     times = sorted(random.sample(range(1440), rows))
