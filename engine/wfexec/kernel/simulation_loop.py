@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Iterator
 from heapq import heappop
 
+from wfexec.kernel.compile.traits import all_workflows
 from wfexec.kernel.compiled import CompiledWorkflow
-from wfexec.kernel.core.agenda import next_timer
+from wfexec.kernel.core.agenda import next_timer, schedule
 from wfexec.kernel.features import composition, monitors, reservations, standstills, system_metrics
 from wfexec.kernel.features.plan_finder import PlanFinder
 from wfexec.kernel.messages import FindPlan, MetricRead
 from wfexec.kernel.state.kernel_state import KernelState
+from wfsl import limits
 from wfsl.values import Values
 
 # A time, with the inputs of a case that then arrives, or with what else then happens, such as a change of shift.
@@ -27,13 +29,20 @@ class SimulationLoop:
         self._outside_events = outside_events
         self._plan_finder: PlanFinder | None = None
         self.next = next(outside_events, _NO_MORE)
+        compiled = kernel.compiled
+        # Only priorities and batches can tell whether the cases of one instant come together or one after another.
+        # A case that looks at a resource must see what those before it have taken, so they are served first.
+        self._ranks_arrivals = compiled.has_ranks and not kernel.policy.program.names_given_to("queue", "busy", "free")
+        self._batches_arrivals = any(task.batch for one in all_workflows(compiled) for task in one.tasks.values())
+        self._is_amid_arrivals = False
         kernel.expects_more = True
 
     def advance(self, until: float, steps: int, stops_with_events: bool = False) -> bool:
         """Takes at most this many steps, and returns False if nothing is left to do by the time `until`.
 
         Steps go in the order that `core/__init__.py` describes. Of all that is due at one time, capacities change
-        first, then timers go off, and then cases arrive.
+        first, then timers go off, and then cases arrive. Those cases all queue before any is served, and a batch
+        waits for the last of them.
         """
         kernel = self._kernel
         flow = self._flow
@@ -45,6 +54,7 @@ class SimulationLoop:
         preempting = kernel.preempting
         requests = kernel.open_requests
         monitor_states = kernel.monitor_states
+        groups_arrivals = self._ranks_arrivals or self._batches_arrivals
         until = min(until, _FOR_EVER)
         time, payload = self.next
         cutoff = min(until, self._last_time_for_timers())
@@ -67,6 +77,13 @@ class SimulationLoop:
                 kernel.now = now
             elif time <= until:
                 kernel.now = time
+                if groups_arrivals:
+                    self._take_grouped(payload)
+                    time, payload = self.next
+                    cutoff = min(until, self._last_time_for_timers())
+                    if stops_with_events and time > until:
+                        break
+                    continue
                 if isinstance(payload, list):
                     for happen in payload:
                         happen()
@@ -97,9 +114,38 @@ class SimulationLoop:
         """Declares that no outside event will follow, so cases that can never go on now fail as stuck."""
         self._kernel.expects_more = False
 
+    def _take_grouped(self, payload: Values | list[Callable[[], None]]) -> None:
+        """Takes the next outside event in a model that can tell whether cases arrive together."""
+        if not isinstance(payload, list):
+            self._begin_cases_of_instant(payload)
+            return
+        for happen in payload:
+            happen()
+        self.next = next(self._outside_events, _NO_MORE)
+        # The calls of time 0 begin the cases that are present at a task, which may share a batch with those that come.
+        self._is_amid_arrivals = self.next[0] == 0
+
+    def _begin_cases_of_instant(self, inputs: Values) -> None:
+        """Begins the case that is due, and with it all others of this instant that may outrank it."""
+        kernel = self._kernel
+        flow = self._flow
+        while True:
+            time, following = self.next = next(self._outside_events, _NO_MORE)
+            has_company = time == kernel.now and not isinstance(following, list)
+            if has_company and self._ranks_arrivals and not kernel.agenda:
+                # No task starts at once while a step is on the agenda. This one has no subject, and does nothing.
+                schedule(kernel, kernel.compiled.steps.serve, None)
+            flow.steps.begin_case.run(kernel, (flow, inputs))
+            self._is_amid_arrivals = has_company
+            if not (has_company and self._ranks_arrivals) or len(kernel.cases) > limits.CASES_INSIDE:
+                return
+            assert not isinstance(following, list)
+            inputs = following
+
     def _last_time_for_timers(self) -> float:
         """Returns the time up to which timers go off before the next outside event."""
-        return math.nextafter(self.next[0], -1) if type(self.next[1]) is list else self.next[0]
+        time, payload = self.next
+        return math.nextafter(time, -1) if type(payload) is list or self._is_amid_arrivals else time
 
     def _serve_features(self, cutoff: float) -> bool:
         """Tells whether reservations, pre-emption, monitors or planning had something to do before the next timer."""

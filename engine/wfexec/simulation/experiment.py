@@ -12,6 +12,7 @@ from wfexec.kernel.compiled import CompiledProgram
 from wfexec.kernel.expressions import coercions
 from wfexec.kernel.expressions.compiler import Finish
 from wfexec.simulation.calendars import Week, week_in
+from wfexec.simulation.nights import require_clear_nights
 from wfexec.simulation.scenario_evaluator import ScenarioEvaluator
 from wfsl import limits
 from wfsl.check.parameters import types_of
@@ -238,6 +239,7 @@ def _replay(program: Program, scenario: Scenario, workflow: Workflow) -> Arrival
 def _require_valid(experiment: Experiment, scenario: Scenario, workflow: Workflow) -> None:
     for price in ambiguous_prices(scenario):
         raise Refusal(f"`{price.at.text}` could be the price of one shift or of 24 hours on duty; give it `per h`")
+    require_clear_nights(scenario)
     for what, count, most in (
         ("replications", experiment.replications, limits.REPLICATIONS),
         ("cases", experiment.cases, limits.CASES),

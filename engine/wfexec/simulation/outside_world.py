@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from heapq import merge
-from itertools import chain
+from itertools import chain, groupby
 from operator import itemgetter
 
 from wfexec.errors import Refusal
 from wfexec.kernel.core import instances, resources
 from wfexec.kernel.expressions import coercions
 from wfexec.kernel.features import breakdowns, interruptions, kept_resources, queue_rules
+from wfexec.kernel.features.overtime import Overtime
 from wfexec.kernel.recording.statistics import PoolLog
 from wfexec.kernel.simulation_loop import OutsideEvent
 from wfexec.kernel.state.kernel_state import KernelState
@@ -22,6 +23,7 @@ from wfexec.simulation.experiment import Experiment
 from wfexec.simulation.outages import Outages, outages_of
 from wfexec.simulation.resources_kept_at_start import KeptClaim, kept_before
 from wfexec.simulation.scenario_evaluator import ScenarioEvaluator
+from wfexec.simulation.shift_changes import ShiftChange, resources_with_several_shifts, shift_changes
 from wfsl import limits
 from wfsl.model.weeks import DAY
 from wfsl.values import Values
@@ -51,6 +53,9 @@ class OutsideWorld:
             limit = evaluator.value(written, f"queue/{name}", coercions.capacity) if written else None
             log = PoolLog(capacities=[0.0, capacity])
             kernel.pools[name] = Pool(name, capacity, capacity, queue_limit=limit, log=log, is_quiet=name in quiet)
+        self._overtime = {
+            name: Overtime(kernel, kernel.pools[name]) for name in resources_with_several_shifts(scenario)
+        }
         self._changes = merge(self._timetable(), *self._breakdowns(), key=itemgetter(0))
         self.next_change = next(self._changes, _NO_CHANGE)
         self.arrived: list[float] = []  # the times, until the tally takes them
@@ -123,6 +128,22 @@ class OutsideWorld:
     # ---- Shifts and opening hours
 
     def _timetable(self) -> Iterator[Change]:
+        """Yields what happens at each time as one change, so that no work starts before that in hand is noted."""
+        changes = merge(self._changes_of_staff(), self._changes_of_levels(), key=itemgetter(0))
+        for time, together in groupby(changes, key=itemgetter(0)):
+            yield time, [happen for _, calls in together for happen in calls]
+
+    def _changes_of_staff(self) -> Iterator[Change]:
+        for time, changes in shift_changes(self._experiment, self._evaluator):
+            yield time, [partial(self._note_overtime, change) for change in changes]
+
+    def _note_overtime(self, change: ShiftChange) -> None:
+        if change.remaining is None:
+            self._overtime[change.resource].begin_shift(change.number)
+        else:
+            self._overtime[change.resource].end_shift(change.number, change.remaining)
+
+    def _changes_of_levels(self) -> Iterator[Change]:
         for time, levels in changes_in(self.week.on_duty | {_DOOR: self.week.is_open}, self._experiment.first_weekday):
             yield time, [partial(self._change_shifts, levels)]
 

@@ -26,6 +26,7 @@ from wfexec.simulation.models import ModelSettings, model_of
 from wfexec.simulation.outside_world import OutsideWorld
 from wfexec.simulation.routes import tasks_read_by
 from wfexec.simulation.scenario_evaluator import blank_scope
+from wfexec.simulation.shift_changes import resources_with_several_shifts
 from wfexec.simulation.tally import ReplicationTally
 from wfsl import limits
 from wfsl.model.weeks import WEEK
@@ -77,6 +78,7 @@ class Replication:
             has_managers=bool(scenario.managers),
             interrupted=frozenset(resource.name for resource in interrupted),
             sends_home=any(line.sends_home for line in scenario.openings),
+            follows_overtime=bool(resources_with_several_shifts(scenario)),
         )
         notes_routes = any(tasks_read_by(experiment.program, experiment.workflow, one) for one in scenario.measures)
         settings = ModelSettings(bool(observer), runs_ahead and not observer, outside, notes_routes, specialises_after)

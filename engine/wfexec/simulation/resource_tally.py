@@ -44,6 +44,7 @@ class ResourceTally:
         self._warmup = warmup
         self._broken = 0.0
         self._broken_at_work = 0.0  # the broken units for which paused work waits
+        self._finishing = 0.0  # the units that work on after their shift, even if others have come on duty
 
     def take(self, log: PoolLog, came: Array, went: Array, span: tuple[float, float]) -> None:
         """Empties the log of a span of time into the sums. `came` and `went` are when the queue grew and shrank."""
@@ -57,7 +58,7 @@ class ResourceTally:
         queue = _Changes.of_moves(self.queue.value, came, went)
         # Most of the time the staffing stands still, and nothing needs to be set against it.
         is_plain = not (len(resized) or log.down or log.has_stayed_on or self._broken or self.overtime.value)
-        if not (is_plain and self.on_duty.value):
+        if log.finishing or not (is_plain and self.on_duty.value):
             self._set_against_duty(log, on_duty, in_use, queue, span)
         self._taken_until = span[1]
         is_changed = on_duty.amounts != 0
@@ -85,10 +86,13 @@ class ResourceTally:
         """Adds the overtime, the time down and the waiting off duty, which all depend on how many are on duty."""
         broken_changes = _Changes.of_pairs(self._broken, log.down)
         paused_changes = _Changes.of_pairs(self._broken_at_work, log.down_at_work)
-        times, (on_duty, in_use, queue, broken, paused) = _levels([duty, use, queued, broken_changes, paused_changes])
+        finishing_changes = _Changes.of_pairs(self._finishing, log.finishing)
+        counts = [duty, use, queued, broken_changes, paused_changes, finishing_changes]
+        times, (on_duty, in_use, queue, broken, paused, finishing) = _levels(counts)
+        self._finishing = float(finishing[-1])
         self._broken = float(broken[-1])
         self._broken_at_work = float(paused[-1])
-        overtime = (in_use + paused - on_duty).clip(0)
+        overtime = np.maximum(in_use + paused - on_duty, finishing)
         down = np.minimum(broken, on_duty + overtime - in_use)
         for statistic, levels in (self.overtime, overtime), (self.down, down):
             if levels.any():

@@ -1,5 +1,6 @@
 """Judges a result against its scenario's targets."""
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from wfexec.simulation.settling import SettlingVerdict
 from wfexec.simulation.shares import ShareIntervals
 from wfexec.simulation.tally import ReplicationTally
 from wfexec.simulation.timetable_coverage import WholeCycles
+from wfexec.simulation.warnings import NOTABLE_SHARE_INSIDE
 from wfsl.model.scenarios import ScenarioTarget
 from wfsl.problems import listing
 
@@ -56,6 +58,8 @@ def _judge(
     if not verdict.covers_timetable and target.key != "cost":
         return TargetResult(text, figure, "unclear", "some hours of the timetable are not measured")
     passes = [holds(end) for end in ends]
+    if target.key == "cost" and (reason := _unpaid_work(experiment, result, ends, holds)):
+        return TargetResult(text, figure, "unclear", reason)
     shift, part_of_cycle = _shift_to_whole_cycles(target, figure, verdict.whole_cycles)
     if not any(passes):
         if result.settling.state == "unsettled" and _may_be_met_later(experiment, target):
@@ -79,6 +83,25 @@ def _judge(
         return TargetResult(text, figure, "unclear", reason)
     is_met = all(passes) and _has_cases_enough(target, tallies, holds)
     return TargetResult(text, figure, "met" if is_met else "unclear")
+
+
+def _unpaid_work(
+    experiment: Experiment,
+    result: ScenarioResult,
+    ends: Sequence[float],
+    holds: Callable[[float], bool],
+) -> str | None:
+    """Explains that the work left when a scenario `closes` could change the verdict on its cost, if it could."""
+    cases = result.cases
+    if not (experiment.closes and cases.inside):
+        return None
+    share = cases.inside / cases.arrived
+    # A few cases are taken to cost what the others did. Of more, there is no telling.
+    is_few = share <= NOTABLE_SHARE_INSIDE
+    if all(holds(end) == holds(end / (1 - share) if is_few else math.inf) for end in ends):
+        return None
+    fix = "end the arrivals with opening hours and lengthen the `length`"
+    return f"it leaves out the work on the {share:.1%} of cases that end after the `length`; {fix}"
 
 
 def _has_cases_enough(

@@ -10,7 +10,7 @@ from wfsl.model.weeks import DAY
 from wfsl.problems import counted, listing
 
 _NOTABLE_SHARE_OF_WAITING = 0.1
-_NOTABLE_SHARE_INSIDE = 0.02
+NOTABLE_SHARE_INSIDE = 0.02
 
 
 def replication_warnings(experiment: Experiment, tallies: Sequence[ReplicationTally]) -> Iterator[str]:
@@ -25,13 +25,24 @@ def replication_warnings(experiment: Experiment, tallies: Sequence[ReplicationTa
         if absent and absent == sum(tally.cycle_time.count + tally.cases["measured failed"] for tally in tallies):
             yield f"no case had what the measure `{measure.name}` reads"
     yield from dict.fromkeys(warning for tally in tallies for warning in tally.warnings)
-    if experiment.closes and experiment.scenario.prices and cases["inside"] > _NOTABLE_SHARE_INSIDE * cases["arrived"]:
+    if experiment.closes and experiment.scenario.prices and cases["inside"] > NOTABLE_SHARE_INSIDE * cases["arrived"]:
         yield (
             f"{cases['inside'] / cases['arrived']:.0%} of the cases are finished after the `length`, and that work is "
             "in no cost or overtime; to pay for it, end the arrivals with opening hours and lengthen the `length`"
         )
     if table := experiment.replay:
         yield from table.notes
+        length = experiment.length
+        if length is not None and (late := sum(time >= length for time in table.times)):
+            yield (
+                f"{late:,} of the {len(table.times):,} arrivals in the table are left out, since they come after the "
+                "`length`; lengthen or remove it to measure them all"
+            )
+        elif experiment.cases and experiment.cases < len(table.times) and experiment.demand >= 1:
+            yield (
+                f"the arrivals stop after {counted(experiment.cases, 'case')}, and the table has {len(table.times):,}; "
+                "remove `cases` to measure them all"
+            )
     if table and experiment.scenario.openings:
         is_open = experiment.week().is_open
         if closed := sum(not level_at(is_open, time + experiment.first_weekday * DAY) for time in table.times):

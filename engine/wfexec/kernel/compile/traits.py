@@ -29,6 +29,7 @@ class OutsideInfluences(NamedTuple):
     has_managers: bool = False
     interrupted: frozenset[str] = frozenset()  # the resources that break down or hand over
     sends_home: bool = False
+    follows_overtime: bool = False  # some work may go on from one shift into another
 
 
 def all_workflows(compiled: CompiledProgram) -> list[CompiledWorkflow]:
@@ -51,7 +52,7 @@ def find_traits(compiled: CompiledProgram, runs_ahead: bool, outside: OutsideInf
     for task in tasks:
         task.may_be_interrupted = not interrupted.isdisjoint(_resources_of(task))
         task.has_queue_rules |= task.may_be_interrupted or (outside.sends_home and bool(task.claims))
-    compiled.tracks_holders = compiled.has_joint_claims or bool(interrupted)
+    compiled.tracks_holders = compiled.has_joint_claims or bool(interrupted) or outside.follows_overtime
     compiled.has_queue_rules = any(task.has_queue_rules for task in tasks)
     compiled.has_ranks = any(task.escalations or task.settings.keys() & {"priority", "deadline"} for task in tasks)
     branches = (branch for flow in all_workflows(compiled) for rule in flow.rules for branch in rule.branches)

@@ -50,6 +50,8 @@ class PoolLog:
     blocked: list[float] = field(default_factory=list)  # pairs: a time, and the change in the units that are blocked
     down: list[float] = field(default_factory=list)  # the same for the units that are broken
     down_at_work: list[float] = field(default_factory=list)  # the same for those of them for which paused work waits
+    finishing: list[float] = field(default_factory=list)  # the same for the units that work on after their shift
+    on_giving_back: Callable[[], None] | None = None  # set only while some do
     has_stayed_on: bool = False  # some units have been available while they were off duty
 
 
@@ -346,6 +348,8 @@ class SimulationLog(Recorder):
     def given_back(self, kernel: KernelState, pool: Pool, amount: int) -> None:
         if log := pool.log:
             _add_for_each_unit(log.given_back, kernel.now, amount)
+            if kernel.compiled.tracks_holders and log.on_giving_back:
+                log.on_giving_back()
 
     def resized(self, kernel: KernelState, pool: Pool) -> None:
         if pool.log:
