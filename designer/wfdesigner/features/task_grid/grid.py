@@ -63,6 +63,8 @@ class TaskGridModel(QAbstractTableModel):
         if role not in (_Role.DisplayRole, _Role.EditRole, _Role.ToolTipRole):
             return None
         text = self.table.cells_of(index.row())[index.column()]
+        if index.column() == Column.WHO and role != _Role.EditRole:
+            text = " ".join(filter(None, [text, self.table.kept_by(index.row())]))
         if role == _Role.ToolTipRole:
             return plain_tip(text) if len(text) > 20 else None
         return text
@@ -71,9 +73,10 @@ class TaskGridModel(QAbstractTableModel):
         self.is_refusing = not self.change([RowChange(index.row(), {Column(index.column()): str(value)})])
         return not self.is_refusing
 
-    def change(self, changes: Sequence[RowChange], unit: str = "", remark: str = "") -> bool:
+    def change(self, changes: Sequence[RowChange], unit: str = "", remark: str = "", is_pasted: bool = False) -> bool:
         """Makes the changes as one step of undo, or none of them. Tells which, and emits what there is to say."""
         table = self.table
+        text = self._document.text
         page = self._document.page
         own = [workflow.name for workflow in table.workflows]
         home = page.workflow.name if page and page.workflow and page.workflow.name in own else next(iter(own), None)
@@ -83,6 +86,9 @@ class TaskGridModel(QAbstractTableModel):
             self.refused.emit(f"{refusal}. Nothing was changed.")
             return False
         news = [remark, *dict.fromkeys(table.remarks_on_old_numbers(changes, self.table.program))]
+        if is_pasted:
+            count = counted(len(changes), "row")
+            news.insert(0, f"Pasted {count}." if self._document.text != text else f"Pasting {count} changed nothing.")
         if added := len(self.table.rows) - len(table.rows):
             news.append(f"Added {counted(added, 'task')} to `{home}`.")
         if resources := [name for name in self.table.program.resources if name not in table.program.resources]:
@@ -156,9 +162,9 @@ class TaskGrid(QTableView):
         except BadEdit as refusal:
             self.tasks.refused.emit(f"{refusal}. Nothing was changed.")
             return
-        remark = f"Pasted {counted(len(paste.changes), 'row')}."
-        remark += f" The grid has no column for {listing(paste.ignored, 'or')}." if paste.ignored else ""
-        self.tasks.change(paste.changes, paste.unit, remark)
+        left_out = f"The grid has no column for {listing(paste.ignored, 'or')}." if paste.ignored else ""
+        remark = " ".join(filter(None, [paste.remark, left_out]))
+        self.tasks.change(paste.changes, paste.unit, remark, is_pasted=True)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         commands = {

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
+from decimal import Decimal
 from typing import NamedTuple
 
 from wfdesigner.features.task_grid.task_table import HEADINGS, Column, RowChange, TaskTable
 from wfsl.edit.typed_durations import UNITS, lacks_unit
-from wfsl.edit.user_input import BadEdit
+from wfsl.edit.user_input import BadEdit, parse_decimal
 
 _HEADING_WORDS = {
     Column.TASK: "task, tasks, name, task name, step, activity, process step",
@@ -16,7 +17,7 @@ _HEADING_WORDS = {
         "lane, actor"
     ),
     Column.HOW_LONG: "how long, time, duration, takes, processing time, service time, effort",
-    Column.HOW_MANY: "how many there are, how many, capacity, available",
+    Column.HOW_MANY: "how many there are, how many, capacity, available, headcount, head count, number of staff",
 }
 _COLUMNS = {words: column for column, listed in _HEADING_WORDS.items() for words in listed.split(", ")}
 _ALSO_VALUES = ("staff", "step", "owner", "actor", "performer", "assignee")
@@ -30,12 +31,17 @@ _PARTS_OF_A_TIME = (
 )
 _WITH_BRACKETS = re.compile(r"([a-z ]*?) ?(?:[(\[]([a-z]+)[)\]])?")
 _WITH_UNIT = re.compile(r"(.*?) ?(?:[(\[/,]| in |^| ) ?([a-z]+)[)\]]?")
+_CLOCK_FORMAT = re.compile(r"\b(?:(hh?:mm(?::ss)?)|mm?:ss)\b")
+_CLOCK_WITHOUT_UNIT = re.compile(r"(?<![0-9:])[0-9]+:[0-9]{2}(?=$| ?[-–—±]| to )")
+_WORKING_TIME = re.compile(r"\b(?:working|work|business) ?(?=(days?|hours?)\b)")
+_HOURS_OF_A_WORKING_DAY = 8
 
 
 class Paste(NamedTuple):
     changes: list[RowChange]
     unit: str  # of times that have none, if a heading gives it
     ignored: list[str]  # the headings of the columns that the grid does not have
+    remark: str = ""  # on how the times were read
 
 
 def plan_paste(table: TaskTable, cells: list[list[str]], top: int, left: Column) -> Paste:
@@ -65,6 +71,16 @@ def plan_paste(table: TaskTable, cells: list[list[str]], top: int, left: Column)
         (number, {column: cell for column, cell in zip(columns, row, strict=True) if column is not None})
         for number, row in numbered
     ]
+    unit = next((unit for _, unit in headings if unit and has_headings), "")
+    remark = ""
+    if unit:
+        working = _WORKING_TIME.search(cells[first][columns.index(Column.HOW_LONG)].lower())
+        if working and unit == "d":
+            unit = "h"
+            remark = f"A working day was taken as {_HOURS_OF_A_WORKING_DAY} h."
+        for _, row in rows:
+            time = row[Column.HOW_LONG]
+            row[Column.HOW_LONG] = _working_days_in_hours(time) if remark else _with_clock_unit(time, unit)
     if len(columns) > 1 and (Column.TASK in columns or Column.LABEL in columns):
         rows = [(number, row) for number, row in rows if any(row.values())]  # such a row only sets others apart
     places = _places_of(table, rows, columns, top)
@@ -73,7 +89,21 @@ def plan_paste(table: TaskTable, cells: list[list[str]], top: int, left: Column)
         for place, (number, row) in zip(places, rows, strict=True)
         if place is not None or (any(row.values()) and not _is_total(row))
     ]
-    return Paste(changes, next((unit for _, unit in headings if unit and has_headings), ""), ignored)
+    return Paste(changes, unit, ignored, remark)
+
+
+def _with_clock_unit(time: str, unit: str) -> str:
+    """Gives a time such as `1:30` the unit of its heading. The grid's usual unit is too weak a hint for that."""
+    return _CLOCK_WITHOUT_UNIT.sub(rf"\g<0> {unit}", time.strip()) if unit in ("h", "min") else time
+
+
+def _working_days_in_hours(time: str) -> str:
+    """Converts the numbers of a time that has no unit. As `1 d`, a working day would be 24 hours of work."""
+
+    def in_hours(number: re.Match[str]) -> str:
+        return f"{(Decimal(parse_decimal(number[0])) * _HOURS_OF_A_WORKING_DAY).normalize():f}"
+
+    return re.sub(r"[0-9.,]*[0-9]", in_hours, time) if lacks_unit(time) else time
 
 
 def _is_total(row: dict[Column, str]) -> bool:
@@ -109,7 +139,8 @@ def _with_times_joined(cells: list[list[str]], first: int) -> list[list[str]]:
     def time_in(row: list[str], index: int) -> str:
         heading = headings[index]
         own_unit = row[unit] if unit is not None else (heading and heading[2]) or ""
-        return f"{row[index].strip()} {own_unit}".strip() if lacks_unit(row[index]) else row[index].strip()
+        with_clock_unit = _with_clock_unit(row[index].strip(), UNITS.get(own_unit.strip().lower(), ""))
+        return f"{row[index].strip()} {own_unit}".strip() if lacks_unit(row[index]) else with_clock_unit
 
     def joined(row: list[str]) -> list[str]:
         time = (" to " if is_range else " ± ").join(filter(None, (time_in(row, index) for index in numbers)))
@@ -133,6 +164,7 @@ def _heading(cell: str) -> tuple[Column | None, str]:
     words = " ".join(cell.lower().split()).rstrip("?:")
     if words in _COLUMNS or len(words) > 40:
         return _COLUMNS.get(words), ""
+    words = _CLOCK_FORMAT.sub(lambda clock: "h" if clock[1] else "min", _WORKING_TIME.sub("", words))
     found = _WITH_UNIT.fullmatch(words)
     if found and found[2] in UNITS and _COLUMNS.get(found[1] or "time") == Column.HOW_LONG:
         return Column.HOW_LONG, UNITS[found[2]]

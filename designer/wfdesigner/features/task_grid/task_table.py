@@ -87,6 +87,11 @@ class TaskTable:
             ]
         return row.cells
 
+    def kept_by(self, index: int) -> str:
+        """Returns a remark on what a row's task keeps, which its card shows too but the grid does not edit."""
+        kept = [claim.resource for claim in self.rows[index].task.claims if claim.verb == "keeps"]
+        return f"(keeps {', '.join(kept)})" if kept else ""
+
     def apply(self, transaction: EditTransaction, changes: Sequence[RowChange], unit: str, home: str | None) -> None:
         """Makes the changes. `unit` is that of times which have none, and new tasks go to the workflow `home`."""
         staffing = Staffing(self.program)

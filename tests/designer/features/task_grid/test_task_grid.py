@@ -97,7 +97,7 @@ def test_what_is_copied_pastes_back_without_a_change_and_is_never_a_formula(user
     copied = QApplication.clipboard().text()
     assert copied.startswith('Task\tLabel\tWho\tHow long\tHow many there are\nregister\t"\'=HYPERLINK(""x"")"\t')
     paste(user, dialog, copied, row=2, column=Column.WHO)
-    assert user.text == text and dialog.news.text() == "Pasted 3 rows."
+    assert user.text == text and dialog.news.text() == "Pasting 3 rows changed nothing."
 
 
 def test_any_text_survives_the_clipboard():
@@ -261,3 +261,32 @@ def test_a_paste_says_which_of_two_numbers_for_one_resource_it_took(user):
     dialog = open_grid(user, FLOW.replace("task pay", "task pay { needs nurse }"))
     paste(user, dialog, "4\n2", row=1, column=Column.HOW_MANY)
     assert "capacity 4" in user.text and "both 2 and 4" in dialog.news.text()
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "time"),
+    [
+        ("Duration (h)", "1:30", "90 min"),
+        ("Duration (min)", "1:30", "90 s"),
+        ("Time (hh:mm)", "1:00-1:30", "60-90 min"),
+        ("Time (hh:mm:ss)", "0:01:30", "90 s"),
+        ("Mean (h)", "1:30", "90 min"),
+        ("Duration (working days)", "1,5", "12 h"),
+    ],
+)
+def test_a_heading_says_how_its_times_are_read(user, heading, cell, time):
+    dialog = open_grid(user)
+    paste(user, dialog, f"Task\t{heading}\tHeadcount\nsee\t{cell}\t5")
+    assert column_of(dialog, Column.HOW_LONG)[1] == time and "capacity 5" in user.text
+    assert ("A working day was taken as 8 h." in dialog.news.text()) == ("working" in heading)
+
+
+def test_a_paste_that_changes_nothing_says_so(user):
+    dialog = open_grid(user)
+    paste(user, dialog, "Task\tCost\nsee\t3\npay\t4")
+    assert dialog.news.text().startswith("Pasting 2 rows changed nothing.")
+
+
+def test_who_shows_what_a_task_keeps(user):
+    dialog = open_grid(user, FLOW.replace("needs nurse", "keeps nurse"))
+    assert dialog.grid.tasks.index(1, Column.WHO).data() == "(keeps nurse)"
