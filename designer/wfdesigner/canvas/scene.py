@@ -16,7 +16,7 @@ from wfdesigner.canvas.simulation_painting import Gauge
 from wfdesigner.widgets.painting import rect_of
 from wfresources.themes import Theme
 from wfsl import Problem
-from wfsl.diagram.geometry import Rect
+from wfsl.diagram.geometry import Rect, SpatialIndex
 from wfsl.diagram.graph import Arrow, ArrowKey, DiagramNode, Key, inner_arrow_key
 from wfsl.diagram.layout import DiagramLayout
 from wfsl.diagram.progress import TaskProgress
@@ -149,12 +149,20 @@ class DiagramScene(QGraphicsScene):
     ) -> None:
         for key in [key for key, item in self.nodes.items() if item.node != nodes.get(key) or item.box != boxes[key]]:
             self.removeItem(self.nodes.pop(key))
-        for key in [key for key in nodes if key not in self.nodes]:
-            kind = OpenCardItem if key in depths else _ITEMS[nodes[key].shape]
-            item = self.nodes[key] = kind(nodes[key], boxes[key], self.theme)
-            if key in depths:
-                item.setZValue(depths[key])
-            self._add(item)
+        on_top: SpatialIndex[None] = SpatialIndex()
+        for key in nodes:
+            if key not in self.nodes:
+                kind = OpenCardItem if key in depths else _ITEMS[nodes[key].shape]
+                self.nodes[key] = kind(nodes[key], boxes[key], self.theme)
+                if key in depths:
+                    self.nodes[key].setZValue(depths[key])
+            elif on_top.within(boxes[key]):
+                # Qt paints the newest item on top, but exports and clicks go by the order of the layout.
+                self.removeItem(self.nodes[key])
+            else:
+                continue
+            self._add(self.nodes[key])
+            on_top.add(boxes[key], None)
 
     def _sync_arrows(self, arrows: Mapping[ArrowKey, Arrow], routes: Mapping[ArrowKey, EdgeRoute]) -> None:
         stale = [k for k, drawn in self.arrows.items() if drawn.arrow != arrows.get(k) or drawn.edge_route != routes[k]]

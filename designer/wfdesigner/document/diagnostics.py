@@ -76,8 +76,12 @@ def _with_canvas_advice(problem: Problem) -> Problem:
 
 
 def _unfinished_branches(program: Program) -> Iterator[Problem]:
-    """Warns of `if false` and `if true`, which is how newly drawn branches start and is rarely meant to stay."""
+    """Warns of `if false`, `if true` and `chance 0%`, which is how new branches start and is rarely meant to stay."""
     for rule in (rule for workflow in program.workflows.values() for rule in workflow.rules if rule.choice):
+        for share in (branch.chance for branch in rule.branches):
+            if share and constant(share) == 0:
+                place = program.locate(share.at)
+                yield Problem("warning", "never-taken", "this branch is never taken", place, "give it a share")
         for test in (branch.condition for branch in rule.branches):
             if test and constant(test) is False:
                 yield Problem(

@@ -23,8 +23,9 @@ from wfsl.diagram.geometry import Point
 from wfsl.diagram.graph import Diagram, Key
 from wfsl.diagram.layout import DiagramLayout
 from wfsl.edit.layout_upkeep import follow_nodes
-from wfsl.edit.lost_details import warn_of_lost_details
+from wfsl.edit.lost_details import call_choices_by_name, warn_of_lost_details
 from wfsl.edit.name_keeping import refuse_broken_policy, refuse_changed_meanings
+from wfsl.edit.overlaps import keep_nodes_apart
 from wfsl.edit.policies import follow_tasks
 from wfsl.edit.transaction import EditTransaction
 from wfsl.edit.user_input import BadEdit
@@ -137,8 +138,11 @@ class Document(QObject):
             follow_tasks(transaction, self.parsed.program)
         if self.parsed.program.params:
             follow_numbers(transaction, self.parsed.program)
-        follow_nodes(transaction, self.parsed.program, self._centres_on_show())
+        shown = self._centres_on_show()
+        keep_nodes_apart(transaction, self.parsed.program, shown)
+        follow_nodes(transaction, self.parsed.program, shown)
         warn_of_lost_details(transaction, self.parsed.program)
+        call_choices_by_name(transaction, self.parsed.program)
         program = transaction.apply()
         refuse_changed_meanings(self.parsed.program, program)
         if self.policy:

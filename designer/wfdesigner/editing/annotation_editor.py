@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from wfdesigner.document.diagram_page import DiagramPage
 from wfsl.diagram.annotations import lines_by_key
-from wfsl.diagram.geometry import Point
-from wfsl.diagram.graph import ArrowKey, Key
+from wfsl.diagram.bends import bent_route
+from wfsl.diagram.geometry import Point, between
+from wfsl.diagram.graph import ArrowKey, DiagramNode, Key
 from wfsl.edit import layout
 from wfsl.edit.annotations import AnnotationSpec, add_annotation, change_annotations, put_annotation
 from wfsl.edit.transaction import EditTransaction
@@ -68,9 +70,21 @@ class AnnotationEditor:
             _put(
                 transaction, name, AnnotationSpec("bend", arrow[:2], points=tuple(points), twin=arrow[2]), bool(points)
             )
+            if node := self._node_in_the_way(arrow, points):
+                title = " ".join(node.caption) or node.title
+                transaction.warnings.append(
+                    f"this bend would lead behind `{title}`, so the arrow takes a free way until that is moved"
+                )
             return [arrow]
 
         self._revise(edit)
+
+    def _node_in_the_way(self, arrow: ArrowKey, points: Sequence[Point]) -> DiagramNode | None:
+        boxes = self._page.layout.boxes
+        route = bent_route(boxes[arrow[0]], boxes[arrow[1]], points) or ()
+        legs = [between(a, b) for a, b in pairwise(route)]
+        others = (node for key, node in self._diagram.nodes.items() if key not in arrow[:2])
+        return next((node for node in others if any(map(boxes[node.key].overlaps, legs))), None)
 
     def note_moves(self, positions: Mapping[str, Point]) -> dict[str, SpecChange]:
         """Returns the changes that put the notes among some moved nodes at their new positions."""

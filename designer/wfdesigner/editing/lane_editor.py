@@ -11,6 +11,7 @@ from wfsl.diagram.geometry import Point, between
 from wfsl.diagram.graph import Key
 from wfsl.diagram.workflows import workflow_diagram
 from wfsl.edit import declarations, lanes, renaming, user_input
+from wfsl.edit.resource_words import other_numbers, spelling_key
 from wfsl.edit.specs import ResourceSpec
 from wfsl.edit.staffing import Staffing
 from wfsl.edit.transaction import EditTransaction
@@ -108,7 +109,7 @@ class LaneEditor:
         lanes.set_lanes(transaction, self._workflow, [lane for lane in self._order if lane not in gone])
 
     def rename(self, key: str, label: str) -> None:
-        """Labels a lane's resource. One that is named after its label is renamed too."""
+        """Labels a lane's resource. One that is named after its label, or its singular, is renamed too."""
         name = self._page.diagram.annotations[key].lane
         meant = Staffing(self._page.parsed.program).resource_called(self._page.workflow, label)
         for header in self._page.diagram.lanes:
@@ -130,7 +131,11 @@ class LaneEditor:
             spec = replace(ResourceSpec.of(resource), label=user_input.quoted(label))
             declarations.put_resource(transaction, holder, name, spec)
             transaction.apply()
-            if not name.startswith(user_input.name_from(resource.label or name, "resource")):
+            if not _is_named_after(name, resource.label or name):
+                if not _is_named_after(name, label):
+                    transaction.warnings.append(
+                        f"the cards still say `{name}`, which is the name of this resource; change that in its form"
+                    )
                 return [key]
             taken = {*transaction.program.resources, *own} - {name}
             new = user_input.unused(user_input.name_from(label, "resource"), taken)
@@ -147,3 +152,8 @@ class LaneEditor:
         transaction.warnings += staffing.remarks_on_new(workflow, label)
         spec = ResourceSpec(name, "" if label == name else user_input.quoted(label))
         return declarations.add_resource(transaction, None, spec)
+
+
+def _is_named_after(name: str, label: str) -> bool:
+    is_other_number = spelling_key(name) in map(spelling_key, other_numbers(label))
+    return is_other_number or name.startswith(user_input.name_from(label, "resource"))

@@ -27,7 +27,7 @@ def frame_areas(diagram: Diagram, boxes: Mapping[str, Rect]) -> dict[str, Rect]:
 def fixed_boxes(diagram: Diagram, boxes: Mapping[str, Rect], frames: Mapping[str, Rect]) -> dict[str, Rect]:
     """Returns the boxes that arrows must avoid: the frames' titles, and the notes that have positions.
 
-    A note that an open task would cover loses its position for as long.
+    A note that would overlap a node loses its position for as long.
     """
     found = {}
     for key, area in frames.items():
@@ -35,7 +35,7 @@ def fixed_boxes(diagram: Diagram, boxes: Mapping[str, Rect], frames: Mapping[str
         found[key] = Rect(area.left + 4, area.top + 3, area.left + 4 + width, area.top + 3 + height)
     for key, (anchor, at) in diagram.notes.items():
         box = at and around(at.moved(boxes[anchor].centre) if anchor else at, diagram.annotations[key].size)
-        if box and not any(box.overlaps(boxes[task]) for task in diagram.insides):
+        if box and not any(map(box.overlaps, boxes.values())):
             found[key] = box
     return found
 
@@ -53,9 +53,10 @@ def fitted_boxes(
     whole = hull(boxes.values())
     notes = {}
     for key in unplaced:
-        anchor = diagram.notes[key].anchor
+        anchor, at = diagram.notes[key]
         size = diagram.annotations[key].size
-        notes[key] = space.take(_beside_node(boxes[anchor], size) if anchor else _under(whole, size), margin=8)
+        beside = boxes[anchor] if anchor else at and between(at, at)
+        notes[key] = space.take(_beside_node(beside, size) if beside else _under(whole, size), margin=8)
     return notes, captions
 
 

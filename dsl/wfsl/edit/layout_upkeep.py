@@ -11,21 +11,41 @@ from wfsl.diagram.structures import structure_diagram
 from wfsl.diagram.workflows import workflow_diagram
 from wfsl.edit.annotations import AnnotationSpec, change_annotations
 from wfsl.edit.lanes import set_lanes
+from wfsl.edit.layout import place
 from wfsl.edit.transaction import EditTransaction
+from wfsl.model.declarations import Workflow
 from wfsl.model.layouts import Annotation, Layout
 from wfsl.model.program import Program
+from wfsl.model.rules import ENDINGS
 
 
 def follow_nodes(transaction: EditTransaction, before: Program, shown: Mapping[str, Mapping[str, Point]]) -> None:
     """Updates the annotations after an edit. `shown` has the centres of the nodes and notes on show, by layout."""
+    _drop_abandoned_ends(transaction, before)
     program = transaction.apply()
     for name, layout in program.layouts.items():
         if layout.annotations and layout.at.statement.path == program.path:
-            old, new = (_diagram_of(version, name) for version in (before, program))
+            old, new = (diagram_of(version, name) for version in (before, program))
             if old and new:
                 changes = _NodeChanges(old, new, shown.get(name, old.saved), before.layouts.get(name))
                 change_annotations(transaction, name, changes.applied_to)
                 _keep_lane_order(transaction, before, old, new)
+
+
+def _drop_abandoned_ends(transaction: EditTransaction, before: Program) -> None:
+    """Removes the position of each named end that has lost its last arrow, since a position alone would draw it."""
+    program = transaction.apply()
+    for name, layout in program.layouts.items():
+        if layout.at.statement.path == program.path and name in program.workflows and name in before.workflows:
+            placed = {line.node for line in layout.placements if line.node.startswith(ENDINGS) and " " in line.node}
+            unreached = placed and placed - _named_ends(program.workflows[name])
+            if abandoned := unreached and unreached & _named_ends(before.workflows[name]):
+                transaction.keep_details()
+                place(transaction, name, {}, gone=abandoned)
+
+
+def _named_ends(workflow: Workflow) -> set[str]:
+    return {target.key for rule in workflow.rules for target in rule.targets if target.label}
 
 
 def _keep_lane_order(transaction: EditTransaction, before: Program, old: Diagram, new: Diagram) -> None:
@@ -40,7 +60,8 @@ def _listed(program: Program, diagram: Diagram) -> list[tuple[str, ...]]:
     return [line.keys for line in program.layouts[diagram.name].lines_of("lanes")]
 
 
-def _diagram_of(program: Program, name: str) -> Diagram | None:
+def diagram_of(program: Program, name: str) -> Diagram | None:
+    """Returns the diagram of the workflow or the structure that a layout is named after."""
     if workflow := program.workflows.get(name):
         return workflow_diagram(program, workflow)
     return structure_diagram(program, program.structures[name]) if name in program.structures else None

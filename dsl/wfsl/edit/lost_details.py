@@ -3,7 +3,7 @@
 Each edit keeps what it can. This counts what is left afterwards, so that a case which no edit foresaw is not silent.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -60,6 +60,18 @@ def warn_of(transaction: EditTransaction, titles: list[str], fate: str) -> None:
         transaction.warnings.append(f"{', '.join(titles[:-1])} and {titles[-1]} are {fate}")
     elif titles:
         transaction.warnings.append(f"{titles[0]} is {fate}")
+
+
+def call_choices_by_name(transaction: EditTransaction, before: Program) -> None:
+    """Makes the notices call a named choice what the picture calls it, and not by its key in the layout."""
+    labels = defaultdict[str, set[str | None]](set)
+    for workflow in before.workflows.values() if transaction.warnings else ():
+        for part, key in gate_keys(workflow).items():
+            if part.path is None:
+                labels[key].add(workflow.rules[part.rule].label)
+    for key, (label, *others) in labels.items():
+        if label and not others:  # Two workflows may have choices with the same key.
+            transaction.warnings = [notice.replace(f"`{key}`", f"`{label}`") for notice in transaction.warnings]
 
 
 def title_of(line: Annotation) -> str:

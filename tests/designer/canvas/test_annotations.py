@@ -157,8 +157,8 @@ def test_a_frame_holds_its_cards_and_moves_them(user):
     user.window.commands.all_of(DiagramActions.colour)[1].trigger()
     assert 'frame "Intake" around register, examine coloured blue' in user.text
     before = user.box("examine")
-    user.drag("(frame 1)", user.box("(frame 1)").centre.moved(Point(0, -100)))
-    assert user.box("examine").top < before.top - 80
+    user.drag("(frame 1)", user.box("(frame 1)").centre.moved(Point(0, -220)))
+    assert user.box("examine").top < before.top - 200
     assert layout_of(user).areas["(frame 1)"].nearest(user.box("examine").centre) == user.box("examine").centre
     user.press("Delete")
     assert "frame" not in user.text and "task examine" in user.text

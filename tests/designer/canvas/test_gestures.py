@@ -139,7 +139,10 @@ def test_lasso_align_distribute_and_lay_out(user):
     assert set(user.document.selection) == {"a", "b", "spare"}
     user.click("b", SHIFT)
     user.window.tab.edit_actions.align("top")
-    assert "spare at 600, 0" in user.text
+    assert "spare at 600, 70" in user.text  # It comes as near as it can, since `b` is in its place.
+    user.press("Ctrl+Z")
+    user.window.tab.edit_actions.align("left")
+    assert user.box("spare").left == user.box("a").left
     user.press("Ctrl+Z")
     user.document.select(["a", "b", "c"])
     user.window.commands.all_of(EditActions.distribute)[0].trigger()

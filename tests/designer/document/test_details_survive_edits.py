@@ -1,5 +1,7 @@
 """Whatever a structural edit meets either survives, belongs to what was removed on purpose, or is named in a notice.
 
+A notice agrees with the picture, and no edit puts a node on a note or on another node.
+
 Each edit is applied to a seeded sample of the places of each model. `TEST_EDIT_PLACES=1000` applies it to all.
 """
 
@@ -7,7 +9,7 @@ import os
 import random
 import re
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import pytest
@@ -99,15 +101,16 @@ def in_layout(program, diagram):
             continue
         assert diagram.nodes.keys() >= set(line.keys), f"`{line.at.text}` is about nothing"
         owner = " to ".join(identity(diagram, key) for key in line.keys)
+        titles = [" ".join(diagram.nodes[key].caption) or key for key in line.keys]
         if line.kind in ("note", "frame"):
             yield Detail(line.kind, line.text), line.keys, (f"`{line.text}`",)
             for key in line.keys:
                 yield Detail(f"tie of a {line.kind}", line.text, identity(diagram, key)), (key,), (f"`{line.text}`",)
         elif line.kind == "bend":
-            yield Detail("bend", "", owner), ((*line.keys, line.twin),), ("bend", *line.keys)
+            yield Detail("bend", "", owner), ((*line.keys, line.twin),), ("bend", *titles)
         else:
             word = {"pause": "breakpoint"}.get(line.kind, line.kind)
-            yield Detail(line.kind, line.colour or line.text, owner), line.keys, (word, line.keys[0])
+            yield Detail(line.kind, line.colour or line.text, owner), line.keys, (word, titles[0])
 
 
 class Trial:
@@ -116,6 +119,7 @@ class Trial:
     def __init__(self, program, workflow):
         self.document = Document()
         self.notices = []
+        self.earlier_notices = 0
         self.document.failed.connect(self.notices.append)
         self.document.load(program)
         self.original = program
@@ -124,6 +128,25 @@ class Trial:
         self.document.draw_now()
         self.diagram = self.document.page.diagram
         self.before = list(details_of(program))
+        self.old_overlaps = self.overlaps()
+
+    def overlaps(self):
+        self.document.draw_now()
+        layout = self.document.page.layout
+        pairs = product(layout.diagram.nodes, (*layout.diagram.nodes, *layout.diagram.notes))
+        return {
+            (one, other) for one, other in pairs if one != other and layout.boxes[one].overlaps(layout.boxes[other])
+        }
+
+    def faults_of_the_picture(self):
+        faults = [("overlap", *pair) for pair in self.overlaps() - self.old_overlaps]
+        nodes = self.document.page.diagram.nodes
+        drawn = {("end", key.partition(" ")[2]) for key, node in nodes.items() if node.shape == "pill"}
+        drawn |= {("choice", " ".join(node.caption)) for node in nodes.values()}
+        # A paste may bring back what the cut before it took.
+        losses = [part for notice in self.notices[self.earlier_notices :] for part in notice.split("; ")]
+        gone = re.findall(r"the (end|choice) `([^`]+)`", " ".join(part for part in losses if "gone too" in part))
+        return faults + [("still drawn", *one) for one in gone if one in drawn]
 
     @property
     def program(self):
@@ -132,6 +155,7 @@ class Trial:
     def on(self, *keys):
         self.document.draw_now()
         self.document.select(keys)
+        self.earlier_notices = len(self.notices)
         return require_editor(self.document)
 
     def with_arrows(self, keys):
@@ -201,6 +225,10 @@ def pairs(diagram):
     return list(combinations(diagram.nodes, 2))
 
 
+def nodes_and_places(diagram):
+    return [(key, other) for key in diagram.nodes for other in (*diagram.notes, *diagram.nodes) if key != other]
+
+
 def delete(trial, keys):
     trial.on(*keys).delete()
     return trial.silent_losses(trial.with_arrows(keys))
@@ -220,6 +248,18 @@ def insert_task(trial, keys):
 def insert_choice(trial, keys):
     choice = next(item for item in palette_items.FLOW if item.kind == "choose one")
     trial.on().add(choice, DropTarget(onto=keys[0]))
+    return trial.silent_losses()
+
+
+def drop_on(trial, keys):
+    moved, other = keys
+    boxes = trial.document.page.layout.boxes
+    trial.on(moved).drop({moved: boxes[other].centre}, boxes[moved].centre)
+    return trial.silent_losses()
+
+
+def add_on(trial, keys):
+    trial.on().add(palette_items.TASKS[0], DropTarget(at=trial.document.page.layout.boxes[keys[0]].centre))
     return trial.silent_losses()
 
 
@@ -340,6 +380,8 @@ EDITS = {
     delete_and_mend: nodes,
     insert_task: arrows,
     insert_choice: arrows,
+    drop_on: nodes_and_places,
+    add_on: nodes,
     join: pairs,
     reconnect: arrows_and_targets,
     rename: nodes,
@@ -361,7 +403,7 @@ def losses_in(path, edit, most):
     for workflow, keys in (*places[:1], *others):
         trial = Trial(program, workflow)
         try:
-            if lost := edit(trial, keys):
+            if lost := edit(trial, keys) + trial.faults_of_the_picture():
                 yield f"{path}, {workflow}, {keys}: {[tuple(detail) for detail in lost]}, with {trial.notices}"
         except BadEdit:
             continue

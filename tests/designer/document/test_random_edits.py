@@ -111,8 +111,13 @@ class Editing(RuleBasedStateMachine):
         key = self.node(pick)
         self.do(lambda editor: editor.move({key: at}))
         diagram = self.document.page.diagram
-        assert diagram.saved[key] == at
-        assert diagram.lanes or diagram.insides or self.document.page.layout.boxes[key].centre == at
+        if not (diagram.lanes or diagram.insides):
+            boxes = self.document.page.layout.boxes
+            assert boxes[key].centre == diagram.saved[key]
+            wanted = boxes[key].moved(boxes[key].centre.offset_to(at))
+            assert diagram.saved[key] == at or any(
+                wanted.overlaps(boxes[other]) for other in diagram.saved.keys() - {key}
+            )
 
     @rule(pick=picks, at=points)
     def drop(self, pick, at):

@@ -12,8 +12,10 @@ from wfdesigner.document.document import Document
 from wfdesigner.features.debugger.actions import DebuggerActions
 from wfdesigner.features.debugger.breakpoints import place_of
 from wfdesigner.features.debugger.debugger import Debugger
+from wfdesigner.features.debugger.value_types import types_at
 from wfdesigner.widgets.basic import ClippedLabel, add_to, button_for, hbox, sentence, vbox
 from wfresources.themes import Theme
+from wfsl.types import ANY, Type
 from wfsl.values import Value, as_text, show
 
 _MOST_ITEMS = 200  # of one list or record
@@ -24,9 +26,11 @@ _REFRESH_MS = 30
 class _ValueRow(QTreeWidgetItem):
     """Shows a name and its value. The items of a list or a record are added when the row is opened."""
 
-    def __init__(self, name: str, value: Value) -> None:
-        super().__init__([name, show(value, _VALUE_WIDTH)])
+    def __init__(self, name: str, value: Value, value_type: Type = ANY) -> None:
+        is_duration = value_type.base == "duration" and type(value) in (int, float)
+        super().__init__([name, show(value, _VALUE_WIDTH) + (" s" if is_duration else "")])
         self.value = value
+        self._item_type = value_type.item or ANY
         if isinstance(value, list | dict) and value:
             self.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
 
@@ -34,7 +38,7 @@ class _ValueRow(QTreeWidgetItem):
         if self.childCount() or not isinstance(self.value, list | dict):
             return
         items = self.value.items() if isinstance(self.value, dict) else enumerate(self.value)
-        self.addChildren([_ValueRow(str(name), item) for name, item in islice(items, _MOST_ITEMS)])
+        self.addChildren([_ValueRow(str(name), item, self._item_type) for name, item in islice(items, _MOST_ITEMS)])
         if len(self.value) > _MOST_ITEMS:
             self.addChild(QTreeWidgetItem(["…", f"and {len(self.value) - _MOST_ITEMS:,} more"]))
 
@@ -48,9 +52,9 @@ class ValueTree(QTreeWidget):
         self.setIndentation(14)
         self.itemExpanded.connect(_add_items)
 
-    def show_values(self, values: dict[str, Value]) -> None:
+    def show_values(self, values: dict[str, Value], types: dict[str, Type]) -> None:
         self.clear()
-        self.addTopLevelItems([_ValueRow(name, value) for name, value in values.items()])
+        self.addTopLevelItems([_ValueRow(name, value, types.get(name, ANY)) for name, value in values.items()])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy) and isinstance(row := self.currentItem(), _ValueRow):
@@ -132,9 +136,10 @@ class DebuggerPanel(QWidget):
 
     def _show_values(self, row: QTreeWidgetItem | None) -> None:
         stop = self._stops[self.tasks.indexOfTopLevelItem(row)] if row else None
-        self.inputs.show_values(stop.inputs if stop else {})
-        self.outputs.show_values(stop.outputs if stop else {})
-        self.variables.show_values(stop.variables if stop else {})
+        types = types_at(self._document.parsed, self._debugger.workflow, stop.task if stop else "")
+        self.inputs.show_values(stop.inputs if stop else {}, types.inputs)
+        self.outputs.show_values(stop.outputs if stop else {}, types.outputs)
+        self.variables.show_values(stop.variables if stop else {}, types.variables)
 
     def _go_to_breakpoint(self, row: QTreeWidgetItem) -> None:
         index = self.breakpoints.indexOfTopLevelItem(row)
