@@ -20,6 +20,7 @@ class CachedReads:
 
 _reads_by_code: dict[Part, CachedReads] = {}
 _reads_by_variable: dict[Part, CachedReads] = {}  # by the variable of a module that holds the object
+_altered_variables: set[Part] = set()
 
 
 def caches_of(launch: Launch, caller: Caller) -> list[CachedReads]:
@@ -38,7 +39,17 @@ def caches_used_by(launch: Launch, code: CodeDependencies) -> list[CachedReads]:
     return list(filter(None, [*map(_reads_by_code.get, [*parts, _actor_part(launch)]), *of_objects]))
 
 
+def altered_earlier(code: CodeDependencies) -> list[Part]:
+    """Returns the variables that this code changes in place, and that an earlier task has changed already."""
+    return sorted(_altered_variables.intersection(code.altered_variables))
+
+
+def note_alterations(code: CodeDependencies) -> None:
+    _altered_variables.update(code.altered_variables)
+
+
 def clear_caches() -> None:
+    _altered_variables.clear()
     _reads_by_code.clear()
     _reads_by_variable.clear()
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from wfexec.dependencies.module_state import (
+    altered_by,
     changed_by,
     changes_its_objects,
     indirectly_changed_by,
@@ -25,7 +26,11 @@ from wfsl.graphs import breadth_first
 ON_IMPORT = ""
 EVERYTHING = "*"  # all parts of a module; as the name of a part, it is what `import *` brings
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_REFLECTION = {"globals", "vars", "eval", "exec", "__subclasses__", "modules", "__dict__", "resolve_name", "locate"}
+_REFLECTION = {
+    *("globals", "vars", "eval", "exec", "__subclasses__", "modules", "__dict__", "resolve_name", "locate"),
+    *("getmodule", "import_module", "__import__", "__globals__", "f_globals"),
+}
+_CONTAINERS = {"dict", "list", "set", "defaultdict", "OrderedDict", "Counter", "deque", "Queue", "local"}
 _CALLS_WITHOUT_EFFECT = {"Path", "compile", "Decimal", "dict", "list", "set", "frozenset", "namedtuple", "getLogger"}
 # A library may look up a name that stands in a text: in a query of pandas, as a call, or as a table of SQL.
 _NAMES_IN_TEXT = re.compile(r"(?<=@)\w+|\w+(?=\()|(?:(?<=from )|(?<=join ))\w+", re.IGNORECASE)
@@ -82,6 +87,19 @@ class ModuleParts:
             shared |= {variable for variable in read if writers[variable].isdisjoint(self._calls[name])}
             shared |= sometimes_overridden_by(function) & writers.keys()
         return shared
+
+    @cached_property
+    def altered_variables(self) -> dict[str, set[str]]:
+        """Returns, for each function, the variables and caches of the module that it changes in place."""
+        altered = {name: altered_by(function) for name, function in self._definitions.items()}
+        return {name: {one for one in found if one == name or self.assigns(one)} for name, found in altered.items()}
+
+    def holds_loaded_data(self, name: str) -> bool:
+        """Tells whether a name stands for what a call has given, such as a frame, and not for a plain container."""
+        nodes = self.parts.get(name, ())
+        values = (node.value for node in nodes if isinstance(node, ast.Assign | ast.AnnAssign))
+        makers = (ast.unparse(value.func).rpartition(".")[2] for value in values if isinstance(value, ast.Call))
+        return any(map(is_cached, nodes)) or any(maker not in _CONTAINERS for maker in makers)
 
     def assigns(self, name: str) -> bool:
         """Tells whether the name holds a value of its own, as a variable does, or a function with a cache."""

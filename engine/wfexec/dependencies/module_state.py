@@ -68,6 +68,24 @@ def changed_by(definition: ast.stmt) -> set[str]:
     return changed
 
 
+def altered_by(definition: ast.stmt) -> set[str]:
+    """Returns the variables whose objects a function changes in place, so that its next call finds them changed.
+
+    A cache does not count, since a condition looks at it. A default argument goes by the name of its function.
+    """
+    if not isinstance(definition, _FUNCTIONS):
+        return set()
+    in_place = _objects_changed_by(definition)
+    tests = (node.test for node in ast.walk(definition) if isinstance(node, ast.If | ast.IfExp))
+    tested = {word for test in tests for word in words_in(test)}
+    altered = (changed_by(definition) & in_place) | _aliased(definition, in_place - tested)
+    arguments = definition.args
+    defaults = zip(reversed(arguments.args), reversed(arguments.defaults), strict=False)
+    if any(name.arg in in_place - tested and isinstance(value, ast.List | ast.Dict) for name, value in defaults):
+        altered.add(definition.name)
+    return altered - tested
+
+
 def sometimes_overridden_by(definition: ast.stmt) -> set[str]:
     """Returns the module's variables that a definition sets in only some calls, so that others see what was left.
 

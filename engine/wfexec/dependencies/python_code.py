@@ -64,6 +64,8 @@ class CodeDependencies:
     searches_for_modules: bool = False  # what it does depends on which modules there are
     reads_sizes: bool = False  # it reads the status of folder entries, for which there is no audit event
     # The variables through which another function could affect it.
+    # The variables that it changes in place, by file and name, each with whether it holds loaded data.
+    altered_variables: dict[tuple[str, str], bool] = field(default_factory=dict)
     shared_variables: set[str] = field(default_factory=set)
     shares_a_generator: bool = False  # it shares a random number generator with another function
     shares_a_setting: bool = False  # it shares a library's global setting with another function
@@ -237,6 +239,9 @@ def _note_shared_state(code: CodeDependencies, modules: dict[str, ModuleParts]) 
         for variable in shared
         if variable in stems or any(module.assigns(variable) for module in modules.values())
     }
+    for path, module in modules.items():
+        altered = {name for function in code.words for name in module.altered_variables.get(function, ())}
+        code.altered_variables |= {(path, name): module.holds_loaded_data(name) for name in altered}
     code.shares_a_setting = any(code.words & module.sharing_a_setting for module in modules.values())
     code.shares_a_generator = any(code.words & module.sharing_a_generator for module in modules.values())
 

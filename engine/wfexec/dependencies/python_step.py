@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Protocol
 
-from wfexec.dependencies.cached_reads import caches_of, caches_used_by, clear_caches
+from wfexec.dependencies.cached_reads import altered_earlier, caches_of, caches_used_by, clear_caches, note_alterations
 from wfexec.dependencies.callers import Caller
 from wfexec.dependencies.child_notes import variables_for_children
 from wfexec.dependencies.child_observer import sitecustomize
@@ -160,6 +160,11 @@ class PythonStepListener:
     def prepare_for(self, code: CodeDependencies, own_variables: Iterable[str]) -> None:
         """Prepares for a call of this code. The `own_variables` are set for the task, and are not inherited."""
         self._changed_variables.update(own_variables)
+        if code.altered_variables and not (self._launch.interpreter or self._launch.actor):
+            for _, name in altered_earlier(code)[:1]:
+                cause = f"an earlier call in its process has changed `{name}`"
+                self._dependencies.add_rerun_reason(f"{cause}; work on a copy, or make the task `stateful`")
+            note_alterations(code)
         # Neither using a connection that was kept, nor starting a pool of new interpreters, has an audit event.
         for reads in caches_used_by(self._launch, code):
             for path in reads.databases:

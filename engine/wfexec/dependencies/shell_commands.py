@@ -97,7 +97,8 @@ class CommandReader:
             return []
         if self._tracks_programs and (program == "date" or program not in known.TAKE_NO_FILES):
             self._state.dependencies.variables[LOCALE] = locale_of(self._state.environment)
-        if name in known.UNFOLLOWED_BUILTINS:
+        reads_a_list = any(word.startswith("--files0-from") for word in words_in(arguments))
+        if name in known.UNFOLLOWED_BUILTINS or reads_a_list:
             self._state.give_up(self._state.command)
             return [SOME_TEXT]
         if WILDCARD.search(name):

@@ -34,6 +34,11 @@ _SEQUENCES = (
 _BRANCHES = ("elif_clause", "else_clause", "case_item")
 _WORDS = (*EXPANSIONS, "string", "translated_string", "concatenation", "word", "regex", "extglob_pattern")
 _CONSTANTS = ("comment", "number", "raw_string", "ansi_c_string", "test_operator", "brace_expression")
+# These name a variable without a `$`: `[[ -v NAME ]]`, `printenv NAME`, `declare -p NAME` and `env | grep ^NAME=`.
+_ASKS_FOR_A_VARIABLE = re.compile(
+    r"""(?:(?:\[|\btest|!|&&|\|\|)\s+-v|\bprintenv|\bdeclare\s+-p|\b(?:print)?env\s*\|\s*grep(?:\s+-\w+)*)"""
+    r"""\s+["']?\^?([A-Za-z_]\w*)"""
+)
 _MAKES_A_LINK = re.compile(r"\bln\s|\bcp\s+(?:-\w*s|--symbolic)")
 
 
@@ -63,6 +68,8 @@ class ScriptReader:
         root, is_trusted = parsed(script)
         if not is_trusted:
             self._state.dependencies.add_rerun_reason("one of its scripts could not be parsed; simplify its syntax")
+        for name in _ASKS_FOR_A_VARIABLE.findall(script):
+            self._state.values_of(name)
         self._state.may_make_links |= bool(_MAKES_A_LINK.search(script))
         with self._traps_at_end():
             printed = self._visit(root)

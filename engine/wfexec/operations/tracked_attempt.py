@@ -4,10 +4,12 @@ import ast
 import os
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from wfexec import system
+from wfexec.dependencies.cached_reads import altered_earlier
 from wfexec.dependencies.child_notes import log_of_program, take_notes
 from wfexec.dependencies.dependency_set import ATTACHES_A_DATABASE
 from wfexec.dependencies.digests import FileHasher, digest_of
@@ -124,6 +126,8 @@ class TrackedAttempt:
         """Runs the user's Python code in the task's environment, and leaves the process as it was."""
         launch = self._launch
         own = observer()
+        if self._is_alone and not launch.actor and self._would_get_altered_data():
+            forget_modules()
         assert own.code
         self._listener = PythonStepListener(
             launch, self._dependencies, self._process.note_change, self._is_alone, own, own.code
@@ -139,6 +143,15 @@ class TrackedAttempt:
         finally:
             observer().listen(None, self._is_alone)
             self._process.suspend()
+
+    def _would_get_altered_data(self) -> bool:
+        """Tells whether an earlier task in this process has changed loaded data that this one changes in place too."""
+        reader = observer().code
+        assert reader
+        with suppress(RecursionError):
+            code = reader.code_of(self._launch.text, self._launch.here)
+            return any(code.altered_variables[variable] for variable in altered_earlier(code))
+        return False
 
     def observe_in(self, interpreter: "InterpreterProcess") -> None:
         """Makes a process of the user's own interpreter report to this attempt what its function does."""

@@ -250,3 +250,30 @@ def test_a_single_module_that_is_installed_counts_for_a_program(project):
     for number in (1, 22):
         project.write("lib/site-packages/lab.py", f"K = {number}")
         assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": number}
+
+
+@pytest.mark.parametrize("module", ["inspect.getmodule(read)", "importlib.import_module(__name__)"])
+def test_a_function_that_its_module_looks_up_in_itself_counts(project, module):
+    for number in (1, 2):
+        steps = f"import importlib, inspect\ndef one(): return {number}\n"
+        steps += f"def read(): return getattr({module}, 'eno'[::-1])()\n"
+        project.flow(one_task('-> (x: int) { python "steps:read" }', "-> (x: int)", "end(x = t.x)"), steps)
+        assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": number}
+
+
+@pytest.mark.parametrize("test", ["[[ -v CUT ]]", "printenv CUT", "declare -p CUT", "env | grep ^CUT="])
+def test_a_variable_that_a_script_names_without_a_sign_counts(project, monkeypatch, test):
+    script = f"if {test}; then echo 1; else echo 0; fi"
+    project.flow(one_task(f"-> (x: int) {{ shell '{script}' }}", "-> (x: int)", "end(x = t.x)"))
+    assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": 0}
+    monkeypatch.setenv("CUT", "1")
+    assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": 1}
+
+
+def test_the_files_in_a_list_with_nul_characters_count(project):
+    script = 'cd "$here"; sort --files0-from=list'
+    project.flow(one_task(f"-> (x: int) {{ shell '{script}' }}", "-> (x: int)", "end(x = t.x)"))
+    project.write("list", "data\0")
+    for number in (1, 2):
+        project.write("data", str(number))
+        assert wfexec.run("flow.wfsl", reuse=True).outputs == {"x": number}
