@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     )
     from wfexec.simulation.report.cautions import merged_cautions
     from wfexec.simulation.report.detail_tables import detail_tables, sweep_table
-    from wfexec.simulation.report.tables.comparison import Comparison, section_title
+    from wfexec.simulation.report.tables.comparison import ComparisonRows, section_title
     from wfexec.simulation.report.tables.model import Cell, ResultTable, Sheet, SheetCell, format_times
     from wfexec.simulation.results import ComparisonRow, TargetResult
     from wfexec.simulation.stored.combining import DEFAULT_SCENARIO, ShownResult, combine_results, separate_results

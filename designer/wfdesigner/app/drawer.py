@@ -14,7 +14,7 @@ from wfdesigner.features.runs.panels.events import EventsPanel
 from wfdesigner.features.runs.panels.playback_bar import PlaybackBar
 from wfdesigner.features.runs.panels.provenance_tree import ProvenanceTree
 from wfdesigner.features.runs.panels.run_list import RunListPanel
-from wfdesigner.features.runs.panels.timeline import Timeline
+from wfdesigner.features.runs.panels.timeline import TimelineView
 from wfdesigner.features.runs.plots.panel import PlotsPanel
 from wfdesigner.features.simulation.results.panel import ResultsPanel
 from wfdesigner.features.sites.panel import SitesPanel
@@ -45,7 +45,7 @@ class Drawer(Surface):
         self.events = EventsPanel(follower, theme)
         self.inbox = InboxPanel(document, follower, run_list_watcher, theme)
         self.runs = RunListPanel(run_list_watcher, follower, theme)
-        self.timeline = Timeline(follower, theme)
+        self.timeline = TimelineView(follower, theme)
         self.provenance = ProvenanceTree(follower)
         self.results = results
         self.plots = PlotsPanel(document, follower, theme)

@@ -21,7 +21,7 @@ from wfdesigner.document.document import Document
 from wfdesigner.editing.palette_items import PaletteItem
 from wfdesigner.features.composition.actions import CompositionActions
 from wfdesigner.features.debugger.actions import DebuggerActions
-from wfdesigner.features.debugger.debugger import Debugger
+from wfdesigner.features.debugger.debugger import DebuggerController
 from wfdesigner.features.debugger.marks import DebuggerMarks
 from wfdesigner.features.debugger.panel import DebuggerPanel
 from wfdesigner.features.diff.actions import DiffActions
@@ -99,7 +99,7 @@ class FileTab(QWidget):
         self.store_actions = StoreActions(
             self.follower, self.run_list_watcher, self.workspace.drawer.runs, self.notice, self.commands, self
         )
-        self.debugger = Debugger(self.document, self.follower, self.simulator, self)
+        self.debugger = DebuggerController(self.document, self.follower, self.simulator, self)
         self.debugger_actions = DebuggerActions(self.document, self.debugger, self.run_actions, self.commands)
         self.debugger_panel = DebuggerPanel(self.document, self.debugger, self.commands)
         self.debugger_marks = DebuggerMarks(self.document, self.debugger, self.canvas)

@@ -9,7 +9,7 @@ import re
 
 from wfexec.dependencies.dependency_set import DependencySet
 from wfexec.dependencies.digests import digest_of
-from wfexec.dependencies.orm_calls import RowChange, row_change_in
+from wfexec.dependencies.orm_calls import OrmChange, row_change_in
 from wfexec.dependencies.sql_schema import IndirectWork
 from wfexec.dependencies.sql_text import SqlText, executed_part_of, final_query_of, only_redefines
 from wfexec.dependencies.targets import ANY_TABLE
@@ -220,8 +220,8 @@ def _describe_repetition(change: Change, launch: Launch, source: str, sql: SqlTe
 
 def _describe_change_without_sql(change: Change, launch: Launch, source: str) -> None:
     kind = row_change_in(source)
-    change.may_overwrite = kind is RowChange.UNKNOWN
-    if kind is RowChange.UPSERTS:
+    change.may_overwrite = kind is OrmChange.UNKNOWN
+    if kind is OrmChange.UPSERTS:
         change.overwrites = digest_of(launch.text)
         change.is_repeatable = True
 

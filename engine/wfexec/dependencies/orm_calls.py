@@ -15,16 +15,16 @@ ORM_METHODS = _ADDING | _UPSERTING | _FETCHING_OR_SETTING | {"save"}
 _METHOD = re.compile(r"\.(\w+)\(")
 
 
-class RowChange(Enum):
+class OrmChange(Enum):
     ADDS = auto()
     UPSERTS = auto()
     UNKNOWN = auto()
 
 
-def row_change_in(source: str) -> RowChange:
+def row_change_in(source: str) -> OrmChange:
     methods = ORM_METHODS.intersection(_METHOD.findall(source))
     if methods and methods <= _ADDING:
-        return RowChange.ADDS
+        return OrmChange.ADDS
     if methods & _UPSERTING and not methods & {*_ADDING, "save", "update", "bulk_update"}:
-        return RowChange.UPSERTS
-    return RowChange.UNKNOWN
+        return OrmChange.UPSERTS
+    return OrmChange.UNKNOWN

@@ -355,10 +355,7 @@ def _handle_input(kernel: KernelState, message: Input) -> None:
         case Health():
             failover.handle_health(kernel, message)
         case Resumed():
-            kernel.edition = max(kernel.edition, message.edition)
-            lost_attempts.resume(kernel)
-            if message.retries:
-                retry_failed.retry_case(kernel)
+            _resume(kernel, message)
         case Inject():
             kernel.injections.append(message)
         case SetOptions():
@@ -370,6 +367,13 @@ def _handle_input(kernel: KernelState, message: Input) -> None:
             _update_policy(kernel, message)
         case SetBreakpoints() | PauseNow() | Continue():
             debugging.handle_input(kernel, message)
+
+
+def _resume(kernel: KernelState, message: Resumed) -> None:
+    kernel.edition = max(kernel.edition, message.edition)
+    lost_attempts.resume(kernel)
+    if message.retries:
+        retry_failed.retry_case(kernel)
 
 
 def _update_policy(kernel: KernelState, update: UpdatePolicy) -> None:

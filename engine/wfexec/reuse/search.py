@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 
+from wfexec.history.reports import NO_EARLIER_RUN
 from wfexec.kernel.messages import Event
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.fingerprints import Fingerprint
@@ -15,7 +16,7 @@ from wfsl.model.paths import without_indices
 from wfsl.values import Values, paths_in
 
 ASKED_MORE_OFTEN = Objection("it runs with these inputs more often than in the earlier run")
-_NO_EARLIER_RUN = Objection("there is no earlier run")
+_NO_EARLIER_RUN = Objection(NO_EARLIER_RUN)
 _NO_EARLIER_RESULT = Objection("it has no earlier result")
 
 

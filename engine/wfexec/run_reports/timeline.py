@@ -21,19 +21,19 @@ class Bar:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TimelineRow:
     title: str
     note: str
     bars: list[Bar]
 
 
 @dataclass(frozen=True, slots=True)
-class Timeline:
-    rows: list[Row]
+class RunTimeline:
+    rows: list[TimelineRow]
     ticks: list[tuple[float, str]]  # each position in percent, with its label
 
 
-def timeline_of(facts: RunFacts) -> Timeline:
+def timeline_of(facts: RunFacts) -> RunTimeline:
     """Gives each activation a row. The tasks that have the most get one row each, until the rest fit."""
     length = max(facts.seconds, 0.001)
     merged: set[str] = set()
@@ -46,11 +46,11 @@ def timeline_of(facts: RunFacts) -> Timeline:
     for task, works in facts.work_by_task.items():
         if task in merged:
             note = format_duration(facts.totals_of(task).seconds)
-            rows.append(Row(f"{task} × {len(works):,}", note, _bars(works, length)))
+            rows.append(TimelineRow(f"{task} × {len(works):,}", note, _bars(works, length)))
         else:
-            rows += (Row(work.title, _note_on(work, facts), _bars([work], length)) for work in works)
+            rows += (TimelineRow(work.title, _note_on(work, facts), _bars([work], length)) for work in works)
     axis = round_axis([0, length], "duration", is_tight=True)
-    return Timeline(rows, [(axis.percent(time), label) for time, label in axis.ticks.items()])
+    return RunTimeline(rows, [(axis.percent(time), label) for time, label in axis.ticks.items()])
 
 
 def _note_on(work: Work, facts: RunFacts) -> str:

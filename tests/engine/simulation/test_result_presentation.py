@@ -11,7 +11,7 @@ from wfexec.simulation.charts import builders, studies
 from wfexec.simulation.report.answer import answer_lines
 from wfexec.simulation.report.cautions import merged_cautions
 from wfexec.simulation.report.detail_tables import detail_tables
-from wfexec.simulation.report.tables.comparison import Comparison
+from wfexec.simulation.report.tables.comparison import ComparisonRows
 from wfexec.simulation.report.tables.model import ResultTable, exact
 
 # With one clerk, case n of twelve waits 20n minutes. With three, nobody waits.
@@ -69,7 +69,7 @@ def test_a_column_has_one_unit():
 
 def test_each_measure_shows_how_many_cases_it_covers(desk):
     found = desk("rush")
-    covered = {row.key: Comparison(found).cases_covered(row, "rush") for row in found.rows}
+    covered = {row.key: ComparisonRows(found).cases_covered(row, "rush") for row in found.rows}
     assert (covered["cycle_time"], covered["early"], covered["cost"]) == (24, 8, None)
     assert ">(8 cases)<" in found.report()
 

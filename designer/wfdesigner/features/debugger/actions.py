@@ -5,14 +5,16 @@ from PySide6.QtCore import QObject, Signal
 from wfdesigner.commands import Commands, command
 from wfdesigner.document.document import Document
 from wfdesigner.features.debugger.breakpoints import Breakpoint, breakpoint_at
-from wfdesigner.features.debugger.debugger import Debugger
+from wfdesigner.features.debugger.debugger import DebuggerController
 from wfdesigner.features.runs.actions import RunActions
 
 
 class DebuggerActions(QObject):
     tab_asked = Signal(str)  # the title of the drawer's tab that should open
 
-    def __init__(self, document: Document, debugger: Debugger, run_actions: RunActions, commands: Commands) -> None:
+    def __init__(
+        self, document: Document, debugger: DebuggerController, run_actions: RunActions, commands: Commands
+    ) -> None:
         super().__init__(debugger)
         self._document = document
         self._debugger = debugger

@@ -17,7 +17,7 @@ from wfsl.edit.user_input import BadEdit
 from wfsl.model.paths import without_indices
 
 
-class Debugger(QObject):
+class DebuggerController(QObject):
     """Controls the animation while that is on the canvas, and otherwise the run."""
 
     changed = Signal()  # the stops, or what the controls can do

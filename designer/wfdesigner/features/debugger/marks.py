@@ -8,7 +8,7 @@ from wfdesigner.canvas.canvas import Canvas
 from wfdesigner.document.diagram_page import DiagramPage
 from wfdesigner.document.document import Document
 from wfdesigner.features.debugger.breakpoints import marked_nodes
-from wfdesigner.features.debugger.debugger import Debugger
+from wfdesigner.features.debugger.debugger import DebuggerController
 from wfdesigner.widgets.painting import rect_of
 from wfdesigner.widgets.style import outline_of_icon
 from wfresources.themes import Theme
@@ -21,7 +21,7 @@ _ABOVE_NODES = 2.8
 
 
 class DebuggerMarks(QObject):
-    def __init__(self, document: Document, debugger: Debugger, canvas: Canvas) -> None:
+    def __init__(self, document: Document, debugger: DebuggerController, canvas: Canvas) -> None:
         super().__init__(canvas)
         self.dots: dict[str, bool] = {}  # by node, whether the breakpoint is its own and not on one of its states
         self.frames: set[str] = set()  # the nodes that have one

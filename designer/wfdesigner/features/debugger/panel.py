@@ -11,7 +11,7 @@ from wfdesigner.commands import Commands, key_of
 from wfdesigner.document.document import Document
 from wfdesigner.features.debugger.actions import DebuggerActions
 from wfdesigner.features.debugger.breakpoints import place_of
-from wfdesigner.features.debugger.debugger import Debugger
+from wfdesigner.features.debugger.debugger import DebuggerController
 from wfdesigner.features.debugger.value_types import types_at
 from wfdesigner.widgets.basic import ClippedLabel, add_to, button_for, hbox, sentence, vbox
 from wfresources.themes import Theme
@@ -64,7 +64,7 @@ class ValueTree(QTreeWidget):
 
 
 class DebuggerPanel(QWidget):
-    def __init__(self, document: Document, debugger: Debugger, commands: Commands) -> None:
+    def __init__(self, document: Document, debugger: DebuggerController, commands: Commands) -> None:
         super().__init__()
         self.summary = ClippedLabel(role="name")
         self.tasks = QTreeWidget()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from wfexec.simulation.cost_spans import costed_time
 from wfexec.simulation.figures import Difference, format_figure
-from wfexec.simulation.report.tables.comparison import Comparison, task_title
+from wfexec.simulation.report.tables.comparison import ComparisonRows, task_title
 from wfexec.simulation.results import UNSERVED, Bottleneck, ComparisonRow, ScenarioResult, SimulationResults
 from wfexec.simulation.sensitivity import overload_remarks
 from wfsl.problems import counted
@@ -26,7 +26,7 @@ _TROUBLES = {
 def answer_lines(simulation: SimulationResults) -> list[str]:
     """Returns the conclusions of any sweeps, a line for each scenario, and the conclusions about sensitivity."""
     results = simulation.scenarios.values()
-    comparison = Comparison(simulation)
+    comparison = ComparisonRows(simulation)
     base = next(iter(results))
     lines = [describe_sweep(simulation, result) for result in results if result.sweep]
     # The answer of a sweep is its conclusion. Its figures as it is written would seem to contradict that.
@@ -45,7 +45,7 @@ def describe_sweep(simulation: SimulationResults, result: ScenarioResult) -> str
 
 def describe_sensitivity(simulation: SimulationResults, result: ScenarioResult) -> str:
     """Names the assumption with the largest clear effect on the cycle time, and gives that in the tables' unit."""
-    text = Comparison(simulation).text
+    text = ComparisonRows(simulation).text
     remarks = overload_remarks(result.sensitivity.factors) if result.sensitivity else []
     for factor in result.sensitivity.factors if result.sensitivity else ():
         if result.sensitivity and any(
@@ -99,7 +99,7 @@ def _gain_in_words(simulation: SimulationResults, result: ScenarioResult, found:
     if found.gain is None:
         task = task_title(simulation, result.name, found.task)
         return f"{resource}, with {found.share_of_waiting:.0%} of all waiting, most at {task}."
-    comparison = Comparison(simulation)
+    comparison = ComparisonRows(simulation)
     amount = comparison.text(found.gain)
     if found.unserved and found.unserved.verdict == "lower":
         fewer = comparison.text(found.unserved).lstrip("-")
@@ -133,7 +133,7 @@ def format_length(seconds: float) -> str:
     return re.sub(r"\.0+ ", " ", format_figure(seconds, "duration"))
 
 
-def _sentences(simulation: SimulationResults, comparison: Comparison, result: ScenarioResult) -> Iterator[str]:
+def _sentences(simulation: SimulationResults, comparison: ComparisonRows, result: ScenarioResult) -> Iterator[str]:
     base = next(iter(simulation.scenarios.values()))
     verdict = _TROUBLES.get(result.settling.state) or _targets_in_words(simulation, comparison, result)
     subject = "It" if verdict else f"“{result.label}”"
@@ -155,7 +155,7 @@ def _sentences(simulation: SimulationResults, comparison: Comparison, result: Sc
         yield f"Against “{base.label}”, {'it' if verdict else subject} {' and '.join(effects)}."
 
 
-def _targets_in_words(simulation: SimulationResults, comparison: Comparison, result: ScenarioResult) -> str:
+def _targets_in_words(simulation: SimulationResults, comparison: ComparisonRows, result: ScenarioResult) -> str:
     verdicts = [target.verdict for target in result.targets]
     if not verdicts:
         return ""
@@ -172,7 +172,7 @@ def _targets_in_words(simulation: SimulationResults, comparison: Comparison, res
     return "meets all its targets"
 
 
-def _effect(row: ComparisonRow, change: Difference, comparison: Comparison) -> str:
+def _effect(row: ComparisonRow, change: Difference, comparison: ComparisonRows) -> str:
     amount = comparison.text(change).lstrip("+-")
     if row.key == "cost":
         return f"costs {amount} {'more' if change.verdict == 'higher' else 'less'}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from wfexec.simulation.report.answer import SETTLING_WORDS, with_param_labels
-from wfexec.simulation.report.tables.comparison import Comparison, task_title
+from wfexec.simulation.report.tables.comparison import ComparisonRows, task_title
 from wfexec.simulation.report.tables.model import Cell, ResultTable, exact
 from wfexec.simulation.results import ScenarioResult, SimulationResults, SweepResult, SweepTrial
 
@@ -28,7 +28,7 @@ def detail_tables(simulation: SimulationResults) -> list[ResultTable]:
 
 def summary(simulation: SimulationResults) -> ResultTable:
     """Returns one row for each scenario, with its main figures and its targets."""
-    comparison = Comparison(simulation)
+    comparison = ComparisonRows(simulation)
     records: dict[str, Record] = {name: {"Scenario": result.label} for name, result in simulation.scenarios.items()}
     for row in simulation.headlines:
         # A measure may have any label, and two files may give one name to measures of different kinds.

@@ -8,7 +8,7 @@ from wfexec.simulation.report import answer, detail_tables, headlines
 from wfexec.simulation.report.assumptions import model_assumptions
 from wfexec.simulation.report.cautions import merged_cautions
 from wfexec.simulation.report.diagrams import report_diagrams
-from wfexec.simulation.report.tables.comparison import Comparison
+from wfexec.simulation.report.tables.comparison import ComparisonRows
 from wfexec.simulation.report.tables.model import exact, format_times
 from wfexec.simulation.results import SimulationResults
 from wfresources.themes import DASHES, LIGHT
@@ -46,7 +46,7 @@ def page(simulation: SimulationResults) -> str:
         title=", ".join(dict.fromkeys(workflow.label or workflow.name for workflow in workflows)),
         colours={result.name: _series_colour(number) for number, result in enumerate(results)},
         seeds=list(dict.fromkeys(result.seed for result in results)),
-        comparison=Comparison(simulation),
+        comparison=ComparisonRows(simulation),
         cautions=merged_cautions(simulation),
         diagrams=report_diagrams(simulation),
         models=model_assumptions(simulation),

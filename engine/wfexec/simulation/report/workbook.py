@@ -11,7 +11,7 @@ from xlsxwriter.worksheet import Worksheet
 from wfexec.simulation.report.answer import answer_lines, describe_design
 from wfexec.simulation.report.cautions import merged_cautions
 from wfexec.simulation.report.detail_tables import detail_tables, sweep_table
-from wfexec.simulation.report.tables.comparison import Comparison
+from wfexec.simulation.report.tables.comparison import ComparisonRows
 from wfexec.simulation.report.tables.model import Sheet, SheetCell
 from wfexec.simulation.results import SimulationResults
 
@@ -29,7 +29,7 @@ def workbook_of(simulation: SimulationResults) -> bytes:
     with Workbook(content, {"in_memory": True}) as book:
         writer = _SheetWriter(book)
         writer.add_summary(main, _notes(simulation))
-        for sheet in (Comparison(simulation).sheet(), *sweeps, *details, _assumptions(simulation)):
+        for sheet in (ComparisonRows(simulation).sheet(), *sweeps, *details, _assumptions(simulation)):
             writer.add(sheet)
     return content.getvalue()
 

@@ -132,7 +132,7 @@ def test_scenarios_are_compared_as_the_engine_compares_them(user):
     assert {"the baseline", "Target missed"} <= set(words_in(results.summary.tiles["today"]))
     assert "Target met" in words_in(results.summary.tiles["second"])
     user.push("Tables")
-    table, text = rows_of(results.tables.comparison.rows), internal_api.Comparison(found).text
+    table, text = rows_of(results.tables.comparison.rows), internal_api.ComparisonRows(found).text
     today, second = map(text, wait.figures.values())
     assert table["Waiting"] == [today, "8,000", second, "8,000", f"▼ {text(wait.differences['second'])[1:]}"]
     assert table["Finished without failing"][-1] == "the same" and "Care › Examine" in table

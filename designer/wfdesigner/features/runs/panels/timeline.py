@@ -34,7 +34,7 @@ _HOW_TO_USE = "Click to go to a moment. Ctrl+wheel zooms."
 _MOST_BARS_A_ROW = 250  # beyond it, neighbours are drawn as one
 
 
-class Timeline(QAbstractScrollArea):
+class TimelineView(QAbstractScrollArea):
     chosen = Signal(str)  # a task's path
 
     def __init__(self, follower: RunFollower, theme: Theme) -> None:

@@ -40,7 +40,7 @@ class ComparisonTable(FigureTable):
         self.activated.connect(self._choose)
 
     def show_results(self, simulation: "wfexec.Simulation", theme: Theme) -> None:
-        comparison = internal_api.Comparison(simulation)
+        comparison = internal_api.ComparisonRows(simulation)
         section = ""
         self.sheet = comparison.sheet()
         self._tasks = {}
@@ -64,7 +64,7 @@ class ComparisonTable(FigureTable):
     def _add_figures(
         self,
         simulation: "wfexec.Simulation",
-        comparison: "internal_api.Comparison",
+        comparison: "internal_api.ComparisonRows",
         row: "internal_api.ComparisonRow",
         theme: Theme,
     ) -> None:

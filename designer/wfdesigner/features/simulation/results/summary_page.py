@@ -71,7 +71,7 @@ class ScenarioTile(Surface):
         self._simulation = simulation
         self._result = result = simulation.scenarios[name]
         self._base = next(iter(simulation.scenarios.values()))
-        self._comparison = internal_api.Comparison(simulation)
+        self._comparison = internal_api.ComparisonRows(simulation)
         self._lines = QGridLayout()
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName(f"Results of {scenario_title(result)}")

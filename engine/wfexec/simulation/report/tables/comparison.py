@@ -13,7 +13,7 @@ from wfexec.simulation.results import UNSERVED, ComparisonRow, ScenarioResult, S
 from wfsl.model.titles import titles_along
 
 
-class Comparison:
+class ComparisonRows:
     """Words the rows of a comparison. All its times have one unit, so that any two can be compared at a glance."""
 
     def __init__(self, simulation: SimulationResults) -> None:
