@@ -57,8 +57,8 @@ def with_indexed_paths(events: Iterable[Event]) -> Iterator[tuple[Event, str, st
 
 def covers(path: str, indexed_path: str, title: str = "") -> bool:
     """Tells whether a task is at or inside `path`, in which a name without an index or an item matches every copy."""
-    wanted = parts_of(path)
-    found = list(zip(parts_of(indexed_path), parts_of(title or indexed_path), strict=False))
+    wanted = parts_of(path.replace(", ", ","))
+    found = list(zip(parts_of(indexed_path), parts_of((title or indexed_path).replace(", ", ",")), strict=False))
     pairs = zip(wanted, found, strict=False)
     return len(found) >= len(wanted) and all(part in (*forms, without_indices(forms[0])) for part, forms in pairs)
 

@@ -10,12 +10,12 @@ from wfexec.cli import formatting
 from wfexec.cli.output import ExitCode, print_stderr
 from wfexec.cli.progress import ProgressDisplay, ProgressLines
 from wfexec.history.pauses import Pause, pause_after
-from wfexec.history.reports import Status
+from wfexec.history.reports import Status, warnings_of_idle_forcing
 from wfexec.history.run import Run
 from wfexec.kernel.messages import Event
 from wfexec.runtime.engine import Engine, IdleTimeout, Watcher
 from wfexec.runtime.run_context import RunContext
-from wfexec.store.stored_run import StoredRun
+from wfexec.store.stored_run import ENDED, StoredRun
 from wfsl.problems import short_path
 from wfsl.syntax.literals import format_duration
 
@@ -109,6 +109,9 @@ def _print_summary(run: Run, closing_line: str, is_quiet: bool, stored_run: Stor
     status = run.status()
     file = short_path(stored_run.file)
     store = stored_run.database.store_arguments
+    if (forced := stored_run.options().forced) and status.state in ENDED:
+        idle = warnings_of_idle_forcing(forced, stored_run.events(kinds=["reuse"]))
+        print_stderr(*(f"warning: {message}" for message in idle))
     print_stderr(*formatting.format_summary(status), *(formatting.format_fault(status.fault) if status.fault else ()))
     if not is_quiet or status.state != "done":
         print_stderr(closing_line)

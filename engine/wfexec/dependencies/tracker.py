@@ -262,6 +262,20 @@ class AttemptTracker:
             report.details["read_back"] = sorted(read_back)
         report.doubt = self.dependencies.rerun_reason
 
+    def complaint_of_missing_input(self, log_name: str) -> Fault | None:
+        """Returns a fault if a program has named, in its log, an input file that does not exist.
+
+        A script may hide the exit code of the command that failed to open it, as `$(zcat "$reads" | wc -l)` can.
+        """
+        is_optional = self.dependencies.targets.__contains__
+        for path in declared_files(self._launch):
+            if not os.path.lexists(path) and not is_optional(FileTarget(path, EXISTENCE)):
+                was_missing = self._digests.get(FileTarget(path)) == MISSING
+                log = small_text(os.path.join(self._launch.folder, log_name)) or ""
+                if was_missing and os.path.basename(path) in log:
+                    return Fault("exit", f"its input {short_path(Path(path))} does not exist; correct that path")
+        return None
+
     def clash_with_another_run(self, report: Finished | Faulted, outputs: Container[str]) -> Fault | None:
         """Returns a fault if the attempt may have got another run's content, in an output or in a scratch file.
 

@@ -26,6 +26,7 @@ from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Change, Faulted, Finished, Reached
 from wfexec.operations.attempt_report import Report
 from wfexec.operations.environment import environment
+from wfexec.operations.logs import LOG_NAME
 from wfexec.operations.named_inputs import inputs_named_in
 from wfexec.operations.output_files import await_own_writing, await_writers, seal
 from wfexec.operations.process_state import ProcessState, forget_changes_made_on_import
@@ -250,6 +251,9 @@ class TrackedAttempt:
         except OSError as error:
             report = Faulted(report.key, Fault("output", f"its files could not be written to disk: {error}"))
         if self._launch.made_earlier and (fault := self._tracker.check_earlier_outputs()):
+            return Faulted(report.key, fault)
+        is_program = self._launch.kind in ("shell", "command")
+        if is_program and type(report) is Finished and (fault := self._tracker.complaint_of_missing_input(LOG_NAME)):
             return Faulted(report.key, fault)
         return report
 

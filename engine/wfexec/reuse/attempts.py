@@ -135,6 +135,8 @@ class AttemptChecker:
             if stale := self._side_files.read_by(report, launch, run):
                 return Objection(f"it may have read {os.path.basename(stale)}, which this run has not made")
         if result.change is None:
+            if forced := self._earlier_runs.run_forced_to_replace(result, run):
+                return Objection(f"run {forced} was forced to replace its result")
             why = next((report.doubt for report in reports if report.doubt), None)
         elif self._earlier_runs.belongs_to_another_row(result, run):
             return ANOTHER_ROW

@@ -17,6 +17,7 @@ from wfexec.reuse.results import EarlierResult, RunResults
 from wfexec.store import schema
 from wfexec.store.file_names import file_named, stored_name
 from wfexec.store.stored_run import StoredRun
+from wfexec.task_paths import covers
 from wfsl.model.paths import without_indices
 from wfsl.problems import InvalidWorkflow
 from wfsl.values import Values
@@ -72,10 +73,10 @@ class EarlierRuns:
         self._table = table
         self._record = record
         self._by_number = {other.number: other for other in runs if other.number != record.number}
-        by_id = {other.id: other for other in self._by_number.values()}
+        self._by_id = by_id = {other.id: other for other in self._by_number.values()}
         later = [other for other in runs if other.number > record.number]  # if this one is being resumed
         self._searched = [by_id[run] for run in likely if run in by_id] + later[::-1][:_MOST_RUNS]
-        self._table_id_of = cache(lambda run: run.options().table_id)
+        self._options_of = cache(lambda run: run.options())
         self._results: dict[StoredRun, RunResults] = {}
         self._requests_of = cache(self._requests_noted_by)
         self._has_seen_changes: bool | None = None
@@ -145,6 +146,7 @@ class EarlierRuns:
 
     def _search_too(self, record: StoredRun) -> None:
         self._by_number[record.number] = record
+        self._by_id[record.id] = record
         if record not in self._searched:
             self._searched.append(record)
 
@@ -153,8 +155,8 @@ class EarlierRuns:
         return run.number in self._by_number and self._is_of_same_table(self._by_number[run.number])
 
     def _is_of_same_table(self, other: StoredRun) -> bool:
-        own_table = self._table_id_of(self._record)
-        return bool(own_table) and self._table_id_of(other) == own_table
+        own_table = self._options_of(self._record).table_id
+        return bool(own_table) and self._options_of(other).table_id == own_table
 
     def has_inputs_of_a_row(self, run: RunResults) -> bool:
         """Tells whether the current `--cases` table has a row with the inputs of that run."""
@@ -202,6 +204,20 @@ class EarlierRuns:
             if record in self._results and self._results[record].unfinished:  # it may have been resumed meanwhile
                 self._results[record].catch_up()
         return (self._results_of(record) for record in makers if not self._is_of_same_table(record))
+
+    def run_forced_to_replace(self, result: EarlierResult, run: RunResults) -> str | None:
+        """Returns a run that has since been forced to make this very result again."""
+        request = without_indices(result.address), result.fingerprint.key
+        for record in (record for record in self._searched if self._options_of(record).forced):
+            maker = self._by_id.get(origin_of(result, run.run))
+            table = self._options_of(record).table_id
+            if maker and (maker.number >= record.number or (table and self._options_of(maker).table_id == table)):
+                continue
+            for newer in self._results_of(record).by_request.get(request, ()):
+                is_forced = any(covers(path, newer.address, newer.title) for path in self._options_of(record).forced)
+                if is_forced and origin_of(result, run.run) != record.id:
+                    return record.id
+        return None
 
     def databases_changed_since(self, hasher: FileHasher) -> set[str]:
         """Returns the SQLite files that are no longer as the last run to end has left them."""

@@ -96,6 +96,7 @@ class RunResults:
         self.failed: set[tuple[str, str]] = set()  # the failed attempts, with the same keys
         self.unsuccessful_tasks: set[str] = set()  # the task paths with an attempt that has not succeeded
         self.by_title: dict[str, EarlierResult] = {}  # the first result for each copy, by its title or its address
+        self.by_inputs: dict[tuple[object, ...], EarlierResult] = {}  # by task path and the digests of the inputs
         self.by_address: dict[str, EarlierResult] = {}  # the first result for each address and each task path
         self.overwritten: dict[tuple[str, str], list[object]] = {}  # by task path and by what it has set
         self.last_changes: dict[str, EarlierResult] = {}  # by task path
@@ -301,6 +302,7 @@ class RunResults:
         path = without_indices(result.address)
         insort(self.by_request.setdefault((path, result.fingerprint.key), []), result, key=attrgetter("order"))
         self.by_title.setdefault(result.title or result.address, result)
+        self.by_inputs.setdefault((path, *result.fingerprint.inputs.items()), result)
         self.by_address.setdefault(path, result)
         if change := result.change:
             self.requests[path, change.request] = result

@@ -11,7 +11,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from wfexec.dependencies.digests import UNKNOWN, FileHasher
+from wfexec.dependencies.digests import MISSING, UNKNOWN, FileHasher
 from wfexec.dependencies.launch_files import files_by_content
 from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import FileTarget
@@ -295,6 +295,8 @@ class Reuser:
                 makers = list(runs_that_made_it)
                 self._attempts.note_repetition(launch, decision, makers)
                 self._attempts.note_equal_files(launch, decision, fingerprint, makers)
+        if self._is_dry and not decision.result and (missing := [one for one in digests if digests[one] == MISSING]):
+            decision.objection = Objection(f"{decision.objection.why}; {FileTarget(missing[0])} does not exist")
         # A database that a task has changed is recorded without a digest, since the task's own change alters that.
         databases = {path: "" for path in digests if is_sqlite_file(path)} if not decision.result else {}
         if databases and not launch.actor:

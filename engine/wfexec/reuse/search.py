@@ -109,6 +109,8 @@ class ResultSearch:
 
 def _difference_from(run: RunResults, decision: ReuseDecision) -> Objection | None:
     old = run.by_title.get(decision.title) if decision.title else run.by_address.get(decision.address)
+    # The name of a copy may depend on which other items there are.
+    old = old or run.by_inputs.get((without_indices(decision.address), *decision.fingerprint.inputs.items()))
     request = without_indices(decision.address), decision.fingerprint.key
     if request in run.failed and request not in run.by_request:
         return Objection(f"it failed in run {run.run}")

@@ -194,3 +194,14 @@ def test_resuming_says_that_the_run_keeps_the_rows_of_an_edited_sheet(project):
     wfexec.run(project.flow(one_task("""(path = row.path) { for each row in table("s.csv"); shell 'ls "$path"' }""")))
     project.write("s.csv", "path\n.\n")
     assert "s.csv has changed, and this run keeps the rows" in " ".join(wfexec.resume("flow.wfsl").warnings)
+
+
+@pytest.mark.parametrize(
+    ("script", "state"),
+    [('echo $(( $(cat "$reads" | wc -l) ))', "failed"), ('[ -e "$reads" ] || echo "no $reads" >&2', "done")],
+)
+def test_a_misspelt_path_in_a_sheet_is_not_counted_as_an_empty_file(project, script, state):
+    project.write("s.csv", "path\ntypo.fq\n")
+    project.flow(one_task(f"""(reads: file = row.path) {{ for each row in table("s.csv"); shell '{script}' }}"""))
+    assert "typo.fq does not exist" in project.wfexec("flow.wfsl", "--reuse", "--dry-run").stdout
+    assert wfexec.run("flow.wfsl").state == state
