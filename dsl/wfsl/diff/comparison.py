@@ -1,7 +1,7 @@
 """Lists what has been added, removed and changed between two versions of a program."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -64,6 +64,9 @@ def compare(old: Program, new: Program) -> Comparison:
     old, old_declarations = _with_new_declaration_names(old, new)
     old, old_resources = _with_new_resource_names(old, new)
     old, old_names = _with_new_names(old, new)
+    if old_names:  # a resource is known by its tasks, which may have been renamed too
+        old, further_resources = _with_new_resource_names(old, new)
+        old_resources |= further_resources
     differences = []
     if old.main and new.main and old.main.name != new.main.name and old.main.name in new.workflows:
         differences.append(Difference("changed", "main workflow", new.main.name, None, (f"it was {old.main.name}",)))
@@ -244,10 +247,11 @@ def _declarations_by_likeness(program: Program, other: Program) -> dict[Hashable
     return groups
 
 
-def _body_of(task: Task) -> frozenset[tuple[str, ...]]:
-    """Returns the words of all of a task but its name and its label."""
+def _body_of(task: Task, left_out: Container[str] = ()) -> frozenset[tuple[str, ...]]:
+    """Returns the words of all of a task but its name, its label and the names that are `left_out`."""
     parts = parts_of(task.at.statement)
-    return frozenset(part.words for group in parts if group != "label" for part in parts[group])
+    lines = (part.words for group in parts if group != "label" for part in parts[group])
+    return frozenset(tuple(word for word in words if word not in left_out) for words in lines)
 
 
 def _sole_pairs(removed: Mapping[Hashable, list[str]], added: Mapping[Hashable, list[str]]) -> list[tuple[str, str]]:
@@ -296,6 +300,7 @@ def _renamed_tasks(old: Program, new: Program, name: str) -> Iterator[tuple[str,
     """Yields the pairs of tasks that differ only in name and label, and that follow or lead to the same tasks."""
     before, after = ({task.name: task for task in program.workflows[name].tasks} for program in (old, new))
     shared = before.keys() & after.keys()
+    may_be_renamed = (before.keys() ^ after.keys()) | (old.resources.keys() ^ new.resources.keys())
 
     def signatures(program: Program, tasks: Mapping[str, Task]) -> dict[Hashable, list[str]]:
         sources = defaultdict[str, set[str]](set)
@@ -308,7 +313,7 @@ def _renamed_tasks(old: Program, new: Program, name: str) -> Iterator[tuple[str,
                     targets[trigger].add(target.name)
         groups = defaultdict[Hashable, list[str]](list)
         for key in (key for key in tasks if key not in shared):
-            body = _body_of(tasks[key])
+            body = _body_of(tasks[key], may_be_renamed)
             groups[body, frozenset(sources[key]), frozenset(targets[key])].append(key)
             for side, neighbours in (("before", sources[key]), ("after", targets[key])) if body else ():
                 groups[body, side, frozenset(neighbours)].append(key)

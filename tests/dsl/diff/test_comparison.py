@@ -124,6 +124,18 @@ def test_a_renamed_resource_is_one_change_with_its_new_capacity():
     assert (change.name, change.details) == ("carer", ("renamed from nurse", "capacity 2 → capacity 7"))
 
 
+def test_renamed_tasks_are_recognised_although_their_resource_and_their_sources_are_renamed_too():
+    text = """resource {0}
+    workflow W {{ task {1} -> (n) {{ needs {0}; compute n = 1 }}; task {2}(n = {1}.n) {{ needs {0} }}
+        start enables {1}; {1} enables {2}; {2} enables end }}"""
+    old, new = (program_of(text.format(*names.split())) for names in ("clerk check file", "desk verify store"))
+    assert sorted((one.name, *one.details) for one in compare(old, new).differences) == [
+        ("desk", "renamed from clerk"),
+        ("store", "renamed from file"),
+        ("verify", "renamed from check"),
+    ]
+
+
 def test_only_changes_are_coloured_and_a_removed_arrow_says_so():
     old = """workflow W {
         task a
