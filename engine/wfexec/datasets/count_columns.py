@@ -43,12 +43,17 @@ def count_column(others: OtherColumns, times: RowTimes) -> Cells | None:
     ):
         return others.whole(named[0])
     if named or doubtful:
-        raise _doubt([numbers[at].heading for at in sorted(named + doubtful)])
+        raise _doubt([numbers[at] for at in sorted(named + doubtful)])
     return None
 
 
-def _doubt(names: list[str]) -> Refusal:
+def _doubt(columns: list[Cells]) -> Refusal:
+    names = [cells.heading for cells in columns]
     found = f"{listing(names, 'or')} could count the arrivals of each period"
+    if not any(all(map(is_whole_number, filter(is_number, cells.texts))) for cells in columns):
+        as_rates = "if so, write them as rates, as in `arrivals [2.5, 6] per h`"
+        as_list = _AS_LIST.format("it" if len(names) == 1 else "each of them")
+        return Refusal(f"{found}, as averages; {as_rates}; {as_list}")
     if len(names) == 1:
         return Refusal(f"{found}; if it does, rename it to `Arrivals`; {_AS_LIST.format('it')}")
     if len(set(names)) < len(names):
@@ -101,9 +106,7 @@ def _may_count(cells: Cells, is_even: bool) -> bool:
         return headings.mentions_arrivals(cells.heading) and not headings.names_count(cells.heading)
     if headings.mentions_count(cells.heading):
         return True
-    if headings.names_attribute(cells.heading) or (headings.ends_like_id(cells.heading) and _is_serial(cells)):
-        return False
-    return all(map(is_whole_number, filter(is_number, cells.texts)))
+    return not (headings.names_attribute(cells.heading) or (headings.ends_like_id(cells.heading) and _is_serial(cells)))
 
 
 def _may_number_rows(cells: Cells) -> bool:

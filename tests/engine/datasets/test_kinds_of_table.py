@@ -169,6 +169,8 @@ def test_counts_by_a_category_that_feeds_an_input(arrivals):
     [
         ("Hour,Widgets\n08:00,12\n09:00,20\n10:00,7\n", "`Widgets` could count.*rename it to `Arrivals`"),
         ("Hour,Widgets\n08:00,12\n10:00,20\n15:00,7\n", "`Widgets` could count"),
+        ("Hour,Demand\n08:00,9.5\n09:00,11\n10:00,14.5\n", "`Demand` could count.*as rates"),
+        ("Time,Walk-in,Ambulance\n08:00,9.5,1.5\n09:00,11.2,2.1\n", "`Walk-in` or `Ambulance` could count"),
         ("Date,ED arrivals\n2026-01-01,120\n2026-02-01,200\n2026-03-01,70\n", "`ED arrivals` could count"),
         ("Hour,Calls\n08:00,\n09:00,\n", "line 2.*write 0"),
         ("Hour,Calls\n08:00,<5\n09:00,<5\n10:00,7\n", "line 2.*`<5`"),
