@@ -40,4 +40,8 @@ RETRIES_COUNT_ONCE = 5
 # From this edition on, what was kept inside a compound task or by the copies of a `for each` is given back if that does
 # not succeed. So that the right units remain, a `releases` gives back those that were kept nearest to it.
 KEEPING_IS_NESTED = 5
+# From this edition on, the `n of` of a `cancels` rule no longer awaits the stragglers that this rule has cancelled.
+CANCELLED_STRAGGLERS_HAVE_COME = 5
+# From this edition on, a run cannot be retried if the rules of a workflow inside a failed task have failed it.
+INNER_FAILURES_CAN_BE_FINAL = 5
 LATEST = 5

@@ -146,6 +146,11 @@ class WorkflowAnalysis:
             case (join, _):
                 at: Syntax = join.rule.source.at
                 return at
+        if violation.kind == "not-enough":  # its path is that of the `for each` itself
+            outer, _, name = (violation.task or "").rpartition("/")
+            around = workflow_at(self._program, self.workflow.name, outer)
+            if around and (task := around.task(name)):
+                return task.at
         workflow = workflow_at(self._program, self.workflow.name, violation.task or "") or self.workflow
         lines = {int(line) for line in _LINE.findall(str(place))[:1]}
         rules = (rule.at for rule in workflow.rules if self._program.locate(rule.at).line in lines)

@@ -178,3 +178,47 @@ def test_a_race_in_a_loop_starts_afresh_although_older_work_leads_into_the_next_
         won and slow enables one of { a, b, slow if runs(won) < 2; end else }
     }""")
     assert (found.times("won"), found.ending.state) == ([1, 7], "done")
+
+
+def race_in_a_loop(play, times_of_a, times_of_b, rules):
+    return play(f"""workflow W {{
+        task go; task won; task before {{ wait 2 s }}; task slow {{ wait 1.5 s }}
+        task a {{ wait {times_of_a}[runs(won)] }}; task b {{ wait {times_of_b}[runs(won)] }}
+        start enables go; go enables a; {rules}
+        won enables one of {{ go if runs(won) < 3; end else }}
+    }}""")
+
+
+@pytest.mark.parametrize(
+    ("times_of_a", "times_of_b", "expected"),
+    [([1, 1, 1], [9, 9, 9], [1, 2, 3]), ([1, 1, 9], [9, 3, 9], [1, 2, 11]), ([1, 9, 1], [9, 1, 9], [1, 2, 3])],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_race_that_cancels_its_loser_acts_alike_in_every_round(play, times_of_a, times_of_b, expected, order):
+    rules = ["1 of (a, b) enables won", "go enables b", "1 of (a, b) cancels a, b"][::order]
+    found = race_in_a_loop(play, times_of_a, times_of_b, "; ".join(rules))
+    cancelled = found.endings("a").get("cancelled", 0) + found.endings("b").get("cancelled", 0)
+    assert (found.times("won"), cancelled, found.ending.state, found.warnings) == (expected, 3, "done", [])
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "go enables b after 2 s; 1 of (a, b) cancels a, b",
+        "go enables before; before enables b; 1 of (a, b) cancels a, b, before",
+        "go enables b, slow; 1 of (a, b, slow) cancels a, b, slow",
+        "go enables b, slow; 1 of (a, b and slow) cancels b, slow",
+        "go enables b; 1 of (a, b or [b, cancelled]) cancels a, b",
+    ],
+)
+def test_a_race_in_a_loop_may_cancel_a_loser_of_any_shape(play, rules):
+    found = race_in_a_loop(play, [1, 1, 1], [9, 9, 9], f"{rules}; 1 of (a, b) enables won")
+    assert (found.times("won"), found.ending.time, found.ending.state) == ([1, 2, 3], 3, "done")
+
+
+def test_a_race_still_absorbs_a_straggler_whose_earlier_step_it_has_not_cancelled(play):
+    found = play("""workflow W {
+        task a { wait 1 s }; task before { wait 2 s }; task b { wait 1 s }; task later { wait 5 s }
+        start enables a, before; before enables b, later; 1 of (a, b) cancels a, b, later; later enables end
+    }""")
+    assert (found.endings("later"), found.ending.state) == ({"done": 1}, "done")

@@ -112,3 +112,34 @@ def test_a_signal_that_is_taken_after_the_retry_is_not_reported_as_left(project)
     assert project.json("resume", "flow.wfsl", code=1)["warnings"] == warnings
     project.write("mended", "")
     assert project.json("resume", "flow.wfsl")["warnings"] == []
+
+
+@pytest.mark.parametrize("ending", ['fail(reason = "no")', "other", "end if 1 / runs(other) > 0"])
+@pytest.mark.parametrize("use", ["Sub()", "Middle()", "Sub() { for each x in [1, 2] }"])
+def test_a_run_cannot_be_retried_if_the_rules_of_an_inner_workflow_have_failed_it(play, use, ending):
+    found = play(f"""workflow W {{ task s = {use}; start enables s; s enables end }}
+        workflow Middle {{ task s = Sub(); start enables s; s enables end }}
+        workflow Sub {{ task charge; task other; start enables charge; charge enables {ending}
+            [other, failed] enables end }}""")
+    assert (found.kernel.can_retry, found.told("end")[-1].get("is_final")) == (False, True)
+
+
+@pytest.mark.parametrize("rule", ["[s, failed] enables b", "start enables b; b cancels s"])
+def test_an_inner_fail_that_a_rule_has_dealt_with_does_not_bar_a_retry(play, rule):
+    found = play(
+        f"""workflow W -> (r: any) {{
+            {BROKEN}; task s = Sub(); task b {{ wait 1 s }}; start enables a, s; {rule}; a enables end(r = 1)
+        }}
+        workflow Sub {{ task charge; start enables charge; charge enables fail }}""",
+        is_stepped=True,
+    )
+    found.step(Tick(), now=2)
+    found.give(Faulted(1, Fault("exit", "broken")))
+    assert found.kernel.can_retry
+
+
+def test_resume_neither_is_offered_nor_repeats_the_work_of_an_inner_workflow_that_reached_fail(project):
+    project.flow("""workflow W { task s = Sub(); start enables s; s enables end }
+        workflow Sub { task charge { shell 'true' }; start enables charge; charge enables fail }""")
+    assert "tries it again" not in project.wfexec("flow.wfsl", code=1).stderr
+    assert "no task to try again" in project.wfexec("resume", "flow.wfsl", code=1).stderr

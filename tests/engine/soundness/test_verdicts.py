@@ -248,3 +248,15 @@ def test_what_a_cancelled_inner_workflow_has_kept_is_free_again():
     workflow V { task k { keeps bed }; task r { releases bed }; start enables k; k enables r; r enables end }"""
     rules = "start enables a, b; b cancels a; a or [a, cancelled] enables c; c enables end"
     assert codes(rules, more, a="= V", c="{ needs bed }") == []
+
+
+def test_not_enough_is_reported_at_the_task_and_not_at_the_workflow_that_it_uses():
+    rules = "start enables a, b; b enables [a, enough]; a enables end"
+    inner = "workflow Inner { task i; start enables i; i enables end }"
+    flaws = verdict(rules, inner, a=f"= Inner() {{ {COPIES}; at least 2 }}").flaws
+    assert [(flaw.problem.code, flaw.to_json()["line"]) for flaw in flaws] == [("not-enough", 2)]
+
+
+def test_a_race_in_a_loop_that_cancels_its_loser_is_sound():
+    race = "c enables a, b; 1 of (a, b) enables d; 1 of (a, b) cancels a, b"
+    assert codes(f"start enables c; {race}; d enables one of {{ c if x; end else }}") == []

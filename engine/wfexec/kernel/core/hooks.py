@@ -124,7 +124,8 @@ class Hooks:
     drop_resting_guards: Callable[[KernelState, Instance, CompiledTask], None]
     # Rules that steer work under way
     enable_state: Callable[[KernelState, Instance, CompiledTask, CompiledTarget], None]
-    cancel_task: Callable[[KernelState, Instance, CompiledTask, Calls], None]
+    cancel_task: Callable[[KernelState, Instance, CompiledTask, Calls, CompiledRule | None], None]
+    fails_for_good_inside: Callable[[Instance], bool]
     stop_instance: OnInstance
     # Warnings
     leftovers: Callable[[Instance], list[str]]

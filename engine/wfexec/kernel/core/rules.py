@@ -333,7 +333,7 @@ def _carry_out(
             kernel.hooks.drop_resting_guards(kernel, instance, task)
         admission.enable(kernel, task, scope, arguments, is_last)
     elif target.kind == "cancel":
-        kernel.hooks.cancel_task(kernel, instance, task, calls)
+        kernel.hooks.cancel_task(kernel, instance, task, calls, scope.rule)
     else:
         kernel.hooks.enable_state(kernel, instance, task, target)
 

@@ -11,6 +11,7 @@ from wfexec.kernel.core import joins
 from wfexec.kernel.core.joins import Openings
 from wfexec.kernel.core.tokens import rounds_of
 from wfexec.kernel.inlining import harmless, inline
+from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.tokens import GateState
 from wfsl.graphs import ancestors, breadth_first, directed_graph
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from networkx import DiGraph
 
 _Upstream = tuple[dict[CompiledTask, set[str]], set[CompiledRule]]
+# A straggler that owes this round is late for none, so no token is absorbed for it, and the next review gives it up.
+_EXCUSED = 0
 
 
 @inline
@@ -61,10 +64,64 @@ def _awaits_a_branch(instance: Instance, join: Join, gate: GateState) -> bool:
 
 
 def _give_up_stragglers(instance: Instance, join: Join, gate: GateState) -> bool:
-    lost = [slot for slot, number in gate.owed.items() if not can_still_come(instance, join, slot, number)]
+    lost = [
+        slot
+        for slot, number in gate.owed.items()
+        if number == _EXCUSED or not can_still_come(instance, join, slot, number)
+    ]
     for slot in lost:
         del gate.owed[slot]
     return bool(lost)
+
+
+def excuse_cancelled_stragglers(instance: Instance, rule: CompiledRule, task: CompiledTask, was_live: bool) -> None:
+    """Counts a rule's stragglers as having come, if it has just cancelled a task of theirs and left nothing of them.
+
+    No work follows from a `cancels` rule, so its rounds cannot tell a straggler from the next round of a loop.
+    """
+    for join in rule.joins:
+        owed = instance.gates[join].owed if join in instance.gates else {}
+        arrived = frozenset(range(len(join.feeds))).difference(owed)
+        for slot in owed:
+            is_racer = was_live and any(leaf.task is task for leaf in _leaves_of(join, slot))
+            states, rules = _branch_of(instance.flow, join, slot, arrived, is_racer)
+            is_at_work = any(True for _ in _work_upstream(instance, states, rules))
+            if task in states and not is_at_work and not _has_token_under_way(instance, states):
+                owed[slot] = _EXCUSED
+
+
+@lru_cache(maxsize=4096)
+def _branch_of(flow: CompiledWorkflow, join: Join, slot: int, arrived: frozenset[int], only_leaves: bool) -> _Upstream:
+    """Returns the states and the rules that lead to this slot, and not to one of those that have arrived."""
+    graph = flow.graph.starting
+    racers = [[leaf.task.name for leaf in _leaves_of(join, one) if leaf.task] for one in range(len(join.feeds))]
+    all_racers = set(chain(*racers))
+
+    def leading_to(names: list[str]) -> set[Node]:
+        return set(breadth_first(names, lambda node: set(graph.predecessors(node)) - all_racers))
+
+    shared = leading_to([name for one in arrived for name in racers[one]])
+    own = set() if only_leaves else leading_to(racers[slot]) - shared
+    rules = {flow.rules[node] for node in own if isinstance(node, int)}
+    earlier = (leaf for rule in rules for leaf in rule.leaves if leaf.task and leaf.task.name in own)
+    states: dict[CompiledTask, set[str]] = {}
+    for leaf in chain(_leaves_of(join, slot), earlier):
+        if leaf.task:
+            states.setdefault(leaf.task, set()).update(leaf.states)
+    return states, rules
+
+
+def _has_token_under_way(instance: Instance, states: dict[CompiledTask, set[str]]) -> bool:
+    """Tells whether one of these states has been entered, and its token has yet to be delivered."""
+    subjects = (entry.subject[0] for entry in instance.kernel.entries if isinstance(entry.subject, tuple))
+    entering = (one for one in subjects if isinstance(one, Activation) and one.instance is instance)
+    is_held_back = not states.keys().isdisjoint(instance.early)
+    return is_held_back or any(one.state in states.get(one.task, ()) for one in entering)
+
+
+def _leaves_of(join: Join, slot: int) -> list[Leaf]:
+    parts = breadth_first(join.feeds[slot], lambda part: chain(*part.feeds) if isinstance(part, Join) else ())
+    return [part for part in parts if isinstance(part, Leaf)]
 
 
 def can_still_come(instance: Instance, join: Join, slot: int, before_round: int | None = None) -> bool:
@@ -113,8 +170,7 @@ def _upstream_in(instance: Instance, join: Join, slot: int) -> _Upstream:
 @lru_cache(maxsize=4096)
 def _upstream(flow: CompiledWorkflow, join: Join, slot: int, follows_signals: bool) -> _Upstream:
     """Returns the states and the rules from which a path leads to the slot."""
-    parts = breadth_first(join.feeds[slot], lambda part: chain(*part.feeds) if isinstance(part, Join) else ())
-    leaves = [part for part in parts if isinstance(part, Leaf)]
+    leaves = _leaves_of(join, slot)
     graph = with_signals(flow, flow.graph.starting) if follows_signals else flow.graph.starting
     senders = (sender for leaf in leaves for sender in leaf.senders if follows_signals)
     nearest = [task.name for task in (*(leaf.task for leaf in leaves), *senders) if task]

@@ -25,6 +25,26 @@ def can_retry(case: Case) -> bool:
     return main is not None and _is_retryable(main) and (main.parent is None or main.parent.child is main)
 
 
+def fails_for_good_inside(main: Instance) -> bool:
+    """Tells whether a retry would have to begin a compound task's workflow anew, and so repeat its finished work."""
+    if main.kernel.edition < editions.INNER_FAILURES_CAN_BE_FINAL:
+        return False
+    found = [main]
+    for instance in found:
+        for activation in (*instance.activations(), *instance.failed):
+            if activation.missed_ending:  # a rule has ended it, so it does not run again
+                continue
+            copies = activation.copies
+            failed_copies = copies.failed.values() if copies and activation.fault else ()
+            for worker in (*copies.live.values(), *failed_copies) if copies else (activation,):
+                if (child := worker.child) and not child.returns_to:
+                    # A composed task keeps the results of its steps, even if it has to plan anew.
+                    if worker.status == ActivationStatus.ENDED and child.cannot_retry and not child.composition:
+                        return True
+                    found.append(child)
+    return False
+
+
 def retry_case(kernel: KernelState) -> None:
     """Reopens the failed case. If the run is retracing its absence, the retry itself waits for the present."""
     if (case := kernel.last_failed) and case.root and can_retry(case):

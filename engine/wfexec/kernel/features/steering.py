@@ -6,12 +6,12 @@ cancellation at once, and of any other ending at the retry.
 """
 
 from wfexec.kernel import editions, steps
-from wfexec.kernel.compiled import CompiledTarget, CompiledTask
+from wfexec.kernel.compiled import CompiledRule, CompiledTarget, CompiledTask
 from wfexec.kernel.core import admission, joins, lifecycle
 from wfexec.kernel.core.agenda import schedule
 from wfexec.kernel.core.tokens import tokens_in
 from wfexec.kernel.faults import Fault
-from wfexec.kernel.features import delays, for_each, suspensions
+from wfexec.kernel.features import delays, for_each, lookahead_joins, suspensions
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState
@@ -91,8 +91,11 @@ def _unhandled_failures(instance: Instance, task: CompiledTask) -> list[Activati
     return found
 
 
-def cancel(kernel: KernelState, instance: Instance, task: CompiledTask, calls: Calls) -> None:
+def cancel(
+    kernel: KernelState, instance: Instance, task: CompiledTask, calls: Calls, by_rule: CompiledRule | None
+) -> None:
     """Cancels a task's activations and delays, and clears the gates that lead only to tasks cancelled with it."""
+    was_live = task in instance.live_by_task
     for activation in list(instance.live_by_task.get(task, {}).values()):
         lifecycle.cancel(kernel, activation)
     for activation in _unhandled_failures(instance, task):
@@ -105,6 +108,8 @@ def cancel(kernel: KernelState, instance: Instance, task: CompiledTask, calls: C
     for rule in task.targeted_by:
         if all(target.task in together for branch in rule.branches for target in branch.targets):
             joins.clear(instance, rule)
+    if by_rule and by_rule.joins and kernel.edition >= editions.CANCELLED_STRAGGLERS_HAVE_COME:
+        lookahead_joins.excuse_cancelled_stragglers(instance, by_rule, task, was_live)
     instance.request_review()
 
 

@@ -124,6 +124,7 @@ HOOKS = Hooks(
     drop_resting_guards=delays.drop_resting_guards,
     enable_state=steering.enable_state,
     cancel_task=steering.cancel,
+    fails_for_good_inside=retry_failed.fails_for_good_inside,
     stop_instance=steering.stop,
     leftovers=stuck_messages.leftovers,
     warn_of_untaken_signals=signals.warn_of_untaken,

@@ -30,6 +30,8 @@ class JournalRecorder(Recorder):
             data |= {"outputs": outputs, "from": sources}
         elif state == "failed" and case.root and case.root.fault:
             data["fault"] = case.root.fault.to_json()
+            if case.main and kernel.hooks.fails_for_good_inside(case.main):
+                case.main.cannot_retry = True
             if case.main and case.main.cannot_retry:
                 data["is_final"] = True
             kernel.last_failed = case
