@@ -45,6 +45,9 @@ def bring_variables(
         added.append(variable.name)
     if shared:
         transaction.warnings.append(f"the pasted tasks use this workflow's own {listing(shared)}")
+    if lacking := [name for name in copied.inputs if name not in values]:
+        fix = "add that input here, or give them another value"
+        transaction.warnings.append(f"the pasted tasks read {listing(lacking)}, which this workflow lacks; {fix}")
     if added:
         what = "a new variable" if len(added) == 1 else "new variables"
         transaction.warnings.append(f"the pasted tasks bring {listing(added)} as {what} of this workflow")

@@ -83,6 +83,7 @@ def test_a_paste_into_the_same_workflow_shares_its_variables_without_a_word():
 
 def test_reading_another_workflows_input_is_mentioned():
     assert pasted(other(inputs="(n: int = 9)"), "scale")[1] == ["the pasted tasks use this workflow's own `n`"]
+    assert "read `n`, which this workflow lacks" in pasted(other(), "scale")[1][0]
 
 
 @pytest.mark.parametrize(("code", "words"), [("x = 1", None), ("x = 2", "a different one"), (None, "is not in")])

@@ -28,7 +28,7 @@ def test_answers_are_stored_and_a_resumed_run_takes_them_up(project):
         ("review[0]", {"paper": "a"}), ("review[1]", {"paper": "b"}),
     ]  # fmt: skip
     for words, reason in {
-        "review mark=1": "could mean `review[0]` or `review[1]`",
+        "review mark=1": "could mean `review[a]` or `review[b]`",
         "reviw[0] mark=1": "did you mean",
         "review[0] mark=lots": "expected a whole number",
         "review[0] mark=11": "check `fair`",

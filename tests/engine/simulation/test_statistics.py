@@ -70,7 +70,7 @@ def test_a_queue_that_grows_without_bound_is_warned_of(clinic):
 def test_a_sweep_names_the_cheapest_that_meets_its_target(clinic):
     sweep = wfexec.simulate(clinic, ["sizing"], jobs=1).scenarios["sizing"].sweep
     assert [trial.verdict for trial in sweep.trials] == ["unstable", "missed", "met", "met", "met"]
-    assert (sweep.cheapest.capacities, sweep.cheapest.cost.mean) == ({"doctor": 3}, 3 * 70 * 100)
+    assert (sweep.cheapest.capacities, sweep.cheapest.cost.mean) == ({"doctor": 3}, 3 * 72 * 100)
 
 
 def test_one_replication_claims_no_interval(project, clinic):

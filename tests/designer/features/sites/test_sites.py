@@ -182,9 +182,12 @@ def test_a_lost_site_shows_in_the_panel_on_the_cards_and_in_the_timeline(user, p
     user.until(lambda: reads(user, "lab", "Health", "In progress", "Done") == ("Up", "2 of 4", "1"))
     playhead = user.window.follower.playhead
     before = playhead.recording.length
+    project.pids(2)
     dask.scheduler.send_signal(signal.SIGKILL)
     user.until(lambda: reads(user, "lab", "Health", "In progress", "Lost") == ("Down", "0 of 4", "2"))
     user.until(lambda: reads(user, "spare", "In progress") == ("2 of 2",))
+    # A copy that began only after the file had appeared would contradict one that had found it absent.
+    user.until(lambda: len(project.pids(2)) == 4)
     project.write("go", "")
     user.until(lambda: reads(user, "all", "Health", "Done", "Faults") == ("1 of 2 up", "3", "0"))
     assert (tag(user, "first"), tag(user, "held")) == ("lab", "lab → spare")
