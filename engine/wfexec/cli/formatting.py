@@ -13,7 +13,7 @@ from wfexec.history.event_text import format_usage
 from wfexec.history.inbox import Question
 from wfexec.history.pauses import Pause
 from wfexec.history.plans import Composed
-from wfexec.history.reports import NO_EARLIER_RUN, Activation, Repair, Repeat, Reuse, Slip, Status, TaskStatus
+from wfexec.history.reports import Activation, Repair, Repeat, Reuse, Slip, Status, TaskStatus
 from wfexec.kernel.faults import Fault
 from wfexec.operations.logs import LOG_NAME, end_of_log
 from wfsl.model.paths import abridged, without_indices
@@ -78,7 +78,9 @@ def format_fault(fault: Fault) -> list[str]:
 def format_summary(status: Status) -> list[str]:
     lines = _section("repeated after its engine or its site was lost", _format_repeats(status.repeated))
     if status.reuse:
-        is_first_run = all(repeat.reason == NO_EARLIER_RUN for repeat in status.reuse.again)
+        from wfexec.reuse.search import NO_EARLIER_RUN  # a run without reuse starts sooner without it
+
+        is_first_run = all(repeat.reason == NO_EARLIER_RUN.why for repeat in status.reuse.again)
         lines += format_reuse(status.reuse, "reused", "ran" if is_first_run else "ran again")
     lines += _format_failures(status.failures)
     lines += _format_stop(status) if status.until else []

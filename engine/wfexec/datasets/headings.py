@@ -135,7 +135,9 @@ def names_period(heading: str) -> bool:
 
 
 def names_end(heading: str) -> bool:
-    return bool({"end", "ending", "until", "bis"}.intersection(words_of(heading))) or names_period_end(heading)
+    words = list(words_of(heading))
+    is_short_form = words[-1:] == ["to"] or heading.lower() in ("w/e", "we", "he")  # week ending, and hour ending
+    return is_short_form or bool({"end", "ending", "until", "bis"}.intersection(words)) or names_period_end(heading)
 
 
 def names_period_end(heading: str) -> bool:

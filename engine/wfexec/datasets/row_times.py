@@ -40,7 +40,8 @@ def read_times(
             raise cells.refusal(cells.texts.index(""), "the time of arrival is missing; fill it in, or remove the row")
     dated = [cells for cells in columns if holds_dates(cells.texts[:_CELLS_JUDGED])]
     if len(columns) == 1 and (not dated or (unit and all(map(str.isdigit, columns[0].texts)))):
-        cells, lengths = split_ranges(columns[0] if unit else _whole_hours_as_clocks(columns[0]))
+        cells = columns[0] if unit else _compact_clocks_spelled_out(_whole_hours_as_clocks(columns[0]), notes)
+        cells, lengths = split_ranges(cells)
         seconds = _offsets(cells, table.notation(cells), unit, notes)
         has_clocks = bool(dates.split(cells.texts[0])[1]) and max(seconds) <= DAY
         return RowTimes(cells, MONDAY, seconds, lengths, is_dated=False, has_clocks=has_clocks)
@@ -91,6 +92,16 @@ def _whole_hours_as_clocks(cells: Cells) -> Cells:
     return Cells(cells.heading, cells.lines, [f"{text}:00" for text in cells.texts])
 
 
+def _compact_clocks_spelled_out(cells: Cells, notes: list[str]) -> Cells:
+    """Turns 0830 and 8h30 into 8:30, in a column where some such cell could hardly be a number."""
+    clocks = [clock for clock in map(dates.loose_clock, cells.texts) if clock]
+    sure = next((text for text in cells.texts if "h" in text.lower() or (text[0] == "0" and text.isdigit())), None)
+    if sure is None or len(clocks) < len(cells.texts) or agreed_unit(cells.heading, None):
+        return cells
+    notes.append(f"{quoted(sure)} and its like are read as times of day")
+    return Cells(cells.heading, cells.lines, clocks)
+
+
 def _time_of_day(text: str) -> tuple[str, str, str]:
     day, clock, _ = parts = dates.split(text)
     if not clock or (day and not dates.is_date(day)):  # a spreadsheet may give a time of day a date of its own
@@ -111,5 +122,7 @@ def _offsets(cells: Cells, notation: NumberNotation, unit: float | None, notes: 
         return values
     if (unit := agreed_unit(cells.heading, unit)) is None:
         fix = f"add a unit to `arrivals`, such as `in min`; {_SERIAL_DATES}"
+        if all(map(dates.loose_clock, cells.texts)):
+            fix = "if they are times of day, write them as in 08:30; if not, add a unit to `arrivals`, such as `in min`"
         raise cells.refusal(0, f"the times are bare numbers, such as {quoted(cells.texts[0])}; {fix}")
     return [value * unit for value in values]

@@ -13,8 +13,6 @@ from wfsl.model.paths import without_indices
 from wfsl.problems import listing
 from wfsl.values import Values, show
 
-NO_EARLIER_RUN = "there is no earlier run"  # the reason why a task runs in a file's first run with reuse
-
 
 @dataclass(frozen=True, slots=True)
 class Repair:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 
-from wfexec.history.reports import NO_EARLIER_RUN
 from wfexec.kernel.messages import Event
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.fingerprints import Fingerprint
@@ -16,7 +15,7 @@ from wfsl.model.paths import without_indices
 from wfsl.values import Values, paths_in
 
 ASKED_MORE_OFTEN = Objection("it runs with these inputs more often than in the earlier run")
-_NO_EARLIER_RUN = Objection(NO_EARLIER_RUN)
+NO_EARLIER_RUN = Objection("there is no earlier run")
 _NO_EARLIER_RESULT = Objection("it has no earlier result")
 
 
@@ -93,7 +92,7 @@ class ResultSearch:
                 decision.refusal = ""
                 return
             reason = reason or objection or _difference_from(run, decision)
-        decision.objection = reason or (_NO_EARLIER_RESULT if self._earlier_runs else _NO_EARLIER_RUN)
+        decision.objection = reason or (_NO_EARLIER_RESULT if self._earlier_runs else NO_EARLIER_RUN)
 
     def _results_of_removed_tasks(self, run: RunResults) -> dict[str, list[EarlierResult]]:
         """Returns the results of tasks that no longer exist.

@@ -186,6 +186,9 @@ def test_counts_by_a_category_that_feeds_an_input(arrivals):
         ("Hour,Calls\n08:00,9000000000\n09:00,0\n", "limit of 2,000,000"),
         ("Hour,Calls\n22:00,4\n23:00,2\n00:00,1\n01:00,1\n", "line 4.*past midnight"),
         ("Hour ending,Calls\n09:00,4\n10:00,2\n", "give their starts"),
+        ("Week to,Admissions\n2026-03-08,1\n2026-03-15,1\n2026-03-22,1\n", "give their starts"),
+        ("W/E,Admissions\n2026-03-08,1\n2026-03-15,1\n2026-03-22,1\n", "give their starts"),
+        ("Arrival time\n8.15\n8.30\n9.45\n", "if they are times of day, write them as in 08:30"),
         ("Hour,Calls\n23,4\n24,2\n", "from 0 to 23"),
     ],
 )
@@ -214,3 +217,9 @@ def test_offsets_keep_true_gaps_on_the_clock_of_the_earliest(arrivals, first, se
 def test_times_that_cannot_be_put_on_one_clock_are_refused(arrivals, second, message):
     with pytest.raises(Refusal, match=message):
         arrivals(f"at\n2026-03-02 08:00Z\n2026-03-02 09:00{second}\n")
+
+
+@pytest.mark.parametrize("cells", ["0815 0930 1420", "8h15 9h30 14h20"])
+def test_compact_times_of_day_are_not_taken_for_minutes(arrivals, cells):
+    found = arrivals("\n".join(["Arrival time", *cells.split()]), "Arrival time")
+    assert by_hour(found) == by_hour(arrivals("Arrival time\n08:15\n09:30\n14:20\n")) == {8: 1, 9: 1, 14: 1}
