@@ -20,6 +20,7 @@ from wfexec.kernel.compiled import (
     Evaluator,
     TaskPolicy,
 )
+from wfexec.soundness.full_buffers import generators_that_may_stall
 from wfsl.model.declarations import Resource, Workflow
 from wfsl.model.expressions import Expression
 from wfsl.model.policy_scope import names_run_by_policies, standalone_target
@@ -77,7 +78,11 @@ class Abstraction:
         for resource in _resources_around(program, workflow):
             if resource.name in self._scarce and resource.capacity and constant(resource.capacity) is None:
                 self.doubts.append(f"the capacity of `{resource.name}` is computed, and was taken to be large enough")
+        single_units = {one.name for one in _resources_around(program, workflow) if _capacity(one.capacity) == 1}
         for flow in self.flows:
+            for generator in generators_that_may_stall(flow, single_units):
+                cause = f"the values of `{generator.policy_target.title}` may wait for its end"
+                self.doubts.append(f"{cause}, so it gets stuck if it emits more than its `buffer` holds")
             self._strip_flow(flow)
         self.is_queued = any(task.claims or "limit" in task.settings for task in self.tasks)
         self.longest_batch = max(

@@ -260,3 +260,16 @@ def test_not_enough_is_reported_at_the_task_and_not_at_the_workflow_that_it_uses
 def test_a_race_in_a_loop_that_cancels_its_loser_is_sound():
     race = "c enables a, b; 1 of (a, b) enables d; 1 of (a, b) cancels a, b"
     assert codes(f"start enables c; {race}; d enables one of {{ c if x; end else }}") == []
+
+
+@pytest.mark.parametrize(
+    ("rules", "needs", "is_sound"),
+    [
+        ("[a, emitted] enables b; a enables end", "needs db", None),
+        ("a enables c; [a, emitted] and once c enables b; c enables end", "", None),
+        ("[a, emitted] enables b; a enables end", "", True),
+    ],
+)
+def test_a_stream_that_waits_for_its_own_end_is_never_sound(rules, needs, is_sound):
+    tasks = {"a": f"-> (v: int) {{ emits 1500; {needs} }}", "b": f"{{ {needs} }}"}
+    assert verdict(f"start enables a; {rules}", "resource db", **tasks).is_sound is is_sound
