@@ -1,6 +1,7 @@
 """The picture hides nothing, and agrees with the text, the notices and the exports."""
 
 import pytest
+from PySide6.QtCore import QPointF
 
 from support import ROOT, program_of
 from wfdesigner.canvas.scene import DiagramScene
@@ -62,8 +63,9 @@ def test_the_canvas_stacks_nodes_as_an_export_does_after_one_has_moved(qapp):
     for text in (ROW, ROW.replace("a at 200", "a at 490")):
         program = program_of(text)
         scene.show_layout(arrange(workflow_diagram(program, program.main)), LIGHT)
-    from_the_top = [item.node.key for item in scene.items() if item in scene.nodes.values()]
-    assert from_the_top.index("b") < from_the_top.index("a")
+    # A scene without an index gives the order of stacking only when it is asked about a place.
+    from_the_top = [item.node.key for item in scene.items(QPointF(495, 0)) if item in scene.nodes.values()]
+    assert from_the_top == ["b", "a"]
 
 
 @pytest.mark.parametrize(
