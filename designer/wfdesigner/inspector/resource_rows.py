@@ -61,7 +61,7 @@ def _remark(text: str) -> FormRow:
 def _awaited(context: TaskFormContext) -> list[Resource]:
     """Returns the resources for which the task may have to queue."""
     known = Staffing(context.program).resources_in(context.workflow)
-    claims = (claim for layer in context.definition.layers for claim in layer.claims if claim.verb != "releases")
+    claims = (claim for claim in context.definition.claims if claim.verb != "releases")
     return [known[name] for name in dict.fromkeys(claim.resource for claim in claims) if name in known]
 
 

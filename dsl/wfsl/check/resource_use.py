@@ -19,7 +19,7 @@ def check_resource_use(
     report = scope.report
     task = definition.layers[0]
     _check_claims(report, task, resources, releasable)
-    verbs = {claim.verb for layer in definition.layers for claim in layer.claims}
+    verbs = {claim.verb for claim in definition.claims}
     if math.prod(len(group) for layer in definition.layers for group in layer.claim_groups) > limits.ALTERNATIVES:
         message = f"these resources can be combined in more ways than the limit of {limits.ALTERNATIVES}"
         report.error(task.at, "limit", message, "write fewer with `or`")
@@ -97,7 +97,7 @@ def _check_batch(
     if names_in(batch.size) - report.program.params.keys() or any(isinstance(part, Call) for part in walk(batch.size)):
         message = "the size of a batch is the same for all cases"
         report.error(batch.size.at, "bad-value", message, "write a number or a param")
-    for claim in (claim for layer in definition.layers for claim in layer.claims if claim.verb == "needs"):
+    for claim in (claim for claim in definition.claims if claim.verb == "needs"):
         if claim.resource in resources and resources[claim.resource] is not report.program.resources.get(
             claim.resource
         ):
@@ -118,7 +118,7 @@ def _warn_of_mixed_batches(report: ProblemList, definition: Definition) -> None:
 
 def _refuse_what_a_batch_cannot_do(report: ProblemList, definition: Definition) -> None:
     task = definition.layers[0]
-    if any(claim.verb == "keeps" for layer in definition.layers for claim in layer.claims):
+    if any(claim.verb == "keeps" for claim in definition.claims):
         message = "a batch has one claim for all its cases, so none of them can keep it"
         report.error(task.at, "bad-property", message, "write `needs`, or `keeps` in a task before this one")
     if definition.setting("blocks"):

@@ -135,7 +135,7 @@ def _detail(definition: Definition, operation: Operation | None) -> str:
 
 def _claims(definition: Definition) -> list[ResourceClaim]:
     """Returns what a task needs, and then what it keeps."""
-    claims = [claim for layer in definition.layers for claim in layer.claims if claim.verb != "releases"]
+    claims = [claim for claim in definition.claims if claim.verb != "releases"]
     return sorted(claims, key=lambda claim: claim.verb != "needs")
 
 

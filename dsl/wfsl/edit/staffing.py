@@ -43,7 +43,7 @@ def with_needs(spec: TaskSpec, needs: Pairs) -> TaskSpec:
 
 def refuse_needs_met_already(program: Program, task: Task, needs: Pairs) -> None:
     """Refuses a new need that the task's card shows already, since it would claim a second unit, or wait for itself."""
-    claims = [claim for layer in program.define(task).layers for claim in layer.claims if claim.verb != "releases"]
+    claims = [claim for claim in program.define(task).claims if claim.verb != "releases"]
     for name in sorted(
         {item.name for item in needs} - {claim.resource for claim in task.claims if claim.verb == "needs"}
     ):

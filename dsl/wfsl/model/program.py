@@ -18,6 +18,7 @@ from wfsl.model.declarations import (
     Operation,
     Parameter,
     Resource,
+    ResourceClaim,
     Task,
     TypeDeclaration,
     TypeName,
@@ -81,6 +82,11 @@ class Definition:
         """The task's facts, each with the layer that declares it."""
         found = {(fact.subject, fact.name): (layer, fact) for layer in reversed(self.layers) for fact in layer.facts}
         return list(found.values())
+
+    @property
+    def claims(self) -> list[ResourceClaim]:
+        """The claims on resources of all the layers, the task's own first."""
+        return [claim for layer in self.layers for claim in layer.claims]
 
     @property
     def contingencies(self) -> list[Contingency]:

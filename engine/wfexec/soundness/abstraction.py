@@ -145,7 +145,7 @@ class Abstraction:
 
     def _copies_may_block(self, task: CompiledTask) -> bool:
         """Tells whether the copies of a `for each` could get stuck, or free a task, where a single one would not."""
-        claims = (claim for layer in task.policy_target.definition.layers for claim in layer.claims)
+        claims = task.policy_target.definition.claims
         return any(claim.resource in self._withheld for claim in claims) or (
             "limit" in task.settings and _waits_midway(task)
         )
@@ -155,9 +155,9 @@ class Abstraction:
         flows = (self.compiled.flows[flow.name] for flow in self.program.workflows_used_by(workflow))
         gated = [task.policy_target.definition for flow in flows for task in flow.tasks.values() if _waits_midway(task)]
         holders = [*gated, *filter(self._interacts, definitions)]
-        claims = [claim for definition in definitions for layer in definition.layers for claim in layer.claims]
+        claims = [claim for definition in definitions for claim in definition.claims]
         withheld = {claim.resource for claim in claims if claim.verb != "needs"}
-        return withheld | {claim.resource for holder in holders for layer in holder.layers for claim in layer.claims}
+        return withheld | {claim.resource for holder in holders for claim in holder.claims}
 
     def _strip_claims(self, task: CompiledTask) -> None:
         """Keeps only the claims on scarce resources. An option that has none of those is always open."""
@@ -201,7 +201,7 @@ class Abstraction:
             for kind in ("send", "wait signal")
             for name in _signals(inner, kind)
         }
-        claimed = {claim.resource for inner in inside for layer in inner.layers for claim in layer.claims}
+        claimed = {claim.resource for inner in inside for claim in inner.claims}
         return bool(
             names.union(*map(_signals_in_triggers, flows)) & self._sent & self._awaited or claimed & self._scarce
         )
@@ -278,7 +278,7 @@ def _scarce_resources(program: Program, workflow: Workflow, definitions: list[De
     for definition in definitions:
         kinds = [operation.kind for _, operation in definition.operations.values()]
         waits = definition.workflow or "wait signal" in kinds
-        for claim in (claim for layer in definition.layers for claim in layer.claims):
+        for claim in definition.claims:
             is_too_much = (claim.count or 1) > capacities.get(claim.resource, 1)
             if waits or is_too_much or claim.verb != "needs" or definition.layers[0].name in observed:
                 scarce.add(claim.resource)

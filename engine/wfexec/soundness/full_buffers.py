@@ -21,8 +21,7 @@ def generators_that_may_stall(flow: CompiledWorkflow, single_units: Container[st
 
 
 def _resources_of(task: CompiledTask) -> set[str]:
-    layers = task.policy_target.definition.layers
-    return {claim.resource for layer in layers for claim in layer.claims if claim.verb != "releases"}
+    return {claim.resource for claim in task.policy_target.definition.claims if claim.verb != "releases"}
 
 
 def _is_joined_with_its_end(flow: CompiledWorkflow, generator: CompiledTask) -> bool:

@@ -29,7 +29,7 @@ def node_for(program: Program, workflow: Workflow, definition: Definition) -> Fl
     task = definition.layers[0]
     label = next((layer.label for layer in definition.layers if layer.label), task.name)
     node = FlowNode(TASK, label, remarks=comment_above(program, task), loop=_loop_of(definition))
-    needs = [claim.resource for layer in definition.layers for claim in layer.claims if claim.verb == "needs"]
+    needs = [claim.resource for claim in definition.claims if claim.verb == "needs"]
     resources = program.resources | {resource.name: resource for resource in workflow.resources}
     lane = card(program, task, frozenset()).lane
     node.lane = resources[lane].label or lane if lane in resources else ""

@@ -157,5 +157,5 @@ def _resources_claimed_in(program: Program, workflow: Workflow, name: str) -> se
     outer = program.definitions_in(workflow)[name]
     inner = program.workflows_used_by(outer.workflow) if outer.workflow else []
     definitions = [outer, *(program.define(task) for flow in inner for task in flow.tasks)]
-    claims = (claim for definition in definitions for layer in definition.layers for claim in layer.claims)
+    claims = (claim for definition in definitions for claim in definition.claims)
     return {claim.resource for claim in claims if claim.verb != "releases"}
