@@ -29,7 +29,8 @@ def test_answers_are_stored_and_a_resumed_run_takes_them_up(project):
     ]  # fmt: skip
     for words, reason in {
         "review mark=1": "could mean `review[a]` or `review[b]`",
-        "reviw[0] mark=1": "did you mean",
+        "reviw mark=1": "did you mean `review`",
+        "reviw[0] mark=1": "the inbox has `review[a]` and `review[b]`",
         "review[0] mark=lots": "expected a whole number",
         "review[0] mark=11": "check `fair`",
         "review[0] marc=1": "did you mean `mark`",

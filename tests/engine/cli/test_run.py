@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -149,7 +150,7 @@ def test_out_copies_files_and_overwrites_no_input(project):
 def test_progress_is_plain_lines_on_a_pipe_and_a_table_on_a_terminal(project):
     project.flow(one_task("{ for each n in range(3); shell 'true' }"))
     plain = project.wfexec("flow.wfsl").stderr
-    assert "t[2]: done\n" in plain
+    assert re.search(r" s  t\[2\]: done( \(.+\))?\n", plain)  # The shortest attempts are not given a time.
     assert "\x1b" not in plain
     ours, theirs = pty.openpty()
     engine = subprocess.Popen([*WFEXEC, "flow.wfsl"], stderr=theirs, env=os.environ | {"TERM": "xterm"})
