@@ -42,9 +42,20 @@ def count_column(others: OtherColumns, times: RowTimes) -> Cells | None:
         and all(_numbers_rows(numbers[at]) for at in doubtful)
     ):
         return others.whole(named[0])
+    if not named:
+        _require_no_group_sizes(list(numbers.values()))
     if named or doubtful:
         raise _doubt([numbers[at] for at in sorted(named + doubtful)])
     return None
+
+
+def _require_no_group_sizes(columns: list[Cells]) -> None:
+    """Refuses a column that may say how many cases arrive together, since a group may as well be a single case."""
+    for cells in columns:
+        is_counted = set(cells.texts) != {"1"} and all(map(is_whole_number, filter(is_number, cells.texts)))
+        if is_counted and headings.names_group_size(cells.heading):
+            doubt = f"`{cells.heading}` could say how many cases arrive together"
+            raise Refusal(f"{doubt}; if it does, give each case a row of its own; {_AS_LIST.format('it')}")
 
 
 def _doubt(columns: list[Cells]) -> Refusal:

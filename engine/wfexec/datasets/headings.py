@@ -34,6 +34,12 @@ _COUNTS = set_of("""
 _AMOUNTS = set_of("number num no nr # total volume")
 _COUNTED = set_of("arrival call patient case order ticket visit visitor customer request")
 _COUNT_FILLERS = set_of("of per hour day the der new offered incoming received arrived arriving hourly daily")
+_GROUPS = set_of("batch group party lot family bulk")
+_SIZES = set_of("size qty quantity count")
+_MEMBERS = set_of("""
+    passengers pax guests diners covers travellers travelers students pupils casualties headcount parts pieces
+    parcels packages samples specimens vehicles gruppengröße losgröße personen stück
+""")
 _ATTRIBUTES = set_of("""
     age alter acuity priority prio severity triage esi level category class type code id index room bed floor zip
     postcode weight height size score price cost duration minutes min mins seconds sec secs year month week weekday
@@ -119,6 +125,13 @@ def names_arrivals(heading: str) -> bool:
 
 def mentions_arrivals(heading: str) -> bool:
     return "arrivals" in words_of(heading)
+
+
+def names_group_size(heading: str) -> bool:
+    """Tells whether a heading such as `Party size` or `Passengers` may mean how many come together."""
+    words = set(words_of(heading))
+    is_size = bool(words & _GROUPS and words & _SIZES)
+    return is_size or (bool(words & _MEMBERS) and words <= _MEMBERS | _AMOUNTS | _COUNT_FILLERS)
 
 
 def names_attribute(heading: str) -> bool:

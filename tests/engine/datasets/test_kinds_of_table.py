@@ -223,3 +223,17 @@ def test_times_that_cannot_be_put_on_one_clock_are_refused(arrivals, second, mes
 def test_compact_times_of_day_are_not_taken_for_minutes(arrivals, cells):
     found = arrivals("\n".join(["Arrival time", *cells.split()]), "Arrival time")
     assert by_hour(found) == by_hour(arrivals("Arrival time\n08:15\n09:30\n14:20\n")) == {8: 1, 9: 1, 14: 1}
+
+
+@pytest.mark.parametrize("heading", ["Batch size", "PartySize", "group_size", "Passengers", "No. of guests"])
+@pytest.mark.parametrize("times", [("12:00", "12:07", "12:40"), ("12:00", "12:15", "12:30")])
+def test_a_column_of_group_sizes_is_never_passed_over(arrivals, heading, times):
+    rows = [f"{time},{size}" for time, size in zip(times, [20, 40, 10], strict=True)]
+    with pytest.raises(Refusal, match="could say how many cases arrive together"):
+        arrivals("\n".join([f"at,{heading}", *rows]))
+
+
+def test_a_group_is_one_case_if_its_size_feeds_an_input_or_is_always_one(arrivals):
+    found = arrivals("at,Party size\n12:00,4\n12:07,2\n12:40,6", party_size=INT)
+    assert found.inputs == [{"party_size": 4}, {"party_size": 2}, {"party_size": 6}]
+    assert len(arrivals("at,Party size\n12:00,1\n12:07,1\n12:40,1").times) == 3
