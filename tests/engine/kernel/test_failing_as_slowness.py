@@ -189,3 +189,27 @@ def test_failing_and_retrying_is_like_taking_longer(seed):
     ends = {"broken": MENDED_AT, "quick": writer.seconds(), "other": writer.seconds(30)}
     retried = Trial(text, ends, fails_at=writer.seconds(6), rebuilds=seed % 10 == 0)
     assert retried.outcome == Trial(text, ends).outcome, text
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        "task clock { wait 7 d }",
+        "task clock { for each days in [7, 8]; wait days * 1 d }",
+        "task clock = Clock()",
+    ],
+)
+def test_a_failure_does_not_sit_out_a_wait_that_is_already_running(clock):
+    text = f"""
+        workflow Offer -> (result: text) {{
+            task broken {{ shell 'broken' }}
+            {clock}
+            start enables broken, clock
+            1 of (broken, clock) cancels broken, clock
+            broken enables end(result = "hired")
+            clock enables end(result = "expired")
+        }}
+        workflow Clock {{ task week {{ wait 7 d }}; start enables week; week enables end }}
+    """
+    trial = Trial(text, {"broken": MENDED_AT}, fails_at=1)
+    assert [ending.get("outputs") for ending in trial.play.told("end")] == [None, {"result": "hired"}]

@@ -6,12 +6,13 @@ from wfexec.kernel.faults import Fault
 from wfexec.kernel.messages import Faulted, Finished, Resumed, Tick
 
 BROKEN = "task a { shell 'x' }"
+SLOW = "task b { wait 1 s; needs clerk }"  # Its resource makes it work, which a failing run lets finish.
 INNER = f"workflow Inner {{ {BROKEN}; start enables a; a enables end }}"
 
 
 def retried(play, body):
     """Fails the first attempt, lets the run come to rest, and tries it again with attempts that succeed."""
-    found = play(f"workflow W -> (r: any) {{\n{body}\n}}\n{INNER}", is_stepped=True)
+    found = play(f"workflow W -> (r: any) {{\n{body}\n}}\n{INNER}\nresource clerk", is_stepped=True)
     found.give(Faulted(1, Fault("exit", "broken")))
     assert found.fault["kind"] == "exit"
     assert found.kernel.can_retry
@@ -27,21 +28,21 @@ def result(found):
 @pytest.mark.parametrize("rival", [BROKEN, "task a = Inner()", "task a { for each x in [1]; shell 'x' }"])
 @pytest.mark.parametrize("rule", ["b cancels a", "b enables [a, cancelled]"])
 def test_a_task_that_was_cancelled_after_it_failed_is_not_revived(play, rival, rule):
-    body = f"""{rival}; task b {{ wait 1 s }}; start enables a, b; {rule}
+    body = f"""{rival}; {SLOW}; start enables a, b; {rule}
         a enables end(r = "revived"); [a, cancelled] enables end(r = "cancelled")"""
     found = retried(play, body)
     assert (result(found), len(found.launches)) == ("cancelled", 1)
 
 
 def test_a_failure_that_waits_at_a_join_is_cancelled_too(play):
-    body = f"""{BROKEN}; task b {{ wait 1 s }}; task c {{ wait 2 s }}; start enables a, b, c; b cancels a
+    body = f"""{BROKEN}; {SLOW}; task c {{ wait 2 s }}; start enables a, b, c; b cancels a
         [a, failed] and c enables end(r = "handled") if runs(b) == 0
         a enables end(r = "revived"); [a, cancelled] enables end(r = "cancelled")"""
     assert result(retried(play, body)) == "cancelled"
 
 
 def test_a_veto_that_came_after_the_failure_holds(play):
-    body = """task pay is two_phase { shell 'x' }; task veto { wait 1 s }; start enables pay, veto
+    body = """task pay is two_phase { shell 'x' }; task veto { wait 1 s; needs clerk }; start enables pay, veto
         veto enables [pay, aborted]; pay enables end(r = "committed")
         [pay, aborted] enables end(r = "aborted") if runs(veto) > 0"""
     found = retried(play, body)
@@ -49,18 +50,18 @@ def test_a_veto_that_came_after_the_failure_holds(play):
 
 
 def test_a_gate_that_opened_after_the_failure_is_open(play):
-    body = f"{BROKEN}; task b {{ wait 1 s }}; start enables a, b; b enables [a, done]; a enables end(r = 1)"
+    body = f"{BROKEN}; {SLOW}; start enables a, b; b enables [a, done]; a enables end(r = 1)"
     assert result(retried(play, body)) == 1
 
 
 def test_copies_that_a_rule_cut_short_after_the_failure_are_not_run(play):
-    body = """task a { for each x in [1]; shell 'x' }; task b { wait 1 s }; start enables a, b
+    body = f"""task a {{ for each x in [1]; shell 'x' }}; {SLOW}; start enables a, b
         b enables [a, enough]; a enables end(r = a.items)"""
     assert result(retried(play, body)) == []
 
 
 def test_a_run_that_was_stopped_after_the_failure_ends_as_it_was_stopped(play):
-    found = retried(play, f'{BROKEN}; task b {{ wait 1 s }}; start enables a, b; b enables stop(r = "b")')
+    found = retried(play, f'{BROKEN}; {SLOW}; start enables a, b; b enables stop(r = "b")')
     assert (result(found), len(found.launches)) == ("b", 1)
 
 
@@ -71,7 +72,8 @@ def test_a_run_that_cannot_be_retried_does_not_offer_it(project):
 
 
 def test_a_deadline_that_passes_while_the_run_is_failing_is_missed(play):
-    body = f"""{BROKEN}; task work {{ wait 2 s }}; task late; start enables a, work; start enables late after 1 s
+    body = f"""{BROKEN}; task work {{ wait 2 s; needs clerk }}; task late
+        start enables a, work; start enables late after 1 s
         late cancels work; work cancels late; (work or late) and a enables end(r = [runs(work), runs(late)])"""
     assert result(retried(play, body)) == [0, 1]
 
@@ -100,7 +102,7 @@ def test_a_loop_of_waits_does_not_keep_a_failure_from_being_reported(play):
         start enables a, tick, idle; tick enables tick; a cancels tick; a enables go; idle enables end"""
     found = play(f"workflow W {{\n{body}\n}}\n{idle}", is_stepped=True)
     found.give(Faulted(1, Fault("exit", "broken")), until=100)
-    assert (found.fault["kind"], found.ending.time) == ("exit", 1)
+    assert (found.fault["kind"], found.ending.time) == ("exit", 0)
 
 
 def test_a_signal_that_is_taken_after_the_retry_is_not_reported_as_left(project):
@@ -128,9 +130,10 @@ def test_a_run_cannot_be_retried_if_the_rules_of_an_inner_workflow_have_failed_i
 def test_an_inner_fail_that_a_rule_has_dealt_with_does_not_bar_a_retry(play, rule):
     found = play(
         f"""workflow W -> (r: any) {{
-            {BROKEN}; task s = Sub(); task b {{ wait 1 s }}; start enables a, s; {rule}; a enables end(r = 1)
+            {BROKEN}; task s = Sub(); {SLOW}; start enables a, s; {rule}; a enables end(r = 1)
         }}
-        workflow Sub {{ task charge; start enables charge; charge enables fail }}""",
+        workflow Sub {{ task charge; start enables charge; charge enables fail }}
+        resource clerk""",
         is_stepped=True,
     )
     found.step(Tick(), now=2)

@@ -8,7 +8,7 @@ waits that only the failed task would have ended would go on for ever. See featu
 from functools import lru_cache
 
 from wfexec.kernel import editions
-from wfexec.kernel.compiled import CompiledTask
+from wfexec.kernel.compiled import CompiledTask, CompiledWorkflow
 from wfexec.kernel.core.instances import workers
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance
@@ -50,24 +50,33 @@ def needs_resources(task: CompiledTask) -> bool:
 
 
 def only_waits(kernel: KernelState, failing: Instance) -> bool:
-    """Tells whether all that still runs in a failing instance began after the failure, or is a workflow that idles."""
+    """Tells whether all that still runs in a failing instance may be a deadline, began after the failure, or idles."""
     if kernel.edition < editions.FAILURES_HOLD_ONLY_WORK:
         return False
     found = [(failing, False)]
-    for instance, is_inside_late_task in found:
+    for instance, is_inside_ignored_task in found:
         working = [one for one in workers(instance) if one.status == ActivationStatus.WORKING]
         if len(working) < instance.counts[ActivationStatus.WORKING]:  # the rest are committing
             return False
+        has_race = _has_race(failing.flow) or _has_race(instance.flow)
         for activation in working:
-            is_late = is_inside_late_task or activation.began_after_failure
+            may_be_deadline = has_race and not does_work(kernel, activation.task)
+            is_ignored = is_inside_ignored_task or activation.began_after_failure or may_be_deadline
             child = activation.child if activation.child and not activation.child.is_closed else None
             if activation.repair and activation.repair.fault:  # its remedy may be at work
                 return False
-            if not is_late and (child is None or needs_resources(activation.task) or not _can_idle(child)):
+            if not is_ignored and (child is None or needs_resources(activation.task) or not _can_idle(child)):
                 return False
             if child:
-                found.append((child, is_late))
+                found.append((child, is_ignored))
     return True
+
+
+@lru_cache(maxsize=256)
+def _has_race(flow: CompiledWorkflow) -> bool:
+    """Tells whether it can matter which task ends first, since a rule takes the first ones or cuts others short."""
+    targets = (target for rule in flow.rules for branch in rule.branches for target in branch.targets)
+    return flow.has_rounds or any(target.kind not in ("task", "end") for target in targets)
 
 
 def _can_idle(instance: Instance) -> bool:
