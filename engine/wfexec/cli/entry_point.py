@@ -9,7 +9,7 @@ import traceback
 from importlib import import_module
 from keyword import iskeyword
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import click
 
@@ -19,26 +19,38 @@ from wfexec.sites.spawning import spawn_ahead
 from wfsl.problems import InvalidWorkflow, did_you_mean
 from wfsl.values import Values
 
-# Each is imported only when it is used, so that `check` never pays for the database.
-_COMMAND_MODULES = {
-    "run": "run",
-    "resume": "resume",
-    **dict.fromkeys(("pause", "continue"), "debugging"),
-    "simulate": "simulate",
-    **dict.fromkeys(("check", "fmt", "stubs"), "source"),
-    **dict.fromkeys(("runs", "status", "cancel"), "history"),
-    "log": "log",
-    "faults": "faults",
-    "fit": "fit",
-    "plan": "plan",
-    "sites": "sites",
-    **dict.fromkeys(("inbox", "answer", "signal"), "people"),
-    "why": "provenance",
-    "diff": "diff",
-    "export": "export",
-    "import": "importing",
-    "clean": "clean",
-    "library": "library",
+
+class _Subcommand(NamedTuple):
+    module: str  # It is imported only when it is used, so that `check` never pays for the database.
+    summary: str  # for the list in `wfexec --help`
+
+
+_SUBCOMMANDS = {
+    "run": _Subcommand("run", "Run a workflow."),
+    "resume": _Subcommand("resume", "Carry on after a crash, a failure or a wait."),
+    "pause": _Subcommand("debugging", "Pause a run."),
+    "continue": _Subcommand("debugging", "Let a paused run go on."),
+    "simulate": _Subcommand("simulate", "Simulate scenarios, and compare them."),
+    "check": _Subcommand("source", "Report every problem in a file and its imports."),
+    "fmt": _Subcommand("source", "Tidy a file's spacing, and keep its comments."),
+    "stubs": _Subcommand("source", "Write Python skeletons for the functions that are missing."),
+    "runs": _Subcommand("history", "List a file's runs, oldest first."),
+    "status": _Subcommand("history", "Show the state of a run, or of one of its tasks."),
+    "cancel": _Subcommand("history", "Stop a run, with every process that it started."),
+    "log": _Subcommand("log", "Print a run's events."),
+    "faults": _Subcommand("faults", "Show which remedies cured which faults."),
+    "fit": _Subcommand("fit", "Fit `takes` and `fails` to the file's real runs."),
+    "plan": _Subcommand("plan", "Show the cheapest plan of each composed task."),
+    "sites": _Subcommand("sites", "Test whether each site would take work."),
+    "inbox": _Subcommand("people", "List what the file's runs ask of people."),
+    "answer": _Subcommand("people", "Answer a question."),
+    "signal": _Subcommand("people", "Send a signal to a run."),
+    "why": _Subcommand("provenance", "Show where a result came from."),
+    "diff": _Subcommand("diff", "Compare two files or two runs."),
+    "export": _Subcommand("export", "Write a picture, BPMN, or a run's report or provenance."),
+    "import": _Subcommand("importing", "Turn BPMN, WfFormat, JSDL or Globus RSL into a workflow."),
+    "clean": _Subcommand("clean", "Remove runs that have ended, with their files."),
+    "library": _Subcommand("library", "List the built-in tasks, or copy one."),
 }
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
@@ -62,13 +74,17 @@ _VERBOSE = click.Option(
 
 class _LazyCommandGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMAND_MODULES)
+        return list(_SUBCOMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, subcommand.summary) for name, subcommand in _SUBCOMMANDS.items()])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMAND_MODULES:
+        if cmd_name not in _SUBCOMMANDS:
             return None
         function = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
-        command: click.Command = getattr(import_module(f"wfexec.cli.{_COMMAND_MODULES[cmd_name]}"), function)
+        command: click.Command = getattr(import_module(f"wfexec.cli.{_SUBCOMMANDS[cmd_name].module}"), function)
         if _VERBOSE not in command.params:
             command.params.append(_VERBOSE)
         return command
@@ -76,9 +92,9 @@ class _LazyCommandGroup(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if len(args) > 1 and args[0] in _VERBOSE.opts and not args[1].startswith("-"):
             args = [args[1], args[0], *args[2:]]  # it is an option of each command
-        if args and args[0] not in (*_COMMAND_MODULES, *_OWN_OPTIONS):
+        if args and args[0] not in (*_SUBCOMMANDS, *_OWN_OPTIONS):
             if args[0].isalpha() and not os.path.lexists(args[0]):
-                fix = did_you_mean(args[0], [*_COMMAND_MODULES, *(path.name for path in Path().glob("*.wfsl"))])
+                fix = did_you_mean(args[0], [*_SUBCOMMANDS, *(path.name for path in Path().glob("*.wfsl"))])
                 raise Refusal(f"there is no command or file `{args[0]}`; {fix or 'see `wfexec --help`'}")
             args = ["run", *args]
         if args[:1] in (["run"], ["resume"]):
@@ -130,7 +146,7 @@ def _format_unknown_flag(error: click.NoSuchOption) -> str:
     word = error.option_name.removeprefix("--")
     command = error.ctx.command_path if error.ctx else "wfexec"
     fixes = [did_you_mean(error.option_name, error.possibilities or ()) or f"see `{command} --help`"]
-    if word in _COMMAND_MODULES:
+    if word in _SUBCOMMANDS:
         fixes = [f"it is a command: `wfexec {word} FILE`"]
     elif word.isidentifier() and command.endswith(" run"):
         fixes.insert(0, f"an input is written `{word}=VALUE`")
