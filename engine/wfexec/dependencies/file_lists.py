@@ -1,6 +1,7 @@
-"""Reads the text of a list of files that is not plain text, such as a sample sheet in a workbook."""
+"""Reads the text of a small list of files, which may be compressed or be a sample sheet in a workbook."""
 
 import os
+import re
 import zlib
 from functools import lru_cache
 from io import BytesIO
@@ -13,10 +14,18 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # of a ZIP archive,
 _GZIP_SIGNATURE = b"\x1f\x8b"
 _GZIP_FORMAT = zlib.MAX_WBITS | 16
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_BETWEEN_ENTRIES = re.compile(r"""[\t,;"']|^\s*-\s""")  # in a table, in JSON or in YAML
+
+
+def paths_listed_in(path: str, folder: str) -> list[str]:
+    """Returns the paths in a folder that are whole entries of a small file, as in a list of files to merge."""
+    lines = (line for line in cells_in_file_list(path) if folder in line)
+    entries = (entry.strip() for line in lines for entry in _BETWEEN_ENTRIES.split(line))
+    return [entry for entry in entries if entry.startswith(folder)]
 
 
 def cells_in_file_list(path: str) -> list[str]:
-    """Returns the text cells of a small workbook, or the lines of compressed or UTF-16 text. Other files have none."""
+    """Returns the text cells of a small workbook, or the lines of a small text. Other files have none."""
     try:
         status = os.stat(path)
         return _cells_in(path, signature(status)) if status.st_size <= _LARGEST_FILE and os.path.isfile(path) else []

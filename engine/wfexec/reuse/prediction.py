@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wfexec.dependencies.digests import FileHasher
+from wfexec.dependencies.file_lists import paths_listed_in
 from wfexec.dependencies.launch_files import named_paths
 from wfexec.dependencies.targets import FileTarget, is_inside, parents_of
 from wfexec.kernel.compile.programs import compile_program
@@ -243,7 +244,9 @@ class _Rehearsal:
     def _absent_files_in(self, launch: Launch) -> list[str]:
         absent = self._reuser.absent_files
         texts = texts_in(plain([launch.inputs, launch.arguments, list(launch.env.values())])) if absent else ()
-        mentions = [text for text in texts if self._hasher.runs_folder in text]
+        runs_folder = self._hasher.runs_folder
+        mentions = [text for text in texts if runs_folder in text]
+        mentions += [path for text in mentions for path in paths_listed_in(text, runs_folder)]
         others = [text for text in mentions if text not in absent and not is_inside(text, str(self._run.folder))]
         named = [text for text in mentions if text in absent]
         unknown = [text for text in others if not os.path.isfile(text)]

@@ -134,3 +134,21 @@ def test_a_file_stays_for_a_run_that_waits_for_its_reader(project):
     eventually(lambda: second.state() == "waiting")
     second.answer("ask")
     assert wfexec.resume("flow.wfsl", second.id).outputs == {"n": 7}
+
+
+@pytest.mark.parametrize("entry", ["%s", "A,%s", "  - %s", '{"bam": "%s"}'])
+def test_a_file_that_only_a_list_names_stays_until_the_run_has_succeeded(project, entry):
+    project.flow(f"""workflow W -> (n: int) {{
+        {MAKE}
+        task gather(raw: file = a.raw) -> (names: file) {{ shell 'printf -- "$(cat "$here/entry")" "$raw" > "$names"' }}
+        task merge(names: file = gather.names) -> (n: int) {{
+            shell 'test -e "$here/mended"; cat "$(grep -o "/.*raw" "$names")"'
+        }}
+        start enables a; a enables gather; gather enables merge; merge enables end(n = merge.n)
+    }}""")
+    project.write("entry", entry)
+    assert (wfexec.run("flow.wfsl").state, files_left(project, "raw")) == ("failed", 1)
+    project.write("mended", "")
+    assert (wfexec.resume("flow.wfsl").outputs, files_left(project, "raw")) == ({"n": 1}, 0)
+    project.flow((project.folder / "flow.wfsl").read_text().replace("; cat ", "; sort "))
+    assert again()[0] == {"n": 1}
