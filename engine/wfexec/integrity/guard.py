@@ -18,6 +18,7 @@ from wfexec.dependencies.tracker import damage_fault
 from wfexec.integrity.conflict_finder import ConflictFinder
 from wfexec.integrity.conflicts import faults_in_results
 from wfexec.integrity.copies import keep_copy
+from wfexec.integrity.database_versions import DatabaseVersions
 from wfexec.integrity.file_versions import new_file_versions, new_premises, paths_created_by, side_files_of
 from wfexec.integrity.ledger import TABLE_READER, FileLedger, Used
 from wfexec.integrity.shown_files import copy_shown_files, fault_beside_a_copy, path_for_tasks
@@ -61,7 +62,7 @@ class IntegrityGuard:
         self._finished_at: dict[str, int] = {}  # by output, the newest attempt that had begun when it was reported
         self._newest_attempt = 0
         self._pending: Values = {}  # the data of the `files` event for the current report
-        self._databases: set[str] = set()  # the files whose digests at the end tell a later run what it may skip
+        self._databases = DatabaseVersions()
         self._replaced_by_copies: set[str] = set()
         self._warnings: list[str] = []  # for the journal's next commit
         self._reported_code: dict[str, Parts] = {}  # a worker reports the parts of its code only once
@@ -215,8 +216,7 @@ class IntegrityGuard:
                 withheld.append(event.data.get("path"))
             elif event.kind == "end":
                 self._check_end(event)
-                if self._databases:
-                    event.data["databases"] = {path: self.ledger.hasher.digest_path(path) for path in self._databases}
+                event.data |= self._databases.at_end(self.ledger.hasher)
             elif data := self._files_in(event, message):
                 notes.append(self._add(Event(now, "files", event.task, activation=event.activation, data=data)))
         if self._pending:
@@ -230,8 +230,8 @@ class IntegrityGuard:
                 pending |= new_table_versions(
                     self.ledger, message, launch, read, changed_files, self.finder.changed_at_resume
                 )
-                if message.change and message.change.is_repeatable:
-                    self._databases.update(filter(os.path.isabs, message.change.databases))
+                if message.change:
+                    self._databases.note(launch, message.change)
                 if subject := lasting_change_by(self.ledger, message):
                     pending["lasting"] = {launch.task: subject}
             if pending:

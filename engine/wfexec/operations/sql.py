@@ -40,7 +40,7 @@ class SqlTransaction:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self.is_new_file = not Path(_url(launch).database or "").exists()
-        self._connection = _connect(launch)
+        self._connection = connect(launch)
         self.indirect_work = IndirectWork()
         self.can_prepare = self._connection.dialect.name == "postgresql"
         self.has_changed = False  # whether `execute` has changed rows or the schema, as opposed to only reading
@@ -155,7 +155,7 @@ def settle_prepared(launch: Launch) -> None:
         return
     statement = f"{'COMMIT' if launch.commits else 'ROLLBACK'} PREPARED '{_transaction_name(launch, launch.settles)}'"
     try:
-        with closing(_connect(launch).execution_options(isolation_level="AUTOCOMMIT")) as connection, _as_faults():
+        with closing(connect(launch).execution_options(isolation_level="AUTOCOMMIT")) as connection, _as_faults():
             try:
                 connection.exec_driver_sql(statement)
             except DBAPIError as error:
@@ -211,13 +211,18 @@ def _url(launch: Launch) -> URL:
     return url
 
 
-def _connect(launch: Launch) -> Connection:
+def uses_postgres(launch: Launch) -> bool:
+    """Tells whether the launch is of an `sql` task on PostgreSQL. May raise `FaultError`."""
+    return launch.kind == "sql" and _url(launch).drivername == "postgresql+psycopg"
+
+
+def connect(launch: Launch, timeout: int = _TIMEOUT) -> Connection:
     url = _url(launch)
     is_file = url.get_backend_name() == "sqlite" and Path(url.database or "").is_absolute()
     if is_file and not Path(str(url.database)).exists() and "create" not in launch.text.lower():
         raise FaultError(Fault("unreachable", f"there is no database {url.database}, and the task creates nothing"))
     option = {"sqlite": "timeout", "postgresql": "connect_timeout"}.get(url.get_backend_name())
-    defaults: dict[str, object] = {option: _TIMEOUT} if option else {}
+    defaults: dict[str, object] = {option: timeout} if option else {}
     readers = {}
     if url.get_backend_name() == "postgresql":
         defaults["client_encoding"] = "utf8"  # the server then converts, and refuses what it cannot

@@ -26,6 +26,7 @@ from wfexec.reuse.changes_since import (
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.empty_deletions import earlier_deletion, would_have_deleted
 from wfexec.reuse.moved_rows import doubt_about_moved_rows, is_safe_after_a_new_load
+from wfexec.reuse.outside_changes import OutsideChanges
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of
 from wfexec.reuse.results import EarlierResult, RunResults, identity_of_change, is_idle, summary_of
@@ -39,10 +40,9 @@ class ChangeRules:
     """Keeps track of the changes that one run makes or reuses, and applies the rules to the next one."""
 
     def __init__(
-        self, earlier_runs: EarlierRuns, copies: OverlappingCopies, sources: SourceTables, altered_databases: set[str]
+        self, earlier_runs: EarlierRuns, copies: OverlappingCopies, sources: SourceTables, outside: OutsideChanges
     ) -> None:
-        """The `altered_databases` are those that something else has changed since the last run."""
-        self._altered_databases = altered_databases
+        self._outside = outside
         self._sources = sources
         self._copies = copies
         self._earlier_runs = earlier_runs
@@ -263,7 +263,7 @@ class ChangeRules:
 
     def _alteration_of_database(self, result: EarlierResult, change: Change, run: RunResults) -> str | None:
         """Applies to an idempotent change, unless a later task has moved its rows or changed those that it backs up."""
-        altered = self._altered_databases.intersection(change.databases) if change.is_repeatable else ()
+        altered = self._outside.alteration_of(change, run) if change.is_repeatable else None
         if not altered or self._later_changer_of_source(result, run) or self._lacks_source(result, change, run):
             return None
         if any(
@@ -271,7 +271,7 @@ class ChangeRules:
             for _, later in later_changes(result, run)
         ):
             return None
-        return f"{FileTarget(min(altered))} has been changed since the last run, and the task is safe to repeat"
+        return f"{altered}, and the task is safe to repeat"
 
     def _lacks_source(self, result: EarlierResult, change: Change, run: RunResults) -> bool:
         """Tells whether a later task cleared a table that the change reads, which this run has not filled again."""

@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
-from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Row, Select, select
 
 from wfexec.dependencies.changes import request_of
-from wfexec.dependencies.digests import UNKNOWN, FileHasher
 from wfexec.errors import Refusal
 from wfexec.kernel.launch import Launch
 from wfexec.reuse.playback import origin_of
@@ -219,12 +217,19 @@ class EarlierRuns:
                     return record.id
         return None
 
-    def databases_changed_since(self, hasher: FileHasher) -> set[str]:
-        """Returns the SQLite files that are no longer as the last run to end has left them."""
-        ends = ((run, run.latest_event(["end"])) for run in self._searched) if self._has_changes() else ()
-        left = sorted(((run.started + end.time, end.data) for run, end in ends if end), key=itemgetter(0))
-        digests = {path: digest for _, data in left for path, digest in data.get("databases", {}).items()}
-        return {path for path, digest in digests.items() if digest == UNKNOWN or hasher.digest_path(path) != digest}
+    def endings(self) -> dict[int, Values]:
+        """Returns the data of the searched runs' `end` events by run number, in the order in which they ended.
+
+        It is empty unless some run has changed a database or a service.
+        """
+        ends = {run: run.latest_event(["end"]) for run in self._searched} if self._has_changes() else {}
+        ended = sorted((run.started + end.time, run.number, end.data) for run, end in ends.items() if end)
+        return {number: data for _, number, data in ended}
+
+    def are_of_one_table(self, number: int, run: RunResults) -> bool:
+        """Tells whether the run with this number and the other were started together, by one `--cases`."""
+        tables = {self._options_of(self._by_number[one]).table_id for one in (number, run.number)}
+        return len(tables) == 1 and all(tables)
 
     def killed_run_with(self, launch: Launch) -> str | None:
         """Returns a run whose engine was killed while a cluster had this job, which may have gone on by itself."""

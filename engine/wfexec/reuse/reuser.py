@@ -27,6 +27,7 @@ from wfexec.reuse.concurrent_jobs import ConcurrentJobs
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.fingerprints import Fingerprint, Fingerprinter
 from wfexec.reuse.output_links import OutputLinker
+from wfexec.reuse.outside_changes import OutsideChanges
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of, play_back
 from wfexec.reuse.results import EarlierResult, RunResults, asks_people, places_of
@@ -84,11 +85,11 @@ class Reuser:
         notes = list(record.events(kinds=["reuse"]))
         ledgers = {run.id: FileLedger.of(run) for run in redone}
         copies = OverlappingCopies(self._hasher, record.setup())
-        altered_databases = earlier_runs.databases_changed_since(self._hasher)
 
         self._search = ResultSearch(earlier_runs, self._task_exists, notes)
+        self._outside_changes = OutsideChanges(earlier_runs, self._hasher)
         self._change_rules = ChangeRules(
-            earlier_runs, copies, SourceTables(earlier_runs, self._places), altered_databases
+            earlier_runs, copies, SourceTables(earlier_runs, self._places), self._outside_changes
         )
         self._side_files = StaleSideFiles(
             earlier_runs, self._task_exists, str(record.folder), is_first_engine=not notes
@@ -148,6 +149,8 @@ class Reuser:
                 answer = decision.result.reports[0]
                 origin = origin_of(decision.result, decision.source.run)
                 inputs.append(replace(answer, question=event.data["question"], at=None, origin=origin))
+        for event in (event for event in events if event.kind == "end"):
+            event.data |= self._outside_changes.at_end()
         return for_sites, notes, inputs
 
     def deciding(self) -> AbstractContextManager[None]:
@@ -275,6 +278,7 @@ class Reuser:
         return any(covers(path, launch.task, launch.title) for path in self._forced)
 
     def _decide_launch(self, launch: Launch, occurrence: int | None = None) -> ReuseDecision:
+        self._outside_changes.look_before(launch)
         digests = self._digests_of_inputs(launch)
         fingerprint = self._fingerprinter.of_launch(launch, digests)
         decision = ReuseDecision(launch.task, fingerprint, title=launch.title, occurrence=occurrence)
