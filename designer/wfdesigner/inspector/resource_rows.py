@@ -166,24 +166,29 @@ def _batch_rows(context: TaskFormContext) -> list[FormRow]:
     return [row("Batch size", size), detail("Longest wait", wait, at=old.at)]
 
 
-def _setup_rows(context: TaskFormContext) -> list[FormRow]:
-    old = context.spec.find("setup")
+def _kinds_of_work(context: TaskFormContext) -> list[str]:
+    """Returns the values whose change could call for a set-up, those with choices first."""
     own = {given.name: context.program.resolve(given.type) for given in context.definition.inputs}
     values = conditions.comparable(context.sources() | own)
     kinds = [name for name in values if name not in context.program.params]
-    kinds.sort(key=lambda name: not values[name].choices)
+    return sorted(kinds, key=lambda name: not values[name].choices)
+
+
+def _setup_rows(context: TaskFormContext) -> list[FormRow]:
+    old = context.spec.find("setup")
 
     def put_time(time: str) -> None:
         # A task that is alone in having a set-up would never need one, unless it goes by the kind of case.
         is_alone = not any(task.setup for task in context.program.all_tasks)
-        first = PropertySpec("setup", text=kinds[0] if kinds and is_alone else "")
+        kinds = _kinds_of_work(context) if is_alone else []
+        first = PropertySpec("setup", text=kinds[0] if kinds else "")
         context.put(old, replace(old or first, value=time) if time else None)
 
     with_previous = replace(context, local=[*context.local, "previous"])
     time = with_previous.random_duration("Set-up time", old.value if old else "", put_time, "none")
     if old is None:
         return [row("Set-up time", time)]
-    options = {"": "the task changes"} | {name: f"{name} changes" for name in kinds}
+    options = {"": "the task changes"} | {name: f"{name} changes" for name in _kinds_of_work(context)}
     cause = choice("Set-up is needed when", old.text, options, lambda kind: context.put(old, replace(old, text=kind)))
     return [row("Set-up time", time), detail("When", cause, at=old.at)]
 
