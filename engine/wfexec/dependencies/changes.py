@@ -35,6 +35,8 @@ _READS_THE_CATALOGUE = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _REMOVES_A_TABLE = re.compile(r"\b(?:drop\s+(?:table|schema|database)|truncate)\b", re.IGNORECASE)
+_REWRITES = "wfexec rewrites"  # It stands among the statements, before the name of a table.
+_ONLY_COUNTS = re.compile(r"\s*select\s+count\s*\([^)]*\)\s*(?:as\s+\w+\s+)?from\b")
 _KEEPS_A_TABLE = re.compile(r"create\s+table\s+if\s+not\s+exists", re.IGNORECASE)
 # These statements remove rows of tables that they do not name.
 _WIPES_TABLES = re.compile(
@@ -63,7 +65,8 @@ def sql_sources(launch: Launch, dependencies: DependencySet) -> list[str]:
         return [*dependencies.sources, *dependencies.python_sources, *seen]
     if _reads_before_writing(seen):
         # Another time it may find a row and update it, which only its source shows.
-        return [*dependencies.sources, *_without_unseen_removals(dependencies.python_sources, seen)]
+        python_sources = _without_unseen_removals(dependencies.python_sources, seen)
+        return [*dependencies.sources, *python_sources, *_rewritings_in(seen)]
     # A load that replaces a table has nothing to drop the first time.
     source = "\n".join(_with_tables_named(dependencies.python_sources, launch))
     replaced = {table for table, options in _LOADS_A_FRAME.findall(source) if "replace" in options}
@@ -84,6 +87,18 @@ def _reads_before_writing(statements: list[str]) -> bool:
         changed |= sql.changed
         queried |= set() if sql.changed else sql.read - changed
     return False
+
+
+def _rewritings_in(statements: list[str]) -> list[str]:
+    """Returns a mark for each table whose rows were fetched and then replaced, since the new ones may hold the old."""
+    fetched = set[str]()
+    changed = set[str]()
+    rewritten = set[str]()
+    for sql in map(SqlText, statements):
+        rewritten |= sql.cleared & fetched
+        changed |= sql.changed
+        fetched |= set() if sql.changed or _ONLY_COUNTS.match(sql.text) else sql.read - changed
+    return [f"{_REWRITES} {table}" for table in sorted(rewritten)]
 
 
 def _without_unseen_removals(sources: list[str], seen: list[str]) -> list[str]:
@@ -137,6 +152,7 @@ def change_made_by(launch: Launch, subject: str, sources: list[str], indirect: I
     sql = SqlText(source)
     if _WIPES_ALL_TABLES.search(source):  # so those that it creates take the place of older ones
         sql = SqlText("".join(f"drop table {table};" for table in sorted(sql.created)) + source)
+    sql.added_to |= indirect.keyless
     has_unnamed_load = launch.kind != "sql" and _has_unnamed_load(source)
     change = Change(
         subject,
@@ -151,6 +167,8 @@ def change_made_by(launch: Launch, subject: str, sources: list[str], indirect: I
     if has_unnamed_load and _LOAD_REPLACES.search(source):
         change.emptied.append(ANY_TABLE)
     _describe_repetition(change, launch, source, sql, has_unnamed_load)
+    if _REWRITES in source:
+        change.is_repeatable = change.is_derived = False
     change.may_reset = bool(_WIPES_TABLES.search(source))
     is_idempotent = change.is_repeatable
     if is_idempotent and sql.drained:  # it is a move, which gives the same rows again only after the same load

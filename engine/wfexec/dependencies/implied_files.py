@@ -18,6 +18,7 @@ _JQ_VARIABLE = re.compile(r"""(?:\benv|\$ENV)(?:\.|\[")(\w+)""")
 _JQ_MODULE = re.compile(r'(?:include|import) "([^"]+)"')
 _RESTORES = re.compile(r"\s*\.restore\s")
 _SAVED_DATABASE = re.compile(r"""^\s*\.(?:save|backup|clone)\s+(?:main\s+)?["']?([^"'\n]*[^"'\s])""", re.MULTILINE)
+_EXPORTED_FILE = re.compile(r"""^\s*\.(?:once|output)\s+(?:--\w+\s+)*["']?([^-|"'\s](?:[^"'\n]*[^"'\s])?)""", re.M)
 _ADD_AN_ENDING = known.DECOMPRESSORS | {"zcat", "zgrep", "gzip"}  # given `old`, they look for `old.gz` too
 _COMPRESSED_ENDINGS = (".gz", ".z", ".Z", "-gz")
 _BUILD_FILE = re.compile(r"(?:GNU)?[Mm]akefile.*|Snakefile|CMakeLists\.txt|.*\.(?:mk|smk|nf|tex|ninja)")
@@ -66,15 +67,17 @@ def _use_files_of_jq(state: ShellState, source: str, folders: list[str], seen: s
 
 
 def use_files_of_database_client(state: ShellState, program: str, arguments: list[Alternatives]) -> None:
-    """Adds the files that SQLite's shell replaces as a whole, and gives up if the SQL of such a shell is not known."""
+    """Adds the files that SQLite's shell writes as a whole, and gives up if the SQL of such a shell is not known."""
     if program not in ("sqlite3", "duckdb"):
         return
     operands = [argument for argument in arguments if operands_in([argument])]
     commands = words_in(operands[1:]) or state.standard_input or [SOME_TEXT]
+    databases = words_in(operands[:1])
     if SOME_TEXT in commands and not known.only_describes_itself(words_in(arguments)):
         state.give_up(state.command)
+        state.dependencies.databases_of_unknown_sql.update(state.use(databases, Access.UNKNOWN))
     text = "\n".join(commands)
-    databases = words_in(operands[:1])
+    state.use([name for name in _EXPORTED_FILE.findall(text) if name not in ("stdout", "stderr", "off")], Access.WRITE)
     if _RESTORES.match(text):
         state.use(databases, Access.WRITE)
     for name in _SAVED_DATABASE.findall(text):

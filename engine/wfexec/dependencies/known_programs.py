@@ -99,6 +99,7 @@ _OPTIONS_OF_TIME = {
     "date": re.compile(r"-r|--reference"),
     **dict.fromkeys(("test", "["), re.compile(r"-nt$|-ot$|-N$")),
 }
+_PRINTS_TO_A_FILE = re.compile(r"\bprintf?\b[^;{}\n]*>")
 _COMPRESSORS = _names("gzip bgzip pigz bzip2 xz zstd")
 DECOMPRESSORS = _names("gunzip unpigz bunzip2 unxz unzstd")
 _SENDS_DATA = re.compile(r"(?:^|\s)(?:-[a-zA-Z]*[dFT]|--(?:data|form|json|upload-file|post-|body-)\S*)")
@@ -117,6 +118,8 @@ def access_of(program: str, words: list[str]) -> Access:
         return Access.UPDATE
     if unpacks(program, words):
         return Access.READ
+    if program.endswith("awk") and any(map(_PRINTS_TO_A_FILE.search, words)):
+        return Access.UNKNOWN
     if program == "find" and {"-delete", "-exec"}.intersection(options):
         return Access.UNKNOWN
     return Access.READ if program in ONLY_READ or program in WRITE_LAST_ARGUMENT else Access.UNKNOWN

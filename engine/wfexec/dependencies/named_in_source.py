@@ -381,6 +381,8 @@ class SourceReader:
                 is_of_project = is_inside(path, self._dependencies.workflow_folder) or is_inside(path, folder)
                 if os.path.isfile(path) or (is_of_project and os.path.isdir(path)):
                     self._add_file(name, folder)
+                elif is_inside(path, self._dependencies.workflow_folder) and _FILE_ENDING.search(name):
+                    self._dependencies.possible_outputs.add(path)
 
     def _add_if_likely(self, word: str, folder: str) -> None:
         fixed = WILDCARD.sub("", word)

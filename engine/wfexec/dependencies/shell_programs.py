@@ -45,7 +45,7 @@ class ProgramReader:
             self._use_environment_and_input(program)
         if program in known.TAKE_A_PROGRAM_FIRST or known.INTERPRETER.fullmatch(program):
             arguments = self._without_inline_program(program, arguments)
-        paths = self._use_arguments(program, arguments)
+        paths = self._use_arguments(program, arguments, known.access_of(program, words))
         self._use_implied_files(program, words, operands_in(arguments), paths)
         if known.looks_at_times(program, words):
             self._state.dependencies.add_times()
@@ -76,9 +76,8 @@ class ProgramReader:
         elif _reads_its_folder(program, words, operands, any(map(os.path.exists, paths))):
             state.use(["."], known.access_of(program, words))
 
-    def _use_arguments(self, program: str, arguments: list[Alternatives]) -> list[str]:
+    def _use_arguments(self, program: str, arguments: list[Alternatives], usual_access: Access) -> list[str]:
         """Adds the files that a program's arguments name, and returns the paths that are known."""
-        usual_access = known.access_of(program, words_in(arguments))
         has_destination = len(arguments) > 1 and (program in known.WRITE_LAST_ARGUMENT or program == "mv")
         paths: list[str] = []
         option = ""

@@ -1,13 +1,12 @@
 """Asks a database what statements do indirectly, through routines, views, triggers and foreign keys."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from wfexec.dependencies.sql_text import SqlText, executed_part_of
-
-RunQuery = Callable[[str], Iterable[Sequence[str]]]  # runs a query, and returns its rows
+from wfexec.dependencies.unique_keys import RunQuery, keyless_tables
 
 _POSTGRES_OWN = "NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)"
 # By dialect and kind of use, a query for each `name` and the SQL `body` that runs when the name is used in that way.
@@ -49,9 +48,10 @@ class IndirectWork:
     read: set[str] = field(default_factory=set)  # the tables behind views
     changed: set[str] = field(default_factory=set)  # the tables that triggers change
     emptied: set[str] = field(default_factory=set)  # the tables from which foreign keys delete rows
+    keyless: set[str] = field(default_factory=set)  # the tables in which no key stops a second equal upsert
 
 
-def indirect_work_of(statements: str, dialect: str, run_query: RunQuery) -> IndirectWork:
+def indirect_work_of(statements: str, dialect: str, run_query: RunQuery, has_null_inputs: bool = True) -> IndirectWork:
     queries = _DEFINITIONS.get(dialect, {})
 
     def follow(use: str, names: set[str], names_in: Callable[[SqlText], set[str]]) -> tuple[set[str], list[str]]:
@@ -75,7 +75,7 @@ def indirect_work_of(statements: str, dialect: str, run_query: RunQuery) -> Indi
     read, _ = follow("read", whole.read, lambda sql: sql.read)
     changed, _ = follow("change", whole.changed, lambda sql: sql.changed)
     emptied, _ = follow("truncate" if "truncate" in whole.text else "delete", whole.emptied, lambda sql: sql.emptied)
-    return IndirectWork(routines, read, changed, emptied)
+    return IndirectWork(routines, read, changed, emptied, keyless_tables(whole, dialect, run_query, has_null_inputs))
 
 
 def indirect_work_in_file(statements: str, path: str) -> IndirectWork:

@@ -232,6 +232,11 @@ class AttemptTracker:
                 self._settle_companion(companion)
         if self.dependencies.python_sources:
             self.databases += self._duckdb_files_added_to()
+        self.databases += filter(is_sqlite_file, self.dependencies.databases_of_unknown_sql)
+        for path in sorted(filter(os.path.isfile, self.dependencies.possible_outputs)):
+            if (target := FileTarget(path)) not in self.dependencies.targets and not self.dependencies.is_own(path):
+                self.dependencies.targets[target] = Access.WRITE
+                self._files[target] = {}
         for target in map(FileTarget, self.databases):
             if os.path.realpath(target.path) in self.dependencies.replaced_databases and target in self._files:
                 self.dependencies.targets[target] = Access.WRITE
@@ -422,6 +427,7 @@ class AttemptTracker:
         before = self._digests.get(target, _LOST_DIGEST)  # it has no digest if it was appended to before it was read
         now = self._hasher.digest(target)
         changed = self._changed_files(target)
+        may_be_database = access is Access.UNKNOWN and self.dependencies.side_effect == "a database"
         report.used_digests[target.key] = before
         if access is not Access.READ:
             report.changed += changed
@@ -432,13 +438,11 @@ class AttemptTracker:
             )
         elif before == now and not (changed and access is Access.READ):
             return
-        elif target.is_pattern and changed and set(changed) <= set(self.databases):
+        elif target.is_pattern and changed and (may_be_database or set(changed) <= set(self.databases)):
             del report.used_digests[target.key]  # which would differ after every change to the database
             others = self._files_of(target).keys() - changed
             report.used_digests |= {path: self._hasher.digest_path(path) for path in sorted(others)}
-        elif target.path in self.databases or (
-            access is Access.UNKNOWN and self.dependencies.side_effect == "a database"
-        ):
+        elif target.path in self.databases or may_be_database:
             is_new = self._digests.get(FileTarget(target.path, EXISTENCE), before) == MISSING
             self._finish_database(report, target, is_new, has_changed_files=bool(changed))
         elif before == MISSING and (access is Access.UNKNOWN or now == "folder"):

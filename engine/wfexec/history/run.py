@@ -268,7 +268,7 @@ class Run:
             (event.data["path"], event.data["reason"]) for event in self._stored_run.events(kinds=["lost"])
         )
         lost = [Repeat(task, reason, count) for (task, reason), count in losses.items()]
-        if self._setup.reuses is None:
+        if self._setup.reuses is None and not self._stored_run.latest_event(["reuse"]):  # as a resumed run may have
             return lost, None
         return lost, Reuse.of(self._stored_run.events(kinds=["reuse"]))
 

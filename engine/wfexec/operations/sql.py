@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from decimal import Decimal
+from functools import partial
 from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path
@@ -22,6 +23,7 @@ from wfexec.operations.secrets import fill_secrets_in_url, refuse_escaped_host
 from wfexec.operations.sql_changes import watch_changes
 from wfexec.operations.sql_parameters import bind
 from wfexec.operations.sql_rows import ResultColumn, outputs_from, read_columns
+from wfsl import tagged_json
 from wfsl.model.faults import IN_DOUBT
 from wfsl.parse_value import parse_json
 from wfsl.problems import shortened
@@ -91,7 +93,9 @@ class SqlTransaction:
             self.has_changed = has_changed()
             if self.has_changed:
                 dialect = connection.dialect.name
-                self.indirect_work = indirect_work_of(statements_of(launch, []), dialect, connection.exec_driver_sql)
+                run_query = partial(connection.exec_driver_sql, execution_options={"no_parameters": True})
+                has_nulls = "null" in tagged_json.dumps(inputs)
+                self.indirect_work = indirect_work_of(statements_of(launch, []), dialect, run_query, has_nulls)
         return outputs_from(columns, changed_rows, launch)
 
     def _begin_on_sqlite(self, statements: list[Statement]) -> list[Statement]:

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from wfexec.dependencies.changes import request_of
 from wfexec.dependencies.digests import FileHasher
 from wfexec.dependencies.places import FilePlaces
-from wfexec.dependencies.targets import FileTarget, is_at_or_inside
+from wfexec.dependencies.targets import APPENDED, FileTarget, is_at_or_inside
 from wfexec.integrity.ledger import FileLedger
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Change, Faulted, Finished, Input
@@ -25,6 +25,7 @@ from wfexec.reuse.validity import (
     Objection,
     ObjectionCause,
     ReuseValidator,
+    adds_something,
     tie_to_old_place,
 )
 from wfsl.model.paths import without_indices
@@ -76,6 +77,8 @@ class AttemptChecker:
                 decision.refusal = f"{why}, and making it again would change {subject} a second time"
             elif objection.cause is ObjectionCause.SIBLINGS and not is_harmless_to_repeat(result.change):
                 decision.refusal = f"{why}, and running it again may make the same change to {subject} a second time"
+            elif objection.cause is ObjectionCause.WRITTEN_FILE and _still_stands(result.change):
+                decision.refusal = f"{why}, and writing it again would change {subject} a second time"
             elif kept := _database_that_still_has(result.change):
                 decision.refusal = f"{why}, and running it again would add the same rows to {kept} a second time"
         return objection
@@ -95,7 +98,7 @@ class AttemptChecker:
                     decision.refusal = (
                         f"it declares other outputs, and getting them would change {subject} a second time"
                     )
-            elif decision.objection.cause in (ObjectionCause.CODE, ObjectionCause.VARIABLE):
+            elif decision.objection.cause in (ObjectionCause.CODE, ObjectionCause.VARIABLE, ObjectionCause.USED_FILE):
                 why = f"{decision.objection.why}, so it may change {subject} again, as it did in run {run.run}"
                 decision.objection = Objection(why, decision.objection.cause)
             return
@@ -115,7 +118,7 @@ class AttemptChecker:
             decision.objection = Objection(f"{done} for an equal file in another folder, and does so for this one too")
             if old := file_that_may_have_moved(result, launch, self._places, self._hasher):
                 objection = self._first_objection(launch, result, run)
-                if objection is None or objection.cause is not ObjectionCause.OTHER:
+                if objection is None or objection.cause not in (ObjectionCause.OTHER, ObjectionCause.USED_FILE):
                     decision.refusal = (
                         f"{done} for {FileTarget(old)}, and the equal one that it is given now may be that one, moved"
                     )
@@ -153,6 +156,8 @@ class AttemptChecker:
         made = report.made
         if removed := removed_temporary_files(report, launch):
             made = {key: made[key] for key in made if not is_at_or_inside(FileTarget.from_key(key).path, removed)}
+        if adds_something(report):  # A log that has been rotated is no reason to do that again.
+            made = {key: made[key] for key in made if APPENDED not in key}
         objection = self._validator.damage_in(made, self._hasher.runs_folder)
         objection = objection or tie_to_old_place(report, launch, self.absent_files)
         if not objection and (needed := next(filterfalse(self._can_do_without, removed), None)):
@@ -176,6 +181,13 @@ def removed_temporary_files(report: Input, launch: Launch) -> dict[str, str]:
         return {}
     declared = set(paths_in([report.outputs.get(name) for name in launch.temporary]))
     return {path: report.made[path] for path in report.temporary if path in declared and not os.path.lexists(path)}
+
+
+def _still_stands(change: Change) -> bool:
+    """Tells whether a change would be doubled if it were made again, since none of its SQLite files is gone."""
+    files = filter(os.path.isabs, change.databases)
+    is_known = bool(change.databases) or not change.new_databases
+    return is_known and all(map(os.path.exists, files)) and not is_harmless_to_repeat(change)
 
 
 def _database_that_still_has(change: Change) -> FileTarget | None:

@@ -193,7 +193,7 @@ class EarlierRuns:
 
         It does not yield the other rows of the current table.
         """
-        if not self._has_changes():
+        if not self.has_changes():
             return iter(())
         query = select(_CHANGES.run).where(_CHANGES.request == request_of(launch)).distinct()
         makers = [self._by_number[row.run] for row in self._rows(query) if row.run in self._by_number][:_MOST_RUNS]
@@ -222,7 +222,7 @@ class EarlierRuns:
 
         It is empty unless some run has changed a database or a service.
         """
-        ends = {run: run.latest_event(["end"]) for run in self._searched} if self._has_changes() else {}
+        ends = {run: run.latest_event(["end"]) for run in self._searched} if self.has_changes() else {}
         ended = sorted((run.started + end.time, run.number, end.data) for run, end in ends.items() if end)
         return {number: data for _, number, data in ended}
 
@@ -240,7 +240,7 @@ class EarlierRuns:
         """Returns the latest run that found this database file missing, and created it."""
         return self._creators_of_databases.get(path)
 
-    def _has_changes(self) -> bool:
+    def has_changes(self) -> bool:
         """Tells whether any run has recorded a change, as of the last look at the other runs."""
         if self._has_seen_changes is None:
             is_asked = bool(self._by_number)  # the store may not exist yet

@@ -11,6 +11,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from wfexec.dependencies.changes import request_of
 from wfexec.dependencies.digests import MISSING, UNKNOWN, FileHasher
 from wfexec.dependencies.launch_files import files_by_content
 from wfexec.dependencies.sqlite_files import is_sqlite_file
@@ -30,6 +31,7 @@ from wfexec.reuse.output_links import OutputLinker
 from wfexec.reuse.outside_changes import OutsideChanges
 from wfexec.reuse.overlapping_copies import OverlappingCopies
 from wfexec.reuse.playback import origin_of, play_back
+from wfexec.reuse.reshaped_rows import ReshapedRows, with_unbound_inputs_of
 from wfexec.reuse.results import EarlierResult, RunResults, asks_people, places_of
 from wfexec.reuse.search import ASKED_MORE_OFTEN, ResultSearch, ReuseDecision
 from wfexec.reuse.source_tables import SourceTables
@@ -97,6 +99,7 @@ class Reuser:
         self._attempts = AttemptChecker(
             earlier_runs, self._change_rules, self._side_files, self._hasher, self._places, ledgers, can_do_without
         )
+        self._reshaped_rows = ReshapedRows(earlier_runs)
         self._linker = OutputLinker(record, self._hasher)
         self._concurrent_jobs = ConcurrentJobs(earlier_runs, record.database.runs_folder, self._fingerprint_of)
 
@@ -299,6 +302,8 @@ class Reuser:
                 makers = list(runs_that_made_it)
                 self._attempts.note_repetition(launch, decision, makers)
                 self._attempts.note_equal_files(launch, decision, fingerprint, makers)
+            if not (decision.result or makers or launch.actor):
+                decision = self._decide_reshaped_row(launch, decision, digests)
         if self._is_dry and not decision.result and (missing := [one for one in digests if digests[one] == MISSING]):
             decision.objection = Objection(f"{decision.objection.why}; {FileTarget(missing[0])} does not exist")
         # A database that a task has changed is recorded without a digest, since the task's own change alters that.
@@ -310,6 +315,23 @@ class Reuser:
             if as_changed.result:
                 return as_changed
             self._attempts.note_equal_files(launch, decision, fingerprint, makers)
+        return decision
+
+    def _decide_reshaped_row(self, launch: Launch, decision: ReuseDecision, digests: dict[str, str]) -> ReuseDecision:
+        """Keeps a side effect from being made again only because its sheet has got other columns or types."""
+        if not (found := self._reshaped_rows.earlier_launch_like(launch)):
+            return decision
+        old, run = found
+        as_before = with_unbound_inputs_of(old, launch)
+        if as_before.inputs == old.inputs:
+            fingerprint = self._fingerprinter.of_launch(as_before, digests)
+            earlier = ReuseDecision(launch.task, fingerprint, title=launch.title, occurrence=decision.occurrence)
+            self._search.find(earlier, partial(self._attempts.objection_to, launch, earlier))
+            return replace(earlier, fingerprint=decision.fingerprint)
+        result = run.requests.get((without_indices(old.task), request_of(old)))
+        if result and not self._change_rules.reason_to_repeat(launch, result, run):
+            done = f"run {run.run} has made its side effect for a row with the same cells"
+            decision.refusal = f"{done}, but other columns or types; if that is this row, remove it from the sheet"
         return decision
 
     def _keep_commits_together(self, decisions: list[ReuseDecision]) -> None:

@@ -32,6 +32,8 @@ class ObjectionCause(Enum):
     SECRET = auto()
     VARIABLE = auto()
     OUTPUT = auto()
+    USED_FILE = auto()
+    WRITTEN_FILE = auto()  # outside the store
     SIBLINGS = auto()  # a file that it may or may not have read
     OTHER = auto()
 
@@ -64,7 +66,7 @@ class ReuseValidator:
 
         The `absent` files, such as the temporary outputs of reused tasks, count as being what they were.
         """
-        ignores_tools = _adds_something(report)
+        ignores_tools = adds_something(report)
         if not ignores_tools and (why := change_in_software(report.software, launch)):
             return Objection(why, ObjectionCause.CODE)
         for key in report.used_digests if len(report.software) > 1 and not ignores_tools else ():
@@ -82,12 +84,12 @@ class ReuseValidator:
                     now = self._hasher.digest(target)
                     is_absent = now == MISSING and is_at_or_inside(target.path, absent)
                     if (now != digest and not is_absent) or (now == UNKNOWN and not report.doubt):
-                        return Objection(_format_change(target, digest, now))
+                        return Objection(_format_change(target, digest, now), ObjectionCause.USED_FILE)
         return None
 
     def change_in_variables(self, report: Finished | Faulted, launch: Launch) -> Objection | None:
         for name, digest in report.variables.items():
-            if _adds_something(report) and (name == variables.LOCALE or name.endswith(PROGRAM)):
+            if adds_something(report) and (name == variables.LOCALE or name.endswith(PROGRAM)):
                 continue
             if name == variables.WORKING_FOLDER:
                 if digest != os.getcwd():
@@ -114,7 +116,7 @@ class ReuseValidator:
             state = "is no longer the same one" if stored else "has been installed"
             return Objection(f"the program {lookup.path} {state}", ObjectionCause.CODE)
         # Otherwise each file that arrives would make the loads of all those before it fail.
-        if _adds_something(report) and self._lookups.has_only_gained_others(lookup.path, stored, named_paths(launch)):
+        if adds_something(report) and self._lookups.has_only_gained_others(lookup.path, stored, named_paths(launch)):
             return None
         why = f"the files in {FileTarget(lookup.path)} have changed, and its code may read those beside its input"
         return Objection(why, ObjectionCause.SIBLINGS)
@@ -132,7 +134,7 @@ class ReuseValidator:
                 return Objection(f"{target}, which it clears, has changed since it ran")
             if digest == MISSING:
                 return Objection(f"{target}, which it removed, is there again")
-            return Objection(f"{target}, which it wrote, has been {state}")
+            return Objection(f"{target}, which it wrote, has been {state}", ObjectionCause.WRITTEN_FILE)
         return None
 
     def _change_in_code(self, old: Parts | None, launch: Launch) -> str | None:
@@ -154,7 +156,7 @@ class ReuseValidator:
         return None
 
 
-def _adds_something(report: Finished | Faulted) -> bool:
+def adds_something(report: Finished | Faulted) -> bool:
     """Tells whether an attempt has made a change that must not be made twice.
 
     Its request is then the same after an upgrade of its tools, and with another language setting, as under cron.

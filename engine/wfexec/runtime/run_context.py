@@ -5,8 +5,10 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
+
+from sqlalchemy import select
 
 from wfexec.errors import Refusal
 from wfexec.integrity.conflicts import conflict_error, keep_changes_event, resume_command
@@ -22,6 +24,7 @@ from wfexec.operations.job_lock import needs_job_lock
 from wfexec.runtime.policy import PolicyFile, with_policy_file
 from wfexec.runtime.readiness import readiness_problems
 from wfexec.runtime.request import RunRequest
+from wfexec.store import schema
 from wfexec.store.clock import RunClock
 from wfexec.store.journal import Journal
 from wfexec.store.locks import Lock
@@ -140,11 +143,28 @@ def _reopen(
     if state not in ENDED or (retries and kernel.can_retry):
         with closing(Journal(stored_run)) as journal:  # at once, so that whoever resumed it sees it running
             journal.commit([Event(now, "resume", state="running"), *filter(None, [kept])])
+    if setup.reuses is None and (successors := _runs_that_carried_on(stored_run, setup)):
+        setup = replace(setup, reuses=successors)
     reuser = _make_reuser(stored_run, setup, program)
     warnings = [Event(now, "warning", data={"message": message}) for message in _notes_on_changed_tables(guard)]
     return RunContext(
         stored_run, lock, kernel, program_with_policy, policy, reuser, guard, warnings, retries, uses_checkpoints
     )
+
+
+def _runs_that_carried_on(stored_run: StoredRun, setup: RunSetup) -> list[str]:
+    """Returns the later runs with the same inputs that have reused this one, and have changed a database or a service.
+
+    Each has done this run's job in its place, so their side effects must not be made again.
+    """
+    query = select(schema.changes.c.run).where(schema.changes.c.run > stored_run.number).distinct()
+    if not (changers := {run for (run,) in stored_run.database.fetch_rows(query)}):
+        return []
+    runs = RunRepository(stored_run.file, stored_run.database.location).all()
+    setups = {run.id: run.setup() for run in reversed(runs) if run.number in changers}
+    return [
+        run for run, later in setups.items() if stored_run.id in (later.reuses or ()) and later.inputs == setup.inputs
+    ]
 
 
 def _notes_on_changed_tables(guard: IntegrityGuard) -> Iterator[str]:
