@@ -14,6 +14,7 @@ from wfexec.errors import Refusal
 from wfsl.problems import listing
 
 _ARRIVAL = re.compile(r"(arriv(al|als|ed|es))?(time|timestamp|date|offset|at)?(s|sec|seconds|min|minutes|h|hours)?")
+_ROUND_CLOCK = re.compile(r"[0-9]{1,2}:[03]0(?::00(?:[.,]0+)?)?\s*(?:am)?", re.IGNORECASE)
 
 
 def arrival_columns(table: DataTable, inputs: Collection[int]) -> Sequence[int]:
@@ -65,12 +66,45 @@ def _doubt(table: DataTable, readings: list[list[int]]) -> Refusal:
 def _kinds(table: DataTable, inputs: Collection[int]) -> dict[int, str]:
     """Returns what each column holds, by its position. Counts are left out."""
     kinds = {at: _kind([cells[at] for cells in table.preview]) for at, heading in enumerate(table.headings) if heading}
+    kinds |= _dates_and_clocks_with_dummy_parts(table, kinds, inputs)
     counts = [at for at in kinds if kinds[at] == "number" and headings.names_count(table.headings[at])]
     counts = [at for at in counts if at not in inputs]
     has_periods = any(kinds[at] == "date" or headings.names_period(table.headings[at]) for at in kinds)
     if counts and (has_periods or "clock" in kinds.values()):
         return {at: _kind_beside_counts(table, at, kind) for at, kind in kinds.items() if at not in counts}
     return kinds
+
+
+def _dates_and_clocks_with_dummy_parts(
+    table: DataTable, kinds: dict[int, str], inputs: Collection[int]
+) -> dict[int, str]:
+    """Returns the true kinds of the columns that together give a time, and of which one only seems to give it all.
+
+    Programs write a date as `2026-03-16 12:00 AM`, and a time of day as `1899-12-30 08:02`.
+    """
+
+    def parts(position: int, index: int) -> set[str]:
+        return {dates.split(cells[position])[index].strip(" T") for cells in table.preview} - {""}
+
+    def is_clock(position: int) -> bool:
+        texts = [cells[position] for cells in table.preview]
+        is_hour = headings.names_hour(table.headings[position]) and all(map(dates.is_whole_hour, texts))
+        has_dummy_date = kinds[position] == "moment" and len(parts(position, 0)) == 1
+        return kinds[position] == "clock" or has_dummy_date or (is_hour and position not in inputs)
+
+    def is_day(position: int) -> bool:
+        # A local midnight that is written in UTC has two times, for summer and for winter.
+        clocks = parts(position, 1)
+        has_dummy_clock = len(clocks) <= 2 and all(_ROUND_CLOCK.fullmatch(clock) for clock in clocks)
+        return kinds[position] == "date" or (kinds[position] == "moment" and has_dummy_clock)
+
+    found = {}
+    for day, clock in product(filter(is_day, kinds), filter(is_clock, kinds)):
+        is_of_another_day = kinds[clock] != "moment" or parts(clock, 0) != parts(day, 0)
+        is_one_event = subjects.are_about_one_event(table.headings[day], table.headings[clock])
+        if day != clock and is_of_another_day and is_one_event:
+            found |= {day: "date", clock: "clock"}
+    return found
 
 
 def _readings(table: DataTable, kinds: dict[int, str], inputs: Collection[int]) -> list[list[int]]:

@@ -33,7 +33,8 @@ def count_column(others: OtherColumns, times: RowTimes) -> Cells | None:
     named = [at for at, top in numbers.items() if headings.names_count(top.heading)]
     if not is_even:
         named = [at for at in named if not _numbers_rows(numbers[at]) and set(others.whole(at).texts) != {"1"}]
-    doubtful = [at for at, top in numbers.items() if at not in named and _may_count(top, is_even)]
+    are_periods = is_even or _has_one_row_a_day(times)
+    doubtful = [at for at, top in numbers.items() if at not in named and _may_count(top, are_periods)]
     if len(arrivals := [at for at in named if headings.names_arrivals(numbers[at].heading)]) == 1:
         return others.whole(arrivals[0])
     if (
@@ -91,6 +92,12 @@ def _is_even(times: RowTimes) -> bool:
     return is_round or len(rows_by_time) >= (3 if round(steps) == len(rows_by_time) - 1 else 10)
 
 
+def _has_one_row_a_day(times: RowTimes) -> bool:
+    """Tells whether the rows have different dates and no times of day, as the counts of a clinic's days have."""
+    is_daily = times.is_dated and not any(time % DAY for time in times.seconds)
+    return is_daily and len(set(times.seconds)) == len(times.seconds) > 1
+
+
 def _names_each_arrival(cells: Cells) -> bool:
     """Tells whether the column holds the ids of cases or of people, which a table of counts would not have."""
     if headings.id_kind(cells.heading) in (None, IdKind.UNKNOWN) or not all(map(is_id, cells.texts)):
@@ -112,8 +119,8 @@ def _holds_bad_counts(cells: Cells) -> bool:
     return headings.names_count(cells.heading) and not has_words
 
 
-def _may_count(cells: Cells, is_even: bool) -> bool:
-    if not is_even:
+def _may_count(cells: Cells, are_periods: bool) -> bool:
+    if not are_periods:
         return headings.mentions_arrivals(cells.heading) and not headings.names_count(cells.heading)
     if headings.mentions_count(cells.heading):
         return True

@@ -19,6 +19,11 @@ from wfsl.problems import counted, did_you_mean, listing, short_path
 _PREVIEW_ROWS = 200
 _TOTALS = ("total", "totals", "total:", "grandtotal", "sum")
 _LABELS = {*_TOTALS, "grand total", "subtotal", "summe", "gesamt", "average", "mean", "median", "count", "min", "max"}
+_SUBTOTAL = re.compile(
+    r"(?P<before>.+?)[\s:-]+(?:(?:sub-?)?totals?|sum|average|count|min|max|ergebnis|summe)"
+    r"|(?:(?:sub-?)?totals?|summe)(?:\s+(?:for|of))?[\s:-]+(?P<after>.+)"
+)
+_MOST_GROUPS = 100_000
 _STATISTIC = re.compile(
     r"(?:total|sum|average|avg|mean|median|mode|count|n(?![./])|min|max|minimum|maximum|range|var|variance|sd|s\.d|se|cv|iqr"
     r"|std|stdev|stddev|st\.? ?dev|standard (?:deviation|error)|q[13]|p[0-9]{2}|[0-9]+(?:th|%) percentile)(?![\w-]).*"
@@ -145,6 +150,7 @@ class DataTable:
         header = [normalised(cell) for cell in self.headings if cell]
         labelled: list[Row] = []  # which are data after all, if data follows
         labels_in_data: set[str] = set()
+        groups: set[str] = set()  # the labels so far, of which a later row may give the total
         above = [""] * width
         follows_summary = False
         for row in self._rows_under_header():
@@ -156,6 +162,10 @@ class DataTable:
             if cells[first].lower() == first_heading and [normalised(cell) for cell in cells if cell] == header:
                 continue
             label = _label(cells)
+            if _is_subtotal(label, groups):
+                continue
+            if len(groups) < _MOST_GROUPS:
+                groups.add(label)
             follows_summary = label in _LABELS or _is_further_summary(cells, above, follows_summary)
             if follows_summary and label not in labels_in_data:
                 if not _is_below_value(cells, above) and label != "subtotal":
@@ -246,6 +256,12 @@ def _fit(rows: list[Row], header: Row, names: Sequence[str], is_sheet: bool) -> 
     is_table = len(headings) > 1 and max(widths, default=1) > 1 and not all(map(is_value, headings))
     ragged = len(widths) - widths.count(len(headings))
     return count_known(headings, names), is_table, -ragged, -line if is_sheet else 0, len(headings)
+
+
+def _is_subtotal(label: str, groups: Collection[str]) -> bool:
+    """Tells whether a label such as `Cardiology Total` sums up earlier rows, as `Total hip replacement` does not."""
+    found = _SUBTOTAL.fullmatch(label) if " " in label else None
+    return found is not None and (found["before"] or found["after"]) in groups
 
 
 def _is_further_summary(cells: list[str], above: list[str], follows_summary: bool) -> bool:

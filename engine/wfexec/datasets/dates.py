@@ -60,7 +60,9 @@ def read_clock(text: str) -> float:
 
 def read_days(dates: Cells, order: str | None) -> list[int]:
     """Returns the number of each date, as `date.toordinal` counts them."""
-    order = order or _order_in(dates)
+    if order is None:
+        _require_year_last(dates)
+        order = _order_in(dates)
 
     def read(text: str) -> int:
         if not (parts := _year_month_day(text, order)):
@@ -72,6 +74,17 @@ def read_days(dates: Cells, order: str | None) -> list[int]:
             raise BadValue(f"there is no date {quoted(text)}{reading}") from None
 
     return dates.read(read)
+
+
+def _require_year_last(dates: Cells) -> None:
+    """Refuses dates such as 26/03/16 and 26/03/17, whose last number varies more than their first, as a day's does."""
+    found = [_YEAR_LAST.fullmatch(_bare(text)) for text in dict.fromkeys(dates.texts)]
+    rows = [tuple(map(int, one.group(1, 3, 4))) for one in found if one and len(one[4]) == 2]
+    if len(rows) < len(found) or not all(first > 1 and month <= 12 and 1 <= last <= 31 for first, month, last in rows):
+        return
+    if len({last for _, _, last in rows}) > len({first for first, _, _ in rows}):
+        doubt = f"{quoted(dates.texts[0])} could have the year first"
+        raise dates.refusal(0, f"{doubt}; write the years with four digits, or add `day first` or `month first`")
 
 
 def _order_in(dates: Cells) -> str:

@@ -7,7 +7,11 @@ from wfexec.datasets.numbers import SECONDS_IN
 from wfexec.errors import Refusal
 from wfsl.syntax.literals import format_duration
 
-_MINUTES_AND_SECONDS = re.compile(r"(?<![a-z:])(?:mm?|mins?|minutes)\s?:\s?(?:ss?|secs?|seconds)\b", re.IGNORECASE)
+_MINUTES_AND_SECONDS = re.compile(
+    r"(?<![a-z:])(?:mm?|mins?|minutes)\s?:\s?(?:ss?|secs?|seconds)\b|(?<![a-z])mm_?ss\b", re.IGNORECASE
+)
+_OTHER_CLOCK = re.compile(r"(?<![a-z/.-])(?:(?:d+|days?)\s?:\s?h[a-z:]*|(?<!:)mm?:ss?:[a-z]+)", re.IGNORECASE)
+_MINUTES_TAKEN_FOR_HOURS = re.compile(r"(?:2[4-9]|[3-9][0-9]|[0-9]{3}):[0-9]{2}:00")
 _LAST_WORD = re.compile(r"(?:(.*?)\s*([(\[]|[\s_,])\s*(?:in\s+)?)?([a-z]+)\.?\s*[)\]]?", re.IGNORECASE)
 _PER = re.compile(
     r"(?:\bper\b|/)\s*(?:([0-9]+)[\s-]*|(half|quarter)[\s-]*(?:an\s)?)?([a-z]+)|\b(hourly|daily|weekly)\b"
@@ -58,6 +62,9 @@ def period_of_rate(heading: str) -> float | None:
 
 def with_clocks_as_headed(cells: Cells) -> Cells:
     """Turns `02:30` into a duration if the heading says `mm:ss`, and refuses it under a heading such as `Minutes`."""
+    if (other := _OTHER_CLOCK.search(cells.heading)) and any(":" in text for text in cells.texts):
+        fix = "give the times in one unit, or as hh:mm:ss"
+        raise Refusal(f"the heading `{cells.heading}` says that its cells are `{other[0]}`, which is not read; {fix}")
     short = next(filter(_SHORT_CLOCK.fullmatch, cells.texts), None)
     if not _MINUTES_AND_SECONDS.search(cells.heading):
         if short and (unit_of(cells.heading) or _HOUR) < _HOUR:
@@ -68,6 +75,9 @@ def with_clocks_as_headed(cells: Cells) -> Cells:
     if all(map(_CLOCK_OF_WHOLE_MINUTES.fullmatch, filled.texts)) and any(map(_has_hours, filled.texts)):
         doubt = f"a spreadsheet may have taken the minutes of {quoted(filled.texts[0])} for hours"
         raise filled.refusal(0, f"{doubt}; write the cells as 0:02:30, or put `(hh:mm:ss)` in the heading")
+    if long := next(filter(_MINUTES_TAKEN_FOR_HOURS.fullmatch, cells.texts), None):
+        doubt = f"a spreadsheet may have taken the minutes of {quoted(long)} for hours"
+        raise cells.refusal(cells.texts.index(long), f"{doubt}; write it as {long.removesuffix(':00')}")
     texts = [
         f"{found[1]} min {found[2]} s" if (found := _SHORT_CLOCK.fullmatch(text)) else text for text in cells.texts
     ]

@@ -56,6 +56,7 @@ def _dated_times(of_days: Cells, of_clocks: Cells | None, order: str | None, not
     parts = [dates.split(text) for text in (of_days if of_clocks else cells).texts]
     days = dates.read_days(Cells(of_days.heading, of_days.lines, [day for day, _, _ in parts]), order)
     if of_clocks:
+        _require_local_dates(of_days, parts)
         parts = cells.read(lambda text: _time_of_day(dates.loose_clock(text) or text))
         if dotted := next((text for text in cells.texts if "." in text and dates.loose_clock(text)), None):
             notes.append(f"{quoted(dotted)} and its like are read as hours and minutes, not as decimal hours")
@@ -67,14 +68,23 @@ def _dated_times(of_days: Cells, of_clocks: Cells | None, order: str | None, not
     if days_later := days[times.index(min(times))] - first:  # another zone was still a day behind
         times = [time - days_later * DAY for time in times]
     first_day = date.fromordinal(first + days_later)
-    note = _untimed_note(of_days, clocks)
+    note = _untimed_note(of_days, clocks, seconds)
     return RowTimes(cells, first_day, times, lengths, is_dated=True, has_clocks=any(clocks.texts), untimed_note=note)
 
 
-def _untimed_note(of_days: Cells, clocks: Cells) -> str:
-    if not (untimed := clocks.texts.count("")):
+def _require_local_dates(of_days: Cells, parts: list[tuple[str, str, str]]) -> None:
+    """Refuses dates such as `2026-03-15T23:00Z`, which is how the midnight of the 16th in Berlin is written in UTC."""
+    _, clock, zone = parts[0]
+    is_evening_in_utc = zone.strip().upper() in ("Z", "UTC", "+00:00") and clock[:2] >= "12" and clock[:2].isdecimal()
+    if is_evening_in_utc and len({clock for _, clock, _ in parts}) <= 2:
+        doubt = f"{quoted(of_days.texts[0])} could be the local midnight of the next day"
+        raise of_days.refusal(0, f"{doubt}; write the local dates with no time of day")
+
+
+def _untimed_note(of_days: Cells, clocks: Cells, seconds: list[float]) -> str:
+    if not (untimed := clocks.texts.count("") if any(seconds) else len(seconds)):
         return ""
-    fix = f'; if another column has it, add `at "{of_days.heading}", "HEADING"`' if not any(clocks.texts) else ""
+    fix = f'; if another column has it, add `at "{of_days.heading}", "HEADING"`' if not any(seconds) else ""
     return f"midnight is taken for {counted(untimed, 'row')} with no time of day in `{of_days.heading}`{fix}"
 
 

@@ -1,0 +1,82 @@
+"""Tables as spreadsheets and databases export them, with dummy dates and times, subtotals and other clocks."""
+
+import pytest
+
+from wfexec.datasets.arrivals import read_arrivals
+from wfexec.datasets.samples import read_column
+from wfexec.errors import Refusal
+
+VISITS = [("16", "08:02"), ("16", "13:41"), ("17", "09:15"), ("19", "07:59")]
+HOUR = 3600
+
+
+@pytest.fixture
+def arrivals(project):
+    return lambda header, rows: read_arrivals(project.write("a.csv", "\n".join([header, *rows])), (), {}, None, None)
+
+
+@pytest.fixture
+def sample(project):
+    return lambda heading, rows: read_column(project.write("s.csv", rows.replace(" | ", "\n")), heading, True).values
+
+
+@pytest.mark.parametrize(
+    "day", ["2026-03-{}", "03/{}/2026 12:00:00 AM", "2026-03-{} 00:00", "2026-03-{}T04:00:00.000Z"]
+)
+@pytest.mark.parametrize("clock", ["{}", "1899-12-30 {}:00", "30.12.1899 {}", "1900-01-01T{}:00", "2027-01-02 {}"])
+def test_a_dummy_time_of_a_date_and_a_dummy_date_of_a_time_are_ignored(arrivals, day, clock):
+    found = arrivals("Arrival Date,Arrival Time", [f"{day.format(one)},{clock.format(at)}" for one, at in VISITS])
+    assert ([time // 60 for time in found.times], found.weekday) == ([482, 821, 1995, 4799], 0)
+
+
+@pytest.mark.parametrize("day", ["2026-03-{}", "2026-03-{} 00:00:00"])
+def test_a_column_of_hours_is_joined_to_the_dates(arrivals, day):
+    rows = [f"{number},{day.format(one)},{int(at[:2])}" for number, (one, at) in enumerate(VISITS)]
+    assert [time / HOUR for time in arrivals("Patient ID,Date,Hour", rows).times] == [8, 13, 33, 79]
+
+
+def test_a_local_midnight_that_utc_puts_on_the_day_before_is_refused(arrivals):
+    with pytest.raises(Refusal, match="local midnight of the next day"):
+        arrivals("Arrival Date,Arrival Time", [f"2026-03-{day}T23:00:00Z,{at}" for day, at in VISITS])
+
+
+def test_dates_that_all_have_midnight_are_said_to_have_no_time(arrivals):
+    assert "midnight is taken" in arrivals("Arrived", [f"2026-03-{day} 00:00:00" for day, _ in VISITS]).notes[0]
+
+
+def test_numbers_beside_uneven_days_are_not_passed_over(arrivals):
+    with pytest.raises(Refusal, match="rename it to `Arrivals`"):
+        arrivals("Date,Elective admissions", ["2026-03-02,14", "2026-03-03,9", "2026-03-05,17", "2026-03-09,3"])
+
+
+def test_dates_that_may_have_the_year_first_are_refused(arrivals):
+    with pytest.raises(Refusal, match="could have the year first"):
+        arrivals("Arrived", [f"26/03/{day} {at}" for day, at in VISITS])
+    assert len(arrivals("Arrived", [f"{day}/03/26 {at}" for day, at in VISITS]).times) == 4
+
+
+@pytest.mark.parametrize(
+    "label", ["{} Total", "Total {}", "Total for {}", "{} - Subtotal", "{} Average", "{} Ergebnis"]
+)
+def test_subtotals_are_not_sampled(sample, label):
+    rows = "Ward,Stay (h) | Heart,2 | Heart,4 | {},6 | Total hip,1 | Total hip,1 | {},2 | Grand Total,8"
+    values = sample("Stay (h)", rows.format(label.format("Heart"), label.format("Total hip")))
+    assert list(values) == [2, 4, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "cause"),
+    [
+        ("Talk (mm:ss)", "3:25 | 25:10:00 | 4:10", "write it as 25:10"),
+        ("TAT (DD:HH:MM)", "01:03:25 | 00:04:10", "which is not read"),
+        ("LOS (days:hours)", "3:12 | 1:05", "which is not read"),
+        ("Take (mm:ss:ff)", "01:03:25 | 00:04:10", "which is not read"),
+    ],
+)
+def test_a_clock_that_is_not_hours_and_minutes_is_not_read_as_those(sample, heading, cells, cause):
+    with pytest.raises(Refusal, match=cause):
+        sample(heading, f"{heading} | {cells}")
+
+
+def test_minutes_and_seconds_may_be_headed_without_a_colon(sample):
+    assert list(sample("Duration_MMSS", "Duration_MMSS | 3:12 | 1:05")) == [192, 65]
