@@ -44,4 +44,6 @@ KEEPING_IS_NESTED = 5
 CANCELLED_STRAGGLERS_HAVE_COME = 5
 # From this edition on, a run cannot be retried if the rules of a workflow inside a failed task have failed it.
 INNER_FAILURES_CAN_BE_FINAL = 5
+# From this edition on, no rule handles a failure that only follows from that of another task, so a retry redoes it.
+SECONDARY_FAULTS_ARE_RETRIED = 5
 LATEST = 5

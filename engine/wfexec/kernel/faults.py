@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from wfsl.model.faults import level_of
 from wfsl.values import Values
 
+# The messages of secondary faults begin with these.
+ROLLED_BACK = "the workflow around it failed"
+STILL_WAITING = "it was still waiting when the work around it failed"
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -32,6 +36,11 @@ class Fault:
         """Returns a copy that names this task. It avoids `replace`, which would be a fifth of a simulated repair."""
         head = self.kind, self.message, path, self.exit_code, self.stderr, attempt or self.attempt
         return Fault(*head, self.site, self.log, self.status, self.retry_after, self.injected)
+
+    @property
+    def is_secondary(self) -> bool:
+        """Whether its task has done nothing wrong, and was only ended because of another task's failure."""
+        return self.message.startswith((ROLLED_BACK, STILL_WAITING))
 
     def to_json(self) -> Values:
         return {

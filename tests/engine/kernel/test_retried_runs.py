@@ -146,3 +146,58 @@ def test_resume_neither_is_offered_nor_repeats_the_work_of_an_inner_workflow_tha
         workflow Sub { task charge { shell 'true' }; start enables charge; charge enables fail }""")
     assert "tries it again" not in project.wfexec("flow.wfsl", code=1).stderr
     assert "no task to try again" in project.wfexec("resume", "flow.wfsl", code=1).stderr
+
+
+DEBIT = "task debit is two_phase { shell 'pay' }"
+DEBIT_INSIDE = (
+    f"""workflow Debit {{ {DEBIT}; start enables debit; signal "go" enables [debit, committed]; debit enables end }}"""
+)
+
+
+@pytest.mark.parametrize(
+    ("task", "rules"),
+    [
+        (DEBIT, "a enables [debit, committed]; [debit, aborted]"),
+        (DEBIT.replace("shell", "for each x in [1, 2]; shell"), "a enables [debit, committed]; [debit, aborted]"),
+        ("task debit = Debit()", 'task go { send "go" }; a enables go; [debit, failed]'),
+    ],
+)
+def test_a_transaction_that_another_failure_has_rolled_back_is_done_again(play, task, rules):
+    body = f"""{BROKEN}; {task}; start enables a, debit; debit enables end(r = "paid")
+        {rules} enables end(r = "declined")"""
+    found = play(f"workflow W -> (r: any) {{\n{body}\n}}\n{DEBIT_INSIDE}", jobs=4, is_stepped=True)
+    found.give(*(Finished(launch.key, {}) for launch in found.launches if launch.text == "pay"))
+    found.give(Faulted(1, Fault("exit", "broken")))
+    assert found.fault["kind"] == "exit"
+    found.site = lambda effect: Finished(effect.key, {})
+    found.give(Resumed(retries=True), Tick())
+    assert result(found) == "paid"
+
+
+def test_a_copy_that_ends_after_enough_does_not_count_because_another_has_failed(play):
+    body = """task bid { for each x in [1, 2, 3]; shell 'x' }; start enables bid
+        start enables [bid, enough] after 1 s; bid enables end(r = bid.items)"""
+    found = play(f"workflow W -> (r: any) {{\n{body}\n}}", jobs=4, is_stepped=True)
+    found.step(Tick(), Finished(1, {}), Faulted(2, Fault("exit", "broken")), now=0)
+    found.step(Tick(), now=2)
+    found.give(Finished(3, {}))
+    found.give(Resumed(retries=True), Tick())
+    assert result(found) == [1]
+
+
+@pytest.mark.parametrize("rival", [BROKEN, "task a = Inner()"])
+def test_a_failed_task_is_still_in_its_state_for_a_while(play, rival):
+    body = f"""{rival}; {SLOW}; start enables a, b; b cancels a while [a, executing]
+        a enables end(r = "shipped"); [a, cancelled] enables end(r = "cancelled")"""
+    assert result(retried(play, body)) == "cancelled"
+
+
+@pytest.mark.parametrize(("ends_at", "reminders"), [(5, 0), (20, 1)])
+def test_a_delay_that_begins_while_its_task_lies_failed_lasts_into_the_retry(play, ends_at, reminders):
+    body = f"""{BROKEN}; {SLOW}; task remind; start enables a, b; b enables remind after 10 s while [a, executing]
+        a enables end(r = runs(remind))"""
+    found = play(f"workflow W -> (r: any) {{\n{body}\n}}\nresource clerk", is_stepped=True)
+    found.give(Faulted(1, Fault("exit", "broken")))
+    found.step(Resumed(retries=True), Tick(), now=2)
+    found.step(Tick(), Finished(2, {}), now=ends_at)
+    assert result(found) == reminders

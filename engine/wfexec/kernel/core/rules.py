@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wfexec.kernel import steps
+from wfexec.kernel import editions, steps
 from wfexec.kernel.compiled import CompiledBranch, CompiledRule, CompiledTarget, CompiledTask, Leaf
 from wfexec.kernel.core import admission, joins, lifecycle
 from wfexec.kernel.core.tokens import credits_of, outputs_in, rounds_of, tokens_in
@@ -68,6 +68,7 @@ def _tell_rules(kernel: KernelState, activation: Activation, state: str, values:
         ]
         activation.notified_leaves += tuple(leaves)
     if phase == Phase.FAILED:
+        leaves = [] if leaves and _is_left_for_a_retry(kernel, activation) else leaves
         instance.first_failure = instance.first_failure or activation.fault
         failure = Failure(activation, claims=len(leaves))
         if not leaves:
@@ -291,6 +292,12 @@ def _release_tokens(kernel: KernelState, tokens: TokenTree, is_applied: bool) ->
                 _fail_unhandled(kernel, failure.activation)
         elif token.credit:
             kernel.hooks.release_credits(kernel, (token.credit,))
+
+
+def _is_left_for_a_retry(kernel: KernelState, failed: Activation) -> bool:
+    """Tells whether a task was ended only because of another's failure, which the rules must not take for its own."""
+    is_secondary = failed.fault is not None and failed.fault.is_secondary
+    return is_secondary and not failed.instance.cannot_retry and kernel.edition >= editions.SECONDARY_FAULTS_ARE_RETRIED
 
 
 def _fail_unhandled(kernel: KernelState, activation: Activation) -> None:

@@ -17,7 +17,16 @@ def in_guarding_state(instance: Instance, rule: CompiledRule, tokens: TokenTree)
     task, state = rule.only_while
     live = instance.live_by_task.get(task, {})
     opened_it = [live[token.activation] for token in tokens_in(tokens) if token.activation in live]
-    return next((one for among in (opened_it, live.values()) for one in among if one.state == state), None)
+    guard = next((one for among in (opened_it, live.values()) for one in among if one.state == state), None)
+    return _failed_in(instance, task, state) if guard is None and instance.failed else guard
+
+
+def _failed_in(instance: Instance, task: CompiledTask, state: str) -> Activation | None:
+    """Returns an activation that has failed in this state, and so would still be there if it were merely slow."""
+    if instance.cannot_retry or instance.kernel.edition < editions.RETRIES_OBEY_RULES:
+        return None
+    failed = (one for one in instance.failed if one.task is task and not one.missed_ending)
+    return next((one for one in failed if one.before_failure and one.before_failure[0] == state), None)
 
 
 def rests_in_guarding_state(instance: Instance, rule: CompiledRule) -> bool:

@@ -2,7 +2,7 @@
 
 from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.instances import new_instance, workers
-from wfexec.kernel.faults import Fault
+from wfexec.kernel.faults import ROLLED_BACK, Fault
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState
@@ -22,7 +22,7 @@ def abort_unsettled(kernel: KernelState, instance: Instance) -> bool:
         and (one.transactions or one.state == PREPARED or (one.attempt and one not in instance.paused))
     ]
     for activation in unsettled:
-        lifecycle.fail(kernel, activation, Fault(activation.task.states.failure[0], "the workflow around it failed"))
+        lifecycle.fail(kernel, activation, Fault(activation.task.states.failure[0], ROLLED_BACK))
     return bool(unsettled)
 
 

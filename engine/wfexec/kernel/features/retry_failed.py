@@ -277,7 +277,10 @@ def enter_again(kernel: KernelState, activation: Activation) -> None:
 
 def _enter_again(kernel: KernelState, activation: Activation) -> None:
     """Re-enters a state, and returns the tokens that the failure took back. Rules that used theirs get no new ones."""
+    delays = activation.delays  # They began while it lay failed, and it is not leaving their state now.
+    activation.delays = None
     lifecycle.enter(kernel, activation, activation.state)
+    activation.delays = delays
     openings: joins.Openings = []
     for leaf, token in activation.withdrawn:
         joins.place(activation.instance, [leaf], token, openings)

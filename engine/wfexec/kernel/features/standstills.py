@@ -3,7 +3,7 @@
 from wfexec.kernel.compiled import Join, Leaf
 from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.instances import instances_of
-from wfexec.kernel.faults import Fault
+from wfexec.kernel.faults import STILL_WAITING, Fault
 from wfexec.kernel.features import batches, failing_work, streams, stuck_messages
 from wfexec.kernel.state.activations import ActivationStatus
 from wfexec.kernel.state.instances import Instance
@@ -35,7 +35,7 @@ def break_standstill(kernel: KernelState) -> bool:
             return True
         for instance in innermost:
             if cause := _failure_above(instance):
-                message = f"it was still waiting when the work around it failed: {cause.message}"
+                message = f"{STILL_WAITING}: {cause.message}"
                 lifecycle.fail_instance(kernel, instance, Fault("stuck", message), can_resume=True)
                 return True
         if innermost and not any(map(awaits_signal, innermost)):

@@ -49,6 +49,10 @@ def end_in(kernel: KernelState, activation: Activation, state: str) -> None:
         lifecycle.cancel(kernel, activation)
     elif activation.entering_state in failure_states or (state == ENOUGH and activation.copies and activation.fault):
         activation.missed_ending = activation.missed_ending or state  # it is about to fail for a fault of its own
+        if state == ENOUGH and activation.copies and kernel.edition >= editions.RETRIES_OBEY_RULES:
+            # The copies that are still running are too late, and must not count at the retry.
+            lifecycle.end(kernel, activation, activation.requested_state or failure_states[0])
+            lifecycle.cancel_inside(kernel, activation)
     elif state in failure_states:
         lifecycle.fail(kernel, activation, Fault(state, f"a rule moved it to `{state}`"), state)
         lifecycle.cancel_inside(kernel, activation)
