@@ -30,7 +30,7 @@ from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
 from wfsl.values import Values, paths_in, with_paths_replaced
 
-_DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3")
+DATABASE_ENDINGS = (".db", ".sqlite", ".sqlite3")
 _OWN_FAULTS = ("exit", "exception")  # the others may depend on the machine, or on limits that no fingerprint covers
 
 
@@ -380,9 +380,7 @@ def is_idle(launch: Launch, report: Finished) -> bool:
     if report.change:
         return False
     return (
-        launch.kind == "sql"
-        or bool(report.doubt)
-        or any(key.endswith(_DATABASE_ENDINGS) for key in report.used_digests)
+        launch.kind == "sql" or bool(report.doubt) or any(key.endswith(DATABASE_ENDINGS) for key in report.used_digests)
     )
 
 
@@ -399,7 +397,7 @@ def summary_of(result: EarlierResult) -> list[object]:
         return [result.fingerprint.key]
     made = [value for key, value in report.made.items() if APPENDED not in key]
     # As for an `sql` task, what a query gave says more than the rest of its database.
-    used = [value for key, value in report.used_digests.items() if not key.lower().endswith(_DATABASE_ENDINGS)]
+    used = [value for key, value in report.used_digests.items() if not key.lower().endswith(DATABASE_ENDINGS)]
     return [result.fingerprint.key, report.code, sorted(used), sorted(made)]
 
 

@@ -15,13 +15,14 @@ from wfexec.dependencies.launch_files import named_paths
 from wfexec.dependencies.lookups import RepeatedLookups
 from wfexec.dependencies.python_code import WHOLE_MODULE, CodeReader, Parts
 from wfexec.dependencies.software import change_in_software, describe_lost_package, is_metadata_folder
+from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import PROGRAM, STATUS, FileTarget, is_at_or_inside, is_inside
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
 from wfexec.operations.named_inputs import spelling
 from wfexec.reuse.moved_inputs import MovedInputs
 from wfexec.reuse.repetitions import is_harmless_to_repeat
-from wfexec.reuse.results import RunResults
+from wfexec.reuse.results import DATABASE_ENDINGS, RunResults
 from wfsl.problems import short_path
 
 
@@ -33,7 +34,7 @@ class ObjectionCause(Enum):
     VARIABLE = auto()
     OUTPUT = auto()
     USED_FILE = auto()
-    WRITTEN_FILE = auto()  # outside the store
+    WRITTEN_FILE = auto()  # outside the store, and no database
     SIBLINGS = auto()  # a file that it may or may not have read
     OTHER = auto()
 
@@ -134,7 +135,9 @@ class ReuseValidator:
                 return Objection(f"{target}, which it clears, has changed since it ran")
             if digest == MISSING:
                 return Objection(f"{target}, which it removed, is there again")
-            return Objection(f"{target}, which it wrote, has been {state}", ObjectionCause.WRITTEN_FILE)
+            is_database = is_sqlite_file(target.path) or target.path.lower().endswith(DATABASE_ENDINGS)
+            cause = ObjectionCause.OTHER if is_database else ObjectionCause.WRITTEN_FILE
+            return Objection(f"{target}, which it wrote, has been {state}", cause)
         return None
 
     def _change_in_code(self, old: Parts | None, launch: Launch) -> str | None:
