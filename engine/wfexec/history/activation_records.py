@@ -186,7 +186,7 @@ class ActivationRecords(Mapping[int, ActivationRecord]):
         elif event.kind == "stand-in":
             activation.is_stand_in = True
         elif event.kind == "reuse":
-            activation.reused_from = data.get("run")
+            activation.reused_from = data.get("origin") or data.get("run")
         elif event.kind == "answer":
             if data.get("action") == "supply":
                 activation.person = data["by"] or "a person"

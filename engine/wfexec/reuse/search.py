@@ -9,6 +9,7 @@ from wfexec.kernel.messages import Event
 from wfexec.reuse.earlier_runs import EarlierRuns
 from wfexec.reuse.fingerprints import Fingerprint
 from wfexec.reuse.moved_inputs import moved_along
+from wfexec.reuse.playback import origin_of
 from wfexec.reuse.results import EarlierResult, RunResults
 from wfexec.reuse.validity import Objection
 from wfsl.model.paths import without_indices
@@ -42,6 +43,8 @@ class ReuseDecision:
             return data | {"why": self.objection.why}
         values = [getattr(report, "outputs", None) or getattr(report, "values", None) for report in self.result.reports]
         data |= {"run": self.source.run, "files": [moved_along(path, self.links) for path in paths_in(values)]}
+        if (origin := origin_of(self.result, self.source.run)) != self.source.run:
+            data["origin"] = origin
         data |= {"absent": self.absent} if self.absent else {}
         return data | {"setback": True} if self.result.repaired_result else data
 

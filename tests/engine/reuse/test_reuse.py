@@ -309,3 +309,11 @@ def test_a_docstring_counts_for_code_that_reads_it(project, reading):
     for label in ("Positive", "Above zero"):
         path = project.flow(flow, f"import inspect\ndef rule(): '{label}'\ndef f(): return {reading}")
         assert wfexec.run(path, reuse=True).outputs == {"label": label}
+
+
+def test_why_names_the_run_that_made_a_result_however_often_it_has_been_reused(project):
+    project.flow(
+        "workflow W -> (n: int) { task t -> (n: int) { shell 'echo 1' }; start enables t; t enables end(n = t.n) }"
+    )
+    runs = [wfexec.run("flow.wfsl", reuse=True).run for _ in range(3)]
+    assert f"reused from run {runs[0]}" in project.wfexec("why", "flow.wfsl").stdout
