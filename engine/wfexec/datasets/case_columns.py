@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import median
 
 from wfexec.datasets import event_order, headings
+from wfexec.datasets.arrival_columns import holds_dates
 from wfexec.datasets.cells import Cells
 from wfexec.datasets.headings import IdKind
 from wfexec.datasets.numbers import is_value
@@ -14,6 +16,8 @@ from wfsl.problems import listing
 _MOST_CATEGORIES = 8
 _LEAST_ROWS_OF_A_CATEGORY = 4
 _CELLS_JUDGED = 20
+_FEWEST_SHORT_LIVES = 20
+_LONGEST_LIFE = 0.05  # as a share of the table's time; two rows that fall by chance lie 0.29 of it apart, in the median
 
 
 def case_column(others: OtherColumns, times: Sequence[float]) -> int | None:
@@ -49,8 +53,13 @@ def _named_activities(others: OtherColumns) -> list[int]:
 
 
 def _column_like_cases(others: OtherColumns, times: Sequence[float]) -> int | None:
-    """Returns a column of any heading whose values each pass once through the steps in another column."""
+    """Returns a column of any heading whose values each pass through the steps in another column."""
     named = _named_activities(others)
+    for at, top in others.tops.items():
+        if at not in named and _has_short_lives(top, times):
+            groups = event_order.grouped(top, times)
+            if any(event_order.varies(groups, others.tops[step].texts) for step in step_columns(others, at)):
+                return at
     for at, top in others.tops.items():
         has_id_heading = headings.ends_like_id(top.heading)
         is_attribute = headings.names_attribute(top.heading) and not has_id_heading
@@ -72,6 +81,19 @@ def _column_like_cases(others: OtherColumns, times: Sequence[float]) -> int | No
             if is_ordered and is_once_each and (has_id_heading or repeated >= (3 if has_codes else 5)):
                 return at
     return None
+
+
+def _has_short_lives(cells: Cells, times: Sequence[float]) -> bool:
+    """Tells whether many codes each come a few times within a short while, among the others, as ids of cases do."""
+    is_measure = headings.names_attribute(cells.heading) and not headings.ends_like_id(cells.heading)
+    if is_measure or not _holds_codes(cells) or holds_dates(cells.texts[:1]):
+        return False
+    repeated = [rows for rows in event_order.grouped(cells, times) if len(rows) > 1]
+    if len(repeated) < _FEWEST_SHORT_LIVES or not _is_mixed(cells, times):
+        return False
+    judged = times[: len(cells.texts)]
+    life = median(times[rows[-1]] - times[rows[0]] for rows in repeated)
+    return 0 < life < (max(judged) - min(judged)) * _LONGEST_LIFE
 
 
 def _is_category(cells: Cells, times: Sequence[float]) -> bool:

@@ -59,6 +59,6 @@ def _values(cells: Cells, type: Type, notation: NumberNotation, folder: Path) ->
             return conform(amount * unit, type, "")
         if type.base in NUMBERS or (type.base == "any" and not dates.is_date(text)):
             text = notation.plain(text)
-        return conform(parse_value(text, type), type, "")
+        return conform(parse_value(str(text), type), type, "")  # A workbook's number is a subclass of `str`.
 
     return cells.read(read)

@@ -32,6 +32,8 @@ _PARTS = {
     "dayofweek": "weekday",
     "dow": "weekday",
     "minute": "minute",
+    "min": "minute",
+    "minuteofhour": "minute",
     "zone": "zone",
     "timezone": "zone",
     "tz": "zone",
@@ -41,6 +43,8 @@ _PARTS = {
 _PARTS_OF_A_DATE = ("year", "month", "week", "day", "weekday")
 _ZONE = re.compile(r"Z|UTC|(?:UTC|GMT)?[-+][0-9]{1,2}(?::?[0-9]{2})?|[A-Z]{1,4}T|[A-Z][a-z]+/[A-Z]\w+")
 _BARE_NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)?")
+_MINUTE = re.compile(r"[0-5]?[0-9]")
+_ON_THE_HOUR = re.compile(r"[0-9]{1,2}:00(?!:[0-9]?[1-9])")
 _MOST_DAYS = 36_500
 _WRITE_DATES = "put the dates in one column `Date`, as in 2026-01-31"
 
@@ -50,6 +54,9 @@ def with_other_parts(timed: list[Cells], others: OtherColumns) -> tuple[list[Cel
 
     A column that seems to be a part of the time, and cannot be joined to it, is refused.
     """
+    if len(timed) == 2 and headings.names_hour(timed[0].heading) and _part_in(timed[1], timed) == "minute":
+        timed = [_with_minutes(*timed)]
+    _require_no_stray_minutes(timed[-1], others)
     is_dated = any(holds_dates(cells.texts[:1]) for cells in timed)
     wanted = {"zone"}
     if headings.names_hour(timed[-1].heading):
@@ -79,6 +86,19 @@ def with_other_parts(timed: list[Cells], others: OtherColumns) -> tuple[list[Cel
         else:
             _require_running_on(timed[0], calendar.values())
     return timed, [*(parts[part] for part in used), *of_date]
+
+
+def _require_no_stray_minutes(times: Cells, others: OtherColumns) -> None:
+    """Refuses times that are all on the hour, beside what may be their minutes and will not be joined to them."""
+    is_hour = headings.names_hour(times.heading) and dates.is_whole_hour(times.texts[0])
+    for position, top in others.tops.items():
+        is_plural = normalised(top.heading).removeprefix("arrival") in ("minutes", "mins")
+        is_stray = (is_plural and position not in others.fed) or (not is_hour and _part_in(top, [times]) == "minute")
+        are_minutes = is_stray and _varies(top) and all(_MINUTE.fullmatch(text) for text in top.texts)
+        if are_minutes and (is_hour or all(_ON_THE_HOUR.match(dates.split(text)[1]) for text in times.texts)):
+            doubt = f"`{top.heading}` may hold the minutes of the times in `{times.heading}`, which are all on the hour"
+            fix = 'if so, write `at "Hour", "Minute"` with columns of those headings; otherwise remove it'
+            raise Refusal(f"{doubt}; {fix}")
 
 
 def _positions_of_parts(timed: list[Cells], others: OtherColumns, wanted: Collection[str]) -> dict[str, int]:
@@ -121,7 +141,9 @@ def _part_in(top: Cells, timed: list[Cells]) -> str | None:
     if all(_weekday_of(text) is not None for text in texts):
         return "weekday"
     if holds_dates(texts[:1]) and _is_about(top, timed):
-        return "day"
+        # The date of a moment in another zone, such as UTC, is not always that of the local time.
+        has_own_zone = dates.split(texts[0])[2] and len({dates.split(text)[1] for text in texts}) > 2
+        return None if has_own_zone else "day"
     part = _PARTS.get(normalised(top.heading).removeprefix("arrival").rstrip(".#"))
     return None if part == "zone" and not all(map(_ZONE.fullmatch, texts)) else part
 

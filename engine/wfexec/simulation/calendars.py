@@ -131,7 +131,10 @@ def _on_duty(
 ) -> Steps:
     lines = [shift for shift in scenario.shifts if shift.resource.name == name]
     always = _base_capacity(program, scenario, evaluator, name, any(line.kind == "shift" for line in lines))
-    shifts = [line for line in lines if line.kind != "break"]
+    general_breaks = [line.window for line in lines if line.kind == "break" and not line.count]
+    # Whoever is added only for the time of everybody's break is there to cover it, and does not take it.
+    covers = [line for line in lines if line.kind == "extra" and _lies_within(line.window, general_breaks)]
+    shifts = [line for line in lines if line.kind != "break" and line not in covers]
     amounts: list[tuple[Span, float]] = [((0, WEEK), always)]
     amounts += [(span, line.count or 1) for line in shifts for span in line.window.spans()]
     if swept:
@@ -141,7 +144,13 @@ def _on_duty(
         amounts += [(span, swept_count) for span, _ in spans_of(staffed)]
     for line in (line for line in lines if line.kind == "break"):
         amounts += [(span, -(line.count or _EVERYBODY)) for span in line.window.spans()]
-    return _without_repeats([(begin, max(0.0, level)) for begin, level in sum_over_week(amounts)])
+    amounts = spans_of([(begin, max(0.0, level)) for begin, level in sum_over_week(amounts)])
+    amounts += [(span, line.count or 1) for line in covers for span in line.window.spans()]
+    return _without_repeats(sum_over_week([((0, WEEK), 0), *amounts]))
+
+
+def _lies_within(window: TimeWindow, others: list[TimeWindow]) -> bool:
+    return bool(others) and steps_of([*others, window]) == steps_of(others)
 
 
 def _with_more(on_duty: Steps, more: int) -> Steps:

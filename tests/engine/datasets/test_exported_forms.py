@@ -1,10 +1,14 @@
 """Tables as spreadsheets and databases export them, with dummy dates and times, subtotals and other clocks."""
 
+from random import Random
+
+import openpyxl
 import pytest
 
 from wfexec.datasets.arrivals import read_arrivals
 from wfexec.datasets.samples import read_column
 from wfexec.errors import Refusal
+from wfsl.types import TEXT
 
 VISITS = [("16", "08:02"), ("16", "13:41"), ("17", "09:15"), ("19", "07:59")]
 HOUR = 3600
@@ -80,3 +84,50 @@ def test_a_clock_that_is_not_hours_and_minutes_is_not_read_as_those(sample, head
 
 def test_minutes_and_seconds_may_be_headed_without_a_colon(sample):
     assert list(sample("Duration_MMSS", "Duration_MMSS | 3:12 | 1:05")) == [192, 65]
+
+
+FLIGHTS = [
+    "2013,1,1,5,40,2013-01-01T10:00:00Z",
+    "2013,1,1,20,15,2013-01-02T01:00:00Z",
+    "2013,1,2,6,5,2013-01-02T11:00:00Z",
+]
+
+
+@pytest.mark.parametrize("columns", [["hour"], ["hour", "minute"]])
+@pytest.mark.parametrize("minute", ["minute", "Min"])
+def test_local_parts_of_a_time_are_joined_beside_a_moment_in_utc(project, columns, minute):
+    path = project.write("a.csv", "\n".join([f"year,month,day,hour,{minute},time_hour", *FLIGHTS]))
+    found = read_arrivals(path, [minute if name == "minute" else name for name in columns], {}, None, None)
+    assert [time // 60 for time in found.times] == [340, 1215, 1805]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("year,month,day,hour,minute,time_hour", FLIGHTS),
+        ("Date,Hour,Minutes", ["2013-01-01,5,40", "2013-01-01,20,15"]),
+    ],
+)
+def test_minutes_that_are_not_joined_are_not_passed_over(arrivals, header, rows):
+    with pytest.raises(Refusal, match="may hold the minutes"):
+        arrivals(header, rows)
+
+
+@pytest.mark.parametrize("header", ["Lot,Work centre", "hadm_id,careunit", "Serial number,Station", "CSN,Department"])
+def test_a_log_with_varying_routes_is_never_read_as_one_arrival_to_a_row(arrivals, header):
+    random = Random(1)
+    routes = ["ED", "ED", "ED Ward", "ED ICU Ward", "ED Ward ICU Ward"]
+    rows = [
+        (30 * case + 47 * step, f"L{100 + case},{place}")
+        for case in range(100)
+        for step, place in enumerate(random.choice(routes).split())
+    ]
+    assert len(arrivals(f"{header},Start", [f"{cells},{time} min" for time, cells in sorted(rows)]).times) == 100
+
+
+def test_a_workbooks_numbers_may_feed_a_text_input(project):
+    workbook = openpyxl.Workbook()
+    for row in (["Arrival time", "Flight"], ["08:00", 1141], ["08:20", 725]):
+        workbook.active.append(row)
+    workbook.save(path := project.folder / "a.xlsx")
+    assert read_arrivals(path, (), {"flight": TEXT}, None, None).inputs == [{"flight": "1141"}, {"flight": "725"}]

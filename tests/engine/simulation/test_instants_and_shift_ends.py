@@ -104,3 +104,9 @@ def test_a_cost_that_leaves_work_out_meets_no_target(simulate, length, bound, ve
     scenario = f"arrivals every 15 min; open {hours}; shift r {hours}; cost r = 60 per h; length {length} h; closes"
     result = simulate(model("needs r; takes 30 min", f"{scenario}; target cost <= {bound}"))
     assert result.targets[0].verdict == verdict
+
+
+@pytest.mark.parametrize(("hours", "paid"), [("12:00 to 13:00", 8), ("12:15 to 12:45", 7.5), ("11:00 to 14:00", 9)])
+def test_somebody_who_is_added_for_a_break_covers_it(simulate, hours, paid):
+    staffing = f"shift r from 08:00 to 16:00; break r from 12:00 to 13:00; extra r from {hours}; cost r = 1 per h"
+    assert simulate(model("needs r; takes 1 min", f"{AT_11}; {staffing}; length 1 d")).cost.mean == pytest.approx(paid)
