@@ -10,6 +10,7 @@ from wfsl.syntax.tree import Syntax
 CANCELLED = "cancelled"
 PREPARED = "prepared"
 COMMITTED = "committed"
+ABORTED = "aborted"
 EMITTED = "emitted"  # marked at each `yield`; a task never rests in it
 ENOUGH = "enough"  # marked once, when a `for each` task has the successes that it needs; it never rests there either
 
@@ -62,7 +63,7 @@ BUILT_IN_STRUCTURES = {
     structure.name: structure
     for structure in (
         SIMPLE,
-        _built_in("transactional", ("initial", "executing", COMMITTED), "aborted"),
-        _built_in("two_phase", ("initial", "executing", PREPARED, COMMITTED), "aborted"),
+        _built_in("transactional", ("initial", "executing", COMMITTED), ABORTED),
+        _built_in("two_phase", ("initial", "executing", PREPARED, COMMITTED), ABORTED),
     )
 }

@@ -98,7 +98,7 @@ def _dates_and_clocks_with_dummy_parts(
         has_dummy_clock = len(clocks) <= 2 and all(_ROUND_CLOCK.fullmatch(clock) for clock in clocks)
         return kinds[position] == "date" or (kinds[position] == "moment" and has_dummy_clock)
 
-    found = {}
+    found: dict[int, str] = {}
     for day, clock in product(filter(is_day, kinds), filter(is_clock, kinds)):
         is_of_another_day = kinds[clock] != "moment" or parts(clock, 0) != parts(day, 0)
         is_one_event = subjects.are_about_one_event(table.headings[day], table.headings[clock])

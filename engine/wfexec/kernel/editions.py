@@ -46,4 +46,8 @@ CANCELLED_STRAGGLERS_HAVE_COME = 5
 INNER_FAILURES_CAN_BE_FINAL = 5
 # From this edition on, no rule handles a failure that only follows from that of another task, so a retry redoes it.
 SECONDARY_FAULTS_ARE_RETRIED = 5
+# From this edition on, a transactional task that is cancelled runs its `in aborted`. See features/cancelled_work.py.
+CANCELLED_WORK_IS_ABORTED = 5
+# From this edition on, a task whose final state's operation has failed is retried from that operation.
+FINAL_OPERATIONS_ARE_RETRIED_ALONE = 5
 LATEST = 5

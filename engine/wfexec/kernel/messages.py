@@ -46,6 +46,7 @@ class Reached:
 
 
 IN_WORKER = "in its worker"  # names a pending transaction that lasts only as long as its worker process
+BY_OPERATION = "by its operation"  # names one that is aborted by running the launch itself, an `in aborted`
 
 
 @dataclass(slots=True, kw_only=True)

@@ -77,7 +77,7 @@ CHANGING = [
     Schema("joined tokens", JoinedTokens, "join parts round"),
     Schema("gate", GateState, "inboxes owed"),
     Schema("delay", Delay, "id rule scope calls timer guarded_in"),
-    Schema("attempt", AttemptInFlight, "launch activation slot is_yielding holds verdict=stop_fault cost"),
+    Schema("attempt", AttemptInFlight, "launch activation slot is_yielding holds verdict=stop_fault cost then_settles"),
     Schema("slot", Slot, "site pool request shares cost why cores memory"),
     Schema(
         "pending transaction",

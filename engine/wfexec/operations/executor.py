@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 from wfexec import system
 from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.launch import Launch
-from wfexec.kernel.messages import IN_WORKER, Faulted, Finished, Reached
+from wfexec.kernel.messages import BY_OPERATION, IN_WORKER, Faulted, Finished, Reached
 from wfexec.operations.attempt_report import Report, report_of, with_log
 from wfexec.operations.function_caller import FunctionCaller
 from wfexec.operations.interpreters import activated, find_interpreter
@@ -67,6 +67,9 @@ class AttemptExecutor:
 
         The attempt can be halted from now on. `on_start` is called just before the operation begins.
         """
+        if launch.transaction_name == BY_OPERATION:
+            carry_out = self.prepare(replace(launch, settles=0, transaction_name=""), write_error, on_start)
+            return lambda: self._committed_at_once(carry_out())
         self._work = None
         self._prepared_number = None
         log = None
@@ -84,6 +87,18 @@ class AttemptExecutor:
             operation = partial(self._query if launch.kind == "sql" else _request, launch)
         carry_out = partial(self._run, launch, tracked, operation, on_start, log)
         return partial(self._run_under_lock, launch, carry_out) if needs_job_lock(launch) else carry_out
+
+    def _committed_at_once(self, report: Report) -> Report:
+        """Commits the work of an operation whose result nothing checks."""
+        transaction = self._transaction
+        self._transaction = None
+        report.transaction_name = None
+        try:
+            if transaction:
+                transaction.commit(False)
+        except FaultError as error:
+            return Faulted(report.key, error.fault)
+        return report
 
     def proceed(self) -> None:
         """Lets the attempt go on from the gate at which it waits."""

@@ -201,3 +201,16 @@ def test_a_delay_that_begins_while_its_task_lies_failed_lasts_into_the_retry(pla
     found.step(Resumed(retries=True), Tick(), now=2)
     found.step(Tick(), Finished(2, {}), now=ends_at)
     assert result(found) == reminders
+
+
+@pytest.mark.parametrize("arrival", ["start enables see", "start enables see after 1 ms"])
+@pytest.mark.parametrize(("patience", "outcome"), [(0.5, "abandoned"), (1.5, "seen")])
+def test_patience_runs_on_while_a_run_is_failing(play, arrival, patience, outcome):
+    body = f"""{BROKEN}; {SLOW}; task see {{ needs clerk; patience {patience} s }}
+        task long {{ wait 2 s; needs nurse }}; start enables b, long, a; {arrival}
+        see enables end(r = "seen"); [see, failed] enables end(r = see.fault.kind)"""
+    found = play(f"workflow W -> (r: any) {{\n{body}\n}}\nresource clerk\nresource nurse", is_stepped=True)
+    found.give(Faulted(1, Fault("exit", "broken")))
+    found.site = lambda effect: Finished(effect.key, {})
+    found.give(Resumed(retries=True), Tick())
+    assert result(found) == outcome

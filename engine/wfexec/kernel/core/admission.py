@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from wfexec.kernel import steps
+from wfexec.kernel import editions, steps
 from wfexec.kernel.compiled import ClaimOption, Claims, CompiledInput, CompiledTask
 from wfexec.kernel.core import execution, lifecycle, resources
 from wfexec.kernel.core.agenda import schedule, schedule_at, schedule_first
@@ -188,6 +188,8 @@ def seek_start(kernel: KernelState, activation: Activation, scope: Scope, is_las
     if is_held or (parent and parent.fault and not (kernel.options and kernel.options.keeps_going)):
         activation.set_status(ActivationStatus.HELD)
         kernel.recorder.set_aside(kernel, activation)
+        if "patience" in task.settings and kernel.edition >= editions.FAILURES_HOLD_ONLY_WORK:
+            set_patience(kernel, activation, task.settings["patience"](scope))
         return
     if task.gated and _is_behind_closed_gates(activation):
         activation.set_status(ActivationStatus.AT_GATE)
@@ -332,7 +334,11 @@ def granted(kernel: KernelState, activation: Activation) -> None:
 @steps.GIVE_UP.define
 def give_up(kernel: KernelState, activation: Activation) -> None:
     """Raises the fault `abandoned` in an activation that has run out of patience."""
-    names = [pool.name for pool, _ in activation.queue.demands] if activation.queue else []
+    queue = activation.queue
+    if activation.status == ActivationStatus.HELD and not (queue := kernel.hooks.queue_if_not_held(kernel, activation)):
+        activation.alarm = None  # Only a failure has kept it from starting.
+        return
+    names = [pool.name for pool, _ in queue.demands] if queue else []
     awaited = " and ".join(names) or "its batch"
     leave_unserved(kernel, activation, Fault("abandoned", f"it ran out of patience waiting for {awaited}"))
 
@@ -358,6 +364,7 @@ def reacquire_resources(kernel: KernelState, activation: Activation, then: steps
 @steps.RESTART.define
 def restart(kernel: KernelState, activation: Activation) -> None:
     """Lets an activation that has not started queue again, or queue for the first time once its gate has opened."""
+    lifecycle.cancel_alarm(kernel, activation)
     activation.set_status(ActivationStatus.QUEUED)
     kernel.recorder.queued_again(kernel, activation)
     try:

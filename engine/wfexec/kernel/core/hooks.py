@@ -61,6 +61,7 @@ class Hooks:
     stop_monitors: Callable[[KernelState, Case], None]
     # Transactions
     commit_first: Callable[[KernelState, Activation, Step], None]
+    undo_cancelled: Callable[[KernelState, Activation], None]
     abort_last: Callable[[KernelState, Activation, Step | None], None]
     hand_over_transactions: Callable[[Activation], None]
     # Streams and stateful tasks
@@ -102,6 +103,7 @@ class Hooks:
     # Instances that have failed
     abort_unsettled: Callable[[KernelState, Instance], bool]
     lets_start: Callable[[KernelState, Activation], bool]
+    queue_if_not_held: Callable[[KernelState, Activation], WaitQueue | None]
     only_waits: Callable[[KernelState, Instance], bool]
     drop_spent_failure: OnInstance
     reopen_inside: Callable[[KernelState, Activation], None]

@@ -1,6 +1,6 @@
 """Moves an activation into its states, and ends it by success, failure or cancellation."""
 
-from wfexec.kernel import steps
+from wfexec.kernel import editions, steps
 from wfexec.kernel.core import resources
 from wfexec.kernel.core.agenda import cancel_step, schedule, schedule_first
 from wfexec.kernel.faults import Fault
@@ -9,7 +9,7 @@ from wfexec.kernel.messages import Phase
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState
-from wfsl.model.structures import CANCELLED, COMMITTED
+from wfsl.model.structures import ABORTED, CANCELLED, COMMITTED
 
 
 @inline
@@ -73,6 +73,8 @@ def end(kernel: KernelState, activation: Activation, state: str, is_last: bool =
     """Takes an activation into a final state, and frees what it held."""
     instance = activation.instance
     task = activation.task
+    if task.states.defers_commit and ABORTED in task.operations and state == CANCELLED:
+        kernel.hooks.undo_cancelled(kernel, activation)
     interrupt(kernel, activation)
     if task.blocks and state in task.states.success:
         kernel.hooks.block(kernel, activation)
@@ -257,7 +259,11 @@ def hold(kernel: KernelState, activation: Activation, only_work: bool = False) -
     """Keeps a queued activation, or the queued copies of a `for each`, from starting."""
     for waiting in activation.copies.live.values() if activation.copies else (activation,):
         if waiting.status == ActivationStatus.QUEUED and not (only_work and kernel.hooks.lets_start(kernel, waiting)):
+            patience = waiting.alarm if kernel.edition >= editions.FAILURES_HOLD_ONLY_WORK else None
+            if patience:  # It runs on, in case the resources stay taken for that long.
+                waiting.alarm = None
             interrupt(kernel, waiting)
+            waiting.alarm = patience
             release(kernel, waiting)
             waiting.next_stage = 0
             waiting.set_status(ActivationStatus.HELD)

@@ -35,10 +35,22 @@ def launch(
     kernel: KernelState, activation: Activation, operation: CompiledOperation, scope: Scope, timeout: float | None
 ) -> None:
     """Launches an attempt of the operation at the site of the activation's job slot. May raise `FaultError`."""
+    effect = launch_for(kernel, activation, operation, scope, placement.site_for(activation), timeout)
+    send_launch(kernel, activation, effect, {"command": effect.arguments} if operation.kind == "command" else {})
+
+
+def launch_for(
+    kernel: KernelState,
+    activation: Activation,
+    operation: CompiledOperation,
+    scope: Scope,
+    site: str,
+    timeout: float | None,
+) -> Launch:
+    """Describes the next attempt of the operation. May raise `FaultError`."""
     task = activation.task
     key = kernel.last_attempt_key + 1
     repair = activation.repair
-    site = placement.site_for(activation)
     folder = f"{kernel.workspace}{key}-{task.name[:40]}"
     effect = Launch(
         key, activation.address, site, operation.kind, operation.text, operation.folder, folder,
@@ -72,8 +84,7 @@ def launch(
     if task.is_stateful:
         actors.prepare_call(kernel, activation, effect, scope)
     _add_states(effect, activation)
-    data = {"command": effect.arguments} if operation.kind == "command" else {}
-    send_launch(kernel, activation, effect, data)
+    return effect
 
 
 def _interpreter_for(kernel: KernelState, activation: Activation, scope: Scope, site: str) -> str:
@@ -205,6 +216,8 @@ def handle_report(kernel: KernelState, report: Finished | Faulted) -> None:
     if report.transaction_name is not None:
         transactions.register(kernel, attempt.launch, report.transaction_name, attempt.activation)
     if (activation := attempt.activation) is None:
+        if attempt.then_settles:
+            transactions.settle(kernel, attempt.then_settles)
         return
     activation.attempt = activation.slot = None
     if report.seconds or report.software.keys() - {"python"}:

@@ -9,10 +9,13 @@ from functools import lru_cache
 
 from wfexec.kernel import editions
 from wfexec.kernel.compiled import CompiledTask, CompiledWorkflow
+from wfexec.kernel.core import resources
 from wfexec.kernel.core.instances import workers
+from wfexec.kernel.features import requests
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.state.resources import WaitQueue
 from wfsl.graphs import breadth_first
 from wfsl.model.structures import PREPARED
 
@@ -43,6 +46,12 @@ def _works_itself(task: CompiledTask, has_stand_ins: bool) -> bool:
     is_external = any(one.is_external or one.kind in ("human", "compose") for one in task.operations.values())
     takes_time = has_stand_ins and any(stand_in.takes for stand_in in task.stand_ins.values())
     return is_external or takes_time or needs_resources(task)
+
+
+def queue_if_not_held(kernel: KernelState, held: Activation) -> WaitQueue | None:
+    """Returns a queue in which an activation would still be waiting if no failure were holding it back."""
+    queues = list(requests.queues_of(kernel, held)) if held.task.claims else []
+    return None if any(resources.can_take(kernel, queue) for queue in queues) else next(iter(queues), None)
 
 
 def needs_resources(task: CompiledTask) -> bool:

@@ -239,10 +239,14 @@ def _resume_copies(kernel: KernelState, parent: Activation, copies: MultiInstanc
 def _try_again(kernel: KernelState, activation: Activation) -> None:
     """Retries an activation in the state where it failed, or from the start if its earlier work has been undone."""
     states = activation.task.states
-    was_undone = (
-        (states.defers_commit and not states.is_simple) or activation.running_state or activation.entering_state
+    is_finishing = (
+        activation.entering_state in states.success
+        and not activation.running_state
+        and kernel.edition >= editions.FINAL_OPERATIONS_ARE_RETRIED_ALONE
     )
-    activation.entering_state = None
+    is_transactional = states.defers_commit and not states.is_simple
+    was_undone = not is_finishing and (is_transactional or activation.running_state or activation.entering_state)
+    activation.entering_state = activation.entering_state if is_finishing else None
     activation.running_state = None
     activation.is_committing = False
     _forget_repairs(activation)

@@ -36,6 +36,7 @@ def leave_unfinished(kernel: KernelState, ended: Instance) -> None:
 def _leave(kernel: KernelState, activation: Activation) -> None:
     if activation.status == ActivationStatus.QUEUED and kernel.edition >= editions.FAILURES_HOLD_ONLY_WORK:
         lifecycle.hold(kernel, activation)
+        lifecycle.cancel_alarm(kernel, activation)
     elif _is_suspendable(kernel, activation):
         _suspend(kernel, activation)
     else:

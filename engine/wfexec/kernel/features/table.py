@@ -6,6 +6,7 @@ from wfexec.kernel.features import (
     attempts,
     batches,
     blocking,
+    cancelled_work,
     composition,  # noqa: F401
     delays,
     failed_instances,
@@ -72,6 +73,7 @@ HOOKS = Hooks(
     poll_monitors=monitors.poll_if_due,
     stop_monitors=monitors.stop_in,
     commit_first=transactions.commit_first,
+    undo_cancelled=cancelled_work.undo,
     abort_last=transactions.abort_last,
     hand_over_transactions=transactions.hand_over,
     hold_credits=streams.hold,
@@ -105,6 +107,7 @@ HOOKS = Hooks(
     break_standstill=standstills.break_standstill,
     abort_unsettled=failed_instances.abort_unsettled,
     lets_start=failing_work.lets_start,
+    queue_if_not_held=failing_work.queue_if_not_held,
     only_waits=failing_work.only_waits,
     leave_unfinished=suspensions.leave_unfinished,
     drop_spent_failure=retry_failed.drop_spent_failure,

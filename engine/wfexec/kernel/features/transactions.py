@@ -10,14 +10,14 @@ from wfexec.kernel import steps
 from wfexec.kernel.core.agenda import schedule, schedule_at
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.launch import Launch
-from wfexec.kernel.messages import IN_WORKER, Event
+from wfexec.kernel.messages import BY_OPERATION, IN_WORKER, Event
 from wfexec.kernel.state.activations import NOTHING, Activation
 from wfexec.kernel.state.attempts import AttemptInFlight
 from wfexec.kernel.state.kernel_state import KernelState, ScheduledStep
 from wfexec.kernel.state.transactions import PendingTransaction
 from wfsl.model.faults import IN_DOUBT
 from wfsl.model.sites import PROCESSES
-from wfsl.model.structures import COMMITTED, PREPARED
+from wfsl.model.structures import ABORTED, COMMITTED, PREPARED
 
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 60  # seconds
@@ -120,7 +120,9 @@ def settle(kernel: KernelState, transaction: PendingTransaction) -> None:
         timeout=None,
         memory=0,
     )
-    if original.site in kernel.down and transaction.name != IN_WORKER:
+    if transaction.name == BY_OPERATION:  # Each attempt of an operation needs a folder of its own.
+        launch.folder = f"{kernel.workspace}{launch.key}-{ABORTED}"
+    elif original.site in kernel.down and transaction.name != IN_WORKER:
         launch.site = PROCESSES  # a prepared transaction can be settled from anywhere
     kernel.attempts[launch.key] = AttemptInFlight(launch, None)
     kernel.effects.append(launch)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from wfexec.kernel.state.activations import Activation
     from wfexec.kernel.state.placement import Slot
     from wfexec.kernel.state.resources import Demands
+    from wfexec.kernel.state.transactions import PendingTransaction
 
 
 @dataclass(eq=False, slots=True)
@@ -26,6 +27,7 @@ class AttemptInFlight:
     holds: Demands = ()  # what an ended activation gives back when the attempt is really gone
     stop_fault: Fault | None = None  # why it is being stopped, such as a timeout
     cost: float = 0
+    then_settles: PendingTransaction | None = None  # the undoing of its cancelled task, which must not overlap it
 
 
 class AttemptFields:
