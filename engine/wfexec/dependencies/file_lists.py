@@ -37,6 +37,8 @@ def cells_in_file_list(path: str) -> list[str]:
 def _cells_in(path: str, _: Signature) -> list[str]:
     with opened(path) as file:
         content = file.read()
+    if path.endswith(".npz"):  # A big frame of ours holds its texts as JSON, in an archive that is not compressed.
+        return re.findall(r'"[^"]+"', os.fsdecode(content))
     if content.startswith(_WORKBOOK_SIGNATURES):
         return _cells_in_workbook(content)
     if content.startswith(_GZIP_SIGNATURE):

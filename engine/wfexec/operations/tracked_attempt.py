@@ -27,7 +27,7 @@ from wfexec.kernel.messages import Change, Faulted, Finished, Reached
 from wfexec.operations.attempt_report import Report
 from wfexec.operations.environment import environment
 from wfexec.operations.logs import LOG_NAME
-from wfexec.operations.named_inputs import inputs_named_in
+from wfexec.operations.named_inputs import inputs_named_in, project_named_in
 from wfexec.operations.output_files import await_own_writing, await_writers, seal
 from wfexec.operations.process_state import ProcessState, forget_changes_made_on_import
 from wfexec.operations.python import forget_functions
@@ -220,6 +220,8 @@ class TrackedAttempt:
             return Faulted(report.key, clash, report.transaction_name)
         if report.given and type(report) is Finished:
             report.named_inputs = inputs_named_in(self._launch, report.made, report.outputs)
+        if type(report) is Finished and (project := project_named_in(self._launch, self._made, report.outputs)):
+            report.named_inputs = report.named_inputs | project
         if self._dependencies.side_effect and type(report) is Finished:
             report.change = self._describe_change(report)
         if statements := self._dependencies.statements:

@@ -94,6 +94,9 @@ def _in_inputs(old: RunFacts, new: RunFacts) -> Iterator[RunDifference]:
 def _in_code(old: RunFacts, new: RunFacts) -> Iterator[RunDifference]:
     if old.run.workflow != new.run.workflow:
         yield RunDifference("code", "changed", "workflow", new.run.workflow, (f"it was {old.run.workflow}",))
+    if old.interpreter != new.interpreter:
+        details = _before_and_after(*(run.interpreter or "the engine's own" for run in (old, new)))
+        yield RunDifference("code", "changed", "interpreter", "", details)
     for one in compare(old.run.program(), new.run.program()).differences:
         name = str(one).removeprefix(f"{one.change} {one.kind} ")
         yield RunDifference("code", one.change, one.kind, name, one.details)

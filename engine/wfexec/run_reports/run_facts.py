@@ -45,6 +45,7 @@ class RunFacts:
     def __init__(self, stored_run: StoredRun) -> None:
         self.run = Run(stored_run)
         self.status = self.run.status()
+        self.interpreter = stored_run.options().interpreter  # as `--python` gave it
         self.tree = result_tree(stored_run)
         self.ledger = FileLedger.of(stored_run)
         self.inputs: Values = self.run.inputs
