@@ -32,6 +32,11 @@ SOME_TEXT = "\x02"  # any text at all
 LISTED_PATH = "\x03"  # a path in a folder that is already a dependency, or a temporary path
 WILDCARD = re.compile(f"[{SOME_NAME}{SOME_TEXT}{LISTED_PATH}]")
 ATTACHES_A_DATABASE = re.compile(r"""\battach\s+(?:database\b|['"?:{])""", re.IGNORECASE)
+_SIGNS_IN = re.compile(
+    r"/(?:log_?in|sign_?in|authenticate|(?:oauth2?|auth|connect|v2\.0)/(?:access_)?token)/?(?:$|[?\s])"
+)
+# This reason for a rerun also says that the side effect is only a possibility.
+MAY_ONLY_HAVE_READ = "it reads from a service, and changes one only under a condition"
 _WILDCARDS = re.compile(f"{WILDCARD.pattern}+")
 _DEVICES = ("/dev/", "/proc/", "/sys/")
 _LONGEST_NAME = 255
@@ -82,6 +87,7 @@ class DependencySet:
     side_effect: str = ""  # what it has changed other than files, in words such as "a database"
     requests: list[tuple[str, str]] = field(default_factory=list)  # the method and address of each change to a service
     changed_servers: set[str] = field(default_factory=set)  # the address of each database on a server that it changes
+    optional_requests: int = 0  # how many of the `requests` a script makes only under a condition
     has_downloaded: bool = False  # it has read from a URL, or may have
     may_change_any_server: bool = False  # it changes a database through a client that is not observed
 
@@ -234,6 +240,14 @@ class DependencySet:
         """Notes that code which is not observed is given a URL. The `origin` says by what, such as "its code"."""
         self.has_downloaded = True
         self.add_rerun_reason(f"{origin} names a URL, whose content may have changed")
+
+    def note_request(self, method: str, address: str) -> None:
+        """Notes an HTTP request that was made or may be. Signing in changes nothing that a second time would double."""
+        if method == "GET":
+            self.has_downloaded = True
+        elif not (method == "POST" and _SIGNS_IN.search(address)):
+            self.side_effect = self.side_effect or "a service"
+            self.requests.append((method, address))
 
     def note_git(self) -> None:
         self.add_rerun_reason("it runs Git, whose repository may have changed")

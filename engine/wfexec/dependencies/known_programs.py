@@ -41,7 +41,7 @@ PRINT_A_NAME = _names("wc date nproc seq expr bc hostname whoami id uname")
 PRINT_NOTHING = _names("true false : exit sleep wait kill wf_enter disown")
 FILTER_LINES = _names("sort head tail uniq grep tac shuf")
 _MOST_OPTIONS = 6  # how many words may come before the name of a client's database
-_OPENS_A_DATABASE = re.compile(r"\battach\b|\.(?:open|save|backup|read)\b", re.IGNORECASE)
+OPENS_A_DATABASE = re.compile(r"\battach\b|\.(?:open|save|backup|read)\b", re.IGNORECASE)
 DATABASE_LOADERS = ("csvsql", "sqlite-utils")
 SERVER_TOOLS = _names("createdb dropdb pg_restore mysqlimport")  # each changes a database, with SQL that is not shown
 SERVER_CLIENTS = _names("psql mysql mariadb") | SERVER_TOOLS
@@ -168,11 +168,7 @@ def method_of(text: str) -> str:
 
 def effect_of(program: str, text: str) -> str:
     """Returns what a program changes other than files, in words. The `text` is its arguments and standard input."""
-    if (
-        program in DATABASE_CLIENTS
-        and ":memory:" in text.split()[:_MOST_OPTIONS]
-        and not _OPENS_A_DATABASE.search(text)
-    ):
+    if program in DATABASE_CLIENTS and ":memory:" in text.split()[:_MOST_OPTIONS] and not OPENS_A_DATABASE.search(text):
         return ""
     if program in DATABASE_CLIENTS and (CHANGES_A_DATABASE.search(text) or ".import" in text):
         return "a database"

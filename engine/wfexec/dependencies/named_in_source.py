@@ -63,12 +63,15 @@ _USES_A_SERVICE = re.compile(
     r"|(?:node:)?https?(?=[\"'])|axios|undici|node-fetch|HTTP|RCurl|curl|open-uri|net/http)\b"
     r"""|\b(?:urlopen|download\.file)\(|(?<![\w.$>])fetch\("""
 )
+_DATABASE_DRIVER = re.compile(r"\b(?:psycopg2?|sqlalchemy|pymysql|DBI)\b")
 # The excluded addresses are names of XML namespaces and of vocabularies, which nobody fetches.
 _URL = r"(?:https?|ftp|s3a?|gs|gcs|az|abfss?|hf|hdfs)://(?!(?:www\.)?(?:w3\.org|purl\.org|json-schema\.org|schemas?\.))"
 _STARTS_WITH_A_URL = re.compile(rf"(?:/vsi\w+/)?{_URL}")
 _SETTING_WITH_A_URL = re.compile(rf"""^[^#;\n]*?[:=\[-]\s*["']?{_URL}|^\s*["']?{_URL}""", re.MULTILINE)
 _SETTINGS_ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".env", ".renviron", ".txt")
-_SENDS_A_CHANGE = re.compile(r"""\.(post|put|patch)\(|["'](POST|PUT|PATCH|DELETE)["']|\b(POST|PUT|PATCH)\(""")
+_SENDS_A_CHANGE = re.compile(
+    r"""(?:\.|->)(post|put|patch)(?:_form)?\(|["'](POST|PUT|PATCH|DELETE)["']|\b(POST|PUT|PATCH)\("""
+)
 _VARIABLE = re.compile(r"""(?:environ(?:\.get)?|getenv|ENVIRON|ENV)[\[({]\s*["']?([A-Z_a-z]\w*)|process\.env\.(\w+)""")
 _TAKES_THE_ENVIRONMENT = re.compile(r"process\.env\b(?!\.)|%ENV\b|getenv\((?![\"'])")
 _NAME_IN_CAPITALS = re.compile(r"\b[A-Z][A-Z\d_]+\b")
@@ -117,6 +120,10 @@ def _starts_of_names_in(source: str) -> set[str]:
     return {first or second for first, second in _START_OF_A_NAME.findall(source)[:_MOST_NAMES]}
 
 
+def _commits_to_a_server(source: str) -> bool:
+    return ".commit(" in source and bool(_DATABASE_DRIVER.search(source))
+
+
 def _names_in_folder(folder: str) -> list[str]:
     return os.listdir(folder) if os.access(folder, os.R_OK) else []
 
@@ -156,7 +163,10 @@ class SourceReader:
         if is_python:
             self._dependencies.add_unobserved_calls(set(re.findall(r"\w+", text)))
         if _USES_A_SERVICE.search(text):
-            self._note_service(text)
+            self._dependencies.note_service_query()
+            if _commits_to_a_server(text):
+                self._dependencies.side_effect = "a service or a database"
+                self._dependencies.may_change_any_server = True
         names = [found[1] or found[2] for found in _VARIABLE.finditer(text)]
         if _TAKES_THE_ENVIRONMENT.search(text) and not is_python:
             names += dict.fromkeys(_NAME_IN_CAPITALS.findall(text))
@@ -167,18 +177,14 @@ class SourceReader:
         else:
             add_files()
 
-    def _note_service(self, text: str) -> None:
-        """Notes what a program that uses a service may change there, judging by its source."""
-        dependencies = self._dependencies
-        dependencies.note_service_query()
-        if ".commit(" in text:
-            dependencies.side_effect = "a service or a database"
-            dependencies.may_change_any_server = True
-        elif methods := [word.upper() for found in _SENDS_A_CHANGE.findall(text) for word in found if word]:
-            dependencies.side_effect = dependencies.side_effect or "a service"
-            dependencies.requests += [(method, "") for method in methods]
+    def _note_requests(self, text: str) -> None:
+        """Notes what a program that is not observed may change at a service, judging by its source."""
+        if _USES_A_SERVICE.search(text) and not _commits_to_a_server(text):
+            for method in (word.upper() for found in _SENDS_A_CHANGE.findall(text) for word in found if word):
+                self._dependencies.note_request(method, "")
 
     def _add_files_of_source(self, text: str, path: str, arguments: list[str], variables: list[str]) -> None:
+        self._note_requests(text)
         self.add_urls(variables, "a variable that it reads")
         if RUNS_GIT.search(text):
             self._dependencies.add_git_commits(os.path.dirname(path) or self._dependencies.workflow_folder)

@@ -196,8 +196,7 @@ class PythonStepListener:
         self._dependencies.has_downloaded = True
 
     def on_changing_request(self, method: str, address: str) -> None:
-        self._dependencies.side_effect = "a service"
-        self._dependencies.requests.append((method, address))
+        self._dependencies.note_request(method, address)
 
     def on_database_open(self, path: str, caller: Caller) -> None:
         note_connection(path)

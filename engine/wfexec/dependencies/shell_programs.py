@@ -227,13 +227,43 @@ class ProgramReader:
             self._state.dependencies.add_source(text)
         if program == "dropdb" or (program == "pg_restore" and {"-c", "--clean"}.intersection(words)):
             self._state.dependencies.add_source("drop database")
-        effect = known.effect_of(program, text)
+        if program == "curl":
+            text += self._options_in_files_of_curl(words)
+        effect = "" if self._is_on_a_scratch_database(program, words, text) else known.effect_of(program, text)
+        if effect == "a service":
+            self._note_request(known.method_of(text), " ".join(filter(known.URL.search, words)))
+            return
         self._state.dependencies.side_effect = effect or self._state.dependencies.side_effect
         self._state.dependencies.may_change_any_server |= bool(effect) and program in known.SERVER_CLIENTS
         if not effect and program not in known.ONLY_READ | known.DATABASE_CLIENTS:
             self._state.dependencies.has_downloaded |= program in ("curl", "wget") or any(map(known.URL.search, words))
-        if effect == "a service":
-            self._state.dependencies.requests.append((known.method_of(text), " ".join(filter(known.URL.search, words))))
+
+    def _note_request(self, method: str, address: str) -> None:
+        dependencies = self._state.dependencies
+        if self._state.is_failing:  # Only an attempt that succeeds is ever reused.
+            return
+        known_count = len(dependencies.requests)
+        dependencies.note_request(method, address)
+        if self._state.optional_depth:
+            dependencies.optional_requests += len(dependencies.requests) - known_count
+
+    def _options_in_files_of_curl(self, words: list[str]) -> str:
+        """Returns the lines of the files that `--config` names, each spelled as an option."""
+        names = [value for option, value in pairwise(words) if re.fullmatch(r"-[a-zA-Z]*K|--config", option)]
+        texts = (small_text(absolute(name, folder)) or "" for name in names for folder in self._state.known_folders)
+        lines = (line.strip() for text in texts for line in text.splitlines())
+        return "".join(f" {line}" if line.startswith("-") else f" --{line}" for line in lines if line[:1] not in "#")
+
+    def _is_on_a_scratch_database(self, program: str, words: list[str], text: str) -> bool:
+        """Tells whether a client works only on a file in the attempt's own folder, which no other run shares."""
+        operands = [word for word in words if not word.startswith("-")]
+        if program not in ("sqlite3", "duckdb") or not operands or known.OPENS_A_DATABASE.search(text):
+            return False
+        paths = [absolute(operands[0], folder) for folder in self._state.folders]
+        is_known = operands[0] == words[0] or operands[0].endswith((".db", ".sqlite", ".duckdb"))
+        is_alone = not any(map(os.path.isabs, operands[1:]))  # The first operand may have several values.
+        is_own = all(not WILDCARD.search(path) and self._state.dependencies.is_own(path) for path in paths)
+        return is_known and is_alone and is_own and not self._state.may_make_links
 
     def _without_inline_program(self, program: str, arguments: list[Alternatives]) -> list[Alternatives]:
         """Scans the source that an interpreter is given, and returns the other arguments, which may be files."""

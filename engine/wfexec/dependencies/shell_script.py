@@ -25,6 +25,7 @@ from wfexec.dependencies.targets import STATUS, Access
 _USE_ONLY_NAMES = TAKE_NO_FILES | {"set"}  # these commands are given the names of files, and open none
 _MOST_ROUNDS = 4  # after these rounds of a loop, what is still changing counts as unknown
 _TESTS_OF_TIME = ("-nt", "-ot", "-N")
+_FAILS_THE_SCRIPT = re.compile(r"[;\n]\s*exit\s+[1-9]\d*[;\s]*\}$")
 _ENDS_THE_SCRIPT = re.compile(r"\b(?:exit|return|continue|break|die)\b")
 # These nodes do nothing but what their parts do, one after another.
 _SEQUENCES = (
@@ -175,9 +176,11 @@ class ScriptReader:
         first = [part for part in node.named_children if part.type not in _BRANCHES]
         is_optional = node.type == "if_statement" and not branches
         with self._optionally() if is_optional else self._state.conditionally():
-            printed = self._visit_all(first)
+            printed = self._visit_all(first[:1])  # the condition, which is always run
+            with self._state.under_a_condition():
+                printed += self._visit_all(first[1:])
         for branch in branches:
-            with self._state.conditionally():
+            with self._state.conditionally(), self._state.under_a_condition():
                 printed += self._visit_all(branch.named_children)
         return printed
 
@@ -196,7 +199,8 @@ class ScriptReader:
         goes_on_after_failure = node.children[1].type == "||" and not _ENDS_THE_SCRIPT.search(text_of(last))
         with self._state.conditionally() if goes_on_after_failure else nullcontext():
             printed = self._visit(first)
-        with self._optionally():
+        is_failing = not self._state.depth and bool(_FAILS_THE_SCRIPT.search(text_of(last)))
+        with self._optionally(), self._state.under_a_condition(is_failing):
             return printed + self._redirected(last, redirections)
 
     def _pipeline(self, stages: list[Node], redirections: list[Node]) -> Alternatives:

@@ -48,6 +48,8 @@ class ShellState:
         self.standard_input: Alternatives = []
         self.command = ""  # the text of the current command, for messages
         self.depth = 0  # how deeply the calls of functions and scripts are nested
+        self.optional_depth = 0  # how many conditions the current command depends on
+        self.is_failing = False  # the current command is followed by an `exit` that fails the script
         self.is_within_a_line = False  # the latest text that was printed did not end its line
         self.traps: Alternatives = []
         self._jumps: list[Snapshot] = []  # the state at each `break`, `continue` or `return`
@@ -107,6 +109,16 @@ class ShellState:
         before = self.snapshot()
         yield
         self._merge(before)
+
+    @contextmanager
+    def under_a_condition(self, is_failing: bool = False) -> Iterator[None]:
+        """Marks commands whose side effects may not happen. They may also be a way for the script to fail."""
+        was_failing = self.is_failing
+        self.is_failing |= is_failing
+        self.optional_depth += 1
+        yield
+        self.optional_depth -= 1
+        self.is_failing = was_failing
 
     @contextmanager
     def until_a_jump(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from wfexec import system
 from wfexec.dependencies.child_notes import FileAccessNote
 from wfexec.dependencies.companion_makers import has_made_before, note_as_maker
-from wfexec.dependencies.dependency_set import SOME_NAME, SOME_TEXT, DependencySet
+from wfexec.dependencies.dependency_set import MAY_ONLY_HAVE_READ, SOME_NAME, SOME_TEXT, DependencySet
 from wfexec.dependencies.derived_paths import source_may_derive_paths
 from wfexec.dependencies.digests import MISSING, MIXED, MOST_FILES, UNKNOWN, FileHasher, Files
 from wfexec.dependencies.file_writers import WriteClaims
@@ -103,6 +103,7 @@ class AttemptTracker:
         self._backups: dict[str, bytes] = {}
         self._paths_beside_inputs: set[str] = set()  # as they were before the attempt
         self._claims = WriteClaims(launch)
+        self._own_changes: dict[str, str] = {}  # how it has left the files that it has read and then changed
         self._is_deferring = False
         self._has_ended = False
         self._current_note: FileAccessNote | None = None
@@ -206,6 +207,10 @@ class AttemptTracker:
             dependencies.variables.setdefault(note.detail, environment.get(note.detail))
         elif note.action == "connect":
             dependencies.note_service_query()
+        elif note.action == "request":
+            dependencies.note_request(*note.detail.split(" ", 1))
+        elif note.action == "mail":
+            dependencies.side_effect = dependencies.side_effect or "a mailbox"
         elif (use := note.use) and not (note.action in ("package", "seek installed") and self._launch.is_remote):
             target, access = use
             if note.action == "database":
@@ -265,7 +270,12 @@ class AttemptTracker:
                 report.variables[name] = stored_form(name, value, salt)
         if read_back := self.dependencies.read_back.intersection(report.made):
             report.details["read_back"] = sorted(read_back)
+        if self.dependencies.side_effect:  # Its own changes must not count as news that would repeat the side effect.
+            report.made = self._own_changes | report.made
         report.doubt = self.dependencies.rerun_reason
+        is_optional = 0 < self.dependencies.optional_requests == len(self.dependencies.requests)
+        if is_optional and self.dependencies.has_downloaded and self.dependencies.side_effect == "a service":
+            report.doubt = MAY_ONLY_HAVE_READ
 
     def complaint_of_missing_input(self, log_name: str) -> Fault | None:
         """Returns a fault if a program has named, in its log, an input file that does not exist.
@@ -326,7 +336,8 @@ class AttemptTracker:
     def _settle_companion(self, companion: FileTarget) -> None:
         """Counts a file beside an input as written if it is new, or if the task has replaced its own earlier output."""
         targets = self.dependencies.targets
-        if companion not in targets:
+        is_made_and_read = targets.get(companion) is Access.READ and self._digests.get(companion) == MISSING
+        if companion not in targets or is_made_and_read:
             targets[companion] = Access.WRITE
             note_as_maker(self._launch, companion.path)
         elif targets[companion] is Access.UNKNOWN and self._changed_files(companion):
@@ -427,7 +438,8 @@ class AttemptTracker:
         before = self._digests.get(target, _LOST_DIGEST)  # it has no digest if it was appended to before it was read
         now = self._hasher.digest(target)
         changed = self._changed_files(target)
-        may_be_database = access is Access.UNKNOWN and self.dependencies.side_effect == "a database"
+        may_be_written = access is Access.UNKNOWN or (access is Access.UPDATE and is_sqlite_file(target.key))
+        may_be_database = may_be_written and self.dependencies.side_effect == "a database"
         report.used_digests[target.key] = before
         if access is not Access.READ:
             report.changed += changed
@@ -453,6 +465,8 @@ class AttemptTracker:
         ):
             report.used_digests[target.key] = now  # only the files that it wrote itself are new in the folder
         else:
+            if self.dependencies.targets.get(FileTarget(target.path)) in (*_ONLY_WRITTEN, Access.UPDATE):
+                self._own_changes[target.key] = now
             self._note_change_during_attempt(report, target, access, existed=before != MISSING)
 
     def _finish_database(

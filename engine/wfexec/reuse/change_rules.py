@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from wfexec.dependencies.changes import other_table_queried_by, statements_of
+from wfexec.dependencies.dependency_set import MAY_ONLY_HAVE_READ
 from wfexec.dependencies.sql_text import SqlText
 from wfexec.dependencies.sqlite_files import digests_of_tables
 from wfexec.dependencies.targets import ANY_TABLE, FileTarget
@@ -141,6 +142,8 @@ class ChangeRules:
         """Returns why an earlier change can be neither reused nor made again, or empty text if it can be reused."""
         if result.change is None:
             return ""
+        if launch.outputs and getattr(result.reports[-1], "doubt", "") == MAY_ONLY_HAVE_READ:
+            return f"{MAY_ONLY_HAVE_READ}, so its outputs may be out of date; split it into two tasks"
         if table := other_table_queried_by(launch, result.change):
             return f"it changes one table and takes its outputs from another, {table}; split it into two tasks"
         if table := _source_changed_elsewhere(result.change, run):

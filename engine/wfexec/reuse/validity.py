@@ -84,7 +84,8 @@ class ReuseValidator:
                 for target in moved.places_of(FileTarget.from_key(key)):
                     now = self._hasher.digest(target)
                     is_absent = now == MISSING and is_at_or_inside(target.path, absent)
-                    if (now != digest and not is_absent) or (now == UNKNOWN and not report.doubt):
+                    is_as_left = ignores_tools and now == report.made.get(key)  # It has changed that file itself.
+                    if (now != digest and not is_absent and not is_as_left) or (now == UNKNOWN and not report.doubt):
                         return Objection(_format_change(target, digest, now), ObjectionCause.USED_FILE)
         return None
 
@@ -181,6 +182,8 @@ def tie_to_old_place(report: Finished | Faulted, launch: Launch, absent: Contain
     The `absent` files are the removed temporary files that the run can do without.
     """
     for path, spelled in report.named_inputs.items():
+        if spelled != spelling(path) and os.path.isdir(path) and is_at_or_inside(launch.here, [path]):
+            return Objection("its result holds paths of the project, which has been moved", ObjectionCause.OUTPUT)
         if spelled != spelling(path) or not (os.path.exists(path) or is_at_or_inside(path, absent)):
             why = f"its result holds a path of {os.path.basename(path)}, and that file is no longer there"
             return Objection(why, ObjectionCause.OUTPUT)

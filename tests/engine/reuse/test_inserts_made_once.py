@@ -38,10 +38,11 @@ def run_twice():
     "script",
     [
         """awk '{print "insert into a(v) values(" $1 ");"}' "$here/x.csv" | sqlite3 "$here/d.db" """,
+        """cp "$here/d.db" "$here/d.bak"; sqlite3 "$here/d.db" "insert into a(v) values(1)" """,
         """git -C "$here" rev-parse --git-dir; sqlite3 "$here/d.db" "insert into a(v) values(1)" """,
     ],
 )
-def test_a_script_that_cannot_be_followed_inserts_once(project, execute, script):
+def test_a_script_inserts_once_whatever_else_it_does(project, execute, script):
     project.write("x.csv", "1\n")
     subprocess.run(["git", "init", "-q", project.folder], check=True)
     write_load(project, f" {{ shell '''{script}''' }}")

@@ -25,6 +25,13 @@ PATH_HELPERS = ("os", "genericpath", "posixpath", "ntpath", "pathlib", "pathlib.
 # These functions of those modules give more than whether a file exists. The last three compare files.
 STATUS_FUNCTIONS = ("stat", "lstat", "getsize", "getmtime", "getctime", "cmp", "cmpfiles", "__getattr__")
 _LOOKUP_HELPERS = ("os", "collections", "collections.abc", "_collections_abc", "posixpath", "ntpath")
+_SENDERS = (
+    ("socket", "socket", ("send", "sendall")),
+    ("ssl", "SSLSocket", ("send",)),
+    ("ssl", "SSLObject", ("write",)),
+)
+_HTTP_METHODS = (b"GET", b"POST", b"PUT", b"PATCH", b"DELETE")
+_LONGEST_REQUEST_LINE = 2_000  # bytes that are looked at
 _real_stat = getattr(os.stat, "__wrapped__", os.stat)
 _real_lstat = getattr(os.lstat, "__wrapped__", os.lstat)
 _real_access = getattr(os.access, "__wrapped__", os.access)
@@ -44,6 +51,7 @@ class _ChildObserver:
         self._log = log
         self._log_size = 0
         self._noted: set[tuple[str, str, str]] = set()
+        self._observed_senders: set[str] = set()
 
     def on_audit_event(self, event: str, arguments: tuple[object, ...]) -> None:
         if event == "open":
@@ -69,6 +77,9 @@ class _ChildObserver:
             self.note("start", os.getcwd(), "sh\x1f-c\x1f" + _text(arguments[0]))
         elif event == "socket.connect" and isinstance(arguments[1], tuple):
             self.note("connect", "")
+            self._observe_sending()
+        elif event == "smtplib.send":
+            self.note("mail", "")
         elif event == "import" and not arguments[1]:
             self._sought(str(arguments[0]))
         elif event == "import" and not _text(arguments[1]).startswith(_LIBRARY + "lib-dynload"):
@@ -108,6 +119,24 @@ class _ChildObserver:
             return real_lookup(environment, name)
 
         return lookup
+
+    def _observe_sending(self) -> None:
+        """Wraps the methods that send, as far as their modules have been imported, since they raise no audit event."""
+        for module, name, methods in _SENDERS:
+            owner = getattr(sys.modules.get(module), name, None)
+            if owner and name not in self._observed_senders:
+                self._observed_senders.add(name)
+                for method in methods:
+                    setattr(owner, method, self._noting_requests(getattr(owner, method)))
+
+    def _noting_requests(self, send: Callable[..., Any]) -> Callable[..., Any]:
+        def observed(connection: Any, data: Any, *rest: Any) -> Any:
+            method, _, after = bytes(data[:_LONGEST_REQUEST_LINE]).partition(b" ")
+            if method in _HTTP_METHODS:
+                self.note("request", "", os.fsdecode(method + b" " + after.partition(b" ")[0]))
+            return send(connection, data, *rest)
+
+        return observed
 
     def _opened(self, path: object, flags: object) -> None:
         if not isinstance(flags, int) or path == self._log:
