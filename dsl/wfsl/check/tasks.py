@@ -10,7 +10,7 @@ from wfsl.check.parameters import check_assignments, check_declared, check_in_or
 from wfsl.check.problem_list import ProblemList
 from wfsl.check.resource_use import check_resource_use
 from wfsl.check.shell import check_output_name, check_shell
-from wfsl.model.declarations import SITE_OPERATIONS, Declared, Operation, Resource, Task
+from wfsl.model.declarations import Declared, Operation, Resource, Task
 from wfsl.model.expressions import Assignment, names_in
 from wfsl.model.program import Definition, constant
 from wfsl.model.structures import CANCELLED
@@ -22,7 +22,6 @@ from wfsl.values import show
 
 HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 
-_NO_CODE = "a compound task runs no code of its own"
 _SETTING_TYPES: dict[ValueKind, Type] = {
     "duration": DURATION,
     "count": INT,
@@ -75,8 +74,6 @@ def check_task(scope: ExpressionScope, definition: Definition, context: TaskCont
         _check_set(with_outputs, assignment, context.variables, inputs | outputs)
     for entry in (*task.env, *task.headers):
         replace(with_inputs, allows_secrets=True).type_of(entry.value)
-    if task.env and _runs_only_a_workflow(definition):
-        report.error(task.env[0].at, "bad-property", _NO_CODE, "give `env` to the tasks inside it")
     for pattern in task.carry:
         if (path := PureWindowsPath(pattern)).anchor or ".." in path.parts:  # Windows's paths take both slashes
             message = f"`carry` copies from within the attempt's folder, and {show(pattern)} leaves it"
@@ -303,9 +300,7 @@ def _check_special_setting(report: ProblemList, definition: Definition, setting:
         report.warning(setting.at, "bad-property", "only a `stateful` task has a state to save", "add `stateful`")
     elif name == "interpreter" and definition.workflow:
         fix = 'declare a site, as in `site lab { processes; python "env" }`, and write `on lab` here'
-        report.error(setting.at, "bad-property", _NO_CODE, fix)
-    elif name in ("cores", "memory") and _runs_only_a_workflow(definition):
-        report.error(setting.at, "bad-property", _NO_CODE, f"give `{name}` to the tasks inside it")
+        report.error(setting.at, "bad-property", "a compound task runs no code of its own", fix)
     elif name == "memory" and isinstance(value, int | float) and 0 <= value < 10**6:
         report.warning(setting.value.at, "bad-value", "no job fits in so few bytes", "add a unit, as in `4 GB`")
     elif name in ("enough", "at least"):
@@ -315,11 +310,6 @@ def _check_special_setting(report: ProblemList, definition: Definition, setting:
             report.error(setting.at, "bad-property", "`enough` and `at least` exclude each other", "keep one")
         elif isinstance(value, float) and value > 1:
             report.error(setting.value.at, "bad-value", "expected a whole count, or a share of up to 100%")
-
-
-def _runs_only_a_workflow(definition: Definition) -> bool:
-    kinds = (operation.kind for _, operation in definition.operations.values())
-    return definition.workflow is not None and not any(kind in SITE_OPERATIONS for kind in kinds)
 
 
 def _check_set(
