@@ -50,4 +50,6 @@ SECONDARY_FAULTS_ARE_RETRIED = 5
 CANCELLED_WORK_IS_ABORTED = 5
 # From this edition on, a task whose final state's operation has failed is retried from that operation.
 FINAL_OPERATIONS_ARE_RETRIED_ALONE = 5
+# From this edition on, the `cores`, `memory` and `env` of a compound task hold for the attempts inside it.
+JOB_SETTINGS_ARE_INHERITED = 5
 LATEST = 5

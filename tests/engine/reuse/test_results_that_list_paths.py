@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 import wfexec
-from support import problems_of
 
 STEPS = """import pandas, pathlib
 HERE = pathlib.Path(__file__).parent
@@ -50,10 +49,3 @@ def test_a_frame_that_lists_temporary_files_never_leads_to_removed_ones(project,
         start enables make; make enables sheet; sheet enables total; total enables end(n = total.n) }}"""
     flow = project.flow(text, STEPS)
     assert [wfexec.run(flow, {"factor": factor}, reuse=True).outputs for factor in (1, 2)] == [{"n": 3}, {"n": 6}]
-
-
-@pytest.mark.parametrize("line", ["cores 2", "memory 1 GB", 'env V = "1"'])
-def test_a_compound_task_is_refused_what_only_its_jobs_could_use(line):
-    text = f"""workflow W {{ task t = Inner() {{ {line} }}; start enables t; t enables end }}
-        workflow Inner {{ start enables end }}"""
-    assert [problem.message for problem in problems_of(text)] == ["a compound task runs no code of its own"]

@@ -8,7 +8,7 @@ from wfexec.kernel.core import lifecycle, resources
 from wfexec.kernel.core.agenda import cancel_step, schedule, schedule_at, schedule_first
 from wfexec.kernel.core.execution import allowance, passed_inputs
 from wfexec.kernel.faults import Fault, FaultError
-from wfexec.kernel.features import actors, placement, temporary_files, transactions
+from wfexec.kernel.features import actors, job_settings, placement, temporary_files, transactions
 from wfexec.kernel.item_names import title_of
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Event, Faulted, Finished, StopAttempt
@@ -69,9 +69,11 @@ def launch_for(
     if task.env or task.headers:
         effect.env = {name: value(scope) for name, value in task.env}
         effect.headers = {name: value(scope) for name, value in task.headers}
-    if task.settings or repair:
-        effect.memory = allowance(activation, "memory", scope) or 0
-        effect.cores = allowance(activation, "cores", scope) or 0
+    if activation.instance.parent and operation.kind in _MAY_USE_PYTHON:
+        effect.env = job_settings.variables_around(activation) | effect.env
+    if task.settings or repair or activation.instance.parent:
+        effect.memory = job_settings.allowance_of_job(activation, "memory", scope) or 0
+        effect.cores = job_settings.allowance_of_job(activation, "cores", scope) or 0
     if operation.kind in _MAY_USE_PYTHON:
         effect.interpreter = _interpreter_for(kernel, activation, scope, site)
     effect.temporary = task.temporary

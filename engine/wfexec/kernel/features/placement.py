@@ -4,8 +4,8 @@ from itertools import takewhile
 
 from wfexec.kernel import editions
 from wfexec.kernel.core import resources
-from wfexec.kernel.core.execution import allowance
 from wfexec.kernel.faults import Fault, FaultError
+from wfexec.kernel.features.job_settings import allowance_of_job
 from wfexec.kernel.inlining import inline
 from wfexec.kernel.state.activations import Activation
 from wfexec.kernel.state.composition import PlanStepState
@@ -230,14 +230,15 @@ def _take_slot(
 
 def _local_demand(kernel: KernelState, activation: Activation, site: str, pool: Pool) -> tuple[int, int]:
     """Returns the slots and the bytes that an attempt takes. One that asks for more than there is takes it all."""
-    if not (activation.task.settings or activation.repair) or kernel.edition < editions.CORES_TAKE_SLOTS:
+    may_ask = activation.task.settings or activation.repair or activation.instance.parent
+    if not may_ask or kernel.edition < editions.CORES_TAKE_SLOTS:
         return 1, 0
     spec = kernel.policy.sites.get(site)
     if spec is None or spec.kind not in (PROCESSES, THREADS):
         return 1, 0
     try:
-        cores = allowance(activation, "cores", activation.scope) or 1
-        memory = allowance(activation, "memory", activation.scope) or 0
+        cores = allowance_of_job(activation, "cores", activation.scope) or 1
+        memory = allowance_of_job(activation, "memory", activation.scope) or 0
     except FaultError:  # the launch meets the same fault, and raises it
         return 1, 0
     budget = kernel.options.memory if kernel.options else 0

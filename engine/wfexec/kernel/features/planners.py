@@ -6,6 +6,7 @@ from wfexec.kernel.expressions import coercions
 from wfexec.kernel.expressions.compiler import Absent
 from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.features import placement
+from wfexec.kernel.features.job_settings import allowance_of_job
 from wfexec.kernel.inlining import inline
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.instances import Scope
@@ -70,7 +71,7 @@ def _objection(
 def scope_of(kernel: KernelState, activation: Activation, task_policy: TaskPolicy) -> Scope:
     """Returns the scope for a planner's expressions: the inputs, allowances, monitors' readings and the fault."""
     local = readings(kernel) if kernel.monitor_states else {}
-    if activation.task.settings or (activation.repair and activation.repair.allowances):
+    if activation.task.settings or activation.instance.parent or (activation.repair and activation.repair.allowances):
         local |= allowances(activation, task_policy)
     local = {name: value for name, value in local.items() if name in task_policy.readable} | activation.scope.local
     if (repair := activation.repair) and repair.fault:
@@ -93,9 +94,12 @@ def allowances(activation: Activation, task_policy: TaskPolicy) -> Values:
     One that cannot be evaluated is left out: it has faulted already, and may be about to be replaced.
     """
     found = {}
-    for name in sorted(task_policy.allowances & activation.task.settings.keys()):
+    for name in sorted(task_policy.allowances):
         try:
-            found[name] = activation.task.settings[name](activation.scope)
+            if name in activation.task.settings:
+                found[name] = activation.task.settings[name](activation.scope)
+            elif name != "timeout" and (value := allowance_of_job(activation, name, activation.scope)) is not None:
+                found[name] = value
         except FaultError:
             continue
     return found | (activation.repair.allowances if activation.repair else {})
