@@ -33,7 +33,7 @@ def count_column(others: OtherColumns, times: RowTimes) -> Cells | None:
     named = [at for at, top in numbers.items() if headings.names_count(top.heading)]
     if not is_even:
         named = [at for at in named if not _numbers_rows(numbers[at]) and set(others.whole(at).texts) != {"1"}]
-    are_periods = is_even or _has_one_row_a_day(times)
+    are_periods = is_even or _has_one_row_a_period_and_kind(others, times)
     doubtful = [at for at, top in numbers.items() if at not in named and _may_count(top, are_periods)]
     if len(arrivals := [at for at in named if headings.names_arrivals(numbers[at].heading)]) == 1:
         return others.whole(arrivals[0])
@@ -92,10 +92,22 @@ def _is_even(times: RowTimes) -> bool:
     return is_round or len(rows_by_time) >= (3 if round(steps) == len(rows_by_time) - 1 else 10)
 
 
-def _has_one_row_a_day(times: RowTimes) -> bool:
-    """Tells whether the rows have different dates and no times of day, as the counts of a clinic's days have."""
-    is_daily = times.is_dated and not any(time % DAY for time in times.seconds)
-    return is_daily and len(set(times.seconds)) == len(times.seconds) > 1
+def _has_one_row_a_period_and_kind(others: OtherColumns, times: RowTimes) -> bool:
+    """Tells whether the times are all round, and no two rows have the same time and the same labels.
+
+    A table of counts is like that even if it leaves out its zeros, while a list would soon have two rows alike.
+    """
+    if any(time % _ROUND_PERIOD for time in times.seconds) or not (times.is_dated or times.has_clocks):
+        return False
+
+    def holds_labels(position: int, cells: Cells) -> bool:
+        is_described = headings.names_attribute(cells.heading) or headings.names_period(cells.heading)
+        is_kind = position in others.fed or is_described or not _holds_numbers(cells)
+        return is_kind and len(set(cells.texts)) < len(cells.texts)
+
+    labels = [top.texts for at, top in others.tops.items() if holds_labels(at, top)]
+    rows = list(zip(times.seconds, *labels, strict=False))
+    return len(set(rows)) == len(rows) > 1
 
 
 def _names_each_arrival(cells: Cells) -> bool:

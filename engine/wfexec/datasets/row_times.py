@@ -76,7 +76,10 @@ def _require_local_dates(of_days: Cells, parts: list[tuple[str, str, str]]) -> N
     """Refuses dates such as `2026-03-15T23:00Z`, which is how the midnight of the 16th in Berlin is written in UTC."""
     _, clock, zone = parts[0]
     is_evening_in_utc = zone.strip().upper() in ("Z", "UTC", "+00:00") and clock[:2] >= "12" and clock[:2].isdecimal()
-    if is_evening_in_utc and len({clock for _, clock, _ in parts}) <= 2:
+    if zone and len({clock for _, clock, _ in parts}) > 2:
+        doubt = f"{quoted(of_days.texts[0])} has a time and a zone of its own, so its date may not be the local one"
+        raise of_days.refusal(0, f"{doubt}; name only this column with `at`, or add a column of local dates")
+    if is_evening_in_utc:
         doubt = f"{quoted(of_days.texts[0])} could be the local midnight of the next day"
         raise of_days.refusal(0, f"{doubt}; write the local dates with no time of day")
 

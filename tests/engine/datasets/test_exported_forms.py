@@ -131,3 +131,16 @@ def test_a_workbooks_numbers_may_feed_a_text_input(project):
         workbook.active.append(row)
     workbook.save(path := project.folder / "a.xlsx")
     assert read_arrivals(path, (), {"flight": TEXT}, None, None).inputs == [{"flight": "1141"}, {"flight": "725"}]
+
+
+@pytest.mark.parametrize("heading", ["ED_visits", "Volume", "Total", "cnt", "flights"])
+def test_counts_by_period_and_kind_without_their_zeros_are_not_passed_over(arrivals, heading):
+    rows = ["8,Green,12", "8,Yellow,7", "9,Green,15", "10,Green,11", "10,Yellow,6", "11,Green,9"]
+    with pytest.raises(Refusal, match=f"`{heading}` could count"):
+        arrivals(f"Date,Hour,Triage,{heading}", [f"2026-03-02,{row}" for row in rows])
+
+
+def test_the_date_of_a_moment_in_utc_is_not_joined_to_a_local_time(project):
+    rows = ["2013-01-01T10:00:00Z,0540", "2013-01-02T01:00:00Z,2015", "2013-01-02T11:00:00Z,0605"]
+    with pytest.raises(Refusal, match="may not be the local one"):
+        read_arrivals(project.write("a.csv", "\n".join(["utc,local", *rows])), ["utc", "local"], {}, None, None)
