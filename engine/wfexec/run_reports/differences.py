@@ -84,7 +84,8 @@ def _in_inputs(old: RunFacts, new: RunFacts) -> Iterator[RunDifference]:
         yield RunDifference("inputs", change, "input", name, _values(name, old, old.inputs, new, new.inputs))
     given = {*paths_in(old.inputs), *paths_in(new.inputs)}
     for key, change in _changes(old.files_read(), new.files_read()):
-        if change == "changed" or key not in given:  # otherwise the input that names it is listed already
+        # Otherwise the input that names it is listed already, or it is an index, which a task makes if it is missing.
+        if change == "changed" or not (key in given or is_index(key)):
             yield RunDifference("inputs", change, *_kind_and_name(format_used(key)))
     if old.status.pretence != new.status.pretence:
         details = _before_and_after(*(run.status.pretence or "a real run" for run in (old, new)))

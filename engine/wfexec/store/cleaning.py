@@ -1,11 +1,13 @@
 """Removes old runs from a store. An attempt's folder stays for as long as another run refers to a file in it."""
 
+import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from sqlalchemy import select
@@ -13,8 +15,10 @@ from sqlalchemy import select
 from wfexec.store import schema
 from wfexec.store.database import Database
 from wfexec.store.stored_run import ENDED, StoredRun
+from wfsl.graphs import breadth_first
 
 _LEFT_OVER = ".kept for other runs"  # a file that marks the folder of a run whose rows are gone
+_KEPT_WITH_ATTEMPTS = (_LEFT_OVER, ".contents")  # The latter tells an attempt's own files from those put beside them.
 _REFERENCE = re.compile(r"(\d{8}-\d{6}-[0-9a-f]{6})(?:\\?/|\\\\)(\d+)-")  # a run's folder, and an attempt's key
 _LOCK_TIMEOUT = 60  # seconds
 _EVENTS_WITH_PATHS = ("reuse", "answer", "signal")
@@ -47,7 +51,7 @@ def _clean(database: Database, wanted: list[StoredRun], is_dry: bool) -> Cleanin
         needed = _being_reused(database)
         spared = {run.id: reason for run in wanted if (reason := _reason_to_spare(run, needed, locks))}
         removed = [run for run in wanted if run.id not in spared]
-        used = set(_references(database, {run.number for run in removed}))
+        used = _with_targets_of_links(database, _references(database, {run.number for run in removed}))
         if not is_dry:
             for run in removed:
                 _mark(run.folder)
@@ -77,7 +81,7 @@ def _free_folders(folders: set[Path], used: set[tuple[str, str]], is_dry: bool) 
     freed = 0
     for folder in sorted(filter(Path.is_dir, folders)):
         in_use = [part for part in folder.iterdir() if (folder.name, part.name.partition("-")[0]) in used]
-        unused = [part for part in folder.iterdir() if part not in in_use and part.name != _LEFT_OVER]
+        unused = [part for part in folder.iterdir() if part not in in_use and part.name not in _KEPT_WITH_ATTEMPTS]
         for part in unused if in_use else [folder]:
             freed += _bytes_freed_by(part)
             if not is_dry:
@@ -130,6 +134,18 @@ def _references(database: Database, removed: set[int]) -> Iterator[tuple[str, st
         for run, text in (row for query in queries for row in connection.execute(query)):
             if run not in removed:
                 yield from _REFERENCE.findall(text or "")
+
+
+def _with_targets_of_links(database: Database, references: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Returns these attempts, and those into whose folders their symbolic links lead, directly or indirectly."""
+    folders = cache(lambda run: {part.name.partition("-")[0]: part for part in (database.runs_folder / run).glob("*")})
+
+    def linked_from(attempt: tuple[str, str]) -> Iterator[tuple[str, str]]:
+        folder = folders(attempt[0]).get(attempt[1])
+        for link in filter(Path.is_symlink, folder.rglob("*") if folder else ()):
+            yield from _REFERENCE.findall(os.path.abspath(link.parent / link.readlink()))  # noqa: PTH100
+
+    return set(breadth_first(list(dict.fromkeys(references)), linked_from))
 
 
 def _delete_rows(database: Database, stored_runs: list[StoredRun]) -> None:
