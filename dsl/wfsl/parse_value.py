@@ -57,14 +57,14 @@ def parse_json(text: str) -> Value:
         raise BadValue(f"{constant} is not a valid number")
 
     try:
-        return json.loads(text, parse_constant=refuse, parse_float=_exact_number)
+        return json.loads(text, parse_constant=refuse, parse_float=exact_number)
     except RecursionError:
         raise BadValue(f"a value nests deeper than the limit of {limits.NESTING}") from None
     except ValueError as error:
         raise BadValue(f"it is not JSON: {error}") from None
 
 
-def _exact_number(text: str) -> float | Decimal:
+def exact_number(text: str) -> float | Decimal:
     """Gives a float, unless that would lose digits."""
     number = float(text)
     if len(text) <= _DIGITS_OF_A_FLOAT or not math.isfinite(number):
@@ -82,6 +82,6 @@ def _number(digits: str, exponent: str | None, scale: float, base: str) -> int |
     if exponent is None and "." not in digits and isinstance(scale, int):
         return int(digits) * scale
     if base == "real" and scale == 1:
-        return _exact_number(digits if exponent is None else f"{digits}e{exponent}")
+        return exact_number(digits if exponent is None else f"{digits}e{exponent}")
     exact = Decimal(f"{digits}e{exponent or 0}") * Decimal(repr(scale))
     return int(exact) if base == "int" and exact == exact.to_integral_value() else float(exact)

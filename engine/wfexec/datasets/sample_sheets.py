@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from wfexec.datasets.table_files import open_table
 from wfexec.datasets.table_rows import ROWS_SEARCHED, Rows, count_known, normalised
 from wfexec.errors import Refusal, refusals_about
 from wfsl import limits
+from wfsl.parse_value import exact_number
 from wfsl.problems import short_path, shortened
 from wfsl.values import BadValue, Value, Values, size_of
 
@@ -133,9 +135,9 @@ def _is_plain_number(text: str) -> bool:
     return is_number(text) and not (_CODE.fullmatch(text) or has_several_marks or " " in text)
 
 
-def _number(text: str) -> int | float:
+def _number(text: str) -> int | float | Decimal:
     if text.lstrip("-").isdigit():
         return int(text)
-    if not math.isfinite(number := float(text)):
+    if not math.isfinite(float(text)):
         raise BadValue(f"`{text}` is too large")
-    return number
+    return exact_number(text)

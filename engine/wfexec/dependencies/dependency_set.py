@@ -79,6 +79,7 @@ class DependencySet:
     replaced_databases: set[str] = field(default_factory=set)  # the other ones that it has overwritten with a backup
     databases_of_unknown_sql: set[str] = field(default_factory=set)  # the files that a client runs such SQL on
     possible_outputs: set[str] = field(default_factory=set)  # the files that its settings name, and that are absent
+    output_prefixes: set[str] = field(default_factory=set)  # paths that may be the start of the names that it writes
     may_hide_statements: bool = False  # its Python code may also use a driver that is not observed
     looks_at_times: bool = False  # the source of a program that it starts asks when a file was changed
     reads_sizes: bool = False  # the source of such a program reads the status of folder entries, which is not observed

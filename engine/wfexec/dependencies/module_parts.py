@@ -34,6 +34,7 @@ _CONTAINERS = {"dict", "list", "set", "defaultdict", "OrderedDict", "Counter", "
 _CALLS_WITHOUT_EFFECT = {"Path", "compile", "Decimal", "dict", "list", "set", "frozenset", "namedtuple", "getLogger"}
 # A library may look up a name that stands in a text: in a query of pandas, as a call, or as a table of SQL.
 _NAMES_IN_TEXT = re.compile(r"(?<=@)\w+|\w+(?=\()|(?:(?<=from )|(?<=join ))\w+", re.IGNORECASE)
+_NAMES_A_CLASS = re.compile(r"[\w.\[\], |]{1,200}")  # as a quoted annotation does, such as "list[Line] | None"
 _MODEL = re.compile(r"(?:\w+\.)?[A-Z][a-z]\w*\b(?!\()|func\.")  # what an ORM's `query` is given, which is no text
 _EVALUATE_A_TEXT = {"query", "evaluate", "sqldf"}  # they look up its names in their caller's module
 
@@ -193,6 +194,8 @@ def names_used(statement: ast.stmt) -> Iterator[str]:
             yield EVERYTHING
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             text = node.value
+            if _NAMES_A_CLASS.fullmatch(text):
+                yield from re.findall(r"\b[A-Z]\w*", text)
             if "~" in text:  # the formula of a statistical model
                 yield from re.findall(r"\w+", text)
             elif len(text) < 200 and re.search(r"[*/+<>]", text) and "\n" not in text:

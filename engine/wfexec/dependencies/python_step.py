@@ -45,6 +45,8 @@ _LOAD_A_TABLE = {"to_sql", "copy_from", "callproc"}
 _STARTS_PROCESSES = {"multiprocessing", "concurrent"}
 _ASK_FOR_PACKAGES = {"version", "metadata", "distribution", "distributions", "get_distribution", "working_set"}
 _VARIABLE_NAME = re.compile(r"[A-Z][A-Z\d_]+")
+_SETTINGS_ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg")
+_OWNER_OF_A_NAME = re.compile(r"\b(\w+)[.:](?=\w)(?!(?:py|[ct]sv|txt|json|ya?ml|xlsx|db|log)\b)")
 _TIMES = {"st_mtime", "st_mtime_ns", "st_ctime", "st_ctime_ns"}
 _WORKER = os.urandom(6).hex()  # names the log; a process pool may outlive a task, so each worker has one log
 # The most files that caching code may have read, and the most items of an input that are searched for paths.
@@ -253,14 +255,22 @@ class PythonStepListener:
 
     def unnamed_modules(self, code: CodeDependencies) -> dict[str, str]:
         """Returns the digests of the modules that the task may have used, and that its source does not name."""
-        if not (self._imported or self._unpickled or code.may_load_modules):
+        in_settings = self._modules_named_in_settings(code) if self._dependencies.targets else []
+        if not (self._imported or self._unpickled or code.may_load_modules or in_settings):
             return {}
         loaded = self._process.imported if code.may_load_modules else self._imported
         unnamed = sorted(path for path in loaded if path not in code.parts)
         modules = self._process.loaded_modules() if self._unpickled else {}
         if any(modules.get(name) in self._process.imported for name in self._unpickled):
             unnamed = sorted(self._process.imported)
-        return {path: self.reader.digest_of_part(path, WHOLE_MODULE) or "" for path in unnamed}
+        return {path: self.reader.digest_of_part(path, WHOLE_MODULE) or "" for path in (*unnamed, *in_settings)}
+
+    def _modules_named_in_settings(self, code: CodeDependencies) -> list[str]:
+        """Returns those of its modules in which a library may look up any name, as YAML does for `helpers.gross`."""
+        files = (target.path for target in self._dependencies.targets if target.key.endswith(_SETTINGS_ENDINGS))
+        names = {name for path in files for name in _OWNER_OF_A_NAME.findall(small_text(path) or "")}
+        stems = {path: os.path.basename(path.removesuffix(f"{os.sep}__init__.py")) for path in code.parts if names}
+        return [path for path, stem in stems.items() if stem.removesuffix(".py") in names and is_users_file(path)]
 
     def versions_of_packages(self, code: CodeDependencies) -> dict[str, str]:
         """Returns the version of each installed package that the task has used, and makes those dependencies."""

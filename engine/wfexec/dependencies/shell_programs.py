@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import filterfalse, pairwise, product
 
 from wfexec.dependencies import known_programs as known
 from wfexec.dependencies.dependency_set import LISTED_PATH, SOME_NAME, SOME_TEXT, WILDCARD
@@ -71,6 +71,8 @@ class ProgramReader:
         if program not in known.FILE_TOOLS and self._tracks_programs:
             for folder in [*state.known_folders, *filter(None, [state.environment.get("HOME")])]:
                 state.dependencies.add(FileTarget(os.path.join(folder, f".{program}rc")), Access.READ)
+        if program not in known.FILE_TOOLS:
+            state.dependencies.output_prefixes.update(filterfalse(os.path.lexists, paths))
         if known.unpacks(program, words):
             state.use(_unpacked_files(words), Access.WRITE)
         elif _reads_its_folder(program, words, operands, any(map(os.path.exists, paths))):

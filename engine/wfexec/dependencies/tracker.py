@@ -1,5 +1,6 @@
 """Follows one attempt: takes digests of what it uses before it begins, and sees what has changed when it ends."""
 
+import glob
 import os
 import re
 import stat
@@ -238,7 +239,7 @@ class AttemptTracker:
         if self.dependencies.python_sources:
             self.databases += self._duckdb_files_added_to()
         self.databases += filter(is_sqlite_file, self.dependencies.databases_of_unknown_sql)
-        for path in sorted(filter(os.path.isfile, self.dependencies.possible_outputs)):
+        for path in sorted(filter(os.path.isfile, self.dependencies.possible_outputs | self._written_with_prefixes())):
             if (target := FileTarget(path)) not in self.dependencies.targets and not self.dependencies.is_own(path):
                 self.dependencies.targets[target] = Access.WRITE
                 self._files[target] = {}
@@ -258,7 +259,8 @@ class AttemptTracker:
             self._finish_earlier_outputs(report, folder)
         if self._paths_beside_inputs:
             for path in sorted(paths_beside_inputs(self._launch) - self._paths_beside_inputs - report.made.keys()):
-                self._finish_written(report, FileTarget(path, EXISTENCE), Access.WRITE)
+                target = FileTarget(path) if os.path.isfile(path) else FileTarget(path, EXISTENCE)
+                self._finish_written(report, target, Access.WRITE)
         if self._launch.file_inputs or self._launch.untyped_inputs or self._launch.kind == "command":
             given = files_by_content(self._launch)
             report.given = given if any(given) else []
@@ -315,6 +317,12 @@ class AttemptTracker:
         targets = self.dependencies.targets
         files = [one.path for one in targets if targets[one] is Access.UNKNOWN and is_duckdb_file(one.key)]
         return files if files and adds_rows(self.dependencies.python_sources) else []
+
+    def _written_with_prefixes(self) -> set[str]:
+        """Returns the files written during the attempt whose names begin with an argument that names no file."""
+        prefixes = (path for path in self.dependencies.output_prefixes if not self.dependencies.is_own(path))
+        paths = (path for prefix in prefixes if not os.path.lexists(prefix) for path in _paths_beginning_with(prefix))
+        return {path for path in paths if _was_changed_since(path, self.began - _CLOCK_TICK)}
 
     def _finish_earlier_outputs(self, report: Finished | Faulted, folder: str) -> None:
         """Adds the files of an earlier attempt's folder one by one, so that they are sought beside the next input."""
@@ -493,6 +501,16 @@ class AttemptTracker:
             report.warnings.append(f"{target} changed while it was being read, so this result is never reused")
             if self._hasher.digest(target) != report.used_digests[target.key]:
                 report.used_digests[target.key] = MIXED
+
+
+def _paths_beginning_with(prefix: str) -> list[str]:
+    return glob.glob(glob.escape(prefix) + "*")
+
+
+def _was_changed_since(path: str, moment: float) -> bool:
+    with suppress(OSError):
+        return os.path.getmtime(path) >= moment
+    return False
 
 
 def _state(status: os.stat_result | None) -> tuple[int, int, int] | None:

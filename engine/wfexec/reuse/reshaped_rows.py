@@ -22,6 +22,7 @@ class ReshapedRows:
     def __init__(self, earlier_runs: EarlierRuns) -> None:
         self._earlier_runs = earlier_runs
         self._launches_by_cells = cache(_launches_by_cells)
+        self._launches_by_title = cache(lambda run, task: {one.title: one for one in _launches_of(run, task)})
         self._columns_of = cache(_columns_of)
 
     def earlier_launch_like(self, launch: Launch) -> tuple[Launch, RunResults] | None:
@@ -37,6 +38,16 @@ class ReshapedRows:
                     old = self._launches_by_cells(run, task, shared).get(tuple(cells[column] for column in shared))
                     if old and old.inputs != launch.inputs:
                         return old, run
+        return None
+
+    def launch_before_an_unbound_edit(self, launch: Launch) -> tuple[Launch, RunResults] | None:
+        """Returns an `sql` launch that bound the same values for a row of the same name and other cells."""
+        if launch.kind != "sql" or not launch.title or not self._earlier_runs.has_changes():
+            return None
+        for run in self._earlier_runs:
+            old = self._launches_by_title(run, (without_indices(launch.task), launch.text)).get(launch.title)
+            if old and old.inputs != launch.inputs and with_unbound_inputs_of(old, launch).inputs == old.inputs:
+                return old, run
         return None
 
 

@@ -318,20 +318,22 @@ class Reuser:
         return decision
 
     def _decide_reshaped_row(self, launch: Launch, decision: ReuseDecision, digests: dict[str, str]) -> ReuseDecision:
-        """Keeps a side effect from being made again only because its sheet has got other columns or types."""
-        if not (found := self._reshaped_rows.earlier_launch_like(launch)):
+        """Keeps a side effect from being made again only because its sheet has changed around it."""
+        reshaped = self._reshaped_rows.earlier_launch_like(launch)
+        if not (found := reshaped or self._reshaped_rows.launch_before_an_unbound_edit(launch)):
             return decision
         old, run = found
         as_before = with_unbound_inputs_of(old, launch)
-        if as_before.inputs == old.inputs:
+        if reshaped and as_before.inputs == old.inputs:
             fingerprint = self._fingerprinter.of_launch(as_before, digests)
             earlier = ReuseDecision(launch.task, fingerprint, title=launch.title, occurrence=decision.occurrence)
             self._search.find(earlier, partial(self._attempts.objection_to, launch, earlier))
             return replace(earlier, fingerprint=decision.fingerprint)
         result = run.requests.get((without_indices(old.task), request_of(old)))
         if result and not self._change_rules.reason_to_repeat(launch, result, run):
-            done = f"run {run.run} has made its side effect for a row with the same cells"
-            decision.refusal = f"{done}, but other columns or types; if that is this row, remove it from the sheet"
+            alike = "the same cells, but other columns or types" if reshaped else "the same name and bound values"
+            fix = "if that is this row, remove it from the sheet, and otherwise bind what tells them apart"
+            decision.refusal = f"run {run.run} has made its side effect for a row with {alike}; {fix}"
         return decision
 
     def _keep_commits_together(self, decisions: list[ReuseDecision]) -> None:

@@ -144,3 +144,21 @@ def test_resuming_a_run_whose_job_a_later_run_has_done_inserts_nothing(project, 
     wfexec.run("flow.wfsl", reuse=True)
     assert project.json("resume", "flow.wfsl", failed)["state"] == "done"
     assert execute("select v from a") == [(1,)]
+
+
+def test_an_edit_of_a_cell_that_is_not_bound_does_not_repeat_its_row(project, execute):
+    write_load(project, f"""(v = row.v) {{ for each row in table("s.csv"); sql 'insert into a(v) values(:v)' {ON} }}""")
+    for note in ("tpyo", "typo"):
+        project.write("s.csv", f"id,v,note\nA1,100,{note}\nA2,200,fine\n")
+        status = wfexec.run("flow.wfsl", reuse=True)
+    assert "the same name and bound values" in status.fault.message
+    assert execute("select sum(v) from a") == [(300,)]
+
+
+def test_a_long_decimal_in_a_sheet_keeps_its_digits(project, execute):
+    write_load(
+        project, f"""(v = text(row.v)) {{ for each row in table("s.csv"); sql 'insert into a(v) values(:v)' {ON} }}"""
+    )
+    project.write("s.csv", "id,v\na,12345678901234.567\n")
+    wfexec.run("flow.wfsl")
+    assert execute("select v from a") == [("12345678901234.567",)]
