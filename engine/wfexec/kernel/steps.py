@@ -60,6 +60,7 @@ REVIEW = _step("review")
 TIME_OUT = _step("time out")
 STOOD_IN = _step("stood in")
 SETTLE = _step("settle")
+SEEK_SLOT = _step("seek slot")
 # Repairs and monitors
 FAULT = _step("fault")
 CHOOSE_REMEDY = _step("plan")

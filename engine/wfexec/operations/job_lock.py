@@ -12,7 +12,7 @@ from pathlib import Path
 from wfexec import system
 from wfexec.kernel import wire
 from wfexec.kernel.launch import Launch
-from wfexec.kernel.messages import IN_WORKER
+from wfexec.kernel.messages import BY_OPERATION, IN_WORKER
 from wfexec.operations.attempt_report import Report
 from wfsl import tagged_json
 
@@ -31,7 +31,9 @@ def needs_job_lock(launch: Launch) -> bool:
     """Tells whether an attempt needs a `JobLock`, as local programs do, and commits that could not be repeated."""
     if launch.is_remote:
         return False
-    return (launch.commits and launch.transaction_name == IN_WORKER) if launch.settles else launch.kind in PROGRAMS
+    if launch.settles and launch.transaction_name != BY_OPERATION:
+        return launch.commits and launch.transaction_name == IN_WORKER
+    return launch.kind in PROGRAMS
 
 
 def orphan_status(launch: Launch) -> "Report | JobStatus":

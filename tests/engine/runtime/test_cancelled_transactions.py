@@ -1,11 +1,13 @@
 """A transactional task that is cancelled runs its `in aborted`, however the cancellation comes about."""
 
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
 
 import wfexec
+from support import WFEXEC, eventually
 
 
 def booking(*lines, hold=""):
@@ -77,3 +79,40 @@ def test_a_retry_repeats_only_the_operation_of_the_final_state(project, kind, st
     assert wfexec.run("flow.wfsl").state == "failed"
     project.write("mended", "")
     assert (wfexec.resume("flow.wfsl").state, log_of(project)) == ("done", ["charge", "mail", "mail"])
+
+
+def test_a_workflow_that_fails_releases_a_task_that_waits_for_its_commit(project):
+    project.flow(f"""workflow W {{ {booking().replace("two_phase", "transactional")}
+        task pay {{ shell 'until [ -e "$here/log" ]; do sleep 0.01; done; exit 1' }}
+        start enables book, pay; pay enables [book, committed]; book enables end }}""")
+    assert (wfexec.run("flow.wfsl", jobs=2).state, log_of(project)) == ("failed", ["hold", "release"])
+
+
+def test_new_work_waits_until_the_old_has_been_undone(project):
+    task = booking().replace("""shell 'echo "release""", """shell 'sleep 0.3; echo "release""")
+    project.flow(f"""workflow W {{ {task}; task again; start or again enables book; book enables end
+        [book, prepared] cancels book if runs(again) == 0; [book, cancelled] enables again
+        [book, prepared] enables [book, committed] if runs(book, prepared) == 2 }}""")
+    assert (wfexec.run("flow.wfsl", jobs=2).state, log_of(project)) == ("done", ["hold", "release", "hold", "confirm"])
+
+
+def test_an_undoing_that_is_under_way_is_not_repeated_by_a_stop(project):
+    task = booking().replace("""release${leg-}" >> "$here/log\"""", """release" >> "$here/log"; sleep 0.5""")
+    project.flow(f"""workflow W {{ {task}
+        task watch {{ shell 'until grep -qs release "$here/log"; do sleep 0.01; done' }}
+        start enables book, watch; {GATE}; [book, prepared] enables [book, aborted]; watch enables stop }}""")
+    assert (wfexec.run("flow.wfsl", jobs=2).state, log_of(project)) == ("done", ["hold", "release"])
+
+
+@pytest.mark.long
+def test_an_undoing_outlives_a_killed_engine_and_is_not_repeated(project):
+    wait = 'touch "$here/began"; until [ -e "$here/go" ]; do sleep 0.01; done; '
+    task = booking().replace("""shell 'echo "release""", f"""shell '{wait}echo "release""")
+    project.flow(f"workflow W {{ {task}; start enables book; {GATE}; [book, prepared] enables stop }}")
+    with subprocess.Popen([*WFEXEC, "flow.wfsl", "--quiet"]) as engine:
+        eventually((project.folder / "began").exists)
+        engine.kill()
+    project.write("go", "")
+    project.wfexec("resume", "flow.wfsl")
+    eventually(lambda: "release" in log_of(project))
+    assert log_of(project) == ["hold", "release"]

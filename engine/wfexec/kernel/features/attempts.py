@@ -19,7 +19,7 @@ from wfexec.kernel.state.kernel_state import KernelState
 from wfsl.limits import DEFAULT_BUFFER
 from wfsl.model.interpreters import interpreter_in
 from wfsl.model.sites import PROCESSES, SLURM
-from wfsl.model.structures import PREPARED
+from wfsl.model.structures import ABORTED, PREPARED
 from wfsl.syntax.literals import format_duration
 from wfsl.types import TEXT
 from wfsl.values import Values, path_in
@@ -186,7 +186,14 @@ def stop_with_fault(kernel: KernelState, attempt: AttemptInFlight, stop_fault: F
 
 
 def stop(kernel: KernelState, activation: Activation) -> None:
-    """Stops the attempt of an interrupted activation. Its resources stay taken until its process has died."""
+    """Stops the attempt of an interrupted activation."""
+    attempt = detach(kernel, activation)
+    if attempt.stop_fault is None:
+        kernel.effects.append(StopAttempt(attempt.launch.key))
+
+
+def detach(kernel: KernelState, activation: Activation) -> AttemptInFlight:
+    """Takes its attempt from an activation, and returns that. The resources stay taken until its process has died."""
     attempt = activation.attempt
     assert attempt
     kernel.parked.pop(attempt.launch.key, None)
@@ -196,8 +203,7 @@ def stop(kernel: KernelState, activation: Activation) -> None:
     attempt.activation = None
     attempt.holds = resources.take_holdings(kernel, activation)
     activation.attempt = activation.slot = None
-    if attempt.stop_fault is None:
-        kernel.effects.append(StopAttempt(attempt.launch.key))
+    return attempt
 
 
 def handle_report(kernel: KernelState, report: Finished | Faulted) -> None:
@@ -218,8 +224,11 @@ def handle_report(kernel: KernelState, report: Finished | Faulted) -> None:
     if report.transaction_name is not None:
         transactions.register(kernel, attempt.launch, report.transaction_name, attempt.activation)
     if (activation := attempt.activation) is None:
-        if attempt.then_settles:
-            transactions.settle(kernel, attempt.then_settles)
+        if undoing := attempt.then_settles:
+            if undoing.made_in == ABORTED and not fault and report.transaction_name is None:
+                transactions.settled(kernel, undoing, None)
+            else:
+                transactions.settle(kernel, undoing)
         return
     activation.attempt = activation.slot = None
     if report.seconds or report.software.keys() - {"python"}:

@@ -4,14 +4,14 @@ A cancellation takes effect at once, and may close the whole instance. So the op
 as the abort of a pending transaction does, and is retried in the same way.
 """
 
-from wfexec.kernel import editions
+from wfexec.kernel import editions, steps
 from wfexec.kernel.core.execution import allowance
 from wfexec.kernel.faults import FaultError
 from wfexec.kernel.features import attempts, placement, transactions
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import BY_OPERATION
 from wfexec.kernel.state.activations import Activation
-from wfexec.kernel.state.kernel_state import KernelState
+from wfexec.kernel.state.kernel_state import KernelState, ScheduledStep
 from wfexec.kernel.state.transactions import PendingTransaction
 from wfsl.model.structures import ABORTED
 
@@ -21,6 +21,7 @@ def undo(kernel: KernelState, activation: Activation) -> None:
     has_done_work = activation.has_started and not (activation.copies or activation.uses_stand_in)
     if not has_done_work or kernel.recorder.is_simulated or kernel.edition < editions.CANCELLED_WORK_IS_ABORTED:
         return
+    is_under_way = activation.entering_state == ABORTED
     try:
         launch = _launch_of_abort(kernel, activation)
     except FaultError as error:
@@ -31,10 +32,24 @@ def undo(kernel: KernelState, activation: Activation) -> None:
         return
     kernel.last_attempt_key = launch.key
     transaction = kernel.transactions[launch.key] = PendingTransaction(launch, BY_OPERATION, None, commits=False)
-    if activation.attempt:
-        activation.attempt.then_settles = transaction
-    else:
+    if (attempt := activation.attempt) is None:
         transactions.settle(kernel, transaction)
+        return
+    attempt.then_settles = transaction
+    if is_under_way and not attempt.stop_fault:  # It runs on, and is started again only if it fails.
+        transaction.made_in = ABORTED
+        attempts.detach(kernel, activation)
+
+
+@steps.SEEK_SLOT.define
+def seek_slot(kernel: KernelState, activation: Activation) -> None:
+    """Lets an activation seek a job slot, once no earlier work of its task is being undone."""
+    for transaction in kernel.transactions.values() if ABORTED in activation.task.operations else ():
+        is_awaited = transaction.then and transaction.then.subject
+        if transaction.name == BY_OPERATION and transaction.launch.task == activation.address and not is_awaited:
+            activation.pending = transaction.then = ScheduledStep(steps.SEEK_SLOT, activation)
+            return
+    placement.seek_slot(kernel, activation)
 
 
 def _launch_of_abort(kernel: KernelState, activation: Activation) -> Launch | None:

@@ -3,10 +3,10 @@
 from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.instances import new_instance, workers
 from wfexec.kernel.faults import ROLLED_BACK, Fault
+from wfexec.kernel.features.transactions import has_work_to_undo
 from wfexec.kernel.state.activations import NOTHING, Activation, ActivationStatus
 from wfexec.kernel.state.instances import Case, Instance, Scope
 from wfexec.kernel.state.kernel_state import KernelState
-from wfsl.model.structures import PREPARED
 
 
 def abort_unsettled(kernel: KernelState, instance: Instance) -> bool:
@@ -18,8 +18,7 @@ def abort_unsettled(kernel: KernelState, instance: Instance) -> bool:
     unsettled = [
         one
         for one in workers(instance)
-        if one.status in waiting_statuses
-        and (one.transactions or one.state == PREPARED or (one.attempt and one not in instance.paused))
+        if one.status in waiting_statuses and (has_work_to_undo(one) or (one.attempt and one not in instance.paused))
     ]
     for activation in unsettled:
         lifecycle.fail(kernel, activation, Fault(activation.task.states.failure[0], ROLLED_BACK))

@@ -12,12 +12,12 @@ from wfexec.kernel.compiled import CompiledTask, CompiledWorkflow
 from wfexec.kernel.core import resources
 from wfexec.kernel.core.instances import workers
 from wfexec.kernel.features import requests
+from wfexec.kernel.features.transactions import has_work_to_undo
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.instances import Instance
 from wfexec.kernel.state.kernel_state import KernelState
 from wfexec.kernel.state.resources import WaitQueue
 from wfsl.graphs import breadth_first
-from wfsl.model.structures import PREPARED
 
 
 def lets_start(kernel: KernelState, activation: Activation) -> bool:
@@ -92,5 +92,5 @@ def _can_idle(instance: Instance) -> bool:
     """Tells whether an instance has nothing under way or unsettled, apart from its working tasks."""
     is_busy = instance.is_under_review or instance.delays or instance.counts[ActivationStatus.QUEUED]
     is_special = instance.fault or instance.failed or instance.composition or instance.returns_to or instance.actors
-    is_unsettled = any(one.attempt or one.transactions or one.state == PREPARED for one in workers(instance))
+    is_unsettled = any(one.attempt or has_work_to_undo(one) for one in workers(instance))
     return not (is_busy or is_special or is_unsettled)

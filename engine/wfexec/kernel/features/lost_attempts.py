@@ -5,7 +5,7 @@ from wfexec.kernel.core import lifecycle
 from wfexec.kernel.core.agenda import schedule
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.features import attempts, placement, planners, transactions
-from wfexec.kernel.messages import IN_WORKER, Faulted, Lost
+from wfexec.kernel.messages import BY_OPERATION, IN_WORKER, Faulted, Lost
 from wfexec.kernel.state.activations import Activation, ActivationStatus
 from wfexec.kernel.state.attempts import AttemptInFlight
 from wfexec.kernel.state.kernel_state import KernelState
@@ -74,6 +74,8 @@ def replace_attempt(kernel: KernelState, attempt: AttemptInFlight, reason: str) 
 def _settle_again(kernel: KernelState, attempt: AttemptInFlight, is_unstarted: bool) -> None:
     del kernel.attempts[attempt.launch.key]
     transaction = kernel.transactions[attempt.launch.settles]
+    if transaction.name == BY_OPERATION and not is_unstarted:
+        kernel.warn_once(f"the `in aborted` of `{transaction.launch.task}` is repeated, as its result was not recorded")
     if transaction.name != IN_WORKER:
         transactions.settle(kernel, transaction)
     elif not transaction.commits:

@@ -6,7 +6,7 @@ in the slot may be waiting for the transaction's locks.
 
 from dataclasses import replace
 
-from wfexec.kernel import steps
+from wfexec.kernel import editions, steps
 from wfexec.kernel.core.agenda import schedule, schedule_at
 from wfexec.kernel.faults import Fault
 from wfexec.kernel.launch import Launch
@@ -79,6 +79,15 @@ def abort_last(kernel: KernelState, activation: Activation, then: steps.Step | N
     if then:
         activation.pending = transaction.then = ScheduledStep(then, activation)
     _decide(kernel, transaction, commits=False)
+
+
+def has_work_to_undo(activation: Activation) -> bool:
+    """Tells whether a waiting activation has done work that stands until it is committed or aborted."""
+    if activation.transactions or activation.state == PREPARED:
+        return True
+    task = activation.task
+    is_undone_by_operation = task.states.defers_commit and ABORTED in task.operations and activation.has_started
+    return is_undone_by_operation and activation.instance.kernel.edition >= editions.CANCELLED_WORK_IS_ABORTED
 
 
 def must_commit(activation: Activation) -> bool:
@@ -184,8 +193,10 @@ def _commit_failed(kernel: KernelState, transaction: PendingTransaction, fault: 
 
 def _abort_failed(kernel: KernelState, transaction: PendingTransaction, fault: Fault) -> None:
     """Retries an abort in the background. The task goes on, or a database that is down would keep it from failing."""
-    _go_on(kernel, transaction)
-    if transaction.name != IN_WORKER and transaction.tries < (_ABORT_TRIES if transaction.name else 2):
+    has_tries_left = transaction.name != IN_WORKER and transaction.tries < (_ABORT_TRIES if transaction.name else 2)
+    if not (has_tries_left and transaction.name == BY_OPERATION):  # New work must not be undone by a later try.
+        _go_on(kernel, transaction)
+    if has_tries_left:
         schedule_at(kernel, kernel.now + pause_after(transaction.tries), steps.SETTLE, transaction)
     else:
         del kernel.transactions[transaction.launch.key]
