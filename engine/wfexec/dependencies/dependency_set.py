@@ -10,6 +10,7 @@ from itertools import product
 
 from wfexec.dependencies.child_observer.wfexec_sql_observer import COPIES_FROM, COPIES_TO
 from wfexec.dependencies.digests import FileHasher
+from wfexec.dependencies.file_lists import cells_in_file_list
 from wfexec.dependencies.targets import (
     CONTENT,
     EVERYTHING,
@@ -80,6 +81,7 @@ class DependencySet:
     databases_of_unknown_sql: set[str] = field(default_factory=set)  # the files that a client runs such SQL on
     possible_outputs: set[str] = field(default_factory=set)  # the files that its settings name, and that are absent
     output_prefixes: set[str] = field(default_factory=set)  # paths that may be the start of the names that it writes
+    runs_unknown_sql: bool = False  # a script gives a server's client SQL whose text is not known
     may_hide_statements: bool = False  # its Python code may also use a driver that is not observed
     looks_at_times: bool = False  # the source of a program that it starts asks when a file was changed
     reads_sizes: bool = False  # the source of such a program reads the status of folder entries, which is not observed
@@ -236,6 +238,14 @@ class DependencySet:
         (self.python_sources if is_python else self.sources).append(text)
         if ATTACHES_A_DATABASE.search(text):
             self.add_rerun_reason("it attaches a database, which cannot be observed; open that with `connect`")
+
+    def sql_files_read(self) -> list[str]:
+        """Returns the texts of the small files of SQL among its dependencies so far, also of gzipped ones."""
+        paths: list[str] = []
+        for target in self.targets:
+            with suppress(OSError, ValueError):
+                paths += self.hasher.files_of(target) if ".sql" in target.key else ()
+        return ["\n".join(cells_in_file_list(path)) for path in paths if path.endswith((".sql", ".sql.gz"))]
 
     def note_url(self, origin: str) -> None:
         """Notes that code which is not observed is given a URL. The `origin` says by what, such as "its code"."""

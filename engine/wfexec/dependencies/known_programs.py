@@ -125,6 +125,13 @@ def access_of(program: str, words: list[str]) -> Access:
     return Access.READ if program in ONLY_READ or program in WRITE_LAST_ARGUMENT else Access.UNKNOWN
 
 
+def options_before_the_program_of(program: str) -> tuple[str, ...]:
+    """Returns the options whose value is not the program or the pattern, although it may be the first operand."""
+    if "grep" in program or program == "rg":
+        return "-A", "-B", "-C", "-m"
+    return ("-l",) if program == "sed" else ("-v", "-F", "-W", "-X", "-L")
+
+
 def aspect_tested_by(options: list[str]) -> str:
     """Returns the aspect of a file that `test` looks at with these options."""
     if "-s" in options:

@@ -235,6 +235,8 @@ class SourceReader:
         elif path.lower().endswith(_INCLUDING_ENDINGS + _MODULE_ENDINGS):
             folders.append(own_folder)
         parents = list(map(os.path.dirname, filter(os.path.isfile, given))) if _TAKES_A_PARENT.search(text) else []
+        for listing in filter(os.path.isfile, given) if _READS_BY_A_COMPUTED_NAME.search(text) else ():
+            self.read_data_file(listing)
         if _READS_BY_A_COMPUTED_NAME.search(text) and _NAMES_ITS_INPUT.search(text):
             for folder in map(os.path.dirname, filter(os.path.isfile, given)):
                 self._dependencies.add_word(folder, folder, Access.UNKNOWN)

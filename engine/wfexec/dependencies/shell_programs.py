@@ -22,6 +22,7 @@ from wfexec.dependencies.targets import EXISTENCE, STATUS, Access, FileTarget, a
 
 _SHORT_OPTIONS = re.compile(r"-[^\s/.-]\w*")
 _SHELL_SCRIPT = re.compile(r"#!.*\b(?:ba|da|z|k)?sh\b")
+_FILE_OPTION = re.compile(r"-[a-zA-Z]*f|--file|--from-file")
 _ATTACHED_PROGRAM = re.compile(r"-[ef].|--(?:regexp|expression|file|source)=")
 
 
@@ -225,6 +226,9 @@ class ProgramReader:
         if program in known.DATABASE_CLIENTS:
             for name in re.findall(r"[^\s'\"]+\.sql\b", text):
                 text += "".join(f" {small_text(absolute(name, folder)) or ''}" for folder in self._state.known_folders)
+        if program in known.DATABASE_CLIENTS & known.SERVER_CLIENTS and self._is_given_unknown_sql(words):
+            self._state.dependencies.runs_unknown_sql = True
+            text += "".join(f" {script}" for script in self._state.dependencies.sql_files_read())
         if program in known.DATABASE_CLIENTS or program in known.DATABASE_LOADERS:
             self._state.dependencies.add_source(text)
         if program == "dropdb" or (program == "pg_restore" and {"-c", "--clean"}.intersection(words)):
@@ -240,6 +244,15 @@ class ProgramReader:
         if not effect and program not in known.ONLY_READ | known.DATABASE_CLIENTS:
             self._state.dependencies.has_downloaded |= program in ("curl", "wget") or any(map(known.URL.search, words))
 
+    def _is_given_unknown_sql(self, words: list[str]) -> bool:
+        """Tells whether a client's SQL is computed, or lies in a file that is not known or is yet to be made."""
+        state = self._state
+        pairs = list(pairwise(words))
+        commands = [value for option, value in pairs if re.fullmatch(r"-[a-zA-Z]*[ce]|--command|--execute", option)]
+        files = [value for option, value in pairs if _FILE_OPTION.fullmatch(option) and value != "-"]
+        is_computed = any(text.startswith(SOME_TEXT) for text in (*commands, *state.standard_input))
+        return is_computed or not all(map(self._is_a_file, files))
+
     def _note_request(self, method: str, address: str) -> None:
         dependencies = self._state.dependencies
         if self._state.is_failing:  # Only an attempt that succeeds is ever reused.
@@ -253,7 +266,7 @@ class ProgramReader:
         """Returns the lines of the files that `--config` names, each spelled as an option."""
         names = [value for option, value in pairwise(words) if re.fullmatch(r"-[a-zA-Z]*K|--config", option)]
         texts = (small_text(absolute(name, folder)) or "" for name in names for folder in self._state.known_folders)
-        lines = (line.strip() for text in texts for line in text.splitlines())
+        lines = (re.sub(r'[="]', " ", line).strip() for text in texts for line in text.splitlines())
         return "".join(f" {line}" if line.startswith("-") else f" --{line}" for line in lines if line[:1] not in "#")
 
     def _is_on_a_scratch_database(self, program: str, words: list[str], text: str) -> bool:
@@ -277,15 +290,17 @@ class ProgramReader:
         firsts = firsts_of(arguments)
         if not is_interpreter and program != "jq" and any(map(_ATTACHED_PROGRAM.match, firsts)):
             return arguments
+        with_values = known.options_before_the_program_of(program)
         for position, (option, first) in enumerate(pairwise(["", *firsts])):
-            if first.startswith("-") or option in ("-v", "-F", "-W", "-X", "-L"):
+            if (first.startswith("-") and (is_interpreter or option != "--")) or option in with_values:
                 continue
             rest = arguments[:position] + arguments[position + 1 :]
             if option == "-m" and is_interpreter:
                 reader = self._state.source_reader()
                 reader.follow_module(first, [*self._state.folders, *reader.folders_in("PYTHONPATH")])
                 return rest
-            if option == "-f" or (is_interpreter and not re.fullmatch(inline_option, option)):
+            is_in_a_file = not re.fullmatch(inline_option, option) if is_interpreter else _FILE_OPTION.fullmatch(option)
+            if is_in_a_file:
                 if "-" in firsts[:position]:
                     break
                 for path in self._files_of_program(program, arguments[position]):
@@ -295,11 +310,20 @@ class ProgramReader:
             self._read_sources(arguments[position] if is_interpreter or "awk" in program else [], is_python, rest)
             for text in arguments[position]:
                 use_files_named_in_program(self._state, program, text, firsts)
+            if not is_interpreter:  # An unknown option may have taken the program, and left a file in its place.
+                self._state.use([word for word in arguments[position] if self._is_a_file(word)], Access.READ)
             return rest
         if is_interpreter:
             is_harmless = self._is_observed(program) or known.only_describes_itself(firsts)
             self._read_sources(self._state.standard_input or ([] if is_harmless else [SOME_TEXT]), is_python)
         return arguments
+
+    def _is_a_file(self, word: str) -> bool:
+        return (
+            not WILDCARD.search(word)
+            and "\0" not in word
+            and any(os.path.isfile(absolute(word, folder)) for folder in self._state.known_folders)
+        )
 
     def _files_of_program(self, program: str, words: Alternatives) -> list[str]:
         """Adds the files that hold a program's source, and returns those whose text has to be scanned."""

@@ -272,6 +272,10 @@ class AttemptTracker:
                 report.variables[name] = stored_form(name, value, salt)
         if read_back := self.dependencies.read_back.intersection(report.made):
             report.details["read_back"] = sorted(read_back)
+        if self.dependencies.runs_unknown_sql and not (self._launch.outputs or report.made):
+            # A task that gives nothing is there for what it does to the database.
+            self.dependencies.side_effect = self.dependencies.side_effect or "a database"
+            self.dependencies.may_change_any_server = True
         if self.dependencies.side_effect:  # Its own changes must not count as news that would repeat the side effect.
             report.made = self._own_changes | report.made
         report.doubt = self.dependencies.rerun_reason

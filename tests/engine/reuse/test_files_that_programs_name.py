@@ -117,3 +117,22 @@ def test_code_that_only_a_text_names_is_a_dependency(project, steps):
         project.write("steps.py", steps.replace("19", str(rate)))
         project.write("helpers.py", f"def unused(): return 0\ndef rate(): return {rate}\n")
         assert wfexec.run("flow.wfsl", reuse=True).outputs == {"n": rate}
+
+
+@pytest.mark.parametrize(
+    ("command", "edited"),
+    [
+        *((f"grep {options} list.txt data.txt", "list.txt") for options in ("-vf", "-wFf", "--file", "-A1 -wf")),
+        *((f"grep {options} data.txt", "data.txt") for options in ("-v x", "-F a", "-v -- -z", "-L x", "-m 9 a")),
+        *((f"sed {options} list.txt data.txt", "list.txt") for options in ("-Ef", "-nf", "--file")),
+        ("awk '{ while ((getline line < $0) > 0) print line }' conf/files.txt", "data.txt"),
+    ],
+)
+def test_a_file_counts_after_any_spelling_of_its_option(project, command, edited):
+    for name, text in {"list.txt": "p\n", "data.txt": "a\np\n", "conf/files.txt": "data.txt\n"}.items():
+        project.write(name, text)
+    write_flow(project, f'cd "$here"; {command} >/dev/null || true', "echo 1")
+    wfexec.run("flow.wfsl", {"v": ""})
+    assert wfexec.run("flow.wfsl", {"v": ""}, reuse=True).reuse.again == []
+    project.write(edited, "q\n")
+    assert edited in wfexec.run("flow.wfsl", {"v": ""}, reuse=True).reuse.again[0].reason

@@ -162,3 +162,19 @@ def test_a_long_decimal_in_a_sheet_keeps_its_digits(project, execute):
     project.write("s.csv", "id,v\na,12345678901234.567\n")
     wfexec.run("flow.wfsl")
     assert execute("select v from a") == [("12345678901234.567",)]
+
+
+@pytest.mark.parametrize(
+    ("script", "outputs"),
+    [
+        ('for f in "$here"/sql/*.sql; do psql -q "$url" -f "$f"; done; echo 1', "-> (n: int)"),
+        ('sed s/1/2/ "$here/sql/a.sql" | psql -q "$url"; echo 1', "-> (n: int)"),
+        ('gzip < "$here/text" | zcat | psql -q "$url"', ""),
+    ],
+)
+def test_sql_that_reaches_psql_by_a_pattern_or_a_pipe_inserts_once(project, postgres, script, outputs):
+    url = postgres.database("create table a(v int)")
+    for name in ("sql/a.sql", "text"):
+        project.write(name, "insert into a values (1);\n")
+    write_load(project, f"""(url = "{url}") {outputs} {{ shell '{script}' }}""")
+    assert (run_twice().state, postgres.ask(url, "select count(*) from a")) == ("done", [(1,)])

@@ -39,6 +39,7 @@ def test_the_requests_of_a_python_script_are_observed(project, service, source, 
     ("script", "methods"),
     [
         ('curl -sK "$here/curl.cfg" "$url"', ["POST"]),
+        ('curl -sK "$here/method.cfg" "$url"', ["POST"]),
         ('curl -sd 1 "$url" >> "$here/post.log"; tail -1 "$here/post.log"', ["POST"]),
         ('[ -e "$here/sent" ] || echo order > "$here/sent"; curl -sd 1 "$url"; echo 1 >> "$here/sent"', ["POST"]),
         ('curl -sf "$url" || { curl -d failed "$url"; exit 1; }', ["GET", "GET"]),
@@ -47,6 +48,7 @@ def test_the_requests_of_a_python_script_are_observed(project, service, source, 
 )
 def test_a_shell_script_sends_a_change_once_and_reads_every_time(project, service, script, methods):
     project.write("curl.cfg", '# the order\ndata = "n=1"\n')
+    project.write("method.cfg", 'request = "POST"\n')
     status, sent = methods_after_two_runs(project, service, script)
     assert (status.state, sent) == ("done", methods)
 
