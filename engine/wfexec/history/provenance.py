@@ -57,6 +57,7 @@ class Provenance:
         self.stored_run = stored_run
         self.activations = ActivationRecords(stored_run, truncate_values)
         self.run = self.activations[0]
+        self._copies_by_file: dict[ValueId, dict[str, int]] = {}
 
     def ids_named(self, wanted: str | None) -> list[ValueId]:
         """Finds the values that a user means: the run's outputs, one of them, a task's, `task.output`, or a file."""
@@ -153,7 +154,8 @@ class Provenance:
         if activation is None or kind in ("signal", "change"):
             return []
         if kind == "input":
-            return list(dict.fromkeys(map(tuple, activation.input_sources.get(name, ()))))
+            sources = map(tuple, activation.input_sources.get(name, ()))
+            return list(dict.fromkeys(self._narrowed(source, activation.inputs.get(name)) for source in sources))
         if activation.copies is not None and name not in ("items", "failed_items"):
             return [(kind, copy, name) for copy in self.activations.succeeded_copies_of(activation)]
         noted = [*activation.sources.get(name, ()), *activation.sources.get("", ())]
@@ -163,6 +165,18 @@ class Provenance:
         own = [] if passes_on else [("input", activation.id, given) for given in activation.inputs]
         own = [("output", activation.id, output) for output in activation.outputs] + own if kind == "variable" else own
         return list(dict.fromkeys([*own, *map(tuple, noted)]))
+
+    def _narrowed(self, source: ValueId, value: Value) -> ValueId:
+        """Returns the one copy's output that a file is, if its source is the list of all the copies' outputs."""
+        maker = self.activations.get(source[1]) if source[0] == "output" and type(value) is str else None
+        if maker is None or maker.copies is None or not any(paths_in(value)):
+            return source
+        if source not in self._copies_by_file:
+            copies = map(self.activations.__getitem__, self.activations.succeeded_copies_of(maker))
+            files = ((path, copy.id) for copy in copies for path in paths_in(copy.outputs.get(source[2])))
+            self._copies_by_file[source] = dict(files)
+        copy_id = self._copies_by_file[source].get(value)
+        return source if copy_id is None else ("output", copy_id, source[2])
 
     def values_around(self, value_id: ValueId) -> Values:
         """Returns the inputs or the outputs, by name, among which a value is found."""

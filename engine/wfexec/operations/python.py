@@ -127,6 +127,8 @@ def _by_output_name(returned: Any, launch: Launch, given_paths: Values) -> Value
     if len(wanted) == 1:
         could_be_the_value = launch.outputs[wanted[0]].base in ("record", "any") and not launch.is_partial
         is_named = record is not None and not could_be_the_value and not record.keys().isdisjoint([*wanted, "next"])
+        # The function may also hand back the files that it was given the paths of.
+        is_named |= record is not None and len(record) > 1 and {*wanted} < record.keys() <= launch.outputs.keys()
         return record if record and is_named else {wanted[0]: returned}
     if record is None and not launch.is_partial:
         got = "nothing" if returned is None else f"a `{type(returned).__name__}`"
