@@ -118,6 +118,7 @@ def _readings(table: DataTable, kinds: dict[int, str], inputs: Collection[int]) 
     named = [at for at in holding("clock", "duration", "number") if _is_like_arrival(table.headings[at])]
     with_units = [at for at in holding("clock", "duration") if at not in inputs]
     doubtful = [at for at in kinds if at not in inputs and all(dates.loose_clock(row[at]) for row in table.preview)]
+    doubtful = [at for at in doubtful if not headings.names_year(table.headings[at])]
     singles = [[at] for at in sorted({*named, *with_units, *holding("date")})]
     return singles + list(map(list, product(holding("date"), doubtful)))
 

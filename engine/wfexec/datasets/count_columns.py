@@ -33,8 +33,10 @@ def count_column(others: OtherColumns, times: RowTimes) -> Cells | None:
     named = [at for at, top in numbers.items() if headings.names_count(top.heading)]
     if not is_even:
         named = [at for at in named if not _numbers_rows(numbers[at]) and set(others.whole(at).texts) != {"1"}]
-    are_periods = is_even or _has_one_row_a_period_and_kind(others, times)
-    doubtful = [at for at, top in numbers.items() if at not in named and _may_count(top, are_periods)]
+    doubtful = [at for at, top in numbers.items() if at not in named and _may_count(top, is_even)]
+    if not is_even and _has_one_row_a_period_and_kind(others, times):
+        amounts = (at for at, top in numbers.items() if not (_numbers_rows(top) or set(top.texts) <= {"0", "1"}))
+        doubtful += (at for at in amounts if at not in named + doubtful and _may_count(numbers[at], True))
     if len(arrivals := [at for at in named if headings.names_arrivals(numbers[at].heading)]) == 1:
         return others.whole(arrivals[0])
     if (

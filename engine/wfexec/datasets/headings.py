@@ -143,6 +143,10 @@ def names_hour(heading: str) -> bool:
     return "".join(word for word in words_of(heading) if word not in ("arrival", "start", "starting")) in _HOURS
 
 
+def names_year(heading: str) -> bool:
+    return bool({"year", "yr", "jahr"}.intersection(words_of(heading)))
+
+
 def names_period(heading: str) -> bool:
     return names_hour(heading) or "".join(words_of(heading)) in _PERIODS
 

@@ -12,6 +12,7 @@ from wfexec.datasets.heading_units import agreed_unit
 from wfexec.datasets.numbers import NumberNotation, has_unit, is_quantity
 from wfexec.datasets.time_ranges import split_ranges
 from wfexec.datasets.zones import on_one_clock
+from wfexec.errors import Refusal
 from wfsl.problems import counted
 from wfsl.values import BadValue
 
@@ -56,6 +57,8 @@ def _dated_times(of_days: Cells, of_clocks: Cells | None, order: str | None, not
     parts = [dates.split(text) for text in (of_days if of_clocks else cells).texts]
     days = dates.read_days(Cells(of_days.heading, of_days.lines, [day for day, _, _ in parts]), order)
     if of_clocks:
+        if headings.names_year(of_clocks.heading):
+            raise Refusal(f"`{of_clocks.heading}` holds no times of day; name only `{of_days.heading}` with `at`")
         _require_local_dates(of_days, parts)
         parts = cells.read(lambda text: _time_of_day(dates.loose_clock(text) or text))
         if dotted := next((text for text in cells.texts if "." in text and dates.loose_clock(text)), None):

@@ -171,11 +171,12 @@ class SettlingCheck:
 
     def _suspects(self, drifts: _Drifts, shortfalls: Shortfalls) -> list[Drift]:
         """Returns the rises that theory expects, and that the simulation does not rule out."""
-        if self._experiment.scenario.present:
-            return []  # The theory is of a system that starts empty.
+        # Cases that are present at the start may fill a resource, but its queue builds up as slowly as ever.
+        starts_empty = not self._experiment.scenario.present
         return [
             drift
             for drift in drifts.of_resources
+            if starts_empty or drift.quantity == "queue"
             if shortfalls.get((drift.resource, drift.quantity), 0) > NOTABLE_DRIFT and drift.may_be_a_rise
         ]
 

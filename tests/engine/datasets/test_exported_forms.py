@@ -144,3 +144,10 @@ def test_the_date_of_a_moment_in_utc_is_not_joined_to_a_local_time(project):
     rows = ["2013-01-01T10:00:00Z,0540", "2013-01-02T01:00:00Z,2015", "2013-01-02T11:00:00Z,0605"]
     with pytest.raises(Refusal, match="may not be the local one"):
         read_arrivals(project.write("a.csv", "\n".join(["utc,local", *rows])), ["utc", "local"], {}, None, None)
+
+
+def test_a_list_of_days_may_have_row_numbers_flags_and_years(project, arrivals):
+    rows = ["1,2006-01-02,2006,0", "2,2006-01-04,2006,1", "3,2006-01-07,2006,1", "4,2006-01-20,2006,0"]
+    assert len(arrivals("rownames,date,year,surgery", rows).times) == 4
+    with pytest.raises(Refusal, match="`year` holds no times of day"):
+        read_arrivals(project.folder / "a.csv", ["date", "year"], {}, None, None)

@@ -155,3 +155,9 @@ def test_an_automatic_warmup_pays_for_the_shifts_of_the_whole_length(simulate):
             cost clerk = 10 per h; length 19 d; warmup auto; replications 5
         }""")
     assert result.warmup > 0 and result.cost.mean == pytest.approx(15 * 9 * 2 * 10)
+
+
+@pytest.mark.parametrize(("beds", "state"), [(18, "unsettled"), (24, "settled")])
+def test_a_ward_that_starts_full_has_yet_to_build_its_queue(simulate, beds, state):
+    lines = "arrivals 2.5 per d; present 17; length 90 d; replications 30"
+    assert simulate(queue(lines, "exponential(7 d)", f"capacity {beds}")).settling.state == state
