@@ -107,6 +107,10 @@ def signal(
         raise Refusal(
             f"{len(runs)} runs are unfinished; choose {listing((run.id for run in runs), 'or', most=5)} with --run"
         )
+    latest = wfexec.open_run(file, store=store)
+    if chosen_run is None and latest.id != runs[0].id and latest.state() == "failed":
+        doubt = f"the latest run, {latest.id}, has failed, and the signal may be meant for it"
+        raise Refusal(f"{doubt}; resume that first, or choose `{runs[0].id}` with --run")
     types = signal_fields(runs[0].program(), name)
     types = {
         word.partition("=")[0]: ANY for word in words if word.partition("=")[0].isidentifier() and "=" in word

@@ -36,7 +36,7 @@ CHANGING = [
         edition now speed horizon is_catching_up expects_more serial case_count live_count cases last_failed questions
         pools queue_of_task dirty_pools reserving streams=random_streams fuel=expression_steps_left entries reviews
         agenda timers dead_timers events effects warnings_given debugger is_paused params batch_queues preempting
-        options tables memory_taken serial_before_absence""",
+        options tables memory_taken serial_before_absence fault_in_absence""",
     ),
     Schema("debugger", Debugger, "breakpoints is_stepping pause_count paused_time withheld_proceeds reason stops"),
     Schema("case", Case, "number began root main kept mailbox waiters listeners blocks"),

@@ -113,7 +113,8 @@ def _listeners(program: Program) -> Iterator[tuple[object, dict[str, Type]]]:
 def _replay_to_now(stored_run: StoredRun, program: Program) -> tuple[Kernel, float, int]:
     """Returns a kernel that has processed the journal and the requests, the run's time, and the last `seq` read."""
     if (state := stored_run.state()) in ENDED:
-        raise Refusal(f"run {stored_run.id} has ended: it is {state}; name another run, or start one")
+        advice = "resume it first, or name another run" if state == "failed" else "name another run, or start one"
+        raise Refusal(f"run {stored_run.id} has ended: it is {state}; {advice}")
     pending = stored_run.pending_requests()
     replay = JournalReplay(stored_run, program)
     replay.catch_up()

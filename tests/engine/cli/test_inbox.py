@@ -137,3 +137,14 @@ def test_a_terminal_asks_what_to_do_about_a_fault(project, typed, result):
     terminal = Terminal(project, "flow.wfsl")
     terminal.reply("[r/s/f]: ", typed)
     assert terminal.result() == result
+
+
+@pytest.mark.long
+def test_a_signal_does_not_go_to_an_older_run_because_the_latest_has_failed(project):
+    flow = project.flow("""workflow W(id: int) {
+        task bill(id = id) { shell '[ $id != 2 ]' }; task pay { wait signal "paid" }
+        start enables bill, pay; bill and pay enables end }""")
+    waiting = project.json(flow, "id=1", code=3)["run"]
+    project.wfexec(flow, "id=2", code=1)
+    assert "may be meant for it" in project.wfexec("signal", flow, "paid", code=2).stderr
+    project.wfexec("signal", flow, "paid", "--run", waiting)

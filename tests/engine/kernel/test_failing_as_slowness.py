@@ -213,3 +213,19 @@ def test_a_failure_does_not_sit_out_a_wait_that_is_already_running(clock):
     """
     trial = Trial(text, {"broken": MENDED_AT}, fails_at=1)
     assert [ending.get("outputs") for ending in trial.play.told("end")] == [None, {"result": "hired"}]
+
+
+@pytest.mark.parametrize(
+    ("task", "ending", "kind"),
+    [
+        ("{ for each x in [1, 50, 60]; wait x; at least 2 }", "enough", "not_enough"),
+        ('is transactional { wait signal "yes" }', "aborted", "aborted"),
+    ],
+)
+def test_a_deadline_that_fails_a_task_while_the_run_lies_failed_is_reported(task, ending, kind):
+    text = f"""workflow Tender {{
+        task bid {task}; task broken {{ shell 'broken' }}
+        start enables bid, broken; start enables [bid, {ending}] after 30 s; bid and broken enables end }}"""
+    trial = Trial(text, {"broken": MENDED_AT}, fails_at=2)
+    assert [ending["fault"]["kind"] for ending in trial.play.told("end")] == ["exit", kind]
+    assert trial.play.kernel.can_retry

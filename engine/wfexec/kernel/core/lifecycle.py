@@ -274,6 +274,8 @@ def fail_instance(kernel: KernelState, instance: Instance, fault: Fault, can_res
     """Marks an instance as failing: no new work starts in it, and it will end with its first fault."""
     if instance.awaits_retry and instance.fault and not (can_resume or instance.cannot_retry):
         instance.fault = fault  # the earlier fault has been reported, and this one outlasts the retry
+    if instance.awaits_retry and instance.fault and can_resume and kernel.serial_before_absence is not None:
+        kernel.fault_in_absence = kernel.fault_in_absence or fault
     instance.cannot_retry |= not can_resume
     if instance.fault is None:
         parent = instance.parent

@@ -59,9 +59,18 @@ def retry_case(kernel: KernelState) -> None:
 
 
 def retry_reopened(kernel: KernelState) -> None:
-    """Retries the cases that were reopened, now that the run has caught up with the present."""
+    """Retries the cases that were reopened, now that the run has caught up with the present.
+
+    One in which another task has failed meanwhile ends with that fault, since a retry would undo a missed deadline.
+    """
+    new_fault = kernel.fault_in_absence
+    kernel.fault_in_absence = None
     for case in list(kernel.cases.values()):
-        if case.root and case.root.awaits_retry:
+        if case.root and case.root.awaits_retry and new_fault and not case.root.cannot_retry:
+            case.root.fault = new_fault
+            case.root.awaits_retry = False
+            case.root.request_review()
+        elif case.root and case.root.awaits_retry:
             retry_instance(kernel, case.root)
             monitors.start(kernel)
 

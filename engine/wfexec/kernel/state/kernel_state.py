@@ -9,6 +9,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 from wfexec.kernel import editions
+from wfexec.kernel.faults import Fault
 from wfexec.kernel.inlining import harmless, inline
 from wfexec.kernel.messages import Effect, Event, SetOptions, TableRead, UpdatePolicy
 from wfexec.kernel.state.attempts import AttemptState
@@ -65,6 +66,7 @@ class KernelState(AttemptState, PlacementState, TransactionState, RepairState, C
     horizon: float = 0.0  # timers up to here are due; it is `now`, except for an input that happened earlier
     is_catching_up: bool = False  # a new engine is reporting what happened in its absence
     serial_before_absence: int | None = None  # the `serial` at a resume, for as long as `now` is in the past
+    fault_in_absence: Fault | None = None  # what has failed a failed run anew in that time, and nobody has seen yet
     expects_more: bool = False  # cases or staff are still to come, so a standstill proves nothing
     # Cases
     serial: int = 0  # the last id given out
