@@ -1,11 +1,13 @@
 """Parses one statement, asking Lark's parser at each word whether it expects a keyword there."""
 
 import re
+import sys
 from collections.abc import Container
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import platformdirs
 from lark import Lark, UnexpectedToken
@@ -25,14 +27,17 @@ def _lark() -> Lark:
     folder = platformdirs.user_cache_path("wfstudio")
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
+    grammar = Path(__file__).with_name("grammar.lark").read_text("utf-8")
+    # Two installed versions would otherwise replace each other's cache at every start.
+    cache_name = f"grammar-{crc32(f'{grammar}{sys.version}'.encode()):08x}"
     return Lark(
-        Path(__file__).with_name("grammar.lark").read_text("utf-8"),
+        grammar,
         parser="lalr",
         lexer="basic",
         start=["declaration", "member", "layout_line"],
         keep_all_tokens=True,
         tree_class=SyntaxNode,
-        cache=str(folder / "grammar") if folder.is_dir() else False,
+        cache=str(folder / cache_name) if folder.is_dir() else False,
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from hashlib import sha256
 from itertools import chain
@@ -14,6 +14,7 @@ from wfexec.dependencies.targets import is_inside
 from wfexec.kernel.launch import Launch
 from wfsl.values import TaggedValue, Value, Values, paths_in, plain, texts_in
 
+_WITHOUT_TEXT = (int, float, bool, type(None))
 _LARGEST_FILE = 4 * 10**6  # bytes, which is room for a list of some 40,000 paths
 
 
@@ -29,11 +30,13 @@ def inputs_named_in(launch: Launch, made: Iterable[str], outputs: Values) -> dic
     return {path: spelling(path) for path in given if (found := attempt_folder.match(path)) and found[0] in named}
 
 
-def project_named_in(launch: Launch, made: Iterable[str], outputs: Values) -> dict[str, str]:
+def project_named_in(launch: Launch, made: Collection[str], outputs: Values) -> dict[str, str]:
     """Returns the workflow's folder with its `spelling`, if the files or texts list paths in it.
 
     In a copy of the project, such a result would lead to the files of the original.
     """
+    if not made and all(type(value) in _WITHOUT_TEXT for value in outputs.values()):
+        return {}
     start = launch.here + os.sep
     listed = (entry for path in made for entry in paths_listed_in(path, start))
     texts = (text for text in chain(_fixed_texts_in(outputs), listed) if text.startswith(start))
