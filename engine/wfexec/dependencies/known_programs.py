@@ -76,6 +76,7 @@ FETCH_URLS_UNSEEN = _names(
 )
 INTERPRETER = re.compile(r"python[\d.]*|Rscript|R|perl|ruby|node|julia|lua|php|octave|tclsh")
 TESTS_A_FILE = re.compile(r"-[bcdefghkprsuwxGLOS]|-ef")
+FILE_OPTION = re.compile(r"-[a-zA-Z]*f|--file|--from-file")  # it is followed by a file that holds the program
 OUTPUT_OPTION = re.compile(r"-o|--out(put)?(-?(dir|file|folder|directory))?|of")
 URL = re.compile(r"\b(?:https?|ftp|s3|gs|postgres(?:ql)?|mysql)://")
 

@@ -16,13 +16,13 @@ from wfexec.dependencies.implied_files import (
     use_indirectly_named_files,
 )
 from wfexec.dependencies.named_in_source import small_text
+from wfexec.dependencies.shell_services import note_services
 from wfexec.dependencies.shell_state import ShellState
 from wfexec.dependencies.shell_text import Alternatives, SeveralWords, firsts_of, operands_in, words_in
 from wfexec.dependencies.targets import EXISTENCE, STATUS, Access, FileTarget, absolute
 
 _SHORT_OPTIONS = re.compile(r"-[^\s/.-]\w*")
 _SHELL_SCRIPT = re.compile(r"#!.*\b(?:ba|da|z|k)?sh\b")
-_FILE_OPTION = re.compile(r"-[a-zA-Z]*f|--file|--from-file")
 _ATTACHED_PROGRAM = re.compile(r"-[ef].|--(?:regexp|expression|file|source)=")
 
 
@@ -40,7 +40,7 @@ class ProgramReader:
     def use_files_of(self, program: str, arguments: list[Alternatives]) -> None:
         """Adds the files and the services that a program may use when it is given these arguments."""
         words = words_in(arguments)
-        self._note_services(program, words)
+        note_services(self._state, program, words)
         use_files_of_database_client(self._state, program, arguments)
         if program not in known.FILE_TOOLS:
             self._use_environment_and_input(program)
@@ -217,69 +217,6 @@ class ProgramReader:
             self._state.copied_from.get(path, path), _known_words_in(arguments)
         )
 
-    def _note_services(self, program: str, words: list[str]) -> None:
-        if program == "git":
-            self._state.dependencies.note_git()
-        if program in known.NETWORK_CLIENTS or (program not in known.ONLY_READ and any(map(known.URL.search, words))):
-            self._state.dependencies.note_service_query()
-        text = " ".join([*words, *self._state.standard_input])
-        if program in known.DATABASE_CLIENTS:
-            for name in re.findall(r"[^\s'\"]+\.sql\b", text):
-                text += "".join(f" {small_text(absolute(name, folder)) or ''}" for folder in self._state.known_folders)
-        if program in known.DATABASE_CLIENTS & known.SERVER_CLIENTS and self._is_given_unknown_sql(words):
-            self._state.dependencies.runs_unknown_sql = True
-            text += "".join(f" {script}" for script in self._state.dependencies.sql_files_read())
-        if program in known.DATABASE_CLIENTS or program in known.DATABASE_LOADERS:
-            self._state.dependencies.add_source(text)
-        if program == "dropdb" or (program == "pg_restore" and {"-c", "--clean"}.intersection(words)):
-            self._state.dependencies.add_source("drop database")
-        if program == "curl":
-            text += self._options_in_files_of_curl(words)
-        effect = "" if self._is_on_a_scratch_database(program, words, text) else known.effect_of(program, text)
-        if effect == "a service":
-            self._note_request(known.method_of(text), " ".join(filter(known.URL.search, words)))
-            return
-        self._state.dependencies.side_effect = effect or self._state.dependencies.side_effect
-        self._state.dependencies.may_change_any_server |= bool(effect) and program in known.SERVER_CLIENTS
-        if not effect and program not in known.ONLY_READ | known.DATABASE_CLIENTS:
-            self._state.dependencies.has_downloaded |= program in ("curl", "wget") or any(map(known.URL.search, words))
-
-    def _is_given_unknown_sql(self, words: list[str]) -> bool:
-        """Tells whether a client's SQL is computed, or lies in a file that is not known or is yet to be made."""
-        state = self._state
-        pairs = list(pairwise(words))
-        commands = [value for option, value in pairs if re.fullmatch(r"-[a-zA-Z]*[ce]|--command|--execute", option)]
-        files = [value for option, value in pairs if _FILE_OPTION.fullmatch(option) and value != "-"]
-        is_computed = any(text.startswith(SOME_TEXT) for text in (*commands, *state.standard_input))
-        return is_computed or not all(map(self._is_a_file, files))
-
-    def _note_request(self, method: str, address: str) -> None:
-        dependencies = self._state.dependencies
-        if self._state.is_failing:  # Only an attempt that succeeds is ever reused.
-            return
-        known_count = len(dependencies.requests)
-        dependencies.note_request(method, address)
-        if self._state.optional_depth:
-            dependencies.optional_requests += len(dependencies.requests) - known_count
-
-    def _options_in_files_of_curl(self, words: list[str]) -> str:
-        """Returns the lines of the files that `--config` names, each spelled as an option."""
-        names = [value for option, value in pairwise(words) if re.fullmatch(r"-[a-zA-Z]*K|--config", option)]
-        texts = (small_text(absolute(name, folder)) or "" for name in names for folder in self._state.known_folders)
-        lines = (re.sub(r'[="]', " ", line).strip() for text in texts for line in text.splitlines())
-        return "".join(f" {line}" if line.startswith("-") else f" --{line}" for line in lines if line[:1] not in "#")
-
-    def _is_on_a_scratch_database(self, program: str, words: list[str], text: str) -> bool:
-        """Tells whether a client works only on a file in the attempt's own folder, which no other run shares."""
-        operands = [word for word in words if not word.startswith("-")]
-        if program not in ("sqlite3", "duckdb") or not operands or known.OPENS_A_DATABASE.search(text):
-            return False
-        paths = [absolute(operands[0], folder) for folder in self._state.folders]
-        is_known = operands[0] == words[0] or operands[0].endswith((".db", ".sqlite", ".duckdb"))
-        is_alone = not any(map(os.path.isabs, operands[1:]))  # The first operand may have several values.
-        is_own = all(not WILDCARD.search(path) and self._state.dependencies.is_own(path) for path in paths)
-        return is_known and is_alone and is_own and not self._state.may_make_links
-
     def _without_inline_program(self, program: str, arguments: list[Alternatives]) -> list[Alternatives]:
         """Scans the source that an interpreter is given, and returns the other arguments, which may be files."""
         is_interpreter = program not in known.TAKE_A_PROGRAM_FIRST
@@ -299,7 +236,9 @@ class ProgramReader:
                 reader = self._state.source_reader()
                 reader.follow_module(first, [*self._state.folders, *reader.folders_in("PYTHONPATH")])
                 return rest
-            is_in_a_file = not re.fullmatch(inline_option, option) if is_interpreter else _FILE_OPTION.fullmatch(option)
+            is_in_a_file = (
+                not re.fullmatch(inline_option, option) if is_interpreter else known.FILE_OPTION.fullmatch(option)
+            )
             if is_in_a_file:
                 if "-" in firsts[:position]:
                     break
@@ -311,19 +250,12 @@ class ProgramReader:
             for text in arguments[position]:
                 use_files_named_in_program(self._state, program, text, firsts)
             if not is_interpreter:  # An unknown option may have taken the program, and left a file in its place.
-                self._state.use([word for word in arguments[position] if self._is_a_file(word)], Access.READ)
+                self._state.use([word for word in arguments[position] if self._state.names_a_file(word)], Access.READ)
             return rest
         if is_interpreter:
             is_harmless = self._is_observed(program) or known.only_describes_itself(firsts)
             self._read_sources(self._state.standard_input or ([] if is_harmless else [SOME_TEXT]), is_python)
         return arguments
-
-    def _is_a_file(self, word: str) -> bool:
-        return (
-            not WILDCARD.search(word)
-            and "\0" not in word
-            and any(os.path.isfile(absolute(word, folder)) for folder in self._state.known_folders)
-        )
 
     def _files_of_program(self, program: str, words: Alternatives) -> list[str]:
         """Adds the files that hold a program's source, and returns those whose text has to be scanned."""

@@ -271,6 +271,11 @@ class ShellState:
         named += [piece for path in named for piece in _BETWEEN_URL_MARKS.findall(path) if piece != path]
         return self.use([path for path in named if os.path.isabs(path) and os.path.exists(path)], Access.UNKNOWN)
 
+    def names_a_file(self, word: str) -> bool:
+        """Tells whether a word is known, and names a plain file that is there."""
+        is_known = not WILDCARD.search(word) and "\0" not in word
+        return is_known and any(os.path.isfile(absolute(word, folder)) for folder in self.known_folders)
+
     def _is_private(self, word: str) -> bool:
         return any(text in word and not os.path.exists(text) for text in self.dependencies.private_texts)
 

@@ -1,6 +1,5 @@
 """Follows one attempt: takes digests of what it uses before it begins, and sees what has changed when it ends."""
 
-import glob
 import os
 import re
 import stat
@@ -27,6 +26,7 @@ from wfexec.dependencies.python_code import searches_for_modules
 from wfexec.dependencies.side_files import list_original_contents, paths_beside_inputs
 from wfexec.dependencies.sqlite_files import is_sqlite_file
 from wfexec.dependencies.targets import APPENDED, EVERYTHING, EXISTENCE, PROGRAM, Access, FileTarget, is_inside
+from wfexec.dependencies.unnamed_outputs import unnamed_outputs
 from wfexec.dependencies.variables import is_lookup, is_tracked, stored_form
 from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.launch import Launch
@@ -239,10 +239,9 @@ class AttemptTracker:
         if self.dependencies.python_sources:
             self.databases += self._duckdb_files_added_to()
         self.databases += filter(is_sqlite_file, self.dependencies.databases_of_unknown_sql)
-        for path in sorted(filter(os.path.isfile, self.dependencies.possible_outputs | self._written_with_prefixes())):
-            if (target := FileTarget(path)) not in self.dependencies.targets and not self.dependencies.is_own(path):
-                self.dependencies.targets[target] = Access.WRITE
-                self._files[target] = {}
+        for target in unnamed_outputs(self.dependencies, self.began - _CLOCK_TICK):
+            self.dependencies.targets[target] = Access.WRITE
+            self._files[target] = {}
         for target in map(FileTarget, self.databases):
             if os.path.realpath(target.path) in self.dependencies.replaced_databases and target in self._files:
                 self.dependencies.targets[target] = Access.WRITE
@@ -321,12 +320,6 @@ class AttemptTracker:
         targets = self.dependencies.targets
         files = [one.path for one in targets if targets[one] is Access.UNKNOWN and is_duckdb_file(one.key)]
         return files if files and adds_rows(self.dependencies.python_sources) else []
-
-    def _written_with_prefixes(self) -> set[str]:
-        """Returns the files written during the attempt whose names begin with an argument that names no file."""
-        prefixes = (path for path in self.dependencies.output_prefixes if not self.dependencies.is_own(path))
-        paths = (path for prefix in prefixes if not os.path.lexists(prefix) for path in _paths_beginning_with(prefix))
-        return {path for path in paths if _was_changed_since(path, self.began - _CLOCK_TICK)}
 
     def _finish_earlier_outputs(self, report: Finished | Faulted, folder: str) -> None:
         """Adds the files of an earlier attempt's folder one by one, so that they are sought beside the next input."""
@@ -505,16 +498,6 @@ class AttemptTracker:
             report.warnings.append(f"{target} changed while it was being read, so this result is never reused")
             if self._hasher.digest(target) != report.used_digests[target.key]:
                 report.used_digests[target.key] = MIXED
-
-
-def _paths_beginning_with(prefix: str) -> list[str]:
-    return glob.glob(glob.escape(prefix) + "*")
-
-
-def _was_changed_since(path: str, moment: float) -> bool:
-    with suppress(OSError):
-        return os.path.getmtime(path) >= moment
-    return False
 
 
 def _state(status: os.stat_result | None) -> tuple[int, int, int] | None:
