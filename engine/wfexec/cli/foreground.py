@@ -58,7 +58,7 @@ def run_in_foreground(
     with (
         live_delivery or nullcontext() as fill,
         _standard_output_redirected(),
-        _showing_progress(f"run {run.id} of {run.workflow}", is_quiet) as progress,
+        _showing_progress(engine.stored_run, is_quiet) as progress,
     ):
 
         def give_up_asking() -> None:
@@ -84,7 +84,8 @@ def run_in_foreground(
 
 
 @contextmanager
-def _showing_progress(title: str, is_quiet: bool) -> Iterator[ProgressDisplay]:
+def _showing_progress(stored_run: StoredRun, is_quiet: bool) -> Iterator[ProgressDisplay]:
+    title = f"run {stored_run.id} of {stored_run.workflow}"
     if is_quiet:
         yield ProgressDisplay()
     elif sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
@@ -94,7 +95,7 @@ def _showing_progress(title: str, is_quiet: bool) -> Iterator[ProgressDisplay]:
             yield table
     else:
         print_stderr(title)
-        yield ProgressLines()
+        yield ProgressLines(stored_run.events(kinds=["state"]))
 
 
 def _format_passing_pause(pause: Pause, stored_run: StoredRun, stays: bool) -> list[str]:

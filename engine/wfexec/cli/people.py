@@ -85,7 +85,8 @@ def answer(
         values_in_words(words, types, f"`{question.task}`", "input" if action == "retry" else "output"),
         action,
     )
-    _acknowledge(file, store, run, f"the answer to `{question.task}`", as_json, task=question.task, action=action)
+    what = f"the answer to `{question.title or question.task}`"
+    _acknowledge(file, store, run, what, as_json, task=question.task, action=action)
 
 
 @click.command()

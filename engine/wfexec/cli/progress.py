@@ -2,13 +2,14 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from wfexec.cli.formatting import format_counts
 from wfexec.cli.output import print_stderr
 from wfexec.history.event_text import format_site_health, format_usage
 from wfexec.kernel.messages import Event, Phase
+from wfexec.task_paths import with_indexed_paths
 from wfsl.model.paths import abridged
 from wfsl.problems import counted, shortened
 from wfsl.syntax.literals import format_duration
@@ -55,10 +56,11 @@ class ProgressDisplay:
 class ProgressLines(ProgressDisplay):
     """Prints a line for each start, repair and end, or an occasional summary when those come too fast to read."""
 
-    def __init__(self) -> None:
+    def __init__(self, earlier_events: Iterable[Event]) -> None:
+        """The `earlier_events` are those of a run that is resumed, which name the copies that are under way."""
         super().__init__()
         self._final_states: Counter[str] = Counter()
-        self._titles: dict[int | None, str] = {}
+        self._titles = _titles_of_unfinished(earlier_events)
         self._usages: dict[int | None, str] = {}
         self._line_count = 0
         self._began = self._summarised_at = time.monotonic()
@@ -98,6 +100,16 @@ class ProgressLines(ProgressDisplay):
         if lines:
             self.show(*lines)
         super().add(events)
+
+
+def _titles_of_unfinished(events: Iterable[Event]) -> dict[int | None, str]:
+    titles: dict[int | None, str] = {}
+    for event, _, title in with_indexed_paths(events):
+        if event.phase == Phase.SUCCEEDED:
+            titles.pop(event.activation, None)
+        elif event.phase:
+            titles[event.activation] = title
+    return titles
 
 
 def _format_event(event: Event) -> str:
