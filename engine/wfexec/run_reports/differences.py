@@ -1,5 +1,6 @@
 """Lists how two runs differ in their inputs, their code and their outputs, and sets their times side by side."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
@@ -21,6 +22,7 @@ Section = Literal["inputs", "code", "outputs"]
 SECTIONS: tuple[Section, ...] = ("inputs", "code", "outputs")
 _Key = TypeVar("_Key")
 _VALUE_WIDTH = 70
+_POSITION = re.compile(r"\[\d+\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +135,6 @@ def _in_tasks(old: RunFacts, new: RunFacts) -> Iterator[RunDifference]:
         after = _results_of(new, task)
         if not (before and after):
             continue
-        # Copies are matched by what they gave, since a new item shifts the positions of the others.
         gone = dict.fromkeys(work.title for work in _unmatched(before, after))
         come = dict.fromkeys(work.title for work in _unmatched(after, before))
         groups = {
@@ -152,14 +153,23 @@ def _results_of(run: RunFacts, task: str) -> list[tuple[str, Work]]:
 
 
 def _unmatched(results: list[tuple[str, Work]], others: list[tuple[str, Work]]) -> Iterator[Work]:
+    """Yields the results that the others lack.
+
+    A copy whose name is in both runs is compared with its namesake. The rest are matched by what they gave, since a
+    new item shifts the positions of the others, and may change how they are named.
+    """
+    common = {work.title for _, work in results} & {work.title for _, work in others}
+    named = {title for title in common if not _POSITION.search(title)}
     exact = Counter((content, work.title) for content, work in others)
     rest = []
     for content, work in results:
         if exact[content, work.title]:
             exact[content, work.title] -= 1
+        elif work.title in named:
+            yield work
         else:
             rest.append((content, work))
-    left = Counter(content for content, _ in exact.elements())
+    left = Counter(content for content, title in exact.elements() if title not in named)
     for content, work in rest:
         left[content] -= 1
         if left[content] < 0:

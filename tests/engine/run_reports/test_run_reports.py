@@ -94,3 +94,15 @@ def test_the_report_of_a_failed_run_says_so_and_replaces_no_result(study):
     study.flow(FLOW.replace("part.txt", "part.html"))
     study.wfexec("flow.wfsl", "--out", "out")
     assert "is a result of run" in study.wfexec("export", "flow.wfsl", "-o", "out/a/part.html", code=2).stderr
+
+
+@pytest.mark.parametrize("edited", ["A,2\nB,1", "A,5\nB,1"])
+def test_a_copy_is_compared_with_the_one_of_the_same_name(project, edited):
+    project.flow("""workflow W { task count(k = row.k) -> (n: int) { for each row in table("s.csv"); shell 'echo $k' }
+        start enables count; count enables end }""")
+    runs = []
+    for rows in ("A,1\nB,2", edited):
+        project.write("s.csv", f"sample,k\n{rows}\n")
+        runs.append(project.json("flow.wfsl", "-j", "1")["run"])
+    details = differences(project, *runs)["outputs", "changed", "task", "count"]
+    assert details == ["other outputs from `count[A]` and `count[B]`"]
