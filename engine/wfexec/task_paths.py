@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from wfexec.errors import Refusal
 from wfexec.kernel.messages import Event, Phase
+from wfsl.graphs import descendants
 from wfsl.model.declarations import Workflow
 from wfsl.model.paths import parts_of, without_indices
 from wfsl.model.program import Definition, Program
@@ -30,6 +31,17 @@ def workflow_at(program: Program, workflow: str, path: str) -> Workflow | None:
         task = flow.task(name) if flow else None
         flow = program.inside(program.define(task)) if task else None
     return flow
+
+
+def leads_to(program: Program, workflow: str, earlier: str, later: str) -> bool:
+    """Tells whether rules lead from one task to another, in the innermost workflow that holds them both."""
+    outer: list[str] = []
+    for first, second in zip(earlier.split("/"), later.split("/"), strict=False):
+        if first != second:
+            flow = workflow_at(program, workflow, "/".join(outer))
+            return flow is not None and second in descendants(program.task_graph(flow).enabling, [first])
+        outer.append(first)
+    return False
 
 
 def definitions_by_path(program: Program, workflow: str) -> Iterator[tuple[str, Definition]]:

@@ -27,7 +27,7 @@ def list_original_contents(launch: Launch) -> None:
 
 def list_original_contents_of(folders: Iterable[str], launch: Launch) -> None:
     for folder in folders:
-        if not (contents := _contents_file_of(folder, launch)).exists():
+        if not (contents := _contents_file_of(folder, runs_folder_of(launch))).exists():
             names = _names_in(folder)
             with suppress(OSError):  # a reader beside this one may have been quicker
                 contents.parent.mkdir(exist_ok=True)
@@ -35,10 +35,10 @@ def list_original_contents_of(folders: Iterable[str], launch: Launch) -> None:
                     file.write(os.fsencode("".join(f"{name}/" for name in names) + "/"))
 
 
-def added_since(folder: str, launch: Launch) -> list[str]:
+def added_since(folder: str, runs_folder: str) -> list[str]:
     """Returns what has been put into an output's folder since its own attempt, or nothing if that is not known."""
     try:
-        listed = os.fsdecode(_contents_file_of(folder, launch).read_bytes())
+        listed = os.fsdecode(_contents_file_of(folder, runs_folder).read_bytes())
     except OSError:
         return []
     original = set(listed.split("/"))
@@ -46,10 +46,10 @@ def added_since(folder: str, launch: Launch) -> list[str]:
     return [os.path.join(folder, name) for name in _names_in(folder) if is_whole and name not in original]
 
 
-def _contents_file_of(folder: str, launch: Launch) -> Path:
+def _contents_file_of(folder: str, runs_folder: str) -> Path:
     """Returns the list's place, which is in the folder of the run that made the output, and so is cleaned with it."""
-    run, *names = Path(folder).relative_to(runs_folder_of(launch)).parts
-    return Path(runs_folder_of(launch), run, ".contents", "+".join(names) or "+")
+    run, *names = Path(folder).relative_to(runs_folder).parts
+    return Path(runs_folder, run, ".contents", "+".join(names) or "+")
 
 
 def _names_in(folder: str) -> list[str]:

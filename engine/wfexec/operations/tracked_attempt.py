@@ -19,7 +19,16 @@ from wfexec.dependencies.python_code import WHOLE_MODULE, CodeDependencies, Code
 from wfexec.dependencies.python_step import PythonStepListener, forget_cached_reads, observer
 from wfexec.dependencies.software import INTERPRETER, OWN_VERSION, PYTHON
 from wfexec.dependencies.sqlite_files import digests_of_tables, is_sqlite_file, last_row_numbers
-from wfexec.dependencies.targets import EXISTENCE, SOME_SERVER, STATUS, Access, FileTarget, is_inside, table_key
+from wfexec.dependencies.targets import (
+    EXISTENCE,
+    SOME_SERVER,
+    STATUS,
+    Access,
+    FileTarget,
+    is_at_or_inside,
+    is_inside,
+    table_key,
+)
 from wfexec.dependencies.tracker import AttemptTracker
 from wfexec.kernel.faults import Fault, FaultError
 from wfexec.kernel.launch import Launch
@@ -317,8 +326,10 @@ class TrackedAttempt:
         """Returns the output files that the attempt has made. A file that it only passes on becomes a dependency."""
         launch = self._launch
         own = []
+        sealed = {path for path in launch.made_earlier if is_inside(path, self._hasher.runs_folder)}
         for path in dict.fromkeys(files_among_outputs(launch, outputs)):
-            is_given = FileTarget(path).contains(launch.folder) or path in launch.made_earlier
+            is_earlier_output = path in launch.made_earlier or is_at_or_inside(path, sealed)
+            is_given = is_earlier_output or FileTarget(path).contains(launch.folder)
             if (
                 path == launch.folder
                 or is_inside(path, launch.folder)

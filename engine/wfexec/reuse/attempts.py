@@ -135,7 +135,7 @@ class AttemptChecker:
             absent = ChainMap(self.absent_files, dict.fromkeys(awaited, "")) if awaited else self.absent_files
             if objection := self._validator.change_in(report, run, launch, absent):
                 return objection
-            if stale := self._side_files.read_by(report, launch, run):
+            if stale := self._side_files.read_by(report, launch, run) or self._side_files.passed_over(report, launch):
                 return Objection(f"it may have read {os.path.basename(stale)}, which this run has not made")
         if result.change is None:
             if forced := self._earlier_runs.run_forced_to_replace(result, run):

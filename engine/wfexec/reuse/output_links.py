@@ -94,7 +94,7 @@ class OutputLinker:
         """Links what an attempt has left in its folder, without what later tasks have put beside its outputs."""
         output_folders = {os.path.dirname(path) for path in outputs if path != folder}
         list_original_contents_of(output_folders, launch)
-        added = {path for output_folder in output_folders for path in added_since(output_folder, launch)}
+        added = {path for one in output_folders for path in added_since(one, self._hasher.runs_folder)}
         self._link_tree(folder, new_folder, set(outputs), added)
         system.sync_to_disk(os.path.dirname(new_folder))
 

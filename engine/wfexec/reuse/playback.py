@@ -24,9 +24,10 @@ def play_back(
     assert isinstance(last, Finished | Faulted)
     moved = MovedInputs(last, launch)
     folders = moved.store_folders | links
+    places = folders | moved.files  # a result may name a file inside an input, or beside one
 
     def current_path(path: str) -> str:
-        return moved.files.get(path) or moved_along(path, links)
+        return moved_along(path, places)
 
     last = replace(
         last,

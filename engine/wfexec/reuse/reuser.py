@@ -41,7 +41,7 @@ from wfexec.reuse.validity import (
 )
 from wfexec.store.folders import remove_if_possible
 from wfexec.store.stored_run import StoredRun
-from wfexec.task_paths import covers, require_task
+from wfexec.task_paths import covers, leads_to, require_task
 from wfsl.model.paths import without_indices
 from wfsl.model.program import Program
 from wfsl.values import Values
@@ -94,7 +94,11 @@ class Reuser:
             earlier_runs, copies, SourceTables(earlier_runs, self._places), self._outside_changes
         )
         self._side_files = StaleSideFiles(
-            earlier_runs, self._task_exists, str(record.folder), is_first_engine=not notes
+            earlier_runs,
+            self._task_exists,
+            cache(partial(leads_to, program, record.workflow)),
+            str(record.folder),
+            is_first_engine=not notes,
         )
         self._attempts = AttemptChecker(
             earlier_runs, self._change_rules, self._side_files, self._hasher, self._places, ledgers, can_do_without
@@ -117,6 +121,7 @@ class Reuser:
         """Takes in what the earlier engines of this run have reused and done."""
         for note in notes:
             self.absent_files.update(note.data.get("absent", {}))
+            self._side_files.note_reused_files(note.data.get("files", ()))
         own_results = self._own_results or RunResults.replayed(self._record)
         self._side_files.note_made(key for keys in own_results.side_files.values() for key in keys)
         for launch, report in own_results.side_effect_attempts:
@@ -153,7 +158,7 @@ class Reuser:
                 origin = origin_of(decision.result, decision.source.run)
                 inputs.append(replace(answer, question=event.data["question"], at=None, origin=origin))
         for event in (event for event in events if event.kind == "end"):
-            event.data |= self._outside_changes.at_end()
+            event.data |= self._outside_changes.at_end() | self._side_files.at_end()
         return for_sites, notes, inputs
 
     def deciding(self) -> AbstractContextManager[None]:
@@ -233,6 +238,7 @@ class Reuser:
         if decision.refusal or attempt is None:
             return []
         note = Event(attempt.time, "reuse", attempt.task, None, None, attempt.activation, decision.note())
+        self._side_files.note_reused_files(note.data.get("files", ()))
         return [note, *self._warnings(decision, attempt.time)]
 
     def _carry_out(self, launch: Launch, decision: ReuseDecision) -> None:

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from wfexec.dependencies.launch_files import runs_folder_of
 from wfexec.dependencies.side_files import added_since, folders_of_earlier_outputs
 from wfexec.dependencies.targets import FileTarget, is_at_or_inside, is_inside, parents_of
+from wfexec.dependencies.variables import is_lookup
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
 from wfexec.reuse.earlier_runs import EarlierRuns
@@ -14,14 +16,22 @@ from wfexec.reuse.moved_inputs import MovedInputs, moved_along
 from wfexec.reuse.results import RunResults
 from wfexec.store.folders import remove_if_possible
 from wfsl.model.paths import without_indices
+from wfsl.values import Values
 
 
 class StaleSideFiles:
     """A side file is one that a task puts beside another's output, such as an index or the pieces of a split."""
 
     def __init__(
-        self, earlier_runs: EarlierRuns, task_exists: Callable[[str], bool], own_folder: str, is_first_engine: bool
+        self,
+        earlier_runs: EarlierRuns,
+        task_exists: Callable[[str], bool],
+        leads_to: Callable[[str, str], bool],
+        own_folder: str,
+        is_first_engine: bool,
     ) -> None:
+        self._leads_to = leads_to
+        self._runs_folder = os.path.dirname(own_folder)
         self._earlier_runs = earlier_runs
         self._task_exists = task_exists
         self._own_folder = own_folder
@@ -29,15 +39,53 @@ class StaleSideFiles:
         self._folders_in_use: set[str] = set()  # those in which an attempt of this run may be writing
         self._current: set[str] = set()  # what this run has made or reused
         self._unfinished = Counter[str]()  # the attempts of each task that this run has come to
+        self._unfinished_beside = Counter[tuple[str, str]]()  # the same, by task and by the folder of each input
+        self._folders_of_reused: set[str] = set()
 
     def note_start(self, launch: Launch, reused: object = None) -> None:
-        self._unfinished[without_indices(launch.task)] += 1
+        self._count(launch, 1)
         if isinstance(reused, Finished | Faulted):
             self.note_made(reused.made)
 
+    def note_reused_files(self, paths: Iterable[str]) -> None:
+        self._folders_of_reused.update(os.path.dirname(path) for path in paths if is_inside(path, self._runs_folder))
+
     def note_end(self, launch: Launch, report: Finished | Faulted) -> None:
-        self._unfinished[without_indices(launch.task)] -= 1
+        self._count(launch, -1)
         self.note_made(report.made)
+
+    def _count(self, launch: Launch, step: int) -> None:
+        task = without_indices(launch.task)
+        self._unfinished[task] += step
+        for folder in folders_of_earlier_outputs(launch):
+            self._unfinished_beside[task, folder] += step
+
+    def at_end(self) -> Values:
+        """Returns the data for the `end` event that keep the stale files from being delivered with the results."""
+        folders = self._folders_of_reused - {self._runs_folder}
+        added = {path for folder in folders for path in added_since(folder, self._runs_folder)}
+        unknown = added - self._current  # mostly none, which spares the replay of every earlier run
+        stale = [path for path in sorted(unknown) if any(path in run.side_file_makers for run in self._earlier_runs)]
+        return {"stale_side_files": stale} if stale else {}
+
+    def passed_over(self, report: Finished | Faulted, launch: Launch) -> str | None:
+        """Returns a file that an earlier attempt saw, although this run has gone past its maker without making it."""
+        if not (unknown := _added_beside_inputs(launch) - self._current):
+            return None
+        keys = (*report.used_digests, *filter(is_lookup, report.variables))
+        targets = list(map(FileTarget.from_key, keys))
+        for path in sorted(unknown):
+            if any(_may_find(target, path) for target in targets):
+                makers = filter(None, (run.side_file_makers.get(path) for run in self._earlier_runs))
+                if (maker := next(makers, None)) and self._is_behind(maker, launch):
+                    return path
+        return None
+
+    def _is_behind(self, task: str, launch: Launch) -> bool:
+        """Tells whether a task would have done its work beside the inputs of a launch by now, if it did any."""
+        if any(self._unfinished_beside[task, folder] for folder in folders_of_earlier_outputs(launch)):
+            return False
+        return not self._task_exists(task) or self._leads_to(task, without_indices(launch.task))
 
     def read_by(self, report: Finished | Faulted, launch: Launch, run: RunResults) -> str | None:
         """Returns a stale file that an earlier attempt may have found by a pattern or a list of its folder."""
@@ -60,7 +108,7 @@ class StaleSideFiles:
     def remove_before(self, launch: Launch) -> None:
         """Removes the stale files beside the inputs of a launch that is about to run."""
         folders = {folder for folder in folders_of_earlier_outputs(launch) if not is_inside(folder, self._own_folder)}
-        added = {path for folder in folders for path in added_since(folder, launch)}
+        added = {path for folder in folders for path in added_since(folder, self._runs_folder)}
         untouched = folders - self._folders_in_use
         self._folders_in_use |= folders
         if not (unknown := added - self._current):  # which spares the replay of every earlier run
@@ -82,7 +130,7 @@ class StaleSideFiles:
         own_task = without_indices(launch.task)
         for address, keys in run.side_files.items() if added else ():
             task = without_indices(address)
-            is_over = task != own_task and self._is_over(task)
+            is_over = task != own_task and (self._is_over(task) or self._is_behind(task, launch))
             if is_over or (is_running_again and address == launch.task):
                 paths = (FileTarget.from_key(key).path for key in keys)
                 beside = (path for path in paths if is_at_or_inside(path, added))
@@ -99,7 +147,8 @@ class StaleSideFiles:
 
 
 def _added_beside_inputs(launch: Launch) -> set[str]:
-    return {path for folder in folders_of_earlier_outputs(launch) for path in added_since(folder, launch)}
+    runs_folder = runs_folder_of(launch)
+    return {path for folder in folders_of_earlier_outputs(launch) for path in added_since(folder, runs_folder)}
 
 
 def _may_find(search: FileTarget, path: str) -> bool:

@@ -7,6 +7,7 @@ import math
 import os
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Self
 
@@ -30,7 +31,9 @@ _SHOWN_FILES = "shown"
 class RecordedFiles:
     """Answers questions about a run's files from its ledger, mostly without opening them."""
 
-    def __init__(self, ledger: FileLedger, next_run_began: float = math.inf) -> None:
+    def __init__(self, ledger: FileLedger, next_run_began: float = math.inf, stale: Iterable[str] = ()) -> None:
+        """The `stale` files are those that only earlier runs have put beside the outputs which this one reused."""
+        self._stale = set(stale)
         self._next_run_began = next_run_began
         self.runs_folder = ledger.hasher.runs_folder
         # In a run that is not done, when each result passed its checks. A newer index may be a task's unfinished work.
@@ -43,7 +46,9 @@ class RecordedFiles:
     @classmethod
     def of_done_run(cls, stored_run: StoredRun) -> Self:
         repository = RunRepository(stored_run.file, stored_run.database.location)
-        return cls(FileLedger.of(stored_run), repository.first_start_after(stored_run.time_of_latest_event()))
+        next_run_began = repository.first_start_after(stored_run.time_of_latest_event())
+        end = stored_run.latest_event(["end"])
+        return cls(FileLedger.of(stored_run), next_run_began, end.data.get("stale_side_files", ()) if end else ())
 
     def has_made(self, text: str) -> bool:
         """Tells whether a text is the path of something that the run has made, in the store or elsewhere."""
@@ -92,7 +97,7 @@ class RecordedFiles:
         # A newer index is a later run's, unless its data file is new too because the whole store has been copied.
         began = self._next_run_began
         latest = self.checked_at.get(path) or (began if indexes and _is_older(path, began) else math.inf)
-        return [index for index in indexes if self._is_own(index, latest)]
+        return [index for index in indexes if index not in self._stale and self._is_own(index, latest)]
 
     def _is_own(self, index: str, latest: float) -> bool:
         digest = self._ledger.side_files.get(index)

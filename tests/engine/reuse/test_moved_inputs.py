@@ -113,3 +113,56 @@ def test_a_reused_file_is_traced_to_its_maker_and_not_to_a_reader(project):
     wfexec.run("flow.wfsl")
     run = wfexec.open_run("flow.wfsl", wfexec.run("flow.wfsl", reuse=True).run)
     assert run.lineage(run.task("make").activations[0].outputs["data"]).origins[0].name == "make.data"
+
+
+@pytest.mark.parametrize("temporary", ["temporary chunks", ""])
+def test_the_files_that_a_step_has_found_in_a_folder_follow_the_folder(project, temporary):
+    text = f"""workflow W -> (firsts: list[int], chunks: list[text]) {{
+        task cut -> (chunks: folder) {{ shell 'mkdir -p "$chunks"; seq 4 | split -l 2 - "$chunks/p"'; {temporary} }}
+        task find(chunks: folder = cut.chunks) -> (found: list[file]) {{ python "steps:find" }}
+        task use -> (n: int, path: text) {{ for each chunk in find.found; python "steps:use" }}
+        start enables cut; cut enables find; find enables use; use enables end(firsts = use.n, chunks = use.path) }}"""
+    steps = """from pathlib import Path
+def find(chunks): return sorted(Path(chunks).glob("p*"))
+def use(chunk): return {"n": int(Path(chunk).read_text().split()[0]), "path": Path(chunk).name}
+"""
+    flow = project.flow(text, steps)
+    for options in ({"reuse": True}, {"reuse": True}, {"force": ["cut"]}, {"force": ["use"]}):
+        status = wfexec.run(flow, **options)
+        assert status.outputs == {"firsts": [1, 3], "chunks": ["paa", "pab"]}
+    assert "find" in status.reuse.taken
+
+
+OPTIONAL_INDEX = f"""workflow W(indexes: bool) -> (data: file, got: text) {{ {MAKE}
+    task index(data: file = make.data) {{ shell 'echo indexed > "$data.bai"' }}
+    task read(data: file = make.data) -> (got: text) {{ shell 'READER' }}
+    start enables make; make enables one of {{ index if indexes; read else }}; index enables read
+    read enables end(data = make.data, got = read.got) }}"""
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [
+        'if [ -e "$data.bai" ]; then echo indexed; else echo plain; fi',
+        'cat "$data.bai" || echo plain',
+        'ls "$(dirname "$data")" | grep -q bai && echo indexed || echo plain',
+    ],
+)
+def test_the_index_of_a_step_that_is_passed_over_is_not_read(project, reader):
+    flow = project.flow(OPTIONAL_INDEX.replace("READER", reader))
+    statuses = [wfexec.run(flow, {"indexes": indexes}, reuse=True) for indexes in (True, True, False, True)]
+    assert [status.outputs["got"] for status in statuses] == ["indexed", "indexed", "plain", "indexed"]
+    assert statuses[1].reuse.again == []
+
+
+def test_the_index_of_a_step_that_is_gone_is_not_delivered(project):
+    rules = "start enables make; make enables index; index enables end(data = make.data)"
+    index = """task index(data: file = make.data) { shell 'touch "$data.bai"' }"""
+    with_index = f"workflow W -> (data: file) {{ {MAKE}; {index}; {rules} }}"
+    without = f"workflow W -> (data: file) {{ {MAKE}; start enables make; make enables end(data = make.data) }}"
+    counts = []
+    for text in (with_index, with_index, without, without, with_index):
+        project.flow(text)
+        project.wfexec("flow.wfsl", "--reuse", "--out", "out")
+        counts.append(len(list(project.folder.glob("out/**/*.bai"))))
+    assert counts == [1, 1, 0, 0, 1]
