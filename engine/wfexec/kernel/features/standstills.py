@@ -2,7 +2,7 @@
 
 from wfexec.kernel.compiled import Join, Leaf
 from wfexec.kernel.core import lifecycle
-from wfexec.kernel.core.instances import instances_of
+from wfexec.kernel.core.instances import instances_of, workers
 from wfexec.kernel.faults import STILL_WAITING, Fault
 from wfexec.kernel.features import batches, failing_work, streams, stuck_messages
 from wfexec.kernel.state.activations import ActivationStatus
@@ -30,7 +30,9 @@ def break_standstill(kernel: KernelState) -> bool:
         if failing := next((one for one in going if one.fault and failing_work.only_waits(kernel, one)), None):
             failing.request_review()
             return True
-        innermost = [one for one in going if not one.counts[ActivationStatus.WORKING]]
+        if any(_cancel_interrupted_work(kernel, instance) for instance in going):
+            return True
+        innermost = [one for one in going if not _has_work_under_way(one)]
         if any(streams.unblock(kernel, instance) for instance in innermost):
             return True
         for instance in innermost:
@@ -59,6 +61,26 @@ def awaits_signal(instance: Instance) -> bool:
         (leaf.rule.source.verb == "enables" or instance.live) and any(map(could_open, leaf.rule.roots))
         for leaf in instance.flow.signal_leaves
     )
+
+
+def _has_work_under_way(instance: Instance) -> bool:
+    """Work that was interrupted still counts as working, although it waits in a queue."""
+    working = instance.counts[ActivationStatus.WORKING]
+    if working and not (instance.fault or _failure_above(instance)):
+        working -= sum(bool(one.interruption) for one in workers(instance))
+    return working > 0
+
+
+def _cancel_interrupted_work(kernel: KernelState, instance: Instance) -> bool:
+    """Cancels the work that a workflow which has failed for good would wait for in vain, and tells whether it did."""
+    has_cancelled = False
+    for activation in list(instance.activations()) if instance.fault and instance.cannot_retry else ():
+        own_workers = activation.copies.live.values() if activation.copies else [activation]
+        if any(one.interruption for one in own_workers) and not lifecycle.is_committed(activation):
+            lifecycle.cancel(kernel, activation)
+            instance.request_review()
+            has_cancelled = True
+    return has_cancelled
 
 
 def _awaits_retry(instance: Instance) -> bool:
