@@ -78,6 +78,8 @@ class Abstraction:
         for resource in _resources_around(program, workflow):
             if resource.name in self._scarce and resource.capacity and constant(resource.capacity) is None:
                 self.doubts.append(f"the capacity of `{resource.name}` is computed, and was taken to be large enough")
+            if resource.name in self._scarce and resource.queue_limit:
+                self.doubts.append(f"the `queue` of `{resource.name}` has a limit, which the search leaves out")
         single_units = {one.name for one in _resources_around(program, workflow) if _capacity(one.capacity) == 1}
         for flow in self.flows:
             for generator in generators_that_may_stall(flow, single_units):
@@ -125,6 +127,7 @@ class Abstraction:
                 self.flows.append(flow)
         if task.each and (interacts or self._copies_may_block(task)):
             self.doubts.append(f"the number of copies of `{task.policy_target.title}` affects other tasks")
+        self._doubt_queue_rules(task)
         task.operations = dict(self._operations(task, interacts))
         task.settings = _settings(task, interacts)
         task.each = (
@@ -142,6 +145,17 @@ class Abstraction:
         task.working_state = ""
         task.starts_externally = task.is_stateful = False
         self._strip_claims(task)
+
+    def _doubt_queue_rules(self, task: CompiledTask) -> None:
+        """Notes the rules that the search leaves out, if they may decide who gets a resource that can be withheld."""
+        title = task.policy_target.title
+        if task.blocks:
+            self.doubts.append(f"`{title}` blocks its resources, which the search leaves out")
+        if any(claim.resource in self._scarce for claim in task.policy_target.definition.claims):
+            if task.preempts:
+                self.doubts.append(f"`{title}` interrupts other tasks, which the search leaves out")
+            if task.batch:
+                self.doubts.append(f"`{title}` works in batches, which the search leaves out")
 
     def _copies_may_block(self, task: CompiledTask) -> bool:
         """Tells whether the copies of a `for each` could get stuck, or free a task, where a single one would not."""
@@ -170,8 +184,6 @@ class Abstraction:
         task.options = tuple(options)
         task.claims, task.keeps = options[0] if options else ((), ())
         task.has_queue_rules = len(options) > 1
-        if task.blocks:
-            self.doubts.append(f"`{task.policy_target.title}` blocks its resources, which the search leaves out")
         task.blocks = task.preempts = False
 
     def _operations(self, task: CompiledTask, interacts: bool) -> Iterator[tuple[str, CompiledOperation]]:

@@ -273,3 +273,15 @@ def test_a_race_in_a_loop_that_cancels_its_loser_is_sound():
 def test_a_stream_that_waits_for_its_own_end_is_never_sound(rules, needs, is_sound):
     tasks = {"a": f"-> (v: int) {{ emits 1500; {needs} }}", "b": f"{{ {needs} }}"}
     assert verdict(f"start enables a; {rules}", "resource db", **tasks).is_sound is is_sound
+
+
+@pytest.mark.parametrize(
+    ("seat", "rule"),
+    [("", "priority 3; preempts"), ("", "batch 2 within 1 s"), ("{ queue 0 }", "priority 3")],
+)
+def test_rules_of_a_queue_leave_it_undecided_only_if_the_resource_can_be_withheld(seat, rule):
+    rules = "start enables a, b; a and b enables c; c enables end"
+    more = f"resource seat {seat}"
+    own = f"{{ needs seat; {rule} }}"
+    assert verdict(rules, more, a=own, b="{ keeps seat }", c="{ releases seat }").is_sound is None
+    assert verdict(rules, more, a=own, b="{ needs seat }").is_sound
