@@ -138,6 +138,8 @@ class AttemptChecker:
             if stale := self._side_files.read_by(report, launch, run) or self._side_files.passed_over(report, launch):
                 return Objection(f"it may have read {os.path.basename(stale)}, which this run has not made")
         if result.change is None:
+            if appended := self._side_files.appended_by(reports[0], launch):
+                return Objection(f"it appends to {os.path.basename(appended)}, which each run makes afresh")
             if forced := self._earlier_runs.run_forced_to_replace(result, run):
                 return Objection(f"run {forced} was forced to replace its result")
             why = next((report.doubt for report in reports if report.doubt), None)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wfexec.dependencies.launch_files import runs_folder_of
 from wfexec.dependencies.side_files import added_since, folders_of_earlier_outputs
-from wfexec.dependencies.targets import FileTarget, is_at_or_inside, is_inside, parents_of
+from wfexec.dependencies.targets import APPENDED, FileTarget, is_at_or_inside, is_inside, parents_of
 from wfexec.dependencies.variables import is_lookup
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
@@ -81,6 +81,12 @@ class StaleSideFiles:
                     return path
         return None
 
+    def appended_by(self, report: Finished | Faulted, launch: Launch) -> str | None:
+        """Returns a side file to which an attempt has appended. It may hold the lines of attempts that are gone."""
+        paths = [FileTarget.from_key(key).path for key in report.made if APPENDED in key]
+        added = _added_beside_inputs(launch) if paths else ()
+        return next((path for path in paths if is_at_or_inside(path, added)), None)
+
     def _is_behind(self, task: str, launch: Launch) -> bool:
         """Tells whether a task would have done its work beside the inputs of a launch by now, if it did any."""
         if any(self._unfinished_beside[task, folder] for folder in folders_of_earlier_outputs(launch)):
@@ -111,7 +117,8 @@ class StaleSideFiles:
         added = {path for folder in folders for path in added_since(folder, self._runs_folder)}
         untouched = folders - self._folders_in_use
         self._folders_in_use |= folders
-        if not (unknown := added - self._current):  # which spares the replay of every earlier run
+        unknown = added - self._current
+        if not (unknown or any(map(os.path.isdir, added))):  # which spares the replay of every earlier run
             return
         beside_all = _added_beside_inputs(launch)
         stale = [
@@ -125,14 +132,17 @@ class StaleSideFiles:
             stale += (path for path in unknown if os.path.dirname(path) in untouched)
         for path in stale:
             remove_if_possible(Path(path))
+        # Whatever lies there from now on is this run's, even while the attempt that writes it has not finished.
+        self._current.update(stale)
 
     def _left_by(self, run: RunResults, launch: Launch, added: set[str], is_running_again: bool) -> Iterator[str]:
         own_task = without_indices(launch.task)
         for address, keys in run.side_files.items() if added else ():
             task = without_indices(address)
             is_over = task != own_task and (self._is_over(task) or self._is_behind(task, launch))
-            if is_over or (is_running_again and address == launch.task):
-                paths = (FileTarget.from_key(key).path for key in keys)
+            if is_over or (is_running_again and task == own_task):
+                is_whole = is_over or address == launch.task  # otherwise only what the copies append to together
+                paths = (FileTarget.from_key(key).path for key in keys if is_whole or APPENDED in key)
                 beside = (path for path in paths if is_at_or_inside(path, added))
                 yield from (path for path in beside if path not in self._current and os.path.lexists(path))
 

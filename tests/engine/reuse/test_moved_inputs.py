@@ -166,3 +166,19 @@ def test_the_index_of_a_step_that_is_gone_is_not_delivered(project):
         project.wfexec("flow.wfsl", "--reuse", "--out", "out")
         counts.append(len(list(project.folder.glob("out/**/*.bai"))))
     assert counts == [1, 1, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("writer", "pieces"),
+    [
+        ('echo $name >> "$data.rows"', '"$data.rows"'),
+        ('mkdir -p "$data.qc"; echo $name > "$data.qc/$name.txt"', '"$data.qc"/*.txt'),
+    ],
+)
+def test_what_copies_gather_beside_an_output_is_of_the_current_items(project, writer, pieces):
+    flow = project.flow(f"""workflow W(names: list[text]) -> (got: text) {{ {MAKE}
+        task add(data: file = make.data) {{ for each name in names; limit 1; shell '{writer}' }}
+        task merge(data: file = make.data) -> (got: text) {{ shell 'sort {pieces} | xargs' }}
+        start enables make; make enables add; add enables merge; merge enables end(got = merge.got) }}""")
+    for names in ("AB", "B", "BA", "BA", "CAB"):
+        assert wfexec.run(flow, {"names": list(names)}, reuse=True).outputs["got"] == " ".join(sorted(names))
