@@ -35,7 +35,12 @@ def list_original_contents_of(folders: Iterable[str], launch: Launch) -> None:
                     file.write(os.fsencode("".join(f"{name}/" for name in names) + "/"))
 
 
-def added_since(folder: str, runs_folder: str) -> list[str]:
+def added_to(folders: Iterable[str], runs_folder: str) -> set[str]:
+    """Returns what later tasks are known to have put into these folders of outputs."""
+    return {path for folder in folders for path in _added_since(folder, runs_folder)}
+
+
+def _added_since(folder: str, runs_folder: str) -> list[str]:
     """Returns what has been put into an output's folder since its own attempt, or nothing if that is not known."""
     try:
         listed = os.fsdecode(_contents_file_of(folder, runs_folder).read_bytes())

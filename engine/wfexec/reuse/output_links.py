@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from wfexec import system
 from wfexec.dependencies.digests import MISSING, FileHasher
-from wfexec.dependencies.side_files import added_since, list_original_contents, list_original_contents_of
+from wfexec.dependencies.side_files import added_to, list_original_contents, list_original_contents_of
 from wfexec.dependencies.targets import CONTENT, FileTarget, is_at_or_inside, is_inside
 from wfexec.kernel.launch import Launch
 from wfexec.kernel.messages import Faulted, Finished
@@ -94,7 +94,7 @@ class OutputLinker:
         """Links what an attempt has left in its folder, without what later tasks have put beside its outputs."""
         output_folders = {os.path.dirname(path) for path in outputs if path != folder}
         list_original_contents_of(output_folders, launch)
-        added = {path for one in output_folders for path in added_since(one, self._hasher.runs_folder)}
+        added = added_to(output_folders, self._hasher.runs_folder)
         self._link_tree(folder, new_folder, set(outputs), added)
         system.sync_to_disk(os.path.dirname(new_folder))
 

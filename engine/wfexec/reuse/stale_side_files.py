@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from wfexec.dependencies.launch_files import runs_folder_of
-from wfexec.dependencies.side_files import added_since, folders_of_earlier_outputs
+from wfexec.dependencies.side_files import added_to, folders_of_earlier_outputs
 from wfexec.dependencies.targets import APPENDED, FileTarget, is_at_or_inside, is_inside, parents_of
 from wfexec.dependencies.variables import is_lookup
 from wfexec.kernel.launch import Launch
@@ -62,8 +62,7 @@ class StaleSideFiles:
 
     def at_end(self) -> Values:
         """Returns the data for the `end` event that keep the stale files from being delivered with the results."""
-        folders = self._folders_of_reused - {self._runs_folder}
-        added = {path for folder in folders for path in added_since(folder, self._runs_folder)}
+        added = added_to(self._folders_of_reused - {self._runs_folder}, self._runs_folder)
         unknown = added - self._current  # mostly none, which spares the replay of every earlier run
         stale = [path for path in sorted(unknown) if any(path in run.side_file_makers for run in self._earlier_runs)]
         return {"stale_side_files": stale} if stale else {}
@@ -114,7 +113,7 @@ class StaleSideFiles:
     def remove_before(self, launch: Launch) -> None:
         """Removes the stale files beside the inputs of a launch that is about to run."""
         folders = {folder for folder in folders_of_earlier_outputs(launch) if not is_inside(folder, self._own_folder)}
-        added = {path for folder in folders for path in added_since(folder, self._runs_folder)}
+        added = added_to(folders, self._runs_folder)
         untouched = folders - self._folders_in_use
         self._folders_in_use |= folders
         unknown = added - self._current
@@ -157,8 +156,7 @@ class StaleSideFiles:
 
 
 def _added_beside_inputs(launch: Launch) -> set[str]:
-    runs_folder = runs_folder_of(launch)
-    return {path for folder in folders_of_earlier_outputs(launch) for path in added_since(folder, runs_folder)}
+    return added_to(folders_of_earlier_outputs(launch), runs_folder_of(launch))
 
 
 def _may_find(search: FileTarget, path: str) -> bool:
